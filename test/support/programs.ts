@@ -7,7 +7,9 @@ import type { User } from "./sandbox.ts";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 
-const AGENT_MODULES = join(REPOSITORY, "test", "agents", "node_modules");
+/** `npm run test:versions` names other releases here. */
+export const AGENTS_FOLDER = process.env.TEST_AGENTS ?? join(REPOSITORY, "test", "agents");
+const AGENT_MODULES = join(AGENTS_FOLDER, "node_modules");
 const SYSTEM_FOLDERS = ["/usr/bin", "/bin"];
 // These may come from elsewhere, such as Homebrew.
 const TOOLS = ["tmux", "git", "curl"];

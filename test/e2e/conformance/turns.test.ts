@@ -6,11 +6,12 @@ import { isAlive } from "../../../src/system/processes.ts";
 import { Chat } from "../../support/chat.ts";
 import { allAgents } from "../../support/each-agent.ts";
 import { agentSettings } from "../../support/homes.ts";
+import { AGENTS_FOLDER } from "../../support/programs.ts";
 import { waitFor } from "../../support/world.ts";
 
 allAgents(({ agent, world, start, shared }) => {
   test("finds the binary and its version", async () => {
-    const pinned = JSON.parse(readFileSync("test/agents/package.json", "utf8")).dependencies;
+    const pinned = JSON.parse(readFileSync(join(AGENTS_FOLDER, "package.json"), "utf8")).dependencies;
     const adapters = await world().api.adapters();
     const found = adapters.find(({ id }) => id === agent);
     expect(found).toMatchObject({ available: true, isDefault: true });
