@@ -29,6 +29,7 @@ import type { Env, Home } from "../system/home.ts";
 import { openLog } from "../system/log.ts";
 import { ownName } from "../system/network.ts";
 import { readPdf } from "../uploads/pdf.ts";
+import { keepAwake } from "../upkeep/awake.ts";
 import { IdleSessions } from "../upkeep/idle.ts";
 import { Pruning } from "../upkeep/pruning.ts";
 import { Tasks } from "../tasks/tasks.ts";
@@ -134,6 +135,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   onReady(info());
   const upkeep = [new Pruning(core, lifecycle, uploads), new IdleSessions(core, lifecycle, sessions)];
   for (const chore of upkeep) chore.start();
+  const allowSleep = keepAwake(core, lifecycle, env);
   void core.environments.recent().then(async (agentEnv) => {
     // Asking the agents for their versions takes seconds of processor time.
     await history.indexing.until("listed");
@@ -142,6 +144,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
 
   await stopped.promise;
   for (const chore of upkeep) chore.stop();
+  allowSleep();
   await tasks.release();
   runs.release();
   machines.stop();

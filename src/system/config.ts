@@ -46,6 +46,7 @@ const ConfigFile = z.strictObject({
   allowedHosts: z.array(z.string().min(1)).default([]),
   defaultAdapter: z.string().optional(),
   closeIdleAfterMinutes: z.number().positive().optional(),
+  keepAwake: z.boolean().default(true),
   keepBackupsDays: z.number().positive().default(90),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).default({}),
   adapters: z.record(z.string(), AdapterConfig).default({}),

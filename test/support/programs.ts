@@ -40,6 +40,9 @@ export function linkPrograms(root: string, agents: readonly AgentId[], bin?: str
     const found = onPath(name);
     if (found && !isHidden(found)) links.set(name, found);
   }
+  // In front of the machine's own, also where a service adds the login shell's PATH behind this one.
+  const stayAwake = reach(join(REPOSITORY, "test", "support", "stay-awake.sh"));
+  for (const name of ["caffeinate", "systemd-inhibit"]) links.set(name, stayAwake);
   const node = reach(process.execPath);
   links.set("node", node);
   if (agents.length > 0) {

@@ -1,6 +1,8 @@
 // Programs that a test must not reach for real. Each keeps its state in a file of the world's home.
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { readText } from "../../src/system/files.ts";
+import { isAlive } from "../../src/system/processes.ts";
 import { REPOSITORY } from "./programs.ts";
 import type { World } from "./world.ts";
 
@@ -25,6 +27,12 @@ export function setManager(
   const withSocket = { ...state, tmuxSocket: world.paths.tmuxSocket };
   standIn(world, "loginctl", "service-manager", withSocket);
   return standIn(world, command, "service-manager", withSocket);
+}
+
+/** The calls of `caffeinate` and `systemd-inhibit` that still hold. Every world has stand-ins for the two. */
+export function sleepHolders(home: string): { pid: number; call: string }[] {
+  const calls = [...(readText(join(home, "awake")) ?? "").matchAll(/^(\d+) (.*)$/gm)];
+  return calls.map(([, pid, call = ""]) => ({ pid: Number(pid), call })).filter(({ pid }) => isAlive(pid));
 }
 
 function standIn<State>(world: World, command: string, name: string, state: object): () => State {
