@@ -53,15 +53,22 @@ async function runTmux([file = "", ...args]: string[]): Promise<{ code: number |
 /** After a start or a resume: attaches, or waits for the agent to be up and prints the session. */
 export async function enter(api: Api, command: Command, { sessionId, announcement }: Started): Promise<void> {
   if (announcement) note(plainText(announcement));
-  const detach =
-    command.optsWithGlobals<{ detach?: boolean }>().detach || wantsJson(command) || process.env.CODETAP_LAUNCH;
-  if (!detach && hasTerminal()) return attach(api, sessionId);
+  const detach = command.optsWithGlobals<{ detach?: boolean }>().detach || wantsJson(command);
+  if (!detach && hasTerminal() && (await mayAttach(api, sessionId))) return attach(api, sessionId);
   const session = await waitUntil((view) =>
     view.sessions[sessionId]?.state === "starting" ? undefined : api.session(sessionId),
   );
   if (session.state === "saved") throw endedError(session);
   await report(command, session, () => sessionId);
   if (session.state === "waiting" && !wantsJson(command)) note("The agent waits for an answer: see `codetap inbox`.");
+}
+
+/** An agent may not, though its shell can have a terminal. Any other fault is for `attach` to name. */
+function mayAttach(api: Api, sessionId: string): Promise<boolean> {
+  return api.attachment(sessionId).then(
+    () => true,
+    (error: unknown) => !(error instanceof CodeTapError && error.code === "forbidden"),
+  );
 }
 
 export function endedError({ exit }: Session): CodeTapError {

@@ -11,6 +11,9 @@ import type { Transport } from "./api.ts";
 import { refusal } from "./call.ts";
 import { Link } from "./link.ts";
 
+/** Node takes 16 KB of headers. */
+const MOST_NAME_BYTES = 12_000;
+
 /** Inside an agent's shell, the launch's token and no other. */
 function readToken(home: Home, env: NodeJS.ProcessEnv = process.env): string {
   const token = readText(env.CODETAP_LAUNCH || home.ownerToken)?.trim();
@@ -19,6 +22,17 @@ function readToken(home: Home, env: NodeJS.ProcessEnv = process.env): string {
     "unauthorized",
     "This shell belongs to a CodeTap session that has ended. Use a terminal of your own.",
   );
+}
+
+/** In a crowded environment the longest names are left out, since an agent's marker is short. */
+function callerHeaders(home: Home): Record<string, string> {
+  const names = namesSet(process.env).filter((name) => /^[A-Z_]{1,24}$/.test(name));
+  const shortestFirst = names.toSorted((a, b) => a.length - b.length).join(" ");
+  return {
+    authorization: `Bearer ${readToken(home)}`,
+    [CALLER_HEADER]: String(process.pid),
+    [VARIABLES_HEADER]: shortestFirst.slice(0, MOST_NAME_BYTES),
+  };
 }
 
 /** The daemon's routes over its Unix socket. */
@@ -39,15 +53,7 @@ export async function localLines(home: Home, path: string, json: string): Promis
 
 function send(home: Home, method: string, path: string, json?: string, signal?: AbortSignal): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
-    const headers = {
-      authorization: `Bearer ${readToken(home)}`,
-      [CALLER_HEADER]: String(process.pid),
-      [VARIABLES_HEADER]: namesSet(process.env)
-        .filter((name) => /^[A-Z_]{1,24}$/.test(name))
-        .slice(0, 300)
-        .join(" "),
-      ...(json && { "content-type": "application/json" }),
-    };
+    const headers = { ...callerHeaders(home), ...(json && { "content-type": "application/json" }) };
     // With no agent: one would compile a huge pattern to see whether the host is an IPv6 address.
     request(
       { createConnection: () => connect(home.socket), host: "127.0.0.1", method, path, headers, signal },
@@ -90,7 +96,7 @@ function offline(error: unknown): CodeTapError {
 export async function localLink(home: Home, tap?: (text: string) => void): Promise<Link> {
   // Loaded late, since most commands need no WebSocket and should start quickly.
   const { WebSocket } = await import("ws");
-  const headers = { authorization: `Bearer ${readToken(home)}` };
+  const headers = callerHeaders(home);
   return new Link(localApi(home), (on) => {
     const socket = new WebSocket("ws://localhost/api/events", {
       headers,

@@ -136,7 +136,7 @@ export class Runs {
       newRecord({ adapter: adapter.id, cwd: body.cwd, parentId, homeVariables: homeVariablesOf(adapter, env) });
     sessions.refuseIfHeld(record.id);
     if (parentId && !known) refuseIfTooMany(this.#core, this.#lifecycle, parentId);
-    record.chosen = settingsOf(adapter, record, body, parentId ? sessions.live(parentId) : undefined);
+    record.chosen = settingsOf(adapter, record, body, parentId ? sessions.parent(parentId) : undefined);
     const alias = !known && body.name ? nameAlias(adapter.id, body, parentId) : undefined;
     const isNameReused = alias !== undefined && records.table.find(alias) !== undefined;
     Object.assign(record, { cwd: realFolder(record.cwd), trust: record.trust || body.trust === true });

@@ -2,13 +2,13 @@ import type { Adapter } from "../adapters/adapter.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { RunBody } from "../protocol/run.ts";
 import type { Settings } from "../protocol/session.ts";
-import { modeToKeep, modeUnder } from "../sessions/launch-policy.ts";
+import { modeToKeep, modeUnder, type Parent } from "../sessions/launch-policy.ts";
 import type { LiveSession } from "../sessions/live-session.ts";
 import { normalSettings, settingsFor } from "../sessions/modes.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 
 /** What a headless turn starts with. `parent` is the session whose agent asks, if it is not the user. */
-export function settingsOf(adapter: Adapter, record: SessionRecord, body: RunBody, parent?: LiveSession): Settings {
+export function settingsOf(adapter: Adapter, record: SessionRecord, body: RunBody, parent?: Parent): Settings {
   const before = { ...record.chosen, ...modeToKeep(adapter, record) };
   const wanted = normalSettings(adapter, body);
   if (parent) {

@@ -1,7 +1,7 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { credentialOf } from "./guard.ts";
 
-/** The session whose agent calls. Undefined for the user, and for an agent started by hand that is not followed. */
+/** The session whose agent calls. Undefined for the user, and `UNFOLLOWED` for an agent that has none. */
 export function callingSession(request: FastifyRequest): string | undefined {
   const credential = credentialOf(request);
   return credential.kind === "launch" ? credential.sessionId : undefined;

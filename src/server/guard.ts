@@ -3,7 +3,7 @@ import type { Credential } from "../access/access.ts";
 import type { Addresses } from "../access/addresses.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import { CALLER_HEADER, TOKEN_SUBPROTOCOL_PREFIX, VARIABLES_HEADER } from "../protocol/events.ts";
-import { agentOfVariables } from "../sessions/calling-agent.ts";
+import { agentOfVariables, UNFOLLOWED } from "../sessions/calling-agent.ts";
 import { guestAbove } from "../sessions/guest-shell.ts";
 import type { App, Services } from "./services.ts";
 
@@ -42,7 +42,8 @@ const CONTENT_POLICY = [
 ].join("; ");
 
 /** Checks Host, Origin and credential on every request, on the Unix socket too. Where it comes from proves nothing. */
-export function guard(app: App, { access, addresses, core, lifecycle, recovered }: Services): void {
+export function guard(app: App, services: Services): void {
+  const { access, addresses, core, recovered } = services;
   app.decorateRequest("credential");
 
   app.addHook("onRoute", (route) => {
@@ -71,13 +72,17 @@ export function guard(app: App, { access, addresses, core, lifecycle, recovered 
         "This needs a valid token. Pair this device (`codetap pair`), or sign in.",
       );
     }
-    const pid = request.credential.kind === "owner" && Number(request.headers[CALLER_HEADER]);
-    // The MCP bridge names its agent itself, and more exactly.
-    const sessionId = pid && !request.url.startsWith("/api/tools") && (await guestAbove(core, lifecycle, pid));
-    if (sessionId) request.credential = { kind: "launch", sessionId };
-    if (!takes?.includes(request.credential.kind)) throw forbidden(request.credential, takes);
+    // The MCP bridge names its agent itself, and more exactly. Every tool takes its caller for an agent.
+    const mayBeAgent = request.credential.kind === "owner" && !request.url.startsWith("/api/tools");
+    const agent = mayBeAgent ? await agentBehind(services, request) : undefined;
+    if (agent) request.credential = { kind: "launch", sessionId: agent.sessionId };
+    if (!takes?.includes(request.credential.kind)) throw forbidden(request.credential, takes, agent?.variable);
     const isChange = request.method !== "GET" && !onlyReports;
-    if (isChange && request.credential.kind === "launch" && core.records.get(request.credential.sessionId).reviewOf)
+    if (
+      isChange &&
+      request.credential.kind === "launch" &&
+      core.records.table.find(request.credential.sessionId)?.reviewOf
+    )
       throw new CodeTapError("forbidden", "A reviewer can change nothing. Say it in your findings.");
   });
 }
@@ -87,14 +92,16 @@ export function credentialOf(request: FastifyRequest): Credential {
   return request.credential;
 }
 
-/** An agent started by hand that is not followed has the owner's token. Only its variables tell it from the user. */
-export function isFromAgentShell({ core }: Services, { headers }: FastifyRequest): boolean {
-  return agentOfVariables(core.agents.adapters, String(headers[VARIABLES_HEADER] ?? "").split(" ")) !== undefined;
-}
-
-export function refuseAgentShell(services: Services, request: FastifyRequest): void {
-  if (isFromAgentShell(services, request))
-    throw new CodeTapError("forbidden", "An agent cannot do this, and this is an agent's shell. Ask the user to.");
+/** An agent that was started by hand reads the owner's token. Its process or its variables tell it from the user. */
+async function agentBehind(
+  { core, lifecycle }: Services,
+  { headers }: FastifyRequest,
+): Promise<{ sessionId: string; variable?: string } | undefined> {
+  const pid = Number(headers[CALLER_HEADER]);
+  const followed = pid ? await guestAbove(core, lifecycle, pid) : undefined;
+  if (followed) return { sessionId: followed };
+  const agent = agentOfVariables(core.agents.adapters, String(headers[VARIABLES_HEADER] ?? "").split(" "));
+  return agent && { sessionId: UNFOLLOWED, variable: agent.signature.variable };
 }
 
 /** The id of the session that a request names, if its credential may reach that one. */
@@ -125,9 +132,9 @@ function tokenOf({ headers }: FastifyRequest): string | undefined {
   return /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? inSubprotocol;
 }
 
-function forbidden({ kind }: Credential, takes: Takes | undefined): CodeTapError {
+function forbidden({ kind }: Credential, takes: Takes | undefined, variable?: string): CodeTapError {
   const who = {
-    launch: "An agent cannot do this. Ask the user to.",
+    launch: `An agent cannot do this. Ask the user to${variable ? `, in a terminal where ${variable} is not set` : ""}.`,
     device: "Do this on the machine itself, with the `codetap` command.",
     owner: `Only ${takes?.includes("device") ? "a paired device" : "an agent's own hooks"} can do this.`,
   };

@@ -2,6 +2,12 @@ import type { Adapter } from "../adapters/adapter.ts";
 import { namesSet } from "../system/home.ts";
 import type { Env } from "../system/home.ts";
 
+/**
+ * Stands for the session of an agent that was started by hand and is not followed. Such agents cannot be told apart, so
+ * they share it: it is the parent of all that they start.
+ */
+export const UNFOLLOWED = "unfollowed";
+
 /** The agent in whose shell a command runs. Give it the environment before the markers are taken out. */
 export function callingAgent(adapters: readonly Adapter[], env: Partial<Env>): Adapter | undefined {
   return agentOfVariables(adapters, namesSet(env));

@@ -7,6 +7,7 @@ import { isFolder } from "../system/files.ts";
 import { realFolder } from "../system/folders.ts";
 import type { Env } from "../system/home.ts";
 import type { FoundAgent } from "./agents.ts";
+import { UNFOLLOWED } from "./calling-agent.ts";
 import type { Core } from "./core.ts";
 import { mergePaths } from "./environment.ts";
 import { inHomeOf } from "./launcher.ts";
@@ -35,14 +36,18 @@ export async function findAgent(
   return { found: await agents.find(id, { ...env, PATH }), env };
 }
 
-/** The mode of a session that the agent of `parent` starts. */
-export function modeUnder(parent: LiveSession, body: StartBody, wanted: string | undefined): string {
+/** The agent that starts a session. */
+export type Parent = LiveSession | typeof UNFOLLOWED;
+
+/** The mode of a session that the agent of `parent` starts. One whose own mode is not known counts as in `ask`. */
+export function modeUnder(parent: Parent, body: StartBody, wanted: string | undefined): string {
   if (body.trust || body.agentArgs?.length) {
     throw new CodeTapError(
       "forbidden",
       "An agent cannot trust a folder or pass arguments to another agent. Ask the user to.",
     );
   }
+  if (parent === UNFOLLOWED) return modeForChild(undefined, undefined, wanted);
   const { record, running } = parent;
   return modeForChild(running.adapter, record.current.permissionMode ?? record.chosen.permissionMode, wanted);
 }

@@ -25,8 +25,8 @@ export function settingsFor(adapter: Adapter, settings: Settings): Settings {
 }
 
 /** The mode for a session that an agent starts: what it asks for, or its own, and never more than its own. */
-export function modeForChild(parent: Adapter, parentMode: string | undefined, wanted: string | undefined): string {
-  const { modes } = parent.capabilities;
+export function modeForChild(parent: Adapter | undefined, parentMode?: string, wanted?: string): string {
+  const modes = parent?.capabilities.modes ?? SHARED_MODES;
   const upTo = modes.slice(0, modes.indexOf(parentMode && modes.includes(parentMode) ? parentMode : "ask") + 1);
   const allowed = SHARED_MODES.filter((mode) => upTo.includes(mode));
   const mode = wanted ?? allowed.at(-1) ?? "plan";

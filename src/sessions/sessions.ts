@@ -11,9 +11,10 @@ import { realFolder } from "../system/folders.ts";
 import { locate } from "../system/git.ts";
 import type { Env } from "../system/home.ts";
 import type { Terminal } from "../terminal/terminal.ts";
+import { UNFOLLOWED } from "./calling-agent.ts";
 import type { Core } from "./core.ts";
 import { conversationToResume, findAgent, folderToResume, modeToKeep, modeUnder } from "./launch-policy.ts";
-import type { AgentToLaunch } from "./launch-policy.ts";
+import type { AgentToLaunch, Parent } from "./launch-policy.ts";
 import { homeVariablesOf } from "./launcher.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { refuseIfTooMany } from "./limits.ts";
@@ -194,6 +195,10 @@ export class Sessions {
     return live;
   }
 
+  parent(id: string): Parent {
+    return id === UNFOLLOWED ? id : this.live(id);
+  }
+
   refuseIfHeld(sessionId: string): void {
     const reason = this.#lifecycle.holds.get(sessionId);
     if (reason)
@@ -209,7 +214,7 @@ export class Sessions {
     // An agent's environment holds what its own launch was granted, such as trust, which its child must not inherit.
     const { found, env } = await findAgent(this.#core, body.adapter, parentId ? undefined : body.env);
     const chosen = normalSettings(found.adapter, body);
-    if (parentId) chosen.permissionMode = modeUnder(this.live(parentId), body, chosen.permissionMode);
+    if (parentId) chosen.permissionMode = modeUnder(this.parent(parentId), body, chosen.permissionMode);
     if (parentId) refuseIfTooMany(this.#core, this.#lifecycle, parentId);
     const record = newRecord({
       ...{

@@ -7,11 +7,11 @@ import type { Settings } from "../protocol/session.ts";
 import type { TaskBody } from "../protocol/task.ts";
 import { oneLine, plainText } from "../protocol/text.ts";
 import type { FoundAgent } from "../sessions/agents.ts";
-import { callingAgent } from "../sessions/calling-agent.ts";
+import { callingAgent, UNFOLLOWED } from "../sessions/calling-agent.ts";
 import { findAgent, modeUnder } from "../sessions/launch-policy.ts";
 import { homeVariablesOf } from "../sessions/launcher.ts";
 import { refuseIfTooMany, tooMany } from "../sessions/limits.ts";
-import { modeForChild, normalSettings } from "../sessions/modes.ts";
+import { normalSettings } from "../sessions/modes.ts";
 import { newRecord } from "../sessions/records.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { locate } from "../system/git.ts";
@@ -24,11 +24,12 @@ import { forgetTask } from "./removal.ts";
 const TITLE_LENGTH = 80;
 
 /** Makes a task with its session and worktree, and queues it. After a failure, nothing of it is left. */
-export async function createTask(parts: Parts, body: TaskBody, leadId?: string, alias?: string): Promise<TaskRecord> {
+export async function createTask(parts: Parts, body: TaskBody, callerId?: string, alias?: string): Promise<TaskRecord> {
   const { core, lifecycle, specs, board, workplaces } = parts;
-  // Such an agent has the owner's token, as the user has. Only its variables give it away.
-  const stranger = leadId === undefined ? callingAgent(core.agents.adapters, body.env ?? {}) : undefined;
-  const fromUser = leadId === undefined && !stranger;
+  // A script that calls the route itself is given away only by the variables that it passes.
+  const parentId = callerId ?? (callingAgent(core.agents.adapters, body.env ?? {}) && UNFOLLOWED);
+  const leadId = parentId === UNFOLLOWED ? undefined : parentId;
+  const fromUser = parentId === undefined;
   const callerEnv = fromUser ? body.env : undefined;
   if (body.adapter !== undefined) core.agents.adapter(body.adapter);
   const origin = await openOrigin(
@@ -42,7 +43,7 @@ export async function createTask(parts: Parts, body: TaskBody, leadId?: string, 
   const spec = body.specId === undefined ? undefined : specs.approved(origin.root, body.specId);
   const setUp = setUpOf(origin.root);
   const { found, env } = await findAgent(core, body.adapter, callerEnv);
-  const chosen = chooseSettings(parts, found.adapter, body, leadId ?? stranger);
+  const chosen = chooseSettings(parts, found.adapter, body, parentId);
   await refuseIfSignedOut(found, env);
 
   const brief = plainText(body.brief?.toWellFormed() ?? "").trim();
@@ -51,7 +52,7 @@ export async function createTask(parts: Parts, body: TaskBody, leadId?: string, 
   if (!brief && !spec) throw new CodeTapError("bad_request", "The brief has no text. Say what to do.");
   const checks = [...new Set(body.checks)];
   const session = newRecord({
-    ...{ adapter: found.adapter.id, cwd: origin.root, chosen, parentId: leadId, title, firstPrompt: title },
+    ...{ adapter: found.adapter.id, cwd: origin.root, chosen, parentId, title, firstPrompt: title },
     agentArgs: body.agentArgs ?? [],
     trust: body.trust === true || (await isTrusted(found.adapter, origin, env)),
     homeVariables: homeVariablesOf(found.adapter, env),
@@ -63,7 +64,7 @@ export async function createTask(parts: Parts, body: TaskBody, leadId?: string, 
     const reserved = board.all().flatMap((other) => (other.repository === repository ? [other.branch] : []));
     const branch = await chooseBranch(origin, { branch: body.branch, title, id }, reserved);
     if (leadId !== undefined) refuseIfTooMany(core, lifecycle, leadId);
-    if (stranger) refuseIfStrangersHaveMany(parts, repository);
+    if (parentId === UNFOLLOWED) refuseIfStrangersHaveMany(parts, repository);
     const task: TaskRecord = {
       ...{ id, leadId, kind: body.kind ?? "ship", title, brief, fromUser, setUp },
       ...{ repository, origin: origin.root, worktree: session.cwd, branch, ...start },
@@ -125,20 +126,18 @@ async function isTrusted(adapter: Adapter, { root }: Repository, env: Env): Prom
   return (await adapter.trusts({ cwd: root, env })) || adapter.trusts({ cwd: locate(root).project.path, env });
 }
 
-/** `agent` is the lead's session, or the adapter of an agent that has none. */
-function chooseSettings({ sessions }: Parts, adapter: Adapter, body: TaskBody, agent?: string | Adapter): Settings {
+function chooseSettings({ sessions }: Parts, adapter: Adapter, body: TaskBody, parentId?: string): Settings {
   const chosen = normalSettings(adapter, body);
   if (body.unattended && (chosen.permissionMode ?? "yolo") !== "yolo")
     throw new CodeTapError("bad_request", `Unattended is the mode yolo. Leave out "${body.permissionMode}".`);
   const wanted = body.unattended ? "yolo" : chosen.permissionMode;
-  if (agent === undefined) return wanted ? { ...chosen, permissionMode: wanted } : chosen;
+  if (parentId === undefined) return wanted ? { ...chosen, permissionMode: wanted } : chosen;
   if (body.trust || body.agentArgs?.length)
     throw new CodeTapError(
       "forbidden",
       "An agent cannot trust a folder or pass arguments to a worker. Ask the user to.",
     );
-  const mode =
-    typeof agent === "string" ? modeUnder(sessions.live(agent), body, wanted) : modeForChild(agent, undefined, wanted);
+  const mode = modeUnder(sessions.parent(parentId), body, wanted);
   // Unattended is never inherited, only asked for.
   return { ...chosen, permissionMode: mode === "yolo" && !wanted ? "edit" : mode };
 }

@@ -6,6 +6,7 @@ import { writeAtomic } from "../../system/files.ts";
 import { findHome } from "../../system/home.ts";
 import type { Home } from "../../system/home.ts";
 import { httpOrigin, isLoopback, localAddresses, machineNames, reachableAt } from "../../system/network.ts";
+import { refuseAnyAgent } from "../daemon-control.ts";
 import { checkAddress, connectAsConfigured, HOST_HELP, settleAddress } from "../host.ts";
 import { indent, report, style, wrap } from "../output.ts";
 import { renderQr } from "../render.ts";
@@ -19,6 +20,7 @@ export function certCommand(program: Command): void {
     .option("--host <address>", HOST_HELP)
     .action(async (_options, command: Command) => {
       const home = findHome();
+      await refuseAnyAgent(home, "make a certificate");
       const given = { host: command.optsWithGlobals<{ host?: string }>().host };
       const { certificate, made } = await ensureCertificate(home, reachableAt(await checkAddress(home, given)));
       await settleAddress(home, given);

@@ -7,7 +7,7 @@ import { listFolder, writeAtomic } from "../../system/files.ts";
 import { definedEnv, findHome } from "../../system/home.ts";
 import { installedService, serviceFiles } from "../../system/service/service.ts";
 import { hasTerminal } from "../attach.ts";
-import { agentsLeft, connect, stopDaemon } from "../daemon-control.ts";
+import { agentsLeft, connect, refuseAnyAgent, stopDaemon } from "../daemon-control.ts";
 import { HOST_HELP, renderReach, settleAddress } from "../host.ts";
 import { report, wantsJson } from "../output.ts";
 import { renderAgents, renderProblems } from "../render.ts";
@@ -26,6 +26,7 @@ export function daemonCommands(program: Command): void {
     .option("--all", "end the agents too")
     .action(async ({ all = false }: { all?: boolean }, command: Command) => {
       const home = findHome();
+      await refuseAnyAgent(home, "stop CodeTap");
       // Agents may have outlived the daemon, and it takes one to end them in good order.
       if (all && listFolder(home.launches).length > 0) await connect(home);
       const wasRunning = await stopDaemon(home, all);
@@ -57,7 +58,10 @@ async function serve(command: Command, asService: boolean): Promise<void> {
   };
   try {
     const { host } = command.optsWithGlobals<{ host?: string }>();
-    await settleAddress(home, { host }, { mayAsk: hasTerminal() && !wantsJson(command) });
+    // An agent that was started by hand may start the daemon, as any of its commands does, but only as it is set up.
+    if (hasOwnOptions(command)) await refuseAnyAgent(home, "change CodeTap's address");
+    const isAgent = (await import("../../daemon/caller.ts")).agentVariableIn(process.env) !== undefined;
+    await settleAddress(home, { host }, { mayAsk: !isAgent && hasTerminal() && !wantsJson(command) });
     // V8 would grow its space for new objects to 32 MB at the first burst of work, and keep it for months.
     (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
     const { runDaemon } = await import("../../daemon/daemon.ts");
@@ -78,4 +82,8 @@ async function serve(command: Command, asService: boolean): Promise<void> {
   }
   // A version check may still be running, and nothing waits for it.
   process.exit(0);
+}
+
+function hasOwnOptions(command: Command): boolean {
+  return Object.keys(command.optsWithGlobals()).some((name) => name !== "json" && name !== "service");
 }

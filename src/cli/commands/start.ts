@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { VERSION } from "../../protocol/build.ts";
 import { findHome } from "../../system/home.ts";
 import { hasTerminal } from "../attach.ts";
+import { refuseAnyAgent } from "../daemon-control.ts";
 import { connectAsConfigured, renderReach, settleAddress, warnOfStrayServe } from "../host.ts";
 import type { AddressOptions } from "../host.ts";
 import { indent, report, style, wantsJson } from "../output.ts";
@@ -10,6 +11,7 @@ import { renderAgents, renderPairing } from "../render.ts";
 /** `codetap` alone: starts the daemon, and shows the agents, the address and a pairing code. */
 export async function start(command: Command, given: AddressOptions): Promise<void> {
   const home = findHome();
+  await refuseAnyAgent(home, "pair a device or change CodeTap's address");
   await settleAddress(home, given, { mayAsk: hasTerminal() && !wantsJson(command), offersTailscale: true });
   const api = await connectAsConfigured(home);
   const [daemon, adapters, pairing] = await Promise.all([api.daemon(), api.adapters(), api.createPairing()]);

@@ -31,7 +31,7 @@ export function machineRoutes(app: App, { core, catalog, daemon, access, machine
   });
 
   app.get("/api/daemon", {
-    config: USER,
+    config: USER_OR_AGENT,
     schema: { summary: "The daemon's process and address", response: replies(DaemonInfo) },
     handler: () => daemon.info(),
   });

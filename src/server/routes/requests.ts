@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { requestTag } from "../../notify/notices.ts";
 import { Answer, OpenRequest } from "../../protocol/request.ts";
-import { credentialOf, refuseAgentShell, USER, USER_OR_AGENT } from "../guard.ts";
+import { credentialOf, USER, USER_OR_AGENT } from "../guard.ts";
 import { IdParams, OK, Ok, replies } from "../services.ts";
 import type { App, Services } from "../services.ts";
 
@@ -25,7 +25,6 @@ export function requestRoutes(app: App, services: Services): void {
     },
     async handler(request) {
       const { params, body, credential } = request;
-      if (core.store.tasks.find(core.inbox.sessionOf(params.id) ?? "")) refuseAgentShell(services, request);
       const answer = (): Promise<void> => sessions.answer(params.id, body);
       await (credential?.kind === "device"
         ? notifier.answerOn(credential.deviceId, requestTag(params.id), answer)

@@ -13,11 +13,12 @@ import {
   SpecSummary,
   SpecUpdateBody,
 } from "../../protocol/spec.ts";
+import { UNFOLLOWED } from "../../sessions/calling-agent.ts";
 import { decodeBase64 } from "../../specs/attachments.ts";
 import type { ProjectSpecs } from "../../specs/project-specs.ts";
 import { workTreeOf } from "../../specs/work-tree.ts";
 import { callingSession, hangUpOf } from "../caller.ts";
-import { isFromAgentShell, refuseAgentShell, USER, USER_OR_AGENT } from "../guard.ts";
+import { USER, USER_OR_AGENT } from "../guard.ts";
 import { LIMITS } from "../limits.ts";
 import { IdParams, replies } from "../services.ts";
 import type { App, Services } from "../services.ts";
@@ -28,13 +29,13 @@ export function specRoutes(app: App, services: Services): void {
   const { core, specs } = services;
   async function specsFor(request: FastifyRequest, cwd: string): Promise<ProjectSpecs> {
     const sessionId = callingSession(request);
-    if (sessionId && workTreeOf(cwd).root !== workTreeOf(core.records.get(sessionId).cwd).root)
+    const own = sessionId && sessionId !== UNFOLLOWED ? core.records.get(sessionId).cwd : undefined;
+    if (own !== undefined && workTreeOf(cwd).root !== workTreeOf(own).root)
       throw new CodeTapError("forbidden", "An agent can reach only the specs of the work tree that it runs in.");
     return specs.in(cwd);
   }
 
-  const isAgent = (request: FastifyRequest): boolean =>
-    callingSession(request) !== undefined || isFromAgentShell(services, request);
+  const isAgent = (request: FastifyRequest): boolean => callingSession(request) !== undefined;
 
   app.get("/api/specs", {
     config: USER_OR_AGENT,
@@ -99,7 +100,6 @@ export function specRoutes(app: App, services: Services): void {
       response,
     },
     async handler(request) {
-      refuseAgentShell(services, request);
       return (await specs.in(request.body.cwd)).approve(request.params.id, request.body.hash);
     },
   });

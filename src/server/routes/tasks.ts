@@ -4,7 +4,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import { LandBody, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../../protocol/task.ts";
 import type { Actor } from "../../tasks/tasks.ts";
 import { callingSession } from "../caller.ts";
-import { credentialOf, isFromAgentShell, reachable, refuseAgentShell, USER, USER_OR_AGENT } from "../guard.ts";
+import { credentialOf, reachable, USER, USER_OR_AGENT } from "../guard.ts";
 import { IdParams, OK, Ok, replies, Text } from "../services.ts";
 import type { App, Services } from "../services.ts";
 
@@ -13,14 +13,13 @@ const response = replies(TaskDetail);
 const InFolder = z.object({ cwd: z.string().min(1) });
 
 export function taskRoutes(app: App, services: Services): void {
-  const { tasks, access } = services;
-  const actorOf = (request: FastifyRequest): Actor =>
-    callingSession(request) === undefined && !isFromAgentShell(services, request) ? "user" : "lead";
-  const userOnly = async (request: FastifyRequest): Promise<void> => refuseAgentShell(services, request);
+  const { core, tasks, access } = services;
+  const actorOf = (request: FastifyRequest): Actor => (callingSession(request) === undefined ? "user" : "lead");
   /** A worker can read its own task, but only the user and its lead steer it. */
   const steered = (request: FastifyRequest, id: string): string => {
     const { taskId, leadId } = tasks.get(id);
-    if ([undefined, leadId].includes(callingSession(request))) return taskId;
+    const startedBy = leadId ?? core.records.table.find(taskId)?.parentId;
+    if ([undefined, startedBy].includes(callingSession(request))) return taskId;
     throw new CodeTapError("forbidden", "An agent can do this only to the tasks that it started. Ask the user to.");
   };
 
@@ -108,14 +107,12 @@ export function taskRoutes(app: App, services: Services): void {
       body: LandBody.nullish(),
       response,
     },
-    preHandler: userOnly,
     handler: (request) => tasks.land(request.params.id, request.body ?? {}),
   });
 
   app.post("/api/tasks/:id/resolve", {
     config: USER,
     schema: { summary: "Hand the conflict of its last landing to the worker", params, response },
-    preHandler: userOnly,
     handler: (request) => tasks.resolve(request.params.id),
   });
 

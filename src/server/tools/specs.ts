@@ -6,6 +6,7 @@ import { SpecFields } from "../../protocol/spec.ts";
 import type { Spec } from "../../protocol/spec.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { UPLOAD_LIMIT_MB, UPLOADS_PER_MESSAGE } from "../../protocol/upload-rules.ts";
+import { UNFOLLOWED } from "../../sessions/calling-agent.ts";
 import { projectTool } from "../../sessions/toolbox.ts";
 import type { Caller, Tool } from "../../sessions/toolbox.ts";
 import { decodeBase64 } from "../../specs/attachments.ts";
@@ -68,7 +69,7 @@ export function specTools({ core, lifecycle, specs, uploads, notifier }: Service
   ): Promise<object> {
     if (!adapter) return present(spec);
     return (await specs.in(cwd))
-      .describe(spec.id, { adapter, parentId: sessionId, signal })
+      .describe(spec.id, { adapter, parentId: sessionId ?? UNFOLLOWED, signal })
       .then(present, (error: unknown) => ({ ...present(spec), notDescribed: messageOf(error) }));
   }
 

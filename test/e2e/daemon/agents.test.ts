@@ -154,10 +154,12 @@ describe("a launch", () => {
     await start({ FROM_DAEMON: "daemon", LC_CTYPE: "POSIX" });
     await Chat.launch(world(), "claude");
     const odd = `it's "$HOME" \\ #{pid}; é`;
-    const caller = { ODD: odd, OVER_ALL: "caller", CODETAP_PASSWORD: "secret", ...markers };
+    // With an agent's own variable the caller would be that agent, whose environment is never passed on.
+    const left = { CLAUDE_CODE_ENTRYPOINT: "cli", TMUX: markers.TMUX, TMUX_PANE: markers.TMUX_PANE };
+    const caller = { ODD: odd, OVER_ALL: "caller", CODETAP_PASSWORD: "secret", ...left };
     const env = await environmentOf(await newChat(world(), ["--adapter", "claude"], { env: caller }));
     expect(env).toMatchObject({ ODD: odd, PATH: world().env.PATH, ...config.env });
-    const unwanted = ["FROM_DAEMON", "FROM_LOGIN", "LC_CTYPE", "CODETAP_PASSWORD", ...Object.keys(markers)];
+    const unwanted = ["FROM_DAEMON", "FROM_LOGIN", "LC_CTYPE", "CODETAP_PASSWORD", ...Object.keys(left)];
     expect(unwanted.filter((name) => name in env)).toEqual([]);
   });
 

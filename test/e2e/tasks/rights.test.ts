@@ -90,7 +90,7 @@ describe("before a worker starts", () => {
     expect(await asked({ AI_AGENT: "claude-code" })).toEqual(["Trust this repository?"]);
     const env = { GEMINI_CLI: "1", CLAUDECODE: "1" };
     expect(await asked(env)).toEqual(["Run this check command?", "Trust this repository?"]);
-    const { id, sessionId } = (await world().api.requests())[0]!;
+    const { id, sessionId } = (await world().api.requests()).at(-1)!;
     const attempts = [
       "task new --unattended Go",
       "task new --trust Go",
