@@ -94,9 +94,11 @@ export function renderRequest(request: OpenRequest, from: string): string {
     const words = option.text === "required" ? " --text TEXT" : option.text ? " [--text REASON]" : "";
     return [`codetap answer ${shortId(id)} ${option.id}${extra}${words}`, style("dim", oneLine(option.label, 80))];
   });
+  const grants = options.flatMap(({ id: option, covers }) => (covers ? `${option} covers ${covers}.` : []));
   return [
     `${style("bold", oneLine(title, 100))}  ${from}${subagent ? ` · ${oneLine(subagent, 40)}` : ""} · ${age(request.since)}`,
     ...(body ? [indent(revealControls(body).trimEnd())] : []),
+    ...grants.map((grant) => indent(revealControls(grant))),
     indent(answers.length > 0 ? table(answers) : `codetap attach ${shortId(request.sessionId)}`),
   ].join("\n");
 }

@@ -8,6 +8,10 @@ export const RequestOption = z.object({
     .enum(["optional", "required"])
     .optional()
     .describe("The answer takes the user's words: a reason, or feedback"),
+  covers: z
+    .string()
+    .optional()
+    .describe("What the agent may then do without asking, for an answer that grants more than this one request"),
 });
 export type RequestOption = z.infer<typeof RequestOption>;
 

@@ -2,16 +2,20 @@ import { z } from "zod";
 import type { Answer } from "../../protocol/request.ts";
 import type { AgentRequest } from "../adapter.ts";
 import * as ask from "../shared/requests.ts";
+import { sessionGrant } from "./grants.ts";
 import { describeClaudeTool } from "./tools.ts";
 
 export const PermissionHook = z.object({
   tool_name: z.string(),
   tool_input: z.record(z.string(), z.unknown()),
   permission_suggestions: z.array(z.looseObject({})).catch([]),
+  cwd: z.string().optional(),
   agent_id: z.string().optional(),
   agent_type: z.string().optional(),
 });
 export type PermissionHook = z.infer<typeof PermissionHook>;
+
+const EDIT_MODE = "any edit in the project, and commands such as rm, mv and sed on its files";
 
 const Questions = z.array(
   z.object({
@@ -44,14 +48,12 @@ export function hookReply(decision: object): string {
 
 function approval(hook: PermissionHook): Permission {
   const tool = describeClaudeTool(hook.tool_name, hook.tool_input);
-  // Claude suggests saving some rules in the project's settings. We keep them all to the session.
-  const updatedPermissions = hook.permission_suggestions.map((rule) => ({ ...rule, destination: "session" }));
-  const options = [ask.ALLOW, ...(updatedPermissions.length > 0 ? [ask.ALLOW_SESSION] : []), ask.DENY];
+  const { allows, updatedPermissions } = sessionGrant(hook) ?? {};
   return {
-    request: { kind: "approval", title: ask.approvalTitle(tool), tool, options },
+    request: { kind: "approval", title: ask.approvalTitle(tool), tool, options: ask.approvalOptions(allows) },
     decide({ option, text }) {
       if (option === ask.DENY.id) return deny(text);
-      return option === ask.ALLOW_SESSION.id ? { behavior: "allow", updatedPermissions } : { behavior: "allow" };
+      return option === ask.ALLOW_SESSION_ID ? { behavior: "allow", updatedPermissions } : { behavior: "allow" };
     },
   };
 }
@@ -73,10 +75,10 @@ function question(hook: PermissionHook, asked: z.infer<typeof Questions>): Permi
 function plan({ tool_input: input }: PermissionHook): Permission {
   const text = typeof input.plan === "string" ? input.plan : "The agent wants to leave plan mode. It wrote no plan.";
   return {
-    request: { kind: "plan", title: ask.PLAN_TITLE, text, options: [ask.APPROVE, ask.APPROVE_EDITS, ask.REVISE] },
+    request: { kind: "plan", title: ask.PLAN_TITLE, text, options: ask.planOptions(EDIT_MODE) },
     decide(answer) {
       if (answer.option === ask.REVISE.id) return deny(answer.text);
-      const mode = answer.option === ask.APPROVE_EDITS.id ? "acceptEdits" : "default";
+      const mode = answer.option === ask.APPROVE_EDITS_ID ? "acceptEdits" : "default";
       // Claude ignores an allow that has no `updatedInput` here.
       return {
         behavior: "allow",

@@ -17,6 +17,9 @@ const Params = z.object({
   reason: z.string().nullish(),
   command: z.string().nullish(),
   permissions: z.unknown().optional(),
+  additionalPermissions: z.unknown().optional(),
+  networkApprovalContext: z.object({ host: z.string() }).nullish(),
+  grantRoot: z.string().nullish(),
   serverName: z.string().optional(),
   message: z.string().optional(),
   _meta: z
@@ -47,15 +50,18 @@ export function readServerRequest(
   switch (method) {
     case "item/commandExecution/requestApproval": {
       const tool = params.command ? shellCall("shell", bareCommand(params.command)) : toolOf(params.itemId ?? "");
-      return approval(tool, params, decision);
+      const host = params.networkApprovalContext?.host;
+      return approval(tool, params, host ? `any connection to ${host}` : "this same command", decision);
     }
     case "item/fileChange/requestApproval":
-      return approval(toolOf(params.itemId ?? ""), params, decision);
-    case "item/permissions/requestApproval":
-      return approval(jsonCall("more permissions", "other", undefined, params.permissions), params, ({ option }) => ({
+      return approval(toolOf(params.itemId ?? ""), params, editsCovered(params), decision);
+    case "item/permissions/requestApproval": {
+      const tool = jsonCall("more permissions", "other", undefined, params.permissions);
+      return approval(tool, params, "these permissions, for every later command", ({ option }) => ({
         permissions: option === ask.DENY.id ? {} : params.permissions,
-        scope: option === ask.ALLOW_SESSION.id ? "session" : "turn",
+        scope: option === ask.ALLOW_SESSION_ID ? "session" : "turn",
       }));
+    }
     case "mcpServer/elicitation/request":
       return elicitation(params);
     case "item/tool/requestUserInput":
@@ -65,10 +71,24 @@ export function readServerRequest(
   }
 }
 
-function approval(tool: ToolCall | undefined, { reason }: Params, result: ServerRequest["result"]): ServerRequest {
+function approval(tool: ToolCall | undefined, params: Params, covers: string, result: ServerRequest["result"]): ServerRequest {
   const title = tool ? ask.approvalTitle(tool) : "Allow this?";
-  const options = [ask.ALLOW, ask.ALLOW_SESSION, ask.DENY];
-  return { request: { kind: "approval", title, text: reason ?? undefined, tool, options }, result };
+  const text = [params.reason, ...alsoAsked(params)].filter(Boolean).join("\n") || undefined;
+  return { request: { kind: "approval", title, text, tool, options: ask.approvalOptions(covers) }, result };
+}
+
+/** What a plain Allow grants besides the command or the diff. */
+function alsoAsked({ networkApprovalContext: network, additionalPermissions, grantRoot }: Params): string[] {
+  const withoutNulls = (_: string, value: unknown): unknown => value ?? undefined;
+  return [
+    ...(network ? [`It asks to connect to ${network.host}.`] : []),
+    ...(additionalPermissions ? [`It asks for these permissions: ${JSON.stringify(additionalPermissions, withoutNulls)}`] : []),
+    ...(grantRoot ? [`It asks to write anywhere under ${grantRoot} for the rest of the session.`] : []),
+  ];
+}
+
+function editsCovered({ grantRoot }: Params): string {
+  return grantRoot ? `any edit under ${grantRoot}` : "any edit of these same files";
 }
 
 function decision({ option }: Answer): object {
@@ -86,9 +106,9 @@ function elicitation(params: Params): ServerRequest {
     };
   }
   const tool = jsonCall(`${serverName}.${call.tool_name}`, "mcp", undefined, call.tool_params);
-  return approval(tool, params, ({ option }) => {
+  return approval(tool, params, `any use of ${tool.name}`, ({ option }) => {
     if (option === ask.DENY.id) return { action: "decline" };
-    return { action: "accept", content: {}, ...(option === ask.ALLOW_SESSION.id && { _meta: { persist: "session" } }) };
+    return { action: "accept", content: {}, ...(option === ask.ALLOW_SESSION_ID && { _meta: { persist: "session" } }) };
   });
 }
 

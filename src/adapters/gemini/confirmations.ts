@@ -11,6 +11,7 @@ import * as ask from "../shared/requests.ts";
 import { REDRAW_MS } from "../shared/view.ts";
 import type { DialogView, View } from "../shared/view.ts";
 import type { Calls } from "./calls.ts";
+import { EDIT_MODE, sessionCovers } from "./grants.ts";
 import { answerQuestions, DialogKeys, isQuestionDialog, readQuestions } from "./questions.ts";
 import { geminiScreen } from "./screen.ts";
 
@@ -70,11 +71,8 @@ export class Confirmations {
     const place = /(\d+) of \d+$/.exec(view.lines[0] ?? "")?.[1] ?? "1";
     const identity = `${call?.id ?? (tool ? JSON.stringify(tool) : squash(text.replace(/[─│╭╮╰╯]/g, "")))}:${place}`;
     const forSession = (label: string): boolean => /^Allow (tool )?for this session/.test(label);
-    const options = [
-      ask.ALLOW,
-      ...(view.menu.some(({ label }) => forSession(label)) ? [ask.ALLOW_SESSION] : []),
-      ask.DENY,
-    ];
+    const isOffered = view.menu.some(({ label }) => forSession(label));
+    const options = ask.approvalOptions(isOffered ? sessionCovers(text, tool) : undefined);
     const subagent = !call?.id && open.some(({ name }) => name === "invoke_agent") ? "subagent" : undefined;
     return {
       ...{ identity, stable: call?.id !== undefined, kind: "approval", tool, subagent, options },
@@ -113,7 +111,7 @@ export class Confirmations {
     const identity = call?.id ?? squash(text);
     return {
       ...{ identity, stable: call?.id !== undefined, kind: "plan", title: ask.PLAN_TITLE, text },
-      options: [ask.APPROVE, ask.APPROVE_EDITS, ask.REVISE],
+      options: ask.planOptions(EDIT_MODE),
       answer: async ({ option, text: feedback = "" }) => {
         const label = option === ask.APPROVE.id ? "Yes, manually" : "Yes, automatically";
         if (option !== ask.REVISE.id) return this.#answer(identity, (other) => other.startsWith(label));

@@ -3,14 +3,14 @@ import type { ToolCall } from "../../protocol/item.ts";
 import type { Answer, RequestOption } from "../../protocol/request.ts";
 
 export const ALLOW: RequestOption = { id: "allow", label: "Allow" };
-export const ALLOW_SESSION: RequestOption = { id: "allow-session", label: "Allow for this session" };
+export const ALLOW_SESSION_ID = "allow-session";
 export const DENY: RequestOption = { id: "deny", label: "Deny", text: "optional" };
 export const QUESTION_OPTIONS: RequestOption[] = [
   { id: "submit", label: "Submit" },
   { id: "cancel", label: "Cancel" },
 ];
 export const APPROVE: RequestOption = { id: "approve", label: "Approve" };
-export const APPROVE_EDITS: RequestOption = { id: "approve-edits", label: "Approve and accept edits" };
+export const APPROVE_EDITS_ID = "approve-edits";
 export const REVISE: RequestOption = { id: "revise", label: "Send back", text: "required" };
 export const PLAN_TITLE = "Approve this plan?";
 
@@ -21,6 +21,16 @@ const TITLES: Partial<Record<ToolCall["category"], string>> = {
   write: "Write this file?",
   web: "Reach the web?",
 };
+
+/** `covers` is all that "for this session" would grant. An agent that cannot say does not get that option. */
+export function approvalOptions(covers: string | undefined): RequestOption[] {
+  return [ALLOW, ...(covers ? [{ id: ALLOW_SESSION_ID, label: "Allow for this session", covers }] : []), DENY];
+}
+
+/** `covers` is what the agent's edit mode lets it do unasked. */
+export function planOptions(covers: string): RequestOption[] {
+  return [APPROVE, { id: APPROVE_EDITS_ID, label: "Approve and accept edits", covers }, REVISE];
+}
 
 export function approvalTitle(tool: ToolCall): string {
   return TITLES[tool.category] ?? `Use ${tool.name}?`;

@@ -13,6 +13,7 @@ import { RouteLink } from "../ui/route-link.tsx";
 import { Elapsed } from "../ui/time.tsx";
 import { useAnswering } from "./answering.ts";
 import { OptionButtons } from "./option-buttons.tsx";
+import { OptionCovers } from "./option-covers.tsx";
 import { emptyReplies, isComplete, toAnswers } from "./question-replies.ts";
 import { Questions } from "./questions.tsx";
 import { ReasonForm } from "./reason-form.tsx";
@@ -66,6 +67,7 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
           disabled={locked}
         />
       </RequestBody>
+      {!explaining && <OptionCovers options={request.options} />}
       <Callout>{error}</Callout>
       <div ref={actions} className="request-actions">
         {explaining ? (

@@ -116,3 +116,11 @@ test("keyboard: with little room and a long draft, the input and every button st
   expect(await chat.tool("touch reached")).toMatchObject({ status: "done" });
   await chat.close();
 });
+
+test("the card says what an answer for the whole session covers", async () => {
+  const chat = await Chat.start(world(), "claude");
+  const phone = await phones.inChat(chat);
+  await chat.send("run:git commit -m x");
+  await expectTexts(phone.request(), [/Allow for this session covers any command that starts with "git commit"\./]);
+  await chat.close();
+});
