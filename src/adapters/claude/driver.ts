@@ -49,7 +49,7 @@ export class ClaudeDriver implements Driver {
     this.#file = new SessionFileWatch(context.launch.env, refresh);
     this.#held = new HeldHooks(context, refresh);
     this.#signIn = new SignInGate(context, refresh);
-    this.#tui = context.terminal && new ClaudeTui(context.terminal, context.launch.trust, refresh);
+    this.#tui = context.terminal && new ClaudeTui(context.terminal, context.launch, refresh);
   }
 
   refresh(): void {

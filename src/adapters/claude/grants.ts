@@ -28,7 +28,10 @@ export function sessionGrant(hook: PermissionHook): Grant | undefined {
 
   const file = stringField(hook.tool_input, "file_path", "notebook_path");
   if (file && isAbsolute(file))
-    return grant([{ toolName: "Edit", ruleContent: `/${file.replace(/[\\*?[\]]/g, "\\$&")}` }], "any edit of this file");
+    return grant(
+      [{ toolName: "Edit", ruleContent: `/${file.replace(/[\\*?[\]]/g, "\\$&")}` }],
+      "any edit of this file",
+    );
   const command = hook.tool_name === "Bash" ? stringField(hook.tool_input, "command")?.trim() : undefined;
   if (!command || !PLAIN_COMMAND.test(command) || leavesFolder(hook)) return undefined;
   return grant([{ toolName: "Bash", ruleContent: command }], "this same command");

@@ -1,10 +1,14 @@
 import { CodeTapError } from "../../protocol/errors.ts";
+import type { Env } from "../../system/home.ts";
 import type { AgentTerminal } from "../adapter.ts";
 import type { Composer } from "../shared/composer.ts";
 import { moveTo, pick } from "../shared/menu.ts";
 import type { MenuTarget } from "../shared/menu.ts";
+import { noKeyFor } from "../shared/modes.ts";
 import type { DialogView } from "../shared/view.ts";
 import type { Offer } from "./choices.ts";
+import { keysFor, withMenuKeys } from "./keys.ts";
+import type { Action } from "./keys.ts";
 import { claudeScreen } from "./screen.ts";
 
 const STEP_MS = 5000;
@@ -13,8 +17,10 @@ const STEP_MS = 5000;
 export class Pickers {
   readonly #terminal: AgentTerminal;
   readonly #composer: Composer;
+  readonly #env: Env;
 
-  constructor(terminal: AgentTerminal, composer: Composer) {
+  constructor(terminal: AgentTerminal, composer: Composer, env: Env) {
+    this.#env = env;
     this.#terminal = terminal;
     this.#composer = composer;
   }
@@ -28,21 +34,30 @@ export class Pickers {
         offer.models.map(({ value }) => value),
       );
     const isWanted = (label: string): boolean => label.replace(" ✔", "") === model.displayName;
+    const keep = this.#keys("modelPicker:thisSessionOnly");
     await this.#open("/model", "Select model");
-    await this.#finish(await moveTo(this.#target("Select model"), isWanted));
+    await this.#finish(await moveTo(this.#target("Select model"), isWanted), keep);
   }
 
   async setEffort(effort: string, offer: Offer): Promise<void> {
     const levels = [...new Set(offer.models.flatMap((model) => model.supportedEffortLevels))];
     if (!levels.includes(effort)) throw refusal("effort", effort, levels);
+    const keep = this.#keys("effortSlider:thisSessionOnly");
+    const [less, more] = [this.#keys("effortSlider:decreaseEffort"), this.#keys("effortSlider:increaseEffort")];
     await this.#open("/effort", "Effort");
     for (let step = 0; step < levels.length; step++) {
       const level = sliderLevel(this.#dialog("Effort"), levels);
       if (!level || level === effort) break;
-      await this.#terminal.press(levels.indexOf(effort) > levels.indexOf(level) ? "Right" : "Left");
+      await this.#terminal.press(...(levels.indexOf(effort) > levels.indexOf(level) ? more : less));
       await this.#terminal.until(() => sliderLevel(this.#dialog("Effort"), levels) !== level, 1000);
     }
-    await this.#finish(sliderLevel(this.#dialog("Effort"), levels) === effort);
+    await this.#finish(sliderLevel(this.#dialog("Effort"), levels) === effort, keep);
+  }
+
+  #keys(action: Action): string[] {
+    const keys = keysFor(this.#env, action);
+    if (!keys) throw noKeyFor(`does ${action}`);
+    return keys;
   }
 
   async #open(command: string, title: string): Promise<void> {
@@ -51,9 +66,9 @@ export class Pickers {
     throw new CodeTapError("conflict", `Claude Code did not open ${command}. ${reason ?? "Look at its terminal"}.`);
   }
 
-  async #finish(found: boolean): Promise<void> {
+  async #finish(found: boolean, keep: string[]): Promise<void> {
     const isPicker = (): boolean => this.#dialog("Select model") !== undefined || this.#dialog("Effort") !== undefined;
-    if (isPicker()) await this.#terminal.press(found ? "s" : "Escape");
+    if (isPicker()) await (found ? this.#terminal.press(...keep) : this.#target("").terminal.press("Escape"));
     await this.#terminal.until(() => !isPicker(), STEP_MS);
     // Claude may warn that its cache is lost with the change.
     await pick({ ...this.#target(""), isSame: ({ title }) => /^(Switch|Change) /.test(title ?? "") }, (label) =>
@@ -69,7 +84,11 @@ export class Pickers {
   }
 
   #target(title: string): MenuTarget {
-    return { terminal: this.#terminal, reader: claudeScreen, isSame: (view) => view.title === title };
+    return {
+      terminal: withMenuKeys(this.#terminal, this.#env),
+      reader: claudeScreen,
+      isSame: (view) => view.title === title,
+    };
   }
 }
 

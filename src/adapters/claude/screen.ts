@@ -34,11 +34,11 @@ export const claudeTyping: Typing = {
   unknownCommand: /Unknown (slash )?(command|skill)/,
   pauseMs: 0,
   pasteMark: /\[(Pasted text|Image|\.\.\.Truncated text) #\d+/,
-  async stash(terminal) {
-    // A second stash would overwrite the first.
-    if (!statusRows(terminal.screen).some((line) => line.includes("draft stashed"))) await terminal.press("C-s");
-  },
 };
+
+export function hasStash(screen: Screen): boolean {
+  return statusRows(screen).some((line) => line.includes("draft stashed"));
+}
 
 export function modeOnScreen(screen: Screen): string | undefined {
   const footer = footerOf(screen);

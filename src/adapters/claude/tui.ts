@@ -1,16 +1,26 @@
 import type { Settings } from "../../protocol/session.ts";
 import { Serial } from "../../system/async.ts";
-import type { AgentRequest, AgentTerminal, OutgoingMessage, SendResult } from "../adapter.ts";
+import type { Env } from "../../system/home.ts";
+import type { AgentRequest, AgentTerminal, Launch, OutgoingMessage, SendResult } from "../adapter.ts";
 import type { Screen } from "../../terminal/screen.ts";
 import { Composer } from "../shared/composer.ts";
 import { Dialogs } from "../shared/dialogs.ts";
-import { cycleMode } from "../shared/modes.ts";
+import { cycleMode, noKeyFor } from "../shared/modes.ts";
 import { escapeTurn } from "../shared/stop.ts";
 import { splitUploads } from "../shared/uploads.ts";
 import type { View } from "../shared/view.ts";
 import type { Offer } from "./choices.ts";
+import { keysFor, withMenuKeys } from "./keys.ts";
 import { Pickers } from "./pickers.ts";
-import { claudeScreen, claudeTyping, inInsertMode, modeOnScreen, TRUST_TITLE, UNDER_DIALOG } from "./screen.ts";
+import {
+  claudeScreen,
+  claudeTyping,
+  hasStash,
+  inInsertMode,
+  modeOnScreen,
+  TRUST_TITLE,
+  UNDER_DIALOG,
+} from "./screen.ts";
 import { subagentApproval } from "./subagent-approval.ts";
 import type { SubagentCall } from "./subagent-approval.ts";
 
@@ -20,17 +30,27 @@ const HOOK_PATIENCE_MS = 2000;
 /** Everything that is done to Claude through its screen and keyboard. */
 export class ClaudeTui {
   readonly #terminal: AgentTerminal;
+  readonly #env: Env;
   readonly #composer: Composer;
   readonly #dialogs: Dialogs;
   readonly #keyboard = new Serial();
   #trust: boolean;
   #inPicker = false;
 
-  constructor(terminal: AgentTerminal, trust: boolean, refresh: () => void) {
+  constructor(terminal: AgentTerminal, { trust, env }: Launch, refresh: () => void) {
     this.#terminal = terminal;
     this.#trust = trust;
-    this.#composer = new Composer(terminal, claudeScreen, claudeTyping);
-    this.#dialogs = new Dialogs(terminal, claudeScreen, refresh);
+    this.#env = env;
+    this.#composer = new Composer(terminal, claudeScreen, {
+      ...claudeTyping,
+      submitKeys: () => keysFor(env, "chat:submit", "chat:queueSubmit", "chat:sendNow"),
+      async stash() {
+        const keys = keysFor(env, "chat:stash");
+        // A second stash would overwrite the first.
+        if (keys && !hasStash(terminal.screen)) await terminal.press(...keys);
+      },
+    });
+    this.#dialogs = new Dialogs(withMenuKeys(terminal, env), claudeScreen, refresh);
   }
 
   get view(): View {
@@ -66,10 +86,14 @@ export class ClaudeTui {
   interrupt(work: () => "turn" | "background" | undefined): Promise<void> {
     return this.#keyboard.run(async () => {
       await this.#terminal.look();
-      if (work() !== "background") return escapeTurn(this.#terminal, () => work() === "turn", inInsertMode);
-      await this.#terminal.press("C-x", "C-k");
+      // Ctrl+C ends a turn too, and cannot be rebound.
+      const cancel = keysFor(this.#env, "chat:cancel") ?? ["C-c"];
+      if (work() !== "background") return escapeTurn(this.#terminal, () => work() === "turn", inInsertMode, cancel);
+      const kill = keysFor(this.#env, "chat:killAgents");
+      if (!kill) throw noKeyFor("stops subagents");
+      await this.#terminal.press(...kill);
       if (await this.#terminal.until(({ lines }) => lines.some((line) => /again to stop/i.test(line)), 2000))
-        await this.#terminal.press("C-x", "C-k");
+        await this.#terminal.press(...kill);
     });
   }
 
@@ -78,13 +102,14 @@ export class ClaudeTui {
   }
 
   async configure({ model, effort, permissionMode }: Settings, offer: () => Promise<Offer>): Promise<void> {
-    const pickers = new Pickers(this.#terminal, this.#composer);
+    const pickers = new Pickers(this.#terminal, this.#composer, this.#env);
     await this.#keyboard.run(async () => {
       this.#inPicker = true;
       try {
         if (model) await pickers.setModel(model, await offer());
         if (effort) await pickers.setEffort(effort, await offer());
-        if (permissionMode) await cycleMode(this.#terminal, modeOnScreen, permissionMode, () => "BTab");
+        if (permissionMode)
+          await cycleMode(this.#terminal, modeOnScreen, permissionMode, () => keysFor(this.#env, "chat:cycleMode"));
       } finally {
         this.#inPicker = false;
       }

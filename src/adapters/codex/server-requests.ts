@@ -71,7 +71,12 @@ export function readServerRequest(
   }
 }
 
-function approval(tool: ToolCall | undefined, params: Params, covers: string, result: ServerRequest["result"]): ServerRequest {
+function approval(
+  tool: ToolCall | undefined,
+  params: Params,
+  covers: string,
+  result: ServerRequest["result"],
+): ServerRequest {
   const title = tool ? ask.approvalTitle(tool) : "Allow this?";
   const text = [params.reason, ...alsoAsked(params)].filter(Boolean).join("\n") || undefined;
   return { request: { kind: "approval", title, text, tool, options: ask.approvalOptions(covers) }, result };
@@ -82,7 +87,9 @@ function alsoAsked({ networkApprovalContext: network, additionalPermissions, gra
   const withoutNulls = (_: string, value: unknown): unknown => value ?? undefined;
   return [
     ...(network ? [`It asks to connect to ${network.host}.`] : []),
-    ...(additionalPermissions ? [`It asks for these permissions: ${JSON.stringify(additionalPermissions, withoutNulls)}`] : []),
+    ...(additionalPermissions
+      ? [`It asks for these permissions: ${JSON.stringify(additionalPermissions, withoutNulls)}`]
+      : []),
     ...(grantRoot ? [`It asks to write anywhere under ${grantRoot} for the rest of the session.`] : []),
   ];
 }

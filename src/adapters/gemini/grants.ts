@@ -1,6 +1,7 @@
 import type { ToolCall } from "../../protocol/item.ts";
 
-export const EDIT_MODE = "any edit in the project, any web fetch, and allowed commands that write their output to a file";
+export const EDIT_MODE =
+  "any edit in the project, any web fetch, and allowed commands that write their output to a file";
 
 /** One program and its words. Of a shell, Gemini allows the programs that it is told to run. */
 const ONE_PROGRAM = /^(?!\w*sh )([\w.-]+)( [^;&|<>$`()\n]*)?$/;

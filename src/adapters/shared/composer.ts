@@ -17,6 +17,8 @@ export interface Typing {
   pasteMark: RegExp;
   /** What the agent prints when it has no such command, and so sends nothing. */
   unknownCommand?: RegExp;
+  /** The keys that send the text, by tmux's names, where the user can rebind Enter. Undefined if none does. */
+  submitKeys?(): string[] | undefined;
   /** Puts a draft aside until the message has gone, where the agent can. */
   stash?(terminal: AgentTerminal): Promise<void>;
 }
@@ -25,6 +27,7 @@ type Typed = { text: string; pictures: string[] };
 
 const DRAFT_IN_THE_WAY = "Waiting for the draft at the desk to be sent or cleared";
 const NO_COMPOSER = "Waiting for the agent to show its composer";
+const NO_SUBMIT_KEY = "The agent's key bindings have no key that sends a message. Bind one, and send this again.";
 const PICTURE_MARK = /\[Image\s+#\d+\]\s*/g;
 const LOADING_MS = 15_000;
 const ECHO_MS = 10_000;
@@ -56,6 +59,8 @@ export class Composer {
     const isLeftover = (draft: string): boolean =>
       (ours !== undefined && this.#isLeftOf(draft, ours)) ||
       (lastPrompt !== undefined && isRestored(draft, lastPrompt));
+    const submitKeys = this.#typing.submitKeys ? this.#typing.submitKeys() : ["Enter"];
+    if (!submitKeys) return { outcome: "refused", reason: NO_SUBMIT_KEY };
     const reason = await this.#makeRoom(isLeftover);
     if (reason) return { outcome: "blocked", reason };
 
@@ -75,7 +80,7 @@ export class Composer {
     const complaints = this.#complaints();
     message.commit();
     this.#abandoned = undefined;
-    if (!(await this.#submit(holdsText)) || message.as === "text") return { outcome: "typed" };
+    if (!(await this.#submit(submitKeys, holdsText)) || message.as === "text") return { outcome: "typed" };
     // Built-in commands have no receipt but leaving the composer.
     const refused =
       this.#typing.unknownCommand && (await this.#terminal.until(() => this.#complaints() > complaints, COMPLAINT_MS));
@@ -126,9 +131,9 @@ export class Composer {
   }
 
   /** A list of suggestions can take the Enter. The text is then still there to be seen, so another is no guess. */
-  async #submit(holdsText: (view: ComposerView) => boolean): Promise<boolean> {
+  async #submit(keys: string[], holdsText: (view: ComposerView) => boolean): Promise<boolean> {
     for (let presses = 0; presses < 3; presses++) {
-      await this.#terminal.press("Enter");
+      await this.#terminal.press(...keys);
       let goneSince: number | undefined;
       const left = await this.#terminal.until((screen) => {
         const view = this.#reader.read(screen);

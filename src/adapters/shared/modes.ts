@@ -10,7 +10,7 @@ export async function cycleMode(
   terminal: AgentTerminal,
   modeOf: (screen: Screen) => string | undefined,
   wanted: string,
-  keyFor: (current: string) => string,
+  keyFor: (current: string) => string | string[] | undefined,
 ): Promise<void> {
   const passed = new Set<string>();
   for (let mode = modeOf(await terminal.look()); mode !== wanted;) {
@@ -20,10 +20,16 @@ export async function cycleMode(
     }
     passed.add(mode);
     const before: string = mode;
-    await terminal.press(keyFor(mode));
+    const keys = keyFor(mode);
+    if (!keys) throw noKeyFor("switches modes");
+    await terminal.press(...[keys].flat());
     await terminal.until((screen) => (modeOf(screen) ?? before) !== before, 3000);
     mode = modeOf(terminal.screen);
   }
+}
+
+export function noKeyFor(what: string): CodeTapError {
+  return new CodeTapError("unsupported", `The agent's key bindings have no key that ${what}. Bind one, and try again.`);
 }
 
 export function turnInTheWay(): CodeTapError {

@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { parseJson, readText } from "../../system/files.ts";
+import type { Env } from "../../system/home.ts";
+import type { AgentTerminal } from "../adapter.ts";
+import { claudeHome } from "./paths.ts";
+
+const Block = z.object({ context: z.string(), bindings: z.record(z.string(), z.unknown()) });
+type Block = z.infer<typeof Block>;
+const KeyBindings = z.object({ bindings: z.array(Block) });
+
+/** Claude's own bindings, for the actions that we use. */
+const DEFAULTS = {
+  Chat: {
+    enter: "chat:submit",
+    "ctrl+x enter": "chat:queueSubmit",
+    "ctrl+x ctrl+s": "chat:sendNow",
+    escape: "chat:cancel",
+    "ctrl+s": "chat:stash",
+    "shift+tab": "chat:cycleMode",
+    "ctrl+x ctrl+k": "chat:killAgents",
+  },
+  Select: {
+    up: "select:previous",
+    "ctrl+p": "select:previous",
+    down: "select:next",
+    "ctrl+n": "select:next",
+    enter: "select:accept",
+    escape: "select:cancel",
+  },
+  ModelPicker: { s: "modelPicker:thisSessionOnly" },
+  EffortSlider: {
+    left: "effortSlider:decreaseEffort",
+    right: "effortSlider:increaseEffort",
+    s: "effortSlider:thisSessionOnly",
+  },
+} as const;
+type Context = keyof typeof DEFAULTS;
+export type Action = { [C in Context]: (typeof DEFAULTS)[C][keyof (typeof DEFAULTS)[C]] }[Context];
+
+const MENU_KEYS: Record<string, Action> = {
+  Up: "select:previous",
+  Down: "select:next",
+  Enter: "select:accept",
+  Escape: "select:cancel",
+};
+const SPELLINGS: Record<string, string> = {
+  ...{ control: "ctrl", alt: "meta", opt: "meta", option: "meta", command: "cmd", super: "cmd", win: "cmd" },
+  ...{ esc: "escape", return: "enter", del: "delete", "↑": "up", "↓": "down", "←": "left", "→": "right" },
+};
+/** In the order of their bits in the terminal's keyboard protocol. */
+const MODIFIERS = ["shift", "meta", "ctrl", "cmd"];
+const CHARACTER_KEYS: Record<string, [name: string, code: number]> = {
+  enter: ["Enter", 13],
+  tab: ["Tab", 9],
+  escape: ["Escape", 27],
+  space: ["Space", 32],
+  backspace: ["BSpace", 127],
+};
+const CURSOR_KEYS: Record<string, string> = {
+  ...{ up: "Up", down: "Down", left: "Left", right: "Right" },
+  ...{ home: "Home", end: "End", pageup: "PPage", pagedown: "NPage", delete: "DC" },
+};
+
+/**
+ * The keys, by tmux's names, that do the first of these actions that has any. The file is read each time, since a
+ * running Claude follows its changes too.
+ */
+export function keysFor(env: Env, ...actions: Action[]): string[] | undefined {
+  const file = KeyBindings.safeParse(parseJson(readText(join(claudeHome(env), "keybindings.json")))).data;
+  return actions.map((action) => boundKeys(file?.bindings ?? [], action)).find(Boolean);
+}
+
+/** For menus: a terminal on which the arrows, Enter and Escape are whatever the user has put in their place. */
+export function withMenuKeys(terminal: AgentTerminal, env: Env): AgentTerminal {
+  const press: AgentTerminal["press"] = (...keys) =>
+    terminal.press(...keys.flatMap((key) => (MENU_KEYS[key] && keysFor(env, MENU_KEYS[key])) ?? key));
+  return new Proxy(terminal, {
+    get(target, name) {
+      const value: unknown = name === "press" ? press : Reflect.get(target, name);
+      return typeof value === "function" ? value.bind(target) : value;
+    },
+  });
+}
+
+function boundKeys(blocks: Block[], action: Action): string[] | undefined {
+  const [context, own] = Object.entries(DEFAULTS).find(([, one]) => Object.values<string>(one).includes(action)) ?? [];
+  const ofUser = (name: string | undefined): Block["bindings"][] =>
+    blocks.filter((block) => block.context === name).map(({ bindings }) => bindings);
+  // The last binding of a chord wins, and a context's own wins over a global one.
+  const bound = new Map<string, unknown>();
+  for (const bindings of [...ofUser("Global"), own ?? {}, ...ofUser(context)])
+    for (const [chord, does] of Object.entries(bindings)) bound.set(normalChord(chord), does);
+  const beginsAnother = (chord: string): boolean =>
+    [...bound].some(([other, does]) => does !== null && other.startsWith(`${chord} `));
+  return [...bound]
+    .filter(([chord, does]) => does === action && !beginsAnother(chord))
+    .map(([chord]) => chord.split(" ").map(tmuxKeys))
+    .find((strokes): strokes is string[][] => strokes.every(Boolean))
+    ?.flat();
+}
+
+function normalChord(chord: string): string {
+  const normalStroke = (stroke: string): string => {
+    const parts = stroke.split("+").map((part) => SPELLINGS[part] ?? part);
+    const key = parts.findLast((part) => !MODIFIERS.includes(part));
+    return [...MODIFIERS.filter((modifier) => parts.includes(modifier)), key].join("+");
+  };
+  return (chord.trim() || "space").toLowerCase().split(/\s+/).map(normalStroke).join(" ");
+}
+
+function tmuxKeys(stroke: string): string[] | undefined {
+  const held = stroke.split("+");
+  const key = held.pop() ?? "";
+  const prefix = held.map((modifier) => `${modifier.charAt(0).toUpperCase()}-`).join("");
+  if (stroke === "shift+tab") return ["BTab"];
+  if (CURSOR_KEYS[key]) return held.includes("cmd") ? undefined : [`${prefix}${CURSOR_KEYS[key]}`];
+  const [name, code] = CHARACTER_KEYS[key] ?? (key.length === 1 ? [key, key.charCodeAt(0)] : []);
+  if (name === undefined) return undefined;
+  if (held.length === 0 || /^(meta\+(enter|\w)|ctrl\+[a-gk-ln-z])$/.test(stroke)) return [`${prefix}${name}`];
+  // tmux would drop the modifiers of a key such as Shift+Enter, so it is spelt out as a modern terminal sends it.
+  const bits = held.reduce((sum, modifier) => sum + 2 ** MODIFIERS.indexOf(modifier), 0);
+  return ["Escape", `[${code};${bits + 1}u`];
+}
