@@ -1,5 +1,6 @@
 // Records the real CLIs' screens at three widths, for the tests of the screen readers. Run it after pinning a new CLI:
 //   npm run build && node scripts/run-ts.mjs scripts/record-screens.ts
+// With AGENT and NAME, it records that agent alone into NAME.json. TEST_AGENTS can then name another release of it.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { plainText } from "../src/protocol/text.ts";
@@ -25,10 +26,11 @@ const QUOTE = [
 ].join("\\n");
 
 mkdirSync(FOLDER, { recursive: true });
-for (const { id } of AGENTS) {
+const [only, name] = process.argv.slice(2);
+for (const { id } of AGENTS.filter((agent) => agent.id === (only ?? agent.id))) {
   const world = await World.create({ agents: [id] });
   try {
-    writeFileSync(`${FOLDER}/${id}.json`, `${JSON.stringify(await record(world, id), null, 1)}\n`);
+    writeFileSync(`${FOLDER}/${name ?? id}.json`, `${JSON.stringify(await record(world, id), null, 1)}\n`);
   } catch (error) {
     console.error(await world.diagnose());
     throw error;
@@ -85,15 +87,15 @@ async function capture({ tmux, home }: World, width: number): Promise<object> {
   await waitFor("the screen to be drawn", async () => plainText(await look()).trim());
   const [rows, about] = await Promise.all([
     look(),
-    tmux.run(["display-message", "-p", "#{cursor_x} #{cursor_y} #{pane_title}"]),
+    tmux.run(["display-message", "-p", "#{cursor_x} #{cursor_y} #{cursor_flag} #{pane_title}"]),
   ]);
-  const [, x, y, title] = /^(\d+) (\d+) (.*)/.exec(about) ?? [];
+  const [, x, y, shown, title] = /^(\d+) (\d+) (\d) (.*)/.exec(about) ?? [];
   const anonymous = rows.replaceAll(home, "/home/user".padEnd(home.length, "_"));
   // Only the cursor's row needs its colours.
   const styled = anonymous.split("\n").map((row, index) => (index === Number(y) ? row : plainText(row).trimEnd()));
   return {
     title: /^[◇✦✋✳◐\d]/u.test(title ?? "") ? title?.trim() : "",
-    cursor: { x: Number(x), y: Number(y) },
+    cursor: { x: Number(x), y: Number(y), isShown: shown === "1" },
     styled,
   };
 }

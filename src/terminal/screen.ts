@@ -8,7 +8,7 @@ export interface Screen {
   styled: string[];
   title: string;
   /** The agents park the real cursor in whatever has the focus, also while they hide it. */
-  cursor: { x: number; y: number };
+  cursor: { x: number; y: number; isShown?: boolean };
 }
 
 export function toScreen(styled: string[], title: string, cursor: Screen["cursor"]): Screen {

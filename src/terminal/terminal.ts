@@ -106,7 +106,7 @@ export class Terminal {
     if (agent && this.#hasEnded(agent)) {
       this.#end(await this.#deathOf(agent));
     } else if (!this.#done) {
-      this.#screen = toScreen(rows, pane.pane_title, { x: pane.cursor_x, y: pane.cursor_y });
+      this.#screen = toScreen(rows, pane.pane_title, { x: pane.cursor_x, y: pane.cursor_y, isShown: pane.cursor_flag });
       this.mirror.follow(pane);
       this.#listener.changed();
     }

@@ -120,7 +120,8 @@ export class Chat {
   async desk(): Promise<Desk> {
     const desk = await this.world.desk(["attach", this.id]);
     await desk.waitFor("leaves it running");
-    await desk.waitFor(/─{110}/);
+    // Where Codex draws no rules, its composer is the sign.
+    await desk.waitFor(/─{110}|^› .*\n\n +\S.* · /m);
     return desk;
   }
 

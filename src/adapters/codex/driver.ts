@@ -11,7 +11,7 @@ import { outcomeOf, Rpc } from "./rpc.ts";
 import { hasDraft, threadInTitle } from "./screen.ts";
 import { SubagentDialogs } from "./subagent-dialogs.ts";
 import { Thread } from "./thread.ts";
-import { isConversation, loadedThreads, readThread, startThread } from "./threads.ts";
+import { isConversation, isUnsaved, loadedThreads, readThread, saveEmptyThread, startThread } from "./threads.ts";
 import { CodexTui } from "./tui.ts";
 
 const Memory = z.object({ configured: z.literal(true) });
@@ -50,16 +50,17 @@ export class CodexDriver implements Driver {
     const { activity = "starting", requests: asked = [], trouble } = thread?.state ?? {};
     // In the middle of a join, we do not know yet whether the thread is at work.
     if (this.#rpc && thread === this.#thread && this.#watchUi(thread?.hasWork ?? false)) return;
-    this.#ready ||= this.#joined && this.#tui.isReady;
     this.#subagentDialogs.watch();
     if (thread?.proposedPlan && activity === "idle") {
       thread.proposedPlan = false;
       this.#tui.expectPlanMenu();
     }
-    const dialogs = this.#tui.requests(
-      asked.some(({ aside }) => !aside),
-      activity === "busy",
-    );
+    const dialogs = this.#tui.requests({
+      isExplained: asked.some(({ aside }) => !aside),
+      isBusy: activity === "busy",
+      waitsForNobody: this.#thread?.isAsking === false,
+    });
+    this.#ready ||= this.#joined && this.#tui.hasStarted;
     const shown = !this.#ready ? "starting" : activity === "idle" && this.#tui.isBetweenPlanSteps ? "busy" : activity;
     this.#context.emit({ type: "state", activity: shown, requests: [...asked, ...dialogs], trouble });
   }
@@ -147,9 +148,7 @@ export class CodexDriver implements Driver {
     const cwd = id === launch.resume ? launch.cwd : undefined;
     await thread.join(cwd).catch(async (error: unknown) => {
       if (messageOf(error).includes("archived")) await rpc.call("thread/unarchive", { threadId: id });
-      // Nobody can join a thread that has no turn until it has been read once.
-      else if (messageOf(error).includes("no rollout found"))
-        await rpc.call("thread/read", { threadId: id, includeTurns: true });
+      else if (isUnsaved(error)) await saveEmptyThread(rpc, id);
       else throw error;
       await thread.join(cwd);
     });

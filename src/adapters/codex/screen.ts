@@ -5,6 +5,7 @@ import type { DialogView, ScreenReader, View } from "../shared/view.ts";
 
 // Codex indents everything that it quotes, so only its own rules start in the first column.
 const RULE = /^─{10,}/;
+const PROMPT = /^[›!»]( |$)/;
 const SIGN_IN = /Sign in with ChatGPT|Finish signing in|auth\.openai\.com|Paste or type your API key|one-time code/i;
 export const PLAN_QUESTION = "Implement this plan?";
 
@@ -24,14 +25,26 @@ export function threadInTitle({ title }: Screen): string | undefined {
 
 /** An empty composer has a dim placeholder. */
 export function hasDraft(screen: Screen): boolean {
-  const row = screen.lines.findLastIndex((line) => /^[›!»]( |$)/.test(line));
+  const row = screen.lines.findLastIndex((line) => PROMPT.test(line));
   return hasComposer(screen) && !/[›»]\S* \S*\x1b\[2m/.test(screen.styled[row] ?? "");
 }
 
-function hasComposer({ lines }: Screen): boolean {
+/** Whether it has rules depends on the release, and on whether the terminal tells Codex its colours. */
+function hasComposer(screen: Screen): boolean {
+  return isBetweenRules(screen) || holdsCursor(screen);
+}
+
+/** A menu's selected row and an earlier prompt start like the composer, but Codex hides the cursor in a menu. */
+function holdsCursor({ lines, cursor }: Screen): boolean {
+  const row = lines.findLastIndex((line, index) => index <= cursor.y && /^\S/.test(line));
+  const isLast = row === lines.findLastIndex((line) => PROMPT.test(line));
+  return cursor.isShown === true && row >= 0 && isLast && (row === cursor.y || lines[row + 1] !== "");
+}
+
+function isBetweenRules({ lines }: Screen): boolean {
   const bottom = lines.findLastIndex((line) => RULE.test(line));
   const top = lines.findLastIndex((line, row) => row < bottom && RULE.test(line));
-  return top >= 0 && lines.slice(top + 1, bottom).some((line) => /^[›!»]( |$)/.test(line) && !/^› \d+\. /.test(line));
+  return top >= 0 && lines.slice(top + 1, bottom).some((line) => PROMPT.test(line) && !/^› \d+\. /.test(line));
 }
 
 /** A dialog has no frame. It begins after the last line of the conversation above it. */

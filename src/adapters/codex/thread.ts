@@ -62,6 +62,11 @@ export class Thread {
     return { activity: this.#active || this.#turnId ? "busy" : "idle", requests, trouble: this.#trouble };
   }
 
+  /** The server waits for an answer, perhaps to a request that we cannot read. */
+  get isAsking(): boolean {
+    return this.#pending.size > 0;
+  }
+
   /** Whether ending the server now would lose something. */
   get hasWork(): boolean {
     return this.state.activity === "busy" || this.#pending.size > 0 || [...this.#children.values()].includes(true);

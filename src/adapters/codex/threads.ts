@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { messageOf } from "../../protocol/errors.ts";
 import type { Rpc } from "./rpc.ts";
 
 export const ThreadInfo = z.object({
@@ -24,6 +25,21 @@ export async function readThread(rpc: Rpc, threadId: string): Promise<ThreadInfo
 
 export async function startThread(rpc: Rpc, cwd: string): Promise<string> {
   return Reply.parse(await rpc.call("thread/start", { cwd })).thread.id;
+}
+
+/** Whether a join failed because the thread has had no turn yet, so that Codex has not saved it. */
+export function isUnsaved(error: unknown): boolean {
+  return /no rollout found|list_turns is not supported/.test(messageOf(error));
+}
+
+/**
+ * Has Codex save a thread that has had no turn, since nobody can join it before. There is no call for that. Reading its
+ * turns does it in newer releases; in the others, so does moving it to no section, where it is already.
+ */
+export async function saveEmptyThread(rpc: Rpc, threadId: string): Promise<void> {
+  await rpc
+    .call("thread/read", { threadId, includeTurns: true })
+    .catch(() => rpc.call("thread/section/move", { threadId, sectionId: null }));
 }
 
 export async function forkThread(rpc: Rpc, threadId: string): Promise<string> {

@@ -2,13 +2,24 @@ import { Alarm } from "../../system/async.ts";
 import type { AgentRequest, AgentTerminal, DriverContext } from "../adapter.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { APPROVE, PLAN_TITLE, REVISE } from "../shared/requests.ts";
-import type { DialogView } from "../shared/view.ts";
+import type { DialogView, View } from "../shared/view.ts";
 import { codexScreen, PLAN_QUESTION, threadInTitle } from "./screen.ts";
 
 /** The dialog of a request that was just answered is still on screen for a moment. */
 const LINGER_MS = 1500;
 const PLAN_STEP_MS = 2000;
 const MOST_RESTARTS = 3;
+/** How long a first prompt waits for a UI that never names its thread. */
+const START_UP_MS = 15_000;
+
+/** What the app-server says while the screen is read. */
+export interface ServerState {
+  /** One of its requests is what the screen shows. */
+  isExplained: boolean;
+  isBusy: boolean;
+  /** It has a thread, which waits for no answer. */
+  waitsForNobody: boolean;
+}
 
 /** Codex's terminal UI, a second client of the app-server. */
 export class CodexTui {
@@ -16,6 +27,8 @@ export class CodexTui {
   readonly #terminal: AgentTerminal;
   readonly #dialogs: Dialogs;
   readonly #planStep: Alarm;
+  readonly #startUp: Alarm;
+  #isUnreadable = false;
   #sawPlan = false;
   #opening = false;
   #restarts = 0;
@@ -25,13 +38,18 @@ export class CodexTui {
     this.#terminal = terminal;
     this.#dialogs = new Dialogs(terminal, codexScreen, refresh);
     this.#planStep = new Alarm(refresh);
+    this.#startUp = new Alarm(refresh);
   }
 
-  /** Whether a first prompt may go. The composer shows before start-up is over; the thread's id in the title does not. */
-  get isReady(): boolean {
+  /**
+   * Whether the UI has had its chance to ask something before the first prompt, such as whether to update. The composer
+   * shows before start-up is over; the thread's id in the title does not.
+   */
+  get hasStarted(): boolean {
     const { ui, screen } = this.#terminal;
     if (ui?.running === false) return true;
-    return this.#isUp && threadInTitle(screen) !== undefined && codexScreen.read(screen).kind === "composer";
+    if (!this.#isUp || isQuestion(codexScreen.read(screen))) return false;
+    return threadInTitle(screen) !== undefined || this.#isUnreadable || !this.#startUp.isSet;
   }
 
   /** Set once it has ended. */
@@ -46,6 +64,7 @@ export class CodexTui {
     const target = threadId ? ["resume", threadId] : ["-C", cwd];
     const argv = [binary, ...target, "--remote", `unix://${socket}`, "-c", 'tui.terminal_title=["thread-id"]'];
     this.#opening = true;
+    this.#startUp.set(START_UP_MS);
     await this.#terminal.runUi({ argv, cwd, env }).finally(() => (this.#opening = false));
   }
 
@@ -54,15 +73,17 @@ export class CodexTui {
     if (this.#restarts++ < MOST_RESTARTS) this.open(threadId).catch(() => undefined);
   }
 
-  /** `explained` says that one of the server's requests is what the screen shows. */
-  requests(explained: boolean, busy: boolean): AgentRequest[] {
-    const view = explained || !this.#isUp ? undefined : codexScreen.read(this.#terminal.screen);
+  /** Messages go by the protocol, so a screen that we cannot read is no request unless the server waits too. */
+  requests({ isExplained, isBusy, waitsForNobody }: ServerState): AgentRequest[] {
+    const view = isExplained || !this.#isUp ? undefined : codexScreen.read(this.#terminal.screen);
     const isPlan = view?.kind === "dialog" && view.lines.some((line) => line.trim() === PLAN_QUESTION);
     if (this.#sawPlan && !isPlan) this.#planStep.set(PLAN_STEP_MS);
-    if (busy) this.#planStep.clear();
+    if (isBusy) this.#planStep.clear();
     this.#sawPlan = isPlan;
-    const lingers = busy || (view?.kind === "dialog" && view.lines.some((line) => line.includes("Would you like to")));
+    const lingers = isBusy || (view?.kind === "dialog" && view.lines.some((line) => line.includes("Would you like to")));
     const dialogs = this.#dialogs.track(view, lingers ? LINGER_MS : 0);
+    this.#isUnreadable = dialogs.length > 0 && !isQuestion(view);
+    if (this.#isUnreadable && waitsForNobody) return [];
     return isPlan ? dialogs.map(({ key }) => this.#plan(key, view)) : dialogs;
   }
 
@@ -77,6 +98,7 @@ export class CodexTui {
 
   release(): void {
     this.#planStep.stop();
+    this.#startUp.stop();
     this.#dialogs.release();
   }
 
@@ -102,4 +124,9 @@ export class CodexTui {
       },
     };
   }
+}
+
+/** A dialog that we can read: it has options, or is the sign-in. */
+function isQuestion(view: View | undefined): boolean {
+  return view?.kind === "dialog" && (view.menu.length > 0 || view.secret !== undefined);
 }
