@@ -16,6 +16,10 @@ export interface Adapter extends Pick<AdapterInfo, "id" | "displayName" | "look"
   /** The executable's name. */
   command: string;
   installCommand: string;
+  /** For a copy that the agent's own installer put in place. */
+  ownInstaller?: { path: RegExp; upgradeCommand: string };
+  /** An older release is refused. `npm run test:versions` tests this one. */
+  oldestVersion: string;
   testedVersion: string;
   /** The agent's own names for the shared modes. `capabilities.modes` lists all of its modes, least rights first. */
   modeAliases: Record<string, string>;
@@ -27,8 +31,10 @@ export interface Adapter extends Pick<AdapterInfo, "id" | "displayName" | "look"
   signature: { variable: string; rank: number };
   /** Variables that move the agent's files. */
   homeVariables: string[];
-  /** Matches the variables that hold its credentials and choose its provider. */
+  /** Matches the variables that are meant for it, and so may pass from any shell to its sessions in any project. */
   settingVariables(env: Env): RegExp | Promise<RegExp>;
+  /** Matches those of them that choose its provider and account. */
+  providerVariables(env: Env): RegExp | Promise<RegExp>;
   format: ConversationFormat;
   saved: SavedConversations;
   trim: TrimFormat;

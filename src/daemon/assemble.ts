@@ -6,6 +6,7 @@ import { Environments } from "../sessions/environment.ts";
 import { Hub } from "../sessions/hub.ts";
 import { Inbox } from "../sessions/inbox.ts";
 import { Outbox } from "../sessions/outbox.ts";
+import { Providers } from "../sessions/providers.ts";
 import { Records } from "../sessions/records.ts";
 import { Toolbox } from "../sessions/toolbox.ts";
 import { openStore } from "../store/store.ts";
@@ -18,12 +19,8 @@ import { Tmux } from "../terminal/tmux.ts";
 const REQUEST_MEMORY_MS = 30 * 24 * 3600_000;
 
 export function findAgents(home: Home, config: Config, env: Env): Pick<Core, "agents" | "environments"> {
-  const environments = new Environments(
-    env,
-    config.env,
-    ADAPTERS.map(({ markers }) => markers),
-  );
-  return { agents: new Agents(ADAPTERS, config, home), environments };
+  const environments = new Environments(env, config.env, ADAPTERS);
+  return { agents: new Agents(ADAPTERS, config, home, environments), environments };
 }
 
 export function findCurl(env: Env): string {
@@ -45,11 +42,14 @@ export async function assembleCore(home: Home, config: Config, env: Env, log: Lo
   const store = openStore(home.database);
   store.requests.forgetBefore(Date.now() - REQUEST_MEMORY_MS);
   const hub = new Hub();
+  const records = new Records(store.sessions, agents, hub);
+  const inbox = new Inbox(store.requests, hub);
   return {
     ...{ home, config, log, store, tmux, curl, hub, agents, environments },
-    records: new Records(store.sessions, agents, hub),
+    records,
     outbox: new Outbox(store.messages, hub),
-    inbox: new Inbox(store.requests, hub),
+    inbox,
+    providers: new Providers(records, inbox, hub),
     toolbox: new Toolbox(),
   };
 }

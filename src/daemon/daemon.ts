@@ -130,6 +130,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   trims.start();
   reviews.progress.start();
   tasks.start();
+  await sessions.recover();
   recovered.resolve();
   log.info({ version: VERSION, host, port, live: lifecycle.all().length }, "Started");
   onReady(info());

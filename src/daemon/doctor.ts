@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import { messageOf } from "../protocol/errors.ts";
 import type { Check, DaemonInfo } from "../protocol/machine.ts";
 import { explainListenError } from "../server/listen.ts";
-import { checkAgent } from "../sessions/agent-checks.ts";
+import { checkAgent, checkProfile } from "../sessions/agent-checks.ts";
 import { tryLock } from "../store/database.ts";
 import { keptAside } from "../store/rescue.ts";
 import { daysLeft, readCertificate } from "../system/certificate.ts";
@@ -36,7 +36,17 @@ export async function diagnose(home: Home, callerEnv: Env, daemon: DaemonInfo | 
   ]);
   const noAgent = !(await agents.list(env)).some(({ available }) => available);
   const agentChecks = found.flat().map((check): Check => (noAgent ? { ...check, status: "fault" } : check));
-  return [configCheck, tmux, curl, socket, port, ...checkStorage(home), ...checkCertificate(home), ...agentChecks];
+  return [
+    configCheck,
+    ...checkProfile(environments),
+    tmux,
+    curl,
+    socket,
+    port,
+    ...checkStorage(home),
+    ...checkCertificate(home),
+    ...agentChecks,
+  ];
 }
 
 async function attempt(name: string, check: () => Promise<string> | string): Promise<Check> {

@@ -1,12 +1,12 @@
+import { homedir } from "node:os";
 import { ADAPTERS } from "../adapters/registry.ts";
-import { mergePaths } from "../sessions/environment.ts";
+import { mergePaths, NETWORK_VARIABLES, outsideItsProject } from "../sessions/passed-on.ts";
 import type { Env } from "../system/home.ts";
-import { loginShellEnv } from "../system/login-shell.ts";
+import { readProfile } from "../system/login-shell.ts";
 
 /** The daemon reads these itself, so it cannot wait for a login shell to give them. */
 const FOR_THE_DAEMON = /^(SHELL|LANG|LC_ALL|ZDOTDIR|XDG_CONFIG_HOME|TMPDIR|CODETAP_PORT|NODE_EXTRA_CA_CERTS)$/;
 const PASSWORD = "CODETAP_PASSWORD";
-const NETWORK = /^((https?|all|no)_proxy|SSL_CERT_(FILE|DIR))$/i;
 
 export interface ServiceEnv {
   env: Env;
@@ -19,15 +19,16 @@ export interface ServiceEnv {
  * is left out: such a key is never copied, and a change of it counts at once. What an earlier install `stored`
  * stays, unless a shell has another value or an empty one.
  */
-export async function serviceEnv(caller: Env, stored: Env): Promise<ServiceEnv> {
-  const login = await loginShellEnv(caller);
+export async function serviceEnv(shell: Env, stored: Env): Promise<ServiceEnv> {
+  const caller = outsideItsProject(shell);
+  const { env: login } = await readProfile(caller, homedir());
   const all = { ...stored, ...login, ...caller };
   const settings = await Promise.all(ADAPTERS.map(async (adapter) => adapter.settingVariables(all)));
   const isPlain = (name: string): boolean =>
     FOR_THE_DAEMON.test(name) || ADAPTERS.some(({ homeVariables }) => homeVariables.includes(name));
   const isOnlyHere = (name: string): boolean =>
     login[name] !== all[name] &&
-    [NETWORK, ...settings].some((pattern) => pattern.test(name)) &&
+    [NETWORK_VARIABLES, ...settings].some((pattern) => pattern.test(name)) &&
     !ADAPTERS.some(({ markers }) => markers.test(name));
   const names = Object.keys(all).filter((name) => /^[A-Za-z_]\w*$/.test(name) && (all[name] || login[name]));
   const secrets = names.filter((name) => !isPlain(name) && (name === PASSWORD || isOnlyHere(name))).toSorted();

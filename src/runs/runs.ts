@@ -5,7 +5,8 @@ import { CodeTapError } from "../protocol/errors.ts";
 import type { RunBody } from "../protocol/run.ts";
 import { ToolInfo } from "../protocol/tools.ts";
 import type { Core } from "../sessions/core.ts";
-import { conversationToResume, findAgent } from "../sessions/launch-policy.ts";
+import { findAgent, findAgentAgain } from "../sessions/find-agent.ts";
+import { conversationToResume } from "../sessions/launch-policy.ts";
 import { remember } from "../sessions/launch-rows.ts";
 import { homeVariablesOf } from "../sessions/launcher.ts";
 import type { Launched } from "../sessions/launcher.ts";
@@ -127,13 +128,18 @@ export class Runs {
   async #launch(run: Run, body: RunBody, deadline: Deadline | undefined, known?: SessionRecord): Promise<void> {
     const { records, store } = this.#core;
     const [sessions, { parentId }] = [this.#sessions, run];
-    const adapterId = known?.adapter ?? wantedAdapter(this.#core, body)?.id;
-    const { found, env } = await findAgent(this.#core, adapterId, parentId ? undefined : body.env);
+    const caller = parentId ? undefined : body.env;
+    const { found, env, provider } = known
+      ? { ...(await findAgentAgain(this.#core, known, { caller, isLive: false })), provider: undefined }
+      : await findAgent(this.#core, wantedAdapter(this.#core, body)?.id, {
+          cwd: body.cwd,
+          caller,
+          relative: records.table.find(parentId ?? ""),
+        });
     const { adapter } = found;
     const firstPrompt = asFirstPrompt(body.prompt);
-    const record =
-      known ??
-      newRecord({ adapter: adapter.id, cwd: body.cwd, parentId, homeVariables: homeVariablesOf(adapter, env) });
+    const homeVariables = homeVariablesOf(adapter, env);
+    const record = known ?? newRecord({ adapter: adapter.id, cwd: body.cwd, parentId, homeVariables, provider });
     sessions.refuseIfHeld(record.id);
     if (parentId && !known) refuseIfTooMany(this.#core, this.#lifecycle, parentId);
     record.chosen = settingsOf(adapter, record, body, parentId ? sessions.parent(parentId) : undefined);

@@ -3,6 +3,8 @@ import { messageOf } from "../protocol/errors.ts";
 import type { Check } from "../protocol/machine.ts";
 import type { Env } from "../system/home.ts";
 import type { Agents } from "./agents.ts";
+import type { Environments } from "./environment.ts";
+import { isOlder } from "./releases.ts";
 
 /** One missing agent is no fault: few people have all three. */
 export async function checkAgent(agents: Agents, adapter: Adapter, env: Env): Promise<Check[]> {
@@ -12,6 +14,7 @@ export async function checkAgent(agents: Agents, adapter: Adapter, env: Env): Pr
   const { binary, version } = found;
   const untested = `not tested. If it misbehaves: ${adapter.installCommand}@${adapter.testedVersion}`;
   const tested = version === adapter.testedVersion;
+  const isSupported = tested || isOlder(version, adapter.testedVersion);
   const signIn = await adapter
     .checkSignIn({ binary, cwd: "/", env })
     .catch((error: unknown) => ({ signedIn: "unknown" as const, fix: messageOf(error) }));
@@ -25,9 +28,14 @@ export async function checkAgent(agents: Agents, adapter: Adapter, env: Env): Pr
   return [
     {
       name,
-      status: tested ? "ok" : "warning",
-      detail: `${binary}, version ${version ?? "unknown"}, ${tested ? "tested" : untested}`,
+      status: isSupported ? "ok" : "warning",
+      detail: `${binary}, version ${version ?? "unknown"}, ${tested ? "tested" : isSupported ? "supported" : untested}`,
     },
     { name: `${name} sign-in`, ...state },
   ];
+}
+
+/** Nothing, while the profile can be read. */
+export function checkProfile({ profileProblem }: Environments): Check[] {
+  return profileProblem ? [{ name: "profile", status: "warning", detail: profileProblem }] : [];
 }

@@ -8,6 +8,8 @@ import type { Config } from "../system/config.ts";
 import { expandTilde } from "../system/home.ts";
 import type { Env, Home } from "../system/home.ts";
 import { findExecutable, runProgram } from "../system/programs.ts";
+import type { Environments } from "./environment.ts";
+import { isOlder, upgradeCommand } from "./releases.ts";
 
 export interface FoundAgent {
   adapter: Adapter;
@@ -15,18 +17,22 @@ export interface FoundAgent {
   version: string | null;
 }
 
+type ProfileState = Pick<Environments, "profileProblem">;
+
 /** Which agents this machine has. One that is missing or broken is reported, and costs the others nothing. */
 export class Agents {
   readonly adapters: readonly Adapter[];
   readonly #config: Config;
   readonly #home: Home;
+  readonly #environments: ProfileState;
   /** By file and its age, so that an upgrade is noticed. */
   readonly #versions = new Map<string, Promise<string | null>>();
 
-  constructor(adapters: readonly Adapter[], config: Config, home: Home) {
+  constructor(adapters: readonly Adapter[], config: Config, home: Home, environments: ProfileState) {
     this.adapters = adapters;
     this.#config = config;
     this.#home = home;
+    this.#environments = environments;
     const unknown = [...Object.keys(config.adapters), config.defaultAdapter].find((id) => id && !this.#byId(id));
     if (unknown) throw configError(home, `there is no adapter "${unknown}"; there are ${this.#names()}`);
   }
@@ -69,12 +75,18 @@ export class Agents {
   async find(id: string | undefined, env: Env): Promise<FoundAgent> {
     const wanted = id ?? this.#config.defaultAdapter;
     if (wanted !== undefined) return this.#find(this.adapter(wanted), env);
+    // One that is there, but too old or broken, says best what to do.
+    let installed: CodeTapError | undefined;
     for (const adapter of this.adapters) {
-      const found = await this.#find(adapter, env).catch(() => undefined);
-      if (found) return found;
+      try {
+        return await this.#find(adapter, env);
+      } catch (error) {
+        if (error instanceof CodeTapError && this.isInstalled(adapter, env)) installed ??= error;
+      }
     }
     const fixes = this.adapters.map((adapter) => `\`${adapter.installCommand}\``);
-    throw new CodeTapError("unavailable", `No agent is available. Install one: ${fixes.join(", or ")}.`);
+    const install = this.#environments.profileProblem ?? `Install one: ${fixes.join(", or ")}.`;
+    throw installed ?? new CodeTapError("unavailable", `No agent is available. ${install}`);
   }
 
   async #describe(adapter: Adapter, env: Env): Promise<Omit<AdapterInfo, "isDefault">> {
@@ -96,19 +108,25 @@ export class Agents {
     if (!binary && configured)
       throw fail(`was not found: ${configured} is not a program. Mend ${setting("binary")}, and restart CodeTap.`);
     const fix = `Install it with \`${adapter.installCommand}\`, or set ${setting("binary")} and restart CodeTap.`;
+    const { profileProblem } = this.#environments;
+    if (!binary && profileProblem) throw fail(`was not found: PATH has no \`${adapter.command}\`. ${profileProblem}`);
     if (!binary) throw fail(`was not found: neither PATH nor your login shell has \`${adapter.command}\`. ${fix}`);
-    try {
-      return { adapter, binary, version: await this.#version(binary, env) };
-    } catch (error) {
+    const version = await this.#version(adapter, binary, env).catch((error: unknown) => {
       throw fail(`does not run: \`${binary} --version\` failed (${messageOf(error)}). ${fix}`);
-    }
+    });
+    if (!isOlder(version, adapter.oldestVersion)) return { adapter, binary, version };
+    throw fail(
+      `is too old: ${binary} is ${version}, and CodeTap needs ${adapter.oldestVersion} or later. Upgrade it with \`${upgradeCommand(adapter, binary)}\`.`,
+    );
   }
 
-  #version(binary: string, env: Env): Promise<string | null> {
+  async #version({ oldestVersion }: Adapter, binary: string, env: Env): Promise<string | null> {
     const key = `${fs.realpathSync(binary)} ${fs.statSync(binary).ctimeMs}`;
     const version = this.#versions.get(key) ?? askVersion(binary, env);
     this.#versions.set(key, version);
-    version.catch(() => this.#versions.delete(key));
+    // A version manager's shim stays the same file through an upgrade, so a refusal is never remembered.
+    const forget = (): boolean => this.#versions.delete(key);
+    version.then((found) => isOlder(found, oldestVersion) && forget(), forget);
     return version;
   }
 

@@ -8,6 +8,7 @@ import type { Environments } from "./environment.ts";
 import type { Hub } from "./hub.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Outbox } from "./outbox.ts";
+import type { Providers } from "./providers.ts";
 import type { Records } from "./records.ts";
 import type { Toolbox } from "./toolbox.ts";
 
@@ -26,5 +27,6 @@ export interface Core {
   records: Records;
   outbox: Outbox;
   inbox: Inbox;
+  providers: Providers;
   toolbox: Toolbox;
 }

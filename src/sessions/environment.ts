@@ -1,6 +1,11 @@
-import { delimiter } from "node:path";
+import { homedir } from "node:os";
+import type { Adapter } from "../adapters/adapter.ts";
+import { withDirenv, withoutDirenv } from "../system/direnv.ts";
+import { isFolder } from "../system/files.ts";
+import { isInside } from "../system/folders.ts";
 import type { Env } from "../system/home.ts";
-import { loginShellEnv } from "../system/login-shell.ts";
+import { readProfile } from "../system/login-shell.ts";
+import { passedOn, profilePath } from "./passed-on.ts";
 
 /** These describe the caller's terminal or shell, which the agent does not run in, or are our own. */
 const NEVER =
@@ -12,46 +17,80 @@ const FROM_MANAGER =
 const FROM_NPM = /^(npm_\w+|INIT_CWD|NODE)$/;
 const RECENT_MS = 30_000;
 
-/** Builds the environments that agents are found and started with. */
+export interface Environment {
+  env: Env;
+  /** Why the profile's or the folder's variables are missing from it. */
+  problem?: string;
+}
+
+/** Builds the environments that agents are found and started with, and that a project's commands run in. */
 export class Environments {
   readonly #daemon: Env;
   readonly #configured: Env;
-  readonly #markers: RegExp[];
-  #login: { at: number; env: Promise<Env> } | undefined;
+  readonly #adapters: readonly Adapter[];
+  /** By folder. */
+  readonly #recent = new Map<string | undefined, { at: number; built: Promise<Environment> }>();
+  #profileProblem: string | undefined;
 
-  constructor(daemon: Env, configured: Env, markers: RegExp[]) {
+  constructor(daemon: Env, configured: Env, adapters: readonly Adapter[]) {
     this.#daemon = daemon;
     this.#configured = configured;
-    this.#markers = markers;
+    this.#adapters = adapters;
   }
 
-  /** The caller's, else the daemon's over a fresh login shell's. */
-  async forLaunch(caller?: Env): Promise<Env> {
-    return caller ? this.#finish(caller) : this.#overLoginShell(0);
+  /** Why the user's profile could not be read, when that was last tried. */
+  get profileProblem(): string | undefined {
+    return this.#profileProblem;
   }
 
-  /** The same, but a login shell that ran a moment ago will do. */
-  recent(): Promise<Env> {
-    return this.#overLoginShell(RECENT_MS);
+  /** The caller's own, else what a new terminal in the folder would have. */
+  async forLaunch(cwd: string | undefined, caller?: Env): Promise<Environment> {
+    if (!caller) return this.#ofTerminal(cwd, 0);
+    // A script can name another folder than the one whose variables direnv has given it.
+    const hasMoved = cwd && caller.DIRENV_DIFF && !isInside(cwd, caller.PWD ?? "/") && isFolder(cwd);
+    const { env, problem } = hasMoved ? await withDirenv(caller, cwd) : { env: caller, problem: undefined };
+    return { env: this.#finish(env), problem };
   }
 
-  async #overLoginShell(maxAgeMs: number): Promise<Env> {
-    if (!this.#login || Date.now() - this.#login.at >= maxAgeMs) {
-      this.#login = { at: Date.now(), env: loginShellEnv(this.#daemon) };
-    }
-    const login = await this.#login.env;
-    return this.#finish({ ...login, ...this.#daemon, PATH: mergePaths(this.#daemon.PATH, login.PATH) });
+  /** A new terminal's, in the folder or in none. One that was built a moment ago will do. */
+  async recent(cwd?: string): Promise<Env> {
+    return (await this.#ofTerminal(cwd, RECENT_MS)).env;
+  }
+
+  /** A new terminal's in the folder, with what `shell`, which is in some other project, may hand on. */
+  async fromElsewhere(cwd: string | undefined, shell: Env): Promise<Environment> {
+    const folder = cwd && isFolder(cwd) ? cwd : undefined;
+    const given = await passedOn(shell, this.#adapters);
+    const profile = await readProfile(given, folder ?? homedir());
+    this.#profileProblem = profile.problem;
+    const login = withoutDirenv(profile.env);
+    const base = {
+      ...login,
+      ...given,
+      PATH: profilePath(login.PATH, given.PATH),
+      // launchd gives every process Apple's ssh agent, which a profile may replace with the one that has the keys.
+      ...(login.SSH_AUTH_SOCK && { SSH_AUTH_SOCK: login.SSH_AUTH_SOCK }),
+    };
+    const { env, problem } = folder ? await withDirenv(base, folder) : { env: base, problem: undefined };
+    return { env: this.#finish(env), problem: profile.problem ?? problem };
+  }
+
+  #ofTerminal(cwd: string | undefined, maxAgeMs: number): Promise<Environment> {
+    const now = Date.now();
+    for (const [folder, { at }] of this.#recent) if (now - at >= RECENT_MS) this.#recent.delete(folder);
+    const known = this.#recent.get(cwd);
+    if (known && now - known.at < maxAgeMs) return known.built;
+    const built = this.fromElsewhere(cwd, this.#daemon);
+    this.#recent.set(cwd, { at: now, built });
+    return built;
   }
 
   #finish(base: Env): Env {
-    const dropped = [NEVER, FROM_MANAGER, ...this.#markers, ...(base.npm_lifecycle_event ? [FROM_NPM] : [])];
+    const markers = this.#adapters.map((adapter) => adapter.markers);
+    const dropped = [NEVER, FROM_MANAGER, ...markers, ...(base.npm_lifecycle_event ? [FROM_NPM] : [])];
     const kept = Object.entries(base).filter(([name]) => !dropped.some((pattern) => pattern.test(name)));
     // tmux turns true colour into whatever the desk's terminal can show.
     const defaults = { COLORTERM: "truecolor", LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8" };
     return { ...defaults, ...Object.fromEntries(kept), ...this.#configured };
   }
-}
-
-export function mergePaths(...paths: (string | undefined)[]): string {
-  return [...new Set(paths.flatMap((path) => path?.split(delimiter) ?? []).filter(Boolean))].join(delimiter);
 }

@@ -37,7 +37,7 @@ export class Guests {
 
   async install(id: string | undefined, callerEnv: Env | undefined): Promise<HookSetup[]> {
     const { agents, environments } = this.#core;
-    const env = await environments.forLaunch(callerEnv);
+    const { env } = await environments.forLaunch(undefined, callerEnv);
     return this.#optIns.add(id, env, async (adapter, home) => {
       // An agent may not run because its settings are broken, which the install then says better.
       const version = (await agents.find(adapter.id, env).catch(() => undefined))?.version ?? null;

@@ -10,6 +10,8 @@ import type { Hub } from "./hub.ts";
 interface Entry {
   request: OpenRequest;
   answer: AgentRequest["answer"];
+  /** CodeTap asks it, whatever the session's agent or task asks. */
+  isOwn: boolean;
 }
 
 /** Every open request. The drivers say what is open; the first answer wins. */
@@ -32,9 +34,18 @@ export class Inbox {
 
   /** Makes these the session's open requests. An id follows from the launch and the key, so it outlasts the daemon. */
   sync(sessionId: string, launchId: string, requests: AgentRequest[]): void {
+    this.#replace(sessionId, launchId, requests, false);
+  }
+
+  /** Raises or withdraws CodeTap's own request about a session. `sync` leaves it alone. */
+  setOwn(sessionId: string, request: AgentRequest | undefined): void {
+    this.#replace(sessionId, "own", request ? [request] : [], true);
+  }
+
+  #replace(sessionId: string, launchId: string, requests: AgentRequest[], isOwn: boolean): void {
     const current = new Map(requests.map((request) => [sha256(`${launchId} ${request.key}`).slice(0, 16), request]));
-    for (const [id, { request }] of this.#open) {
-      if (request.sessionId !== sessionId || current.has(id)) continue;
+    for (const [id, entry] of this.#open) {
+      if (entry.request.sessionId !== sessionId || entry.isOwn !== isOwn || current.has(id)) continue;
       this.#open.delete(id);
       this.#hub.publish({ type: "request.closed", id, sessionId });
     }
@@ -42,7 +53,7 @@ export class Inbox {
       const known = this.#open.get(id)?.request;
       const since = known?.since ?? this.#table.note(id, Date.now());
       const request = { id, sessionId, kind, title, text, tool, questions, subagent, options, since };
-      this.#open.set(id, { request, answer });
+      this.#open.set(id, { request, answer, isOwn });
       if (JSON.stringify(known) !== JSON.stringify(request)) this.#hub.publish({ type: "request.opened", request });
     }
   }

@@ -1,4 +1,4 @@
-// What a launch gets: which agent and environment, folder, mode and conversation. Sessions, runs and tasks all ask here.
+// What a launch gets: its folder, mode and conversation. Sessions, runs and tasks all ask here.
 import type { Adapter } from "../adapters/adapter.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { Settings, StartBody } from "../protocol/session.ts";
@@ -6,10 +6,8 @@ import type { SessionRecord } from "../store/sessions.ts";
 import { isFolder } from "../system/files.ts";
 import { realFolder } from "../system/folders.ts";
 import type { Env } from "../system/home.ts";
-import type { FoundAgent } from "./agents.ts";
 import { UNFOLLOWED } from "./calling-agent.ts";
 import type { Core } from "./core.ts";
-import { mergePaths } from "./environment.ts";
 import { inHomeOf } from "./launcher.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import type { LiveSession } from "./live-session.ts";
@@ -18,23 +16,6 @@ import { missingOf } from "./records.ts";
 
 /** Enough for a few failed prompts with their errors. */
 const UNANSWERED_ITEMS = 10;
-
-export interface AgentToLaunch {
-  found: FoundAgent;
-  env: Env;
-}
-
-export async function findAgent(
-  { environments, agents }: Core,
-  id: string | undefined,
-  callerEnv: Env | undefined,
-): Promise<AgentToLaunch> {
-  const env = await environments.forLaunch(callerEnv);
-  // A login shell can take longer than a scripted turn, so it is asked only when the caller's PATH is not enough.
-  const isEnough = !callerEnv || agents.hasFirstChoice(id, env);
-  const PATH = isEnough ? (env.PATH ?? "") : mergePaths(env.PATH, (await environments.recent()).PATH);
-  return { found: await agents.find(id, { ...env, PATH }), env };
-}
 
 /** The agent that starts a session. */
 export type Parent = LiveSession | typeof UNFOLLOWED;

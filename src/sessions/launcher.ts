@@ -66,7 +66,7 @@ export class Launcher {
       const plan = await (headless ?? adapter).prepare(launch);
       if (!resume) Object.assign(record, { conversationId: plan.conversationId ?? null, conversationPath: undefined });
       Object.assign(record, { exit: undefined, current: {}, chosenModelShown: undefined, modifiedAt: Date.now() });
-      record.closedIdle = undefined;
+      record.closedIdle = record.awaitsProvider = undefined;
       // The row comes first: a daemon that dies now must leave no agent that its successor does not know.
       store.db.transaction(() => {
         store.sessions.save(record);

@@ -77,7 +77,8 @@ export class Lifecycle {
     // A daemon may have died between taking a first prompt and launching its agent.
     const launched = new Set(store.launches.all().map(({ sessionId }) => sessionId));
     for (const { sessionId } of outbox.unsettled())
-      if (!launched.has(sessionId) && !this.holds.has(sessionId)) outbox.strand(sessionId);
+      if (!launched.has(sessionId) && !this.holds.has(sessionId) && !store.sessions.find(sessionId)?.awaitsProvider)
+        outbox.strand(sessionId);
     const launches = store.launches.all().filter(({ guest, headless }) => !guest && !headless);
     if (launches.length === 0) return;
     const [names] = await Promise.all([tmux.sessionNames(), tmux.dropControlClients()]);
@@ -117,6 +118,11 @@ export class Lifecycle {
       isLive: (id) => this.#live.has(id),
     });
     this.#live.set(record.id, live);
+    const { providers } = this.#core;
+    const isGuest = running.stored.guest !== undefined;
+    providers.withdraw(record.id, true);
+    if (isGuest || running.inherited)
+      void providers.learn(running.adapter, record, running.pid, isGuest).then(() => live.changed());
     live.refresh();
     live.changed();
     return live;

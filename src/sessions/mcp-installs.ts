@@ -17,7 +17,7 @@ export class McpInstalls {
   }
 
   async install(id: string | undefined, callerEnv: Env | undefined): Promise<HookSetup[]> {
-    const env = await this.#core.environments.forLaunch(callerEnv);
+    const { env } = await this.#core.environments.forLaunch(undefined, callerEnv);
     return this.#optIns.add(id, env, async (adapter, home) => {
       this.#writeScript(adapter);
       return `Registered in ${await adapter.mcp.install(await this.#setup(adapter, home, env))}.`;
@@ -25,7 +25,7 @@ export class McpInstalls {
   }
 
   async uninstall(id: string | undefined, callerEnv: Env | undefined): Promise<HookSetup[]> {
-    const env = await this.#core.environments.forLaunch(callerEnv);
+    const { env } = await this.#core.environments.forLaunch(undefined, callerEnv);
     return this.#optIns.remove(id, async (adapter, home) => {
       await adapter.mcp.uninstall(await this.#setup(adapter, home, env));
       return "Removed.";

@@ -5,7 +5,7 @@ import type { Env } from "../system/home.ts";
 import { environmentOf } from "../system/processes.ts";
 import type { FoundAgent } from "./agents.ts";
 import type { Core } from "./core.ts";
-import { findAgent } from "./launch-policy.ts";
+import { findAgentAgain } from "./find-agent.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import type { LiveSession } from "./live-session.ts";
 import { withoutEmpty } from "./modes.ts";
@@ -30,7 +30,8 @@ export async function prepareRelaunch(
   lifecycle: Lifecycle,
   record: SessionRecord,
 ): Promise<() => Promise<void>> {
-  const { found, env } = await findAgent(core, record.adapter, environmentBefore(lifecycle.get(record.id)));
+  const live = lifecycle.get(record.id);
+  const { found, env } = await findAgentAgain(core, record, { before: environmentBefore(live), isLive: !!live });
   return async () => {
     await launchAsBefore(lifecycle, record, found, env, record.conversationId ?? undefined);
   };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { notOurTerminal } from "../adapters/shared/requests.ts";
-import { CodeTapError } from "../protocol/errors.ts";
+import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { Answer } from "../protocol/request.ts";
 import { plainText } from "../protocol/text.ts";
 import type { Choices, KeysBody, ResumeBody, Session, Settings, StartBody, Started } from "../protocol/session.ts";
@@ -13,8 +13,9 @@ import type { Env } from "../system/home.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { UNFOLLOWED } from "./calling-agent.ts";
 import type { Core } from "./core.ts";
-import { conversationToResume, findAgent, folderToResume, modeToKeep, modeUnder } from "./launch-policy.ts";
-import type { AgentToLaunch, Parent } from "./launch-policy.ts";
+import { findAgent, findAgentAgain } from "./find-agent.ts";
+import { conversationToResume, folderToResume, modeToKeep, modeUnder } from "./launch-policy.ts";
+import type { Parent } from "./launch-policy.ts";
 import { homeVariablesOf } from "./launcher.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { refuseIfTooMany } from "./limits.ts";
@@ -22,11 +23,13 @@ import type { LiveSession } from "./live-session.ts";
 import { normalSettings, settingsFor, staysReadOnly } from "./modes.ts";
 import { readMessage } from "./outbox.ts";
 import type { NewMessage } from "./outbox.ts";
+import { OtherProvider } from "./providers.ts";
 import { asFirstPrompt, newRecord } from "./records.ts";
 import { environmentBefore, launchAsBefore } from "./restart.ts";
 
 const REPORT_MS = 2000;
 const TYPING_PAUSE_MS = 200;
+const KEPT_BACK = "It would have gone to another provider or account, so this waits for you to send it";
 
 /** What a feature settles about a session that it starts. `first` stands for the prompt, and is not the user's word. */
 export interface Preset {
@@ -72,7 +75,12 @@ export class Sessions {
       const record = records.get(id);
       record.cwd = folderToResume(record, body.cwd);
       record.project = locate(record.cwd).project.path;
-      const { found, env } = await findAgent(this.#core, adapter, body.env ?? this.#idleEnvs.get(id));
+      const { found, env, problem } = await findAgentAgain(this.#core, record, {
+        caller: body.env,
+        before: this.#idleEnvs.get(id),
+        isLive: false,
+        onSwitch: () => this.resume(body, { despiteHold }),
+      });
       const conversationId = await conversationToResume(
         this.#core,
         this.#lifecycle,
@@ -83,13 +91,18 @@ export class Sessions {
       );
       this.#idleEnvs.delete(id);
       if (record.closedIdle)
-        return {
-          sessionId: id,
-          announcement: await launchAsBefore(this.#lifecycle, record, found, env, conversationId),
-        };
+        return started(id, await launchAsBefore(this.#lifecycle, record, found, env, conversationId), problem);
       record.chosen = { ...record.chosen, ...modeToKeep(found.adapter, record) };
-      return { sessionId: id, announcement: await this.#lifecycle.launch(record, found, env, conversationId) };
+      return started(id, await this.#lifecycle.launch(record, found, env, conversationId), problem);
     });
+  }
+
+  /** Asks again what an earlier daemon asked about the provider of the messages that wait. */
+  async recover(): Promise<void> {
+    const { outbox, records } = this.#core;
+    const waiting = new Set(outbox.unsettled().flatMap(({ sessionId, held }) => (held ? [] : sessionId)));
+    for (const id of [...waiting].filter((one) => records.table.find(one)?.awaitsProvider))
+      await this.#resumeOrAsk(id).catch((error: unknown) => this.#hold(id, messageOf(error)));
   }
 
   /** The conversation stays. */
@@ -115,16 +128,18 @@ export class Sessions {
     readMessage(body, fromUser);
     const reason = this.#lifecycle.get(sessionId) ? undefined : this.#lifecycle.holds.get(sessionId);
     if (reason) return outbox.update(outbox.add(sessionId, body, { fromUser }), { reason });
-    await this.resume({ sessionId });
-    outbox.add(sessionId, body, { fromUser });
+    const wait = await this.#resumeOrAsk(sessionId);
+    const message = outbox.add(sessionId, body, { fromUser });
+    if (wait) return outbox.update(message, { reason: wait });
     return this.#afterPump(sessionId, body.id);
   }
 
   /** Ahead of the queue, and of the running turn. */
   async sendNow(id: string, messageId: string): Promise<MessageRecord> {
     const { sessionId } = this.#core.outbox.get(this.#core.records.get(id).id, messageId);
-    await this.resume({ sessionId });
-    this.#core.outbox.promote(sessionId, messageId);
+    const reason = await this.#resumeOrAsk(sessionId);
+    const message = this.#core.outbox.promote(sessionId, messageId);
+    if (reason) return this.#core.outbox.update(message, { reason });
     if (this.live(sessionId).isInTurn) await this.interrupt(sessionId);
     return this.#afterPump(sessionId, messageId);
   }
@@ -212,7 +227,9 @@ export class Sessions {
     const fromUser = !parentId && !preset;
     const prompt = preset?.first ?? (body.prompt?.trim() ? readMessage({ text: body.prompt }, fromUser) : undefined);
     // An agent's environment holds what its own launch was granted, such as trust, which its child must not inherit.
-    const { found, env } = await findAgent(this.#core, body.adapter, parentId ? undefined : body.env);
+    const caller = parentId ? undefined : body.env;
+    const relative = records.table.find(parentId ?? preset?.record.reviewOf ?? "");
+    const { found, env, provider, problem } = await findAgent(this.#core, body.adapter, { cwd, caller, relative });
     const chosen = normalSettings(found.adapter, body);
     if (parentId) chosen.permissionMode = modeUnder(this.parent(parentId), body, chosen.permissionMode);
     if (parentId) refuseIfTooMany(this.#core, this.#lifecycle, parentId);
@@ -227,6 +244,7 @@ export class Sessions {
       },
       firstPrompt: prompt?.as === "text" ? asFirstPrompt(prompt.text) : null,
       homeVariables: homeVariablesOf(found.adapter, env),
+      provider,
       ...preset?.record,
     });
     return this.#lifecycle.inTurn(record.id, async () => {
@@ -238,7 +256,7 @@ export class Sessions {
         if (prompt) outbox.add(record.id, { id: "first", ...prompt }, { fromUser });
       });
       try {
-        return { sessionId: record.id, announcement: await this.#lifecycle.launch(record, found, env) };
+        return started(record.id, await this.#lifecycle.launch(record, found, env), problem);
       } catch (error) {
         if (prompt) outbox.cancel(record.id, "first");
         records.table.remove(record.id);
@@ -248,12 +266,32 @@ export class Sessions {
     });
   }
 
-  findAgent(id: string | undefined, callerEnv: Env | undefined): Promise<AgentToLaunch> {
-    return findAgent(this.#core, id, callerEnv);
+  /** For a message that is about to be queued. Gives what it must wait for, if the session cannot be resumed unasked. */
+  async #resumeOrAsk(sessionId: string): Promise<string | undefined> {
+    try {
+      await this.resume({ sessionId });
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof OtherProvider)) throw error;
+      const { records } = this.#core;
+      records.table.save({ ...records.get(sessionId), awaitsProvider: true });
+      void error.answered.then((mayGoOn) => mayGoOn || this.#hold(sessionId, KEPT_BACK));
+      return "Waiting for a request to be answered";
+    }
+  }
+
+  #hold(sessionId: string, reason: string): void {
+    const { outbox } = this.#core;
+    for (const message of outbox.unsettled(sessionId))
+      if (message.state === "queued") outbox.update(message, { held: true, reason });
   }
 
   #afterPump(sessionId: string, messageId: string): MessageRecord {
     this.#lifecycle.get(sessionId)?.courier.pump();
     return this.#core.outbox.get(sessionId, messageId);
   }
+}
+
+function started(sessionId: string, ...notes: (string | undefined)[]): Started {
+  return { sessionId, announcement: notes.filter(Boolean).join(" ") || undefined };
 }

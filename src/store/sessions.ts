@@ -27,6 +27,10 @@ export interface SessionRecord {
   trust: boolean;
   /** The agent's home variables at the first launch: a resume must look for the conversation there. */
   homeVariables: Env;
+  /** Where its conversation has gone so far. Missing for one that CodeTap never saw running. */
+  provider?: ProviderPin;
+  /** Its messages wait for the user to agree to another provider or account. */
+  awaitsProvider?: boolean;
   /** The session whose agent started this one. */
   parentId?: string;
   /** It was closed for being idle, so it comes back as it was. */
@@ -36,6 +40,19 @@ export interface SessionRecord {
   /** The session whose work this one reviews. It makes every launch of this one read-only. */
   reviewOf?: string;
   exit?: Exit;
+}
+
+export interface ProviderPin {
+  /** The variables that chose the provider and the account. */
+  variables: Record<string, PinnedVariable>;
+  /** They were a caller's own, and not those that the folder gives anyone. */
+  isOwn: boolean;
+}
+
+export interface PinnedVariable {
+  digest: string;
+  /** Only if it is no secret. */
+  value?: string;
 }
 
 /** The user's own notes. Only `label` stores them, so that no record that was read earlier can undo them. */

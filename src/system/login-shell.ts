@@ -1,18 +1,71 @@
-import { homedir } from "node:os";
-import { parseJson } from "./files.ts";
+import { oneLine, plainText } from "../protocol/text.ts";
 import type { Env } from "./home.ts";
-import { runProgram, shellQuote } from "./programs.ts";
+import { runProgram } from "./programs.ts";
+import type { Finished } from "./programs.ts";
 
-const MARK = "--codetap-env--";
-const KEPT = ["HOME", "USER", "LOGNAME", "SHELL", "LANG", "PATH", "ZDOTDIR", "XDG_CONFIG_HOME", "TMPDIR"];
+export interface Profile {
+  /** What a new terminal would have. Empty if no way of asking worked. */
+  env: Env;
+  /** Why some or all of it is missing, and the fix. */
+  problem?: string;
+}
 
-/** What a new terminal would have: where version managers put agents, and where people export keys. Empty on failure. */
-export async function loginShellEnv(base: Env): Promise<Env> {
-  const print = `process.stdout.write("${MARK}" + JSON.stringify(process.env) + "${MARK}")`;
-  const env = { ...Object.fromEntries(Object.entries(base).filter(([name]) => KEPT.includes(name))), TERM: "dumb" };
-  // Interactive too, since most people set their PATH in .bashrc or .zshrc.
-  const argv = [base.SHELL || "/bin/sh", "-l", "-i", "-c", [process.execPath, "-e", print].map(shellQuote).join(" ")];
-  const result = await runProgram({ argv, cwd: homedir(), env }, { timeoutMs: 5000 }).catch(() => undefined);
-  const printed = parseJson(result?.stdout.split(MARK)[1]);
-  return Object.fromEntries(Object.entries(printed ?? {}).map(([name, value]) => [name, String(value)]));
+const MARK = "==codetap-env==";
+/** Every shell, also fish and nushell, can run this line. */
+const PRINT = `/bin/sh -c 'printf ${MARK}; /usr/bin/env -0; printf ${MARK}'`;
+const TIME_LIMIT_S = 10;
+/** What a terminal has before its shell starts. */
+const GIVEN = /^(HOME|USER|LOGNAME|SHELL|LANG|PATH|ZDOTDIR|XDG_CONFIG_HOME|TMPDIR|TMUX_TMPDIR|SSH_AUTH_SOCK)$/;
+/** A profile that hands over to tmux, screen or zellij does not do so inside one. In bash, `exec` is also turned off. */
+const IN_A_MULTIPLEXER = {
+  TERM: "screen",
+  TERM_PROGRAM: "tmux",
+  TMUX: "/dev/null,0,0",
+  STY: "0.codetap",
+  ZELLIJ: "0",
+  "BASH_FUNC_exec%%": "() { :; }",
+};
+
+/** Asks the user's shell what a new terminal in `cwd` would have: where version managers put agents, and their keys. */
+export async function readProfile(base: Env, cwd: string): Promise<Profile> {
+  const shell = base.SHELL || "/bin/sh";
+  const given = Object.fromEntries(Object.entries(base).filter(([name]) => GIVEN.test(name)));
+  // csh takes -l only as its one option.
+  const login = shell.endsWith("csh") ? [] : ["-l"];
+  const ask = (options: string[], more: Env = {}): Promise<Finished> =>
+    runProgram(
+      { argv: [shell, ...login, ...options, "-c", PRINT], cwd, env: { ...given, TERM: "dumb", ...more } },
+      // A profile that ends in `exec fish` never gets to our command, but the new shell reads it from its input.
+      { input: `\n${PRINT}\n`, timeoutMs: TIME_LIMIT_S * 1000 },
+    ).catch((error: Error) => ({ code: 127, stdout: "", stderr: error.message }));
+
+  // Interactive first, since most people set their PATH in .bashrc or .zshrc.
+  const first = await ask(["-i"]);
+  const canRetry = first.code !== null;
+  const whole = printedBy(first) ?? (canRetry ? printedBy(await ask(["-i"], IN_A_MULTIPLEXER)) : undefined);
+  if (whole) return { env: whole };
+  const part = printedBy(await ask([]));
+  const outcome = part ? "was read only as a script would read it" : "could not be read";
+  return {
+    env: part ?? {},
+    problem: `Your shell's profile ${outcome}, so agents may lack its PATH and keys: \`${shell} -l -i\` ${causeOf(first)}. Change the profile so that it finishes with no terminal.`,
+  };
+}
+
+function printedBy({ stdout }: Finished): Env | undefined {
+  const parts = stdout.split(MARK);
+  // A shell may echo our command, marks and all. Only the real output has NUL bytes.
+  const printed = parts.slice(1, -1).find((part) => part.endsWith("\0"));
+  const pairs = printed?.split("\0").flatMap((pair) => {
+    const [, name, value] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
+    return name && !(name in IN_A_MULTIPLEXER) ? [[name, value ?? ""] as const] : [];
+  });
+  return pairs && Object.fromEntries(pairs);
+}
+
+function causeOf({ code, stderr }: Finished): string {
+  if (code === null) return `did not finish in ${TIME_LIMIT_S} seconds`;
+  const lines = plainText(stderr).split("\n");
+  const said = lines.findLast((line) => line.trim() && !/job control|process group|^(logout|exit)$/.test(line));
+  return `ended early with status ${code}${said ? ` (${oneLine(said, 160)})` : ""}`;
 }

@@ -8,7 +8,8 @@ import type { TaskBody } from "../protocol/task.ts";
 import { oneLine, plainText } from "../protocol/text.ts";
 import type { FoundAgent } from "../sessions/agents.ts";
 import { callingAgent, UNFOLLOWED } from "../sessions/calling-agent.ts";
-import { findAgent, modeUnder } from "../sessions/launch-policy.ts";
+import { findAgent } from "../sessions/find-agent.ts";
+import { modeUnder } from "../sessions/launch-policy.ts";
 import { homeVariablesOf } from "../sessions/launcher.ts";
 import { refuseIfTooMany, tooMany } from "../sessions/limits.ts";
 import { normalSettings } from "../sessions/modes.ts";
@@ -32,17 +33,18 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
   const fromUser = parentId === undefined;
   const callerEnv = fromUser ? body.env : undefined;
   if (body.adapter !== undefined) core.agents.adapter(body.adapter);
-  const origin = await openOrigin(
-    body.cwd,
-    await (callerEnv ? core.environments.forLaunch(callerEnv) : core.environments.recent()),
-  );
+  const gitEnv = callerEnv
+    ? (await core.environments.forLaunch(undefined, callerEnv)).env
+    : await core.environments.recent();
+  const origin = await openOrigin(body.cwd, gitEnv);
   const repository = locate(origin.root).project.path;
   if (leadId !== undefined && core.records.get(leadId).project !== repository)
     throw new CodeTapError("forbidden", "An agent can start tasks only in its own project. Ask the user to.");
   const start = await chooseBase(origin, body.base);
   const spec = body.specId === undefined ? undefined : specs.approved(origin.root, body.specId);
   const setUp = setUpOf(origin.root);
-  const { found, env } = await findAgent(core, body.adapter, callerEnv);
+  const launch = { cwd: origin.root, caller: callerEnv, relative: core.records.table.find(leadId ?? "") };
+  const { found, env, provider } = await findAgent(core, body.adapter, launch);
   const chosen = chooseSettings(parts, found.adapter, body, parentId);
   await refuseIfSignedOut(found, env);
 
@@ -56,6 +58,7 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
     agentArgs: body.agentArgs ?? [],
     trust: body.trust === true || (await isTrusted(found.adapter, origin, env)),
     homeVariables: homeVariablesOf(found.adapter, env),
+    provider,
   });
   const { id } = session;
   session.cwd = join(fs.realpathSync(core.home.root), "worktrees", `${slugOf(basename(repository))}-${id.slice(0, 8)}`);

@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import fs from "node:fs";
 import type { StoredUpload } from "../protocol/upload.ts";
 import { UPLOADS_PER_MESSAGE } from "../protocol/upload-rules.ts";
+import { OtherProvider } from "../sessions/providers.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { markSpec } from "./parts.ts";
 import type { Parts } from "./parts.ts";
@@ -26,7 +28,7 @@ export async function prepare(parts: Parts, task: TaskRecord, signal: AbortSigna
   }
   await queueBrief(parts, task);
   signal.throwIfAborted();
-  await launch(parts, task);
+  await launch(parts, task, signal);
 }
 
 /** The message's id follows from the attempt, so a daemon that takes over does not send it again. */
@@ -46,10 +48,22 @@ async function queueBrief(parts: Parts, task: TaskRecord): Promise<void> {
   );
 }
 
-async function launch(parts: Parts, task: TaskRecord): Promise<void> {
+async function launch(parts: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
   const { lifecycle, sessions, board, workplaces } = parts;
   const body = { sessionId: task.id, env: workplaces.callerEnvs.get(task.id) };
-  const { announcement = task.announcement } = await sessions.resume(body, { despiteHold: true });
+  const started = await sessions.resume(body, { despiteHold: true }).catch((error: unknown) => {
+    if (error instanceof OtherProvider) return error;
+    throw error;
+  });
+  if (started instanceof OtherProvider) {
+    signal.throwIfAborted();
+    const mayGoOn = await Promise.race([started.answered, once(signal, "abort")]);
+    signal.throwIfAborted();
+    if (mayGoOn) return launch(parts, task, signal);
+    const reason = "Its worker would have used another provider or account. A retry asks again.";
+    return board.move(task, "stopped", { reason, isCutOff: true });
+  }
+  const { announcement = task.announcement } = started;
   board.move(task, "working", { hasStarted: true, errand: undefined, announcement });
   markSpec(parts, task, "in progress");
   lifecycle.get(task.id)?.courier.pump();

@@ -1,5 +1,7 @@
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { LandBody, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../protocol/task.ts";
+import { findAgentAgain } from "../sessions/find-agent.ts";
+import { OtherProvider } from "../sessions/providers.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { isFolder } from "../system/files.ts";
 import { realFolder } from "../system/folders.ts";
@@ -120,18 +122,22 @@ export class Tasks {
 
   retry(id: string): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
-      const { core, board, sessions, workplaces } = this.#parts;
+      const { core, board, lifecycle, sessions, workplaces } = this.#parts;
       const { state, alarm } = board.describe(task);
       if (state !== "failed" && state !== "stopped" && alarm !== "wedged")
         throw new CodeTapError(
           "conflict",
           `The task is ${state}, so there is nothing to retry. Send it a message instead.`,
         );
-      const { found, env } = await sessions.findAgent(
-        core.records.get(task.id).adapter,
-        workplaces.callerEnvs.get(task.id),
-      );
-      await refuseIfSignedOut(found, env);
+      const session = core.records.get(task.id);
+      const agent = await findAgentAgain(core, session, {
+        before: workplaces.callerEnvs.get(task.id),
+        isLive: lifecycle.get(task.id) !== undefined,
+      }).catch((error: unknown) => {
+        // The task then waits for the answer as it starts.
+        if (!(error instanceof OtherProvider)) throw error;
+      });
+      if (agent) await refuseIfSignedOut(agent.found, agent.env);
       const isGone = !isFolder(task.worktree);
       const needsSetUp = isGone || (task.setUp !== undefined && task.setUp.result?.outcome !== "passed");
       const setUp = needsSetUp ? setUpOf(isFolder(task.origin) ? task.origin : task.repository) : task.setUp;
@@ -202,6 +208,7 @@ export class Tasks {
     if (!isOutcome(task.phase))
       board.move(task, "stopped", { reason: "It was stopped. Retry to go on.", isCutOff: true });
     this.#supervisor.withdrawQuestions(task);
+    this.#parts.core.providers.withdraw(task.id);
     if (by === "lead") this.#supervisor.news.omit(task);
     else this.#supervisor.news.look(task);
     if (lifecycle.get(task.id)) await sessions.close(task.id);

@@ -1,5 +1,6 @@
 import type { CheckResult } from "../protocol/check.ts";
 import type { Core } from "../sessions/core.ts";
+import { variablesFolder } from "../sessions/find-agent.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { poll } from "../system/async.ts";
@@ -14,7 +15,7 @@ const ORPHAN_MS = 10 * 60_000;
 
 /** Runs git and approved commands for a task, in its environment. */
 export class Workplaces {
-  /** The environment that each task was started from. It is never stored, so a later daemon uses its own. */
+  /** The environment that each task was started from. It is never stored, so a later daemon uses the project's. */
   readonly callerEnvs = new Map<string, Env>();
   readonly #core: Core;
   readonly #lifecycle: Lifecycle;
@@ -26,9 +27,10 @@ export class Workplaces {
     this.#board = board;
   }
 
-  env({ id }: TaskRecord): Promise<Env> {
-    const caller = this.callerEnvs.get(id);
-    return caller ? this.#core.environments.forLaunch(caller) : this.#core.environments.recent();
+  async env({ id, worktree }: TaskRecord): Promise<Env> {
+    const { environments } = this.#core;
+    const [folder, caller] = [variablesFolder(this.#core, worktree), this.callerEnvs.get(id)];
+    return caller ? (await environments.forLaunch(folder, caller)).env : environments.recent(folder);
   }
 
   /** It first lets the git of a daemon that was killed come to its end, since that holds locks. */

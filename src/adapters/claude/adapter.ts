@@ -9,6 +9,7 @@ import { claudeSaved } from "./saved.ts";
 import { runningSessions } from "./session-file.ts";
 import { checkSignIn } from "./sign-in.ts";
 import { claudeTrim } from "./trim.ts";
+import { providerVariables, settingVariables } from "./variables.ts";
 import { claudeWorkspace } from "./workspace.ts";
 
 export const claude: Adapter = {
@@ -22,6 +23,8 @@ export const claude: Adapter = {
   },
   command: "claude",
   installCommand: "npm install -g @anthropic-ai/claude-code",
+  ownInstaller: { path: /\/claude\/(versions|local)\//, upgradeCommand: "claude update" },
+  oldestVersion: "2.1.284",
   testedVersion: "2.1.358",
   modeAliases: { manual: "ask", default: "ask", acceptEdits: "edit", bypassPermissions: "yolo" },
   // With no model named, a resumed conversation keeps the one that it had.
@@ -29,7 +32,8 @@ export const claude: Adapter = {
   markers: /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|PROJECT_DIR|CODE_(SESSION_ID|ENTRYPOINT|CHILD_SESSION|MESSAGING_\w+)))$/,
   signature: { variable: "CLAUDECODE", rank: 1 },
   homeVariables: ["CLAUDE_CONFIG_DIR"],
-  settingVariables: () => /^(ANTHROPIC_|CLAUDE_|AWS_|CLOUD_ML_|VERTEX_|DISABLE_)/,
+  settingVariables,
+  providerVariables,
   format: claudeFormat,
   saved: claudeSaved,
   trim: claudeTrim,

@@ -9,10 +9,11 @@ import { launchArgs } from "./launch.ts";
 import { codexMcp } from "./mcp.ts";
 import { codexHome } from "./paths.ts";
 import { codexFormat } from "./reader.ts";
-import { checkSignIn, settingVariables } from "./sign-in.ts";
+import { checkSignIn } from "./sign-in.ts";
 import { isTrusted } from "./trust.ts";
 import { codexSaved } from "./saved.ts";
 import { codexTrim } from "./trim.ts";
+import { providerVariables, settingVariables } from "./variables.ts";
 import { codexWorkspace } from "./workspace.ts";
 
 export const codex: Adapter = {
@@ -26,6 +27,7 @@ export const codex: Adapter = {
   },
   command: "codex",
   installCommand: "npm install -g @openai/codex",
+  oldestVersion: "0.157.0",
   testedVersion: "0.177.3",
   modeAliases: { "read-only": "ask", "workspace-write": "edit", "danger-full-access": "yolo" },
   modelAliases: { codex: null },
@@ -33,6 +35,7 @@ export const codex: Adapter = {
   signature: { variable: "CODEX_THREAD_ID", rank: 2 },
   homeVariables: ["CODEX_HOME"],
   settingVariables,
+  providerVariables,
   format: codexFormat,
   saved: codexSaved,
   trim: codexTrim,

@@ -8,7 +8,9 @@ import { configPath } from "./paths.ts";
 /** What we read of Codex's config. A key of another shape costs only itself. */
 const Config = z.object({
   model_provider: maybeString,
-  model_providers: tablesOf(z.object({ env_key: maybeString })),
+  model_providers: tablesOf(
+    z.object({ env_key: maybeString, env_http_headers: maybe(z.record(z.string(), z.string())) }),
+  ),
   profile: maybeString,
   profiles: tablesOf(z.object({ model_provider: maybeString })),
   projects: tablesOf(z.object({ trust_level: maybeString })),

@@ -1,15 +1,7 @@
 import { messageOf } from "../../protocol/errors.ts";
-import type { Env } from "../../system/home.ts";
 import { runProgram } from "../../system/programs.ts";
 import type { Launch, SignInState } from "../adapter.ts";
 import { readConfig } from "./config.ts";
-
-/** A provider's key is in whatever variable the config names. A broken config names none. */
-export async function settingVariables(env: Env): Promise<RegExp> {
-  const file = await readConfig(env).catch(() => undefined);
-  const names = Object.values(file?.config.model_providers ?? {}).flatMap((provider) => provider?.env_key ?? []);
-  return new RegExp(`^(${["CODEX_.*", "OPENAI_.*", ...names.filter((name) => /^\w+$/.test(name))].join("|")})$`);
-}
 
 export async function checkSignIn({ binary, cwd, env }: Pick<Launch, "binary" | "cwd" | "env">): Promise<SignInState> {
   const file = await readConfig(env).catch(messageOf);

@@ -80,7 +80,8 @@ export class CodexTui {
     if (this.#sawPlan && !isPlan) this.#planStep.set(PLAN_STEP_MS);
     if (isBusy) this.#planStep.clear();
     this.#sawPlan = isPlan;
-    const lingers = isBusy || (view?.kind === "dialog" && view.lines.some((line) => line.includes("Would you like to")));
+    const lingers =
+      isBusy || (view?.kind === "dialog" && view.lines.some((line) => line.includes("Would you like to")));
     const dialogs = this.#dialogs.track(view, lingers ? LINGER_MS : 0);
     this.#isUnreadable = dialogs.length > 0 && !isQuestion(view);
     if (this.#isUnreadable && waitsForNobody) return [];

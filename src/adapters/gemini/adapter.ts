@@ -17,6 +17,7 @@ import { geminiFormat } from "./reader.ts";
 import { geminiSaved } from "./saved.ts";
 import { geminiTrim } from "./trim.ts";
 import { forgetFolder, isTrusted } from "./trust.ts";
+import { providerVariables, settingVariables } from "./variables.ts";
 import { geminiWorkspace } from "./workspace.ts";
 
 /** Gemini runs as `node [FLAGS] …/gemini ARGS`. */
@@ -33,13 +34,15 @@ export const gemini: Adapter = {
   },
   command: "gemini",
   installCommand: "npm install -g @google/gemini-cli",
+  oldestVersion: "0.61.0",
   testedVersion: "0.72.0",
   modeAliases: { default: "ask", auto_edit: "edit" },
   modelAliases: { gemini: null, "gemini-pro": "pro", "gemini-flash": "flash", "gemini-flash-lite": "flash-lite" },
   markers: /^GEMINI_(CLI|CLI_IN_SHELL|CLI_NO_RELAUNCH|SESSION_ID|PROJECT_DIR|PLANS_DIR)$/,
   signature: { variable: "GEMINI_CLI", rank: 3 },
   homeVariables: ["GEMINI_CLI_HOME"],
-  settingVariables: () => /^(GEMINI|GOOGLE)_/,
+  settingVariables,
+  providerVariables,
   format: geminiFormat,
   saved: geminiSaved,
   trim: geminiTrim,

@@ -46,7 +46,8 @@ async function waitForTurn(api: Api, message: Message): Promise<Item[]> {
       note(`Waiting for an answer to "${oneLine(request.title, 80)}": see \`codetap inbox\`.`);
     }
     const session = view.sessions[sessionId] ?? (await api.session(sessionId));
-    if (session.state === "saved") throw endedError(session);
+    const isAsking = view.requests.some((open) => open.sessionId === sessionId);
+    if (session.state === "saved" && !isAsking) throw endedError(session);
     if (view.messages.some((other) => other.id === id && (other.state === "queued" || other.state === "sent")))
       return undefined;
     if (!delivered) {

@@ -10,6 +10,7 @@ import {
   ProjectPath,
   RootedEntry,
 } from "../../protocol/changes.ts";
+import { variablesFolder } from "../../sessions/find-agent.ts";
 import { USER } from "../guard.ts";
 import { IdParams, replies } from "../services.ts";
 import type { App, Services } from "../services.ts";
@@ -40,7 +41,12 @@ export function changeRoutes(app: App, { core }: Services): void {
       body: CommitBody,
       response: replies(Committed),
     },
-    handler: async ({ params: { id }, body }) => (await folderOf(id)).commit(body),
+    async handler({ params: { id }, body }) {
+      // The hooks are the project's own programs, and need its variables.
+      const { cwd } = core.records.get(id);
+      const env = await core.environments.recent(variablesFolder(core, cwd));
+      return (await WorkFolder.open(cwd, env, core.home.root)).commit(body);
+    },
   });
 
   app.get("/api/sessions/:id/files", {

@@ -3,7 +3,7 @@ import { VERSION } from "../../protocol/build.ts";
 import { PROTOCOL } from "../../protocol/events.ts";
 import { ID_HEADER, PROOF_HEADER, PROTOCOL_HEADER } from "../../protocol/joined-machine.ts";
 import { AdapterInfo, Check, DaemonInfo, FolderListing, RecentProject } from "../../protocol/machine.ts";
-import { checkAgent } from "../../sessions/agent-checks.ts";
+import { checkAgent, checkProfile } from "../../sessions/agent-checks.ts";
 import { listSubfolders } from "../../system/folders.ts";
 import { ANYONE, OWNER, USER, USER_OR_AGENT } from "../guard.ts";
 import { IdParams, OK, Ok, replies, Text } from "../services.ts";
@@ -68,8 +68,10 @@ export function machineRoutes(app: App, { core, catalog, daemon, access, machine
       params: IdParams,
       response: replies(z.array(Check)),
     },
-    handler: async ({ params }) =>
-      checkAgent(core.agents, core.agents.adapter(params.id), await core.environments.recent()),
+    handler: async ({ params }) => [
+      ...(await checkAgent(core.agents, core.agents.adapter(params.id), await core.environments.recent())),
+      ...checkProfile(core.environments),
+    ],
   });
 
   app.get("/api/projects", {

@@ -14,9 +14,11 @@ import {
   SpecUpdateBody,
 } from "../../protocol/spec.ts";
 import { UNFOLLOWED } from "../../sessions/calling-agent.ts";
+import { environmentIn } from "../../sessions/find-agent.ts";
 import { decodeBase64 } from "../../specs/attachments.ts";
 import type { ProjectSpecs } from "../../specs/project-specs.ts";
 import { workTreeOf } from "../../specs/work-tree.ts";
+import { realFolder } from "../../system/folders.ts";
 import { callingSession, hangUpOf } from "../caller.ts";
 import { USER, USER_OR_AGENT } from "../guard.ts";
 import { LIMITS } from "../limits.ts";
@@ -111,8 +113,9 @@ export function specRoutes(app: App, services: Services): void {
       const { cwd, wait, timeoutSeconds } = request.body;
       const signal = wait ? hangUpOf(reply) : undefined;
       // An agent's own variables could make an approved command do anything.
-      const env = await core.environments.forLaunch(isAgent(request) ? undefined : request.body.env);
-      return (await specsFor(request, cwd)).check(request.params.id, { env, timeoutSeconds, signal });
+      const project = await specsFor(request, cwd);
+      const { env } = await environmentIn(core, realFolder(cwd), isAgent(request) ? undefined : request.body.env);
+      return project.check(request.params.id, { env, timeoutSeconds, signal });
     },
   });
 

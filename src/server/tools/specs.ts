@@ -7,6 +7,7 @@ import type { Spec } from "../../protocol/spec.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { UPLOAD_LIMIT_MB, UPLOADS_PER_MESSAGE } from "../../protocol/upload-rules.ts";
 import { UNFOLLOWED } from "../../sessions/calling-agent.ts";
+import { environmentIn } from "../../sessions/find-agent.ts";
 import { projectTool } from "../../sessions/toolbox.ts";
 import type { Caller, Tool } from "../../sessions/toolbox.ts";
 import { decodeBase64 } from "../../specs/attachments.ts";
@@ -151,7 +152,7 @@ export function specTools({ core, lifecycle, specs, uploads, notifier }: Service
       effect: "changes",
       input: { id },
       async run(input, { cwd, signal }) {
-        const env = await core.environments.forLaunch();
+        const { env } = await environmentIn(core, cwd);
         const spec = await (await specs.in(cwd)).check(input.id, { env, signal });
         return { id: spec.id, ...resultsOf(spec), ...(spec.edited && { edited: EDITED }) };
       },

@@ -1,0 +1,98 @@
+// Which agent a launch gets, and in which environment. Sessions, runs and tasks all ask here.
+import { CodeTapError } from "../protocol/errors.ts";
+import type { ProviderPin, SessionRecord } from "../store/sessions.ts";
+import { isFolder } from "../system/files.ts";
+import { isInside } from "../system/folders.ts";
+import { locate } from "../system/git.ts";
+import type { Env } from "../system/home.ts";
+import type { FoundAgent } from "./agents.ts";
+import type { Core } from "./core.ts";
+import type { Environment } from "./environment.ts";
+import { mergePaths } from "./passed-on.ts";
+import type { Asking } from "./providers.ts";
+
+export interface AgentToLaunch extends Environment {
+  found: FoundAgent;
+}
+
+export interface NewLaunch {
+  cwd: string;
+  /** The environment of the user's shell or script, if one asks. */
+  caller?: Env;
+  /** The session that starts this one, or whose work it is about. */
+  relative?: SessionRecord;
+}
+
+export interface LaunchAgain extends Asking {
+  /** The environment of the user's shell or script, if one asks. */
+  caller?: Env;
+  /** The environment that its last process had, if that is known. */
+  before?: Env;
+}
+
+/** For a new session. Under the same agent and in the same project, it has its relative's provider and account. */
+export async function findAgent(
+  core: Core,
+  id: string | undefined,
+  { cwd, caller, relative }: NewLaunch,
+): Promise<AgentToLaunch & { provider: ProviderPin }> {
+  const { providers } = core;
+  const environment = relative && caller ? fromCaller(core, relative, caller) : environmentIn(core, cwd, caller);
+  const agent = await findIn(core, id, await environment, caller !== undefined);
+  const { adapter } = agent.found;
+  const isKin = relative?.adapter === adapter.id && relative.project === locate(cwd).project.path;
+  const provider = isKin && relative.provider?.isOwn ? relative.provider : undefined;
+  if (!relative || !provider)
+    return { ...agent, provider: await providers.pin(adapter, { env: agent.env, isOwn: caller !== undefined }) };
+  if (caller) await providers.pin(adapter, { env: agent.env, isOwn: true });
+  const env = await providers.restore(adapter, provider, agent.env);
+  if (env) return { ...agent, env, provider };
+  throw new CodeTapError(
+    "needs_consent",
+    `That would use another provider or account than session ${relative.id.slice(0, 8)} does, whose key CodeTap no longer has. Close that session, and resume it from a shell that has its key.`,
+  );
+}
+
+/** For a session that goes on. It throws `OtherProvider`, and asks the user, before its conversation goes elsewhere. */
+export async function findAgentAgain(
+  core: Core,
+  record: SessionRecord,
+  { caller, before, ...asking }: LaunchAgain,
+): Promise<AgentToLaunch> {
+  const environment = caller ? fromCaller(core, record, caller) : environmentIn(core, record.cwd, before);
+  const agent = await findIn(core, record.adapter, await environment, (caller ?? before) !== undefined);
+  const offer = { env: agent.env, isOwn: caller !== undefined };
+  return { ...agent, env: await core.providers.keep(agent.found.adapter, record, offer, asking) };
+}
+
+/** The caller's own, else a new terminal's in the folder. */
+export function environmentIn(core: Core, cwd: string, caller?: Env): Promise<Environment> {
+  return core.environments.forLaunch(variablesFolder(core, cwd), caller);
+}
+
+/** Where a folder's variables come from. Nobody has allowed the `.envrc` of a task's worktree, which its worker can edit. */
+export function variablesFolder({ store }: Core, cwd: string): string {
+  const task = store.tasks.all().find(({ worktree }) => isInside(worktree, cwd));
+  return task ? (isFolder(task.origin) ? task.origin : task.repository) : cwd;
+}
+
+/** A session can be named from any shell, also one that is in another project and has that project's secrets. */
+function fromCaller(core: Core, { cwd, project }: SessionRecord, caller: Env): Promise<Environment> {
+  const place = locate(caller.PWD ?? "");
+  const isElsewhere = place.branch !== null && place.project.path !== project && place.project.path !== caller.HOME;
+  return isElsewhere
+    ? core.environments.fromElsewhere(variablesFolder(core, cwd), caller)
+    : environmentIn(core, cwd, caller);
+}
+
+async function findIn(
+  { environments, agents }: Core,
+  id: string | undefined,
+  { env, problem }: Environment,
+  isCallers: boolean,
+): Promise<AgentToLaunch> {
+  // A login shell can take longer than a scripted turn, so it is asked only when the caller's PATH is not enough.
+  const isEnough = !isCallers || agents.hasFirstChoice(id, env);
+  const PATH = isEnough ? (env.PATH ?? "") : mergePaths(env.PATH, (await environments.recent()).PATH);
+  return { found: await agents.find(id, { ...env, PATH }), env, problem };
+}
