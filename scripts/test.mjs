@@ -5,7 +5,7 @@ import { findBrowser } from "./setup/system.mjs";
 
 const args = process.argv.slice(2).filter((arg) => arg !== "--full");
 if (process.argv.includes("--full")) process.env.TEST_MATRIX = "full";
-setUp({ agents: true, browser: true, sshd: true });
+setUp({ agents: true, browser: true, sshd: true, direnv: true });
 if (args.length === 0) await import("./check.mjs");
 ensureBuilt();
 process.env.CHROMIUM = findBrowser();

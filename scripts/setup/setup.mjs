@@ -6,12 +6,13 @@ import { ensureSystemTools } from "./system.mjs";
 
 /**
  * Installs whatever is missing or stale.
- * @param {{agents?: boolean, browser?: boolean, sshd?: boolean}} [needs] Beyond what CodeTap itself needs.
+ * @param {{agents?: boolean, browser?: boolean, sshd?: boolean, direnv?: boolean}} [needs] Beyond what CodeTap itself needs.
  */
-export function setUp({ agents = false, browser = false, sshd = false } = {}) {
+export function setUp({ agents = false, browser = false, sshd = false, direnv = false } = {}) {
   checkPlatform();
   ensureSystemTools(browser ? ["tmux", "curl", "chromium"] : ["tmux", "curl"]);
   if (sshd) ensureSystemTools(["sshd"]);
+  if (direnv) ensureSystemTools(["direnv"]);
   ensurePackages();
   if (agents) ensureAgents();
 }

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { announce, fail, isProgram, run, which } from "../run.mjs";
 
-/** @typedef {"tmux" | "curl" | "chromium" | "sshd"} Tool */
+/** @typedef {"tmux" | "curl" | "chromium" | "sshd" | "direnv"} Tool */
 /**
  * @typedef {object} Manager
  * @property {string} program
@@ -36,6 +36,7 @@ const TOOLS = {
   tmux: { label: "tmux 3.2 or later", isPresent: hasTmux },
   curl: { label: "curl", isPresent: () => which("curl") !== undefined },
   chromium: { label: "Chromium", isPresent: () => findBrowser() !== undefined },
+  direnv: { label: "direnv", isPresent: () => which("direnv") !== undefined },
   sshd: { label: "OpenSSH's server", isPresent: () => findSshd() !== undefined },
 };
 

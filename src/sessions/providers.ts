@@ -37,11 +37,11 @@ export interface Asking {
   onSwitch?: () => Promise<unknown>;
 }
 
-interface Question {
+interface Question extends Pick<Asking, "onSwitch"> {
   /** The new settings, so that a second launch with the same ones does not ask twice. */
   about: string;
   answered: Promise<boolean>;
-  settle(mayGoOn: boolean): void;
+  settle: (mayGoOn: boolean) => void;
 }
 
 /** Keeps each conversation with the provider and account that it began with, unless the user agrees to another. */
@@ -103,44 +103,53 @@ export class Providers {
   }
 
   #ask(
-    { displayName }: Adapter,
+    adapter: Adapter,
     record: SessionRecord,
     changed: Difference[],
     offered: ProviderPin,
-    { isLive, onSwitch }: Asking,
+    asking: Asking,
   ): OtherProvider {
     const { id } = record;
-    const facts = changed.map(describeDifference).join("\n");
-    const resume = `codetap --resume ${id.slice(0, 8)}`;
-    const text = `${displayName} would send this whole conversation with other settings than it had:\n\n${facts}\n\nTo keep the old ones, run \`${resume}\` in a shell that has them.`;
+    const facts = changed.map(describeDifference);
     const about = JSON.stringify(changed);
-    let question = this.#questions.get(id);
-    if (question?.about !== about) {
-      question?.settle(true);
-      let settle: Question["settle"] = () => undefined;
-      const answered = new Promise<boolean>((resolve) => (settle = resolve));
-      question = { about, answered, settle };
+    const known = this.#questions.get(id);
+    const question = known?.about === about ? known : newQuestion(about);
+    question.onSwitch = asking.onSwitch ?? question.onSwitch ?? known?.onSwitch;
+    if (question !== known) {
+      // Whoever waits for the old question hears the answer to this one.
+      if (known) void question.answered.then(known.settle);
       this.#questions.set(id, question);
       // A client shows a request with its session, and has heard only of the live ones.
-      if (!isLive) this.#records.publish(record);
+      if (!asking.isLive) this.#records.publish(record);
       this.#inbox.setOwn(id, {
         key: randomHex(8),
         kind: "dialog",
         title: "Send this conversation to another provider or account?",
-        text,
+        text: [
+          `${adapter.displayName} would send all of it with other settings than it had.`,
+          facts.join("\n"),
+          `To keep the old ones, run \`codetap --resume ${id.slice(0, 8)}\` in a shell that has them.`,
+        ].join("\n\n"),
         options: [SWITCH, KEEP],
         answer: async ({ option }) => {
-          // A live session has the record in memory, and would save its own over ours.
-          record.provider = option === SWITCH.id ? offered : record.provider;
-          this.#records.table.save({ ...this.#records.get(id), provider: record.provider });
-          this.withdraw(id, option === SWITCH.id);
-          if (option === SWITCH.id) await onSwitch?.();
+          if (option === KEEP.id) return this.withdraw(id);
+          // A live session has this very record in memory, and would save its own over ours.
+          record.provider = offered;
+          this.#records.table.save({ ...this.#records.get(id), provider: offered });
+          this.withdraw(id, true);
+          await question.onSwitch?.();
         },
       });
     }
     return new OtherProvider(
-      `That conversation would go to another provider or account. ${facts.replaceAll("\n", " ")} Use a shell that has the old settings, or agree to the new ones in the inbox.`,
+      `That conversation would go to another provider or account. ${facts.join(" ")} Use a shell that has the old settings, or agree to the new ones in the inbox.`,
       question.answered,
     );
   }
+}
+
+function newQuestion(about: string): Question {
+  let settle: Question["settle"] = () => undefined;
+  const answered = new Promise<boolean>((resolve) => (settle = resolve));
+  return { about, answered, settle };
 }

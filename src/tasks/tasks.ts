@@ -1,7 +1,6 @@
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { LandBody, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../protocol/task.ts";
-import { findAgentAgain } from "../sessions/find-agent.ts";
-import { OtherProvider } from "../sessions/providers.ts";
+import { findAgent } from "../sessions/find-agent.ts";
 import type { TaskRecord } from "../store/tasks.ts";
 import { isFolder } from "../system/files.ts";
 import { realFolder } from "../system/folders.ts";
@@ -122,22 +121,20 @@ export class Tasks {
 
   retry(id: string): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
-      const { core, board, lifecycle, sessions, workplaces } = this.#parts;
+      const { core, board, sessions, workplaces } = this.#parts;
       const { state, alarm } = board.describe(task);
       if (state !== "failed" && state !== "stopped" && alarm !== "wedged")
         throw new CodeTapError(
           "conflict",
           `The task is ${state}, so there is nothing to retry. Send it a message instead.`,
         );
-      const session = core.records.get(task.id);
-      const agent = await findAgentAgain(core, session, {
-        before: workplaces.callerEnvs.get(task.id),
-        isLive: lifecycle.get(task.id) !== undefined,
-      }).catch((error: unknown) => {
-        // The task then waits for the answer as it starts.
-        if (!(error instanceof OtherProvider)) throw error;
+      const { adapter, provider } = core.records.get(task.id);
+      const { found, env } = await findAgent(core, adapter, {
+        cwd: task.worktree,
+        caller: workplaces.callerEnvs.get(task.id),
       });
-      if (agent) await refuseIfSignedOut(agent.found, agent.env);
+      // If its own provider cannot be put back, the task asks about that as it starts.
+      await refuseIfSignedOut(found, (provider && (await core.providers.restore(found.adapter, provider, env))) ?? env);
       const isGone = !isFolder(task.worktree);
       const needsSetUp = isGone || (task.setUp !== undefined && task.setUp.result?.outcome !== "passed");
       const setUp = needsSetUp ? setUpOf(isFolder(task.origin) ? task.origin : task.repository) : task.setUp;

@@ -121,7 +121,7 @@ export class Chat {
     const desk = await this.world.desk(["attach", this.id]);
     await desk.waitFor("leaves it running");
     // Where Codex draws no rules, its composer is the sign.
-    await desk.waitFor(/─{110}|^› .*\n\n +\S.* · /m);
+    await desk.waitFor(/─{110}|^› .*\n\n +\S/m);
     return desk;
   }
 

@@ -52,15 +52,15 @@ export class Desk {
     await this.tmux.run(["send-keys", "--", ...keys]);
   }
 
-  /** Enters one short line, sees it appear, and presses Enter. */
-  async submit(line: string): Promise<void> {
+  /** Enters one short line, sees it appear, and presses the key that sends. */
+  async submit(line: string, key = "Enter"): Promise<void> {
     const shown = async (): Promise<number> => squeeze(await this.screen()).split(squeeze(line).slice(-12)).length;
     const before = await shown();
     // Typed this fast, a `?` would be lost: Gemini CLI still thinks its composer empty, and opens its help.
     await this.paste(line);
     await this.#until(`the desk to echo ${line}`, async () => (await shown()) > before);
     await sleep(TYPING_PAUSE_MS);
-    await this.press("Enter");
+    await this.press(key);
   }
 
   /** Takes the first choice of an approval. Claude Code ignores keys for a moment after it has drawn one. */

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { Chat } from "./chat.ts";
+import { SUBMIT_KEY } from "./lived-in.ts";
 import { expectTexts, type Phone } from "./phone.ts";
 import type { Phones } from "./phones.ts";
 import { type AgentId, AGENTS, type World } from "./world.ts";
@@ -33,7 +34,7 @@ export async function mainJob(world: World, phones: Phones, agent: AgentId): Pro
 
   const desk = await chat.desk();
   await desk.waitFor("run:touch refused");
-  await desk.submit("say:from the desk");
+  await desk.submit("say:from the desk", world.isLivedIn ? SUBMIT_KEY : "Enter");
   const prompts = ["hold:first", "run:touch allowed", "run:touch refused", "say:from the desk"];
   await expectTexts(phone.replies().last(), ["from the desk"]);
   await expectTexts(phone.prompts(), prompts);

@@ -12,7 +12,7 @@ export const AGENTS_FOLDER = process.env.TEST_AGENTS ?? join(REPOSITORY, "test",
 const AGENT_MODULES = join(AGENTS_FOLDER, "node_modules");
 const SYSTEM_FOLDERS = ["/usr/bin", "/bin"];
 // These may come from elsewhere, such as Homebrew.
-const TOOLS = ["tmux", "git", "curl"];
+const TOOLS = ["tmux", "git", "curl", "direnv"];
 
 export type Programs = {
   /** The one folder on PATH. */

@@ -3,11 +3,13 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { Api } from "../../src/client/api.ts";
 import { findHome, type Home } from "../../src/system/home.ts";
+import { shellQuote } from "../../src/system/programs.ts";
 import { type Model, type ModelOptions, startModel } from "../model/model.ts";
 import { type AgentId, AGENTS } from "./agents.ts";
 import { Daemon } from "./daemon.ts";
 import { Desk, type DeskOptions } from "./desk.ts";
 import { agentEnv, trustFolder, writeHome } from "./homes.ts";
+import { addEnvrc, moveIn } from "./lived-in.ts";
 import { freePort } from "./ports.ts";
 import { endProcessesOf } from "./processes.ts";
 import { linkPrograms } from "./programs.ts";
@@ -22,6 +24,8 @@ export { waitFor } from "./wait.ts";
 export type WorldOptions = {
   /** The agents on PATH; by default all. */
   agents?: readonly AgentId[];
+  /** A home with a crowded profile, direnv, other key bindings, hooks and status lines. See lived-in.ts. */
+  livedIn?: boolean;
   /** When the tests run as root, run everything as `nobody`. */
   unprivileged?: boolean;
   /** Another CodeTap entry file, such as an installed one. */
@@ -53,6 +57,7 @@ export class World {
   readonly codetap: string[];
   /** The daemon's tmux server. */
   readonly tmux: Tmux;
+  readonly isLivedIn: boolean;
   readonly #root: string;
   readonly #daemon: Daemon;
   readonly #desks: Desk[] = [];
@@ -67,6 +72,7 @@ export class World {
     let world: World | undefined;
     try {
       world = new World(root, port, model, options);
+      if (options.livedIn) await moveIn(world.sandbox, options.agents ?? AGENTS.map(({ id }) => id));
       if (options.start ?? true) await world.startDaemon();
       return world;
     } catch (error) {
@@ -101,6 +107,7 @@ export class World {
     };
     this.#root = root;
     this.home = home;
+    this.isLivedIn = options.livedIn ?? false;
     this.codetapHome = env.CODETAP_HOME;
     this.paths = findHome(env);
     this.url = `http://127.0.0.1:${env.CODETAP_PORT}`;
@@ -130,6 +137,7 @@ export class World {
     for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"]]) {
       await this.sandbox.output(["git", ...args], { cwd });
     }
+    if (this.isLivedIn) await addEnvrc(this.sandbox, cwd, `export PROJECT_NAME=${shellQuote(name)}`);
     if (!trusted) return cwd;
     // Claude Code's own lock. Without it, one that is starting would write its older copy over ours.
     const lock = join(this.home, ".claude.json.lock");

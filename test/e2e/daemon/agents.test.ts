@@ -93,6 +93,25 @@ test("with no agent it says what it looked for, and finds one that is installed 
   await (await newChat(world)).until("idle");
 });
 
+test("a release that is too old is refused with the version needed and its upgrade, which then counts at once", async () => {
+  const world = await testWorld({ agents: [] });
+  // Like a version manager's shim, each stays the same file through an upgrade.
+  const install = (id: string, version: string): void => world.sandbox.writeFile(join(world.home, id), version);
+  const old = { claude: "2.1.283 (Claude Code)", codex: "codex-cli 0.99.0", gemini: "0.60.0" };
+  for (const [id, version] of Object.entries(old)) {
+    install(id, version);
+    world.sandbox.writeFile(join(world.env.PATH!, id), `#!/bin/sh\ncat "$HOME/${id}"\n`, 0o755);
+  }
+  expect(await refusal(world, 1, ["new"])).toMatch(/is 2\.1\.283, and CodeTap needs 2\.1\.284 or later/);
+  expect((await world.api.adapters()).map(({ problem }) => problem)).toEqual([
+    expect.stringContaining("`npm install -g @anthropic-ai/claude-code@latest`"),
+    expect.stringMatching(/needs 0\.157\.0 .*`npm install -g @openai\/codex@latest`/),
+    expect.stringMatching(/needs 0\.61\.0 .*`npm install -g @google\/gemini-cli@latest`/),
+  ]);
+  install("codex", "codex-cli 0.157.0");
+  expect((await world.api.adapters())[1]).toMatchObject({ available: true, version: "0.157.0" });
+});
+
 test("an agent that dies without a word is noticed", async () => {
   const world = await testWorld({ agents: ["claude"] });
   const chat = await Chat.start(world, "claude");
@@ -138,15 +157,15 @@ describe("a launch", () => {
     sandbox.writeFile(join(home, ".profile"), `export PATH='${env.PATH}:/from/login' ${text}\n`);
   }
 
-  test("from the API has the daemon's environment over a fresh login shell's, and the config's over both", async () => {
+  test("from the API has a fresh login shell's environment, the agents' own settings from the daemon's, and the config's over both", async () => {
     login("FROM_LOGIN=old");
-    await start({ FROM_DAEMON: "daemon", IN_BOTH: "daemon", OVER_ALL: "daemon", ...markers });
+    await start({ FROM_DAEMON: "daemon", IN_BOTH: "daemon", CLAUDE_IN_BOTH: "daemon", OVER_ALL: "daemon", ...markers });
     await world().api.adapters();
-    login("FROM_LOGIN=new IN_BOTH=login");
+    login("FROM_LOGIN=new IN_BOTH=login CLAUDE_IN_BOTH=login OVER_ALL=login");
     const env = await environmentOf(await Chat.launch(world(), "claude"));
-    expect(env).toMatchObject({ FROM_DAEMON: "daemon", FROM_LOGIN: "new", IN_BOTH: "daemon", ...config.env });
+    expect(env).toMatchObject({ FROM_LOGIN: "new", IN_BOTH: "login", CLAUDE_IN_BOTH: "daemon", ...config.env });
     expect(env.PATH).toBe(`${world().env.PATH}:/from/login`);
-    expect(Object.keys(markers).filter((name) => name in env)).toEqual([]);
+    expect(["FROM_DAEMON", ...Object.keys(markers)].filter((name) => name in env)).toEqual([]);
   });
 
   test("from `codetap new` has the caller's environment, and none of the daemon's or of tmux's", async () => {

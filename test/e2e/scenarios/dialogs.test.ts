@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readText } from "../../../src/system/files.ts";
-import { IS_FULL } from "../../support/agents.ts";
+import { IS_FULL, variants } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { testWorld } from "../../support/test-world.ts";
-import { waitFor, type World } from "../../support/world.ts";
+import { type AgentId, waitFor, type World } from "../../support/world.ts";
 
 const TRUST_FILES = { claude: ".claude.json", codex: ".codex/config.toml", gemini: ".gemini/trustedFolders.json" };
 
@@ -62,21 +62,35 @@ eachAgent(({ agent, world }) => {
     expect(readText(join(signedOut.codetapHome, "daemon.log"))).not.toMatch(/API Key|ChatGPT|login/i);
     await chat.message({ id: "first" }, "queued", "waits for you");
   });
+});
 
-  test("a screen that nobody knows gets no typing, and shows as waiting with its text", async () => {
-    // A wrapper that asks something of its own before it starts the agent's UI.
-    const wrapper = join(world().home, "asks-first");
-    const script = `#!/bin/sh\ncase "$*" in *--session-id*|*--remote*) echo "Speak, friend:"; read word; echo "$word" > "$HOME/typed" ;; esac\nexec ${agent} "$@"\n`;
-    world().sandbox.writeFile(wrapper, script);
-    await world().sandbox.output(["chmod", "+x", wrapper]);
-    const wrapped = await testWorld({ agents: [agent], config: { adapters: { [agent]: { binary: wrapper } } } });
-    const chat = await Chat.launch(wrapped, agent, { prompt: "say:past the gate" });
+/** With a wrapper that asks something of its own before it starts the agent's UI. */
+async function behindAGate(agent: AgentId): Promise<World> {
+  const world = await testWorld({ agents: [agent], config: { adapters: { [agent]: { binary: "~/asks-first" } } } });
+  const script = `#!/bin/sh\ncase "$*" in *--session-id*|*--remote*) echo "Speak, friend:"; read word; echo "$word" > "$HOME/typed" ;; esac\nexec ${agent} "$@"\n`;
+  world.sandbox.writeFile(join(world.home, "asks-first"), script, 0o755);
+  return world;
+}
+
+test.each(variants(["claude", "gemini"]))(
+  "%s: a screen that nobody knows gets no typing, and shows as waiting with its text",
+  async (agent) => {
+    const world = await behindAGate(agent);
+    const chat = await Chat.launch(world, agent, { prompt: "say:past the gate" });
     expect(await chat.request("dialog", "Speak, friend:")).toMatchObject({ options: [] });
     expect((await chat.session()).state).toBe("waiting");
-    await wrapped.api.pressKeys(chat.id, { text: "mellon", keys: ["Enter"] });
+    await world.api.pressKeys(chat.id, { text: "mellon", keys: ["Enter"] });
     await chat.replied("past the gate");
-    expect(readText(join(wrapped.home, "typed"))).toBe("mellon\n");
-  });
+    expect(readText(join(world.home, "typed"))).toBe("mellon\n");
+  },
+);
+
+test("a screen that nobody knows gets no typing, and does not hold up a Codex whose server is ready", async () => {
+  const world = await behindAGate("codex");
+  const chat = await Chat.launch(world, "codex", { prompt: "say:around the gate" });
+  await chat.replied("around the gate");
+  expect([await chat.requests(), readText(join(world.home, "typed"))]).toEqual([[], undefined]);
+  expect((await world.tmux.screens()).join()).toContain("Speak, friend:");
 });
 
 test("Claude Code's question about an API key is a request that shows no part of the key", async () => {

@@ -28,6 +28,14 @@ function recorded(agent: string, name: string, width: number) {
 }
 
 describe.each([60, 80, 200])("at %i columns", (width) => {
+  test("a Codex that draws no rules has a composer only where its cursor is", () => {
+    const screen = (name: string) => recorded("codex-oldest", name, width);
+    const kinds = (...names: string[]) => names.map((name) => codex.codexScreen.read(screen(name)).kind);
+    expect(new Set(kinds("idle", "busy", "quote", "draft"))).toEqual(new Set(["composer"]));
+    expect(kinds("trust", "approval", "picker")).toEqual(["dialog", "dialog", "dialog"]);
+    expect(["idle", "draft"].map((name) => codex.hasDraft(screen(name)))).toEqual([false, true]);
+  });
+
   describe.each(["claude", "codex", "gemini"] as const)("%s", (agent) => {
     const view = (name: string) => READERS[agent].read(recorded(agent, name, width));
 
@@ -103,4 +111,9 @@ test.each(Object.entries(READERS))("%s: an unknown screen is a dialog with its t
     menu: [],
     lines: expect.arrayContaining(["Something new"]),
   });
+});
+
+test("a numbered list in Codex's composer is no menu", () => {
+  const screen = toScreen(["› 1. first", "  2. second", "", "  GPT · ~"], "", { x: 11, y: 1, isShown: true });
+  expect(codex.codexScreen.read(screen).kind).toBe("composer");
 });
