@@ -23,7 +23,10 @@ export class Chat {
   /** Resolves as soon as the agent is launched. */
   static async launch(world: World, adapter: AgentId, body: Partial<StartBody> = {}): Promise<Chat> {
     const cwd = body.cwd ?? (await world.project());
-    return new Chat(world, (await world.api.start({ ...body, cwd, adapter })).sessionId, cwd);
+    const chat = new Chat(world, (await world.api.start({ ...body, cwd, adapter })).sessionId, cwd);
+    // One round of `npm run test:versions` has someone at the desk of every session.
+    if (process.env.TEST_DESK) await chat.#attach();
+    return chat;
   }
 
   static async start(world: World, adapter: AgentId, body: Partial<StartBody> = {}): Promise<Chat> {
@@ -118,8 +121,7 @@ export class Chat {
 
   /** Attaches a terminal, and waits for the agent's UI to be on it. */
   async desk(): Promise<Desk> {
-    const desk = await this.world.desk(["attach", this.id]);
-    await desk.waitFor("leaves it running");
+    const desk = await this.#attach();
     // Where Codex draws no rules, its composer is the sign.
     await desk.waitFor(/─{110}|^› .*\n\n +\S/m);
     return desk;
@@ -138,5 +140,11 @@ export class Chat {
 
   async close(): Promise<void> {
     await this.world.api.close(this.id);
+  }
+
+  async #attach(): Promise<Desk> {
+    const desk = await this.world.desk(["attach", this.id]);
+    await desk.waitFor("leaves it running");
+    return desk;
   }
 }
