@@ -200,6 +200,11 @@ export class Api {
     return this.#call("GET", `/api/history${search({ wait })}`);
   }
 
+  /** Only for a conversation that the agent has deleted and CodeTap has kept. */
+  deleteSession(id: string): Promise<{ ok: true }> {
+    return this.#call("DELETE", path`/api/sessions/${id}`);
+  }
+
   label(id: string, labels: Labels): Promise<Session> {
     return this.#call("PATCH", path`/api/sessions/${id}`, labels);
   }

@@ -4,24 +4,26 @@ import { oneLine } from "../protocol/text.ts";
 import type { Catalog, ListQuery } from "../sessions/catalog.ts";
 import type { Core } from "../sessions/core.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
+import type { SessionRecord, StoredLabels } from "../store/sessions.ts";
 import { Found } from "./found.ts";
 import { Indexing, type Stage } from "./indexing.ts";
+import { Keeper } from "./keeper.ts";
 import { Reading } from "./reading.ts";
 import { Search, unreadableFiles } from "./search.ts";
 
 /** Every conversation on disk: listed, searched, labelled and read. */
 export class History {
   readonly indexing: Indexing;
+  readonly keeper: Keeper;
   readonly reading: Reading;
   readonly #core: Core;
-  readonly #lifecycle: Lifecycle;
   readonly #catalog: Catalog;
 
   constructor(core: Core, lifecycle: Lifecycle, catalog: Catalog, indexerProgram: string) {
     this.#core = core;
-    this.#lifecycle = lifecycle;
     this.#catalog = catalog;
-    this.indexing = new Indexing(core, new Found(core, (id) => catalog.isLive(id)), indexerProgram);
+    this.keeper = new Keeper(core, lifecycle, (path) => this.indexing.lookAt(path));
+    this.indexing = new Indexing(core, new Found(core, (id) => catalog.isLive(id)), this.keeper, indexerProgram);
     this.reading = new Reading(core, catalog);
   }
 
@@ -41,17 +43,17 @@ export class History {
     if (!this.#core.records.table.find(id)) await this.indexing.until("listed");
   }
 
-  label(id: string, { title, pinned, archived }: Labels): Session {
+  async label(id: string, { title, pinned, archived }: Labels): Promise<Session> {
     const { records, hub } = this.#core;
-    const record = records.get(id);
-    const name = title === undefined ? record.labels.name : oneLine(title ?? "", 200).toWellFormed() || null;
-    const labels = { name, pinned: pinned ?? record.labels.pinned, archived: archived ?? record.labels.archived };
-    records.table.label(record.id, labels);
-    const live = this.#lifecycle.get(record.id);
-    if (live) live.record.labels = labels;
-    const session = this.#catalog.session(record.id);
-    hub.publish({ type: "session", session });
-    return session;
+    const name = title === undefined ? undefined : oneLine(title ?? "", 200).toWellFormed() || null;
+    const change = ({ labels }: SessionRecord): StoredLabels => ({
+      name: name === undefined ? labels.name : name,
+      pinned: pinned ?? labels.pinned,
+      archived: archived ?? labels.archived,
+    });
+    const tell = (): void => hub.publish({ type: "session", session: this.#catalog.session(id) });
+    await this.keeper.relabel(records.get(id).id, change, Boolean(name)).finally(tell);
+    return this.#catalog.session(id);
   }
 
   #search(query: ListQuery, words: string): Omit<SessionPage, "indexing"> {

@@ -12,6 +12,7 @@ import { Homes } from "./homes.ts";
 import { removeIndex } from "./index-file.ts";
 import { IndexerProcess } from "./indexer-process.ts";
 import type { Report } from "./jobs.ts";
+import type { Keeper } from "./keeper.ts";
 
 /** An agent writes several records in a row. */
 const GATHER_MS = 150;
@@ -28,6 +29,7 @@ export type Stage = "listed" | "indexed";
 export class Indexing {
   readonly #core: Core;
   readonly #found: Found;
+  readonly #keeper: Keeper;
   readonly #homes: Homes;
   readonly #indexer: IndexerProcess;
   readonly #listeners = new Set<(change: HistoryChange) => void>();
@@ -44,16 +46,21 @@ export class Indexing {
   #loginShell: Promise<void> | undefined;
   #progress: IndexProgress | undefined;
 
-  constructor(core: Core, found: Found, program: string) {
+  constructor(core: Core, found: Found, keeper: Keeper, program: string) {
     this.#core = core;
     this.#found = found;
+    this.#keeper = keeper;
     this.#homes = new Homes({
       changed: (path) => {
         this.#filesChanged = true;
         found.touch(path);
+        keeper.fileChanged(path);
         this.#want(path);
       },
-      foldersChanged: () => this.#want("all"),
+      foldersChanged: () => {
+        keeper.lookAtAll();
+        this.#want("all");
+      },
     });
     this.#indexer = new IndexerProcess(program, core.home, {
       report: (report) => this.#take(report),
@@ -73,6 +80,7 @@ export class Indexing {
     const { records, hub, environments } = this.#core;
     // It boots while the watches are set, and looks at the files only after that, so no change falls between the two.
     this.#indexer.start();
+    this.#keeper.start();
     this.#addHomes(env);
     for (const { adapter, homeVariables } of records.table.homes()) this.#addHomes(homeVariables, adapter);
     this.#sendJob();
@@ -95,7 +103,12 @@ export class Indexing {
     for (const alarm of [this.#gather, this.#announce, this.#rescan]) alarm.stop();
     this.#homes.close();
     this.#release(() => true);
-    await this.#indexer.stop();
+    await Promise.all([this.#indexer.stop(), this.#keeper.stop()]);
+  }
+
+  /** For a file that no watch covers. */
+  lookAt(path: string): void {
+    this.#want(path);
   }
 
   subscribe(listener: (change: HistoryChange) => void): () => void {
@@ -156,7 +169,7 @@ export class Indexing {
     this.#pending = undefined;
     this.#gather.clear();
     if (!paths) this.#rescan.set(this.#homes.areAllWatched ? RESCAN_MS.watched : RESCAN_MS.unwatched);
-    this.#indexer.send({ id: ++this.#jobs.sent, homes: this.#homes.all, paths });
+    this.#indexer.send({ id: ++this.#jobs.sent, homes: this.#homes.all, copies: this.#keeper.onlyCopies(), paths });
   }
 
   #take(report: Report): void {

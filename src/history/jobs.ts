@@ -10,10 +10,16 @@ export interface AgentHome {
   variables: Env;
 }
 
+/** CodeTap's copy of a conversation that was in this home. */
+export interface OnlyCopy extends AgentHome {
+  path: string;
+}
+
 export interface Job {
   /** Counts up. */
   id: number;
   homes: AgentHome[];
+  copies: OnlyCopy[];
   /** The files that changed. Without it, every file is looked at. */
   paths?: string[];
 }

@@ -11,6 +11,7 @@ import type { Picture } from "../protocol/history.ts";
 import type { Item, Timeline } from "../protocol/item.ts";
 import type { Catalog } from "../sessions/catalog.ts";
 import type { Core } from "../sessions/core.ts";
+import { KeptCopy } from "../sessions/kept-copy.ts";
 import { exportMarkdown } from "./markdown.ts";
 
 /** Joins the places of a subagent's call and of an item among its steps. */
@@ -49,7 +50,7 @@ export class Reading {
     place: string,
     query: Pick<PageOptions, "limit" | "before">,
   ): Promise<Timeline> {
-    const { format, path } = subagentOf(await this.#find(sessionId, place));
+    const { format, path } = this.#subagentOf(sessionId, await this.#find(sessionId, place));
     const { items, before } = await readPage(format, path, query);
     return {
       items: items.map((item) => (item.place ? { ...item, place: place + WITHIN + item.place } : item)),
@@ -75,8 +76,17 @@ export class Reading {
   async #find(sessionId: string, place: string): Promise<Located> {
     const [first = "", ...deeper] = place.split(WITHIN);
     let found = await locate(this.#fileOf(sessionId), first);
-    for (const next of deeper) found = await locate(subagentOf(found), next);
+    for (const next of deeper) found = await locate(this.#subagentOf(sessionId, found), next);
     return found;
+  }
+
+  /** An agent may clean up a subagent's file before its parent's. */
+  #subagentOf(sessionId: string, { file, entry }: Located): ConversationFile {
+    const { home, records } = this.#core;
+    const path = KeptCopy.of(home, records.get(sessionId)).path;
+    const steps = subagentIn(file, entry) ?? (path ? subagentIn({ ...file, path }, entry) : undefined);
+    if (steps) return steps;
+    throw new CodeTapError("not_found", "The agent has not saved this subagent's steps.");
   }
 }
 
@@ -91,12 +101,10 @@ async function locate(file: ConversationFile, place: string): Promise<Located> {
   throw new CodeTapError("not_found", "That item is no longer in the conversation. Open the conversation again.");
 }
 
-function subagentOf({ file, entry: { item, agentId } }: Located): ConversationFile {
+function subagentIn(file: ConversationFile, { item, agentId }: Entry): ConversationFile | undefined {
   const call = item.kind === "tool" && item.category === "subagent" ? item : undefined;
   const prompt = stringField(parseJson(call?.input ?? ""), "prompt");
-  const steps = call && file.format.subagent(file.path, { id: call.id, agentId, prompt });
-  if (steps) return steps;
-  throw new CodeTapError("not_found", "The agent has not saved this subagent's steps.");
+  return call && file.format.subagent(file.path, { id: call.id, agentId, prompt });
 }
 
 async function pictureOf(image: Image): Promise<Picture | undefined> {

@@ -50,6 +50,7 @@ export const Session = z
     pinned: z.literal(true).optional(),
     archived: z.literal(true).optional(),
     missing: z.enum(["folder", "file"]).optional().describe("Its folder, or the agent's file of it, is gone"),
+    onlyCopy: z.literal(true).optional().describe("The agent has deleted its file, and CodeTap's copy stands in"),
     hit: Hit.optional().describe("In search results: the newest match"),
   })
   .meta({ id: "Session" });

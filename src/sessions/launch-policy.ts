@@ -12,6 +12,7 @@ import { inHomeOf } from "./launcher.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import type { LiveSession } from "./live-session.ts";
 import { modeForChild } from "./modes.ts";
+import { putBackKept } from "./put-back.ts";
 import { missingOf } from "./records.ts";
 
 /** Enough for a few failed prompts with their errors. */
@@ -47,13 +48,14 @@ export function folderToResume({ cwd }: SessionRecord, wanted: string | undefine
 
 /** An agent does not save a conversation in which nothing was said, so there is none to go on with. */
 export async function conversationToResume(
-  { records }: Core,
+  { records, home }: Core,
   lifecycle: Lifecycle,
   adapter: Adapter,
   record: SessionRecord,
   env: Env,
   force = false,
 ): Promise<string | undefined> {
+  await putBackKept(home, adapter, record);
   if (missingOf(record) === "file") {
     throw new CodeTapError(
       "not_found",

@@ -125,6 +125,7 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
     ...(record.reviewOf && { reviewOf: record.reviewOf, permissionMode: "read-only" }),
     ...(labels.pinned && { pinned: true }),
     ...(labels.archived && { archived: true }),
+    ...(record.isOnlyCopy && { onlyCopy: true }),
     missing: livePlace ? undefined : missingOf(record),
   };
 }

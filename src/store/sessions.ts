@@ -13,6 +13,8 @@ export interface SessionRecord {
   modifiedAt: number;
   labels: StoredLabels;
   conversationPath?: string;
+  /** The agent has deleted its file, and `conversationPath` is CodeTap's copy. */
+  isOnlyCopy?: boolean;
   /** A turn ran in the conversation, so it must be resumed even if we cannot read its file. */
   hasTurns?: boolean;
   /** What the user chose, which a resume asks for again. */
@@ -76,6 +78,7 @@ export interface FoundConversation extends Pick<
   model?: string;
   usage?: Usage;
   archived?: boolean;
+  isOnlyCopy?: true;
 }
 
 export interface SessionFilter {
@@ -187,6 +190,16 @@ export class SessionTable {
     );
   }
 
+  /** Those that are pinned or named. */
+  labelled(): SessionRecord[] {
+    return this.#select("INDEXED BY sessions_of_ours WHERE NOT only_found AND (pinned OR name IS NOT NULL)");
+  }
+
+  setFile(id: string, conversationPath: string, isOnlyCopy: boolean): void {
+    const patch = JSON.stringify({ conversationPath, isOnlyCopy: isOnlyCopy || null });
+    this.#db.run("UPDATE sessions SET details = json_patch(details, ?), stamp = NULL WHERE id = ?", patch, id);
+  }
+
   idOf({ adapter, conversationId }: Key): string | undefined {
     const sql = "SELECT id FROM sessions WHERE conversation_id = ? AND adapter = ?";
     return this.#db.all<{ id: string }>(sql, conversationId, adapter)[0]?.id;
@@ -205,7 +218,7 @@ export class SessionTable {
     this.#db.run("UPDATE sessions SET modified_at = ? WHERE id = ?", modifiedAt, id);
   }
 
-  /** A session that has run here keeps its folder and its settings. Archiving in the agent moves the file. */
+  /** A session that has run here keeps its folder and its settings. Archiving in the agent moves the file; compressing does not. */
   saveFound(id: string, project: string, found: FoundConversation): void {
     const { adapter, cwd, conversationId, title, firstPrompt, modifiedAt, stamp, homeVariables } = found;
     const file = { conversationPath: found.path, hasTurns: true, usage: found.usage ?? {} };
@@ -222,10 +235,12 @@ export class SessionTable {
        ON CONFLICT (id) DO UPDATE SET
          cwd = iif(only_found, ?3, cwd), project = iif(only_found, ?4, project), modified_at = ?8, stamp = ?11,
          title = iif(only_found, ?6, coalesce(?6, title)), first_prompt = coalesce(?7, first_prompt),
-         archived = iif(details ->> 'conversationPath' = ?12 ->> 'conversationPath', archived, coalesce(?10, archived)),
+         archived = iif(replace(details ->> 'conversationPath', '.zst', '') = replace(?12 ->> 'conversationPath', '.zst', ''),
+           archived, coalesce(?10, archived)),
          details = iif(only_found, ?9, json_patch(details, ?12))`,
       ...[id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, JSON.stringify(details)],
-      ...[found.archived === undefined ? null : Number(found.archived), stamp, JSON.stringify(file)],
+      ...[found.archived === undefined ? null : Number(found.archived), stamp],
+      JSON.stringify({ ...file, isOnlyCopy: found.isOnlyCopy ?? null }),
     );
   }
 

@@ -74,6 +74,15 @@ export function listFolder(path: string): string[] {
   }
 }
 
+/** At any depth. Links are not followed. */
+export function filesUnder(folder: string): string[] {
+  return listFolder(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+    return stats?.isDirectory() ? filesUnder(path) : stats?.isFile() ? [path] : [];
+  });
+}
+
 export function isFolder(path: string): boolean {
   try {
     return fs.statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { isCompressed } from "../adapters/conversation/compressed.ts";
 import { timeOf } from "../adapters/conversation/lenient.ts";
 import type { ContextCall, ConversationFiles, TrimFormat } from "../adapters/shared/trim.ts";
 import { CodeTapError } from "../protocol/errors.ts";
@@ -39,6 +40,11 @@ export async function survey({ format, own }: Conversation): Promise<WeighedCall
   const weights = new Map<string, Weight>();
   for (const { path, length } of own) {
     if (!fs.statSync(path).isFile()) throw unknownFormat(path, "It is not a regular file");
+    if (isCompressed(path))
+      throw new CodeTapError(
+        "unsupported",
+        `The agent has compressed ${path}. Resume the conversation once, and then trim it.`,
+      );
     let known = false;
     for await (const line of linesOf(path, length)) {
       const record = recordOf(line);

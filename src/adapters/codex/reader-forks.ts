@@ -1,8 +1,10 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { formsOf } from "../conversation/compressed.ts";
 import type { FilePart } from "../conversation/format.ts";
 import { parse } from "../conversation/lenient.ts";
 import { readFirstRecord } from "../conversation/lines.ts";
+import { Source } from "../conversation/source.ts";
 import { SessionMeta } from "./records.ts";
 
 const MAX_HEADER_BYTES = 1024 * 1024;
@@ -15,7 +17,9 @@ export function earlierRollouts(path: string): FilePart[] {
     const base = parse(SessionMeta, readFirstRecord(current, MAX_HEADER_BYTES))?.payload.history_base;
     const found = base && findRollout(current, base.thread_id);
     if (!base || !found || found === path || parts.some((part) => part.path === found)) return parts;
-    const size = statSync(found, { throwIfNoEntry: false })?.size ?? 0;
+    const source = Source.open(found);
+    const size = source?.size ?? 0;
+    source?.close();
     parts.unshift({ path: found, length: Math.min(base.end_byte_offset, size) });
     current = found;
   }
@@ -34,7 +38,7 @@ export function findRollout(near: string, id: string): string | undefined {
 function search(folder: string, suffix: string, depth: number): string | undefined {
   for (const entry of list(folder).toSorted((a, b) => (a.name < b.name ? 1 : -1))) {
     const path = join(folder, entry.name);
-    if (entry.name.endsWith(suffix)) return path;
+    if (formsOf(entry.name)[0].endsWith(suffix)) return formsOf(path).find((form) => existsSync(form));
     const found = depth > 0 && entry.isDirectory() ? search(path, suffix, depth - 1) : undefined;
     if (found) return found;
   }

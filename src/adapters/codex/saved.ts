@@ -1,16 +1,23 @@
 import { basename, dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { isCompressed } from "../conversation/compressed.ts";
 import { contentText, tagged } from "../conversation/content.ts";
 import type { JsonRecord } from "../conversation/format.ts";
 import { isRecord, stringField } from "../conversation/lenient.ts";
+import { LineReader } from "../conversation/lines.ts";
 import type { SavedConversations } from "../conversation/saved.ts";
+import { Source } from "../conversation/source.ts";
 import { codexHome } from "./paths.ts";
+import { earlierRollouts, findRollout } from "./reader-forks.ts";
 
 const INSTRUCTIONS = Buffer.from(',"base_instructions":');
 /** A record's types are named within this. */
 const TYPE_BYTES = 400;
-const FILES = /^rollout-.+\.jsonl$/;
+const FILES = /^rollout-.+\.jsonl(\.zst)?$/;
 /** A reverted thread goes on in a new file, whose name has a second id. */
-const NAME = /^rollout-(\d{4}-\d\d-\d\d)T(\d\d)-(\d\d)-(\d\d)-([^_]+)(_.+)?\.jsonl$/;
+const NAME = /^rollout-(\d{4}-\d\d-\d\d)T(\d\d)-(\d\d)-(\d\d)-([^_]+)(_.+)?\.jsonl(?:\.zst)?$/;
+/** How a call names the thread that it has started, also inside the JSON text of its output. */
+const SUBAGENT = /"(?:agent_id|agent_thread_id|receiver_thread_ids)\\?": ?\[?\\?"([\w-]+)/g;
 
 export const codexSaved: SavedConversations = {
   trees: (env) => [
@@ -37,9 +44,19 @@ export const codexSaved: SavedConversations = {
       conversationId,
       cwd: records.map(folderIn).find(Boolean),
       continues: Boolean(revert ?? stringField(meta, "forked_from_id")),
-      rank: revert ? Date.parse(`${day}T${hour}:${minute}:${second}Z`) : 0,
+      // Codex unpacks a compressed rollout to go on with it, and for a moment both are there.
+      rank: (revert ? Date.parse(`${day}T${hour}:${minute}:${second}Z`) : 0) - (isCompressed(path) ? 1 : 0),
       archived: /\/archived_sessions(\/\d+)*$/.test(dirname(path)),
     };
+  },
+
+  async companions(path) {
+    const found = new Set([path]);
+    for (const rollout of found) {
+      for (const part of earlierRollouts(rollout)) found.add(part.path);
+      for (const id of await subagentsIn(rollout)) found.add(findRollout(rollout, id) ?? path);
+    }
+    return [...found].slice(1);
   },
 
   titles: {
@@ -56,4 +73,18 @@ function folderIn(record: JsonRecord): string | undefined {
   const item = isRecord(record.payload) ? record.payload : record;
   const told = item.role === "user" ? (tagged(contentText(item.content), "environment_context") ?? "") : "";
   return stringField(item, "cwd") ?? tagged(told, "cwd") ?? /^Current working directory: (.+)$/m.exec(told)?.[1];
+}
+
+async function subagentsIn(path: string): Promise<Set<string>> {
+  const ids = new Set<string>();
+  const take = (line: Buffer): undefined => {
+    for (const [, id = ""] of line.toString("latin1").matchAll(SUBAGENT)) ids.add(id);
+  };
+  const source = Source.open(path);
+  try {
+    for (const _ of source ? new LineReader(0, { take }).read(source, source.size) : []) await setImmediate();
+    return ids;
+  } finally {
+    source?.close();
+  }
 }

@@ -35,6 +35,8 @@ export interface SavedConversations {
    * prompt or no folder, every line is read.
    */
   skim(line: Buffer): Buffer | undefined;
+  /** The other files that it takes to read and resume a conversation, such as its subagents'. */
+  companions(path: string, conversationId: string): Promise<string[]> | string[];
   /** What marks the lines that hold a title. A later marker's title wins. */
   titleMarkers: Buffer[];
   /** For an agent that keeps titles in a file of their own, one record for each. */

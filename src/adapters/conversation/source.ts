@@ -1,4 +1,6 @@
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from "node:fs";
+import { errnoOf } from "../../system/files.ts";
+import { isCompressed, type OpenFile, openUnpacked } from "./compressed.ts";
 import type { FilePart } from "./format.ts";
 
 const FINGERPRINT_BYTES = 256;
@@ -9,34 +11,31 @@ export class Source {
   readonly stats: Stats;
   readonly size: number;
   readonly #parts: FilePart[];
-  readonly #descriptors = new Map<string, number>();
+  readonly #files = new Map<string, OpenFile>();
 
   /** Undefined when there is no such file. */
   static open(path: string, earlierParts?: (path: string) => FilePart[]): Source | undefined {
-    let descriptor: number;
+    let file: ReturnType<typeof openFile>;
     try {
-      // Without O_NONBLOCK, opening a named pipe would hang the process.
-      descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+      file = openFile(path);
     } catch (error) {
-      if (error instanceof Error && "code" in error && ["ENOENT", "ENOTDIR"].includes(String(error.code)))
-        return undefined;
+      if (["ENOENT", "ENOTDIR"].includes(errnoOf(error) ?? "")) return undefined;
       throw error;
     }
     let source: Source | undefined;
     try {
-      const stats = fstatSync(descriptor);
-      if (stats.isFile()) source = new Source(path, descriptor, stats, earlierParts?.(path) ?? []);
+      if (file.stats.isFile()) source = new Source(path, file, file.stats, earlierParts?.(path) ?? []);
       return source;
     } finally {
-      if (!source) closeSync(descriptor);
+      if (!source) file.close();
     }
   }
 
-  private constructor(path: string, descriptor: number, stats: Stats, earlier: FilePart[]) {
+  private constructor(path: string, file: OpenFile, stats: Stats, earlier: FilePart[]) {
     this.path = path;
     this.stats = stats;
-    this.#parts = [...earlier, { path, length: stats.size }];
-    this.#descriptors.set(path, descriptor);
+    this.#parts = [...earlier, { path, length: file.size }];
+    this.#files.set(path, file);
     this.size = this.#parts.reduce((sum, part) => sum + part.length, 0);
   }
 
@@ -60,13 +59,28 @@ export class Source {
   }
 
   close(): void {
-    for (const descriptor of this.#descriptors.values()) closeSync(descriptor);
-    this.#descriptors.clear();
+    for (const file of this.#files.values()) file.close();
+    this.#files.clear();
   }
 
   #descriptor(path: string): number {
-    const descriptor = this.#descriptors.get(path) ?? openSync(path, "r");
-    this.#descriptors.set(path, descriptor);
-    return descriptor;
+    const file = this.#files.get(path) ?? openFile(path);
+    this.#files.set(path, file);
+    return file.descriptor;
+  }
+}
+
+/** `stats` are those of the file as it lies on disk. */
+function openFile(path: string): OpenFile & { stats: Stats } {
+  // Without O_NONBLOCK, opening a named pipe would hang the process.
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const close = (): void => closeSync(descriptor);
+  let isInUse = false;
+  try {
+    const stats = fstatSync(descriptor);
+    isInUse = !stats.isFile() || !isCompressed(path);
+    return { ...(isInUse ? { descriptor, size: stats.size, close } : openUnpacked(descriptor, stats)), stats };
+  } finally {
+    if (!isInUse) close();
   }
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { basename, dirname, join } from "node:path";
-import { parseJson, readText } from "../../system/files.ts";
+import { filesUnder, parseJson, readText } from "../../system/files.ts";
 import { isRecord, stringField } from "../conversation/lenient.ts";
 import type { Launch } from "../adapter.ts";
 import type { SavedConversations } from "../conversation/saved.ts";
@@ -25,6 +25,16 @@ export const geminiSaved: SavedConversations = {
       // An upgrade copies a project from its hashed folder to a named one, and a resume copies a JSON file to a log.
       rank: (path.endsWith(".jsonl") ? 2 : 0) + (HASH.test(basename(project)) ? 0 : 1),
     };
+  },
+
+  companions(path, conversationId) {
+    const [chats, project] = [dirname(path), dirname(dirname(path))];
+    // A subagent's file is in a folder named after its parent, which may be a subagent too.
+    const subagents = new Set(filesUnder(join(chats, conversationId)));
+    for (const file of subagents)
+      for (const deeper of filesUnder(join(chats, basename(file, ".jsonl")))) subagents.add(deeper);
+    const outputs = filesUnder(join(project, "tool-outputs", `session-${conversationId}`));
+    return [join(project, ".project_root"), ...subagents, ...outputs, ...filesUnder(join(project, conversationId))];
   },
 };
 

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { CodeTapError } from "../../protocol/errors.ts";
 import type { Labels } from "../../protocol/history.ts";
 import type { Session } from "../../protocol/session.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -48,7 +49,7 @@ export function historyCommands(program: Command): void {
     );
 
   for (const [name, key, description] of [
-    ["pin", "pinned", "keep a session at the top of the app's list"],
+    ["pin", "pinned", "keep a session at the top of the app's list, and safe from the agent's clean-up"],
     ["archive", "archived", "take a session out of the lists; a search still finds it"],
   ] as const) {
     program
@@ -58,6 +59,19 @@ export function historyCommands(program: Command): void {
       .option("--undo", "take it back")
       .action((id: string, { undo }: { undo?: boolean }, command: Command) => label(command, id, { [key]: !undo }));
   }
+
+  program
+    .command("delete")
+    .description("delete a pinned or named conversation that only CodeTap still has")
+    .argument("<id>", ID_HELP)
+    .option("--yes", "delete it; without this, only say what would go")
+    .action(async (id: string, { yes }: { yes?: boolean }, command: Command) => {
+      const { api, session } = await findSession(id);
+      const name = `"${oneLine(session.title, 100)}" (${oneLine(session.cwd, 200)})`;
+      if (session.onlyCopy && !yes)
+        throw new CodeTapError("needs_consent", `This is the only copy of ${name}. To delete it for good, add --yes.`);
+      await report(command, await api.deleteSession(session.sessionId), () => `Deleted ${name}.`);
+    });
 }
 
 async function listHistory(words: string[], _options: unknown, command: Command): Promise<void> {

@@ -53,6 +53,7 @@ export function sessionCommands(program: Command): void {
         const notes = [
           unknown && `Records of a type that CodeTap does not know are left out: ${unknown.join(", ")}.`,
           session.missing === "file" && "The agent's file of this conversation is gone.",
+          session.onlyCopy && "The agent has deleted its file. This is CodeTap's copy.",
           session.missing === "folder" && "Its folder is gone. To go on in this one, add --here to --resume.",
         ].flatMap((note) => (note ? style("dim", note) : []));
         return [head, ...more, ...timeline, ...notes, ...end].join("\n\n");

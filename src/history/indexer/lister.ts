@@ -9,6 +9,8 @@ import { skim } from "./skim.ts";
 
 /** The daemon stores a batch in one step, and answers nothing meanwhile. */
 const BATCH_FILES = 100;
+/** Below any file of the agent's own. */
+const COPY_RANK = -1000;
 
 /** A conversation one of whose files changed, and what that file now says. */
 type Touched = ConversationKey & { listing?: Listing };
@@ -92,7 +94,7 @@ export class Lister {
   }
 
   #read(file: FileOnDisk, before: Listing | undefined): NewFile {
-    const { path, modifiedAt, home } = file;
+    const { path, modifiedAt, home, isOnlyCopy } = file;
     const place = { path, modifiedAt, adapter: home.adapter, stamp: file.stamp };
     try {
       const skimmed = skim(home.agent, path, () => (this.#folders ??= new Set(this.#files.folders())));
@@ -113,7 +115,8 @@ export class Lister {
         stamp,
         conversationId,
         cwd,
-        archived,
+        archived: isOnlyCopy ? undefined : archived,
+        isOnlyCopy,
         firstPrompt,
         title,
         isTitledApart,
@@ -121,7 +124,7 @@ export class Lister {
         model: kept?.model,
         usage: kept?.usage,
       };
-      return { path, modifiedAt, adapter, stamp, listing, rank };
+      return { path, modifiedAt, adapter, stamp, listing, rank: isOnlyCopy ? COPY_RANK : rank };
     } catch (error) {
       // The fault may pass, so it stays listed, under a stamp that has it read again.
       return { ...place, stamp: "", listing: before, problem: `It cannot be read (${messageOf(error)}).` };

@@ -20,26 +20,30 @@ export interface FileOnDisk {
   modifiedAt: number;
   /** Changes whenever the file does. */
   stamp: string;
+  isOnlyCopy?: true;
 }
 
 /** Those of the job's files that exist, newest first. */
-export function scan({ homes, paths }: Job): FileOnDisk[] {
+export function scan({ homes, copies, paths }: Job): FileOnDisk[] {
   const found = new Map<string, FileOnDisk>();
+  const add = (path: string, home: Home, isOnlyCopy?: true): void => {
+    const stats = found.has(path) ? undefined : statOf(path);
+    if (!stats?.isFile()) return;
+    // Only ctime shows a rewrite that keeps the size and the date.
+    const stamp = `${stats.ino}:${stats.size}:${Math.round(stats.ctimeMs * 1000).toString(36)}`;
+    found.set(path, { path, home, modifiedAt: Math.floor(stats.mtimeMs), stamp, isOnlyCopy });
+  };
   for (const given of homes) {
     const agent = ADAPTERS.find(({ id }) => id === given.adapter);
     if (!agent) continue;
     const home = { ...given, agent, titles: readTitles(agent, given) };
+    for (const { adapter, path, variables } of copies)
+      if (adapter === agent.id && (paths?.includes(path) ?? true)) add(path, { ...home, variables }, true);
     for (const tree of agent.saved.trees(given.variables)) {
       const inTree = paths?.filter(
         (path) => (dirname(path) + sep).startsWith(tree.root + sep) && tree.files.test(basename(path)),
       );
-      for (const path of inTree ?? walk(tree, tree.root, 0)) {
-        const stats = found.has(path) ? undefined : statOf(path);
-        if (!stats?.isFile()) continue;
-        // Only ctime shows a rewrite that keeps the size and the date.
-        const stamp = `${stats.ino}:${stats.size}:${Math.round(stats.ctimeMs * 1000).toString(36)}`;
-        found.set(path, { path, home, modifiedAt: Math.floor(stats.mtimeMs), stamp });
-      }
+      for (const path of inTree ?? walk(tree, tree.root, 0)) add(path, home);
     }
   }
   return [...found.values()].toSorted((a, b) => b.modifiedAt - a.modifiedAt);

@@ -4,7 +4,7 @@ import { HistoryStatus, Labels, Picture } from "../../protocol/history.ts";
 import { Item, Timeline } from "../../protocol/item.ts";
 import { Session, SessionPage } from "../../protocol/session.ts";
 import { reachable, USER, USER_OR_AGENT } from "../guard.ts";
-import { Failure, IdParams, Limit, replies, Text } from "../services.ts";
+import { Failure, IdParams, Limit, OK, Ok, replies, Text } from "../services.ts";
 import type { App, Services } from "../services.ts";
 
 const Flag = z.stringbool().optional();
@@ -52,6 +52,16 @@ export function historyRoutes(app: App, services: Services): void {
     config: USER,
     schema: { summary: "Rename, pin or archive", params: IdParams, body: Labels, response: replies(Session) },
     handler: ({ params, body }) => history.label(params.id, body),
+  });
+
+  app.delete("/api/sessions/:id", {
+    config: USER,
+    schema: {
+      summary: "Delete a conversation of which CodeTap has the only copy",
+      params: IdParams,
+      response: replies(Ok),
+    },
+    handler: ({ params }) => history.keeper.delete(services.core.records.get(params.id).id).then(() => OK),
   });
 
   app.get("/api/sessions/:id/items/:place", {

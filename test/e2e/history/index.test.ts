@@ -187,8 +187,9 @@ describe("one daemon", () => {
     expect(await found(world(), { q: "labelled" })).toEqual([first.id, second.id]);
 
     fs.rmSync(dirname(first.path), { recursive: true });
-    await untilFound(world(), "labelled");
-    expect(await world().api.session(first.id)).toMatchObject({ title: "My name", missing: "file" });
+    await untilFound(world(), "labelled", first);
+    expect(await world().api.session(first.id)).toMatchObject({ title: "My name", onlyCopy: true });
+    expect(await world().api.session(second.id)).toMatchObject({ archived: true, missing: "file" });
   });
 
   test("Codex: titles, archived threads and reverted ones, but no subagent's", async () => {

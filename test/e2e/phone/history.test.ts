@@ -135,7 +135,8 @@ test("one whose folder is gone is resumed in another, and one whose file is gone
   const [gone, other] = [await world().project(), await world().project()];
   const { chat } = await save("claude", gone, { prompt: "Remember the lighthouse", reply: "Noted" });
   const deleted = await save("codex", other, { prompt: "Soon deleted", reply: "Still here" });
-  await world().api.label(deleted.chat.id, { pinned: true });
+  // A session that has had a label stays in the list without its file.
+  await world().api.label(deleted.chat.id, { archived: false });
   fs.rmSync(gone, { recursive: true });
   const phone = await phones.paired(world());
   const { page } = phone;
@@ -158,6 +159,22 @@ test("one whose folder is gone is resumed in another, and one whose file is gone
   expect(await phone.composer().isVisible()).toBe(false);
   await phone.button("Back").tap();
   await page.getByRole("link", { name: "File gone" }).waitFor();
+});
+
+test("a pinned one that the agent has deleted is still read, and is deleted only from a sheet", async () => {
+  const { chat, path } = await save("claude", await world().project(), { prompt: "Keep me", reply: "Kept" });
+  await world().api.label(chat.id, { pinned: true });
+  fs.rmSync(path);
+  const phone = await phones.paired(world());
+  await phone.openSession(chat.id);
+  await phone.page.getByText("This is CodeTap's copy").waitFor();
+  await expectTexts(phone.replies(), ["Kept"]);
+  await phone.button("More").tap();
+  await phone.button("Delete…").tap();
+  await phone.page.getByText("this is the only copy").waitFor();
+  await phone.button("Delete for good").tap();
+  await phone.page.getByRole("searchbox", { name: "Search sessions" }).waitFor();
+  await expect(chat.session()).rejects.toMatchObject({ code: "not_found" });
 });
 
 test("indexing shows its progress, and what could not be read is named", async () => {

@@ -63,8 +63,9 @@ export function ResumeBar({ session }: { session: Session }): ReactNode {
   );
 }
 
-function whyStopped({ missing, cwd, exit }: Session): string {
+function whyStopped({ missing, cwd, exit, onlyCopy }: Session): string {
   if (missing === "folder")
     return cwd ? `Its folder is gone: ${cwd}` : "The agent did not save which folder it ran in.";
+  if (onlyCopy) return "The agent has deleted its file. This is CodeTap's copy.";
   return exit?.code === 0 ? "The agent was quit at its terminal." : "The agent is not running.";
 }

@@ -6,6 +6,7 @@ import { useAction } from "../../lib/action.ts";
 import { saveFile } from "../../lib/save-file.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Form, keepFocus } from "../../ui/form.tsx";
+import { DeleteOnlyCopy } from "./only-copy.tsx";
 
 /** Rename, pin, archive and export. */
 export function SessionLabels({ session }: { session: Session }): ReactNode {
@@ -54,6 +55,7 @@ export function SessionLabels({ session }: { session: Session }): ReactNode {
           >
             {exporting.running ? "Exporting…" : "Export Markdown"}
           </button>
+          {session.onlyCopy && <DeleteOnlyCopy session={session} />}
         </div>
       ) : (
         <Form className="session-rename" onSubmit={() => action.run(rename)}>

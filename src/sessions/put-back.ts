@@ -1,0 +1,15 @@
+import type { Adapter } from "../adapters/adapter.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import type { Home } from "../system/home.ts";
+import { isThere, KeptCopy } from "./kept-copy.ts";
+
+/** An agent resumes only from its own folder, so what it has deleted of a kept conversation goes back there first. */
+export async function putBackKept(home: Home, adapter: Adapter, record: SessionRecord): Promise<void> {
+  const copy = KeptCopy.of(home, record);
+  const [kept, path] = [copy.path, record.conversationPath];
+  if (!kept || !path) return;
+  const isOwn = path !== kept && isThere(path);
+  const present = isOwn ? [path, ...(await adapter.saved.companions(path, record.conversationId ?? ""))] : [];
+  copy.putBack(copy.lost(present), { asNew: true });
+  if (!isOwn) Object.assign(record, { conversationPath: copy.originalOf(kept), isOnlyCopy: undefined });
+}
