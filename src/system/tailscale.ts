@@ -39,7 +39,9 @@ function openTailscale(env: Env): Tailscale {
   if (!binary)
     throw unavailable("Tailscale was not found. Install it from https://tailscale.com/download, and sign in.");
   const run = async (...args: string[]): Promise<string> => {
-    const { code, stdout, stderr } = await runProgram({ argv: [binary, ...args], cwd: "/", env });
+    // With no terminal, the Mac app's program would open its window.
+    const asCommand = { ...env, TAILSCALE_BE_CLI: "1" };
+    const { code, stdout, stderr } = await runProgram({ argv: [binary, ...args], cwd: "/", env: asCommand });
     if (code === 0) return stdout;
     const said = oneLine(stderr || stdout, 300) || "no answer";
     const fix = /access denied/i.test(said)

@@ -11,7 +11,11 @@ const [, port, target] = /^serve --bg --https=(\d+) (http:\/\/\S+)$/.exec(line) 
 const [, ended] = /^serve --https=(\d+) --set-path=\/ off$/.exec(line) ?? [];
 state.calls.push(line);
 
-if (line === "status --json") {
+if (process.env.TAILSCALE_BE_CLI !== "1") {
+  // The Mac app's program, run with no terminal.
+  console.error("The Tailscale GUI failed to start");
+  process.exitCode = 1;
+} else if (line === "status --json") {
   console.log(JSON.stringify(state.status));
 } else if (line === "serve status --json") {
   console.log(JSON.stringify(state.serve));
