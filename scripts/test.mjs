@@ -1,11 +1,12 @@
 // Sets up, checks, builds and tests. Arguments but --full go to vitest and skip the checks.
 import { runTool } from "./run.mjs";
 import { ensureBuilt, setUp } from "./setup/setup.mjs";
-import { findBrowser } from "./setup/system.mjs";
+import { findBrowser, tryForWebKit } from "./setup/system.mjs";
 
 const args = process.argv.slice(2).filter((arg) => arg !== "--full");
 if (process.argv.includes("--full")) process.env.TEST_MATRIX = "full";
 setUp({ agents: true, browser: true, sshd: true, direnv: true });
+if (process.env.TEST_MATRIX === "full") tryForWebKit();
 if (args.length === 0) await import("./check.mjs");
 ensureBuilt();
 process.env.CHROMIUM = findBrowser();

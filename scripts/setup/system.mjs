@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { announce, fail, isProgram, run, which } from "../run.mjs";
 
-/** @typedef {"tmux" | "curl" | "chromium" | "sshd" | "direnv"} Tool */
+/** @typedef {"tmux" | "curl" | "chromium" | "sshd" | "direnv" | "webkit" | "xvfb"} Tool */
 /**
  * @typedef {object} Manager
  * @property {string} program
@@ -20,7 +20,7 @@ const MANAGERS = [
     refresh: ["update"],
     // Without this file the package starts a system sshd, now and at each boot. The tests run their own.
     before: { sshd: ["install", "-D", "-m", "644", "/dev/null", "/etc/ssh/sshd_not_to_be_run"] },
-    names: { sshd: "openssh-server" },
+    names: { sshd: "openssh-server", webkit: "webkit2gtk-driver" },
   },
   { program: "dnf", install: ["install", "-y"], names: { sshd: "openssh-server" } },
   { program: "pacman", install: ["-S", "--needed", "--noconfirm"], names: { sshd: "openssh" } },
@@ -38,6 +38,8 @@ const TOOLS = {
   chromium: { label: "Chromium", isPresent: () => findBrowser() !== undefined },
   direnv: { label: "direnv", isPresent: () => which("direnv") !== undefined },
   sshd: { label: "OpenSSH's server", isPresent: () => findSshd() !== undefined },
+  webkit: { label: "WebKit's WebDriver", isPresent: () => which("WebKitWebDriver") !== undefined },
+  xvfb: { label: "Xvfb", isPresent: () => which("Xvfb") !== undefined },
 };
 
 /**
@@ -45,13 +47,28 @@ const TOOLS = {
  * @param {Tool[]} tools
  */
 export function ensureSystemTools(tools) {
+  const problem = installMissing(tools);
+  if (problem) fail(problem);
+}
+
+/** Only one test needs it, so a machine that cannot have it is told why and goes on. */
+export function tryForWebKit() {
+  const problem = which("apt-get") ? installMissing(["webkit", "xvfb"]) : "Only Debian's packages of it are known.";
+  if (problem) announce(`WebKit was not installed. ${problem}`);
+}
+
+/**
+ * @param {Tool[]} tools
+ * @returns {string | undefined} What the user must do, if some are still missing.
+ */
+function installMissing(tools) {
   const missing = tools.filter((tool) => !TOOLS[tool].isPresent());
-  if (missing.length === 0) return;
+  if (missing.length === 0) return undefined;
   const needs = `CodeTap needs ${labels(missing)}.`;
   const manager = MANAGERS.find(({ program }) => which(program));
   if (!manager) {
     const where = process.platform === "darwin" ? "Homebrew (https://brew.sh)" : "your system's package manager";
-    fail(`${needs} Install ${missing.join(" and ")} with ${where}, then try again.`);
+    return `${needs} Install ${missing.join(" and ")} with ${where}, then try again.`;
   }
 
   const install = [manager.program, ...manager.install, ...missing.map((tool) => manager.names?.[tool] ?? tool)];
@@ -62,16 +79,15 @@ export function ensureSystemTools(tools) {
     .map((words) => [...sudo, ...words].join(" "))
     .join(" && ");
   const advice = `${needs} Run this, then try again:\n\n  ${line}\n`;
-  if (sudo.length > 0 && spawnSync("sudo", ["-n", "true"]).status !== 0) fail(advice);
+  if (sudo.length > 0 && spawnSync("sudo", ["-n", "true"]).status !== 0) return advice;
 
   announce(line);
   // One unreachable source fails the refresh, and the install may still work.
   if (refresh) runCommand([...sudo, ...refresh]);
-  for (const words of [...before, install]) if (runCommand([...sudo, ...words]) !== 0) fail(advice);
+  for (const words of [...before, install]) if (runCommand([...sudo, ...words]) !== 0) return advice;
   const left = missing.filter((tool) => !TOOLS[tool].isPresent());
-  if (left.length > 0) {
-    fail(`CodeTap needs ${labels(left)}, which ${manager.program} did not provide. Put it on PATH, then try again.`);
-  }
+  if (left.length === 0) return undefined;
+  return `CodeTap needs ${labels(left)}, which ${manager.program} did not provide. Put it on PATH, then try again.`;
 }
 
 /**
