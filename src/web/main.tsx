@@ -7,10 +7,12 @@ import { App } from "./app.tsx";
 import { startAccess } from "./connection/access.ts";
 import { listenForInstallOffer } from "./device/install.ts";
 import { followTheme } from "./device/theme.ts";
+import { guardDoubleTaps } from "./lib/double-tap.ts";
 import { followVisualViewport } from "./lib/viewport.ts";
 
 followTheme();
 followVisualViewport();
+guardDoubleTaps();
 listenForInstallOffer();
 void startAccess();
 

@@ -1,7 +1,7 @@
+// For buttons that the daemon moves with no tap, such as those of a request. What a tap moves, double-tap.ts guards.
 import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { RefObject } from "react";
-
-const GUARD_MS = 400;
+import { GUARD_MS } from "./double-tap.ts";
 
 /**
  * True for a moment after the element appears or the layout moves it, when a tap on it was probably meant for what

@@ -1,6 +1,7 @@
 import "./sheet.css";
 import { useLayoutEffect, useRef } from "react";
 import type { ReactNode } from "react";
+import { guard, isGuarded } from "../lib/double-tap.ts";
 
 interface Props {
   title: string;
@@ -17,7 +18,10 @@ export function Sheet({ title, onClose, tall, cancels, children }: Props): React
   const dialog = useRef<HTMLDialogElement>(null);
   const pressedOutside = useRef(false);
   useLayoutEffect(() => {
-    if (!dialog.current?.open) dialog.current?.showModal();
+    if (!dialog.current || dialog.current.open) return;
+    dialog.current.showModal();
+    // All of it, since it is still rising, and a tap beside it would close it again.
+    guard(dialog.current);
   }, []);
 
   return (
@@ -27,7 +31,9 @@ export function Sheet({ title, onClose, tall, cancels, children }: Props): React
       aria-label={title}
       onClose={onClose}
       // A text selection dragged past the panel's edge also ends in a click on the dialog.
-      onPointerDown={(event) => (pressedOutside.current = event.target === event.currentTarget)}
+      onPointerDown={(event) =>
+        (pressedOutside.current = event.target === event.currentTarget && !isGuarded(event.currentTarget))
+      }
       onClick={(event) => pressedOutside.current && event.target === event.currentTarget && event.currentTarget.close()}
     >
       <div className={tall ? "sheet-panel sheet-tall" : "sheet-panel"} tabIndex={-1}>

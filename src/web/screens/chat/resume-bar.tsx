@@ -6,7 +6,6 @@ import { plainText } from "../../../protocol/text.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
 import { crashed } from "../../lib/exit.ts";
-import { useJustChanged } from "../../lib/tap-guard.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { FolderBrowser } from "../new/folder-browser.tsx";
 import { announce } from "./announcement.tsx";
@@ -17,8 +16,6 @@ export function ResumeBar({ session }: { session: Session }): ReactNode {
   const [openElsewhere, setOpenElsewhere] = useState(false);
   const [browsing, setBrowsing] = useState(false);
   const [folder, setFolder] = useState<string>();
-  // A double tap on Resume must not force it.
-  const guarded = useJustChanged(String(openElsewhere));
   const reason = plainText(session.exit?.reason ?? "").trim();
 
   async function resume(cwd: string | undefined): Promise<void> {
@@ -52,7 +49,7 @@ export function ResumeBar({ session }: { session: Session }): ReactNode {
         <button
           type="button"
           className={openElsewhere ? "button danger" : "button primary"}
-          disabled={action.running || (openElsewhere && guarded)}
+          disabled={action.running}
           onClick={() => (needsFolder ? setBrowsing(true) : action.run(() => resume(folder)))}
         >
           {action.running ? "Resuming…" : idle}

@@ -2,7 +2,6 @@ import type { ReactNode } from "react";
 import type { Task } from "../../../protocol/task.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
-import { useJustChanged } from "../../lib/tap-guard.ts";
 import { ReviewSheet } from "../../reviews/review-sheet.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { Facts } from "../../ui/facts.tsx";
@@ -23,8 +22,7 @@ export function TaskActions({ task, onOpen }: Props): ReactNode {
   const { api } = useConnection();
   const action = useAction();
   const { taskId, state, kind } = task;
-  // Stop comes to stand where Retry or Allow was.
-  const disabled = useJustChanged(state) || action.running || task.landing;
+  const disabled = action.running || task.landing;
   const button = (label: string, onClick: () => void, look = ""): ReactNode => (
     <button type="button" className={`button ${look}`} disabled={disabled} onClick={onClick}>
       {label}

@@ -1,12 +1,11 @@
 import "./composer.css";
-import { useRef, useState } from "react";
+import { useState } from "react";
 import type { ClipboardEvent, DragEvent, ReactNode } from "react";
 import { messageOf } from "../../../../protocol/errors.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { useConnection } from "../../../connection/hooks.ts";
 import { useAction } from "../../../lib/action.ts";
 import { joinParagraphs, sessionDraft, useDraft } from "../../../lib/draft.ts";
-import { useJustChanged, useTapGuard } from "../../../lib/tap-guard.ts";
 import { Callout } from "../../../ui/callout.tsx";
 import { Form, keepFocus } from "../../../ui/form.tsx";
 import { Icon } from "../../../ui/icon.tsx";
@@ -165,13 +164,10 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
 }
 
 function SpeakButton({ dictation: { listening, start, finish } }: { dictation: Dictation }): ReactNode {
-  // It takes the place of Send, and a second tap on that must not open the microphone.
-  const guarded = useJustChanged("shown");
   return (
     <button
       type="button"
       className={listening ? "bar-button listening" : "bar-button"}
-      disabled={guarded && !listening}
       onClick={listening ? finish : start}
     >
       <Icon name="microphone" />
@@ -183,16 +179,12 @@ function SpeakButton({ dictation: { listening, start, finish } }: { dictation: D
 function StopButton({ sessionId }: { sessionId: string }): ReactNode {
   const { api } = useConnection();
   const action = useAction();
-  const button = useRef<HTMLButtonElement>(null);
-  // It takes the place of Send, which may have been tapped twice.
-  const guarded = useTapGuard(button);
   const stop = (): Promise<unknown> => api.interrupt(sessionId).catch((error: unknown) => showToast(messageOf(error)));
   return (
     <button
-      ref={button}
       type="button"
       className="button danger"
-      disabled={guarded || action.running}
+      disabled={action.running}
       onMouseDown={keepFocus}
       onClick={() => action.run(stop)}
     >
