@@ -59,12 +59,17 @@ export class Access {
   }
 
   pair(typed: string, name: string | undefined): SignIn {
-    const code = typed.toUpperCase().replace(/[\s-]/g, "").replace(/[IL]/g, "1").replaceAll("O", "0");
-    if (this.#store.devices.takePairing(sha256(code), this.#now())) return this.#addDevice(name);
+    if (this.spendPairingCode(typed)) return this.#addDevice(name);
     throw new CodeTapError(
       "unauthorized",
       "That pairing code is wrong, used or expired. Run `codetap pair` for a new one.",
     );
+  }
+
+  /** Says whether it was good until now. */
+  spendPairingCode(typed: string): boolean {
+    const code = typed.toUpperCase().replace(/[\s-]/g, "").replace(/[IL]/g, "1").replaceAll("O", "0");
+    return this.#store.devices.takePairing(sha256(code), this.#now());
   }
 
   login(password: string, name: string | undefined): SignIn {

@@ -5,12 +5,14 @@ import { BUILD } from "../protocol/build.ts";
 import type { DaemonInfo } from "../protocol/machine.ts";
 import { definedEnv } from "../system/home.ts";
 import type { Home } from "../system/home.ts";
-import { canListenOn, EVERYWHERE, httpOrigin, isLoopback } from "../system/network.ts";
+import { canListenOn, EVERYWHERE, httpOrigin, isEnclosed, isLoopback } from "../system/network.ts";
 import { connect, refuseAgent, stopDaemon } from "./daemon-control.ts";
 import { indent, style, UsageError, wrap } from "./output.ts";
 
 export interface AddressOptions {
   host?: string;
+  /** Holds until a host is chosen without it. */
+  insecure?: boolean;
   tailscale?: boolean;
   /** `off` forgets it. */
   publicUrl?: string;
@@ -18,22 +20,30 @@ export interface AddressOptions {
 
 const LOCAL_NETWORK = "0.0.0.0";
 const HTTP_WARNING =
-  "HTTP is unencrypted: others on this network could read your sessions or take them over. Use it only on a network that you trust.";
+  "HTTP is unencrypted: others on this network could read your sessions or take them over. Use it only inside a VPN.";
 const HTTPS_HINT = "Notifications and installing the app need HTTPS: `codetap --tailscale`, or `codetap cert`.";
+const PROXY_HINT = "A proxy on another host needs `codetap --insecure`, or must speak HTTPS to CodeTap.";
+const PROXY_WARNING =
+  "It also takes plain HTTP from any address (--insecure). Choosing a --host again without that ends it.";
 
 export const HOST_HELP = `where to listen, remembered: 127.0.0.1 (this computer) or ${LOCAL_NETWORK} (the local network)`;
+export const INSECURE_HELP = "take plain HTTP from any address, for a VPN or a proxy on another host; remembered";
 
 /** Who can reach the daemon, and how safely. */
 export function renderReach(daemon: DaemonInfo): string {
   return [describeReach(daemon), ...(daemon.warning ? [style("yellow", wrap(daemon.warning))] : [])].join("\n");
 }
 
-function describeReach({ host, url, publicUrl }: DaemonInfo): string {
+function describeReach({ host, url, publicUrl, insecure }: DaemonInfo): string {
   if (isLoopback(host) && !publicUrl)
     return style("dim", `This computer only. For a phone on your network: codetap --host ${LOCAL_NETWORK}`);
+  if (url.startsWith("http:") && !publicUrl && isEnclosed(host))
+    return style("dim", wrap(`Your tailnet only. ${HTTPS_HINT}`));
   if (url.startsWith("http:")) return `${style("yellow", wrap(HTTP_WARNING))}\n${style("dim", wrap(HTTPS_HINT))}`;
-  const others = isLoopback(host) ? "" : " Its port also answers plain HTTP on the local network.";
-  return style("dim", wrap(`Encrypted, so the app can be installed and can notify you.${others}`));
+  const encrypted = style("dim", "Encrypted, so the app can be installed and can notify you.");
+  if (isLoopback(host) || isEnclosed(host)) return encrypted;
+  if (insecure) return `${encrypted}\n${style("yellow", wrap(PROXY_WARNING))}`;
+  return publicUrl ? `${encrypted}\n${style("dim", wrap(PROXY_HINT))}` : encrypted;
 }
 
 /** Refuses flags that cannot work, and changes nothing. Gives the address that they would have the daemon listen on. */
@@ -51,7 +61,10 @@ export async function checkAddress(home: Home, given: AddressOptions): Promise<s
       `"${given.publicUrl}" is not an address with no path, such as https://codetap.example.com. \`--public-url off\` forgets the one that is set.`,
     );
   }
-  return given.host ?? loadConfig(home).host ?? LOOPBACK;
+  const host = given.host ?? loadConfig(home).host ?? LOOPBACK;
+  if (given.insecure && isLoopback(host))
+    throw new UsageError(`--insecure does nothing while only this computer can connect. Add --host ${LOCAL_NETWORK}.`);
+  return host;
 }
 
 /** Remembers the flags, or else what the user answers at the first run. Tailscale needs a daemon in the background. */
@@ -60,7 +73,8 @@ export async function settleAddress(
   given: AddressOptions,
   { mayAsk = false, offersTailscale = false } = {},
 ): Promise<void> {
-  const { loadConfig, saveHost, savePublicUrl, toPublicUrl, LOOPBACK } = await import("../system/config.ts");
+  const { loadConfig, saveHost, saveInsecure, savePublicUrl, toPublicUrl, LOOPBACK } =
+    await import("../system/config.ts");
   const { findTailscale, prepareServe } = await import("../system/tailscale.ts");
   await checkAddress(home, given);
   const config = loadConfig(home);
@@ -68,12 +82,16 @@ export async function settleAddress(
   const isFirst = [config.host, config.publicUrl, ...Object.values(given)].every((value) => value === undefined);
   const chosen = isFirst && mayAsk ? await ask(LOOPBACK, offersTailscale && findTailscale(env) !== undefined) : given;
   const host = chosen.host ?? config.host ?? LOOPBACK;
+  const saveListening = (): void => {
+    if (chosen.host) saveHost(home, chosen.host);
+    if (chosen.host || chosen.insecure !== undefined) saveInsecure(home, chosen.insecure ?? false);
+  };
 
   if (chosen.tailscale) {
     if (config.port === 0) throw new UsageError("Tailscale needs a port that stays the same. Set one other than 0.");
     const target = httpOrigin(EVERYWHERE.includes(host) || host === "localhost" ? LOOPBACK : host, config.port);
     const serve = await prepareServe(env, target);
-    if (chosen.host) saveHost(home, chosen.host);
+    saveListening();
     // Serve outlasts us, and would open the port to the tailnet whatever program held it.
     const { port } = await (await connectAsConfigured(home, config.port)).daemon();
     if (port !== config.port)
@@ -84,7 +102,7 @@ export async function settleAddress(
     return;
   }
   if (chosen.publicUrl !== undefined) savePublicUrl(home, toPublicUrl(chosen.publicUrl));
-  if (chosen.host) saveHost(home, chosen.host);
+  saveListening();
 }
 
 /** Says so if Tailscale leads that address to another program than the daemon. */
@@ -99,9 +117,16 @@ export async function warnOfStrayServe({ publicUrl, port }: Pick<DaemonInfo, "pu
 export async function connectAsConfigured(home: Home, port?: number): Promise<Api> {
   const { loadConfig, LOOPBACK } = await import("../system/config.ts");
   const { readCertificate } = await import("../system/certificate.ts");
-  const { host = LOOPBACK, publicUrl } = loadConfig(home);
+  const { host = LOOPBACK, publicUrl, insecure } = loadConfig(home);
   const certificate = readCertificate(home)?.leaf.fingerprint256;
-  const wanted = { build: BUILD, host, publicUrl, certificate, ...(port !== undefined && { port }) };
+  const wanted = {
+    build: BUILD,
+    host,
+    publicUrl,
+    insecure: insecure || undefined,
+    certificate,
+    ...(port !== undefined && { port }),
+  };
   const running: Record<string, unknown> | false = (await isRunning(localApi(home))) && (await localApi(home).daemon());
   if (running && Object.entries(wanted).some(([name, value]) => running[name] !== value)) await stopDaemon(home, false);
   const { installedService, writeStartScript } = await import("../system/service/service.ts");
@@ -114,7 +139,10 @@ async function ask(loopback: string, hasTailscale: boolean): Promise<AddressOpti
   const under = (text: string): string => wrap(text, 5).replace(/^/gm, "   ");
   const choices: [text: string, AddressOptions][] = [
     ["This computer only (no phone yet)", { host: loopback }],
-    [`The local network\n${style("yellow", under(HTTP_WARNING))}`, { host: LOCAL_NETWORK }],
+    [
+      `The local network\n${style("dim", under("HTTPS, with a certificate that each phone trusts once."))}`,
+      { host: LOCAL_NETWORK },
+    ],
   ];
   if (hasTailscale) {
     const why = "HTTPS from anywhere, inside your tailnet, with notifications. It adds one `tailscale serve` setting.";

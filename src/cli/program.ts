@@ -21,7 +21,7 @@ import { start } from "./commands/start.ts";
 import { taskCommands } from "./commands/task.ts";
 import { trimCommand } from "./commands/trim.ts";
 import { uninstallCommand } from "./commands/uninstall.ts";
-import { HOST_HELP } from "./host.ts";
+import { HOST_HELP, INSECURE_HELP } from "./host.ts";
 import type { AddressOptions } from "./host.ts";
 import { UsageError } from "./output.ts";
 
@@ -73,6 +73,7 @@ export function createProgram(agentArgs: string[]): Command {
     .showHelpAfterError("Add --help to see how it is used.")
     .helpCommand(true)
     .option("--host <address>", HOST_HELP)
+    .option("--insecure", INSECURE_HELP)
     .addOption(new Option("--tailscale", "serve HTTPS inside your tailnet, remembered").conflicts("publicUrl"))
     .option("--public-url <url>", "the address of your own reverse proxy, remembered; `off` forgets it")
     .addOption(
@@ -137,10 +138,11 @@ export function createProgram(agentArgs: string[]): Command {
     }
     refuseOtherOptions(
       program,
-      ["host", "tailscale", "publicUrl"],
+      ["host", "insecure", "tailscale", "publicUrl"],
       "`codetap` alone. To start an agent, use `codetap new`",
     );
-    return start(program, { host: options.host, tailscale: options.tailscale, publicUrl: options.publicUrl });
+    const { host, insecure, tailscale, publicUrl } = options;
+    return start(program, { host, insecure, tailscale, publicUrl });
   });
 }
 

@@ -111,16 +111,31 @@ export async function renderQr(url: string): Promise<string> {
   return (isTTY ? rows.map((row) => `\x1b[38;5;16;48;5;231m${row}\x1b[0m`) : rows).join("\n");
 }
 
-export async function renderPairing({ url, code, expiresAt }: Pairing): Promise<string> {
+export async function renderPairing({ url, code, expiresAt, trust }: Pairing): Promise<string> {
   const minutes = Math.round((expiresAt - Date.now()) / 60_000);
   const isLocal = isLoopback(new URL(url).hostname.replace(/^\[|\]$/g, ""));
   const use = isLocal ? "This link is for this computer, not a phone." : "Scan this to pair a phone.";
   return [
     `${use} It works once, for ${minutes} minutes.`,
     "",
-    await renderQr(url),
+    await renderQr(trust?.url ?? url),
     "",
     `Or open ${url}`,
     `or type the code ${style("bold", code)}`,
+    ...(trust
+      ? [
+          "",
+          `A new phone is first led through trusting the certificate, at\n${new URL(trust.url).origin}. Its SHA-256 fingerprint must be`,
+          renderFingerprint(trust.fingerprint),
+        ]
+      : []),
   ].join("\n");
+}
+
+/** In two lines, spaced as phones show it. */
+export function renderFingerprint(fingerprint: string): string {
+  return fingerprint
+    .replaceAll(":", " ")
+    .replace(/(.{47}) ?/g, "  $1\n")
+    .trimEnd();
 }

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { Access } from "../access/access.ts";
 import { Addresses } from "../access/addresses.ts";
 import { ensureOwnerToken } from "../access/owner.ts";
+import { ServedCertificate } from "../access/served-certificate.ts";
 import { History } from "../history/history.ts";
 import { Machines } from "../machines/machines.ts";
 import { createNotifier, SessionWatch } from "../notify/session-watch.ts";
@@ -22,7 +23,6 @@ import { Sessions } from "../sessions/sessions.ts";
 import { Specs } from "../specs/specs.ts";
 import { tryLock } from "../store/database.ts";
 import { rescueIfDamaged } from "../store/rescue.ts";
-import { readCertificate } from "../system/certificate.ts";
 import { loadConfig, LOOPBACK } from "../system/config.ts";
 import { makePrivateFolder } from "../system/files.ts";
 import type { Env, Home } from "../system/home.ts";
@@ -40,11 +40,15 @@ import { assembleCore } from "./assemble.ts";
 /** Serves until a signal or a client stops it. `onReady` is called once it answers. */
 export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo) => void): Promise<void> {
   const config = loadConfig(home, env);
-  const addresses = new Addresses(config, readCertificate(home));
   const lock = lockHome(home);
   const log = openLog(home.log);
   // One fault must not cut every other session off from its phone.
   process.on("uncaughtException", (error) => log.error({ err: error }, "Uncaught error"));
+  const certificate = new ServedCertificate(home, config, (err) =>
+    log.error({ err }, "Could not renew the certificate"),
+  );
+  await certificate.ensure();
+  const addresses = new Addresses(config, certificate);
 
   const warning = rescueIfDamaged(home.database);
   if (warning) log.warn(warning);
@@ -65,7 +69,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     import("../server/listen.ts"),
     import("../server/tools/all.ts"),
   ]);
-  const notifier = createNotifier(core, lifecycle);
+  const notifier = createNotifier(core, lifecycle, () => info().url);
   const machines = new Machines(core, notifier);
   const trims = new Trims(core, lifecycle);
   const runs = new Runs(core, lifecycle, sessions);
@@ -86,8 +90,9 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     port,
     url: addresses.url(host, port),
     publicUrl: addresses.publicUrl,
+    insecure: addresses.insecure || undefined,
     certificate: addresses.certificate?.leaf.fingerprint256,
-    warning,
+    warning: [warning, certificate.warning].filter(Boolean).join(" ") || undefined,
   });
   const [stopped, recovered] = [deferred(), deferred()];
   const stop = async (all: boolean): Promise<void> => {
@@ -105,6 +110,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     trims,
     access: new Access(core.store, { ownerToken: ensureOwnerToken(home.ownerToken), password: env.CODETAP_PASSWORD }),
     addresses,
+    certificate,
     notifier,
     machines,
     reviews,
@@ -115,7 +121,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const app = await createApp(services);
 
   // The port comes first: if it is taken, no agent has been touched.
-  const listening = await listen(app, home, host, port, addresses.certificate);
+  const listening = await listen(app, home, host, port, certificate);
   port = listening.port;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stopped.resolve);
   // A suspended daemon would stop reading from tmux, and tmux would then hold the agents up.

@@ -1,19 +1,14 @@
-import { BlockList, isIP } from "node:net";
 import { CodeTapError } from "../protocol/errors.ts";
 
-const ENCLOSED = new BlockList();
-ENCLOSED.addSubnet("127.0.0.0", 8);
-ENCLOSED.addAddress("::1", "ipv6");
-ENCLOSED.addSubnet("100.64.0.0", 10);
-ENCLOSED.addSubnet("fd7a:115c:a1e0::", 48, "ipv6");
-
-/** Whether plain HTTP to this IP address stays off open networks: it is loopback, or inside a tailnet. */
-export function isEnclosed(address: string): boolean {
-  return isIP(address) !== 0 && ENCLOSED.check(address, isIP(address) === 6 ? "ipv6" : "ipv4");
+export interface Invitation {
+  url: string;
+  code: string;
+  /** Of the authority that its certificate comes from. */
+  fingerprint?: string;
 }
 
 /** Takes it as it was pasted: within quotes, or with the words around it. The text is a secret, so no error repeats it. */
-export function readPairingLink(text: string): { url: string; code: string } {
+export function readPairingLink(text: string): Invitation {
   const link = URL.parse(/https?:\/\/[^\s"'<>`]+/i.exec(text)?.[0] ?? "");
   const code = /^#([\w-]+)/.exec(link?.hash ?? "")?.[1];
   if (link && code && /^\/pair\/?$/.test(link.pathname)) return { url: link.origin, code };

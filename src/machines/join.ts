@@ -7,6 +7,7 @@ import type { MachineAddress, StoredMachine } from "../store/machines.ts";
 import { parseJson } from "../system/files.ts";
 import { ownName } from "../system/network.ts";
 import { readFingerprint, readPairingLink } from "./address.ts";
+import type { Invitation } from "./address.ts";
 import { greet, read, revoke, Word } from "./calls.ts";
 import { where } from "./problems.ts";
 import { pairThroughSsh } from "./ssh.ts";
@@ -21,12 +22,9 @@ export async function join(
   body: JoinBody,
   here: { id: string; joined: StoredMachine[]; setting: SshSetting },
 ): Promise<StoredMachine> {
-  const { ssh, link = "" } = body;
-  const fingerprint = body.fingerprint === undefined ? undefined : readFingerprint(body.fingerprint);
-  const { url, code } = ssh !== undefined && !link ? await pairThroughSsh(here.setting, ssh) : readPairingLink(link);
+  const { ssh } = body;
+  const { url, code, fingerprint } = await readInvitation(body, here.setting);
   const isSecure = url.startsWith("https:");
-  if (fingerprint && !isSecure)
-    throw new CodeTapError("bad_request", `A fingerprint goes only with an HTTPS link, and this leads to ${url}.`);
   const authority = fingerprint && (await fetchAuthority({ url, ssh }, fingerprint, here.setting));
   const insecure = (body.insecure && !isSecure && ssh === undefined) || undefined;
   const way = new Way({ url, ssh, authority, insecure }, here.setting);
@@ -44,6 +42,18 @@ export async function join(
   } finally {
     way.close();
   }
+}
+
+async function readInvitation(
+  { ssh, link = "", fingerprint: given }: JoinBody,
+  setting: SshSetting,
+): Promise<Invitation> {
+  const vouched = given === undefined ? undefined : readFingerprint(given);
+  const found: Invitation = ssh !== undefined && !link ? await pairThroughSsh(setting, ssh) : readPairingLink(link);
+  const fingerprint = vouched ?? (found.fingerprint && readFingerprint(found.fingerprint));
+  if (!fingerprint) return { url: found.url, code: found.code };
+  // The link for a new phone is plain HTTP, and the same port takes HTTPS.
+  return { url: found.url.replace(/^http:/, "https:"), code: found.code, fingerprint };
 }
 
 async function pair(way: Way, code: string): Promise<z.infer<typeof Paired>> {

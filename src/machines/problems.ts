@@ -23,7 +23,7 @@ export function notCodeTap(address: MachineAddress, what: string): CodeTapError 
 export function notEnclosed({ url }: MachineAddress): CodeTapError {
   return new CodeTapError(
     "forbidden",
-    `${url} is plain HTTP outside a tailnet, where others on the network could take a shell on that machine. Use \`codetap --tailscale\` or \`codetap cert\` there, or \`codetap machines add --ssh\`. On a network that you trust, add --insecure.`,
+    `${url} is plain HTTP outside a tailnet, where others on the network could take a shell on that machine. Add --fingerprint with what \`codetap pair\` prints there, or use \`codetap machines add --ssh\`. Inside a VPN, give --insecure on both machines.`,
   );
 }
 
@@ -47,6 +47,6 @@ function reason(code: string, message: string, address: MachineAddress): string 
   if (/^(ETIMEDOUT|ABORT_ERR|E(HOST|NET)(UNREACH|DOWN))$/.test(code))
     return `There is no answer from ${at}. Check that the machine is awake, and that the network or VPN is up.`;
   if (/CERT|SIGNATURE/.test(code))
-    return `The certificate of ${at} is not trusted (${message}). If \`codetap cert\` made it, run that there, and give the fingerprint it prints to \`codetap machines add --fingerprint\`.`;
+    return `The certificate of ${at} is not trusted (${message}). If CodeTap made it, run \`codetap cert\` there, and give the fingerprint it prints to \`codetap machines add --fingerprint\`.`;
   return `The connection to ${at} was cut. Check the network, and that CodeTap runs there.`;
 }

@@ -7,10 +7,11 @@ import { oneLine } from "../protocol/text.ts";
 import { poll } from "../system/async.ts";
 import { listFolder, parseJson } from "../system/files.ts";
 import type { Env } from "../system/home.ts";
-import { EVERYWHERE, httpOrigin } from "../system/network.ts";
+import { EVERYWHERE, httpOrigin, isEnclosed, isLoopback } from "../system/network.ts";
 import { findExecutable, runProgram, signalProcess } from "../system/programs.ts";
 import { randomHex } from "../system/secrets.ts";
 import { Reaper } from "../terminal/reaper.ts";
+import type { Invitation } from "./address.ts";
 
 export interface SshSetting {
   /** The private folder of the sockets. */
@@ -41,13 +42,18 @@ const PAIR = `codetap --json || exec "$SHELL" -l -i -c 'codetap --json'`;
 const Started = z.object({
   host: z.string().regex(/^[\w.:-]+$/),
   port: z.int().min(1).max(65_535),
-  pairing: z.object({ code: z.string().max(100) }),
+  publicUrl: z.string().optional(),
+  pairing: z.object({
+    code: z.string().max(100),
+    url: z.url(),
+    trust: z.object({ fingerprint: z.string() }).optional(),
+  }),
 });
 
 const reaper = new Reaper();
 
 /** Starts CodeTap at the destination, and asks it for a pairing code. */
-export async function pairThroughSsh(setting: SshSetting, destination: string): Promise<{ url: string; code: string }> {
+export async function pairThroughSsh(setting: SshSetting, destination: string): Promise<Invitation> {
   const env = await setting.env();
   const argv = [findSsh(env), ...OPTIONS, "-o", "ControlPath=none", "--", destination, PAIR];
   const { code, stdout, stderr } = await runProgram(
@@ -58,7 +64,11 @@ export async function pairThroughSsh(setting: SshSetting, destination: string): 
   const started = Started.safeParse(parseJson(/^\{$[^]*?^\}$/m.exec(stdout)?.[0])).data;
   if (started) {
     const host = EVERYWHERE.includes(started.host) ? "127.0.0.1" : started.host;
-    return { url: httpOrigin(host, started.port), code: started.pairing.code };
+    const { code: pairingCode, url, trust } = started.pairing;
+    // One that listens only on the local network takes only HTTPS, also from its own machine.
+    if (!isLoopback(host) && !isEnclosed(host) && !started.publicUrl)
+      return { url: new URL(url).origin, code: pairingCode, fingerprint: trust?.fingerprint };
+    return { url: httpOrigin(host, started.port), code: pairingCode };
   }
   if (code === 255 || code === null) throw sshFailed(destination, stderr);
   throw new CodeTapError(

@@ -8,7 +8,7 @@ import { connect as connectTls } from "node:tls";
 import { WebSocket } from "ws";
 import type { CodeTapError } from "../protocol/errors.ts";
 import type { MachineAddress } from "../store/machines.ts";
-import { isEnclosed } from "./address.ts";
+import { isEnclosed } from "../system/network.ts";
 import { explain, notCodeTap, notEnclosed, timedOut } from "./problems.ts";
 import { Tunnel } from "./ssh.ts";
 import type { SshSetting } from "./ssh.ts";

@@ -10,7 +10,7 @@ import type { Subscribers } from "./subscribers.ts";
 /** Something to tell the user. With a `sessionId`, nobody is told who is looking at that session or typing in it. */
 export interface Notice extends Shown {
   /** Each device chooses the kinds that it wants. */
-  kind: Exclude<keyof PushChoices, "details">;
+  kind: Exclude<keyof PushChoices, "details" | "allow">;
   /** The body for a device that shows no details. */
   summary: string;
 }
@@ -172,7 +172,8 @@ export class Notifier {
     isWanted = (): boolean => true,
   ): Promise<Outcome | undefined> {
     const { kind: _kind, summary, ...whole } = notice;
-    const shown = choices.details ? whole : { ...whole, body: summary, options: undefined };
+    const options = whole.options?.filter(({ id }) => choices.allow || id === "deny");
+    const shown = choices.details ? { ...whole, options } : { ...whole, body: summary, options: undefined };
     return this.subscribers.send(deviceId, { type: "show", shown, badge: this.#around.badge() }, isWanted);
   }
 

@@ -11,8 +11,7 @@ import { sha256 } from "../system/secrets.ts";
 export type Outcome = { state: "sent" } | { state: "again" | "expired" | "refused"; problem: string };
 export type Post = (to: Subscription, message: PushMessage, keys: PushKeys) => Promise<Outcome>;
 
-/** Push services want a contact, and Apple's refuses one at localhost, .local or .invalid. This one names nobody. */
-const CONTACT = "mailto:codetap@example.com";
+const NOBODY = "mailto:codetap@example.com";
 const KEEP_SECONDS = 24 * 3600;
 const TIMEOUT_MS = 10_000;
 
@@ -29,13 +28,19 @@ export function takesSilentPush({ endpoint }: Subscription): boolean {
   return !new URL(endpoint).hostname.endsWith(".push.apple.com");
 }
 
+/** Push services want a contact. Apple's takes an https address, but none at localhost or .local, and may refuse example.com. */
+export function contactFor(appUrl: string): string {
+  const { protocol, hostname, origin } = new URL(appUrl);
+  return protocol === "https:" && !/(^|\.)(localhost|local|invalid)$/.test(hostname) ? origin : NOBODY;
+}
+
 /** Encrypts one message for one browser, and hands it to that browser's push service. */
-export const post: Post = async (to, message, keys) => {
+export async function post(to: Subscription, message: PushMessage, keys: PushKeys, appUrl: string): Promise<Outcome> {
   const { sendNotification, WebPushError } = await import("web-push");
   const service = new URL(to.endpoint).host;
   try {
     await sendNotification(to, JSON.stringify(message), {
-      vapidDetails: { subject: CONTACT, ...keys },
+      vapidDetails: { subject: contactFor(appUrl), ...keys },
       TTL: KEEP_SECONDS,
       urgency: message.type === "show" ? "high" : "normal",
       // A phone that was off gets only the newest message of each topic.
@@ -54,4 +59,4 @@ export const post: Post = async (to, message, keys) => {
     const state = status === 404 || status === 410 ? "expired" : "refused";
     return { state, problem: `${said}. Turn notifications off and on again.` };
   }
-};
+}

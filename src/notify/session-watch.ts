@@ -17,8 +17,13 @@ const SETTLE_MS = 500;
 /** After a restart a driver may need a moment to find its open requests again. */
 const RECOVERY_MS = 10_000;
 
-export function createNotifier({ store, inbox, tmux, log }: Core, lifecycle: Lifecycle): Notifier {
-  return new Notifier(new Subscribers(store.push, post), {
+export function createNotifier(
+  { store, inbox, tmux, log }: Core,
+  lifecycle: Lifecycle,
+  appUrl: () => string,
+): Notifier {
+  const subscribers = new Subscribers(store.push, (to, message, keys) => post(to, message, keys, appUrl()));
+  return new Notifier(subscribers, {
     badge: () => inbox.list().length,
     failed: (error) => log.error({ err: error }, "Could not notify"),
     async isAtDesk(sessionId) {

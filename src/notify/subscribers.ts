@@ -5,7 +5,7 @@ import { Serial } from "../system/async.ts";
 import { createPushKeys } from "./push-service.ts";
 import type { Outcome, Post } from "./push-service.ts";
 
-const EVERYTHING: PushChoices = { request: true, finished: true, failure: true, details: true };
+const AT_FIRST: PushChoices = { request: true, finished: true, failure: true, details: true, allow: false };
 const RETRY_MS = [1000, 5000, 30_000, 120_000];
 
 /** The devices that want notifications, and the way to each. */
@@ -27,7 +27,7 @@ export class Subscribers {
       publicKey: this.table.keys(createPushKeys).publicKey,
       on: subscriber !== undefined,
       endpoint: subscriber?.subscription?.endpoint,
-      choices: subscriber?.choices ?? EVERYTHING,
+      choices: { ...AT_FIRST, ...subscriber?.choices },
       problem: subscriber?.problem,
     };
   }
@@ -42,7 +42,7 @@ export class Subscribers {
         this.table.remove(other.deviceId);
     }
     const kept = subscription ? { subscription } : known;
-    this.table.save({ ...kept, deviceId, choices: { ...EVERYTHING, ...known?.choices, ...choices } });
+    this.table.save({ ...kept, deviceId, choices: { ...AT_FIRST, ...known?.choices, ...choices } });
   }
 
   /** Tries again after a passing fault, for as long as the message is wanted. Gives the last outcome. */

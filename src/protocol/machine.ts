@@ -57,6 +57,13 @@ export type Device = z.infer<typeof Device>;
 export const Pairing = z.object({
   code: z.string().describe("Can also be typed"),
   url: z.string().describe("ADDRESS/pair#CODE"),
+  trust: z
+    .object({
+      url: z.string().describe("The same link by way of a page that helps a phone to trust the certificate"),
+      fingerprint: z.string().describe("SHA-256, of the authority that the phone is to trust"),
+    })
+    .optional()
+    .describe("On the local network, with a certificate that CodeTap made"),
   expiresAt: z.number(),
 });
 export type Pairing = z.infer<typeof Pairing>;
@@ -72,6 +79,7 @@ export const DaemonInfo = z.object({
   port: z.number(),
   url: z.string().describe("The address to open on a phone"),
   publicUrl: z.string().optional(),
+  insecure: z.literal(true).optional().describe("It takes plain HTTP from any address"),
   certificate: z.string().optional().describe("While it serves HTTPS: its certificate's SHA-256 fingerprint"),
   warning: z.string().optional().describe("What went wrong at its start, and was mended"),
 });

@@ -4,7 +4,8 @@ export const PushChoices = z.object({
   request: z.boolean().describe("Something waits for an answer"),
   finished: z.boolean().describe("A turn has ended"),
   failure: z.boolean().describe("An error, a crash, or a message that did not arrive"),
-  details: z.boolean().describe("Show commands and replies, and with them Allow and Deny"),
+  details: z.boolean().describe("Show commands and replies, and with them Deny"),
+  allow: z.boolean().describe("With the details, show Allow too. A locked phone may let anyone press it"),
 });
 export type PushChoices = z.infer<typeof PushChoices>;
 

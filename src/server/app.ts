@@ -15,6 +15,7 @@ import { SUBPROTOCOL } from "../protocol/events.ts";
 import { handleErrors } from "./errors.ts";
 import { guard } from "./guard.ts";
 import { limitCalls, LIMITS, nestingFault } from "./limits.ts";
+import { closePlainHttp } from "./plain-http.ts";
 import { accessRoutes } from "./routes/access.ts";
 import { changeRoutes } from "./routes/changes.ts";
 import { eventRoutes } from "./routes/events.ts";
@@ -64,6 +65,7 @@ export async function createApp(services: Services): Promise<App> {
       handleProtocols: (offered: Set<string>) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
     },
   });
+  closePlainHttp(app, services);
   guard(app, services);
   handleErrors(app, services);
   await app.register(rateLimit, { global: false });

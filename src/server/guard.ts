@@ -124,7 +124,7 @@ function checkOrigin({ hostname, host, headers }: FastifyRequest, addresses: Add
   }
 }
 
-function tokenOf({ headers }: FastifyRequest): string | undefined {
+export function tokenOf({ headers }: FastifyRequest): string | undefined {
   const offered = headers["sec-websocket-protocol"]?.split(",").map((name) => name.trim());
   const inSubprotocol = offered
     ?.find((name) => name.startsWith(TOKEN_SUBPROTOCOL_PREFIX))

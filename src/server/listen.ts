@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { ServedCertificate } from "../access/served-certificate.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
-import type { Certificate } from "../system/certificate.ts";
 import { errnoOf } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import type { App } from "./services.ts";
@@ -22,9 +22,9 @@ export async function listen(
   home: Home,
   host: string,
   port: number,
-  certificate?: Certificate,
+  certificate: ServedCertificate,
 ): Promise<Listening> {
-  const cutTls = certificate && acceptTls(app.server, certificate);
+  const cutTls = certificate.current && acceptTls(app.server, certificate);
   await app.listen({ host, port }).catch((error: unknown) => {
     throw explainListenError(error, home, host, port);
   });

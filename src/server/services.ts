@@ -10,6 +10,7 @@ import { z } from "zod";
 import type { Access } from "../access/access.ts";
 import type { History } from "../history/history.ts";
 import type { Addresses } from "../access/addresses.ts";
+import type { ServedCertificate } from "../access/served-certificate.ts";
 import type { Machines } from "../machines/machines.ts";
 import type { Notifier } from "../notify/notifier.ts";
 import type { DaemonInfo } from "../protocol/machine.ts";
@@ -44,6 +45,7 @@ export interface Services {
   history: History;
   access: Access;
   addresses: Addresses;
+  certificate: ServedCertificate;
   notifier: Notifier;
   machines: Machines;
   daemon: { info(): DaemonInfo; stop(all: boolean): Promise<void> };

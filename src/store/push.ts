@@ -7,7 +7,8 @@ export interface Subscriber {
   deviceId: string;
   /** Missing once it has expired, until the app brings a new one. */
   subscription?: Subscription;
-  choices: PushChoices;
+  /** One that was stored before a choice existed lacks it, which means off. */
+  choices: Partial<PushChoices>;
   problem?: string;
 }
 

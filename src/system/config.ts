@@ -40,6 +40,7 @@ const TasksConfig = z.strictObject({
 
 const ConfigFile = z.strictObject({
   host: Host.optional(),
+  insecure: z.boolean().optional(),
   port: Port.default(DEFAULT_PORT),
   publicUrl: PublicUrl.optional(),
   formerUrls: z.array(PublicUrl).optional(),
@@ -94,6 +95,10 @@ export function toPublicUrl(text: string): string | undefined {
 
 export function saveHost(home: Home, host: string): void {
   save(home, "host", host);
+}
+
+export function saveInsecure(home: Home, insecure: boolean): void {
+  if (insecure !== (loadConfig(home).insecure ?? false)) save(home, "insecure", insecure || undefined);
 }
 
 /** The address that it replaces stays allowed, so that a phone at the old address can be offered the new one. */

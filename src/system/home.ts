@@ -16,8 +16,9 @@ export interface Home {
   /** With both there, the daemon serves HTTPS. */
   certificate: string;
   certificateKey: string;
-  /** What signed a certificate from `codetap cert`. */
+  /** What phones trust, if CodeTap made the certificate, and what renews the certificate under it. */
   authority: string;
+  issuer: string;
   /** One folder per live agent. */
   launches: string;
   /** One folder per session that was sent a picture or PDF. */
@@ -45,6 +46,7 @@ export function findHome(env: Partial<Env> = process.env): Home {
     certificate: join(root, "cert.pem"),
     certificateKey: join(root, "key.pem"),
     authority: join(root, "codetap-ca.pem"),
+    issuer: join(root, "issuer.json"),
     launches: join(root, "launches"),
     uploads: join(root, "uploads"),
     run,

@@ -2,10 +2,19 @@ import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-c
 import { expect } from "vitest";
 
 const PATIENCE_MS = 45_000;
+export const IPHONE =
+  "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Safari/604.1";
 
 export type PhoneOptions = Pick<
   BrowserContextOptions,
-  "colorScheme" | "viewport" | "hasTouch" | "isMobile" | "ignoreHTTPSErrors" | "deviceScaleFactor" | "reducedMotion"
+  | "colorScheme"
+  | "viewport"
+  | "hasTouch"
+  | "isMobile"
+  | "ignoreHTTPSErrors"
+  | "deviceScaleFactor"
+  | "reducedMotion"
+  | "userAgent"
 >;
 
 /** Waits until there is one match for each of these texts, in this order, and no other. */

@@ -21,6 +21,8 @@ export class Mailbox {
   readonly refusals: number[] = [];
   /** The key that the browser subscribed with, if one did. */
   serverKey: string | undefined;
+  /** Whom the newest push named as its sender. */
+  contact: unknown;
   onMessage: ((text: string) => Promise<unknown>) | undefined;
   readonly #keys = createECDH("prime256v1");
   readonly #auth = randomBytes(16);
@@ -63,6 +65,7 @@ export class Mailbox {
     expect(key).toBe(this.serverKey ?? key);
     const claims: unknown = JSON.parse(Buffer.from(signed.split(".")[1] ?? "", "base64url").toString());
     expect(claims).toMatchObject({ aud: new URL(this.subscription.endpoint).origin });
+    this.contact = (claims as { sub?: unknown }).sub;
   }
 
   /** RFC 8291, written out so that the sender's library does not check itself. */

@@ -32,6 +32,14 @@ export class Tray {
     return tray;
   }
 
+  /** While Settings is open. */
+  async offerAllow(): Promise<void> {
+    const { page } = this.#phone;
+    const saved = page.waitForResponse((reply) => reply.request().postData()?.includes('"allow":true') === true);
+    await page.getByRole("checkbox", { name: "Allow from a notification" }).check();
+    await saved;
+  }
+
   showing(): Promise<Showing[]> {
     return this.#worker.evaluate(`registration.getNotifications().then((all) =>
       all.map(({ title, body, actions }) => ({ title, body, actions: actions.map((action) => action.title) })))`);
@@ -53,6 +61,16 @@ export class Tray {
       // Only a real tap may focus a window, so that step fails here.
       dispatchEvent(Object.assign(event, { waitUntil: (work) => work.then(done, done) }));
     }))`);
+  }
+
+  /** As on iOS: a tag replaces nothing, and a tap neither opens an address nor gets a message to the page. */
+  async actLikeIos(): Promise<void> {
+    await this.#worker.evaluate(`{
+      const show = registration.showNotification;
+      registration.showNotification = (title, options) => show(title, { ...options, tag: crypto.randomUUID() });
+      Client.prototype.postMessage = () => {};
+      clients.openWindow = async () => null;
+    }`);
   }
 
   /** From now on no push reaches the phone, as no silent one reaches an iPhone. */

@@ -2,16 +2,13 @@ import type { Command } from "commander";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { DaemonInfo } from "../../protocol/machine.ts";
 import type { Certificate } from "../../system/certificate.ts";
-import { writeAtomic } from "../../system/files.ts";
 import { findHome } from "../../system/home.ts";
 import type { Home } from "../../system/home.ts";
-import { httpOrigin, isLoopback, localAddresses, machineNames, reachableAt } from "../../system/network.ts";
+import { httpOrigin, isLoopback, reachableAt } from "../../system/network.ts";
 import { refuseAnyAgent } from "../daemon-control.ts";
 import { checkAddress, connectAsConfigured, HOST_HELP, settleAddress } from "../host.ts";
 import { indent, report, style, wrap } from "../output.ts";
 import { renderQr } from "../render.ts";
-
-const RENEW_DAYS = 30;
 
 export function certCommand(program: Command): void {
   program
@@ -21,8 +18,8 @@ export function certCommand(program: Command): void {
     .action(async (_options, command: Command) => {
       const home = findHome();
       await refuseAnyAgent(home, "make a certificate");
-      const given = { host: command.optsWithGlobals<{ host?: string }>().host };
-      const { certificate, made } = await ensureCertificate(home, reachableAt(await checkAddress(home, given)));
+      const given = { host: command.optsWithGlobals<{ host?: string }>().host, insecure: false };
+      const { certificate, made } = await certify(home, reachableAt(await checkAddress(home, given)));
       await settleAddress(home, given);
       const daemon = await (await connectAsConfigured(home)).daemon();
       const facts = {
@@ -36,9 +33,9 @@ export function certCommand(program: Command): void {
     });
 }
 
-/** One that still serves is kept, since every phone would have to trust a new one. */
-async function ensureCertificate(home: Home, address: string): Promise<{ certificate: Certificate; made: boolean }> {
-  const { covers, daysLeft, readCertificate } = await import("../../system/certificate.ts");
+async function certify(home: Home, address: string): Promise<{ certificate: Certificate; made: boolean }> {
+  const { readCertificate } = await import("../../system/certificate.ts");
+  const { ensureCertificate } = await import("../../system/certificate-renewal.ts");
   const { loadConfig } = await import("../../system/config.ts");
   const old = readCertificate(home);
   if (old && !old.authority) {
@@ -47,18 +44,8 @@ async function ensureCertificate(home: Home, address: string): Promise<{ certifi
       `${home.certificate} is your own, and CodeTap serves HTTPS with it. To have a local one made, move it and key.pem away.`,
     );
   }
-  if (old && covers(old, address) && daysLeft(old) > RENEW_DAYS) return { certificate: old, made: false };
-
-  const { makeCertificate } = await import("../../system/local-certificate.ts");
-  const names = [...machineNames().toReversed(), ...loadConfig(home).allowedHosts, "localhost", "127.0.0.1"];
-  const valid = [...names, address, ...localAddresses()].filter((name) => /^[\w.:-]+$/.test(name));
-  const { cert, key, authority } = await makeCertificate([...new Set(valid)]);
-  writeAtomic(home.authority, authority);
-  writeAtomic(home.certificateKey, key);
-  writeAtomic(home.certificate, cert);
-  const certificate = readCertificate(home);
-  if (!certificate) throw new Error(`${home.certificate} was removed as it was made. Try again.`);
-  return { certificate, made: true };
+  const certificate = await ensureCertificate(home, { address, allowedHosts: loadConfig(home).allowedHosts });
+  return { certificate, made: certificate.cert !== old?.cert };
 }
 
 async function render(
@@ -68,7 +55,7 @@ async function render(
   const until = new Date(facts.expiresAt).toISOString().slice(0, 10);
   const heading = `${facts.made ? "Made a certificate" : "Kept the certificate"}, good until ${until}. CodeTap is at ${style("bold", url)}`;
   if (isLoopback(host))
-    return `${heading}\nOnly this computer can reach it. For a phone on your network: codetap cert --host 0.0.0.0`;
+    return `${heading}\nOnly this computer can reach it. For a phone on your network: codetap --host 0.0.0.0`;
   const steps = (system: string, text: string): string => indent(`${style("bold", system)}\n${indent(wrap(text, 4))}`);
   return [
     heading,

@@ -8,7 +8,8 @@ import { definedEnv, findHome } from "../../system/home.ts";
 import { installedService, serviceFiles } from "../../system/service/service.ts";
 import { hasTerminal } from "../attach.ts";
 import { agentsLeft, connect, refuseAnyAgent, stopDaemon } from "../daemon-control.ts";
-import { HOST_HELP, renderReach, settleAddress } from "../host.ts";
+import { HOST_HELP, INSECURE_HELP, renderReach, settleAddress } from "../host.ts";
+import type { AddressOptions } from "../host.ts";
 import { report, wantsJson } from "../output.ts";
 import { renderAgents, renderProblems } from "../render.ts";
 
@@ -17,6 +18,7 @@ export function daemonCommands(program: Command): void {
     .command("serve")
     .description("run the daemon in the foreground")
     .option("--host <address>", HOST_HELP)
+    .option("--insecure", INSECURE_HELP)
     .addOption(new Option("--service").hideHelp())
     .action(({ service = false }: { service?: boolean }, command: Command) => serve(command, service));
 
@@ -57,11 +59,11 @@ async function serve(command: Command, asService: boolean): Promise<void> {
     );
   };
   try {
-    const { host } = command.optsWithGlobals<{ host?: string }>();
+    const { host, insecure } = command.optsWithGlobals<AddressOptions>();
     // An agent that was started by hand may start the daemon, as any of its commands does, but only as it is set up.
     if (hasOwnOptions(command)) await refuseAnyAgent(home, "change CodeTap's address");
     const isAgent = (await import("../../daemon/caller.ts")).agentVariableIn(process.env) !== undefined;
-    await settleAddress(home, { host }, { mayAsk: !isAgent && hasTerminal() && !wantsJson(command) });
+    await settleAddress(home, { host, insecure }, { mayAsk: !isAgent && hasTerminal() && !wantsJson(command) });
     // V8 would grow its space for new objects to 32 MB at the first burst of work, and keep it for months.
     (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
     const { runDaemon } = await import("../../daemon/daemon.ts");

@@ -11,7 +11,8 @@ export function deviceCommands(program: Command): void {
     .description("show a QR code that pairs one device")
     .action(async (_options, command: Command) => {
       const api = await connect();
-      const [daemon, pairing] = await Promise.all([api.daemon(), api.createPairing()]);
+      const pairing = await api.createPairing();
+      const daemon = await api.daemon();
       await warnOfStrayServe(daemon);
       await report(command, pairing, async () => `${await renderPairing(pairing)}\n\n${renderReach(daemon)}`);
     });

@@ -25,8 +25,8 @@ export function machineCommands(program: Command): void {
     .argument("[link]", "from `codetap pair` there; --ssh can do without")
     .option("--ssh <destination>", "go through your own ssh, such as user@host or a name from ~/.ssh/config")
     .option("--name <name>", "what the app calls it; by default its host name")
-    .option("--fingerprint <sha256>", "trust the certificate that `codetap cert` made there, which prints this")
-    .option("--insecure", "allow plain HTTP outside a tailnet")
+    .option("--fingerprint <sha256>", "trust the certificate that CodeTap made there; `codetap pair` prints this")
+    .option("--insecure", "allow plain HTTP outside a tailnet, to a machine that has --insecure too")
     .action(async (link: string | undefined, options: Omit<JoinBody, "link">, command: Command) => {
       const { ssh, name, fingerprint, insecure } = options;
       if (link === undefined && ssh === undefined)

@@ -14,7 +14,9 @@ export async function start(command: Command, given: AddressOptions): Promise<vo
   await refuseAnyAgent(home, "pair a device or change CodeTap's address");
   await settleAddress(home, given, { mayAsk: hasTerminal() && !wantsJson(command), offersTailscale: true });
   const api = await connectAsConfigured(home);
-  const [daemon, adapters, pairing] = await Promise.all([api.daemon(), api.adapters(), api.createPairing()]);
+  // Pairing comes first, since it may renew the certificate.
+  const pairing = await api.createPairing();
+  const [daemon, adapters] = await Promise.all([api.daemon(), api.adapters()]);
   await warnOfStrayServe(daemon);
   await report(command, { ...daemon, version: VERSION, adapters, pairing }, async () => {
     const heading = `${style("bold", `CodeTap ${VERSION}`)} is running at ${style("bold", daemon.url)}`;

@@ -12,7 +12,7 @@ const GUESSES_A_MINUTE = 10;
 const SIGN_IN_BYTES = 8192;
 const Named = z.object({ name: z.string().max(200).optional().describe("Shown by `codetap devices`") });
 
-export function accessRoutes(app: App, { access, daemon }: Services): void {
+export function accessRoutes(app: App, { access, addresses, certificate, daemon }: Services): void {
   const limit = app.createRateLimit({
     max: GUESSES_A_MINUTE,
     timeWindow: 60_000,
@@ -62,10 +62,14 @@ export function accessRoutes(app: App, { access, daemon }: Services): void {
   app.post("/api/pairings", {
     config: USER,
     schema: { summary: "Make a pairing code that works once", response: replies(Pairing) },
-    handler(request) {
+    async handler(request) {
+      await certificate.ensure();
       const pairing = access.createPairingCode(credentialOf(request));
       // In the fragment, which a browser sends to no server.
-      return { ...pairing, url: `${daemon.info().url}/pair#${pairing.code}` };
+      const linkAt = (origin: string): string => `${origin}/pair#${pairing.code}`;
+      const { url } = daemon.info();
+      const trust = addresses.trustAt(url);
+      return { ...pairing, url: linkAt(url), trust: trust && { ...trust, url: linkAt(trust.url) } };
     },
   });
 

@@ -20,5 +20,6 @@ export function isLocal(url: string): boolean {
 
 /** Each address has its own storage, so the token cannot come along. */
 export async function pairAtOtherAddress(api: Api): Promise<void> {
-  location.assign((await api.createPairing()).url);
+  const { url, trust } = await api.createPairing();
+  location.assign(trust?.url ?? url);
 }

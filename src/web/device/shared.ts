@@ -3,6 +3,9 @@ import type { Shown, Subscription } from "../../protocol/push.ts";
 
 const CACHE = "device";
 const TOKEN = "/token";
+const TARGET = "/target";
+/** After this, the user has opened the app for another reason. */
+const TARGET_MS = 60_000;
 
 /** A service worker cannot read localStorage, and it needs the token to answer from a notification. */
 export async function shareToken(token: string | null): Promise<void> {
@@ -12,6 +15,18 @@ export async function shareToken(token: string | null): Promise<void> {
 
 export async function readSharedToken(): Promise<string | undefined> {
   return (await caches.match(TOKEN, { cacheName: CACHE }))?.text();
+}
+
+/** iOS brings the app forward at a tap on a notification, but may neither open its address nor deliver a message. */
+export async function leaveTarget(path: string): Promise<void> {
+  await (await caches.open(CACHE)).put(TARGET, new Response(JSON.stringify({ path, at: Date.now() })));
+}
+
+/** The screen of the notification that was just tapped. Only one caller gets it. */
+export async function takeTarget(): Promise<string | undefined> {
+  const cache = await caches.open(CACHE);
+  const target = (await (await cache.match(TARGET))?.json()) as { path: string; at: number } | undefined;
+  return target && (await cache.delete(TARGET)) && Date.now() - target.at < TARGET_MS ? target.path : undefined;
 }
 
 export async function subscribe({ pushManager }: ServiceWorkerRegistration, publicKey: string): Promise<Subscription> {

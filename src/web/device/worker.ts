@@ -2,7 +2,9 @@ import type { Api } from "../../client/api.ts";
 import type { Link } from "../../client/link.ts";
 import { navigate } from "../lib/router.ts";
 import { joined, waitingElsewhere } from "../machines/joined.ts";
-import { closeNotifications, setBadge, shareToken, subscribe } from "./shared.ts";
+import { closeNotifications, setBadge, shareToken, subscribe, takeTarget } from "./shared.ts";
+
+const LOOK_AFTER_MS = [0, 500, 2000];
 
 /** Undefined on an insecure origin, and where the browser refuses a service worker. */
 export const worker: Promise<ServiceWorkerRegistration | undefined> = register().catch(() => undefined);
@@ -63,9 +65,22 @@ function withWorker(work: (registration: ServiceWorkerRegistration) => Promise<v
   worker.then((registration) => registration && work(registration)).catch(() => undefined);
 }
 
+/** Goes to the screen of a tapped notification, by the worker's message or else by what it has stored. */
+function followTaps(container: ServiceWorkerContainer): void {
+  const go = (path: string | undefined): void => (path ? navigate(path, { machine: "" }) : undefined);
+  const take = (): Promise<string | undefined> => takeTarget().catch(() => undefined);
+  const look = (): void => {
+    // The app can come forward before the worker has heard of the tap.
+    if (!document.hidden) for (const delay of LOOK_AFTER_MS) setTimeout(() => void take().then(go), delay);
+  };
+  container.onmessage = ({ data }: MessageEvent<{ path: string }>) => void take().then(() => go(data.path));
+  document.addEventListener("visibilitychange", look);
+  look();
+}
+
 async function register(): Promise<ServiceWorkerRegistration | undefined> {
   const container = navigator.serviceWorker;
-  container.onmessage = ({ data }: MessageEvent<{ path: string }>) => navigate(data.path, { machine: "" });
+  followTaps(container);
   // It fetches the whole app, which must not slow the first screen.
   await new Promise((resolve) => addEventListener("load", resolve));
   await container.register("/sw.js").catch((error: unknown) => {

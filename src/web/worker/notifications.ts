@@ -3,7 +3,7 @@ import { machineBase } from "../../client/machines.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { PushMessage, Shown } from "../../protocol/push.ts";
 import { httpTransport } from "../connection/transport.ts";
-import { closeNotifications, readSharedToken, setBadge, subscribe } from "../device/shared.ts";
+import { closeNotifications, leaveTarget, readSharedToken, setBadge, subscribe } from "../device/shared.ts";
 
 declare const self: ServiceWorkerGlobalScope;
 
@@ -43,7 +43,9 @@ export async function resubscribe(): Promise<void> {
   if (on) await api.push.update({ subscription: await subscribe(self.registration, publicKey) });
 }
 
-function show(shown: Shown): Promise<void> {
+async function show(shown: Shown): Promise<void> {
+  // iOS would keep both. A push must show something even if this fails.
+  await closeNotifications(self.registration, ({ tag }) => tag === shown.tag).catch(() => undefined);
   // A platform with no buttons leaves them out.
   const actions = shown.options?.map(({ id, label }) => ({ action: id, title: label })) ?? [];
   const look = { icon: "/icon-192.png", badge: "/badge-96.png" };
@@ -52,6 +54,7 @@ function show(shown: Shown): Promise<void> {
 }
 
 async function open(path: string): Promise<void> {
+  await leaveTarget(path).catch(() => undefined);
   const [page] = await self.clients.matchAll({ type: "window" });
   // The page goes there by itself, which keeps its link and is instant.
   page?.postMessage({ path });

@@ -6,14 +6,14 @@ import { testWorld } from "../../support/test-world.ts";
 
 const FRESH = { agents: [], start: false };
 const QUESTION = "How will your phone reach this machine?";
-const WARNING = "HTTP is unencrypted";
+const ENCRYPTED = "is running at https://";
 const TALL = { columns: 80, rows: 60 };
 
-test("asks once how the phone will reach this machine, warns of plain HTTP, and remembers", async () => {
+test("asks once how the phone will reach this machine, makes the local network HTTPS, and remembers", async () => {
   const world = await testWorld(FRESH);
   const first = await world.desk([], TALL);
   expect(await first.waitFor("Choose 1 or 2")).toMatch(
-    /1 {2}This computer only \(no phone yet\)\n.*2 {2}The local network\n +HTTP is unenc/,
+    /1 {2}This computer only \(no phone yet\)\n.*2 {2}The local network\n +HTTPS, with a cert/,
   );
   await first.type("yes\r");
   await first.waitFor(/(Choose 1 or 2[^]*){2}/);
@@ -24,7 +24,7 @@ test("asks once how the phone will reach this machine, warns of plain HTTP, and 
   await printed(world, ["stop"]);
   const second = await world.desk([], TALL);
   expect(await second.exitCode()).toBe(0);
-  expect(await second.waitFor(WARNING)).not.toContain(QUESTION);
+  expect(await second.waitFor(ENCRYPTED)).not.toContain(QUESTION);
   expect(await world.api.daemon()).toMatchObject({ host: "0.0.0.0" });
 });
 
@@ -54,9 +54,9 @@ test("--host moves a running daemon, and keeps the config's comments", async () 
   const world = await testWorld(FRESH);
   world.sandbox.writeFile(world.paths.config, '\ufeff{\r\n  // Mine\r\n  "allowedHosts": ["desk"],\r\n}\r\n');
   await world.startDaemon();
-  expect(await printed(world, ["--host", "0.0.0.0"])).toContain(WARNING);
+  expect(await printed(world, ["--host", "0.0.0.0"])).toContain(ENCRYPTED);
   expect(await world.api.daemon()).toMatchObject({ host: "0.0.0.0" });
-  expect(await printed(world, ["--host", "127.0.0.1"])).not.toContain(WARNING);
+  expect(await printed(world, ["--host", "127.0.0.1"])).toContain("This computer only");
   expect(await world.api.daemon()).toMatchObject({ host: "127.0.0.1" });
   expect(readFileSync(world.paths.config, "utf8")).toMatch(/\/\/ Mine\r\n[^]*"desk"[^]*"host": "127.0.0.1"/);
 });

@@ -66,6 +66,7 @@ eachAgent(({ agent, displayName, world: far, shared }) => {
   test("the front's one subscription brings its news and requests, also one raised while it was cut off", async () => {
     const [chat, relay, phone] = await Promise.all([shared(), WAYS.HTTP(), phones.paired(front())]);
     const tray = await Tray.turnOn(phone, service);
+    await tray.offerAllow();
     await phone.setHidden(true);
     await chat.send("run:touch pushed");
     await tray.expectShowing([{ title: expect.stringMatching(/^build · project/), body: "touch pushed" }]);

@@ -21,6 +21,7 @@ eachAgent(
     async function pocketed(chat: Chat): Promise<{ phone: Phone; tray: Tray }> {
       const phone = await phones.paired(world());
       const tray = await Tray.turnOn(phone, service);
+      await tray.offerAllow();
       await phone.openSession(chat.id);
       await phone.setHidden(true);
       return { phone, tray };

@@ -28,6 +28,7 @@ test("a picture becomes a spec, Gemini builds it until the check passes, Codex r
   const state = page.getByRole("region", { name: "State" });
   const criteria = page.getByRole("list", { name: "Criteria" });
   const tray = await Tray.turnOn(phone, service);
+  await tray.offerAllow();
   await phone.button("Back").tap();
 
   // A spec from a picture.

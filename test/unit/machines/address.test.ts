@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { isEnclosed, readFingerprint, readPairingLink } from "../../../src/machines/address.ts";
+import { readFingerprint, readPairingLink } from "../../../src/machines/address.ts";
 import { screenFrame } from "../../../src/machines/bridge.ts";
+import { isEnclosed } from "../../../src/system/network.ts";
 import { onMachine, parseRoute, splitMachine } from "../../../src/web/lib/routes.ts";
 
 test("plain HTTP is enclosed on loopback and in a tailnet only", () => {

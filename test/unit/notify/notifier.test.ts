@@ -23,7 +23,10 @@ function setUp() {
   const world = { atDesk: false, outcomes: [] as Outcome[] };
   const start = (): Notifier => {
     const subscribers = new Subscribers(store.push, async ({ endpoint }, message) => {
-      const what = message.type === "show" ? `${message.shown.body}${message.shown.options ? " +" : ""}` : "clear";
+      const what =
+        message.type === "show"
+          ? `${message.shown.body}${message.shown.options?.some(({ id }) => id === "allow") ? " +" : ""}`
+          : "clear";
       sent.push(`${new URL(endpoint).pathname.slice(1)}: ${what}`);
       return world.outcomes.shift() ?? { state: "sent" };
     });
@@ -38,6 +41,7 @@ function setUp() {
     store.devices.add({ id, name: id, pairedAt: 0, lastSeen: 0 }, id);
     notifier.subscribers.update(id, {
       subscription: { endpoint: `https://${host}/${id}`, keys: { p256dh: "", auth: "" } },
+      choices: { allow: true },
     });
   }
   const after = async (ms: number): Promise<string[]> => (await vi.advanceTimersByTimeAsync(ms), sent.splice(0));
@@ -157,4 +161,23 @@ test.each([
   ).toBe(fails);
   notifier.withdraw("t");
   expect(await after(0)).toEqual(cleared);
+});
+
+test("Allow is off for a new device and for one that subscribed under 0.1.0, until each turns it on", async () => {
+  const { notifier, after, store } = setUp();
+  const { subscription } = store.push.find("android")!;
+  store.push.save({
+    deviceId: "android",
+    subscription,
+    choices: { request: true, finished: true, failure: true, details: true },
+  });
+  const iphone = store.push.find("iphone")!.subscription;
+  store.push.remove("iphone");
+  notifier.subscribers.update("iphone", { subscription: iphone });
+  expect(Object.keys(HOSTS).map((id) => notifier.subscribers.status(id).choices.allow)).toEqual([false, false]);
+  notifier.raise(NOTICE);
+  expect(await after(0)).toEqual(["android: npm test", "iphone: npm test"]);
+  notifier.subscribers.update("android", { choices: { allow: true } });
+  notifier.raise({ ...NOTICE, tag: "next" });
+  expect(await after(0)).toEqual(["android: npm test +", "iphone: npm test"]);
 });

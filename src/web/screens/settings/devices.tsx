@@ -76,9 +76,9 @@ export function Devices(): ReactNode {
   );
 }
 
-function PairSheet({ pairing: { url, code }, onClose }: { pairing: Pairing; onClose: () => void }): ReactNode {
+function PairSheet({ pairing: { url, code, trust }, onClose }: { pairing: Pairing; onClose: () => void }): ReactNode {
   // A daemon behind a tunnel that it was not told of knows only its loopback address.
-  const link = isLocal(url) ? `${location.origin}/pair#${code}` : url;
+  const link = isLocal(url) ? `${location.origin}/pair#${code}` : (trust?.url ?? url);
   const { data, size } = encode(link, { border: 3 });
   const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")));
   return (

@@ -16,7 +16,8 @@ const CHOICES: [keyof PushChoices, label: string, detail: string][] = [
   ["request", "Requests", "An agent waits for your answer"],
   ["finished", "Finished turns", "An agent has replied"],
   ["failure", "Failures", "An error, a crash or a lost message"],
-  ["details", "Show details", "Commands and replies, with Allow and Deny"],
+  ["details", "Show details", "Commands and replies, with Deny"],
+  ["allow", "Allow from a notification", "Some phones let anyone press it while they are locked"],
 ];
 const BLOCKED = "Notifications are blocked for this site. Allow them in the browser's or the phone's settings.";
 
@@ -73,21 +74,23 @@ function Controls(): ReactNode {
           />
         </Fact>
         {on &&
-          CHOICES.map(([name, label, detail]) => (
-            <li key={name}>
-              <label className="row choice">
-                <span className="row-text">
-                  <span className="choice-label">{label}</span>
-                  <span className="row-detail">{detail}</span>
-                </span>
-                <input
-                  type="checkbox"
-                  checked={status.choices[name]}
-                  onChange={(event) => choose(status, { [name]: event.target.checked })}
-                />
-              </label>
-            </li>
-          ))}
+          CHOICES.filter(([name]) => name !== "allow" || (status.choices.details && !isIos())).map(
+            ([name, label, detail]) => (
+              <li key={name}>
+                <label className="row choice">
+                  <span className="row-text">
+                    <span className="choice-label">{label}</span>
+                    <span className="row-detail">{detail}</span>
+                  </span>
+                  <input
+                    type="checkbox"
+                    checked={status.choices[name]}
+                    onChange={(event) => choose(status, { [name]: event.target.checked })}
+                  />
+                </label>
+              </li>
+            ),
+          )}
       </ul>
       <Callout>{action.error ?? loaded.error ?? status?.problem}</Callout>
       {on && (

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "react";
+import { isInstalled, isIos } from "../../../device/install.ts";
 
 /** The part of the Web Speech API that we use. */
 interface Recognition {
@@ -47,7 +48,8 @@ export function useDictation(
     setListening(false);
   }
   useEffect(() => cancel, []);
-  if (!Engine || !isSecureContext) return undefined;
+  // An app on an iPhone's home screen has the engine, but it never hears anything.
+  if (!Engine || !isSecureContext || (isIos() && isInstalled())) return undefined;
 
   // One phrase at a time: Chrome on Android has no continuous mode that works.
   const listen = (before: string): void => {
