@@ -35,7 +35,7 @@ test("a second tap confirms no sheet, closes none, presses nothing under one, an
   const { page } = phone;
   const sheet = page.getByRole("dialog");
   const changes: string[] = [];
-  page.on("request", (request) => void (request.method() === "GET" || changes.push(request.method())));
+  page.on("request", (request) => request.method() === "GET" || changes.push(request.method()));
   await page.clock.install();
 
   for (const [path, opener, confirm] of [
