@@ -7,12 +7,18 @@ import { poll } from "../system/async.ts";
 import { listFolder } from "../system/files.ts";
 import { findHome } from "../system/home.ts";
 import type { Home } from "../system/home.ts";
+import { note, wrap } from "./output.ts";
 
 const PATIENCE_MS = 30_000;
 
 /** The daemon, started if it is not running. */
 export function connect(home: Home = findHome()): Promise<Api> {
-  return ensureDaemon(home);
+  return ensureDaemon(home, tellOfDamage);
+}
+
+async function tellOfDamage(api: Api): Promise<void> {
+  const { warning } = await api.daemon();
+  if (warning) note(wrap(warning));
 }
 
 /** Says whether it was running. A service stays installed, and makes no more tries until it is started again. */

@@ -9,8 +9,8 @@ import type { StartReport } from "./start-service.ts";
 /** Every chunk of the build lies beside it. */
 const CLI = fileURLToPath(new URL("codetap.js", import.meta.url));
 
-/** The daemon, started if it is not running: by its service, if it has one. */
-export async function ensureDaemon(home: Home): Promise<Api> {
+/** The daemon, started if it is not running: by its service, if it has one. `started` is called if it was not. */
+export async function ensureDaemon(home: Home, started?: (api: Api) => Promise<void>): Promise<Api> {
   const api = localApi(home);
   if (await isRunning(api)) return api;
   if (process.env.CODETAP_LAUNCH)
@@ -18,6 +18,7 @@ export async function ensureDaemon(home: Home): Promise<Api> {
   const { startIfService } = await import("./start-service.ts");
   for (let tries = 0; ; tries++) {
     const report = (await startIfService(home, () => isRunning(api))) ?? (await spawnDaemon(home));
+    if (report.ready) await started?.(api);
     // Another command may be starting one, or the last one may still be stopping.
     if (report.ready || (report.code === "conflict" && (await poll(() => isRunning(api), 3000, 50)))) return api;
     if (report.code !== "conflict" || tries >= 5) throwFailure(report);
@@ -40,8 +41,9 @@ export function isRunning(api: Api): Promise<boolean> {
 
 async function spawnDaemon(home: Home): Promise<StartReport> {
   const { spawn } = await import("node:child_process");
+  const { findNode } = await import("../system/node.ts");
   const env = { ...process.env, CODETAP_HOME: home.root };
-  const child = spawn(process.execPath, [CLI, "serve"], {
+  const child = spawn(findNode(), [CLI, "serve"], {
     cwd: "/",
     env,
     detached: true,

@@ -21,7 +21,7 @@ import { Lifecycle } from "../sessions/lifecycle.ts";
 import { McpInstalls } from "../sessions/mcp-installs.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { Specs } from "../specs/specs.ts";
-import { tryLock } from "../store/database.ts";
+import { type HomeLock, takeLock } from "../store/lock.ts";
 import { rescueIfDamaged } from "../store/rescue.ts";
 import { loadConfig, LOOPBACK } from "../system/config.ts";
 import { makePrivateFolder } from "../system/files.ts";
@@ -36,6 +36,7 @@ import { Tasks } from "../tasks/tasks.ts";
 import { Uploads } from "../uploads/uploads.ts";
 import { Trims } from "../trim/trims.ts";
 import { assembleCore } from "./assemble.ts";
+import { lostTasks } from "./damage.ts";
 
 /** Serves until a signal or a client stops it. `onReady` is called once it answers. */
 export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo) => void): Promise<void> {
@@ -50,11 +51,15 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   await certificate.ensure();
   const addresses = new Addresses(config, certificate);
 
-  const warning = rescueIfDamaged(home.database);
-  if (warning) log.warn(warning);
+  // The first start makes the token after the database.
+  const rescued = rescueIfDamaged(home.database, fs.existsSync(home.ownerToken));
   const core = await assembleCore(home, config, env, log);
   const lifecycle = new Lifecycle(core);
   restoreRows(core);
+  core.store.tasks.restore();
+  const warning =
+    [rescued, rescued && lostTasks(home, core.store), lock.warning].filter(Boolean).join(" ") || undefined;
+  if (warning) log.warn(warning);
   const sessions = new Sessions(core, lifecycle);
   const guests = new Guests(core, lifecycle);
   const mcpInstalls = new McpInstalls(core);
@@ -170,7 +175,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   lock.release();
 }
 
-function lockHome(home: Home): { release(): void } {
+function lockHome(home: Home): HomeLock {
   try {
     fs.mkdirSync(home.root, { recursive: true, mode: 0o700 });
     for (const folder of [home.run, home.launches]) makePrivateFolder(folder);
@@ -181,7 +186,7 @@ function lockHome(home: Home): { release(): void } {
       `${home.root} cannot be used (${messageOf(error)}). Set CODETAP_HOME to a folder of yours.`,
     );
   }
-  const lock = tryLock(home.lock);
+  const lock = takeLock(home.lock);
   if (!lock)
     throw new CodeTapError("conflict", `CodeTap is already running for ${home.root}. Stop it with \`codetap stop\`.`);
   return lock;

@@ -4,7 +4,7 @@ import { messageOf } from "../protocol/errors.ts";
 import type { Check, DaemonInfo } from "../protocol/machine.ts";
 import { explainListenError } from "../server/listen.ts";
 import { checkAgent, checkProfile } from "../sessions/agent-checks.ts";
-import { tryLock } from "../store/database.ts";
+import { takeLock } from "../store/lock.ts";
 import { keptAside } from "../store/rescue.ts";
 import { daysLeft, readCertificate } from "../system/certificate.ts";
 import { defaultConfig, loadConfig, LOOPBACK } from "../system/config.ts";
@@ -43,7 +43,7 @@ export async function diagnose(home: Home, callerEnv: Env, daemon: DaemonInfo | 
     curl,
     socket,
     port,
-    ...checkStorage(home),
+    ...checkStorage(home, daemon),
     ...checkCertificate(home),
     ...agentChecks,
   ];
@@ -60,9 +60,9 @@ async function attempt(name: string, check: () => Promise<string> | string): Pro
 function checkSocket(home: Home, daemon: DaemonInfo | undefined): string {
   makePrivateFolder(home.run);
   if (daemon) return `${home.socket} answers (process ${daemon.pid})`;
-  const lock = tryLock(home.lock);
+  const lock = takeLock(home.lock);
   lock?.release();
-  if (lock) return "CodeTap is not running; any command starts it";
+  if (lock) return `CodeTap is not running; any command starts it${lock.warning ? `. ${lock.warning}` : ""}`;
   throw new Error(`CodeTap is running but does not answer on ${home.socket}. End its process, and run \`codetap\`.`);
 }
 
@@ -81,10 +81,11 @@ async function checkPort(
 }
 
 /** Nothing, while all is well. */
-function checkStorage({ root, database }: Home): Check[] {
+function checkStorage({ root, database }: Home, daemon: DaemonInfo | undefined): Check[] {
   const { bavail = Infinity, bsize = 1 } = fs.existsSync(root) ? fs.statfsSync(root) : {};
   const freeMb = Math.floor((bavail * bsize) / 1e6);
   const warnings = [
+    ...(daemon?.warning ? [daemon.warning] : []),
     ...(freeMb < LOW_DISK_MB ? [`The disk of ${root} has ${freeMb} MB left. Free some space.`] : []),
     ...keptAside(database).map((path) => `A damaged database was kept as ${path}. Delete it if nothing is missing.`),
   ];

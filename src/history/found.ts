@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import type { Core } from "../sessions/core.ts";
 import { savedSession } from "../sessions/records.ts";
 import { locate } from "../system/git.ts";
+import { awaitsConsent } from "../system/privacy.ts";
 import type { ConversationKey, Listing } from "./jobs.ts";
 
 /** More changes than this at once are announced as one. */
@@ -40,7 +41,8 @@ export class Found {
         if (this.#isLive(id)) return [];
         const project = projects.get(listing.cwd) ?? locate(listing.cwd).project.path;
         projects.set(listing.cwd, project);
-        table.saveFound(id, project, listing);
+        // Its project is not known yet. Without a stamp, the next scan reports it again.
+        table.saveFound(id, project, awaitsConsent(listing.cwd) ? { ...listing, stamp: "" } : listing);
         return id;
       }),
       ...gone.flatMap((key) => {
@@ -63,7 +65,8 @@ export class Found {
     const { table } = this.#core.records;
     const record = table.withFile(path);
     const stats = record && !this.#isLive(record.id) ? fs.statSync(path, { throwIfNoEntry: false }) : undefined;
-    if (!record || !stats) return;
+    // Both the file's watch and its folder's may tell of one write.
+    if (!record || !stats || record.modifiedAt === Math.floor(stats.mtimeMs)) return;
     record.modifiedAt = Math.floor(stats.mtimeMs);
     this.#core.hub.publish({ type: "session", session: savedSession(record) });
     table.setModified(record.id, record.modifiedAt);

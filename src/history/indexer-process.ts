@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import { Alarm, Serial } from "../system/async.ts";
 import type { Home } from "../system/home.ts";
+import { findNode } from "../system/node.ts";
 import type { Job, Report } from "./jobs.ts";
 
 /** While agents write, the next job is never far off. */
@@ -33,6 +34,7 @@ export class IndexerProcess {
     this.#idle.clear();
     if (this.#child) return this.#child;
     const child = fork(this.#program, [this.#home.index, this.#home.database], {
+      execPath: findNode(),
       execArgv: NODE_FLAGS,
       env: {},
       cwd: "/",

@@ -13,6 +13,7 @@ import { removeIndex } from "./index-file.ts";
 import { IndexerProcess } from "./indexer-process.ts";
 import type { Report } from "./jobs.ts";
 import type { Keeper } from "./keeper.ts";
+import { MOST_WATCHED, RecentFiles } from "./recent-files.ts";
 
 /** An agent writes several records in a row. */
 const GATHER_MS = 150;
@@ -31,6 +32,7 @@ export class Indexing {
   readonly #found: Found;
   readonly #keeper: Keeper;
   readonly #homes: Homes;
+  readonly #recent = new RecentFiles((path) => this.#fileChanged(path));
   readonly #indexer: IndexerProcess;
   readonly #listeners = new Set<(change: HistoryChange) => void>();
   readonly #gather = new Alarm(() => this.#sendJob());
@@ -51,12 +53,7 @@ export class Indexing {
     this.#found = found;
     this.#keeper = keeper;
     this.#homes = new Homes({
-      changed: (path) => {
-        this.#filesChanged = true;
-        found.touch(path);
-        keeper.fileChanged(path);
-        this.#want(path);
-      },
+      changed: (path) => this.#fileChanged(path),
       foldersChanged: () => {
         keeper.lookAtAll();
         this.#want("all");
@@ -83,6 +80,8 @@ export class Indexing {
     this.#keeper.start();
     this.#addHomes(env);
     for (const { adapter, homeVariables } of records.table.homes()) this.#addHomes(homeVariables, adapter);
+    for (const { conversationPath: path, modifiedAt } of records.table.page({}, MOST_WATCHED))
+      if (path) this.#recent.add(path, modifiedAt);
     this.#sendJob();
     this.#loginShell = environments.recent().then((login) => {
       this.#loginShell = undefined;
@@ -102,6 +101,7 @@ export class Indexing {
     this.#phase = "stopped";
     for (const alarm of [this.#gather, this.#announce, this.#rescan]) alarm.stop();
     this.#homes.close();
+    this.#recent.close();
     this.#release(() => true);
     await Promise.all([this.#indexer.stop(), this.#keeper.stop()]);
   }
@@ -137,6 +137,13 @@ export class Indexing {
       if (isDamaged) void this.#recover(messageOf(error), true);
       return undefined;
     }
+  }
+
+  #fileChanged(path: string): void {
+    this.#filesChanged = true;
+    this.#found.touch(path);
+    this.#keeper.fileChanged(path);
+    this.#want(path);
   }
 
   #has(stage: Stage): boolean {
@@ -175,6 +182,7 @@ export class Indexing {
   #take(report: Report): void {
     switch (report.type) {
       case "listings":
+        for (const { path, modifiedAt } of report.listings) this.#recent.add(path, modifiedAt);
         if (!this.#found.store(report.listings, report.gone)) this.#announceSoon();
         return;
       case "progress": {

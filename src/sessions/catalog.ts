@@ -7,8 +7,10 @@ import type { RecentProject } from "../protocol/machine.ts";
 import type { Session, SessionPage } from "../protocol/session.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { isFolder } from "../system/files.ts";
+import { mayBeFolder } from "../system/folders.ts";
 import { locate } from "../system/git.ts";
 import { expandTilde } from "../system/home.ts";
+import { awaitsConsent } from "../system/privacy.ts";
 import type { Core } from "./core.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { publicMessage } from "./outbox.ts";
@@ -89,7 +91,7 @@ export class Catalog {
   /** Without `all`, the newest that a session can be started in. */
   projects(all = false): RecentProject[] {
     const projects = this.#core.records.table.projects();
-    const recent = all ? projects : projects.filter(({ path }) => isFolder(path)).slice(0, RECENT_PROJECTS);
+    const recent = all ? projects : projects.filter(({ path }) => mayBeFolder(path)).slice(0, RECENT_PROJECTS);
     return recent.map((project) => Object.assign(project, { name: locate(project.path).project.name }));
   }
 
@@ -110,7 +112,7 @@ export class Catalog {
 
 function projectOf(cwd: string): string {
   const path = expandTilde(cwd);
-  return locate(isFolder(path) ? fs.realpathSync(path) : path).project.path;
+  return locate(!awaitsConsent(path) && isFolder(path) ? fs.realpathSync.native(path) : path).project.path;
 }
 
 function readCursor(cursor: string): Pick<SessionRecord, "modifiedAt" | "id"> {

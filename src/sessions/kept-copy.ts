@@ -105,7 +105,7 @@ export class KeptCopy {
     const draft = join(this.#folder, "draft");
     fs.mkdirSync(dirname(copy), { recursive: true });
     fs.rmSync(draft, { force: true });
-    if (!link(fs.realpathSync(original), draft, original))
+    if (!link(fs.realpathSync.native(original), draft, original))
       await fs.promises.copyFile(original, draft, fs.constants.COPYFILE_FICLONE);
     // An agent that writes on after its log was deleted begins an empty one, which must not replace the past.
     if (old && isLog(original) && from.size < old.size)

@@ -3,8 +3,7 @@ import type { Adapter } from "../adapters/adapter.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { Settings, StartBody } from "../protocol/session.ts";
 import type { SessionRecord } from "../store/sessions.ts";
-import { isFolder } from "../system/files.ts";
-import { realFolder } from "../system/folders.ts";
+import { mayBeFolder, realFolder } from "../system/folders.ts";
 import type { Env } from "../system/home.ts";
 import { UNFOLLOWED } from "./calling-agent.ts";
 import type { Core } from "./core.ts";
@@ -41,7 +40,7 @@ export function modeToKeep(adapter: Adapter, { chosen, current: { permissionMode
 }
 
 export function folderToResume({ cwd }: SessionRecord, wanted: string | undefined): string {
-  if (wanted || isFolder(cwd)) return realFolder(wanted ?? cwd);
+  if (wanted || mayBeFolder(cwd)) return realFolder(wanted ?? cwd);
   const cause = cwd ? `The folder ${cwd} does not exist any more` : "Nothing says which folder it ran in";
   throw new CodeTapError("bad_folder", `That conversation was not resumed. ${cause}. Create it, or resume in another.`);
 }

@@ -8,7 +8,8 @@ import type { Session } from "../protocol/session.ts";
 import { oneLine } from "../protocol/text.ts";
 import { EMPTY_TIMELINE } from "../protocol/timeline.ts";
 import { NO_LABELS, type SessionRecord, type SessionTable } from "../store/sessions.ts";
-import { errnoOf, isFolder } from "../system/files.ts";
+import { errnoOf } from "../system/files.ts";
+import { mayBeFolder } from "../system/folders.ts";
 import { locate } from "../system/git.ts";
 import type { Place } from "../system/git.ts";
 import type { Agents } from "./agents.ts";
@@ -132,12 +133,12 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
 
 /** A worktree that has been removed no longer leads to its project. */
 function savedPlace({ cwd, project }: SessionRecord): Place {
-  return project === cwd || isFolder(cwd) ? locate(cwd) : { project: locate(project).project, branch: null };
+  return project === cwd || mayBeFolder(cwd) ? locate(cwd) : { project: locate(project).project, branch: null };
 }
 
 export function missingOf({ cwd, conversationPath, hasTurns }: SessionRecord): Session["missing"] {
   if (hasTurns && conversationPath && !existsSync(conversationPath)) return "file";
-  return isFolder(cwd) ? undefined : "folder";
+  return mayBeFolder(cwd) ? undefined : "folder";
 }
 
 export function asFirstPrompt(text: string): string {

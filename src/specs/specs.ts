@@ -58,13 +58,13 @@ export class Specs {
   /** For any file, whether or not it exists. */
   async inspect(given: string): Promise<SpecFileFacts> {
     if (!isAbsolute(given)) throw new CodeTapError("bad_request", `"${given}" is not a full path. Start it with /.`);
-    const paths = [resolve(given), ...(fs.existsSync(given) ? [fs.realpathSync(given)] : [])];
+    const paths = [resolve(given), ...(fs.existsSync(given) ? [fs.realpathSync.native(given)] : [])];
     for (const path of paths) {
       const [folder, top] = [dirname(path), resolve(path, "../../..")];
       const id = basename(folder);
       if (!IS_ID.test(id) || folder !== join(top, SPECS, id) || !isFolder(top)) continue;
       const { root, project } = workTreeOf(top);
-      if (root !== fs.realpathSync(top)) continue;
+      if (root !== fs.realpathSync.native(top)) continue;
       const [approved, isSpec] = [this.#shared.table.find(project, id), basename(path) === SPEC_FILE];
       const isPart = isSpec || approved?.attachments.some(({ name }) => name === basename(path)) === true;
       const files =

@@ -30,7 +30,7 @@ export function workTreeOf(cwd: string): WorkTree {
 /** The folder of the specs, which need not exist. A link may not lead it out of the work tree. */
 export function specsFolder(root: string): string {
   const folder = join(root, SPECS);
-  if (!fs.existsSync(folder) || isInside(root, fs.realpathSync(folder))) return folder;
+  if (!fs.existsSync(folder) || isInside(root, fs.realpathSync.native(folder))) return folder;
   throw new CodeTapError("forbidden", `${folder} is a link that leads outside the project. Make it a folder.`);
 }
 

@@ -6,6 +6,7 @@ import { Database, readOnly, type Value } from "./database.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 const ASIDE = ".damaged-";
+const PAGE_BYTES = 4096;
 
 export function isDamage(error: unknown): boolean {
   return /disk image is malformed|file is not a database|malformed database schema/.test(messageOf(error));
@@ -13,19 +14,23 @@ export function isDamage(error: unknown): boolean {
 
 /**
  * If the database is damaged, keeps it under another name and puts one in its place with every row that can still be
- * read. Returns what to tell the user.
+ * read. One that is missing or empty is damaged only if the home `wasUsed`. Returns what to tell the user.
  */
-export function rescueIfDamaged(path: string): string | undefined {
-  if (!fs.existsSync(path) || isSound(path)) return undefined;
+export function rescueIfDamaged(path: string, wasUsed = false): string | undefined {
+  const size = fs.statSync(path, { throwIfNoEntry: false })?.size;
+  // SQLite takes such a file for a new database, and deletes the log beside it. So it must not see it.
+  const isBlank = (size ?? 0) <= 1;
+  if (isBlank ? !wasUsed : (size ?? 0) % PAGE_BYTES === 0 && isSound(path)) return undefined;
   const [fresh, aside] = [`${path}.new`, path + ASIDE + new Date().toISOString().replace(/\D/g, "")];
-  for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(fresh + suffix, { force: true });
-  const saved = salvage(path, fresh);
+  removeDatabase(fresh);
+  const saved = isBlank ? salvageLog(path, fresh) : salvage(path, fresh);
   for (const suffix of ["", "-wal"]) if (fs.existsSync(path + suffix)) fs.copyFileSync(path + suffix, aside + suffix);
   for (const suffix of ["-wal", "-shm"]) fs.rmSync(path + suffix, { force: true });
   fs.renameSync(fresh, path);
+  const fault = size === undefined ? `was damaged: ${path} was missing,` : `was damaged. It is kept as ${aside},`;
   return (
-    `CodeTap's database was damaged. It is kept as ${aside}, and ${saved} of its records were saved. ` +
-    "Conversations and running agents are unharmed. Check queued messages and tasks; a phone may have to pair again."
+    `CodeTap's database ${fault} and ${saved} of its records were saved. ` +
+    "Conversations, tasks and running agents are found again. Check queued messages and the approvals of specs; a phone may have to pair again."
   );
 }
 
@@ -41,6 +46,26 @@ function isSound(path: string): boolean {
   } catch (error) {
     return !isDamage(error);
   }
+}
+
+/** After a crash the newest pages, and often all, are in the log. SQLite reads it beside any database. */
+function salvageLog(path: string, to: string): number {
+  const blank = `${path}.blank`;
+  removeDatabase(blank);
+  // Copied, since SQLite may still hold the one that it made, with the index of its own log.
+  new Database(to, []).close();
+  fs.copyFileSync(to, blank);
+  removeDatabase(to);
+  if (fs.existsSync(`${path}-wal`)) fs.copyFileSync(`${path}-wal`, `${blank}-wal`);
+  try {
+    return salvage(blank, to);
+  } finally {
+    removeDatabase(blank);
+  }
+}
+
+function removeDatabase(path: string): void {
+  for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(path + suffix, { force: true });
 }
 
 function salvage(path: string, to: string): number {

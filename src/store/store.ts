@@ -1,3 +1,4 @@
+import { dirname, join } from "node:path";
 import { Database } from "./database.ts";
 import { DeviceTable } from "./devices.ts";
 import { LaunchTable } from "./launches.ts";
@@ -9,6 +10,7 @@ import { RequestTable } from "./requests.ts";
 import { ReviewTable } from "./reviews.ts";
 import { SessionTable } from "./sessions.ts";
 import { SpecTable } from "./specs.ts";
+import { TaskCopies } from "./task-copies.ts";
 import { TaskTable } from "./tasks.ts";
 import { TrimTable } from "./trims.ts";
 
@@ -31,16 +33,17 @@ export interface Store {
 
 export function openStore(path: string): Store {
   const db = new Database(path);
+  const sessions = new SessionTable(db);
   return {
     db,
-    sessions: new SessionTable(db),
+    sessions,
     launches: new LaunchTable(db),
     messages: new MessageTable(db),
     prompts: new PromptTable(db),
     requests: new RequestTable(db),
     specs: new SpecTable(db),
     reviews: new ReviewTable(db),
-    tasks: new TaskTable(db),
+    tasks: new TaskTable(db, new TaskCopies(join(dirname(path), "tasks"), sessions)),
     trims: new TrimTable(db),
     devices: new DeviceTable(db),
     machines: new MachineTable(db),

@@ -1,7 +1,9 @@
 import type { CheckedCriterion } from "../protocol/check.ts";
 import type { ApprovedSpec } from "../protocol/spec.ts";
 import type { LandBody, Task } from "../protocol/task.ts";
+import { ifRoom } from "../system/disk.ts";
 import type { Database } from "./database.ts";
+import type { TaskCopies } from "./task-copies.ts";
 
 /** Where a task's work is. */
 export interface Site extends Pick<Task, "worktree" | "branch" | "base"> {
@@ -65,16 +67,26 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
 
 export class TaskTable {
   readonly #db: Database;
+  readonly #copies: TaskCopies;
 
-  constructor(db: Database) {
+  constructor(db: Database, copies: TaskCopies) {
     this.#db = db;
+    this.#copies = copies;
   }
 
   save(task: TaskRecord): void {
     this.#db.run("INSERT OR REPLACE INTO tasks VALUES (?, ?)", task.id, JSON.stringify(task));
+    this.#copies.write(task);
+  }
+
+  /** Brings back the tasks that a damaged database has lost. */
+  restore(): void {
+    ifRoom(() => this.#copies.restore(this));
   }
 
   remove(id: string): void {
+    // The copy first, or a crash between the two would bring the task back.
+    this.#copies.remove(id);
     this.#db.run("DELETE FROM tasks WHERE id = ?", id);
   }
 

@@ -18,7 +18,7 @@ export function makePrivateFolder(path: string): void {
 /** Readers see the old file or the new one. A symlink is followed and an existing file keeps its mode. */
 export function writeAtomic(path: string, text: string | Buffer, newFileMode = 0o600): void {
   const old = fs.statSync(path, { throwIfNoEntry: false });
-  const target = old ? fs.realpathSync(path) : path;
+  const target = old ? fs.realpathSync.native(path) : path;
   const temporary = `${target}.${crypto.randomUUID().slice(-12)}.tmp`;
   fs.mkdirSync(dirname(target), { recursive: true });
   try {

@@ -2,23 +2,47 @@ import fs from "node:fs";
 import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { FolderListing } from "../protocol/machine.ts";
-import { errnoOf, isFolder } from "./files.ts";
+import { errnoOf } from "./files.ts";
 import { expandTilde } from "./home.ts";
+import { awaitsConsent, isUnasked, PRIVACY_FIX } from "./privacy.ts";
 
 /** The real path of a folder that a user named. Agents key trust and history by it. */
 export function realFolder(given: string): string {
   const path = expandTilde(given);
   if (!isAbsolute(path)) throw new CodeTapError("bad_folder", `"${given}" is not a full path. Start it with / or ~/.`);
   try {
-    const real = fs.realpathSync(path);
-    fs.opendirSync(real).closeSync();
+    // Only the native one gives the case that the name has on disk, where macOS takes any.
+    const real = fs.realpathSync.native(unlessAsking(path));
+    fs.opendirSync(unlessAsking(real)).closeSync();
     return real;
   } catch (error) {
-    const cause = { EACCES: "may not be opened by this user", ENOTDIR: "is a file" }[errnoOf(error) ?? ""];
+    if (error instanceof CodeTapError) throw error;
+    const code = errnoOf(error) ?? "";
+    if (code === "EPERM" && process.platform === "darwin")
+      throw new CodeTapError("bad_folder", `macOS does not let CodeTap read ${path}. ${PRIVACY_FIX}`);
+    const refused = "may not be opened by this user";
+    const cause = { EACCES: refused, EPERM: refused, ENOTDIR: "is a file" }[code];
     throw new CodeTapError(
       "bad_folder",
       `The folder ${path} ${cause ?? "does not exist"}. Choose another, or create it.`,
     );
+  }
+}
+
+function unlessAsking(path: string): string {
+  if (!awaitsConsent(path)) return path;
+  throw new CodeTapError(
+    "bad_folder",
+    `macOS is asking on its screen whether CodeTap may read ${path}. ${PRIVACY_FIX}`,
+  );
+}
+
+/** False only if it is known to be gone. One that we may not look at is probably still there. */
+export function mayBeFolder(path: string): boolean {
+  try {
+    return awaitsConsent(path) || (fs.statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false);
+  } catch (error) {
+    return errnoOf(error) === "EPERM";
   }
 }
 
@@ -33,9 +57,14 @@ export async function listSubfolders(given: string): Promise<FolderListing> {
     .filter(
       (entry) =>
         !entry.name.startsWith(".") &&
-        (entry.isDirectory() || (entry.isSymbolicLink() && isFolder(join(path, entry.name)))),
+        (entry.isDirectory() || (entry.isSymbolicLink() && mayBeFolder(join(path, entry.name)))),
     )
-    .map(({ name }) => ({ name, path: join(path, name), isRepository: fs.existsSync(join(path, name, ".git")) }))
+    .map(({ name }) => ({ name, path: join(path, name), isRepository: isRepository(join(path, name)) }))
     .toSorted((a, b) => a.name.localeCompare(b.name));
   return { path, parent: dirname(path) === path ? null : dirname(path), folders };
+}
+
+/** Listing the home folder must not make macOS ask about each guarded one in it. */
+function isRepository(folder: string): boolean {
+  return !isUnasked(folder) && fs.existsSync(join(folder, ".git"));
 }

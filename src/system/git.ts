@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Project } from "../protocol/session.ts";
 import { isFolder, listFolder, readText } from "./files.ts";
+import { awaitsConsent } from "./privacy.ts";
 
 export interface Place {
   project: Project;
@@ -37,13 +38,13 @@ export function workTreesOf(repository: string): string[] {
   const records = join(repository, ".git", "worktrees");
   return listFolder(records).flatMap((name) => {
     const dotGit = resolve(records, name, readLine(join(records, name, "gitdir")) ?? "none");
-    return existsSync(dotGit) ? [realpathSync(dirname(dotGit))] : [];
+    return existsSync(dotGit) ? [realpathSync.native(dirname(dotGit))] : [];
   });
 }
 
 function gitDirOf(folder: string): string | undefined {
   const dotGit = join(folder, ".git");
-  if (!existsSync(dotGit)) return undefined;
+  if (awaitsConsent(dotGit) || !existsSync(dotGit)) return undefined;
   if (isFolder(dotGit)) return dotGit;
   const pointer = /^gitdir: (.+)$/.exec(readLine(dotGit) ?? "")?.[1];
   return pointer && resolve(folder, pointer);
@@ -51,7 +52,7 @@ function gitDirOf(folder: string): string | undefined {
 
 function readLine(path: string): string | undefined {
   try {
-    return readText(path)?.trimEnd();
+    return awaitsConsent(path) ? undefined : readText(path)?.trimEnd();
   } catch {
     return undefined;
   }

@@ -35,7 +35,7 @@ export function environmentOf(pid: number): Env | undefined {
 
 /** A process that has one of these files open for writing. */
 export async function writerOf(paths: string[]): Promise<number | undefined> {
-  const files = paths.map((path) => fs.realpathSync(path));
+  const files = paths.map((path) => fs.realpathSync.native(path));
   if (files.length === 0) return undefined;
   if (process.platform !== "linux") {
     const argv = ["/usr/sbin/lsof", "-Fa", "--", ...files];

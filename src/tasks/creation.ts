@@ -61,7 +61,11 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
     provider,
   });
   const { id } = session;
-  session.cwd = join(fs.realpathSync(core.home.root), "worktrees", `${slugOf(basename(repository))}-${id.slice(0, 8)}`);
+  session.cwd = join(
+    fs.realpathSync.native(core.home.root),
+    "worktrees",
+    `${slugOf(basename(repository))}-${id.slice(0, 8)}`,
+  );
 
   return workplaces.inTurn(repository, async () => {
     const reserved = board.all().flatMap((other) => (other.repository === repository ? [other.branch] : []));

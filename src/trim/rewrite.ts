@@ -61,7 +61,7 @@ async function replaceFile(
   edit: (line: Buffer) => Promise<Buffer> | Buffer,
   beforeRename: (checkUnchanged: () => void) => Promise<void>,
 ): Promise<void> {
-  const path = fs.realpathSync(link);
+  const path = fs.realpathSync.native(link);
   const before = fs.statSync(path);
   const checkUnchanged = (): void => {
     const now = fs.statSync(path);

@@ -1,6 +1,7 @@
 import fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { findNode } from "../system/node.ts";
 import { runProgram } from "../system/programs.ts";
 import type { Finished } from "../system/programs.ts";
 
@@ -9,7 +10,7 @@ const LIMITS = { timeoutMs: 20_000, maxOutput: 8 * 2 ** 20 };
 
 /** `program` is the built `pdf-text.ts`. */
 export function printPdf(program: string, pdf: string): Promise<Finished> {
-  const argv = [process.execPath, "--max-old-space-size=512", program, pdf];
+  const argv = [findNode(), "--max-old-space-size=512", program, pdf];
   return runProgram({ argv, cwd: dirname(pdf), env: {} }, LIMITS);
 }
 

@@ -19,7 +19,7 @@ export interface Detected {
 
 /** The top of the work tree, where the agents look; outside git, the folder itself. */
 export function workspaceRoot(cwd: string, env: Env): string {
-  const home = env.HOME && fs.existsSync(env.HOME) ? fs.realpathSync(env.HOME) : undefined;
+  const home = env.HOME && fs.existsSync(env.HOME) ? fs.realpathSync.native(env.HOME) : undefined;
   if (cwd === home) {
     throw new CodeTapError(
       "bad_folder",

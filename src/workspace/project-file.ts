@@ -42,9 +42,9 @@ export class ProjectFile {
 function readInside(root: string, path: string, kind: Kind): Buffer | undefined {
   let nearest = path;
   while (!isThere(nearest)) nearest = dirname(nearest);
-  if (!fs.existsSync(nearest) || !isInside(root, fs.realpathSync(nearest)))
+  if (!fs.existsSync(nearest) || !isInside(root, fs.realpathSync.native(nearest)))
     throw refusal(`${nearest} is a link that does not lead to a place in the project`);
-  const real = relative(root, join(fs.realpathSync(nearest), relative(nearest, path)));
+  const real = relative(root, join(fs.realpathSync.native(nearest), relative(nearest, path)));
   if (real.toLowerCase().split(sep).includes(".git") || !KINDS[kind].test(basename(real))) {
     const fix = "Change the link or the setting that leads there, and try again.";
     throw new CodeTapError("conflict", `${join(root, real)} is no place for an agent's ${kind}. ${fix}`);

@@ -1,14 +1,17 @@
 import { z } from "zod";
+import { keychainProblem } from "../../system/keychain.ts";
 import { runProgram } from "../../system/programs.ts";
 import { randomHex } from "../../system/secrets.ts";
 import type { AgentRequest, DriverContext, Launch, SignInState } from "../adapter.ts";
 
+const LOG_IN = "Run `claude auth login`.";
 const Memory = z.object({ signedIn: z.literal(true) });
 
 export async function checkSignIn({ binary, cwd, env }: Pick<Launch, "binary" | "cwd" | "env">): Promise<SignInState> {
   const { code, stdout } = await runProgram({ argv: [binary, "auth", "status"], cwd, env }, { timeoutMs: 10_000 });
   if (code === 0) return { signedIn: true };
-  return { signedIn: /"loggedIn":\s*false/.test(stdout) ? false : "unknown", fix: "Run `claude auth login`." };
+  const fix = (await keychainProblem(env)) ?? LOG_IN;
+  return { signedIn: /"loggedIn":\s*false/.test(stdout) ? false : "unknown", fix };
 }
 
 /** A Claude that is signed out shows its composer all the same, and would spend the first prompt on an error. */
@@ -17,6 +20,8 @@ export class SignInGate {
   readonly #refresh: () => void;
   #state: "checking" | "closed" | "open" = "open";
   #key = "";
+  /** Set when signing in again would not help. */
+  #otherFix: string | undefined;
   #sawDialog = false;
 
   constructor(context: DriverContext, refresh: () => void) {
@@ -42,7 +47,9 @@ export class SignInGate {
       key: this.#key,
       kind: "dialog",
       title: "Claude Code needs you to sign in",
-      text: "Sign in here and finish in its terminal, or run `claude auth login` on the machine and check again.",
+      text:
+        this.#otherFix ??
+        "Sign in here and finish in its terminal, or run `claude auth login` on the machine and check again.",
       options: [
         { id: "login", label: "Sign in" },
         { id: "check", label: "Check again" },
@@ -61,6 +68,7 @@ export class SignInGate {
     const state = await checkSignIn(this.#context.launch).catch(() => undefined);
     if (state?.signedIn !== false) return this.#open();
     this.#state = "closed";
+    this.#otherFix = state.fix === LOG_IN ? undefined : state.fix;
     this.#key = randomHex(8);
     this.#refresh();
   }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { findNodeInShell } from "../../system/node.ts";
 import { shellQuote } from "../../system/programs.ts";
 import { stringField } from "../conversation/lenient.ts";
 import type { Moment } from "../workspace.ts";
@@ -29,8 +30,9 @@ export function cliScriptPath(folder: string): string {
 }
 
 export function writeCliScript(folder: string): void {
-  const cli = [process.execPath, fileURLToPath(new URL("codetap.js", import.meta.url))].map(shellQuote).join(" ");
-  fs.writeFileSync(cliScriptPath(folder), `#!/bin/sh\nunset NODE_OPTIONS\nexec ${cli} "$@"\n`, { mode: 0o700 });
+  const cli = shellQuote(fileURLToPath(new URL("codetap.js", import.meta.url)));
+  const lines = ["#!/bin/sh", "unset NODE_OPTIONS", findNodeInShell(), `exec "$node" ${cli} "$@"`];
+  fs.writeFileSync(cliScriptPath(folder), `${lines.join("\n")}\n`, { mode: 0o700 });
 }
 
 export function filePathIn(input: unknown): string[] {

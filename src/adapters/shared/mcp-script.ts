@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Env } from "../../system/home.ts";
+import { findNodeInShell } from "../../system/node.ts";
 import { shellQuote } from "../../system/programs.ts";
 
 /** What every agent calls our MCP server. */
@@ -13,7 +14,7 @@ export const TOOL_SECONDS = 24 * 3600;
 
 /** Every live agent holds one, and it does next to nothing, so it runs with a small heap and no helper threads. */
 const BRIDGE = [
-  ...[process.execPath, "--max-semi-space-size=1", "--v8-pool-size=1"],
+  ...["--max-semi-space-size=1", "--v8-pool-size=1"],
   fileURLToPath(new URL("bridge.js", import.meta.url)),
 ];
 
@@ -34,7 +35,8 @@ export function writeMcpScript(folder: string, env: Env, byHand?: string): void 
     // These are meant for the project's own programs, and reading the certificates is slow.
     ...(byHand ? [] : ["unset NODE_OPTIONS NODE_EXTRA_CA_CERTS"]),
     ...Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}`),
-    `exec ${[...BRIDGE, ...(byHand ? [byHand] : [])].map(shellQuote).join(" ")}`,
+    findNodeInShell(),
+    `exec "$node" ${[...BRIDGE, ...(byHand ? [byHand] : [])].map(shellQuote).join(" ")}`,
   ];
   fs.writeFileSync(mcpScriptPath(folder), `${lines.join("\n")}\n`, { mode: 0o600 });
 }

@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { makePrivateFolder, readText, writeAtomic } from "../files.ts";
 import { definedEnv, digestOf, findHome } from "../home.ts";
 import type { Env, Home } from "../home.ts";
+import { findNodeInShell } from "../node.ts";
 import { shellQuote } from "../programs.ts";
 import { launchdService } from "./launchd.ts";
 import type { Service } from "./manager.ts";
@@ -33,15 +34,16 @@ export function serviceFiles({ root }: Home): Record<"folder" | "script" | "env"
  */
 export function writeStartScript(home: Home, program = { node: process.execPath, cli: CLI }): void {
   const { folder, script, env, failure } = serviceFiles(home);
-  const [node, cli, failed] = [program.node, program.cli, failure].map(shellQuote);
+  const [cli, failed] = [program.cli, failure].map(shellQuote);
   const lines = [
     "#!/bin/sh",
     "# What CodeTap's service runs.",
     `[ ! -f ${shellQuote(env)} ] || . ${shellQuote(env)}`,
     `export CODETAP_HOME=${shellQuote(home.root)}`,
     "cd /",
-    `set -- ${node} ${cli}`,
-    `[ -x ${node} ] || set -- node ${cli}`,
+    // The service has its own PATH.
+    findNodeInShell(program.node, ""),
+    `set -- "$node" ${cli}`,
     `[ -f ${cli} ] || set -- codetap`,
     `said=$("$@" --version 2>&1) && exec "$@" serve --service`,
     `printf '%s\\n' "$said" >&2`,

@@ -1,7 +1,17 @@
-import { closeSync, openSync, readFileSync, statSync, truncateSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  copyFileSync,
+  openSync,
+  readFileSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Database } from "../../../src/store/database.ts";
+import { takeLock } from "../../../src/store/lock.ts";
 import { keptAside, rescueIfDamaged } from "../../../src/store/rescue.ts";
 import { isDiskFull } from "../../../src/system/disk.ts";
 import { scratchFolder } from "../scratch.ts";
@@ -81,4 +91,39 @@ test("a transaction that fills the disk says so, stores nothing, and leaves the 
   db.transaction(() => db.run("INSERT INTO notes VALUES ('small')"));
   expect(db.all("SELECT text FROM notes")).toEqual([{ text: "small" }]);
   db.close();
+});
+
+test.for([0, 1])("a file that was cut to %i bytes is damaged, unless the home is new", (size) => {
+  const path = filled();
+  truncateSync(path, size);
+  expect(rescueIfDamaged(path, false)).toBeUndefined();
+  expect(rescueIfDamaged(path, true)).toMatch(/was damaged.* 0 of its records/);
+  expect(rescueIfDamaged(path, true)).toBeUndefined();
+});
+
+test("so is one that lacks a part of its last page", () => {
+  const path = filled();
+  truncateSync(path, statSync(path).size - 10);
+  expect(rescueIfDamaged(path)).toContain("was damaged");
+});
+
+test("of a deleted file, what the log of a crashed daemon holds is saved", () => {
+  const [open, path] = [join(scratchFolder(), "open.db"), join(scratchFolder(), "test.db")];
+  const db = new Database(open);
+  db.run("INSERT INTO devices VALUES ('d', 'Phone', 'hash', 1, 1)");
+  copyFileSync(`${open}-wal`, `${path}-wal`);
+  db.close();
+  expect(rescueIfDamaged(path, true)).toContain("was missing");
+  expect(rows(path, "SELECT name FROM devices")).toEqual([{ name: "Phone" }]);
+});
+
+test.for(["x", "garbage ".repeat(1000)])("a lock file with something in it is reported, and works again", (text) => {
+  const path = join(scratchFolder(), "daemon.lock");
+  writeFileSync(path, text);
+  const lock = takeLock(path)!;
+  expect([lock.warning, takeLock(path)]).toEqual([expect.stringContaining("was damaged"), undefined]);
+  lock.release();
+  const next = takeLock(path)!;
+  expect(next.warning).toBeUndefined();
+  next.release();
 });

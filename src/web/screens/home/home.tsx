@@ -16,6 +16,7 @@ import { TaskGroup } from "../tasks/task-row.tsx";
 import { combineLists, isDue } from "./combine.ts";
 import { FilterBar } from "./filter-bar.tsx";
 import type { Filter } from "./filter.ts";
+import { DaemonWarning } from "./daemon-warning.tsx";
 import { Inbox } from "./inbox.tsx";
 import { Indexing } from "./indexing.tsx";
 import { useSearch } from "./search.ts";
@@ -133,6 +134,7 @@ function Lists(props: {
         ))}
         <ListEnd list={list} filter={filter} empty={empty} />
         {front.listing?.indexing === false && <UnreadableFiles />}
+        {front.listing?.indexing === false && <DaemonWarning />}
       </div>
       {list.progress && <Indexing progress={list.progress} />}
     </>

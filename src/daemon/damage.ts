@@ -1,0 +1,13 @@
+import { basename, join } from "node:path";
+import type { Store } from "../store/store.ts";
+import { listFolder } from "../system/files.ts";
+import type { Home } from "../system/home.ts";
+
+/** After a damaged database: a sentence about the worktrees whose tasks did not come back, if there are any. */
+export function lostTasks({ root }: Home, { tasks }: Store): string | undefined {
+  const folder = join(root, "worktrees");
+  const known = tasks.all().map(({ worktree }) => basename(worktree));
+  const others = listFolder(folder).filter((name) => !known.includes(name));
+  if (others.length === 0) return undefined;
+  return `These tasks could not be recovered, but their work is in ${folder}, and on their branches: ${others.join(", ")}.`;
+}
