@@ -184,6 +184,8 @@ export interface Driver {
 export interface Unfinished {
   /** Those that run in the background. */
   commands: string[];
+  /** The prompts that the agent has scheduled for itself. */
+  wakeUps?: string[];
   /** Text in the composer at the desk. */
   hasDraft: boolean;
 }
@@ -238,6 +240,8 @@ export interface AgentState {
 export type AgentEvent =
   | ({ type: "state" } & AgentState)
   | { type: "conversation"; id: string; path?: string }
+  /** The agent has moved to another checkout, such as a worktree of its own. */
+  | { type: "folder"; cwd: string }
   | { type: "text"; id: string; kind: "assistant" | "thinking"; delta: string }
   /** The whole reply so far, for an agent that has it only on its screen. */
   | { type: "screen-text"; text: string }

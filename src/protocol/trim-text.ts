@@ -1,6 +1,9 @@
 import { formatBytes } from "./text.ts";
 import type { TrimJob, TrimTotal } from "./trim.ts";
 
+export const CACHE_COST =
+  "After a trim or an undo, the next reply misses the prompt cache, so it is slower and costs more.";
+
 export function describeTotal({ calls, bytes, tokens }: TrimTotal): string {
   const rough = Number(tokens.toPrecision(2)).toLocaleString("en");
   return `${calls} tool ${calls === 1 ? "call" : "calls"} (${formatBytes(bytes)}, about ${rough} tokens)`;

@@ -31,6 +31,7 @@ export const TrimListing = z.object({
   calls: z.array(TrimCall).describe("The heaviest first"),
   total: TrimTotal.describe("Of all calls that can be trimmed, also those past the limit"),
   undoable: z.number().describe("How many trims can be undone, the last one first"),
+  cost: z.string().optional().describe("What any trim or undo costs with this agent"),
   warnings: z.array(z.string()).describe("What restarting the live agent would cost now"),
   inheritsFrom: z.string().optional().describe("The conversation whose file holds the start of this one"),
   job: TrimJob.optional().describe("The trim or undo that is under way, else the last one"),

@@ -39,8 +39,9 @@ export function modeToKeep(adapter: Adapter, { chosen, current: { permissionMode
   return { permissionMode: adapter.capabilities.modes.includes(permissionMode) ? permissionMode : undefined };
 }
 
-export function folderToResume({ cwd }: SessionRecord, wanted: string | undefined): string {
+export function folderToResume({ cwd, movedFrom }: SessionRecord, wanted: string | undefined): string {
   if (wanted || mayBeFolder(cwd)) return realFolder(wanted ?? cwd);
+  if (movedFrom && mayBeFolder(movedFrom)) return realFolder(movedFrom);
   const cause = cwd ? `The folder ${cwd} does not exist any more` : "Nothing says which folder it ran in";
   throw new CodeTapError("bad_folder", `That conversation was not resumed. ${cause}. Create it, or resume in another.`);
 }

@@ -226,6 +226,11 @@ export class LiveSession {
           () => this.#phase === "released" || this.#conversation.set(event.id, event.path),
         );
         break;
+      case "folder":
+        this.#place = locate(event.cwd);
+        record.movedFrom ??= record.cwd;
+        Object.assign(record, { cwd: event.cwd, project: this.#place.project.path });
+        break;
       case "text":
         this.timeline.addText(event.id, event.kind, event.delta);
         break;

@@ -136,9 +136,9 @@ function savedPlace({ cwd, project }: SessionRecord): Place {
   return project === cwd || mayBeFolder(cwd) ? locate(cwd) : { project: locate(project).project, branch: null };
 }
 
-export function missingOf({ cwd, conversationPath, hasTurns }: SessionRecord): Session["missing"] {
+export function missingOf({ cwd, movedFrom, conversationPath, hasTurns }: SessionRecord): Session["missing"] {
   if (hasTurns && conversationPath && !existsSync(conversationPath)) return "file";
-  return mayBeFolder(cwd) ? undefined : "folder";
+  return mayBeFolder(cwd) || (movedFrom && mayBeFolder(movedFrom)) ? undefined : "folder";
 }
 
 export function asFirstPrompt(text: string): string {

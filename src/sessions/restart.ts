@@ -15,10 +15,14 @@ const COMMAND_LENGTH = 80;
 /** What restarting an agent would cost now, as sentences for the user. */
 export async function restartWarnings({ driver, running }: LiveSession): Promise<string[]> {
   await running.terminal?.look().catch(() => undefined);
-  const { commands = [], hasDraft } = (await driver.unfinished?.()) ?? {};
-  const ends = (command: string): string =>
-    `The restart ends the background command \`${oneLine(command, COMMAND_LENGTH).replaceAll("`", "'")}\`.`;
-  return [...new Set(commands.map(ends)), ...(hasDraft ? ["The restart drops the draft at the terminal."] : [])];
+  const { commands = [], wakeUps = [], hasDraft } = (await driver.unfinished?.()) ?? {};
+  const quoted = (text: string): string => `\`${oneLine(text, COMMAND_LENGTH).replaceAll("`", "'")}\``;
+  const costs = [
+    ...commands.map((command) => `The restart ends the background command ${quoted(command)}.`),
+    ...wakeUps.map((prompt) => `The restart may drop the scheduled prompt ${quoted(prompt)}.`),
+    ...(hasDraft ? ["The restart drops the draft at the terminal."] : []),
+  ];
+  return [...new Set(costs)];
 }
 
 /**

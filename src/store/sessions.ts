@@ -15,6 +15,8 @@ export interface SessionRecord {
   conversationPath?: string;
   /** The agent has deleted its file, and `conversationPath` is CodeTap's copy. */
   isOnlyCopy?: boolean;
+  /** The folder that its agent first left for a worktree. It goes on there if the worktree is removed. */
+  movedFrom?: string;
   /** A turn ran in the conversation, so it must be resumed even if we cannot read its file. */
   hasTurns?: boolean;
   /** What the user chose, which a resume asks for again. */

@@ -1,4 +1,5 @@
 import { CodeTapError } from "../protocol/errors.ts";
+import { CACHE_COST } from "../protocol/trim-text.ts";
 import type { TrimBody, TrimConsent, TrimJob, TrimListing } from "../protocol/trim.ts";
 import type { Core } from "../sessions/core.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
@@ -60,6 +61,7 @@ export class Trims {
       calls: calls.slice(0, limit).map(({ callId: _callId, ids: _ids, endedAt: _endedAt, ...call }) => call),
       total: totalOf(calls),
       undoable: backupsOf(this.#core, record).numbers().length,
+      cost: [CACHE_COST, this.#core.agents.adapter(record.adapter).trim.cost].filter(Boolean).join(" "),
       warnings: await this.#warnings(record.id),
       inheritsFrom: conversation?.inheritsFrom,
       job: this.job(record.id),

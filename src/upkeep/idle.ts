@@ -46,7 +46,7 @@ export class IdleSessions {
 
   async #closeIfIdle(live: LiveSession): Promise<void> {
     if (!this.#isDue(live)) return;
-    // A draft or a background command.
+    // A draft, a background command or a scheduled prompt.
     if ((await restartWarnings(live)).length > 0) return void this.#used.set(live, Date.now());
     // Looking took a moment, in which a message may have come.
     if (!this.#isDue(live)) return;

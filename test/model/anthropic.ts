@@ -1,10 +1,11 @@
 // The Messages API, as Claude Code uses it.
+import { createHash } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import type { Block, Dialect, Entry, Moves, Reply } from "./dialect.ts";
 import { call, describedOptions, newId, titleFor, wholeText } from "./dialect.ts";
 import { openEvents, sendJson } from "./http.ts";
 
-type Part = { type: string; text?: string; content?: Content };
+type Part = { type: string; text?: string; content?: Content; input?: unknown; signature?: string };
 type Content = string | Part[];
 type Message = { role: string; content: Content };
 type Body = {
@@ -29,7 +30,7 @@ const INJECTED = [
 // A prompt typed during a turn reaches the model inside this wording.
 const MID_TURN = /The user sent a new message while you were working:\n([^]*?)\n\nThis is how /g;
 const PLAN_FILE = /(?:create your plan at|plan file already exists at) (.+?\.md)/g;
-const SIGNATURE = "c2NyaXB0ZWQ=";
+const SIGNED = "c2NyaXB0ZWQg";
 const USAGE = { input_tokens: 12_000, output_tokens: 20 };
 const ERROR_TYPES: Record<number, string> = {
   400: "invalid_request_error",
@@ -52,7 +53,11 @@ export const anthropic: Dialect = {
       sideAnswer: sideAnswer(body, entries),
       isSubagent: textOf(body.system).includes("cc_is_subagent=true"),
       moves: moves(body),
-      send: (response, reply) => (body.stream ? stream : sendWhole)(response, body.model, reply),
+      async send(response, reply) {
+        const objection = staleThinking(body.messages);
+        if (objection) return sendJson(response, 400, anthropic.errorBody(400, objection));
+        return (body.stream ? stream : sendWhole)(response, body, reply);
+      },
     };
   },
   errorBody: (status, message) => ({ type: "error", error: { type: ERROR_TYPES[status] ?? "api_error", message } }),
@@ -80,6 +85,30 @@ function entriesOf({ role, content }: Message): Entry[] {
       ? [{ kind: "prompt", text: own }]
       : [];
   });
+}
+
+/** As the real API does, it binds a thinking block to what came before it. Only the tool calls count here. */
+function signatureAfter(messages: Message[]): string {
+  const calls = messages
+    .flatMap(({ content }) => partsOf(content))
+    .filter(({ type }) => type === "tool_use" || type === "tool_result")
+    .map(({ input, content }) => input ?? textOf(content).replace(REMINDER, "").trim());
+  return SIGNED + createHash("sha256").update(JSON.stringify(calls)).digest("base64");
+}
+
+/** The real API's refusal of a thinking block whose history was edited. A signature that is not ours passes. */
+function staleThinking(messages: Message[]): string | undefined {
+  for (const [at, { content }] of messages.entries()) {
+    const part = partsOf(content).findIndex(
+      ({ signature }) => signature?.startsWith(SIGNED) && signature !== signatureAfter(messages.slice(0, at)),
+    );
+    if (part >= 0)
+      return (
+        `messages.${at}.content.${part}: Invalid \`signature\` in \`thinking\` block. The block is bound to a different ` +
+        'conversation. Remove the block, or set `thinking.block_binding.prefix_mismatch_behavior` to "drop_block".'
+      );
+  }
+  return undefined;
 }
 
 function sideAnswer(body: Body, entries: Entry[]): string | undefined {
@@ -127,17 +156,18 @@ function ending(reply: Reply): object {
   return { stop_reason: reply.some((block) => block.kind === "call") ? "tool_use" : "end_turn", stop_sequence: null };
 }
 
-async function wholeBlock(block: Block): Promise<object> {
+async function wholeBlock(block: Block, messages: Message[]): Promise<object> {
   if (block.kind === "call") return { type: "tool_use", id: newId("toolu"), name: block.name, input: block.input };
-  const signed = block.kind === "thinking" && { signature: SIGNATURE };
+  const signed = block.kind === "thinking" && { signature: signatureAfter(messages) };
   return { type: block.kind, [block.kind]: await wholeText(block), ...signed };
 }
 
-async function sendWhole(response: ServerResponse, model: string, reply: Reply): Promise<void> {
-  sendJson(response, 200, { ...envelope(model), ...ending(reply), content: await Promise.all(reply.map(wholeBlock)) });
+async function sendWhole(response: ServerResponse, { model, messages }: Body, reply: Reply): Promise<void> {
+  const content = await Promise.all(reply.map((block) => wholeBlock(block, messages)));
+  sendJson(response, 200, { ...envelope(model), ...ending(reply), content });
 }
 
-async function stream(response: ServerResponse, model: string, reply: Reply): Promise<void> {
+async function stream(response: ServerResponse, { model, messages }: Body, reply: Reply): Promise<void> {
   const emit = openEvents(response);
   emit({ message: { ...envelope(model), content: [], stop_reason: null } }, "message_start");
   for (const [index, block] of reply.entries()) {
@@ -149,7 +179,7 @@ async function stream(response: ServerResponse, model: string, reply: Reply): Pr
     } else {
       start({ type: block.kind, [block.kind]: "" });
       for await (const chunk of block.chunks) add({ type: `${block.kind}_delta`, [block.kind]: chunk });
-      if (block.kind === "thinking") add({ type: "signature_delta", signature: SIGNATURE });
+      if (block.kind === "thinking") add({ type: "signature_delta", signature: signatureAfter(messages) });
     }
     emit({ index }, "content_block_stop");
   }

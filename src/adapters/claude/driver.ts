@@ -12,19 +12,19 @@ import type {
   Unfinished,
 } from "../adapter.ts";
 import { unfinishedWork } from "../shared/background.ts";
-import { unansweredPrompt } from "../shared/last-prompt.ts";
 import { turnInTheWay } from "../shared/modes.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { askOffer, toChoices } from "./choices.ts";
 import type { Offer } from "./choices.ts";
 import { HeldHooks } from "./held-hooks.ts";
 import { CommonHook, hookEvents } from "./hooks.ts";
-import { transcriptPath } from "./paths.ts";
 import { looksBusy, modeOnScreen, retryOnScreen, waitsForBackground } from "./screen.ts";
 import { SessionFileWatch } from "./session-file.ts";
 import type { SessionFile } from "./session-file.ts";
 import { SignInGate } from "./sign-in.ts";
 import { ClaudeTui } from "./tui.ts";
+import { noteWakeUps, wakeUps } from "./wake-ups.ts";
+import { Whereabouts } from "./whereabouts.ts";
 
 /** After this long at a composer with no session file, the screen has to do. */
 const SESSION_FILE_PATIENCE_MS = 5000;
@@ -33,6 +33,7 @@ const SESSION_FILE_PATIENCE_MS = 5000;
 export class ClaudeDriver implements Driver {
   readonly #context: DriverContext;
   readonly #file: SessionFileWatch;
+  readonly #where: Whereabouts;
   readonly #held: HeldHooks;
   readonly #signIn: SignInGate;
   readonly #tui: ClaudeTui | undefined;
@@ -40,25 +41,25 @@ export class ClaudeDriver implements Driver {
   #screenOnly = false;
   #released = false;
   #activity: AgentState["activity"] = "starting";
-  #conversationId: string | undefined;
   #offer: Promise<Offer> | undefined;
 
   constructor(context: DriverContext) {
     const refresh = (): void => this.refresh();
     this.#context = context;
     this.#file = new SessionFileWatch(context.launch.env, refresh);
+    this.#where = new Whereabouts(context);
     this.#held = new HeldHooks(context, refresh);
     this.#signIn = new SignInGate(context, refresh);
-    this.#tui = context.terminal && new ClaudeTui(context.terminal, context.launch, refresh);
+    this.#tui = context.terminal && new ClaudeTui(context, context.terminal, () => this.#file.hasDialog, refresh);
   }
 
   refresh(): void {
     if (this.#released) return;
     const { terminal, emit } = this.#context;
     const file = this.#file.read(this.#context.pid, this.#context.conversationId());
-    if (file) this.#follow(file.sessionId);
+    if (file) this.#where.follow(file.sessionId, file.cwd);
     const asking = file?.status === "waiting" && file.waitingFor !== "dialog open";
-    const held = this.#held.requests(file?.status === undefined ? undefined : file.status === "waiting");
+    const held = this.#held.requests(this.#file.hasDialog);
     const explained = held.some((request) => !request.subagent);
     const dialogs = this.#tui?.requests(explained, asking, this.#held.subagentCalls) ?? [];
     this.#activity = asking ? "busy" : this.#readActivity(file);
@@ -80,17 +81,18 @@ export class ClaudeDriver implements Driver {
     if (call.name === "PermissionRequest") return this.#held.hold(call);
     const payload = parseJson(call.body);
     const common = CommonHook.safeParse(payload).data;
-    if (this.#screenOnly && common && call.name === "SessionStart") this.#follow(common.session_id);
+    if (this.#screenOnly && common && call.name === "SessionStart") this.#where.follow(common.session_id);
+    if (call.name === "Stop") noteWakeUps(this.#context.launch.folder, payload);
     this.refresh();
     // A hook that is late speaks of a conversation that has been left.
     if (!common || common.session_id !== this.#context.conversationId()) return undefined;
-    this.#context.emit({ type: "conversation", id: common.session_id, path: common.transcript_path });
+    this.#where.heard(common.session_id, common.transcript_path);
     for (const event of hookEvents(call.name, payload)) this.#context.emit(event);
     return undefined;
   }
 
   async send(message: OutgoingMessage): Promise<SendResult> {
-    return this.#ownTui().send(message, unansweredPrompt(this.#context));
+    return this.#ownTui().send(message);
   }
 
   async interrupt(): Promise<void> {
@@ -111,8 +113,8 @@ export class ClaudeDriver implements Driver {
     return toChoices(await this.#getOffer(), ["plan", "ask", "edit", "auto", ...bypass]);
   }
 
-  unfinished(): Promise<Unfinished> {
-    return unfinishedWork(this.#context, this.#tui?.view);
+  async unfinished(): Promise<Unfinished> {
+    return { ...(await unfinishedWork(this.#context, this.#tui?.view)), wakeUps: wakeUps(this.#context.launch.folder) };
   }
 
   release(): void {
@@ -144,18 +146,11 @@ export class ClaudeDriver implements Driver {
     this.refresh();
   }
 
-  #follow(id: string): void {
-    if (id === this.#conversationId) return;
-    this.#conversationId = id;
-    const { env, cwd } = this.#context.launch;
-    this.#context.emit({ type: "conversation", id, path: transcriptPath(env, cwd, id) });
-  }
-
   async #getOffer(): Promise<Offer> {
     // A headless Claude would load the folder's settings without asking for trust.
     if (this.#activity === "starting")
       throw new CodeTapError("conflict", "Claude Code is still starting. Try again in a moment.");
-    this.#offer ??= askOffer(this.#context.launch).catch((error: unknown) => {
+    this.#offer ??= askOffer({ ...this.#context.launch, cwd: this.#where.cwd }).catch((error: unknown) => {
       this.#offer = undefined;
       throw error;
     });

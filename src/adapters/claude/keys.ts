@@ -28,7 +28,11 @@ const DEFAULTS = {
     enter: "select:accept",
     escape: "select:cancel",
   },
-  ModelPicker: { s: "modelPicker:thisSessionOnly" },
+  ModelPicker: {
+    left: "modelPicker:decreaseEffort",
+    right: "modelPicker:increaseEffort",
+    s: "modelPicker:thisSessionOnly",
+  },
   EffortSlider: {
     left: "effortSlider:decreaseEffort",
     right: "effortSlider:increaseEffort",

@@ -22,8 +22,11 @@ const ClaudeSettings = z.looseObject({
 });
 type ClaudeSettings = z.infer<typeof ClaudeSettings>;
 
-/** The first release seen to have `MessageDisplay`. An event name that Claude does not know opens a blocking dialog. */
-const STREAMS_SINCE = "2.1.358";
+/**
+ * Every supported release has `MessageDisplay`. One that is started by hand may be older, and an event name that Claude
+ * does not know opens a blocking dialog.
+ */
+const STREAMS_SINCE = "2.1.284";
 const WEEK_SECONDS = 7 * 24 * 3600;
 
 /** Only its UI needs hooks and a status line. */
@@ -70,6 +73,7 @@ function launchSettings(launch: Launch, given: ClaudeSettings): object {
   const script = shellQuote(hookScriptPath(launch.folder));
   const hooks = { ...given.hooks };
   const ours = claudeHooks((args) => `exec /bin/sh ${script} ${args}`, launch.version);
+  ours.Stop = [{ hooks: [{ type: "command", command: `exec /bin/sh ${script} Stop keep`, timeout: 5 }] }];
   for (const [name, entries] of Object.entries(ours)) hooks[name] = [...(hooks[name] ?? []), ...entries];
 
   // Ours replaces the user's status line, so it runs theirs too.

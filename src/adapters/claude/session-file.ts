@@ -10,6 +10,7 @@ import { claudeHome } from "./paths.ts";
 const SessionFile = z.object({
   pid: z.number(),
   sessionId: z.string(),
+  cwd: z.string().optional().catch(undefined),
   procStart: z.string().optional().catch(undefined),
   status: z.string().optional(),
   waitingFor: z.string().optional(),
@@ -52,6 +53,12 @@ export class SessionFileWatch {
     // A file caught in the middle of a write does not parse; the write's end brings another event.
     this.#last = file ?? this.#last;
     return this.#last;
+  }
+
+  /** Undefined while there is no file to say. */
+  get hasDialog(): boolean | undefined {
+    const status = this.#last?.status;
+    return status === undefined ? undefined : status === "waiting";
   }
 
   close(): void {

@@ -16,6 +16,8 @@ export const claudeTrim: TrimFormat = {
     return Number.parseInt(version ?? "") > NEWEST_MAJOR_VERSION ? `Claude Code ${version} wrote it` : undefined;
   },
   fixedOffsets: false,
+  // The API takes a thinking block only after the very messages that it was signed for.
+  cost: "Claude also loses its earlier thinking, which an undo may not bring back.",
   slots: (record) => blocksOf(record).flatMap(([index, block]) => slotOf(block, ["message", "content", index]) ?? []),
   createContextReader: () => new ClaudeContext(),
 };

@@ -1,19 +1,20 @@
 import type { Settings } from "../../protocol/session.ts";
 import { Serial } from "../../system/async.ts";
 import type { Env } from "../../system/home.ts";
-import type { AgentRequest, AgentTerminal, Launch, OutgoingMessage, SendResult } from "../adapter.ts";
+import type { AgentRequest, AgentTerminal, DriverContext, OutgoingMessage, SendResult } from "../adapter.ts";
 import type { Screen } from "../../terminal/screen.ts";
 import { Composer } from "../shared/composer.ts";
 import { Dialogs } from "../shared/dialogs.ts";
+import { unansweredPrompt } from "../shared/last-prompt.ts";
 import { cycleMode, noKeyFor } from "../shared/modes.ts";
 import { escapeTurn } from "../shared/stop.ts";
 import { splitUploads } from "../shared/uploads.ts";
-import type { View } from "../shared/view.ts";
+import type { ScreenReader, View } from "../shared/view.ts";
 import type { Offer } from "./choices.ts";
 import { keysFor, withMenuKeys } from "./keys.ts";
 import { Pickers } from "./pickers.ts";
 import {
-  claudeScreen,
+  claudeReader,
   claudeTyping,
   hasStash,
   inInsertMode,
@@ -21,6 +22,7 @@ import {
   TRUST_TITLE,
   UNDER_DIALOG,
 } from "./screen.ts";
+import type { Clues } from "./screen.ts";
 import { subagentApproval } from "./subagent-approval.ts";
 import type { SubagentCall } from "./subagent-approval.ts";
 
@@ -29,6 +31,8 @@ const HOOK_PATIENCE_MS = 2000;
 
 /** Everything that is done to Claude through its screen and keyboard. */
 export class ClaudeTui {
+  readonly #context: DriverContext;
+  readonly #reader: ScreenReader;
   readonly #terminal: AgentTerminal;
   readonly #env: Env;
   readonly #composer: Composer;
@@ -36,12 +40,16 @@ export class ClaudeTui {
   readonly #keyboard = new Serial();
   #trust: boolean;
   #inPicker = false;
+  #lastTyped = "";
 
-  constructor(terminal: AgentTerminal, { trust, env }: Launch, refresh: () => void) {
+  constructor(context: DriverContext, terminal: AgentTerminal, hasDialog: Clues["hasDialog"], refresh: () => void) {
+    const { trust, env } = context.launch;
+    this.#context = context;
+    this.#reader = claudeReader({ hasDialog, ours: () => [this.#lastTyped, unansweredPrompt(context) ?? ""] });
     this.#terminal = terminal;
     this.#trust = trust;
     this.#env = env;
-    this.#composer = new Composer(terminal, claudeScreen, {
+    this.#composer = new Composer(terminal, this.#reader, {
       ...claudeTyping,
       submitKeys: () => keysFor(env, "chat:submit", "chat:queueSubmit", "chat:sendNow"),
       async stash() {
@@ -50,11 +58,11 @@ export class ClaudeTui {
         if (keys && !hasStash(terminal.screen)) await terminal.press(...keys);
       },
     });
-    this.#dialogs = new Dialogs(withMenuKeys(terminal, env), claudeScreen, refresh);
+    this.#dialogs = new Dialogs(withMenuKeys(terminal, env), this.#reader, refresh);
   }
 
   get view(): View {
-    return claudeScreen.read(this.#terminal.screen);
+    return this.#reader.read(this.#terminal.screen);
   }
 
   /** `held` says that a hook explains the screen, and `expectHook` that one should. */
@@ -77,9 +85,15 @@ export class ClaudeTui {
     return [];
   }
 
-  send(message: OutgoingMessage, lastPrompt: string | undefined): Promise<SendResult> {
+  send(message: OutgoingMessage): Promise<SendResult> {
     const { text, pictures } = splitUploads(message, "pdf");
-    return this.#keyboard.run(() => this.#composer.send({ ...message, text }, lastPrompt, pictures));
+    return this.#keyboard.run(() => {
+      const begin = (): void => {
+        this.#lastTyped = text;
+        message.begin();
+      };
+      return this.#composer.send({ ...message, text, begin }, unansweredPrompt(this.#context), pictures);
+    });
   }
 
   /** Escape ends a turn, but not the subagents that outlast it. */

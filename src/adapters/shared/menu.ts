@@ -6,6 +6,8 @@ export interface MenuOption {
   /** Without a description that stands beside it. */
   label: string;
   number?: number;
+  /** What to type for it, in a menu that takes a typed answer and then Enter. */
+  typed?: string;
   selected: boolean;
   /** Its row among the dialog's lines. */
   row: number;
@@ -63,10 +65,25 @@ function lookAtMenu({ terminal, reader, isSame }: MenuTarget): Promise<DialogVie
 export async function pick(target: MenuTarget, wanted: (label: string) => boolean): Promise<boolean> {
   const option = (await lookAtMenu(target))?.menu.find(({ label }) => wanted(label));
   if (!option) return false;
+  if (option.typed) {
+    if (!(await typeAnswer(target, option.typed))) return false;
+    await target.terminal.press("Enter");
+    return true;
+  }
   const digit = target.reader.digitsAnswer && option.number !== undefined && option.number < 10;
   if (!digit && !(await moveTo(target, wanted))) return false;
   await target.terminal.press(digit ? String(option.number) : "Enter");
   return true;
+}
+
+/** Types into a menu's answer field. True once the field holds just that. */
+export async function typeAnswer({ terminal, reader, isSame }: MenuTarget, typed: string): Promise<boolean> {
+  await terminal.press(...typed.split(""));
+  const isEchoed = await terminal.until((screen) => {
+    const view = reader.read(screen);
+    return view.kind === "dialog" && isSame(view) && ` ${screen.lines[screen.cursor.y]}`.endsWith(` ${typed}`);
+  }, 2000);
+  return isEchoed === true;
 }
 
 /** Moves the selection one seen step at a time. */

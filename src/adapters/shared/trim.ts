@@ -13,6 +13,8 @@ export interface TrimFormat {
   objection(record: JsonRecord): string | undefined;
   /** Something points into the file by byte offset, so no line may grow. */
   fixedOffsets: boolean;
+  /** What a trim or an undo costs with this agent besides its prompt cache, as a sentence for the user. */
+  cost?: string;
   /** Every copy in this record that the model could be sent. They must not overlap. */
   slots(record: JsonRecord): Slot[];
   createContextReader(): ContextReader;

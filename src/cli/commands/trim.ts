@@ -26,6 +26,10 @@ export function trimCommand(program: Command): void {
     .command("trim")
     .description("list the heaviest tool calls in an agent's context, or drop their output")
     .argument("<id>", ID_HELP)
+    .addHelpText(
+      "after",
+      "\nA trim or an undo costs the prompt cache, and with some models their earlier thinking.\nThe list says which.",
+    )
     .addOption(new Option("--all", "trim every tool call").conflicts(["item", "undo", "cancel"]))
     .addOption(new Option("--item <item...>", "trim these calls").conflicts(["undo", "cancel"]))
     .addOption(new Option("--undo", "put back what the last trim took out").conflicts("cancel"))
@@ -77,7 +81,7 @@ function renderJob(job: TrimJob, id: string): string {
   return job.state === "done" && job.trimmed?.calls ? `${text}\nTo undo: codetap trim ${id} --undo` : text;
 }
 
-function renderListing({ calls, total, undoable, warnings, inheritsFrom, job }: TrimListing, id: string): string {
+function renderListing({ calls, total, undoable, cost, warnings, inheritsFrom, job }: TrimListing, id: string): string {
   const rows = calls.map((call) => [
     formatBytes(call.bytes).padStart(7),
     oneLine(call.id, 200),
@@ -88,6 +92,7 @@ function renderListing({ calls, total, undoable, warnings, inheritsFrom, job }: 
     ...(total.calls > calls.length ? [style("dim", `… and ${total.calls - calls.length} more; raise --limit`)] : []),
     "",
     `${describeTotal(total)} can be trimmed.`,
+    ...(cost ? [plainText(cost)] : []),
     `To trim: codetap trim ${id} --all, or --item ITEM...`,
     ...warnings.map((warning) => style("yellow", plainText(warning))),
   ];

@@ -13,15 +13,16 @@ export function trimTools({ trims }: Services): Tool[] {
       effect: "reads",
       input: { limit: z.int().min(1).max(200).default(20) },
       async run({ limit }, caller) {
-        const { calls, total } = await trims.list(caller.sessionId, limit);
-        return { calls: calls.map(({ id, name, summary, tokens }) => ({ id, name, summary, tokens })), total };
+        const { calls, total, cost } = await trims.list(caller.sessionId, limit);
+        return { calls: calls.map(({ id, name, summary, tokens }) => ({ id, name, summary, tokens })), total, cost };
       },
     }),
     sessionTool({
       name: "trim_tool_output",
       description:
         "Drop tool output that you no longer need from your context. After this turn, the output and any long " +
-        "arguments become a short marker; all messages stay. Say what you still need of it in your reply first.",
+        "arguments become a short marker; all messages stay. Say what you still need of it in your reply first. " +
+        "It costs the prompt cache, and a model whose thinking is signed loses its earlier thinking: trim seldom, and much at once.",
       effect: "tidies",
       input: {
         ids: z.array(z.string()).min(1).max(10_000).optional().describe("From list_tool_output"),

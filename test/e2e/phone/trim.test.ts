@@ -18,6 +18,7 @@ test("behind the context meter: trim a call mid-turn, then undo it in spite of a
 
   await phone.page.getByRole("button", { name: /context: trim$/ }).tap();
   await expectTexts(sheet.locator("label"), [/^All 2 calls/, /^cat large.txt\s+5 kB/, /^cat small.txt/]);
+  await sheet.getByText(/misses the prompt cache.*loses its earlier thinking/).waitFor();
   await sheet.getByRole("checkbox", { name: "cat large.txt" }).check();
   await phone.button("Trim 5 kB").tap();
   await sheet.getByText("It waits for the agent to be idle").waitFor();

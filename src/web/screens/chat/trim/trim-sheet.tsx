@@ -94,6 +94,7 @@ function Trimmer(props: { session: Session; listing: TrimListing; reload: () => 
         )}
         <p className="sheet-note">{explain(session, listing)}</p>
       </section>
+      {(listing.calls.length > 0 || listing.undoable > 0) && <p className="sheet-note">{listing.cost}</p>}
       <Callout tone="warning">{isOpen(job) ? undefined : warnings.join("\n")}</Callout>
       <Callout tone={action.error || job?.state === "failed" ? "error" : "warning"}>
         {action.error ?? (job && isTrouble ? describeJob(job) : undefined)}
