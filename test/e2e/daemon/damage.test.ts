@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { listFolder } from "../../../src/system/files.ts";
 import { printed, refusal } from "../../support/commands.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { Job, textOf } from "../../support/tasks.ts";
@@ -48,6 +49,13 @@ test("after that, a worker finishes with the brief that it had, and a task lands
   await world().api.tasks.land(working!.id);
   await working!.until("landed");
   expect(textOf(join(project.path, "result.txt"))).toBe("done\n");
+});
+
+test("the name that CodeTap gave a task does not keep its conversation, but the user's does", async () => {
+  const kept = (): string[] => listFolder(join(world().codetapHome, "kept"));
+  expect(kept()).toEqual([]);
+  await world().api.label(working!.id, { title: "Mine" });
+  expect(kept()).toHaveLength(1);
 });
 
 test("a task whose copy is lost too is named, with where its work is", async () => {

@@ -232,6 +232,8 @@ describe("one daemon", () => {
         `"history_base":{"thread_id":"${base.id}","end_byte_offset":${base.bytes}},"history_mode"`,
       );
     fs.writeFileSync(fork.path, text);
+    // Written within one tick of the clock, the two would be equally new.
+    base.backdate();
     await untilFound(world(), "trunk branch", fork);
     expect((await world().api.sessions({ cwd })).sessions).toMatchObject([
       { conversationId: fork.id, firstPrompt: "The trunk" },
