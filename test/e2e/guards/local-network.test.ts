@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import type { DaemonInfo, Pairing } from "../../../src/protocol/machine.ts";
+import { IS_FULL } from "../../support/agents.ts";
 import { json, printed, refusal } from "../../support/commands.ts";
 import { LAN_ADDRESS, lanWorld, setLan } from "../../support/lan.ts";
 import { testWorld } from "../../support/test-world.ts";
@@ -73,13 +74,16 @@ test("--insecure takes plain HTTP from anywhere, until a host is chosen without 
   expect(await refusal(world, 2, ["--host", "127.0.0.1", "--insecure"])).toContain("--host 0.0.0.0");
 });
 
-test("a front spends no code and sends no token over plain HTTP there, and joins by the fingerprint", async () => {
-  const [front, far] = await Promise.all([testWorld({ agents: [] }), lanWorld()]);
-  const { trust } = await json<Pairing>(far, ["pair"]);
-  const link = trust!.url.replace(LAN_ADDRESS, "127.0.0.1");
-  expect(await refusal(front, 1, ["machines", "add", link, "--insecure"])).toContain("takes no plain HTTP");
-  expect(await json(front, ["machines", "add", link, "--fingerprint", trust!.fingerprint])).toMatchObject({
-    state: "online",
-    url: far.url.replace("http", "https"),
-  });
-});
+test.runIf(IS_FULL)(
+  "a front spends no code and sends no token over plain HTTP there, and joins by the fingerprint",
+  async () => {
+    const [front, far] = await Promise.all([testWorld({ agents: [] }), lanWorld()]);
+    const { trust } = await json<Pairing>(far, ["pair"]);
+    const link = trust!.url.replace(LAN_ADDRESS, "127.0.0.1");
+    expect(await refusal(front, 1, ["machines", "add", link, "--insecure"])).toContain("takes no plain HTTP");
+    expect(await json(front, ["machines", "add", link, "--fingerprint", trust!.fingerprint])).toMatchObject({
+      state: "online",
+      url: far.url.replace("http", "https"),
+    });
+  },
+);

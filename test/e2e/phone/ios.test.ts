@@ -1,5 +1,6 @@
 // What iOS is reported to do otherwise, acted out by Chromium.
 import { expect, test } from "vitest";
+import { IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { IPHONE } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
@@ -33,7 +34,7 @@ test("pushes name the app's address, replace each other, offer no Allow at first
   await tray.expectShowing([{ body: "touch locked", actions: ["Deny"] }]);
 });
 
-test("Speak is there in Safari, and not in the installed app", async () => {
+test.runIf(IS_FULL)("Speak is there in Safari, and not in the installed app", async () => {
   const [chat, phone] = await Promise.all([
     Chat.start(world(), "claude"),
     phones.blank(world().url, { userAgent: IPHONE }),

@@ -3,6 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import type { Device, Pairing } from "../../../src/protocol/machine.ts";
+import { IS_FULL } from "../../support/agents.ts";
 import { json, printed } from "../../support/commands.ts";
 import { LAN_ADDRESS, lanWorld, startOnLan } from "../../support/lan.ts";
 import { expectTexts, IPHONE } from "../../support/phone.ts";
@@ -45,7 +46,7 @@ test("the page waits until the certificate is trusted, and then pairs with a cod
   ).toEqual(["/pair", "/pair"]);
 });
 
-test("an app that was paired over plain HTTP stops sending its token, which is revoked", async () => {
+test.runIf(IS_FULL)("an app that was paired over plain HTTP stops sending its token, which is revoked", async () => {
   const world = await lanWorld({ insecure: true });
   const origin = world.url.replace("127.0.0.1", LAN_ADDRESS);
   const [open, closed] = await Promise.all([phones.blank(origin), phones.blank(origin)]);

@@ -8,7 +8,7 @@ import { Callout } from "../../ui/callout.tsx";
 import { Fact, Section, SmallButton } from "./section.tsx";
 
 const FIX =
-  "On your computer, run `codetap --tailscale` if you use Tailscale, or else `codetap cert`. This page then offers the new address.";
+  "On your computer, run `codetap --tailscale` if you use Tailscale, or else `codetap cert`. Then pair this device at the new address.";
 
 export function Connection(): ReactNode {
   const { api } = useConnection();
