@@ -1,20 +1,15 @@
-import fs from "node:fs";
-import { join } from "node:path";
-import { z } from "zod";
-import type { Env } from "../../system/home.ts";
-import { readJsonc } from "../../system/jsonc.ts";
 import { listProcesses, workingFolderOf } from "../../system/processes.ts";
-import type { Adapter, SignInState } from "../adapter.ts";
+import type { Adapter } from "../adapter.ts";
 import { GeminiDriver } from "./driver.ts";
 import { isForgotten } from "./forgotten.ts";
 import { geminiGuests } from "./guests.ts";
 import { geminiHeadless } from "./headless.ts";
 import { geminiLeftovers } from "./leftovers.ts";
 import { geminiMcp } from "./mcp.ts";
-import { geminiHome } from "./paths.ts";
 import { prepareGemini } from "./launch.ts";
 import { geminiFormat } from "./reader.ts";
 import { geminiSaved } from "./saved.ts";
+import { signInState } from "./sign-in.ts";
 import { geminiTrim } from "./trim.ts";
 import { forgetFolder, isTrusted } from "./trust.ts";
 import { providerVariables, settingVariables } from "./variables.ts";
@@ -61,7 +56,7 @@ export const gemini: Adapter = {
   /** Gemini keeps no record of what is open, so any other Gemini in the folder counts. */
   async openElsewhere(_conversationId, { cwd }, ourPids) {
     for (const { pid, group, command } of await listProcesses()) {
-      if (ourPids.includes(group) || !GEMINI_PROCESS.test(command) || / (models|extensions) list/.test(command))
+      if (ourPids.includes(group) || !GEMINI_PROCESS.test(command) || / (--list-models|extensions list)/.test(command))
         continue;
       if ((await workingFolderOf(pid)) === cwd)
         return `It may be open in another Gemini CLI in that folder (process ${pid}).`;
@@ -69,17 +64,3 @@ export const gemini: Adapter = {
     return undefined;
   },
 };
-
-const AuthSettings = z.object({ security: z.object({ auth: z.object({ selectedType: z.string() }) }) });
-
-/** From files alone: Gemini has no status command, and a trial start leaves a chat file or begins a sign-in. */
-function signInState(env: Env): SignInState {
-  const home = geminiHome(env);
-  const type = AuthSettings.safeParse(readJsonc(join(home, "settings.json"))).data?.security.auth.selectedType;
-  const fix = "Run `gemini` once and sign in, or set GEMINI_API_KEY.";
-  if (!type) return { signedIn: false, fix };
-  const stored = ["oauth_creds.json", "gemini-credentials.json"].some((name) => fs.existsSync(join(home, name)));
-  return stored || (type === "gemini-api-key" && env.GEMINI_API_KEY)
-    ? { signedIn: true }
-    : { signedIn: "unknown", fix };
-}

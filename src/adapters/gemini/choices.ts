@@ -22,16 +22,26 @@ const COMMANDS: Choices["commands"] = [
   { name: "rewind", description: "Go back to an earlier message" },
 ];
 
+/** For the releases that cannot list their models: their aliases, their default, and the limit that they assume. */
+const UNLISTED: Models = ["auto", "pro", "flash", "flash-lite", "gemini-2.5-pro"].map((id) => ({
+  id,
+  contextLimits: { inputTokens: 1_048_576 },
+}));
+
 const listed = new Map<string, Promise<Models>>();
 
-/** Asked once per version, since starting Gemini takes a second. */
+/**
+ * Asked once per version, since starting Gemini takes a second. With a flag, which an older release refuses: it would
+ * take the words `models list` for a prompt.
+ */
 export function listModels({ binary, version, cwd, env }: Launch): Promise<Models> {
   const key = `${binary} ${version}`;
   const models =
     listed.get(key) ??
-    runProgram({ argv: [binary, "models", "list", "-o", "json"], cwd, env }).then(({ stdout, stderr }) => {
+    runProgram({ argv: [binary, "--list-models", "-o", "json"], cwd, env }).then(({ stdout, stderr }) => {
       const parsed = Models.safeParse(parseJson(/^\[$.*^\]$/ms.exec(`${stdout}\n${stderr}`)?.[0])).data;
       if (parsed) return parsed;
+      if (/^Unknown arguments?: list-models/m.test(`${stdout}\n${stderr}`)) return UNLISTED;
       throw new CodeTapError("agent_failed", `Gemini CLI did not list its models. ${oneLine(stderr, 200)}`);
     });
   listed.set(key, models);

@@ -8,6 +8,7 @@ import { HOOK_VARIABLE } from "./extension.ts";
 import { prepareGemini } from "./launch.ts";
 import { findChatFile } from "./paths.ts";
 import { errorText } from "./reader-text.ts";
+import { REFUSED_ACCOUNT, SIGN_IN_FIX } from "./sign-in.ts";
 import { describeGeminiTool } from "./tools.ts";
 
 /** With nobody to ask, Gemini approves the model's own plan and goes on with every right. */
@@ -26,7 +27,7 @@ const EXITS: [status: number, words: RegExp, code: HeadlessFailure["code"]][] = 
 const Stats = z.object({ input_tokens: maybeNumber, output_tokens: maybeNumber, cached: maybeNumber });
 
 export const geminiHeadless: HeadlessSupport = {
-  signInFix: "Run `gemini` once and sign in, or set GEMINI_API_KEY.",
+  signInFix: SIGN_IN_FIX,
 
   async prepare(launch) {
     const plan = await prepareGemini(launch, [NO_PLAN_APPROVAL]);
@@ -43,6 +44,8 @@ export const geminiHeadless: HeadlessSupport = {
   },
 
   explainExit(stderr, exitStatus) {
+    const refusal = REFUSED_ACCOUNT.exec(stderr)?.[0];
+    if (refusal) return { code: "not_signed_in", cause: refusal.replace(/^An unexpected critical error occurred:/, "") };
     const [, words, code] =
       EXITS.find(([status, text]) =>
         exitStatus === null || status === 42 ? text.test(stderr) : status === exitStatus,

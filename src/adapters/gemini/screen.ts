@@ -3,6 +3,7 @@ import type { Typing } from "../shared/composer.ts";
 import { readMenu } from "../shared/menu.ts";
 import { trimBlock, UNKNOWN_SIGN_IN_FIX } from "../shared/view.ts";
 import type { ComposerView, DialogView, ScreenReader, View } from "../shared/view.ts";
+import { ACCOUNTS } from "./sign-in.ts";
 
 // Gemini indents everything that it quotes, so only its own rules and boxes start at the left edge.
 const RULE = /^─{10,}$/;
@@ -135,7 +136,8 @@ function readDialog({ lines: all }: Screen): DialogView {
   // A command that waits for approval may quote anything.
   const menu = boxed ? readMenu(lines) : [];
   if (SIGN_IN.test(lines.join(" ")) && !menu.some(({ label }) => label === "Allow once")) {
-    return { kind: "dialog", lines, menu: [], title: "Gemini CLI needs you to sign in", secret: UNKNOWN_SIGN_IN_FIX };
+    const secret = `${ACCOUNTS} ${UNKNOWN_SIGN_IN_FIX}`;
+    return { kind: "dialog", lines, menu: [], title: "Gemini CLI needs you to sign in", secret };
   }
   return { kind: "dialog", lines, menu };
 }

@@ -34,6 +34,8 @@ allAgents(({ agent, world, start, shared }) => {
       branch: expect.any(String),
     });
     expect(session.model).toBeTruthy();
+    // Asking a CLI about itself must never become a prompt.
+    expect(world().model.requests.map(({ prompts }) => prompts)).toEqual([["say:hello"]]);
     expect(["ask", "edit"]).toContain(session.permissionMode);
     expect(isAlive(session.pid!)).toBe(true);
     expect((await world().api.session(session.conversationId!)).sessionId).toBe(chat.id);
@@ -61,9 +63,9 @@ allAgents(({ agent, world, start, shared }) => {
 
   test("runs an allowed command, and shows its output", async () => {
     const chat = await shared();
-    await chat.send("run:touch allowed && echo 4$((40+2))");
+    await chat.send("run:touch allowed && echo 4'4'2");
     const request = await chat.request("approval");
-    expect(request.tool?.input).toContain("touch allowed && echo 4$((40+2))");
+    expect(request.tool?.input).toContain("touch allowed && echo 4'4'2");
     expect(request.options.map(({ id }) => id)).toEqual(expect.arrayContaining(["allow", "deny"]));
     expect((await chat.session()).state).toBe("waiting");
     expect(chat.has("allowed")).toBe(false);
