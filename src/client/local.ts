@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { request } from "node:http";
 import type { IncomingMessage } from "node:http";
 import { connect } from "node:net";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import { CALLER_HEADER, VARIABLES_HEADER } from "../protocol/events.ts";
+import { poll } from "../system/async.ts";
 import { errnoOf, readText } from "../system/files.ts";
 import { namesSet } from "../system/home.ts";
 import type { Home } from "../system/home.ts";
@@ -13,6 +15,7 @@ import { Link } from "./link.ts";
 
 /** Node takes 16 KB of headers. */
 const MOST_NAME_BYTES = 12_000;
+const RESTORE_MS = 5000;
 
 /** Inside an agent's shell, the launch's token and no other. */
 function readToken(home: Home, env: NodeJS.ProcessEnv = process.env): string {
@@ -51,7 +54,21 @@ export async function localLines(home: Home, path: string, json: string): Promis
   return linesOf(response);
 }
 
-function send(home: Home, method: string, path: string, json?: string, signal?: AbortSignal): Promise<IncomingMessage> {
+/** A daemon makes its socket again when that is deleted, so it must not be taken for stopped meanwhile. */
+async function waitForSocket(home: Home): Promise<void> {
+  const isBeingRestored = (): boolean => {
+    const pid = existsSync(home.socket) ? 0 : Number(readText(home.pid));
+    try {
+      return pid > 0 && process.kill(pid, 0);
+    } catch {
+      return false;
+    }
+  };
+  await poll(() => !isBeingRestored(), RESTORE_MS);
+}
+
+async function send(home: Home, method: string, path: string, json?: string, signal?: AbortSignal): Promise<IncomingMessage> {
+  await waitForSocket(home);
   return new Promise((resolve, reject) => {
     const headers = { ...callerHeaders(home), ...(json && { "content-type": "application/json" }) };
     // With no agent: one would compile a huge pattern to see whether the host is an IPv6 address.

@@ -37,6 +37,7 @@ import { Uploads } from "../uploads/uploads.ts";
 import { Trims } from "../trim/trims.ts";
 import { assembleCore } from "./assemble.ts";
 import { lostTasks } from "./damage.ts";
+import { keepRunFolder } from "./run-folder.ts";
 
 /** Serves until a signal or a client stops it. `onReady` is called once it answers. */
 export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo) => void): Promise<void> {
@@ -135,6 +136,11 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const watch = new SessionWatch(core, lifecycle, notifier);
   await machines.start();
   tellOfTasks(tasks, notifier);
+  const stopKeeping = await keepRunFolder(home, log, [
+    () => listening.restoreSocket(),
+    () => core.tmux.restoreSocket(),
+    () => lifecycle.launcher.keepSockets(),
+  ]);
   await lifecycle.recover();
   guests.recover();
   await runs.recover();
@@ -160,6 +166,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   await tasks.release();
   runs.release();
   machines.stop();
+  await stopKeeping();
   await listening.stopServing();
   await specs.stop();
   await history.indexing.stop();

@@ -1,10 +1,9 @@
-import fs from "node:fs";
-import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { ServedCertificate } from "../access/served-certificate.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import { errnoOf } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
+import { LocalSocket } from "./local-socket.ts";
 import type { App } from "./services.ts";
 import { acceptTls } from "./tls.ts";
 
@@ -12,6 +11,8 @@ export interface Listening {
   port: number;
   /** Cuts every connection and takes no more. */
   stopServing(): Promise<void>;
+  /** Makes the private socket again if it was deleted. */
+  restoreSocket(): Promise<void>;
   /** The last step of a stop: clients take the socket's going to mean that another daemon can start. */
   removeSocket(): void;
 }
@@ -28,21 +29,17 @@ export async function listen(
   await app.listen({ host, port }).catch((error: unknown) => {
     throw explainListenError(error, home, host, port);
   });
-  const local = createServer((request, response) => app.routing(request, response));
-  local.on("upgrade", (...args) => app.server.emit("upgrade", ...args));
-  fs.rmSync(home.socket, { force: true });
-  await new Promise<void>((resolve, reject) => local.once("error", reject).listen(home.socket, resolve));
-  fs.chmodSync(home.socket, 0o600);
+  const local = await LocalSocket.open(app, home);
   return {
     port: (app.server.address() as AddressInfo).port,
     async stopServing() {
-      local.on("connection", (socket) => socket.destroy());
-      local.closeAllConnections();
+      local.stopServing();
       for (const client of app.websocketServer.clients) client.terminate();
       cutTls?.();
       await app.close();
     },
-    removeSocket: () => void local.close(),
+    restoreSocket: () => local.restore(),
+    removeSocket: () => local.remove(),
   };
 }
 

@@ -15,6 +15,7 @@ import { uploadsFolder } from "../system/home.ts";
 import type { Env } from "../system/home.ts";
 import type { Program } from "../system/programs.ts";
 import { newToken, randomHex, sha256 } from "../system/secrets.ts";
+import { keepSocket } from "../system/spare-socket.ts";
 import type { Death } from "../terminal/terminal.ts";
 import { paneCommand } from "../terminal/tmux.ts";
 import type { FoundAgent } from "./agents.ts";
@@ -120,6 +121,12 @@ export class Launcher {
   sweep(): void {
     const known = this.#core.store.launches.all().map(({ id }) => id);
     for (const id of listFolder(this.#core.home.launches)) if (!known.includes(id)) this.discard(id);
+  }
+
+  /** An agent cannot be told to make its socket again. */
+  keepSockets(): void {
+    const { launches } = this.#core.home;
+    for (const id of listFolder(launches)) keepSocket(this.#socketPath(id), join(launches, id, "socket"));
   }
 
   #socketPath(id: string): string {

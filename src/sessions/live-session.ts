@@ -183,6 +183,7 @@ export class LiveSession {
     if (now.record !== last.record && !ifRoom(() => this.#core.records.table.save(this.record))) now.record = "";
     this.#renewCopy();
     if (now.session !== last.session) this.#core.hub.publish({ type: "session", session: this.describe() });
+    this.#makeRoom();
     this.courier.pump();
   }
 
@@ -203,6 +204,13 @@ export class LiveSession {
     this.#agent = { activity: "starting", requests: [] };
     this.changed();
     this.release();
+  }
+
+  /** A tiny desk can cut off the composer, which then looks like an unknown screen. */
+  #makeRoom(): void {
+    const isUnread = this.#agent.requests.some(({ options, secret }) => options.length === 0 && !secret);
+    const [next] = isUnread ? this.#queued() : [];
+    if (next) this.running.terminal?.size.borrowFor(next.id);
   }
 
   /** After a damaged database, an old copy would send the queue to a conversation that was left. */

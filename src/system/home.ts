@@ -11,6 +11,8 @@ export interface Home {
   /** Can be made anew from the agents' files. */
   index: string;
   lock: string;
+  /** The id of the daemon's process, while it listens. */
+  pid: string;
   log: string;
   ownerToken: string;
   /** With both there, the daemon serves HTTPS. */
@@ -41,6 +43,7 @@ export function findHome(env: Partial<Env> = process.env): Home {
     database: join(root, "codetap.db"),
     index: join(root, "index.db"),
     lock: join(root, "daemon.lock"),
+    pid: join(root, "daemon.pid"),
     log: join(root, "daemon.log"),
     ownerToken: join(root, "owner.token"),
     certificate: join(root, "cert.pem"),

@@ -20,6 +20,7 @@ const PaneRow = z.object({
   cursor_flag: Flag,
   alternate_on: Flag,
   session_attached: Count,
+  "window-size": z.string(),
   // Last, because a program can put anything in it.
   pane_title: z.string(),
 });

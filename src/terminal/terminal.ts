@@ -3,6 +3,7 @@ import { signalProcess } from "../system/programs.ts";
 import type { Program } from "../system/programs.ts";
 import { Control } from "./control.ts";
 import { Mirror } from "./mirror.ts";
+import { PaneSize } from "./pane-size.ts";
 import { PANE_FORMAT, parsePane } from "./pane.ts";
 import type { Pane } from "./pane.ts";
 import { BLANK_SCREEN, toScreen } from "./screen.ts";
@@ -38,6 +39,10 @@ const LAST_LINES = 8;
  */
 export class Terminal {
   readonly mirror = new Mirror(() => this.#capture());
+  readonly size = new PaneSize({
+    command: (name, ...args) => this.#control.command(name, "-t", this.#target, ...args),
+    isAwaited: () => this.#waits > 0,
+  });
   readonly #tmux: Tmux;
   readonly #name: string;
   readonly #folder: string;
@@ -53,6 +58,7 @@ export class Terminal {
   #gone: number[] = [];
   #screen = BLANK_SCREEN;
   #lookAt = 0;
+  #waits = 0;
   #done = false;
 
   /** `folder` is the launch's private one. */
@@ -92,7 +98,7 @@ export class Terminal {
   }
 
   get attachCommand(): string[] {
-    return this.#tmux.program("attach-session", "-t", `=${this.#name}`).argv;
+    return this.#tmux.attach(this.#name).argv;
   }
 
   async look(): Promise<Screen> {
@@ -108,6 +114,7 @@ export class Terminal {
     } else if (!this.#done) {
       this.#screen = toScreen(rows, pane.pane_title, { x: pane.cursor_x, y: pane.cursor_y, isShown: pane.cursor_flag });
       this.mirror.follow(pane);
+      this.size.follow(pane);
       this.#listener.changed();
     }
     return this.#screen;
@@ -115,11 +122,13 @@ export class Terminal {
 
   /** Looks until `read` gives a truthy value; undefined if it does not in time. */
   until<T>(read: (screen: Screen) => T, timeoutMs: number): Promise<T | undefined> {
-    return poll(async () => read(await this.look()), timeoutMs, 15);
+    this.#waits++;
+    return poll(async () => read(await this.look()), timeoutMs, 15).finally(() => this.#waits--);
   }
 
   /** As one bracketed paste. */
   async paste(text: string): Promise<void> {
+    this.size.borrow();
     await Promise.all([
       this.#control.command("set-buffer", "-b", this.#name, "--", text),
       this.#control.command("paste-buffer", "-p", "-r", "-d", "-b", this.#name, "-t", this.#target),
@@ -149,7 +158,9 @@ export class Terminal {
     this.#done = true;
     this.#nextLook.stop();
     this.#lastLook.stop();
-    void this.#tmux.inTurn(() => {
+    const sized = this.size.release();
+    void this.#tmux.inTurn(async () => {
+      await sized;
       this.#control.close();
       return poll(() => this.#control.hasExited, 1000, 5);
     });
@@ -222,8 +233,9 @@ export class Terminal {
     // Control mode has no notice of a death. tmux checks a subscription by itself, once a second.
     // It is in the arguments because a command on stdin can run before the attach, and then has no client.
     const subscribe = [";", "refresh-client", "-B", "death:%*:#{pane_dead}"];
+    const attach = this.#tmux.attach(this.#name, "-C");
     return new Control(
-      this.#tmux.program("-C", "attach-session", "-t", `=${this.#name}`, ...subscribe),
+      { ...attach, argv: [...attach.argv, ...subscribe] },
       this.#tmux.reaper,
       {
         output: (paneId, bytes) => {

@@ -1,18 +1,21 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { CodeTapError } from "../protocol/errors.ts";
-import { Serial } from "../system/async.ts";
-import { writeIfChanged } from "../system/files.ts";
+import { poll, Serial } from "../system/async.ts";
+import { makePrivateFolder, writeIfChanged } from "../system/files.ts";
 import type { Env, Home } from "../system/home.ts";
+import { listProcesses } from "../system/processes.ts";
 import { findExecutable, installCommand, runProgram, shellQuote, signalProcess } from "../system/programs.ts";
 import type { Finished, Program } from "../system/programs.ts";
 import { randomHex } from "../system/secrets.ts";
+import { GOOD_SIZE } from "./pane-size.ts";
 import { Reaper } from "./reaper.ts";
 import { tmuxConfig } from "./tmux-config.ts";
 
 export const AGENT_WINDOW = "agent";
 const NO_SERVER = /no server running|No such file|Connection refused/;
 const OLDEST_VERSION = 3.2;
+const NEW_SOCKET_MS = 5000;
 
 /** Our own tmux server. It knows nothing of the user's, and holds no environment worth inheriting. */
 export class Tmux {
@@ -23,6 +26,7 @@ export class Tmux {
   readonly #home: Home;
   readonly #env: Env;
   readonly #turns = new Serial();
+  #config = "";
 
   private constructor(binary: string, home: Home, env: Env) {
     this.#binary = binary;
@@ -42,7 +46,8 @@ export class Tmux {
     const version = /\d+\.\d+/.exec(stdout)?.[0];
     if (Number(version) < OLDEST_VERSION) throw new CodeTapError("unavailable", `tmux ${version} is too old. ${fix}`);
     tmux.description = `${binary}, version ${version ?? "unknown"}`;
-    writeIfChanged(tmux.#configPath, tmuxConfig(await terminalType(tmux.#env)));
+    tmux.#config = tmuxConfig(await terminalType(tmux.#env));
+    writeIfChanged(tmux.#configPath, tmux.#config);
     return tmux;
   }
 
@@ -55,6 +60,11 @@ export class Tmux {
     return { argv: [this.#binary, "-u", "-S", this.#home.tmuxSocket, ...args], cwd: "/", env: this.#env };
   }
 
+  /** Without -N, tmux would start a second server if the socket of the first had been deleted. */
+  attach(name: string, ...flags: string[]): Program {
+    return this.program("-N", ...flags, "attach-session", "-t", `=${name}`);
+  }
+
   /**
    * tmux 3.3 crashes, and every agent with it, if it has news for a control client that is still connecting. So a
    * connection takes turns with what makes news: a new or ended session, a new window, a client that leaves.
@@ -64,16 +74,39 @@ export class Tmux {
   }
 
   async createSession(name: string, command: string[]): Promise<void> {
-    const args = ["new-session", "-d", "-s", name, "-n", AGENT_WINDOW, "-x", "100", "-y", "40", "--", ...command];
+    const size = ["-x", String(GOOD_SIZE.columns), "-y", String(GOOD_SIZE.rows)];
+    const args = ["new-session", "-d", "-s", name, "-n", AGENT_WINDOW, ...size, "--", ...command];
+    await this.restoreSocket();
     const { code, stderr } = await this.inTurn(() => this.#run("-f", this.#configPath, ...args));
     if (code !== 0) throw new CodeTapError("agent_failed", `tmux could not start the agent: ${stderr.trim()}`);
   }
 
+  /** A server whose socket was deleted still holds its agents, and makes a new one when it is signalled. */
+  async restoreSocket(): Promise<void> {
+    const { run, tmuxSocket } = this.#home;
+    const hasSocket = (): boolean => fs.existsSync(tmuxSocket);
+    if (hasSocket()) return;
+    makePrivateFolder(run);
+    writeIfChanged(this.#configPath, this.#config);
+    await this.inTurn(async () => {
+      // The server keeps the arguments of the command that started it, unless it can give itself a title.
+      const names = [` -S ${tmuxSocket} -f ${this.#configPath} new-session `, `tmux: server (${tmuxSocket})`];
+      const server = (await listProcesses()).findLast(({ command }) => names.some((name) => command.includes(name)));
+      if (!server || hasSocket()) return;
+      signalProcess(server.pid, "SIGUSR1");
+      if (await poll(() => hasSocket() || !signalProcess(server.pid, 0), NEW_SOCKET_MS)) return;
+      const fix = `To end its agents and start again: kill ${server.pid}`;
+      throw new CodeTapError("unavailable", `CodeTap's tmux server does not make ${tmuxSocket} again. ${fix}`);
+    });
+  }
+
   async killSession(name: string): Promise<void> {
+    await this.restoreSocket().catch(() => undefined);
     await this.inTurn(() => this.#run("kill-session", "-t", `=${name}`));
   }
 
   async sessionNames(): Promise<string[]> {
+    await this.restoreSocket();
     if (!fs.existsSync(this.#home.tmuxSocket)) return [];
     const { code, stdout, stderr } = await this.#run("list-sessions", "-F", "#{session_name}");
     if (code === 0 || NO_SERVER.test(stderr)) return stdout.split("\n").filter(Boolean);
