@@ -67,7 +67,13 @@ async function waitForSocket(home: Home): Promise<void> {
   await poll(() => !isBeingRestored(), RESTORE_MS);
 }
 
-async function send(home: Home, method: string, path: string, json?: string, signal?: AbortSignal): Promise<IncomingMessage> {
+async function send(
+  home: Home,
+  method: string,
+  path: string,
+  json?: string,
+  signal?: AbortSignal,
+): Promise<IncomingMessage> {
   await waitForSocket(home);
   return new Promise((resolve, reject) => {
     const headers = { ...callerHeaders(home), ...(json && { "content-type": "application/json" }) };

@@ -234,19 +234,15 @@ export class Terminal {
     // It is in the arguments because a command on stdin can run before the attach, and then has no client.
     const subscribe = [";", "refresh-client", "-B", "death:%*:#{pane_dead}"];
     const attach = this.#tmux.attach(this.#name, "-C");
-    return new Control(
-      { ...attach, argv: [...attach.argv, ...subscribe] },
-      this.#tmux.reaper,
-      {
-        output: (paneId, bytes) => {
-          this.mirror.write(paneId, bytes);
-          this.#lookSoon();
-          this.#lastLook.set(LAST_LOOK_MS);
-        },
-        changed: () => this.#lookSoon(),
-        lost: () => void this.#reconnect(),
+    return new Control({ ...attach, argv: [...attach.argv, ...subscribe] }, this.#tmux.reaper, {
+      output: (paneId, bytes) => {
+        this.mirror.write(paneId, bytes);
+        this.#lookSoon();
+        this.#lastLook.set(LAST_LOOK_MS);
       },
-    );
+      changed: () => this.#lookSoon(),
+      lost: () => void this.#reconnect(),
+    });
   }
 
   #lookSoon(): void {

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { parseJson, readText } from "../../system/files.ts";
 import type { Env } from "../../system/home.ts";
 import type { AgentTerminal } from "../adapter.ts";
+import { normalStroke, tmuxKeys } from "../shared/keys.ts";
 import { claudeHome } from "./paths.ts";
 
 const Block = z.object({ context: z.string(), bindings: z.record(z.string(), z.unknown()) });
@@ -48,23 +49,6 @@ const MENU_KEYS: Record<string, Action> = {
   Enter: "select:accept",
   Escape: "select:cancel",
 };
-const SPELLINGS: Record<string, string> = {
-  ...{ control: "ctrl", alt: "meta", opt: "meta", option: "meta", command: "cmd", super: "cmd", win: "cmd" },
-  ...{ esc: "escape", return: "enter", del: "delete", "↑": "up", "↓": "down", "←": "left", "→": "right" },
-};
-/** In the order of their bits in the terminal's keyboard protocol. */
-const MODIFIERS = ["shift", "meta", "ctrl", "cmd"];
-const CHARACTER_KEYS: Record<string, [name: string, code: number]> = {
-  enter: ["Enter", 13],
-  tab: ["Tab", 9],
-  escape: ["Escape", 27],
-  space: ["Space", 32],
-  backspace: ["BSpace", 127],
-};
-const CURSOR_KEYS: Record<string, string> = {
-  ...{ up: "Up", down: "Down", left: "Left", right: "Right" },
-  ...{ home: "Home", end: "End", pageup: "PPage", pagedown: "NPage", delete: "DC" },
-};
 
 /**
  * The keys, by tmux's names, that do the first of these actions that has any. The file is read each time, since a
@@ -105,24 +89,5 @@ function boundKeys(blocks: Block[], action: Action): string[] | undefined {
 }
 
 function normalChord(chord: string): string {
-  const normalStroke = (stroke: string): string => {
-    const parts = stroke.split("+").map((part) => SPELLINGS[part] ?? part);
-    const key = parts.findLast((part) => !MODIFIERS.includes(part));
-    return [...MODIFIERS.filter((modifier) => parts.includes(modifier)), key].join("+");
-  };
   return (chord.trim() || "space").toLowerCase().split(/\s+/).map(normalStroke).join(" ");
-}
-
-function tmuxKeys(stroke: string): string[] | undefined {
-  const held = stroke.split("+");
-  const key = held.pop() ?? "";
-  const prefix = held.map((modifier) => `${modifier.charAt(0).toUpperCase()}-`).join("");
-  if (stroke === "shift+tab") return ["BTab"];
-  if (CURSOR_KEYS[key]) return held.includes("cmd") ? undefined : [`${prefix}${CURSOR_KEYS[key]}`];
-  const [name, code] = CHARACTER_KEYS[key] ?? (key.length === 1 ? [key, key.charCodeAt(0)] : []);
-  if (name === undefined) return undefined;
-  if (held.length === 0 || /^(meta\+(enter|\w)|ctrl\+[a-gk-ln-z])$/.test(stroke)) return [`${prefix}${name}`];
-  // tmux would drop the modifiers of a key such as Shift+Enter, so it is spelt out as a modern terminal sends it.
-  const bits = held.reduce((sum, modifier) => sum + 2 ** MODIFIERS.indexOf(modifier), 0);
-  return ["Escape", `[${code};${bits + 1}u`];
 }

@@ -52,6 +52,7 @@ function fits(view: DialogView, tool: ToolCall): boolean {
   const inner = view.lines.flatMap((line) => /^│(.*)│$/.exec(line)?.[1] ?? []);
   const shown = inner.filter((line) => !/\.\.\. .*hidden/.test(line));
   if (/Allow execution of (?!MCP)/.test(text)) {
+    if (view.isPlain) return tool.category === "shell" && showsPlainly(text.split("\n"), tool.input ?? "");
     const [seen, command] = [squash(shown.join("")), squash(plainText(tool.input ?? ""))];
     const isCut = shown.length < inner.length || !text.includes("╭");
     return (
@@ -61,7 +62,9 @@ function fits(view: DialogView, tool: ToolCall): boolean {
     );
   }
   if (text.includes("Apply this change?")) {
-    const added = shown.flatMap((line) => /^\s*\d+ \+(.*)/.exec(line)?.[1] ?? []);
+    const added = view.isPlain
+      ? view.lines.flatMap((line) => /^add: (.*)/.exec(line)?.[1] ?? [])
+      : shown.flatMap((line) => /^\s*\d+ \+(.*)/.exec(line)?.[1] ?? []);
     const namesFile = squash(text).includes(squash(tool.summary.split("/").at(-1) ?? ""));
     return (
       tool.diff !== undefined && namesFile && added.every((line) => squash(tool.diff ?? "").includes(squash(line)))
@@ -74,5 +77,17 @@ function fits(view: DialogView, tool: ToolCall): boolean {
     tool.diff === undefined &&
     tool.summary !== "" &&
     squash(text).includes(squash(tool.summary))
+  );
+}
+
+/** With no frame around it, a command must begin the heading, and then stand whole on rows of its own. */
+function showsPlainly(rows: string[], command: string): boolean {
+  const [wanted, squashed] = [squash(plainText(command)), rows.map(squash)];
+  const standsAt = (start: number): boolean =>
+    squashed.some((_, end) => end >= start && squashed.slice(start, end + 1).join("") === wanted);
+  return (
+    squashed.join("").startsWith(`?Shell${wanted.slice(0, 20)}`) &&
+    !rows.some((row) => /\.\.\. .*hidden/.test(row)) &&
+    squashed.some((_, start) => start > 0 && standsAt(start))
   );
 }

@@ -12,8 +12,9 @@ import { REDRAW_MS } from "../shared/view.ts";
 import type { DialogView, View } from "../shared/view.ts";
 import type { Calls } from "./calls.ts";
 import { EDIT_MODE, sessionCovers } from "./grants.ts";
+import { answerUnseen } from "./plain-questions.ts";
 import { answerQuestions, DialogKeys, isQuestionDialog, readQuestions } from "./questions.ts";
-import { geminiScreen } from "./screen.ts";
+import { geminiScreen, titleState } from "./screen.ts";
 
 const PlanInput = z.object({ plan_filename: z.string() });
 const GONE_MS = 5000;
@@ -25,13 +26,15 @@ export class Confirmations {
   readonly #context: DriverContext;
   readonly #terminal: AgentTerminal;
   readonly #calls: Calls;
+  readonly #submitKeys: string[];
   #current = { identity: "", key: "" };
   #last: AgentRequest | undefined;
   #missingSince: number | undefined;
   readonly #lookAgain = new Alarm(() => void this.#terminal.look().catch(() => undefined));
   transcriptPath = "";
 
-  constructor(context: DriverContext, terminal: AgentTerminal, calls: Calls) {
+  constructor(context: DriverContext, terminal: AgentTerminal, calls: Calls, submitKeys: string[]) {
+    this.#submitKeys = submitKeys;
     this.#context = context;
     this.#terminal = terminal;
     this.#calls = calls;
@@ -59,9 +62,18 @@ export class Confirmations {
   }
 
   #find(view: DialogView): Found | undefined {
-    if (isQuestionDialog(view)) return this.#question();
+    if (isQuestionDialog(view)) return this.#question(view);
     if (view.menu.some(({ label }) => label.startsWith("Yes, manually accept edits"))) return this.#plan(view);
+    if (this.#isPlainPlan(view)) return this.#plan(view);
     return view.menu.some(({ label }) => label === "Allow once") ? this.#approval(view) : undefined;
+  }
+
+  /** A screen reader gets no options, and a long plan pushes the heading off the screen. */
+  #isPlainPlan({ isPlain, menu, lines }: DialogView): boolean {
+    if (!isPlain || menu.length > 0) return false;
+    const open = this.#context.conversation()?.openCalls() ?? [];
+    const isAsking = titleState(this.#terminal.screen) === "asking";
+    return lines[0]?.startsWith("Ready to start implementation?") || (isAsking && open[0]?.name === "exit_plan_mode");
   }
 
   #approval(view: DialogView): Found {
@@ -86,7 +98,7 @@ export class Confirmations {
     };
   }
 
-  #question(): Found | undefined {
+  #question({ isPlain }: DialogView): Found | undefined {
     const call = this.#call("ask_user");
     const questions = readQuestions(call?.input);
     if (!questions) return undefined;
@@ -96,7 +108,7 @@ export class Confirmations {
       title: ask.questionTitle(questions),
       answer: async (answer) => {
         if (answer.option === "cancel") return this.#answer(identity, undefined);
-        await answerQuestions(await this.#keysFor(identity), questions, answer);
+        await (isPlain ? answerUnseen : answerQuestions)(await this.#keysFor(identity), questions, answer);
         await this.#waitUntilGone(identity);
       },
     };
@@ -114,10 +126,12 @@ export class Confirmations {
       options: ask.planOptions(EDIT_MODE),
       answer: async ({ option, text: feedback = "" }) => {
         const label = option === ask.APPROVE.id ? "Yes, manually" : "Yes, automatically";
-        if (option !== ask.REVISE.id) return this.#answer(identity, (other) => other.startsWith(label));
+        const isRevision = option === ask.REVISE.id;
+        if (!isRevision && !view.isPlain) return this.#answer(identity, (other) => other.startsWith(label));
         const keys = await this.#keysFor(identity);
-        await keys.moveTo(view.menu.length);
-        await keys.enterText(feedback);
+        if (view.isPlain) await keys.pressUnseen(isRevision ? "3" : option === ask.APPROVE.id ? "2" : "1");
+        else await keys.moveTo(view.menu.length);
+        if (isRevision) await keys.enterText(feedback);
         await this.#waitUntilGone(identity);
       },
     };
@@ -137,7 +151,7 @@ export class Confirmations {
   }
 
   async #keysFor(identity: string): Promise<DialogKeys> {
-    const keys = new DialogKeys(this.#terminal, (view) => this.#find(view)?.identity === identity);
+    const keys = new DialogKeys(this.#terminal, this.#submitKeys, (view) => this.#find(view)?.identity === identity);
     if (!(await keys.look())) throw ask.alreadyAnswered();
     return keys;
   }

@@ -1,10 +1,8 @@
 import fs from "node:fs";
 import { z } from "zod";
 import type { Choices, Settings } from "../../protocol/session.ts";
-import { Alarm } from "../../system/async.ts";
 import { parseJson, readText } from "../../system/files.ts";
 import type {
-  AgentState,
   AgentTerminal,
   Driver,
   DriverContext,
@@ -18,20 +16,19 @@ import { missedHookPath } from "../shared/hook-script.ts";
 import { turnInTheWay } from "../shared/modes.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { withNotes } from "../shared/uploads.ts";
+import { Activity } from "./activity.ts";
 import { Calls } from "./calls.ts";
 import { listCommands, listModels } from "./choices.ts";
-import { CommonHook, NotificationHook, PromptHook, ToolHook, typedPrompt } from "./hooks.ts";
+import { CommonHook, ExitHook, NotificationHook, PromptHook, ToolHook, typedPrompt } from "./hooks.ts";
 import { spellMentions } from "./mentions.ts";
-import { findChatFile } from "./paths.ts";
+import { findChatFile, resumedFile } from "./paths.ts";
 import { ScreenReply } from "./screen-reply.ts";
-import { looksBusy, modelOnScreen, modeOnScreen, retryOnScreen, titleState } from "./screen.ts";
+import { modelOnScreen, modeOnScreen, retryOnScreen } from "./screen.ts";
 import { GeminiTui } from "./tui.ts";
 import { placeUploads } from "./uploads.ts";
 
 /** The newest hook that named the conversation. */
 const Memory = z.object({ timestamp: z.string(), id: z.string(), path: z.string() });
-/** After this long at a composer with no SessionStart, the user must have turned hooks off. */
-const HOOK_PATIENCE_MS = 8000;
 
 /** The pane's title is the authority on state, and the screen on requests and live text; hooks add the conversation. */
 export class GeminiDriver implements Driver {
@@ -40,12 +37,10 @@ export class GeminiDriver implements Driver {
   readonly #calls = new Calls();
   readonly #reply = new ScreenReply();
   readonly #tui: GeminiTui;
-  readonly #noHook = new Alarm(() => this.#startAnyway());
+  readonly #activity: Activity;
   #memory: z.infer<typeof Memory> | undefined;
-  #started: boolean;
-  #activity: AgentState["activity"] = "starting";
-  /** When a turn began that the title does not show yet. Drawing a very long line holds Gemini up for many seconds. */
-  #announced: number | undefined;
+  /** A hook from before this time is of a process that has ended since. */
+  #endedAt = "";
 
   constructor(context: DriverContext) {
     if (!context.terminal) throw notOurTerminal();
@@ -57,31 +52,29 @@ export class GeminiDriver implements Driver {
     const missed = missedHookPath(context.launch.folder);
     this.#follow(parseJson(readText(missed)));
     fs.rmSync(missed, { force: true });
-    this.#started = this.#memory !== undefined;
+    const conversation = (): ReturnType<DriverContext["conversation"]> => context.conversation();
+    this.#activity = new Activity(conversation, this.#memory !== undefined, () => this.refresh());
   }
 
   refresh(): void {
     const { emit } = this.#context;
     const { screen } = this.#terminal;
-    const was = this.#activity;
-    this.#activity = this.#readActivity();
-    if (!this.#memory && this.#activity !== was) this.#findFile();
-    const requests = this.#tui.requests(this.#activity === "starting");
+    const was = this.#activity.current;
+    this.#activity.update(screen);
+    const activity = this.#activity.current;
+    if (!this.#memory && activity !== was) this.#findFile();
+    const requests = this.#tui.requests(activity === "starting");
     emit({ type: "settings", settings: { permissionMode: modeOnScreen(screen), model: modelOnScreen(screen) } });
-    emit({
-      type: "state",
-      activity: this.#activity,
-      requests,
-      trouble: this.#activity === "busy" ? retryOnScreen(screen) : undefined,
-    });
+    emit({ type: "state", activity, requests, trouble: activity === "busy" ? retryOnScreen(screen) : undefined });
     const text = this.#reply.read(screen);
-    if (text && this.#activity === "busy") emit({ type: "screen-text", text });
+    if (text && activity === "busy") emit({ type: "screen-text", text });
   }
 
   hook({ name, body }: HookCall): undefined {
     const payload = parseJson(body);
+    if (name === "SessionEnd") return this.#noteEnd(payload);
     if (!this.#follow(payload)) return;
-    this.#started = true;
+    if ((this.#memory?.timestamp ?? "") > this.#endedAt) this.#activity.started();
     const prompt = name === "BeforeAgent" && PromptHook.safeParse(payload).data?.prompt;
     const tool = name === "BeforeTool" && ToolHook.safeParse(payload).data;
     const { fileName, fileDiff } = NotificationHook.safeParse(payload).data?.details ?? {};
@@ -89,7 +82,7 @@ export class GeminiDriver implements Driver {
     if (prompt) this.#beginTurn(prompt);
     if (tool) this.#calls.announce({ name: tool.tool_name, input: tool.tool_input });
     if (fileName && fileDiff) this.#calls.noteDiff(fileName, fileDiff);
-    if (name === "AfterAgent") this.#announced = undefined;
+    if (name === "AfterAgent") this.#activity.turnEnded();
     if (name === "AfterAgent") void this.#reportContextWindow();
     this.refresh();
   }
@@ -107,11 +100,11 @@ export class GeminiDriver implements Driver {
   }
 
   interrupt(): Promise<void> {
-    return this.#tui.interrupt(() => this.#activity === "busy");
+    return this.#tui.interrupt(() => this.#activity.current === "busy");
   }
 
   async configure(settings: Settings): Promise<void> {
-    if (settings.model && this.#activity !== "idle") throw turnInTheWay();
+    if (settings.model && this.#activity.current !== "idle") throw turnInTheWay();
     await this.#tui.configure(settings);
   }
 
@@ -126,21 +119,8 @@ export class GeminiDriver implements Driver {
   }
 
   release(): void {
-    this.#noHook.stop();
+    this.#activity.release();
     this.#tui.release();
-  }
-
-  #readActivity(): AgentState["activity"] {
-    const { screen } = this.#terminal;
-    const title = titleState(screen);
-    const last = this.#announced && this.#context.conversation()?.newestPage(1).items[0];
-    const isOver = last && last.kind === "notice" && (last.at ?? 0) >= (this.#announced ?? 0);
-    if (title !== "idle" || isOver) this.#announced = undefined;
-    if (title === "busy" || title === "asking" || this.#announced) return "busy";
-    if (this.#tui.view.kind !== "composer") return this.#activity;
-    if (this.#started) return !title && looksBusy(screen) ? "busy" : "idle";
-    if (!this.#noHook.isSet) this.#noHook.set(HOOK_PATIENCE_MS);
-    return "starting";
   }
 
   /** With hooks turned off, nothing names the conversation's file. */
@@ -150,8 +130,11 @@ export class GeminiDriver implements Driver {
     if (id && path) this.#context.emit({ type: "conversation", id, path });
   }
 
-  #startAnyway(): void {
-    this.#started = true;
+  #noteEnd(payload: unknown): undefined {
+    const timestamp = ExitHook.safeParse(payload).data?.timestamp;
+    if (!timestamp || timestamp < (this.#memory?.timestamp ?? "")) return;
+    this.#endedAt = timestamp;
+    this.#activity.ended();
     this.refresh();
   }
 
@@ -159,8 +142,10 @@ export class GeminiDriver implements Driver {
   #follow(payload: unknown): boolean {
     const hook = CommonHook.safeParse(payload).data;
     if (!hook) return false;
-    const { timestamp, session_id: id, transcript_path: path } = hook;
+    const { timestamp, session_id: id } = hook;
     if (this.#memory && timestamp <= this.#memory.timestamp) return id === this.#memory.id;
+    const named = hook.transcript_path;
+    const path = hook.source === "resume" ? resumedFile(named, id, this.#context.launch.resumePath) : named;
     this.#memory = { timestamp, id, path };
     this.#context.remember(this.#memory);
     this.#tui.confirmations.transcriptPath = path;
@@ -169,7 +154,7 @@ export class GeminiDriver implements Driver {
   }
 
   #beginTurn(prompt: string): void {
-    this.#announced = Date.now();
+    this.#activity.turnBegan();
     this.#calls.clear();
     this.#context.emit({ type: "receipt", text: typedPrompt(prompt) });
   }

@@ -18,6 +18,7 @@ const ENABLEMENT = "extension-enablement.json";
 /** Each event, and how the hook script passes it on. */
 export const HOOKS = {
   SessionStart: "keep",
+  SessionEnd: "",
   BeforeAgent: "keep",
   AfterAgent: "",
   BeforeTool: "",

@@ -45,7 +45,8 @@ export const geminiHeadless: HeadlessSupport = {
 
   explainExit(stderr, exitStatus) {
     const refusal = REFUSED_ACCOUNT.exec(stderr)?.[0];
-    if (refusal) return { code: "not_signed_in", cause: refusal.replace(/^An unexpected critical error occurred:/, "") };
+    if (refusal)
+      return { code: "not_signed_in", cause: refusal.replace(/^An unexpected critical error occurred:/, "") };
     const [, words, code] =
       EXITS.find(([status, text]) =>
         exitStatus === null || status === 42 ? text.test(stderr) : status === exitStatus,

@@ -5,7 +5,11 @@ export const CommonHook = z.object({
   transcript_path: z.string(),
   cwd: z.string(),
   timestamp: z.string(),
+  /** Of a SessionStart. */
+  source: z.string().optional(),
 });
+/** A SessionEnd for the process, and not for `/clear`. */
+export const ExitHook = z.object({ reason: z.literal("exit"), timestamp: z.string() });
 export const PromptHook = z.object({ prompt: z.string() });
 export const ToolHook = z.object({ tool_name: z.string(), tool_input: z.unknown() });
 export const NotificationHook = z.object({

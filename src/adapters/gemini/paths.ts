@@ -1,5 +1,6 @@
+import fs from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { listFolder } from "../../system/files.ts";
 import type { Env } from "../../system/home.ts";
 
@@ -20,6 +21,15 @@ export function chatFiles(env: Env, conversationId: string): string[] {
 
 export function findChatFile(env: Env, conversationId: string): string | undefined {
   return chatFiles(env, conversationId).find((path) => path.endsWith(".jsonl"));
+}
+
+/** While it resumes a conversation, Gemini has a second, empty file under the same id, which a hook may name. */
+export function resumedFile(named: string, conversationId: string, known: string | undefined): string {
+  const sizeOf = (path: string): number => fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  const logs = listFolder(dirname(named))
+    .filter((name) => name.endsWith(`-${conversationId.slice(0, 8)}.jsonl`))
+    .map((name) => join(dirname(named), name));
+  return logs.find((path) => path === known) ?? logs.toSorted((a, b) => sizeOf(b) - sizeOf(a))[0] ?? named;
 }
 
 export function settingsPath(env: Env): string {

@@ -21,6 +21,8 @@ const AskUser = z.object({
 });
 
 const STEP_MS = 10_000;
+/** Gemini takes keys that come together for a paste. */
+const UNSEEN_STEP_MS = 400;
 
 export function readQuestions(input: unknown): Question[] | undefined {
   return AskUser.safeParse(input).data?.questions.map(({ question, header, type, options, multiSelect }) => {
@@ -36,9 +38,11 @@ export function isQuestionDialog(view: DialogView): boolean {
 /** Works a dialog one seen step at a time: each key goes only to the dialog that was there a moment before. */
 export class DialogKeys {
   readonly #terminal: AgentTerminal;
+  readonly #submitKeys: string[];
   readonly #isOurs: (view: DialogView) => boolean;
 
-  constructor(terminal: AgentTerminal, isOurs: (view: DialogView) => boolean) {
+  constructor(terminal: AgentTerminal, submitKeys: string[], isOurs: (view: DialogView) => boolean) {
+    this.#submitKeys = submitKeys;
     this.#terminal = terminal;
     this.#isOurs = isOurs;
   }
@@ -53,15 +57,22 @@ export class DialogKeys {
     return view.kind === "dialog" && this.#isOurs(view) ? view.lines.join("\n") : undefined;
   }
 
-  press(key: string): Promise<void> {
-    return this.#step(() => this.#terminal.press(key));
+  press(...keys: string[]): Promise<void> {
+    return this.#step(() => this.#terminal.press(...keys));
+  }
+
+  /** For a key whose effect a screen reader is not shown. */
+  pressUnseen(key: string): Promise<void> {
+    return this.#unseenStep(() => this.#terminal.press(key));
   }
 
   /** Into the field that has the focus, which holds one line. */
   async enterText(text: string): Promise<void> {
-    await this.#step(() => this.#terminal.paste(text.replace(/\s*\n\s*/g, " ")));
+    const paste = (): Promise<void> => this.#terminal.paste(text.replace(/\s*\n\s*/g, " "));
+    const view = geminiScreen.read(this.#terminal.screen);
+    await (view.kind === "dialog" && view.isPlain ? this.#unseenStep(paste) : this.#step(paste));
     await sleep(geminiTyping.pauseMs);
-    await this.press("Enter");
+    await this.press(...this.#submitKeys);
   }
 
   /** Rows scroll, so the wanted one may not be on screen yet. */
@@ -72,6 +83,12 @@ export class DialogKeys {
       await this.press(at < number ? "Down" : "Up");
     }
     throw notTaken();
+  }
+
+  async #unseenStep(action: () => Promise<void>): Promise<void> {
+    if ((await this.look()) === undefined) throw notTaken();
+    await action();
+    await sleep(UNSEEN_STEP_MS);
   }
 
   async #step(action: () => Promise<void>): Promise<void> {

@@ -26,8 +26,8 @@ export class ScreenReply {
     if (!shown) return undefined;
     const first = shown.findLastIndex((row) => TOOL_ROW.test(row) || !/^( {2}|$)/.test(row));
     const rows = shown.slice(Math.max(first, 0)).map((row) => row.slice(INDENT));
-    // The composer's rule spans the pane.
-    const width = Math.max(...screen.lines.filter((line) => line.startsWith("─")).map(({ length }) => length));
+    // The composer's frame spans the pane. A screen reader gets none.
+    const width = screen.lines.findLast((line) => /^[─▀]/.test(line))?.length ?? Infinity;
     // Rows that are wrapped anew match none of the old ones.
     if (width !== this.#width && this.#rows.length > 0) this.#rows = ["…"];
     this.#width = width;

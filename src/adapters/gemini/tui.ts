@@ -11,6 +11,8 @@ import type { View } from "../shared/view.ts";
 import type { Calls } from "./calls.ts";
 import { usersCommands } from "./choices.ts";
 import { Confirmations } from "./confirmations.ts";
+import { readKeys } from "./keys.ts";
+import type { Keys } from "./keys.ts";
 import { geminiScreen, geminiTyping, modeOnScreen, vimMode } from "./screen.ts";
 
 const VAGUE_PATIENCE_MS = 1000;
@@ -23,15 +25,18 @@ export class GeminiTui {
   readonly #terminal: AgentTerminal;
   readonly #composer: Composer;
   readonly #dialogs: Dialogs;
+  readonly #keys: Keys;
   readonly #keyboard = new Serial();
 
   constructor(context: DriverContext, terminal: AgentTerminal, calls: Calls, refresh: () => void) {
     this.#context = context;
     this.#terminal = terminal;
     const loadsLate = (name: string): boolean => usersCommands(context.launch).some((own) => own.name === name);
-    this.#composer = new Composer(terminal, geminiScreen, { ...geminiTyping, loadsLate });
+    this.#keys = readKeys(context.launch.env);
+    const submitKeys = (): string[] | undefined => this.#keys("input.submit");
+    this.#composer = new Composer(terminal, geminiScreen, { ...geminiTyping, loadsLate, submitKeys });
     this.#dialogs = new Dialogs(terminal, geminiScreen, refresh);
-    this.confirmations = new Confirmations(context, terminal, calls);
+    this.confirmations = new Confirmations(context, terminal, calls, submitKeys() ?? ["Enter"]);
   }
 
   get view(): View {
@@ -62,7 +67,8 @@ export class GeminiTui {
     return this.#keyboard.run(async () => {
       const reason = model && (await this.#composer.command(`/model set ${model}`));
       if (reason) throw new CodeTapError("conflict", `Gemini CLI cannot switch models now. ${reason}.`);
-      const keyFor = (mode: string): string => (mode === "yolo" || permissionMode === "yolo" ? "C-y" : "BTab");
+      const keyFor = (mode: string): string[] | undefined =>
+        this.#keys(mode === "yolo" || permissionMode === "yolo" ? "app.toggleYolo" : "app.cycleApprovalMode");
       if (permissionMode) await cycleMode(this.#terminal, modeOnScreen, permissionMode, keyFor);
     });
   }

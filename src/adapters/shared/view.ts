@@ -18,6 +18,8 @@ export interface DialogView {
   menu: MenuOption[];
   /** The agent's own heading, where we know the dialog. */
   title?: string;
+  /** It is drawn for a screen reader, with no frames. */
+  isPlain?: boolean;
   /** For a screen that may show or take a credential: what to say in its place. */
   secret?: string;
 }
