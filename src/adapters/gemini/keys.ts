@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import type { Env } from "../../system/home.ts";
-import { normalStroke, tmuxKeys } from "../shared/keys.ts";
+import { normalStroke, spelledOut, tmuxKeys } from "../shared/keys.ts";
 import { geminiHome } from "./paths.ts";
 import { readLeniently } from "./trust.ts";
 
@@ -34,8 +34,13 @@ export function readKeys(env: Env): Keys {
   return (command) => {
     const taken = [...bound].flatMap(([other, strokes]) => (other === command ? [] : strokes));
     const free = bound.get(command)?.filter((stroke) => !taken.includes(stroke));
-    return free?.map(tmuxKeys).find(Boolean);
+    return free?.map(keysOf).find(Boolean);
   };
+}
+
+/** Gemini takes Alt and a letter, as tmux sends them, for the letter. */
+function keysOf(stroke: string): string[] | undefined {
+  return /^meta\+.$/.test(stroke) ? spelledOut(stroke) : tmuxKeys(stroke);
 }
 
 /** To Gemini, meta is the Command key and not Alt. */

@@ -1,6 +1,7 @@
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Settings } from "../../protocol/session.ts";
 import { Serial } from "../../system/async.ts";
+import type { Screen } from "../../terminal/screen.ts";
 import type { AgentRequest, AgentTerminal, DriverContext, OutgoingMessage, SendResult } from "../adapter.ts";
 import { Composer } from "../shared/composer.ts";
 import { Dialogs } from "../shared/dialogs.ts";
@@ -17,6 +18,7 @@ import { geminiScreen, geminiTyping, modeOnScreen, vimMode } from "./screen.ts";
 
 const VAGUE_PATIENCE_MS = 1000;
 const START_PATIENCE_MS = 5000;
+const HIDDEN_MODE_MS = 10_000;
 
 /** Everything that is done to Gemini through its screen and keyboard. */
 export class GeminiTui {
@@ -69,7 +71,12 @@ export class GeminiTui {
       if (reason) throw new CodeTapError("conflict", `Gemini CLI cannot switch models now. ${reason}.`);
       const keyFor = (mode: string): string[] | undefined =>
         this.#keys(mode === "yolo" || permissionMode === "yolo" ? "app.toggleYolo" : "app.cycleApprovalMode");
-      if (permissionMode) await cycleMode(this.#terminal, modeOnScreen, permissionMode, keyFor);
+      if (!permissionMode) return;
+      // The minimal layout hides the mode while anything runs, a hook too.
+      const isTold = (screen: Screen): unknown => modeOnScreen(screen) ?? geminiScreen.read(screen).kind !== "composer";
+      if (!(await this.#terminal.until(isTold, HIDDEN_MODE_MS)))
+        throw new CodeTapError("conflict", "Gemini CLI does not show its mode now. Try again when it is idle.");
+      await cycleMode(this.#terminal, modeOnScreen, permissionMode, keyFor);
     });
   }
 

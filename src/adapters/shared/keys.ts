@@ -31,10 +31,17 @@ export function tmuxKeys(stroke: string): string[] | undefined {
   const prefix = held.map((modifier) => `${modifier.charAt(0).toUpperCase()}-`).join("");
   if (stroke === "shift+tab") return ["BTab"];
   if (CURSOR_KEYS[key]) return held.includes("cmd") ? undefined : [`${prefix}${CURSOR_KEYS[key]}`];
-  const [name, code] = CHARACTER_KEYS[key] ?? (key.length === 1 ? [key, key.charCodeAt(0)] : []);
+  const [name] = CHARACTER_KEYS[key] ?? (key.length === 1 ? [key] : []);
   if (name === undefined) return undefined;
   if (held.length === 0 || /^(meta\+(enter|\w)|ctrl\+[a-gk-ln-z])$/.test(stroke)) return [`${prefix}${name}`];
-  // tmux would drop the modifiers of a key such as Shift+Enter, so it is spelt out as a modern terminal sends it.
+  // tmux would drop the modifiers of a key such as Shift+Enter.
+  return spelledOut(stroke);
+}
+
+/** A character key with its modifiers, as a modern terminal sends it. */
+export function spelledOut(stroke: string): string[] {
+  const held = stroke.split("+");
+  const key = held.pop() ?? "";
   const bits = held.reduce((sum, modifier) => sum + 2 ** MODIFIERS.indexOf(modifier), 0);
-  return ["Escape", `[${code};${bits + 1}u`];
+  return ["Escape", `[${CHARACTER_KEYS[key]?.[1] ?? key.charCodeAt(0)};${bits + 1}u`];
 }

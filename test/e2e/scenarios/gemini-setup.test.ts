@@ -52,7 +52,7 @@ describe.runIf(IS_FULL)("Gemini CLI", () => {
 
   async function answerQuestions(chat: Chat): Promise<void> {
     await chat.send(`ask:${JSON.stringify(QUESTIONS)}`);
-    const answers = [{ choices: ["Blue"] }, { choices: ["API", "UI"] }, { text: "huge" }, { text: "Ada" }];
+    const answers = [{ choices: ["Blue"] }, { choices: ["API", "UI"] }, { choices: [], text: "huge" }, { choices: [], text: "Ada" }];
     await world().api.answer((await chat.request("question")).id, { option: "submit", answers });
     const told = JSON.stringify(JSON.stringify({ answers: { 0: "Blue", 1: "API, UI", 2: "huge", 3: "Ada" } }));
     await waitFor("the answers", () => JSON.stringify(world().model.requests.at(-1)?.body).includes(told));
