@@ -12,12 +12,18 @@ import { REDRAW_MS } from "../shared/view.ts";
 import type { DialogView, View } from "../shared/view.ts";
 import type { Calls } from "./calls.ts";
 import { EDIT_MODE, sessionCovers } from "./grants.ts";
-import { answerUnseen } from "./plain-questions.ts";
-import { answerQuestions, DialogKeys, isQuestionDialog, readQuestions } from "./questions.ts";
+import { answerQuestions, answersAsMessage, DialogKeys, isQuestionDialog, readQuestions } from "./questions.ts";
 import { geminiScreen, titleState } from "./screen.ts";
 
 const PlanInput = z.object({ plan_filename: z.string() });
 const GONE_MS = 5000;
+const APPROVAL = "I approve the plan. Carry it out.";
+
+interface Controls {
+  /** The keys that end a text in a field. */
+  submitKeys: string[];
+  switchMode(mode: string): Promise<void>;
+}
 
 type Found = Omit<AgentRequest, "key"> & { identity: string; stable: boolean };
 
@@ -26,15 +32,15 @@ export class Confirmations {
   readonly #context: DriverContext;
   readonly #terminal: AgentTerminal;
   readonly #calls: Calls;
-  readonly #submitKeys: string[];
+  readonly #controls: Controls;
   #current = { identity: "", key: "" };
   #last: AgentRequest | undefined;
   #missingSince: number | undefined;
   readonly #lookAgain = new Alarm(() => void this.#terminal.look().catch(() => undefined));
   transcriptPath = "";
 
-  constructor(context: DriverContext, terminal: AgentTerminal, calls: Calls, submitKeys: string[]) {
-    this.#submitKeys = submitKeys;
+  constructor(context: DriverContext, terminal: AgentTerminal, calls: Calls, controls: Controls) {
+    this.#controls = controls;
     this.#context = context;
     this.#terminal = terminal;
     this.#calls = calls;
@@ -108,7 +114,8 @@ export class Confirmations {
       title: ask.questionTitle(questions),
       answer: async (answer) => {
         if (answer.option === "cancel") return this.#answer(identity, undefined);
-        await (isPlain ? answerUnseen : answerQuestions)(await this.#keysFor(identity), questions, answer);
+        if (isPlain) return this.#closeAndSay(identity, answersAsMessage(questions, answer));
+        await answerQuestions(await this.#keysFor(identity), questions, answer);
         await this.#waitUntilGone(identity);
       },
     };
@@ -126,12 +133,12 @@ export class Confirmations {
       options: ask.planOptions(EDIT_MODE),
       answer: async ({ option, text: feedback = "" }) => {
         const label = option === ask.APPROVE.id ? "Yes, manually" : "Yes, automatically";
-        const isRevision = option === ask.REVISE.id;
-        if (!isRevision && !view.isPlain) return this.#answer(identity, (other) => other.startsWith(label));
+        if (view.isPlain && option === ask.REVISE.id) return this.#closeAndSay(identity, `Revise the plan: ${feedback}`);
+        if (view.isPlain) return this.#closeAndSay(identity, APPROVAL, option === ask.APPROVE.id ? "ask" : "edit");
+        if (option !== ask.REVISE.id) return this.#answer(identity, (other) => other.startsWith(label));
         const keys = await this.#keysFor(identity);
-        if (view.isPlain) await keys.pressUnseen(isRevision ? "3" : option === ask.APPROVE.id ? "2" : "1");
-        else await keys.moveTo(view.menu.length);
-        if (isRevision) await keys.enterText(feedback);
+        await keys.moveTo(view.menu.length);
+        await keys.enterText(feedback);
         await this.#waitUntilGone(identity);
       },
     };
@@ -150,8 +157,15 @@ export class Confirmations {
     await this.#waitUntilGone(identity);
   }
 
+  /** In screen-reader mode, Gemini's questions and plans take no key but Escape. So the answer goes as a message. */
+  async #closeAndSay(identity: string, followUp: string, mode?: string): Promise<{ followUp: string }> {
+    await this.#answer(identity, undefined);
+    if (mode) await this.#controls.switchMode(mode);
+    return { followUp };
+  }
+
   async #keysFor(identity: string): Promise<DialogKeys> {
-    const keys = new DialogKeys(this.#terminal, this.#submitKeys, (view) => this.#find(view)?.identity === identity);
+    const keys = new DialogKeys(this.#terminal, this.#controls.submitKeys, (view) => this.#find(view)?.identity === identity);
     if (!(await keys.look())) throw ask.alreadyAnswered();
     return keys;
   }

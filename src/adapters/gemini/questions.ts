@@ -4,6 +4,7 @@ import type { Answer, Question } from "../../protocol/request.ts";
 import { oneLine, squash } from "../../protocol/text.ts";
 import type { AgentTerminal } from "../adapter.ts";
 import { notTaken } from "../shared/dialogs.ts";
+import { answerParts } from "../shared/requests.ts";
 import { REDRAW_MS } from "../shared/view.ts";
 import type { DialogView } from "../shared/view.ts";
 import { geminiScreen, geminiTyping } from "./screen.ts";
@@ -21,8 +22,6 @@ const AskUser = z.object({
 });
 
 const STEP_MS = 10_000;
-/** Gemini takes keys that come together for a paste. */
-const UNSEEN_STEP_MS = 400;
 
 export function readQuestions(input: unknown): Question[] | undefined {
   return AskUser.safeParse(input).data?.questions.map(({ question, header, type, options, multiSelect }) => {
@@ -33,6 +32,11 @@ export function readQuestions(input: unknown): Question[] | undefined {
 
 export function isQuestionDialog(view: DialogView): boolean {
   return view.lines[0] === "Answer Questions";
+}
+
+export function answersAsMessage(questions: Question[], answer: Answer): string {
+  const lines = questions.map(({ text }, index) => `- ${text} ${answerParts(answer, index).join(", ")}`);
+  return ["My answers to your questions:", ...lines].join("\n");
 }
 
 /** Works a dialog one seen step at a time: each key goes only to the dialog that was there a moment before. */
@@ -61,16 +65,9 @@ export class DialogKeys {
     return this.#step(() => this.#terminal.press(...keys));
   }
 
-  /** For a key whose effect a screen reader is not shown. */
-  pressUnseen(key: string): Promise<void> {
-    return this.#unseenStep(() => this.#terminal.press(key));
-  }
-
   /** Into the field that has the focus, which holds one line. */
   async enterText(text: string): Promise<void> {
-    const paste = (): Promise<void> => this.#terminal.paste(text.replace(/\s*\n\s*/g, " "));
-    const view = geminiScreen.read(this.#terminal.screen);
-    await (view.kind === "dialog" && view.isPlain ? this.#unseenStep(paste) : this.#step(paste));
+    await this.#step(() => this.#terminal.paste(text.replace(/\s*\n\s*/g, " ")));
     await sleep(geminiTyping.pauseMs);
     await this.press(...this.#submitKeys);
   }
@@ -83,12 +80,6 @@ export class DialogKeys {
       await this.press(at < number ? "Down" : "Up");
     }
     throw notTaken();
-  }
-
-  async #unseenStep(action: () => Promise<void>): Promise<void> {
-    if ((await this.look()) === undefined) throw notTaken();
-    await action();
-    await sleep(UNSEEN_STEP_MS);
   }
 
   async #step(action: () => Promise<void>): Promise<void> {

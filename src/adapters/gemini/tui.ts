@@ -38,7 +38,13 @@ export class GeminiTui {
     const submitKeys = (): string[] | undefined => this.#keys("input.submit");
     this.#composer = new Composer(terminal, geminiScreen, { ...geminiTyping, loadsLate, submitKeys });
     this.#dialogs = new Dialogs(terminal, geminiScreen, refresh);
-    this.confirmations = new Confirmations(context, terminal, calls, submitKeys() ?? ["Enter"]);
+    this.confirmations = new Confirmations(context, terminal, calls, {
+      submitKeys: submitKeys() ?? ["Enter"],
+      switchMode: async (permissionMode) => {
+        await terminal.until(modeOnScreen, HIDDEN_MODE_MS);
+        await this.configure({ permissionMode });
+      },
+    });
   }
 
   get view(): View {

@@ -50,12 +50,11 @@ describe.runIf(IS_FULL)("Gemini CLI", () => {
     expect(await chat.texts("user")).toEqual([`hold:${name}`, queued.text, `hold:${name}-cut`, "say:last"]);
   }
 
-  async function answerQuestions(chat: Chat): Promise<void> {
+  async function answerQuestions(chat: Chat, told: string): Promise<void> {
     await chat.send(`ask:${JSON.stringify(QUESTIONS)}`);
     const answers = [{ choices: ["Blue"] }, { choices: ["API", "UI"] }, { choices: [], text: "huge" }, { choices: [], text: "Ada" }];
     await world().api.answer((await chat.request("question")).id, { option: "submit", answers });
-    const told = JSON.stringify(JSON.stringify({ answers: { 0: "Blue", 1: "API, UI", 2: "huge", 3: "Ada" } }));
-    await waitFor("the answers", () => JSON.stringify(world().model.requests.at(-1)?.body).includes(told));
+    await waitFor("the answers", () => JSON.stringify(world().model.requests.at(-1)?.body).includes(JSON.stringify(told)));
     await chat.until("idle");
   }
 
@@ -72,15 +71,16 @@ describe.runIf(IS_FULL)("Gemini CLI", () => {
     await world().api.answer(trust.id, { option: "1" });
     await chat.until("idle");
     await doMainJob(chat, "spoken");
-    await answerQuestions(chat);
+    await answerQuestions(
+      chat,
+      "My answers to your questions:\n- Which colour? Blue\n- Which parts? API, UI\n- Which size? huge\n- What name? Ada",
+    );
 
     await world().api.configure(chat.id, { model: "gemini-2.5-pro", permissionMode: "plan" });
     await chat.send("plan:Do it well");
     await world().api.answer((await chat.request("plan", "Do it well")).id, { option: "approve" });
-    await chat.sessionWhere(
-      "plan mode to end",
-      ({ state, permissionMode }) => state === "idle" && permissionMode === "ask",
-    );
+    await waitFor("the approval", () => world().model.requests.at(-1)?.prompts.at(-1)?.includes("I approve the plan"));
+    expect((await chat.until("idle")).permissionMode).toBe("ask");
     await chat.send("write:denied.txt");
     const edit = await chat.request("approval");
     expect(edit.tool?.diff).toContain("+hello");
@@ -103,7 +103,7 @@ describe.runIf(IS_FULL)("Gemini CLI", () => {
     });
     const chat = await Chat.start(world(), "gemini");
     await doMainJob(chat, "rebound");
-    await answerQuestions(chat);
+    await answerQuestions(chat, JSON.stringify({ answers: { 0: "Blue", 1: "API, UI", 2: "huge", 3: "Ada" } }));
   });
 
   test("in its minimal layout", async () => {
