@@ -107,6 +107,8 @@ export class Tunnel {
   /** The socket's path. It starts ssh if none runs. */
   open(): Promise<string> {
     this.#said = "";
+    // ssh cannot make a deleted socket again, so the next try gets a new ssh.
+    this.#socket?.then((path) => fs.existsSync(path) || this.#end?.()).catch(() => undefined);
     return (this.#socket ??= this.#start().catch((error: unknown) => {
       this.#end?.();
       this.#socket = undefined;

@@ -133,7 +133,8 @@ export class Confirmations {
       options: ask.planOptions(EDIT_MODE),
       answer: async ({ option, text: feedback = "" }) => {
         const label = option === ask.APPROVE.id ? "Yes, manually" : "Yes, automatically";
-        if (view.isPlain && option === ask.REVISE.id) return this.#closeAndSay(identity, `Revise the plan: ${feedback}`);
+        if (view.isPlain && option === ask.REVISE.id)
+          return this.#closeAndSay(identity, `Revise the plan: ${feedback}`);
         if (view.isPlain) return this.#closeAndSay(identity, APPROVAL, option === ask.APPROVE.id ? "ask" : "edit");
         if (option !== ask.REVISE.id) return this.#answer(identity, (other) => other.startsWith(label));
         const keys = await this.#keysFor(identity);
@@ -165,7 +166,11 @@ export class Confirmations {
   }
 
   async #keysFor(identity: string): Promise<DialogKeys> {
-    const keys = new DialogKeys(this.#terminal, this.#controls.submitKeys, (view) => this.#find(view)?.identity === identity);
+    const keys = new DialogKeys(
+      this.#terminal,
+      this.#controls.submitKeys,
+      (view) => this.#find(view)?.identity === identity,
+    );
     if (!(await keys.look())) throw ask.alreadyAnswered();
     return keys;
   }

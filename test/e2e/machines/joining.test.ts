@@ -1,5 +1,5 @@
 // `codetap machines`, and each way in which joining fails.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
 import type { JoinedMachine } from "../../../src/protocol/joined-machine.ts";
@@ -113,6 +113,9 @@ test("through ssh: each failure is named, a destination stays an argument, and n
   const { pid } = await far().api.daemon();
   expect(await farPid("far")).toMatchObject({ pid });
 
+  // With the tunnel's socket deleted, only a new ssh can learn the cause.
+  const { run } = front().paths;
+  for (const name of listFolder(run)) if (name.startsWith("ssh")) rmSync(join(run, name));
   await far().killDaemon("SIGTERM");
   await waitFor("the cause", async () => (await front().api.machines.list())[0]?.problem?.includes("Nothing listens"));
   await front().killDaemon();

@@ -52,9 +52,16 @@ describe.runIf(IS_FULL)("Gemini CLI", () => {
 
   async function answerQuestions(chat: Chat, told: string): Promise<void> {
     await chat.send(`ask:${JSON.stringify(QUESTIONS)}`);
-    const answers = [{ choices: ["Blue"] }, { choices: ["API", "UI"] }, { choices: [], text: "huge" }, { choices: [], text: "Ada" }];
+    const answers = [
+      { choices: ["Blue"] },
+      { choices: ["API", "UI"] },
+      { choices: [], text: "huge" },
+      { choices: [], text: "Ada" },
+    ];
     await world().api.answer((await chat.request("question")).id, { option: "submit", answers });
-    await waitFor("the answers", () => JSON.stringify(world().model.requests.at(-1)?.body).includes(JSON.stringify(told)));
+    await waitFor("the answers", () =>
+      JSON.stringify(world().model.requests.at(-1)?.body).includes(JSON.stringify(told)),
+    );
     await chat.until("idle");
   }
 

@@ -22,7 +22,15 @@ function framed(title: string, status = ""): Screen {
 }
 
 function spoken(...rows: string[]): Screen {
-  const all = ["User:  hello", "workspace (/directory)", "~/app branch", "main sandbox", "no sandbox /model", "Auto", ...rows];
+  const all = [
+    "User:  hello",
+    "workspace (/directory)",
+    "~/app branch",
+    "main sandbox",
+    "no sandbox /model",
+    "Auto",
+    ...rows,
+  ];
   return toScreen(all, "", { x: rows.at(-1)?.length ?? 0, y: all.length - 1 });
 }
 
@@ -32,7 +40,11 @@ describe("activity", () => {
     onTestFinished(() => void vi.useRealTimers());
     const file = { newestPage: () => ({ items: [{ kind: lastItem }] }), openCalls: () => [] };
     let shown = framed(READY);
-    const activity: Activity = new Activity(() => file as unknown as FollowedConversation, true, () => activity.update(shown));
+    const activity: Activity = new Activity(
+      () => file as unknown as FollowedConversation,
+      true,
+      () => activity.update(shown),
+    );
     const after = (screen: Screen, ms = 0): string => {
       activity.update((shown = screen));
       vi.advanceTimersByTime(ms);
@@ -93,7 +105,9 @@ describe("screen-reader mode", () => {
   });
 
   test("an approval is matched to the call that it shows, and to no look-alike", () => {
-    expect(shownCall(["? Shell   touch ab 1 of 2", "touch ab"], "touch a", "touch ab", "touch ab; rm c")).toBe("touch ab");
+    expect(shownCall(["? Shell   touch ab 1 of 2", "touch ab"], "touch a", "touch ab", "touch ab; rm c")).toBe(
+      "touch ab",
+    );
     expect(shownCall(["? Shell   touch ab", "touch ab"], "touch a")).toBeUndefined();
   });
 
@@ -111,8 +125,22 @@ test("the minimal layout has a composer and a mode", () => {
 test.each([
   ["nothing", [], ["Enter"]],
   ["a second key", [{ command: "input.submit", key: "ctrl+b" }], ["Enter"]],
-  ["Enter to a new line as well", [{ command: "input.newline", key: "Enter" }, { command: "input.submit", keys: ["ctrl+b"] }], ["C-b"]],
-  ["only the key of YOLO mode", [{ command: "-input.submit", key: "enter" }, { command: "input.submit", key: "ctrl+y" }], undefined],
+  [
+    "Enter to a new line as well",
+    [
+      { command: "input.newline", key: "Enter" },
+      { command: "input.submit", keys: ["ctrl+b"] },
+    ],
+    ["C-b"],
+  ],
+  [
+    "only the key of YOLO mode",
+    [
+      { command: "-input.submit", key: "enter" },
+      { command: "input.submit", key: "ctrl+y" },
+    ],
+    undefined,
+  ],
 ])("the key that sends, for a user who binds %s", (_, bindings, keys) => {
   const HOME = scratchFolder();
   writeAtomic(join(HOME, ".gemini/keybindings.json"), `// Mine\n${JSON.stringify(bindings)}`);
