@@ -7,7 +7,10 @@ import { Source } from "../../../src/adapters/conversation/source.ts";
 import { scratchFolder } from "../scratch.ts";
 
 /** Made by the zstd program: a rollout with the items "one" and "two". */
-const ROLLOUT = Buffer.from("KLUv/QRYpQMAogYVGJCpOW39SAUhEdnYRj55ufnY/CpmLEd3AcXuJkIFq4mrzcc0sTk246GB2VyPVEpCSddTWKko/vBAsXsQm0tknLL59KlgnrW+THxlqA1AjA6PMaSPCwAgALANwHR3kAxMJ0NFi6bYoAgQ1TlQblBDQQHusmyT", "base64");
+const ROLLOUT = Buffer.from(
+  "KLUv/QRYpQMAogYVGJCpOW39SAUhEdnYRj55ufnY/CpmLEd3AcXuJkIFq4mrzcc0sTk246GB2VyPVEpCSddTWKko/vBAsXsQm0tknLL59KlgnrW+THxlqA1AjA6PMaSPCwAgALANwHR3kAxMJ0NFi6bYoAgQ1TlQblBDQQHusmyT",
+  "base64",
+);
 const END_OF_ONE = 165;
 
 function write(folder: string, name: string, bytes: Buffer | string): string {
