@@ -5,8 +5,9 @@ import { describe, expect, test } from "vitest";
 import type { Launch, McpSetup } from "../../../src/adapters/adapter.ts";
 import { codexMcp } from "../../../src/adapters/codex/mcp.ts";
 import { configPath } from "../../../src/adapters/codex/paths.ts";
-import { checkSignIn, settingVariables } from "../../../src/adapters/codex/sign-in.ts";
+import { checkSignIn } from "../../../src/adapters/codex/sign-in.ts";
 import { isTrusted } from "../../../src/adapters/codex/trust.ts";
+import { settingVariables } from "../../../src/adapters/codex/variables.ts";
 import { writeAtomic } from "../../../src/system/files.ts";
 import { scratchFolder } from "../scratch.ts";
 
