@@ -30,6 +30,8 @@ export class Environments {
   readonly #adapters: readonly Adapter[];
   /** By folder. */
   readonly #recent = new Map<string | undefined, { at: number; built: Promise<Environment> }>();
+  /** The daemon's variables that its shell had from the profile. */
+  readonly #ofProfile = new Set<string>();
   #profileProblem: string | undefined;
 
   constructor(daemon: Env, configured: Env, adapters: readonly Adapter[]) {
@@ -66,13 +68,19 @@ export class Environments {
     const login = withoutDirenv(profile.env);
     const base = {
       ...login,
-      ...given,
+      ...(shell === this.#daemon && !profile.problem ? this.#notOfProfile(given, login) : given),
       PATH: profilePath(login.PATH, given.PATH),
       // launchd gives every process Apple's ssh agent, which a profile may replace with the one that has the keys.
       ...(login.SSH_AUTH_SOCK && { SSH_AUTH_SOCK: login.SSH_AUTH_SOCK }),
     };
     const { env, problem } = folder ? await withDirenv(base, folder) : { env: base, problem: undefined };
     return { env: this.#finish(env), problem: profile.problem ?? problem };
+  }
+
+  /** The daemon's copy of a key must not win once the user has changed it in the profile, or taken it out. */
+  #notOfProfile(given: Env, login: Env): Env {
+    for (const [name, value] of Object.entries(given)) if (login[name] === value) this.#ofProfile.add(name);
+    return Object.fromEntries(Object.entries(given).filter(([name]) => !this.#ofProfile.has(name)));
   }
 
   #ofTerminal(cwd: string | undefined, maxAgeMs: number): Promise<Environment> {

@@ -65,6 +65,20 @@ describe("the shell that starts the daemon", () => {
     expect(await cloudNames({ GOOGLE_GENAI_USE_VERTEXAI: "true" })).toEqual(["GOOGLE_APPLICATION_CREDENTIALS"]);
   });
 
+  test("does not hold on to a key that the profile has changed or dropped since", async () => {
+    const base = homeWith({ ".profile": "export ANTHROPIC_API_KEY=old OPENAI_API_KEY=old GEMINI_API_KEY=old" });
+    const shell = { ...base, ANTHROPIC_API_KEY: "old", OPENAI_API_KEY: "old", GEMINI_API_KEY: "by hand" };
+    const environments = new Environments(shell, {}, ADAPTERS);
+    const keysAfter = async (profile: string): Promise<unknown[]> => {
+      writeFileSync(join(base.HOME, ".profile"), profile);
+      const { env } = await environments.forLaunch(base.HOME);
+      return [env.ANTHROPIC_API_KEY, env.OPENAI_API_KEY, env.GEMINI_API_KEY];
+    };
+    await environments.recent();
+    expect(await keysAfter("export ANTHROPIC_API_KEY=new GEMINI_API_KEY=new")).toEqual(["new", undefined, "by hand"]);
+    expect(await keysAfter("exit 3")).toEqual(["old", "old", "by hand"]);
+  });
+
   test("keeps its project's programs off the PATH", async () => {
     const PATH = "/a/.venv/bin:/a/node_modules/.bin:./bin:/tools/node_modules/.bin:/usr/bin";
     const shell = { ...homeWith({}), PATH, VIRTUAL_ENV: "/a/.venv", npm_config_local_prefix: "/a" };
