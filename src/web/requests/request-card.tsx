@@ -35,7 +35,9 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
   const { answer, locked, error } = useAnswering(request.id);
   const actions = useRef<HTMLDivElement>(null);
   const guarded = useTapGuard(actions);
-  const byHand = useLink((view) => view.sessions[request.sessionId]?.byHand);
+  const hasNoTerminal = useLink(({ sessions: { [request.sessionId]: session } }) => {
+    return session?.byHand || session?.state === "saved";
+  });
   const title = revealControls(request.title);
   const Heading = origin ? "h3" : "h2";
   const noun = request.kind === "plan" ? "feedback" : "a reason";
@@ -87,7 +89,7 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
             onExplain={setExplaining}
           />
         )}
-        {!explaining && !byHand && (request.kind === "dialog" || request.options.length === 0) && (
+        {!explaining && !hasNoTerminal && (request.kind === "dialog" || request.options.length === 0) && (
           <RouteLink className="button quiet" to={terminalPath(request.sessionId)}>
             Open terminal
           </RouteLink>

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import type { Question } from "../../model/dialect.ts";
 import { ANY_AGENT } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
+import { newChat } from "../../support/commands.ts";
 import { expectTexts } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
@@ -123,4 +124,16 @@ test("the card says what an answer for the whole session covers", async () => {
   await chat.send("run:git commit -m x");
   await expectTexts(phone.request(), [/Allow for this session covers any command that starts with "git commit"\./]);
   await chat.close();
+});
+
+test("the question about another provider offers no terminal, since no agent runs", async () => {
+  const chat = await newChat(world(), ["--adapter", "claude"], { env: { ANTHROPIC_AUTH_TOKEN: "one" } });
+  await chat.say("one");
+  await chat.close();
+  await world().cli(["--resume", chat.id, "--detach"], { cwd: chat.cwd, env: { ANTHROPIC_AUTH_TOKEN: "another" } });
+  const phone = await phones.inChat(chat);
+  await expectTexts(phone.request(), [/ANTHROPIC_AUTH_TOKEN was set, and is now different/]);
+  expect(await phone.request().getByRole("link").allInnerTexts()).toEqual([]);
+  await phone.answer("Not now");
+  await expectTexts(phone.request(), []);
 });
