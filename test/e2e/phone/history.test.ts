@@ -12,6 +12,7 @@ import type { Phone } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
 import { expectInView, jumpsWhileScrolling, scrollUntil } from "../../support/scrolling.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
+import { testWorld } from "../../support/test-world.ts";
 import { MATRIX, waitFor } from "../../support/world.ts";
 import type { AgentId } from "../../support/world.ts";
 
@@ -205,4 +206,20 @@ test("indexing shows its progress, and what could not be read is named", async (
   expect(await page.getByRole("progressbar").count()).toBe(0);
   await phone.openSession(saved[0]!.id);
   await page.getByText("does not know (from-the-future)").waitFor();
+});
+
+test("a damaged database is reported above a long list, until that has been read", async () => {
+  const damaged = await testWorld({ agents: [] });
+  const cwd = await damaged.project();
+  for (const turn of numberedTurns(20)) saveConversation(damaged, "claude", cwd, turn);
+  await damaged.killDaemon("SIGTERM");
+  fs.truncateSync(damaged.paths.database);
+  await damaged.startDaemon();
+  const phone = await phones.paired(damaged);
+  const warning = phone.page.getByRole("alert");
+  await rows(phone, "Recent").nth(19).waitFor();
+  await expectTexts(warning, [/database was damaged/]);
+  expect((await warning.boundingBox())!.y).toBeLessThan(200);
+  await phone.button("Got it").tap();
+  await expectTexts(warning, []);
 });

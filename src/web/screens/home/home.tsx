@@ -110,6 +110,7 @@ function Lists(props: {
         onScroll={(event) => (lastScrollTop = event.currentTarget.scrollTop)}
       >
         <FilterBar filter={filter} narrow={narrow} />
+        {front.listing?.indexing === false && <DaemonWarning />}
         <MachinesAway />
         {flat ? (
           <Group
@@ -134,7 +135,6 @@ function Lists(props: {
         ))}
         <ListEnd list={list} filter={filter} empty={empty} />
         {front.listing?.indexing === false && <UnreadableFiles />}
-        {front.listing?.indexing === false && <DaemonWarning />}
       </div>
       {list.progress && <Indexing progress={list.progress} />}
     </>
