@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { ADAPTERS } from "../adapters/registry.ts";
+import { isThere, KeptCopy } from "../sessions/kept-copy.ts";
 import { readOnly } from "../store/database.ts";
 import { MachineTable } from "../store/machines.ts";
 import { SessionTable } from "../store/sessions.ts";
@@ -16,4 +17,9 @@ export function removeLeftovers(home: Home, env: Env): string[] {
 
 export function hasJoinedMachines(home: Home): boolean {
   return fs.existsSync(home.database) && readOnly(home.database, (db) => new MachineTable(db).all().length > 0);
+}
+
+/** How many kept conversations the agents no longer have. */
+export function countOnlyCopies(home: Home): number {
+  return KeptCopy.all(home).filter(({ notes }) => notes && !isThere(notes.record.conversationPath)).length;
 }

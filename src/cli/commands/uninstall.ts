@@ -28,12 +28,15 @@ export function uninstallCommand(program: Command): void {
       await refuseAnyAgent(home, "uninstall CodeTap");
       const { removed, left } = await uninstall(home);
       const rest = `Yours to keep or delete: ${home.root}, and what \`codetap init\` and specs put in your projects. \`npm uninstall -g codetap\` removes the program.`;
-      await report(command, { removed, left, home: home.root }, () =>
+      const onlyCopies = (await import("../../daemon/leftovers.ts")).countOnlyCopies(home);
+      const kept = `Pinned or named conversations whose only copy is in ${home.root}: ${onlyCopies}. \`codetap export ID\` saves one.`;
+      await report(command, { removed, left, home: home.root, onlyCopies }, () =>
         [
           removed.map((what) => `${style("green", "✓")} Removed ${plainText(what)}`).join("\n") ||
             "Nothing was removed.",
           wrap(`CodeTap is not running.${agentsLeft(home)}`),
           wrap(rest),
+          ...(onlyCopies > 0 ? [wrap(kept)] : []),
         ].join("\n\n"),
       );
       for (const text of left) note(`codetap: ${plainText(text)}`);

@@ -193,3 +193,12 @@ test("rollouts that Codex has compressed are listed, searched, read and resumed"
   expect(chat.modelSaw("say:unpacked")).toEqual(["Pressed flower", "say:unpacked"]);
   expect(await chat.texts("assistant")).toEqual(["Indeed", "unpacked"]);
 });
+
+test("`codetap uninstall` does not offer its folder for deletion without naming the only copies in it", async () => {
+  const world = await testWorld({ agents: [] });
+  const [lost, other] = [await saveOld(world, "claude", "Last one"), await saveOld(world, "claude", "Still there")];
+  for (const { id } of [lost, other]) await world.api.label(id, { pinned: true });
+  expect(await printed(world, ["uninstall"])).not.toContain("only");
+  fs.rmSync(lost.path);
+  expect(await printed(world, ["uninstall"])).toMatch(/only\scopy\sis\sin\s\S+:\s1\./);
+});
