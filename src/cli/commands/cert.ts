@@ -8,7 +8,7 @@ import { httpOrigin, isLoopback, reachableAt } from "../../system/network.ts";
 import { refuseAnyAgent } from "../daemon-control.ts";
 import { checkAddress, connectAsConfigured, HOST_HELP, settleAddress } from "../host.ts";
 import { indent, report, style, wrap } from "../output.ts";
-import { renderQr } from "../render.ts";
+import { renderFingerprint, renderQr } from "../render.ts";
 
 export function certCommand(program: Command): void {
   program
@@ -70,7 +70,9 @@ async function render(
       "Android",
       'In Settings, search for "CA certificate". Choose it, then Install anyway, then the downloaded file.',
     ),
-    steps("It comes over plain HTTP, so check that its SHA-256 fingerprint is", facts.fingerprint.replaceAll(":", " ")),
+    indent(
+      `${style("bold", "It comes over plain HTTP, so check that its SHA-256 fingerprint is")}\n${renderFingerprint(facts.fingerprint)}`,
+    ),
     publicUrl
       ? "3. Run `codetap --public-url off`, so that pairing codes carry this address."
       : "3. Run `codetap pair`. A phone that is paired already offers the new address.",
