@@ -49,7 +49,7 @@ export async function assembleCore(home: Home, config: Config, env: Env, log: Lo
     records,
     outbox: new Outbox(store.messages, hub),
     inbox,
-    providers: new Providers(records, inbox, hub),
+    providers: new Providers(home, records, inbox, hub),
     toolbox: new Toolbox(),
   };
 }

@@ -7,6 +7,7 @@ import { ifRoom } from "../system/disk.ts";
 import { listFolder, parseJson, readText } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import type { Core } from "./core.ts";
+import { copyPin } from "./provider-pin.ts";
 
 const FILE = "rows.json";
 
@@ -16,6 +17,7 @@ interface Rows {
 }
 
 export function copyRows(home: Home, rows: Rows): void {
+  copyPin(home, rows.record);
   if (rows.stored.guest) return;
   const path = join(home.launches, rows.stored.id, FILE);
   fs.writeFileSync(`${path}.new`, JSON.stringify(rows), { mode: 0o600 });

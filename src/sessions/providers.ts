@@ -1,13 +1,14 @@
 import type { Adapter } from "../adapters/adapter.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { ProviderPin, SessionRecord } from "../store/sessions.ts";
+import { ifRoom } from "../system/disk.ts";
 import { definedEnv } from "../system/home.ts";
-import type { Env } from "../system/home.ts";
+import type { Env, Home } from "../system/home.ts";
 import { environmentOf } from "../system/processes.ts";
 import { randomHex } from "../system/secrets.ts";
 import type { Hub } from "./hub.ts";
 import type { Inbox } from "./inbox.ts";
-import { describeDifference, differences, pinOf } from "./provider-pin.ts";
+import { copiedPin, copyPin, describeDifference, differences, pinOf } from "./provider-pin.ts";
 import type { Difference } from "./provider-pin.ts";
 import type { Records } from "./records.ts";
 
@@ -46,13 +47,15 @@ interface Question extends Pick<Asking, "onSwitch"> {
 
 /** Keeps each conversation with the provider and account that it began with, unless the user agrees to another. */
 export class Providers {
+  readonly #home: Home;
   readonly #records: Records;
   readonly #inbox: Inbox;
   /** The values that callers brought, by digest. They are kept in memory only. */
   readonly #values = new Map<string, string>();
   readonly #questions = new Map<string, Question>();
 
-  constructor(records: Records, inbox: Inbox, hub: Hub) {
+  constructor(home: Home, records: Records, inbox: Inbox, hub: Hub) {
+    this.#home = home;
     this.#records = records;
     this.#inbox = inbox;
     hub.subscribe((change) => {
@@ -71,6 +74,7 @@ export class Providers {
     const env = environmentOf(pid);
     const pin = env && (await this.pin(adapter, { env, isOwn: true }));
     record.provider = isGuest ? (pin ?? record.provider) : (record.provider ?? pin);
+    ifRoom(() => copyPin(this.#home, record));
   }
 
   /** The environment with the pinned settings put back. Undefined if a secret one is no longer known. */
@@ -87,7 +91,7 @@ export class Providers {
    */
   async keep(adapter: Adapter, record: SessionRecord, offer: Offer, asking: Asking): Promise<Env> {
     const offered = await this.pin(adapter, offer);
-    const pin = (record.provider ??= offered);
+    const pin = (record.provider ??= copiedPin(this.#home, record) ?? offered);
     const changed = await differences(adapter, pin, offer.env);
     // What a caller has set, or the user has changed in their profile, may be meant. What is just missing is not.
     const mayBeMeant = !pin.isOwn || (offer.isOwn && changed.some(({ name }) => name in offer.env));

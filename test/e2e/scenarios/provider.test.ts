@@ -26,7 +26,7 @@ async function gatewayWorld() {
   return { world, gateway, env: { ANTHROPIC_BASE_URL: gateway.url } };
 }
 
-test("a session on a gateway stays there after a close and a restart from a plain shell", async () => {
+test("a session on a gateway stays there after a close, a restart from a plain shell, and a lost database", async () => {
   const { world, gateway, env } = await gatewayWorld();
   const chat = await newChat(world, [], { env });
   await chat.say("one");
@@ -36,7 +36,14 @@ test("a session on a gateway stays there after a close and a restart from a plai
   await chat.close();
   await printed(world, ["--resume", chat.id, "--detach"], { env: { ANTHROPIC_BASE_URL: undefined } });
   await chat.say("three");
-  expect(gateway.requests.at(-1)?.prompts).toEqual(["say:one", "say:two", "say:three"]);
+  const { conversationId } = await chat.session();
+  await chat.close();
+  await world.killDaemon("SIGTERM");
+  world.sandbox.writeFile(world.paths.database, "");
+  await world.startDaemon();
+  await world.api.history("listed");
+  await new Chat(world, (await world.api.session(conversationId!)).sessionId, chat.cwd).say("four");
+  expect(gateway.requests.at(-1)?.prompts).toEqual(["say:one", "say:two", "say:three", "say:four"]);
   expect([world.model.requests, world.model.sideRequests]).toEqual([[], []]);
 });
 
