@@ -97,6 +97,8 @@ export class Uploader {
   async #upload({ id, sessionId, name }: LocalUpload, signal: AbortSignal): Promise<void> {
     const report = (progress: Progress): void => this.progress.set({ ...this.progress.get(), [id]: progress });
     try {
+      // A file that is said to wait must outlive the page, so it is stored first.
+      await this.#picked.get(id);
       if (!(await this.#daemonHas(sessionId, id))) {
         report({ state: "sending", part: 0 });
         const blob = await this.blob(id);
