@@ -163,6 +163,8 @@ eachAgent(({ agent, world, start, shared }) => {
     if (agent !== "gemini")
       await waitFor("the reply", async () => (await chat.texts("assistant")).includes("meanwhile"));
     await world().api.interrupt(chat.id);
+    // A reply shows a moment before its turn ends. A Stop in that moment is the turn's, and the next is the subagent's.
+    if (agent !== "gemini") await world().api.interrupt(chat.id);
     await chat.replied("meanwhile");
   });
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listFolder, readText } from "../../../src/system/files.ts";
@@ -209,18 +209,18 @@ eachAgent(({ agent, world, start }) => {
     const other = await start();
     await other.hold("bystander");
     const { pid: daemon } = await world().api.daemon();
+    const earlier = (await listProcesses()).map(({ pid }) => pid);
     const held = async () => ({
       // The indexer comes and goes with the agents' writing.
-      processes: (await listProcesses()).filter(
-        ({ parent, pid, command }) =>
-          (parent === daemon && !command.includes("indexer")) || readCwd(pid)?.startsWith(cwd),
-      ).length,
+      processes: (await listProcesses())
+        .filter(({ pid, command }) => !earlier.includes(pid) && !command.includes("indexer"))
+        .flatMap(({ parent, pid, command }) => (parent === daemon || readCwd(pid)?.startsWith(cwd) ? command : [])),
       panes: (await world().tmux.screens()).length,
       launches: readdirSync(join(world().codetapHome, "launches")).length,
-      watches: watchCount(daemon),
+      watches: watchCount(daemon, world().home),
     });
     const cwd = await world().project();
-    const before = await held();
+    const before = { ...(await held()), processes: [] };
     for (let round = 0; round < 10; round++) {
       const closeOne = async (): Promise<void> => {
         const chat = await Chat.launch(world(), agent, { cwd, prompt: "slow:2000" });
@@ -232,7 +232,7 @@ eachAgent(({ agent, world, start }) => {
       if (round === 0)
         before.watches = await world()
           .api.history("listed")
-          .then(() => watchCount(daemon));
+          .then(() => watchCount(daemon, world().home));
     }
     await expect.poll(held, { timeout: 30_000 }).toEqual(before);
     world().model.release("bystander");
@@ -250,7 +250,12 @@ function readCwd(pid: number): string | undefined {
   }
 }
 
-function watchCount(pid: number): number {
+/** History keeps a watch on each of the newest conversations, up to a limit, so those do not count. */
+function watchCount(pid: number, home: string): number {
+  const conversations = readdirSync(home, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".jsonl"))
+    .map((name) => statSync(join(home, name), { throwIfNoEntry: false })?.ino.toString(16));
   const infos = listFolder(`/proc/${pid}/fdinfo`).map((fd) => readText(`/proc/${pid}/fdinfo/${fd}`) ?? "");
-  return infos.join("").split("inotify wd:").length - 1;
+  const watched = [...infos.join("").matchAll(/inotify wd:\S+ ino:(\S+)/g)];
+  return watched.filter(([, inode]) => !conversations.includes(inode)).length;
 }
