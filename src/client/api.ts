@@ -1,80 +1,45 @@
-import type { HistoryStatus, Labels, Picture } from "../protocol/history.ts";
-import type { Item, Timeline } from "../protocol/item.ts";
-import type {
-  AdapterInfo,
-  Attachment,
-  Check,
-  DaemonInfo,
-  Device,
-  FolderListing,
-  HookSetup,
-  Pairing,
-  RecentProject,
-  SignIn,
-} from "../protocol/machine.ts";
-import type { Message, MessageBody } from "../protocol/message.ts";
-import type { Answer, OpenRequest } from "../protocol/request.ts";
-import type {
-  Choices,
-  KeysBody,
-  ResumeBody,
-  Session,
-  SessionPage,
-  Settings,
-  StartBody,
-  Started,
-} from "../protocol/session.ts";
-import { RunsApi } from "./runs-api.ts";
-import { ToolsApi } from "./tools.ts";
-import { parseObject, path, refusal, search } from "./call.ts";
-import type { Ok } from "./call.ts";
-import { ChangesApi } from "./changes.ts";
-import { machineBase, MachinesApi } from "./machines.ts";
-import { PromptsApi } from "./prompts.ts";
-import { UploadsApi } from "./uploads.ts";
-import { PushApi } from "./push.ts";
-import { TasksApi } from "./tasks.ts";
-import { SpecsApi } from "./specs.ts";
-import { ReviewsApi } from "./reviews.ts";
-import { TrimApi } from "./trim.ts";
+import type { Labels } from "../protocol/history.ts";
+import type { MessageBody } from "../protocol/message.ts";
+import type { Answer } from "../protocol/request.ts";
+import type { KeysBody, ResumeBody, Settings, StartBody } from "../protocol/session.ts";
+import { callOver, refusal, urlOf } from "./call.ts";
+import type { Body, Call, Query, Transport } from "./call.ts";
+import { changesApi } from "./changes.ts";
+import { machineBase, machinesApi } from "./machines.ts";
+import { promptsApi } from "./prompts.ts";
+import { pushApi } from "./push.ts";
+import { reviewsApi } from "./reviews.ts";
+import { runsApi } from "./runs-api.ts";
+import { specsApi } from "./specs.ts";
+import { tasksApi } from "./tasks.ts";
+import { toolsApi } from "./tools.ts";
+import { trimApi } from "./trim.ts";
+import { uploadsApi } from "./uploads.ts";
 
-/** Carries one HTTP exchange, with the credential. It throws an `offline` error when the daemon cannot be reached. */
-export type Transport = (
-  method: string,
-  path: string,
-  json?: string,
-  signal?: AbortSignal,
-) => Promise<{ status: number; body: string }>;
+export type { Transport };
 
-export type SessionQuery = {
-  adapter?: string;
-  cwd?: string;
-  q?: string;
-  /** Only the pinned ones, or only the others. */
-  pinned?: boolean;
-  /** Only the archived ones. Without it they show only in a search. */
-  archived?: boolean;
-  limit?: number;
-  cursor?: string;
-};
+/** `pinned` gives only the pinned ones, or only the others. Without `archived`, those show only in a search. */
+export type SessionQuery = Query<"GET /api/sessions">;
 
 /** At most one of `before`, `after` and `around`. With none, the newest page. */
-export type ItemQuery = { limit?: number; before?: string; after?: string; around?: string };
+export type ItemQuery = Query<"GET /api/sessions/:id/items">;
 
-/** The daemon's routes, typed. A refusal is thrown as a `CodeTapError`. */
+/** The daemon's routes, typed by the route table. A refusal is thrown as a `CodeTapError`. */
 export class Api {
-  readonly runs = new RunsApi(this.#call.bind(this));
-  readonly tools = new ToolsApi(this.#call.bind(this));
-  readonly changes = new ChangesApi(this.#call.bind(this));
-  readonly prompts = new PromptsApi(this.#call.bind(this));
-  readonly uploads = new UploadsApi(this.#call.bind(this));
-  readonly machines = new MachinesApi(this.#call.bind(this));
-  readonly reviews = new ReviewsApi(this.#call.bind(this));
-  readonly push = new PushApi(this.#call.bind(this));
-  readonly tasks = new TasksApi(this.#call.bind(this));
-  readonly specs = new SpecsApi(this.#call.bind(this));
-  readonly trim = new TrimApi(this.#call.bind(this));
   readonly #transport: Transport;
+  /** Any route, by its method and path. The other members are short names for calls of it. */
+  readonly call: Call = callOver((...exchange) => this.#transport(...exchange));
+  readonly runs = runsApi(this.call);
+  readonly tools = toolsApi(this.call);
+  readonly changes = changesApi(this.call);
+  readonly prompts = promptsApi(this.call);
+  readonly uploads = uploadsApi(this.call);
+  readonly machines = machinesApi(this.call);
+  readonly reviews = reviewsApi(this.call);
+  readonly push = pushApi(this.call);
+  readonly tasks = tasksApi(this.call);
+  readonly specs = specsApi(this.call);
+  readonly trim = trimApi(this.call);
 
   constructor(transport: Transport) {
     this.#transport = transport;
@@ -87,191 +52,76 @@ export class Api {
     );
   }
 
-  health(): Promise<Ok & { version: string }> {
-    return this.#call("GET", "/health");
-  }
+  health = () => this.call("GET /health");
+  signInMethods = () => this.call("GET /api/auth/login");
+  login = (password: string, name?: string) => this.call("POST /api/auth/login", { body: { password, name } });
+  pair = (code: string, name?: string) => this.call("POST /api/auth/pair", { body: { code, name } });
+  createPairing = () => this.call("POST /api/pairings");
+  devices = () => this.call("GET /api/devices");
+  revokeDevice = (id: string) => this.call("DELETE /api/devices/:id", { params: { id } });
 
-  signInMethods(): Promise<{ password: boolean }> {
-    return this.#call("GET", "/api/auth/login");
-  }
-
-  login(password: string, name?: string): Promise<SignIn> {
-    return this.#call("POST", "/api/auth/login", { password, name });
-  }
-
-  pair(code: string, name?: string): Promise<SignIn> {
-    return this.#call("POST", "/api/auth/pair", { code, name });
-  }
-
-  createPairing(): Promise<Pairing> {
-    return this.#call("POST", "/api/pairings");
-  }
-
-  devices(): Promise<Device[]> {
-    return this.#call("GET", "/api/devices");
-  }
-
-  revokeDevice(id: string): Promise<Ok> {
-    return this.#call("DELETE", path`/api/devices/${id}`);
-  }
-
-  daemon(): Promise<DaemonInfo> {
-    return this.#call("GET", "/api/daemon");
-  }
-
-  stopDaemon(all: boolean): Promise<Ok> {
-    return this.#call("POST", "/api/daemon/stop", { all });
-  }
-
-  adapters(): Promise<AdapterInfo[]> {
-    return this.#call("GET", "/api/adapters");
-  }
-
-  adapterChecks(id: string): Promise<Check[]> {
-    return this.#call("GET", path`/api/adapters/${id}/checks`);
-  }
-
-  looks(): Promise<Pick<AdapterInfo, "id" | "look">[]> {
-    return this.#call("GET", "/api/adapters/looks");
-  }
-
+  daemon = () => this.call("GET /api/daemon");
+  stopDaemon = (all: boolean) => this.call("POST /api/daemon/stop", { body: { all } });
+  adapters = () => this.call("GET /api/adapters");
+  adapterChecks = (id: string) => this.call("GET /api/adapters/:id/checks", { params: { id } });
+  looks = () => this.call("GET /api/adapters/looks");
   /** Whether agents started by hand are followed. */
-  followGuests(body: Pick<StartBody, "adapter" | "env"> & { follow: boolean }): Promise<HookSetup[]> {
-    return this.#call("PUT", "/api/guests", body);
-  }
-
+  followGuests = (body: Body<"PUT /api/guests">) => this.call("PUT /api/guests", { body });
   /** With `all`, every project that has a session, also one whose folder is gone. */
-  projects(query: { all?: boolean } = {}): Promise<RecentProject[]> {
-    return this.#call("GET", `/api/projects${search(query)}`);
-  }
-
+  projects = (query?: Query<"GET /api/projects">) => this.call("GET /api/projects", { query });
   /** With no path, the home folder. */
-  folders(folder?: string): Promise<FolderListing> {
-    return this.#call("GET", `/api/folders${search({ path: folder })}`);
-  }
+  folders = (path?: string) => this.call("GET /api/folders", { query: { path } });
 
-  start(body: StartBody): Promise<Started> {
-    return this.#call("POST", "/api/sessions/start", body);
-  }
-
-  resume(body: ResumeBody): Promise<Started> {
-    return this.#call("POST", "/api/sessions/resume", body);
-  }
-
+  start = (body: StartBody) => this.call("POST /api/sessions/start", { body });
+  resume = (body: ResumeBody) => this.call("POST /api/sessions/resume", { body });
   /** With `cwd`, only those of that folder's project. */
-  activeSessions(cwd?: string): Promise<Session[]> {
-    return this.#call("GET", `/api/active-sessions${search({ cwd })}`);
-  }
-
-  close(id: string): Promise<Ok> {
-    return this.#call("DELETE", path`/api/active-sessions/${id}`);
-  }
-
-  sessions(query: SessionQuery = {}): Promise<SessionPage> {
-    return this.#call("GET", `/api/sessions${search(query)}`);
-  }
-
+  activeSessions = (cwd?: string) => this.call("GET /api/active-sessions", { query: { cwd } });
+  close = (id: string) => this.call("DELETE /api/active-sessions/:id", { params: { id } });
+  sessions = (query?: SessionQuery) => this.call("GET /api/sessions", { query });
   /** With `prefix`, the start of an id is enough if it is unique. */
-  session(id: string, options: { prefix?: boolean } = {}): Promise<Session> {
-    return this.#call("GET", path`/api/sessions/${id}` + (options.prefix ? "?prefix=true" : ""));
-  }
+  session = (id: string, query?: Query<"GET /api/sessions/:id">) =>
+    this.call("GET /api/sessions/:id", { params: { id }, query });
+  interrupt = (id: string) => this.call("POST /api/sessions/:id/interrupt", { params: { id } });
+  choices = (id: string) => this.call("GET /api/sessions/:id/choices", { params: { id } });
+  configure = (id: string, body: Settings) => this.call("PATCH /api/sessions/:id/settings", { params: { id }, body });
+  pressKeys = (id: string, body: KeysBody) => this.call("POST /api/sessions/:id/keys", { params: { id }, body });
+  attachment = (id: string) => this.call("GET /api/sessions/:id/attachment", { params: { id } });
 
-  items(id: string, query: ItemQuery = {}): Promise<Timeline> {
-    return this.#call("GET", path`/api/sessions/${id}/items` + search(query));
-  }
-
+  items = (id: string, query?: ItemQuery) => this.call("GET /api/sessions/:id/items", { params: { id }, query });
   /** The whole of an item that a page has `truncated`. */
-  item(id: string, place: string): Promise<Item> {
-    return this.#call("GET", path`/api/sessions/${id}/items/${place}`);
-  }
-
+  item = (id: string, place: string) => this.call("GET /api/sessions/:id/items/:place", { params: { id, place } });
   /** One of an item's `images`, counted from 0. */
-  image(id: string, place: string, index: number): Promise<Picture> {
-    return this.#call("GET", path`/api/sessions/${id}/items/${place}/images/${String(index)}`);
-  }
-
+  image = (id: string, place: string, index: number) =>
+    this.call("GET /api/sessions/:id/items/:place/images/:index", { params: { id, place, index } });
   /** The steps of the subagent that a call started. */
-  subagentItems(id: string, place: string, query: { limit?: number; before?: string } = {}): Promise<Timeline> {
-    return this.#call("GET", path`/api/sessions/${id}/items/${place}/items` + search(query));
-  }
-
+  subagentItems = (id: string, place: string, query?: Query<"GET /api/sessions/:id/items/:place/items">) =>
+    this.call("GET /api/sessions/:id/items/:place/items", { params: { id, place }, query });
   /** With `wait`, it answers once the list, or the search too, has caught up with the agents' files. */
-  history(wait?: "listed" | "indexed"): Promise<HistoryStatus> {
-    return this.#call("GET", `/api/history${search({ wait })}`);
-  }
-
+  history = (wait?: "listed" | "indexed") => this.call("GET /api/history", { query: { wait } });
   /** Only for a conversation that the agent has deleted and CodeTap has kept. */
-  deleteSession(id: string): Promise<{ ok: true }> {
-    return this.#call("DELETE", path`/api/sessions/${id}`);
-  }
-
-  label(id: string, labels: Labels): Promise<Session> {
-    return this.#call("PATCH", path`/api/sessions/${id}`, labels);
-  }
+  deleteSession = (id: string) => this.call("DELETE /api/sessions/:id", { params: { id } });
+  label = (id: string, body: Labels) => this.call("PATCH /api/sessions/:id", { params: { id }, body });
 
   /** The whole conversation as Markdown. */
   async export(id: string): Promise<string> {
-    const reply = await this.#transport("GET", path`/api/sessions/${id}/export`);
+    const reply = await this.#transport("GET", urlOf("GET /api/sessions/:id/export", { params: { id } }));
     if (reply.status < 300) return reply.body;
     throw refusal(reply);
   }
 
   /** Sending to a saved session resumes it. */
-  send(id: string, body: MessageBody): Promise<Message> {
-    return this.#call("POST", path`/api/sessions/${id}/messages`, body);
-  }
-
-  message(id: string, messageId: string): Promise<Message> {
-    return this.#call("GET", path`/api/sessions/${id}/messages/${messageId}`);
-  }
-
-  editMessage(id: string, messageId: string, text: string): Promise<Message> {
-    return this.#call("PATCH", path`/api/sessions/${id}/messages/${messageId}`, { text });
-  }
-
+  send = (id: string, body: MessageBody) => this.call("POST /api/sessions/:id/messages", { params: { id }, body });
+  message = (id: string, messageId: string) =>
+    this.call("GET /api/sessions/:id/messages/:messageId", { params: { id, messageId } });
+  editMessage = (id: string, messageId: string, text: string) =>
+    this.call("PATCH /api/sessions/:id/messages/:messageId", { params: { id, messageId }, body: { text } });
   /** Cancels a queued message, or dismisses a failed or unconfirmed one. */
-  cancelMessage(id: string, messageId: string): Promise<Message> {
-    return this.#call("DELETE", path`/api/sessions/${id}/messages/${messageId}`);
-  }
-
+  cancelMessage = (id: string, messageId: string) =>
+    this.call("DELETE /api/sessions/:id/messages/:messageId", { params: { id, messageId } });
   /** Sends a queued message first, stopping the running turn, or sends a failed or unconfirmed one again. */
-  sendNow(id: string, messageId: string): Promise<Message> {
-    return this.#call("POST", path`/api/sessions/${id}/messages/${messageId}/send`);
-  }
+  sendNow = (id: string, messageId: string) =>
+    this.call("POST /api/sessions/:id/messages/:messageId/send", { params: { id, messageId } });
 
-  interrupt(id: string): Promise<Ok> {
-    return this.#call("POST", path`/api/sessions/${id}/interrupt`);
-  }
-
-  choices(id: string): Promise<Choices> {
-    return this.#call("GET", path`/api/sessions/${id}/choices`);
-  }
-
-  configure(id: string, settings: Settings): Promise<Session> {
-    return this.#call("PATCH", path`/api/sessions/${id}/settings`, settings);
-  }
-
-  pressKeys(id: string, body: KeysBody): Promise<Ok> {
-    return this.#call("POST", path`/api/sessions/${id}/keys`, body);
-  }
-
-  attachment(id: string): Promise<Attachment> {
-    return this.#call("GET", path`/api/sessions/${id}/attachment`);
-  }
-
-  requests(): Promise<OpenRequest[]> {
-    return this.#call("GET", "/api/requests");
-  }
-
-  answer(requestId: string, answer: Answer): Promise<Ok> {
-    return this.#call("POST", path`/api/requests/${requestId}/answer`, answer);
-  }
-
-  async #call<T>(method: string, url: string, body?: object, signal?: AbortSignal): Promise<T> {
-    const reply = await this.#transport(method, url, body && JSON.stringify(body), signal);
-    const value = parseObject(reply.body);
-    // The daemon checks each reply against the schema that T comes from; parsing again would cost the phone 23 kB.
-    if (value && reply.status < 300) return value as T;
-    throw refusal(reply);
-  }
+  requests = () => this.call("GET /api/requests");
+  answer = (id: string, body: Answer) => this.call("POST /api/requests/:id/answer", { params: { id }, body });
 }

@@ -1,41 +1,12 @@
-import type {
-  Changes,
-  ChangesQuery,
-  CommitBody,
-  Committed,
-  DiffQuery,
-  FileDiff,
-  RootedEntry,
-} from "../protocol/changes.ts";
-import { path, search } from "./call.ts";
+import type { ChangesQuery, CommitBody, DiffQuery } from "../protocol/changes.ts";
 import type { Call } from "./call.ts";
 
 /** The files of a session's project, and how they have changed. */
-export class ChangesApi {
-  readonly #call: Call;
-
-  constructor(call: Call) {
-    this.#call = call;
-  }
-
-  status(id: string, query: ChangesQuery = {}): Promise<Changes> {
-    return this.#call("GET", path`/api/sessions/${id}/changes` + search(query));
-  }
-
-  diff(id: string, query: DiffQuery): Promise<FileDiff> {
-    return this.#call("GET", path`/api/sessions/${id}/diff` + search(query));
-  }
-
-  commit(id: string, body: CommitBody): Promise<Committed> {
-    return this.#call("POST", path`/api/sessions/${id}/commit`, body);
-  }
-
+export const changesApi = (call: Call) => ({
+  status: (id: string, query?: ChangesQuery) => call("GET /api/sessions/:id/changes", { params: { id }, query }),
+  diff: (id: string, query: DiffQuery) => call("GET /api/sessions/:id/diff", { params: { id }, query }),
+  commit: (id: string, body: CommitBody) => call("POST /api/sessions/:id/commit", { params: { id }, body }),
   /** A file or a folder. The empty path is the project's root. */
-  entry(id: string, file: string): Promise<RootedEntry> {
-    return this.#call("GET", path`/api/sessions/${id}/files` + search({ path: file }));
-  }
-
-  fileNames(id: string, q: string): Promise<string[]> {
-    return this.#call("GET", path`/api/sessions/${id}/file-names` + search({ q }));
-  }
-}
+  entry: (id: string, path: string) => call("GET /api/sessions/:id/files", { params: { id }, query: { path } }),
+  fileNames: (id: string, q: string) => call("GET /api/sessions/:id/file-names", { params: { id }, query: { q } }),
+});

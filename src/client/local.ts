@@ -10,7 +10,7 @@ import { namesSet } from "../system/home.ts";
 import type { Home } from "../system/home.ts";
 import { Api } from "./api.ts";
 import type { Transport } from "./api.ts";
-import { refusal } from "./call.ts";
+import { refusal, urlOf } from "./call.ts";
 import { Link } from "./link.ts";
 
 /** Node takes 16 KB of headers. */
@@ -121,7 +121,7 @@ export async function localLink(home: Home, tap?: (text: string) => void): Promi
   const { WebSocket } = await import("ws");
   const headers = callerHeaders(home);
   return new Link(localApi(home), (on) => {
-    const socket = new WebSocket("ws://localhost/api/events", {
+    const socket = new WebSocket(`ws://localhost${urlOf("GET /api/events")}`, {
       headers,
       createConnection: () => connect(home.socket),
     });

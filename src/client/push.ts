@@ -1,27 +1,10 @@
-import type { PushBody, PushStatus } from "../protocol/push.ts";
-import type { Call, Ok } from "./call.ts";
+import type { PushBody } from "../protocol/push.ts";
+import type { Call } from "./call.ts";
 
 /** The notifications of the device that calls. */
-export class PushApi {
-  readonly #call: Call;
-
-  constructor(call: Call) {
-    this.#call = call;
-  }
-
-  status(): Promise<PushStatus> {
-    return this.#call("GET", "/api/push");
-  }
-
-  update(body: PushBody): Promise<PushStatus> {
-    return this.#call("PUT", "/api/push", body);
-  }
-
-  turnOff(): Promise<PushStatus> {
-    return this.#call("DELETE", "/api/push");
-  }
-
-  test(): Promise<Ok> {
-    return this.#call("POST", "/api/push/test");
-  }
-}
+export const pushApi = (call: Call) => ({
+  status: () => call("GET /api/push"),
+  update: (body: PushBody) => call("PUT /api/push", { body }),
+  turnOff: () => call("DELETE /api/push"),
+  test: () => call("POST /api/push/test"),
+});

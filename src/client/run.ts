@@ -3,6 +3,7 @@ import type { HostFrame, RunBody, RunEnd, RunFrame, RunProgress } from "../proto
 import type { ToolReply } from "../protocol/tools.ts";
 import { poll } from "../system/async.ts";
 import type { Home } from "../system/home.ts";
+import { urlOf } from "./call.ts";
 import { localApi, localLines } from "./local.ts";
 import { ensureDaemon, isRunning } from "./start.ts";
 
@@ -55,7 +56,8 @@ class Turn {
   async follow(): Promise<RunEnd> {
     const { signal } = this.#host;
     if (signal?.aborted && !this.hasBegun) throw new CodeTapError("cancelled", "The turn was cancelled.");
-    const lines = await localLines(this.#home, "/api/runs", JSON.stringify({ ...this.#body, rejoin: this.#rejoin }));
+    const body: RunBody = { ...this.#body, rejoin: this.#rejoin };
+    const lines = await localLines(this.#home, urlOf("POST /api/runs"), JSON.stringify(body));
     // If it fails, the turn has ended or the connection is about to.
     const cancel = (): void =>
       void localApi(this.#home)

@@ -1,57 +1,16 @@
-import type { Picture } from "../protocol/history.ts";
-import type {
-  ApproveBody,
-  CheckBody,
-  DescribeBody,
-  NewSpecBody,
-  Spec,
-  SpecSummary,
-  SpecUpdateBody,
-} from "../protocol/spec.ts";
-import { path, search } from "./call.ts";
+import type { ApproveBody, CheckBody, DescribeBody, NewSpecBody, SpecUpdateBody } from "../protocol/spec.ts";
 import type { Call } from "./call.ts";
 
 /** `cwd` is any folder of the work tree, and `id` a spec's name or its number. */
-export class SpecsApi {
-  readonly #call: Call;
-
-  constructor(call: Call) {
-    this.#call = call;
-  }
-
-  list(cwd: string): Promise<SpecSummary[]> {
-    return this.#call("GET", `/api/specs${search({ cwd })}`);
-  }
-
-  get(cwd: string, id: string): Promise<Spec> {
-    return this.#call("GET", path`/api/specs/${id}` + search({ cwd }));
-  }
-
-  attachment(cwd: string, id: string, name: string): Promise<Picture> {
-    return this.#call("GET", path`/api/specs/${id}/attachments/${name}` + search({ cwd }));
-  }
-
-  create(body: NewSpecBody): Promise<Spec> {
-    return this.#call("POST", "/api/specs", body);
-  }
-
-  update(id: string, body: SpecUpdateBody): Promise<Spec> {
-    return this.#call("PATCH", path`/api/specs/${id}`, body);
-  }
-
-  approve(id: string, body: ApproveBody): Promise<Spec> {
-    return this.#call("POST", path`/api/specs/${id}/approve`, body);
-  }
-
-  check(id: string, body: CheckBody): Promise<Spec> {
-    return this.#call("POST", path`/api/specs/${id}/check`, body);
-  }
-
-  cancelCheck(cwd: string, id: string): Promise<Spec> {
-    return this.#call("DELETE", path`/api/specs/${id}/check` + search({ cwd }));
-  }
-
-  describe(id: string, body: DescribeBody): Promise<Spec> {
-    return this.#call("POST", path`/api/specs/${id}/describe`, body);
-  }
-}
+export const specsApi = (call: Call) => ({
+  list: (cwd: string) => call("GET /api/specs", { query: { cwd } }),
+  get: (cwd: string, id: string) => call("GET /api/specs/:id", { params: { id }, query: { cwd } }),
+  attachment: (cwd: string, id: string, name: string) =>
+    call("GET /api/specs/:id/attachments/:name", { params: { id, name }, query: { cwd } }),
+  create: (body: NewSpecBody) => call("POST /api/specs", { body }),
+  update: (id: string, body: SpecUpdateBody) => call("PATCH /api/specs/:id", { params: { id }, body }),
+  approve: (id: string, body: ApproveBody) => call("POST /api/specs/:id/approve", { params: { id }, body }),
+  check: (id: string, body: CheckBody) => call("POST /api/specs/:id/check", { params: { id }, body }),
+  cancelCheck: (cwd: string, id: string) => call("DELETE /api/specs/:id/check", { params: { id }, query: { cwd } }),
+  describe: (id: string, body: DescribeBody) => call("POST /api/specs/:id/describe", { params: { id }, body }),
+});

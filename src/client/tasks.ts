@@ -1,75 +1,32 @@
-import type { LandBody, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../protocol/task.ts";
-import { path, search } from "./call.ts";
-import type { Call, Ok } from "./call.ts";
+import type { LandBody, TaskBody } from "../protocol/task.ts";
+import type { Call } from "./call.ts";
+
+export type TasksApi = ReturnType<typeof tasksApi>;
 
 /** Supervised sessions, each in a git worktree of its own. A unique start of a task's id is enough. */
-export class TasksApi {
-  readonly #call: Call;
-
-  constructor(call: Call) {
-    this.#call = call;
-  }
-
+export const tasksApi = (call: Call) => ({
   /** It answers once the worktree is there; the worker starts after that. */
-  create(body: TaskBody): Promise<TaskDetail> {
-    return this.#call("POST", "/api/tasks", body);
-  }
-
+  create: (body: TaskBody) => call("POST /api/tasks", { body }),
   /** Newest first; with `cwd`, of that folder's project. */
-  list(cwd?: string): Promise<Task[]> {
-    return this.#call("GET", `/api/tasks${search({ cwd })}`);
-  }
-
+  list: (cwd?: string) => call("GET /api/tasks", { query: { cwd } }),
   /** It throws why no task can start there, such as for a repository with no commit. */
-  choices(cwd: string): Promise<TaskChoices> {
-    return this.#call("GET", `/api/task-choices${search({ cwd })}`);
-  }
-
+  choices: (cwd: string) => call("GET /api/task-choices", { query: { cwd } }),
   /** The commands that the user has allowed in every task of a folder's project. With `forget`, that ends. */
-  allowed(cwd: string, options: { forget?: boolean } = {}): Promise<string[]> {
-    return this.#call(options.forget ? "DELETE" : "GET", `/api/task-commands${search({ cwd })}`);
-  }
-
+  allowed: (cwd: string, options: { forget?: boolean } = {}) =>
+    call(options.forget ? "DELETE /api/task-commands" : "GET /api/task-commands", { query: { cwd } }),
   /** With `wait`, it answers when the task is no longer queued, working or checking, or after so many seconds. */
-  get(id: string, wait?: number): Promise<TaskDetail> {
-    return this.#call("GET", url(id, search({ wait })));
-  }
-
+  get: (id: string, wait?: number) => call("GET /api/tasks/:id", { params: { id }, query: { wait } }),
   /** Goes on with a task that has failed, was stopped or is wedged, in the same worktree and conversation. */
-  retry(id: string): Promise<TaskDetail> {
-    return this.#call("POST", url(id, "/retry"));
-  }
-
+  retry: (id: string) => call("POST /api/tasks/:id/retry", { params: { id } }),
   /** Ends its worker and commands. The worktree stays. */
-  stop(id: string): Promise<TaskDetail> {
-    return this.#call("POST", url(id, "/stop"));
-  }
-
+  stop: (id: string) => call("POST /api/tasks/:id/stop", { params: { id } }),
   /** Starts the checks again. A failure does not go to the worker. */
-  check(id: string): Promise<TaskDetail> {
-    return this.#call("POST", url(id, "/check"));
-  }
-
+  check: (id: string) => call("POST /api/tasks/:id/check", { params: { id } }),
   /** A refusal leaves its `obstacle` on the task. A failed or stopped task throws `needs_consent` without `force`. */
-  land(id: string, body: LandBody = {}): Promise<TaskDetail> {
-    return this.#call("POST", url(id, "/land"), body);
-  }
-
+  land: (id: string, body: LandBody = {}) => call("POST /api/tasks/:id/land", { params: { id }, body }),
   /** Merges the base into the worktree, and asks the worker to resolve the conflicts. */
-  resolve(id: string): Promise<TaskDetail> {
-    return this.#call("POST", url(id, "/resolve"));
-  }
-
-  unsaved(id: string): Promise<Unsaved> {
-    return this.#call("GET", url(id, "/unsaved"));
-  }
-
+  resolve: (id: string) => call("POST /api/tasks/:id/resolve", { params: { id } }),
+  unsaved: (id: string) => call("GET /api/tasks/:id/unsaved", { params: { id } }),
   /** With unsaved work it throws `needs_consent`, unless that is discarded. */
-  remove(id: string, options: { discard?: boolean } = {}): Promise<Ok> {
-    return this.#call("DELETE", url(id, search(options)));
-  }
-}
-
-function url(id: string, rest: string): string {
-  return path`/api/tasks/${id}` + rest;
-}
+  remove: (id: string, query?: { discard?: boolean }) => call("DELETE /api/tasks/:id", { params: { id }, query }),
+});

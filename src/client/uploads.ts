@@ -1,24 +1,15 @@
-import type { Upload } from "../protocol/upload.ts";
-import { path, search } from "./call.ts";
-import type { Call, Ok } from "./call.ts";
+import { urlOf } from "./call.ts";
+import type { Call } from "./call.ts";
+
+export type UploadsApi = ReturnType<typeof uploadsApi>;
 
 /** Where to PUT a file's bytes. A `Transport` carries only JSON, and tells no progress. */
-export function uploadUrl(sessionId: string, id: string, name?: string): string {
-  return path`/api/sessions/${sessionId}/uploads/${id}` + search({ name });
+export function uploadUrl(id: string, uploadId: string, name?: string): string {
+  return urlOf("PUT /api/sessions/:id/uploads/:uploadId", { params: { id, uploadId }, query: { name } });
 }
 
-export class UploadsApi {
-  readonly #call: Call;
-
-  constructor(call: Call) {
-    this.#call = call;
-  }
-
-  get(sessionId: string, id: string): Promise<Upload> {
-    return this.#call("GET", uploadUrl(sessionId, id));
-  }
-
-  remove(sessionId: string, id: string): Promise<Ok> {
-    return this.#call("DELETE", uploadUrl(sessionId, id));
-  }
-}
+export const uploadsApi = (call: Call) => ({
+  get: (id: string, uploadId: string) => call("GET /api/sessions/:id/uploads/:uploadId", { params: { id, uploadId } }),
+  remove: (id: string, uploadId: string) =>
+    call("DELETE /api/sessions/:id/uploads/:uploadId", { params: { id, uploadId } }),
+});

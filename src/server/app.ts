@@ -14,29 +14,28 @@ import { VERSION } from "../protocol/build.ts";
 import { SUBPROTOCOL } from "../protocol/events.ts";
 import { handleErrors } from "./errors.ts";
 import { guard } from "./guard.ts";
+import { serveRoutes } from "./handlers.ts";
 import { limitCalls, LIMITS, nestingFault } from "./limits.ts";
 import { closePlainHttp } from "./plain-http.ts";
-import { accessRoutes } from "./routes/access.ts";
-import { changeRoutes } from "./routes/changes.ts";
-import { eventRoutes } from "./routes/events.ts";
-import { historyRoutes } from "./routes/history.ts";
-import { hookRoutes } from "./routes/hooks.ts";
-import { joinedMachineRoutes } from "./routes/joined-machines.ts";
-import { machineRoutes } from "./routes/machine.ts";
-import { messageRoutes } from "./routes/messages.ts";
-import { promptRoutes } from "./routes/prompts.ts";
-import { pushRoutes } from "./routes/push.ts";
-import { requestRoutes } from "./routes/requests.ts";
-import { reviewRoutes } from "./routes/reviews.ts";
-import { runRoutes } from "./routes/runs.ts";
-import { sessionRoutes } from "./routes/sessions.ts";
-import { specRoutes } from "./routes/specs.ts";
-import { taskRoutes } from "./routes/tasks.ts";
-import { toolRoutes } from "./routes/tools.ts";
-import { uploadRoutes } from "./routes/uploads.ts";
-import { trimRoutes } from "./routes/trim.ts";
+import { accessHandlers } from "./routes/access.ts";
+import { changeHandlers } from "./routes/changes.ts";
+import { expectSessions, historyHandlers } from "./routes/history.ts";
+import { hookHandlers } from "./routes/hooks.ts";
+import { joinedMachineHandlers, proxyRoutes } from "./routes/joined-machines.ts";
+import { machineHandlers } from "./routes/machine.ts";
+import { messageHandlers } from "./routes/messages.ts";
+import { promptHandlers } from "./routes/prompts.ts";
+import { pushHandlers } from "./routes/push.ts";
+import { requestHandlers } from "./routes/requests.ts";
+import { reviewHandlers } from "./routes/reviews.ts";
+import { runHandlers } from "./routes/runs.ts";
+import { sessionHandlers } from "./routes/sessions.ts";
+import { specHandlers } from "./routes/specs.ts";
+import { taskHandlers } from "./routes/tasks.ts";
+import { toolHandlers } from "./routes/tools.ts";
+import { uploadHandlers } from "./routes/uploads.ts";
+import { trimHandlers } from "./routes/trim.ts";
 import { webRoutes } from "./routes/web.ts";
-import { workspaceRoutes } from "./routes/workspace.ts";
 import type { App, Services } from "./services.ts";
 
 export async function createApp(services: Services): Promise<App> {
@@ -87,30 +86,28 @@ export async function createApp(services: Services): Promise<App> {
     transformObject: jsonSchemaTransformObject,
   });
 
-  for (const routes of [
-    machineRoutes,
-    accessRoutes,
-    pushRoutes,
-    joinedMachineRoutes,
-    sessionRoutes,
-    historyRoutes,
-    messageRoutes,
-    uploadRoutes,
-    promptRoutes,
-    changeRoutes,
-    specRoutes,
-    requestRoutes,
-    reviewRoutes,
-    taskRoutes,
-    trimRoutes,
-    hookRoutes,
-    toolRoutes,
-    workspaceRoutes,
-    runRoutes,
-    eventRoutes,
-  ]) {
-    routes(app, services);
-  }
+  expectSessions(app, services);
+  serveRoutes(app, {
+    ...machineHandlers(app, services),
+    ...accessHandlers(app, services),
+    ...pushHandlers(services),
+    ...joinedMachineHandlers(services),
+    ...sessionHandlers(services),
+    ...historyHandlers(services),
+    ...messageHandlers(services),
+    ...uploadHandlers(services),
+    ...promptHandlers(services),
+    ...changeHandlers(services),
+    ...specHandlers(services),
+    ...requestHandlers(services),
+    ...reviewHandlers(services),
+    ...taskHandlers(services),
+    ...trimHandlers(services),
+    ...hookHandlers(services),
+    ...toolHandlers(services),
+    ...runHandlers(services),
+  });
+  proxyRoutes(app, services);
   await webRoutes(app, services);
   await app.ready();
   return app;

@@ -3,31 +3,21 @@ import type { Credential } from "../access/access.ts";
 import type { Addresses } from "../access/addresses.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import { CALLER_HEADER, TOKEN_SUBPROTOCOL_PREFIX, VARIABLES_HEADER } from "../protocol/events.ts";
+import type { Takes } from "../protocol/routes/route.ts";
 import { agentOfVariables, UNFOLLOWED } from "../sessions/calling-agent.ts";
 import { guestAbove } from "../sessions/guest-shell.ts";
 import type { App, Services } from "./services.ts";
-
-type Takes = "anyone" | readonly Credential["kind"][];
 
 declare module "fastify" {
   interface FastifyContextConfig {
     /** The credentials that the route takes. A route that does not say cannot be registered. */
     takes?: Takes;
-    /** It changes nothing but what we know of the caller, so a reviewer may call it. */
     onlyReports?: true;
   }
   interface FastifyRequest {
     credential: Credential | undefined;
   }
 }
-
-export const ANYONE = { takes: "anyone" } as const;
-export const OWNER = { takes: ["owner"] } as const;
-export const DEVICE = { takes: ["device"] } as const;
-export const USER = { takes: ["owner", "device"] } as const;
-export const USER_OR_AGENT = { takes: ["owner", "device", "launch"] } as const;
-export const OWNER_OR_AGENT = { takes: ["owner", "launch"] } as const;
-export const AGENT = { takes: ["launch"] } as const;
 
 const CONTENT_POLICY = [
   "default-src 'self'",

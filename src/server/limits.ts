@@ -4,6 +4,8 @@ import type { App } from "./services.ts";
 /** Each is far above what a person or an agent brings. docs/troubleshooting.md lists them with the rest. */
 export const LIMITS = {
   bodyBytes: 8 * 2 ** 20,
+  /** For the routes that read a body from anyone. */
+  smallBodyBytes: 8192,
   /** For a hook with a whole file in it, attachments in a spec or a tool call, and a host tool's reply. */
   largeBodyBytes: 64 * 2 ** 20,
   nesting: 200,

@@ -6,7 +6,6 @@ import type {
   RawServerDefault,
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
-import { z } from "zod";
 import type { Access } from "../access/access.ts";
 import type { History } from "../history/history.ts";
 import type { Addresses } from "../access/addresses.ts";
@@ -20,7 +19,6 @@ import type { Catalog } from "../sessions/catalog.ts";
 import type { Core } from "../sessions/core.ts";
 import type { Guests } from "../sessions/guests.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
-import { PAGE_SIZE } from "../sessions/live-timeline.ts";
 import type { McpInstalls } from "../sessions/mcp-installs.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { Specs } from "../specs/specs.ts";
@@ -62,20 +60,3 @@ export type App = FastifyInstance<
   FastifyBaseLogger,
   ZodTypeProvider
 >;
-
-export const Ok = z.object({ ok: z.literal(true) });
-export const OK = { ok: true } as const;
-export const IdParams = z.object({ id: z.string() });
-export const Limit = z.coerce.number().int().min(1).max(1000).default(PAGE_SIZE);
-export const Text = z
-  .string()
-  .optional()
-  .transform((text) => text || undefined);
-export const Failure = z
-  .object({ error: z.string().describe("The cause and the fix"), code: z.string() })
-  .meta({ id: "Error" });
-
-/** The `response` of a route's schema. */
-export function replies<T extends z.ZodType>(success: T): { 200: T; default: typeof Failure } {
-  return { 200: success, default: Failure };
-}

@@ -1,18 +1,19 @@
 import { normalizeIP } from "@fastify/rate-limit";
 import type { FastifyRequest } from "fastify";
-import { z } from "zod";
 import { CodeTapError } from "../../protocol/errors.ts";
-import { Device, Pairing, SignIn } from "../../protocol/machine.ts";
-import { ANYONE, credentialOf, USER } from "../guard.ts";
-import { IdParams, OK, Ok, replies } from "../services.ts";
+import type { SignIn } from "../../protocol/machine.ts";
+import type { ACCESS_ROUTES } from "../../protocol/routes/access.ts";
+import { credentialOf } from "../guard.ts";
+import { OK } from "../handlers.ts";
+import type { Handlers } from "../handlers.ts";
 import type { App, Services } from "../services.ts";
 
 const GUESSES_A_MINUTE = 10;
-/** These routes read a body from anyone. */
-const SIGN_IN_BYTES = 8192;
-const Named = z.object({ name: z.string().max(200).optional().describe("Shown by `codetap devices`") });
 
-export function accessRoutes(app: App, { access, addresses, certificate, daemon }: Services): void {
+export function accessHandlers(
+  app: App,
+  { access, addresses, certificate, daemon }: Services,
+): Handlers<typeof ACCESS_ROUTES> {
   const limit = app.createRateLimit({
     max: GUESSES_A_MINUTE,
     timeWindow: 60_000,
@@ -31,38 +32,11 @@ export function accessRoutes(app: App, { access, addresses, certificate, daemon 
     return result;
   }
 
-  app.get("/api/auth/login", {
-    config: ANYONE,
-    schema: { summary: "Whether a password is taken", response: replies(z.object({ password: z.boolean() })) },
-    handler: () => ({ password: access.takesPassword }),
-  });
-
-  app.post("/api/auth/login", {
-    config: ANYONE,
-    bodyLimit: SIGN_IN_BYTES,
-    schema: {
-      summary: "Sign in by password",
-      body: Named.extend({ password: z.string().max(1000) }),
-      response: replies(SignIn),
-    },
-    handler: (request) => attempt(request, () => access.login(request.body.password, request.body.name)),
-  });
-
-  app.post("/api/auth/pair", {
-    config: ANYONE,
-    bodyLimit: SIGN_IN_BYTES,
-    schema: {
-      summary: "Sign in by pairing code",
-      body: Named.extend({ code: z.string().max(100) }),
-      response: replies(SignIn),
-    },
-    handler: (request) => attempt(request, () => access.pair(request.body.code, request.body.name)),
-  });
-
-  app.post("/api/pairings", {
-    config: USER,
-    schema: { summary: "Make a pairing code that works once", response: replies(Pairing) },
-    async handler(request) {
+  return {
+    "GET /api/auth/login": () => ({ password: access.takesPassword }),
+    "POST /api/auth/login": (request) => attempt(request, () => access.login(request.body.password, request.body.name)),
+    "POST /api/auth/pair": (request) => attempt(request, () => access.pair(request.body.code, request.body.name)),
+    "POST /api/pairings": async (request) => {
       await certificate.ensure();
       const pairing = access.createPairingCode(credentialOf(request));
       // In the fragment, which a browser sends to no server.
@@ -71,12 +45,7 @@ export function accessRoutes(app: App, { access, addresses, certificate, daemon 
       const trust = addresses.trustAt(url);
       return { ...pairing, url: linkAt(url), trust: trust && { ...trust, url: linkAt(trust.url) } };
     },
-  });
-
-  app.get("/api/devices", {
-    config: USER,
-    schema: { summary: "The paired devices", response: replies(z.array(Device)) },
-    handler: ({ credential }) =>
+    "GET /api/devices": ({ credential }) =>
       access
         .devices()
         .map((device) =>
@@ -84,14 +53,9 @@ export function accessRoutes(app: App, { access, addresses, certificate, daemon 
             ? { ...device, isCaller: true as const }
             : device,
         ),
-  });
-
-  app.delete("/api/devices/:id", {
-    config: USER,
-    schema: { summary: "Revoke a device and close its connections", params: IdParams, response: replies(Ok) },
-    handler({ params }) {
+    "DELETE /api/devices/:id": ({ params }) => {
       access.revoke(params.id);
       return OK;
     },
-  });
+  };
 }

@@ -1,86 +1,58 @@
 import { once } from "node:events";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { WebSocket } from "ws";
-import { z } from "zod";
 import { proxiedPath } from "../../machines/address.ts";
 import { requestTag, tagOn } from "../../notify/notices.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { CLOSE_OFFLINE, CLOSE_REVOKED, HEARTBEAT_MS } from "../../protocol/events.ts";
-import { JoinBody, JoinedMachine, ListedMachine, RemovedMachine } from "../../protocol/joined-machine.ts";
+import type { JOINED_MACHINE_ROUTES } from "../../protocol/routes/joined-machines.ts";
+import { USER } from "../../protocol/routes/route.ts";
 import { onBeat } from "../../system/async.ts";
-import { credentialOf, DEVICE, USER } from "../guard.ts";
+import { credentialOf } from "../guard.ts";
 import { checkStreams, LIMITS } from "../limits.ts";
-import { IdParams, replies, Text } from "../services.ts";
+import { withoutBodyParsing } from "../handlers.ts";
+import type { Handlers } from "../handlers.ts";
 import type { App, Services } from "../services.ts";
 
 type Proxied = FastifyRequest<{ Params: { id: string; "*": string } }>;
 
-export function joinedMachineRoutes(app: App, services: Services): void {
+export function joinedMachineHandlers(services: Services): Handlers<typeof JOINED_MACHINE_ROUTES> {
   const { machines, notifier } = services;
-  const limitStreams = async ({ ws }: FastifyRequest): Promise<void> => {
-    if (ws) checkStreams(app.websocketServer.clients.size);
-  };
 
-  app.get("/api/machines", {
-    config: USER,
-    schema: { summary: "The joined machines", response: replies(z.array(ListedMachine)) },
-    handler: () => machines.list(),
-  });
-
-  app.post("/api/machines", {
-    config: USER,
-    schema: { summary: "Join another daemon, or the same one anew", body: JoinBody, response: replies(JoinedMachine) },
-    handler({ body, credential }) {
+  return {
+    "GET /api/machines": () => machines.list(),
+    "POST /api/machines": ({ body, credential }) => {
       if (credential?.kind === "owner" || (body.ssh === undefined && !body.insecure)) return machines.add(body);
       throw new CodeTapError("forbidden", "Do this on the machine itself, with `codetap machines add`.");
     },
-  });
-
-  app.post("/api/machines/:id/retry", {
-    config: USER,
-    schema: { summary: "Try now to reach a machine", params: IdParams, response: replies(JoinedMachine) },
-    handler: ({ params }) => machines.retry(params.id),
-  });
-
-  app.delete("/api/machines/:id", {
-    config: USER,
-    schema: { summary: "Forget a machine, and revoke our token", params: IdParams, response: replies(RemovedMachine) },
-    handler: ({ params }) => machines.remove(params.id),
-  });
-
-  app.route({
-    method: "GET",
-    url: "/api/notices",
-    config: DEVICE,
-    schema: { summary: "A WebSocket of notices, for a front machine", querystring: z.object({ after: Text }) },
-    onRequest: limitStreams,
-    wsHandler(socket, request) {
+    "POST /api/machines/:id/retry": ({ params }) => machines.retry(params.id),
+    "DELETE /api/machines/:id": ({ params }) => machines.remove(params.id),
+    "GET /api/notices": (socket, request) => {
       const send = (frame: object): void =>
         socket.bufferedAmount > LIMITS.backlogBytes ? socket.terminate() : socket.send(JSON.stringify(frame));
       const stopHeartbeat = onBeat(HEARTBEAT_MS, () => send({}));
       socket.on("close", notifier.feed.follow(request.query.after, send)).on("close", stopHeartbeat);
       closeWhenRevoked(services, request, socket);
     },
-    handler() {
-      throw new CodeTapError("bad_request", "This is a WebSocket. Connect with an upgrade.");
-    },
-  });
+  };
+}
 
-  // In a scope of its own, where no body is parsed: it passes as it comes.
-  void app.register(async (scope: App) => {
-    scope.removeAllContentTypeParsers();
-    scope.addContentTypeParser("*", (_request, _body, done) => done(null));
-    const route = {
-      url: "/api/machines/:id/api/*",
-      config: USER,
-      handler: (request: Proxied, reply: FastifyReply) => forward(services, request, reply),
-    };
+/** Passes any route on to a joined machine. It has no row in the table, since that machine checks the call. */
+export function proxyRoutes(app: App, services: Services): void {
+  const route = {
+    url: "/api/machines/:id/api/*",
+    config: { takes: USER },
+    handler: (request: Proxied, reply: FastifyReply) => forward(services, request, reply),
+  };
+  withoutBodyParsing(app, (scope) => {
     scope.route({ ...route, schema: { hide: true }, method: ["POST", "PUT", "PATCH", "DELETE"] });
     scope.route({
       ...route,
       schema: { hide: true },
       method: "GET",
-      onRequest: limitStreams,
+      async onRequest({ ws }) {
+        if (ws) checkStreams(app.websocketServer.clients.size);
+      },
       wsHandler: (socket, request) => bridge(services, request, socket),
     });
   });

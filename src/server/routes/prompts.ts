@@ -1,29 +1,16 @@
-import { z } from "zod";
-import { SavedPrompt } from "../../protocol/prompt.ts";
+import type { PROMPT_ROUTES } from "../../protocol/routes/prompts.ts";
 import { readMessage } from "../../sessions/outbox.ts";
-import { USER } from "../guard.ts";
-import { IdParams, OK, Ok, replies } from "../services.ts";
-import type { App, Services } from "../services.ts";
+import { OK } from "../handlers.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
 
-export function promptRoutes(app: App, { core }: Services): void {
-  app.get("/api/prompts", {
-    config: USER,
-    schema: { summary: "Saved prompts, newest first", response: replies(z.array(SavedPrompt)) },
-    handler: () => core.store.prompts.all(),
-  });
-
-  app.post("/api/prompts", {
-    config: USER,
-    schema: { summary: "Save a prompt", body: SavedPrompt.pick({ text: true }), response: replies(SavedPrompt) },
-    handler: ({ body }) => core.store.prompts.save(readMessage(body, true).text.trim()),
-  });
-
-  app.delete("/api/prompts/:id", {
-    config: USER,
-    schema: { summary: "Forget a saved prompt", params: IdParams, response: replies(Ok) },
-    handler: ({ params }) => {
+export function promptHandlers({ core }: Services): Handlers<typeof PROMPT_ROUTES> {
+  return {
+    "GET /api/prompts": () => core.store.prompts.all(),
+    "POST /api/prompts": ({ body }) => core.store.prompts.save(readMessage(body, true).text.trim()),
+    "DELETE /api/prompts/:id": ({ params }) => {
       core.store.prompts.remove(params.id);
       return OK;
     },
-  });
+  };
 }

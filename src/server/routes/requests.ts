@@ -1,29 +1,17 @@
-import { z } from "zod";
 import { requestTag } from "../../notify/notices.ts";
-import { Answer, OpenRequest } from "../../protocol/request.ts";
-import { credentialOf, USER, USER_OR_AGENT } from "../guard.ts";
-import { IdParams, OK, Ok, replies } from "../services.ts";
-import type { App, Services } from "../services.ts";
+import type { REQUEST_ROUTES } from "../../protocol/routes/requests.ts";
+import { credentialOf } from "../guard.ts";
+import { OK } from "../handlers.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
 
-export function requestRoutes(app: App, services: Services): void {
+export function requestHandlers(services: Services): Handlers<typeof REQUEST_ROUTES> {
   const { core, sessions, access, notifier } = services;
 
-  app.get("/api/requests", {
-    config: USER_OR_AGENT,
-    schema: { summary: "The inbox, longest wait first", response: replies(z.array(OpenRequest)) },
-    handler: (request) =>
+  return {
+    "GET /api/requests": (request) =>
       core.inbox.list().filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
-  });
-
-  app.post("/api/requests/:id/answer", {
-    config: USER,
-    schema: {
-      summary: "Answer a request; 409 once it is answered",
-      params: IdParams,
-      body: Answer,
-      response: replies(Ok),
-    },
-    async handler(request) {
+    "POST /api/requests/:id/answer": async (request) => {
       const { params, body, credential } = request;
       const answer = (): Promise<void> => sessions.answer(params.id, body);
       await (credential?.kind === "device"
@@ -31,5 +19,5 @@ export function requestRoutes(app: App, services: Services): void {
         : answer());
       return OK;
     },
-  });
+  };
 }

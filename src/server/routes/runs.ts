@@ -1,36 +1,25 @@
 import type { FastifyRequest } from "fastify";
-import { z } from "zod";
 import { CodeTapError } from "../../protocol/errors.ts";
-import { RunBody } from "../../protocol/run.ts";
-import { ToolReply } from "../../protocol/tools.ts";
+import type { RUN_ROUTES } from "../../protocol/routes/runs.ts";
 import type { Run } from "../../runs/run.ts";
 import { callingSession } from "../caller.ts";
-import { OWNER_OR_AGENT } from "../guard.ts";
-import { LIMITS } from "../limits.ts";
-import { IdParams, OK, Ok, replies } from "../services.ts";
-import type { App, Services } from "../services.ts";
+import { OK } from "../handlers.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
 
-export function runRoutes(app: App, { runs, history }: Services): void {
+export function runHandlers({ runs, history }: Services): Handlers<typeof RUN_ROUTES> {
   const named = (request: FastifyRequest, id: string): Run => {
     const run = runs.find(id, callingSession(request));
     if (!run) throw new CodeTapError("not_found", `There is no run "${id}". It may have ended.`);
     return run;
   };
 
-  app.post("/api/runs", {
-    config: OWNER_OR_AGENT,
-    schema: {
-      summary:
-        "Run one turn. The reply is lines of JSON, the last a `result` or an `error`; hanging up cancels the turn",
-      body: RunBody,
-    },
-    async preHandler({ body }) {
+  return {
+    "POST /api/runs": async (request, reply) => {
+      const { body } = request;
       // The conversation may be one that a bare agent has only just saved.
       if (body.resume) await history.expect(body.resume);
       if (body.continue) await history.indexing.until("listed");
-    },
-    handler(request, reply) {
-      const { body } = request;
       if (request.socket.destroyed) return;
       const known = runs.find(body.id, callingSession(request));
       const run = known ?? runs.start(body, callingSession(request));
@@ -51,29 +40,13 @@ export function runRoutes(app: App, { runs, history }: Services): void {
         if (!runs.isReleased) run.cancel("The program that started the turn has gone.");
       });
     },
-  });
-
-  app.delete("/api/runs/:id", {
-    config: OWNER_OR_AGENT,
-    schema: { summary: "Cancel a turn; its stream says when it has stopped", params: IdParams, response: replies(Ok) },
-    handler(request) {
+    "DELETE /api/runs/:id": (request) => {
       named(request, request.params.id).cancel();
       return OK;
     },
-  });
-
-  app.post("/api/runs/:id/calls/:callId", {
-    config: OWNER_OR_AGENT,
-    bodyLimit: LIMITS.largeBodyBytes,
-    schema: {
-      summary: "Answer a call of a host tool",
-      params: IdParams.extend({ callId: z.string() }),
-      body: ToolReply,
-      response: replies(Ok),
-    },
-    handler(request) {
+    "POST /api/runs/:id/calls/:callId": (request) => {
       named(request, request.params.id).calls.answer(request.params.callId, request.body);
       return OK;
     },
-  });
+  };
 }

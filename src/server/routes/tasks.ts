@@ -1,18 +1,14 @@
 import type { FastifyRequest } from "fastify";
-import { z } from "zod";
 import { CodeTapError } from "../../protocol/errors.ts";
-import { LandBody, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../../protocol/task.ts";
+import type { TASK_ROUTES } from "../../protocol/routes/tasks.ts";
 import type { Actor } from "../../tasks/tasks.ts";
 import { callingSession } from "../caller.ts";
-import { credentialOf, reachable, USER, USER_OR_AGENT } from "../guard.ts";
-import { IdParams, OK, Ok, replies, Text } from "../services.ts";
-import type { App, Services } from "../services.ts";
+import { credentialOf, reachable } from "../guard.ts";
+import { OK } from "../handlers.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
 
-const params = IdParams;
-const response = replies(TaskDetail);
-const InFolder = z.object({ cwd: z.string().min(1) });
-
-export function taskRoutes(app: App, services: Services): void {
+export function taskHandlers(services: Services): Handlers<typeof TASK_ROUTES> {
   const { core, tasks, access } = services;
   const actorOf = (request: FastifyRequest): Actor => (callingSession(request) === undefined ? "user" : "lead");
   /** A worker can read its own task, but only the user and its lead steer it. */
@@ -23,116 +19,27 @@ export function taskRoutes(app: App, services: Services): void {
     throw new CodeTapError("forbidden", "An agent can do this only to the tasks that it started. Ask the user to.");
   };
 
-  app.post("/api/tasks", {
-    config: USER_OR_AGENT,
-    schema: { summary: "Start a task in a worktree of its own", body: TaskBody, response },
-    handler: (request) => tasks.create(request.body, callingSession(request)),
-  });
-
-  app.get("/api/tasks", {
-    config: USER_OR_AGENT,
-    schema: {
-      summary: "The tasks, newest first",
-      querystring: z.object({ cwd: Text }),
-      response: replies(z.array(Task)),
-    },
-    handler: (request) =>
+  return {
+    "POST /api/tasks": (request) => tasks.create(request.body, callingSession(request)),
+    "GET /api/tasks": (request) =>
       tasks.list(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
-  });
-
-  app.get("/api/task-choices", {
-    config: USER,
-    schema: {
-      summary: "What a task in this folder can start from",
-      querystring: InFolder,
-      response: replies(TaskChoices),
-    },
-    handler: ({ query }) => tasks.choices(query.cwd),
-  });
-
-  app.get("/api/task-commands", {
-    config: USER,
-    schema: {
-      summary: "The commands that are allowed in every task of this folder's project",
-      querystring: InFolder,
-      response: replies(z.array(z.string())),
-    },
-    handler: ({ query }) => tasks.allowed(query.cwd),
-  });
-
-  app.delete("/api/task-commands", {
-    config: USER,
-    schema: { summary: "Forget them", querystring: InFolder, response: replies(z.array(z.string())) },
-    handler: ({ query }) => tasks.allowed(query.cwd, true),
-  });
-
-  app.get("/api/tasks/:id", {
-    config: USER_OR_AGENT,
-    schema: {
-      summary: "One task, with its results and report; `wait` gives it so many seconds to finish or need something",
-      params,
-      querystring: z.object({ wait: z.coerce.number().int().min(0).max(3600).default(0) }),
-      response,
-    },
-    handler(request) {
+    "GET /api/task-choices": ({ query }) => tasks.choices(query.cwd),
+    "GET /api/task-commands": ({ query }) => tasks.allowed(query.cwd),
+    "DELETE /api/task-commands": ({ query }) => tasks.allowed(query.cwd, true),
+    "GET /api/tasks/:id": (request) => {
       const task = tasks.get(request.params.id);
       reachable(services, request, task.sessionId);
       return tasks.wait(task.taskId, request.query.wait);
     },
-  });
-
-  app.post("/api/tasks/:id/retry", {
-    config: USER_OR_AGENT,
-    schema: { summary: "Go on with a task that failed, was stopped or is wedged", params, response },
-    handler: (request) => tasks.retry(steered(request, request.params.id)),
-  });
-
-  app.post("/api/tasks/:id/stop", {
-    config: USER_OR_AGENT,
-    schema: { summary: "End its worker and commands; the worktree stays", params, response },
-    handler: (request) => tasks.stop(steered(request, request.params.id), actorOf(request)),
-  });
-
-  app.post("/api/tasks/:id/check", {
-    config: USER,
-    schema: { summary: "Start its checks again", params, response },
-    handler: (request) => tasks.check(request.params.id),
-  });
-
-  app.post("/api/tasks/:id/land", {
-    config: USER,
-    schema: {
-      summary: "Merge its work into its base, or open a pull request",
-      params,
-      body: LandBody.nullish(),
-      response,
-    },
-    handler: (request) => tasks.land(request.params.id, request.body ?? {}),
-  });
-
-  app.post("/api/tasks/:id/resolve", {
-    config: USER,
-    schema: { summary: "Hand the conflict of its last landing to the worker", params, response },
-    handler: (request) => tasks.resolve(request.params.id),
-  });
-
-  app.get("/api/tasks/:id/unsaved", {
-    config: USER,
-    schema: { summary: "What removing it would lose", params, response: replies(Unsaved) },
-    handler: (request) => tasks.unsaved(request.params.id),
-  });
-
-  app.delete("/api/tasks/:id", {
-    config: USER_OR_AGENT,
-    schema: {
-      summary: "Remove its worker, worktree and branch; unsaved work needs `discard`",
-      params,
-      querystring: z.object({ discard: z.stringbool().default(false) }),
-      response: replies(Ok),
-    },
-    async handler(request) {
+    "POST /api/tasks/:id/retry": (request) => tasks.retry(steered(request, request.params.id)),
+    "POST /api/tasks/:id/stop": (request) => tasks.stop(steered(request, request.params.id), actorOf(request)),
+    "POST /api/tasks/:id/check": (request) => tasks.check(request.params.id),
+    "POST /api/tasks/:id/land": (request) => tasks.land(request.params.id, request.body ?? {}),
+    "POST /api/tasks/:id/resolve": (request) => tasks.resolve(request.params.id),
+    "GET /api/tasks/:id/unsaved": (request) => tasks.unsaved(request.params.id),
+    "DELETE /api/tasks/:id": async (request) => {
       await tasks.remove(steered(request, request.params.id), actorOf(request), request.query.discard);
       return OK;
     },
-  });
+  };
 }

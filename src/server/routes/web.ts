@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import fastifyStatic from "@fastify/static";
 import { CodeTapError } from "../../protocol/errors.ts";
-import { ANYONE } from "../guard.ts";
+import { ANYONE } from "../../protocol/routes/route.ts";
 import { listFolder } from "../../system/files.ts";
 import type { App, Services } from "../services.ts";
 
 const SCREENS = ["/", "/pair", "/new", "/settings", "/s/*", "/specs", "/specs/*", "/tasks", "/tasks/*", "/m/*"];
-const ROUTE = { config: ANYONE, schema: { hide: true } };
+const ROUTE = { config: { takes: ANYONE }, schema: { hide: true } } as const;
 
 /** The app's own files. They hold no data, so they need no credential. */
 export async function webRoutes(app: App, { webRoot, addresses }: Services): Promise<void> {

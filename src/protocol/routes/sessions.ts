@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { Timeline } from "../item.ts";
+import { Attachment } from "../machine.ts";
+import { Choices, KeysBody, ResumeBody, Session, Settings, StartBody, Started } from "../session.ts";
+import { Limit, Ok, OWNER, Text, USER, USER_OR_AGENT } from "./route.ts";
+import type { Table } from "./route.ts";
+
+export const SESSION_ROUTES = {
+  "POST /api/sessions/start": { summary: "Start a session", takes: USER_OR_AGENT, body: StartBody, reply: Started },
+  "POST /api/sessions/resume": { summary: "Make a saved session live", takes: USER, body: ResumeBody, reply: Started },
+  "GET /api/active-sessions": {
+    summary: "The live sessions",
+    takes: USER_OR_AGENT,
+    query: z.object({ cwd: Text }),
+    reply: z.array(Session),
+  },
+  "DELETE /api/active-sessions/:id": {
+    summary: "End the agent; its conversation stays",
+    takes: USER_OR_AGENT,
+    reply: Ok,
+  },
+  "GET /api/sessions/:id": {
+    summary: "One session; with `prefix`, by the start of its id",
+    takes: USER_OR_AGENT,
+    query: z.object({ prefix: z.stringbool().default(false) }),
+    reply: Session,
+  },
+  "GET /api/sessions/:id/items": {
+    summary: "The newest page of a timeline, or the one before, after or around a cursor",
+    takes: USER_OR_AGENT,
+    query: z.object({ limit: Limit, before: Text, after: Text, around: Text }),
+    reply: Timeline,
+  },
+  "POST /api/sessions/:id/interrupt": { summary: "Stop the running turn", takes: USER_OR_AGENT, reply: Ok },
+  "GET /api/sessions/:id/choices": { summary: "The agent's models, modes and commands", takes: USER, reply: Choices },
+  "PATCH /api/sessions/:id/settings": {
+    summary: "Switch model, effort or mode for this session only",
+    takes: USER,
+    body: Settings,
+    reply: Session,
+  },
+  "POST /api/sessions/:id/keys": {
+    summary: "Type at the agent's terminal, as at the desk",
+    takes: USER,
+    body: KeysBody,
+    reply: Ok,
+  },
+  "GET /api/sessions/:id/attachment": { summary: "How to attach a terminal", takes: OWNER, reply: Attachment },
+} satisfies Table;
