@@ -15,8 +15,8 @@ const PATIENCE_MS = 2000;
 /** The requests of the joined machines, with their sessions. It says on stderr whose are missing. */
 export async function farInbox(api: Api): Promise<{ requests: FarRequest[]; sessions: Session[] }> {
   const machines = await api.machines.list().catch((error: unknown) => {
-    // An agent sees only its own requests, and a daemon from before an upgrade knows no machines.
-    if (error instanceof CodeTapError && ["forbidden", "not_found"].includes(error.code)) return [];
+    // An agent sees only its own requests.
+    if (error instanceof CodeTapError && error.code === "forbidden") return [];
     throw error;
   });
   const all = await Promise.all(machines.map((machine) => inboxOf(api, machine)));

@@ -18,12 +18,12 @@ const Refusal = z.object({ error: z.string(), code: z.string() });
 export async function greet(way: Way, query = ""): Promise<{ id: string; proof: unknown }> {
   const reply = await way.call("GET", `/health${query}`);
   const { version } = read(way, reply, Health);
-  const protocol = Number(reply.headers[PROTOCOL_HEADER]) || 0;
+  const protocol = Number(reply.headers[PROTOCOL_HEADER]);
+  if (!protocol) throw notCodeTap(way.address, "it named no protocol");
   if (protocol !== PROTOCOL) {
-    const theirs = protocol === 0 ? "is too old to be joined" : `speaks protocol ${protocol}`;
     throw new CodeTapError(
       "unsupported",
-      `CodeTap ${version} at ${where(way.address)} ${theirs}, and ${VERSION} here speaks protocol ${PROTOCOL}. Upgrade CodeTap ${protocol < PROTOCOL ? "there" : "on the front machine"}.`,
+      `CodeTap ${version} at ${where(way.address)} speaks protocol ${protocol}, and ${VERSION} here speaks protocol ${PROTOCOL}. Upgrade CodeTap ${protocol < PROTOCOL ? "there" : "on the front machine"}.`,
     );
   }
   const id = MachineId.safeParse(reply.headers[ID_HEADER]).data;

@@ -38,8 +38,7 @@ export interface Snapshot {
   requests: OpenRequest[];
   /** Those that are neither delivered nor cancelled. */
   messages: Message[];
-  /** A daemon from before tasks sends none. */
-  tasks?: Task[];
+  tasks: Task[];
 }
 
 export type TimelineChange =

@@ -38,7 +38,7 @@ export function applySnapshot(state: LiveState, snapshot: Snapshot): LiveState {
     sessions: Object.fromEntries(snapshot.sessions.map((session) => [session.sessionId, session])),
     requests: snapshot.requests,
     messages: snapshot.messages,
-    tasks: snapshot.tasks ?? [],
+    tasks: snapshot.tasks,
     timelines: state.timelines,
     reviewed: {},
   };
