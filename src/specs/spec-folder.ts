@@ -4,8 +4,7 @@ import { diffArrays } from "diff";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { SpecAttachment } from "../protocol/spec.ts";
 import { UPLOAD_LIMIT } from "../protocol/upload-rules.ts";
-import { decodeFile, encodeFile } from "../system/encoding.ts";
-import { decodeText, errnoOf, listFolder, writeAtomic } from "../system/files.ts";
+import { decodeForRewrite, decodeText, errnoOf, listFolder, NOT_UTF8, writeAtomic } from "../system/files.ts";
 import { Recent } from "../system/recent.ts";
 import { randomHex, sha256 } from "../system/secrets.ts";
 import { MEDIA_TYPES } from "./attachments.ts";
@@ -62,7 +61,7 @@ export function createSpecFolder(folder: string, text: string, files: NamedBytes
   });
 }
 
-/** The file keeps the encoding and the line ends that it had. */
+/** The file keeps the byte order mark and the line ends that it had. */
 export function updateSpecFolder(
   before: SpecFiles,
   text: string,
@@ -73,8 +72,8 @@ export function updateSpecFolder(
   writing(folder, () => {
     const { fault } = readSpecText(path);
     if (fault) throw new CodeTapError("conflict", `${path}: ${fault}`);
-    const saved = decodeFile(fs.readFileSync(path));
-    const content = encodeFile(path, withLineEndsOf(saved.text, text), saved.encoding);
+    const saved = decodeForRewrite(path, fs.readFileSync(path));
+    const content = saved.bom + withLineEndsOf(saved.text, text);
     const fresh = added.filter(({ name }) => !removed.includes(name));
     try {
       for (const { name, bytes } of added) writeAtomic(join(folder, name), bytes, FILE_MODE);
@@ -129,8 +128,10 @@ function readSpecText(path: string): { text?: string; fault?: string } {
     if (!stats.isFile()) return { fault: "It is a link or a folder. Make it a plain file." };
     // A character takes up to four bytes.
     if (stats.size > 4 * LARGEST_SPEC) return { fault: TOO_LARGE };
-    return { text: withUnixLines(decodeFile(fs.readFileSync(path)).text) };
+    // Strictly, so that nobody approves or runs a command that has lost characters.
+    return { text: withUnixLines(decodeForRewrite(path, fs.readFileSync(path)).text) };
   } catch (error) {
+    if (error instanceof CodeTapError) return { fault: NOT_UTF8 };
     return { fault: `It cannot be read (${errnoOf(error) ?? messageOf(error)}).` };
   }
 }

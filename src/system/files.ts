@@ -1,5 +1,7 @@
+import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { CodeTapError } from "../protocol/errors.ts";
 
 export function errnoOf(error: unknown): string | undefined {
@@ -45,9 +47,22 @@ export function readText(path: string): string | undefined {
   }
 }
 
+/** The Encoding Standard's "decode": UTF-8, or the encoding that a byte order mark names. */
 export function decodeText(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString("hex");
-  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
+  return legacyHookDecode(bytes);
+}
+
+export const NOT_UTF8 = "It is not UTF-8 text. Save it as UTF-8, and try again.";
+
+/**
+ * For a file that will be written back, which is always as UTF-8. `bom` is what to put before the new text.
+ * It refuses a file whose text does not stand for all its bytes, since writing that text would destroy them.
+ */
+export function decodeForRewrite(path: string, bytes: Buffer): { text: string; bom: string } {
+  const text = decodeText(bytes);
+  if (text.includes("\0") || (text.includes("\ufffd") && !isUtf8(bytes)))
+    throw new CodeTapError("conflict", `${path}: ${NOT_UTF8}`);
+  return { text, bom: getBOMEncoding(bytes) === "utf-8" ? "\ufeff" : "" };
 }
 
 /** Removes the entries of a folder that have not changed for so long. */

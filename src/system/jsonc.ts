@@ -1,7 +1,8 @@
+import fs from "node:fs";
 import { applyEdits, modify, parse, printParseErrorCode } from "jsonc-parser";
 import type { JSONPath, ParseError } from "jsonc-parser";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
-import { readText, writeAtomic } from "./files.ts";
+import { decodeForRewrite, readText, writeAtomic } from "./files.ts";
 
 /** Reads JSON that may have comments and trailing commas. A missing or empty file is an empty object. */
 export function readJsonc(path: string): unknown {
@@ -12,7 +13,9 @@ export function readJsonc(path: string): unknown {
 export function editJsonc(path: string, key: JSONPath, value: unknown): void {
   const text = readSource(path);
   const edited = editedJsonc(path, text, key, value);
-  if (edited !== text) writeAtomic(path, edited);
+  if (edited === text) return;
+  const bom = fs.existsSync(path) ? decodeForRewrite(path, fs.readFileSync(path)).bom : "";
+  writeAtomic(path, bom + edited);
 }
 
 /** The text that `editJsonc` would write. `path` is for errors. */

@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { CodeTapError } from "../protocol/errors.ts";
-import { decodeFile, encodeFile, UTF8 } from "../system/encoding.ts";
-import { writeAtomic } from "../system/files.ts";
+import { decodeForRewrite, writeAtomic } from "../system/files.ts";
 import { isInside } from "../system/folders.ts";
 
 /** The names that a file of each kind can have. Some .txt files are a build's input. */
@@ -19,18 +18,16 @@ export class ProjectFile {
   readonly path: string;
   /** With `\n` for line ends, unless it mixes them. Undefined if there is no file. */
   readonly text: string | undefined;
-  readonly #encode: (text: string) => Buffer;
+  readonly #encode: (text: string) => string;
 
   constructor(root: string, name: string, kind: Kind) {
     this.name = name;
     this.path = join(root, name);
     const bytes = readInside(root, this.path, kind);
-    const { text, encoding } = bytes ? decodeFile(bytes) : { text: undefined, encoding: UTF8 };
-    // UTF-16 becomes UTF-8, which the agents can read. Any other encoding keeps its bytes.
-    const kept = encoding.name.startsWith("utf-16") ? UTF8 : encoding;
+    const { text, bom } = bytes ? decodeForRewrite(this.path, bytes) : { text: undefined, bom: "" };
     const isCrlf = text?.includes("\r\n") && !/(?<!\r)\n/.test(text);
     this.text = isCrlf ? text?.replaceAll("\r\n", "\n") : text;
-    this.#encode = (next) => encodeFile(this.path, isCrlf ? next.replaceAll("\n", "\r\n") : next, kept);
+    this.#encode = (next) => bom + (isCrlf ? next.replaceAll("\n", "\r\n") : next);
   }
 
   write(text: string): void {

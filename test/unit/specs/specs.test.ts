@@ -72,9 +72,6 @@ test("an approval or an edit of what is no longer there is refused", async () =>
 test.each<[string, (text: string) => Buffer]>([
   ["CRLF and a BOM", (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`)],
   ["mixed line ends", (text) => Buffer.from(text.replaceAll("\n\n", "\r\n\n"))],
-  ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
-  ["big-endian UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
-  ["Windows-1252", (text) => Buffer.from(text.replace("’–€", "\x92\x96\x80"), "latin1")],
 ])("saved with %s, a spec is the same, and an edit keeps every other byte", async (_, save) => {
   const { here } = await drafted();
   const spec = await here.update("1", { description: "Café ’–€" }, false);
@@ -85,20 +82,32 @@ test.each<[string, (text: string) => Buffer]>([
   expect(readFileSync(spec.path)).toEqual(save(spec.text.replace("draft", "approved").replace("€", "€ too")));
 });
 
+test.each<[string, (text: string) => Buffer]>([
+  ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
+  ["big-endian UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
+])("saved as %s, a spec is the same, and an edit writes all its text as UTF-8", async (_, save) => {
+  const { here } = await drafted();
+  const spec = await here.update("1", { description: "Café ’–€ 設 🙂" }, false);
+  writeFileSync(spec.path, save(spec.text));
+  expect(here.get("1")).toEqual(spec);
+  here.approve("1", spec.hash);
+  expect(readFileSync(spec.path)).toEqual(Buffer.from(spec.text.replace("draft", "approved")));
+});
+
 test.each([
+  ["Windows-1252", "Caf\xe9 \x92\x96\x80"],
   ["Shift-JIS", "\x90\xdd\x8c\x76\x81\x42\x82\xa0"],
   ["Windows-1251", "\xc2\xf5\xee\xe4"],
   ["UTF-8 with a bad byte", "\xe8\xa8\xad \xff \xc3\xa0"],
-])("a spec in %s keeps its bytes, and refuses a character that it cannot hold", async (_, words) => {
+])("a spec in %s is refused with the fix, and keeps its bytes", async (_, words) => {
   const { here, spec } = await drafted();
   const before = spec.text.replace("Soon.", words).replaceAll("×", "x");
   writeFileSync(spec.path, before, "latin1");
-  const { title, description, criteria } = here.approve("1", here.get("1").hash);
-  await here.update("1", { title, description, criteria: [...criteria, { text: "More" }] }, false);
-  await expect(here.update("1", { title: "設" }, false)).rejects.toThrow("Save it as UTF-8");
-  expect(readFileSync(spec.path, "latin1")).toBe(
-    before.replace("draft", "approved").replace("txt`", "txt`\n- [ ] More"),
-  );
+  const refusal = /spec\.md.*Save it as UTF-8/is;
+  expect(() => here.approve("1", here.get("1").hash)).toThrow(refusal);
+  await expect(here.update("1", { title: "More" }, false)).rejects.toThrow(refusal);
+  await expect(here.update("1", { text: spec.text }, false)).rejects.toThrow(refusal);
+  expect(readFileSync(spec.path, "latin1")).toBe(before);
 });
 
 test("an agent is told to ask the user about a spec with no command", async () => {

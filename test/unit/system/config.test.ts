@@ -24,6 +24,16 @@ test.each([
   expect(loadConfig(home, {})).toMatchObject({ host: "::1", port: 4000, env: { NAME: "é // kept" } });
 });
 
+test("an edit keeps a byte order mark, and refuses a config whose bytes it would destroy", () => {
+  const marked = homeWith(`\ufeff${TEXT}`);
+  saveHost(marked, "::1");
+  expect(readFileSync(marked.config, "utf8")).toMatch(/^\ufeff\{/);
+  const bytes = Buffer.from(TEXT, "latin1");
+  const home = homeWith(bytes);
+  expect(() => saveHost(home, "::1")).toThrow(/config\.json: .*Save it as UTF-8/);
+  expect(readFileSync(home.config)).toEqual(bytes);
+});
+
 test.each([undefined, "", "// Nothing yet"])("a config of %j has the defaults, and can be edited", (content) => {
   const home = homeWith(content);
   expect(loadConfig(home, {})).toEqual({

@@ -122,12 +122,11 @@ describe("the user's files", () => {
     expect(dry).toEqual({ ...(await init(ALL)), dryRun: true });
   });
 
-  test("settings keep their comments, their hooks and their byte order mark, and other text its encoding", async () => {
+  test("settings keep their comments, their hooks and their byte order mark, and UTF-16 becomes UTF-8", async () => {
     const mine = { matcher: "x", hooks: [{ type: "command", command: "mine" }] };
-    const latin1 = Buffer.from("Café\n", "latin1");
     const { init, read, root } = project({
       ".gemini/settings.json": `\ufeff{\n\t// why\n\t"context": { "fileName": ["NOTES.md"] },\n\t"hooks": { "AfterTool": [${JSON.stringify(mine)}] }\n}\n`,
-      "NOTES.md": latin1,
+      "NOTES.md": "Café \ufffd\n",
       "AGENTS.override.md": Buffer.from("\ufeffCafé\r\n", "utf16le"),
     });
     await init(["gemini", "codex"]);
@@ -135,9 +134,20 @@ describe("the user's files", () => {
     expect(readJsonc(join(root, ".gemini/settings.json"))).toMatchObject({
       hooks: { BeforeTool: [{ matcher: "write_file|replace" }], AfterTool: [mine, { matcher: "write_file|replace" }] },
     });
-    expect(fs.readFileSync(join(root, "NOTES.md"), "latin1")).toBe("Café\n\n@./.gemini/conventions.md\n");
+    expect(read("NOTES.md")).toBe("Café \ufffd\n\n@./.gemini/conventions.md\n");
     expect(read("AGENTS.override.md")).toMatch(/^Café\r\n[^]*Project conventions/);
     expect(fs.readdirSync(root)).toEqual(expect.not.arrayContaining(["GEMINI.md", "AGENTS.md"]));
+  });
+
+  test.each([
+    ["Windows-1252", Buffer.from("Café\n", "latin1")],
+    ["UTF-16 with no byte order mark", Buffer.from("Notes\n", "utf16le")],
+  ])("a file in %s is refused by name, and keeps its bytes", async (_, bytes) => {
+    const { init, root } = project({ "AGENTS.md": bytes });
+    expect((await init(["codex"])).agents).toMatchObject([
+      { ok: false, files: [], error: expect.stringMatching(/AGENTS\.md: .*Save it as UTF-8/) },
+    ]);
+    expect(fs.readFileSync(join(root, "AGENTS.md"))).toEqual(bytes);
   });
 
   test.each([
