@@ -1,6 +1,7 @@
+import { QueryClientProvider } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { access } from "./connection/access.ts";
-import { AdaptersProvider } from "./connection/adapters.tsx";
+import { cache } from "./connection/cache.ts";
 import { ConnectionContext } from "./connection/hooks.ts";
 import { useStore } from "./lib/store.ts";
 import { SignIn } from "./screens/sign-in/sign-in.tsx";
@@ -28,9 +29,9 @@ function Gate(): ReactNode {
     case "signed-in":
       return (
         <ConnectionContext key={state.token} value={state.connection}>
-          <AdaptersProvider>
+          <QueryClientProvider client={cache}>
             <Shell />
-          </AdaptersProvider>
+          </QueryClientProvider>
         </ConnectionContext>
       );
   }

@@ -152,7 +152,7 @@ export class Phone {
     await this.page.evaluate((value) => {
       Object.defineProperty(document, "hidden", { value, configurable: true });
       Object.defineProperty(document, "visibilityState", { value: value ? "hidden" : "visible", configurable: true });
-      document.dispatchEvent(new Event("visibilitychange"));
+      document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
     }, hidden);
   }
 

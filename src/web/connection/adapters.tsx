@@ -1,26 +1,15 @@
-import { createContext, use } from "react";
-import type { ReactNode } from "react";
-import type { Api } from "../../client/api.ts";
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { AdapterInfo } from "../../protocol/machine.ts";
-import { useLoad } from "./hooks.ts";
-import type { Loaded } from "./hooks.ts";
+import { useApiQuery } from "./queries.ts";
+import type { Options } from "./queries.ts";
 
-const AdaptersContext = createContext<Loaded<AdapterInfo[]> | null>(null);
+/** Every row of a list reads these, so showing one is no reason to ask again. */
+const KEPT = { staleTime: Infinity, gcTime: Infinity };
 
-function loadAdapters(api: Api): Promise<AdapterInfo[]> {
-  return api.adapters();
-}
-
-export function AdaptersProvider({ children }: { children: ReactNode }): ReactNode {
-  return <AdaptersContext value={useLoad(loadAdapters)}>{children}</AdaptersContext>;
-}
-
-export function useAdapters(): Loaded<AdapterInfo[]> {
-  const adapters = use(AdaptersContext);
-  if (!adapters) throw new Error("useAdapters needs an AdaptersProvider above it");
-  return adapters;
+export function useAdapters(options?: Options<AdapterInfo[]>): UseQueryResult<AdapterInfo[]> {
+  return useApiQuery(["adapters"], (api) => api.adapters(), { ...KEPT, ...options });
 }
 
 export function useAdapter(id: string): AdapterInfo | undefined {
-  return useAdapters().value?.find((adapter) => adapter.id === id);
+  return useAdapters().data?.find((adapter) => adapter.id === id);
 }

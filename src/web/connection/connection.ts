@@ -6,6 +6,7 @@ import { LAST_KNOWN, LastKnown } from "../device/last-known.ts";
 import { storageSlot } from "../lib/storage.ts";
 import type { Slot } from "../lib/storage.ts";
 import { Outbox } from "./outbox.ts";
+import { keepCurrent } from "./outdated.ts";
 import type { PutFile } from "./transport.ts";
 import { Uploader } from "./uploader.ts";
 
@@ -35,6 +36,7 @@ export function connect({ machine, http, socket, putFile }: Wire, signal: AbortS
   const uploader = new Uploader(api.uploads, putFile, slot("uploads"));
   const outbox = new Outbox(api, link, slot("outbox"), uploader);
   const saveLastKnown = lastKnown.follow(link, signal);
+  keepCurrent(machine, link, signal);
 
   const wake = (): void => {
     if (document.visibilityState === "visible") link.wake();

@@ -4,10 +4,6 @@ import type { DaemonInfo } from "../../protocol/machine.ts";
 export const INSECURE_COST =
   "Others on this network could read your sessions or take them over, and there are no notifications, no offline view and no installed app.";
 
-export function loadDaemon(api: Api): Promise<DaemonInfo> {
-  return api.daemon();
-}
-
 /** The daemon's address, if it is not this page's and another device could reach it. */
 export function otherAddress(daemon: DaemonInfo | undefined): string | undefined {
   const origin = daemon && new URL(daemon.url).origin;

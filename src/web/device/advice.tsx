@@ -2,11 +2,12 @@ import "./advice.css";
 import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
 import { messageOf } from "../../protocol/errors.ts";
-import { useConnection, useLoad } from "../connection/hooks.ts";
+import { useConnection } from "../connection/hooks.ts";
+import { useDaemon } from "../connection/queries.ts";
 import { storageSlot } from "../lib/storage.ts";
 import { RouteLink } from "../ui/route-link.tsx";
 import { showToast } from "../ui/toast.tsx";
-import { INSECURE_COST, loadDaemon, otherAddress, pairAtOtherAddress } from "./address.ts";
+import { INSECURE_COST, otherAddress, pairAtOtherAddress } from "./address.ts";
 
 const knownAddress = storageSlot("address");
 /** One address is either insecure or not, so it has at most one hint. */
@@ -15,7 +16,7 @@ const hintRead = storageSlot("hint");
 /** Says once that the address has changed, that it is not encrypted, or that it can notify. Settings always says so. */
 export function Advice(): ReactNode {
   const { api } = useConnection();
-  const daemon = useLoad(loadDaemon).value;
+  const daemon = useDaemon();
   const [known, setKnown] = useState(knownAddress.read());
   const other = otherAddress(daemon);
   // The address at the time of pairing is no news, unless it is the safe way out of this one.

@@ -1,4 +1,6 @@
+import { useCallback, useMemo, useRef, useSyncExternalStore } from "react";
 import type { ReactNode } from "react";
+import type { LinkView } from "../../client/link.ts";
 import type { Connection } from "../connection/connection.ts";
 import { ConnectionContext, useConnection, useOffline } from "../connection/hooks.ts";
 import { useStore } from "../lib/store.ts";
@@ -11,25 +13,28 @@ export interface From<T> {
   value: T;
 }
 
-/** The front's is first. */
-export type FromAll<T> = [From<T>, ...From<T>[]];
-
-interface Props<T> {
-  useValue: () => T;
-  children: (all: FromAll<T>) => ReactNode;
-  before?: FromAll<T>;
-}
-
-/** Calls a hook once for each machine, the front included, as if that were the only one. */
-export function FromEach<T>({ useValue, children, before }: Props<T>): ReactNode {
-  const own = { connection: useConnection(), value: useValue() };
-  const all: FromAll<T> = before ? [...before, own] : [own];
-  const next = useStore(joined)[all.length - 1];
-  return (
-    <ConnectionContext key={next?.id} value={(next ?? all[0]).connection}>
-      {next ? <FromEach {...{ useValue, children }} before={all} /> : children(all)}
-    </ConnectionContext>
+/** The link of each machine, the front's first. Only a change in one of `parts` renders again. */
+export function useEachLink<Part extends keyof LinkView>(...parts: Part[]): From<Pick<LinkView, Part>>[] {
+  const front = useConnection();
+  const others = useStore(joined);
+  const connections = useMemo(() => [front, ...others.map(({ connection }) => connection)], [front, others]);
+  const subscribe = useCallback(
+    (listener: () => void) => {
+      const stops = connections.map(({ link }) => link.subscribe(listener));
+      return () => stops.forEach((stop) => stop());
+    },
+    [connections],
   );
+
+  const seen = useRef<From<LinkView>[]>([]);
+  const isCurrent = ({ connection, value }: From<LinkView>, index: number): boolean =>
+    connection === connections[index] && parts.every((part) => value[part] === connection.link.view[part]);
+  return useSyncExternalStore(subscribe, () => {
+    if (seen.current.length !== connections.length || !seen.current.every(isCurrent)) {
+      seen.current = connections.map((connection) => ({ connection, value: connection.link.view }));
+    }
+    return seen.current;
+  });
 }
 
 /** One list of every machine's entries. A machine that is alone keeps its own order. */

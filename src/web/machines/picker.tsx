@@ -1,17 +1,14 @@
 import "./machines.css";
 import type { ReactNode } from "react";
 import { access } from "../connection/access.ts";
-import { ConnectionContext, useConnection, useLoad } from "../connection/hooks.ts";
-import { loadDaemon } from "../device/address.ts";
+import { ConnectionContext, useConnection } from "../connection/hooks.ts";
+import { useDaemon } from "../connection/queries.ts";
 import { navigate } from "../lib/router.ts";
 import { splitMachine } from "../lib/routes.ts";
 import { useStore } from "../lib/store.ts";
 import { ChoiceGroup } from "../ui/choice.tsx";
 import { joined } from "./joined.ts";
 import { STATE_WORDS } from "./state.ts";
-
-/** Choosing a machine opens it anew. */
-let frontName = "This machine";
 
 /** Moves the screen that holds it to another machine. */
 export function MachinePicker(): ReactNode {
@@ -25,7 +22,7 @@ export function MachinePicker(): ReactNode {
 }
 
 function Choices({ chosen }: { chosen: string }): ReactNode {
-  const front = rememberName(useLoad(loadDaemon).value?.name);
+  const front = useDaemon()?.name ?? "This machine";
   const others = useStore(joined).map(({ id, name, state }) => ({
     value: id,
     label: name,
@@ -43,8 +40,4 @@ function Choices({ chosen }: { chosen: string }): ReactNode {
       />
     </div>
   );
-}
-
-function rememberName(name: string | undefined): string {
-  return (frontName = name ?? frontName);
 }

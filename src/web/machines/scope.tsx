@@ -1,6 +1,5 @@
 import "./machines.css";
 import type { ReactNode } from "react";
-import { AdaptersProvider } from "../connection/adapters.tsx";
 import { ConnectionContext, useConnection, useLink, useOffline } from "../connection/hooks.ts";
 import { useGrace } from "../connection/link-banner.tsx";
 import { useAction } from "../lib/action.ts";
@@ -23,7 +22,7 @@ export function MachineScope({ id, children }: { id: string; children: ReactNode
   return (
     <ConnectionContext key={id} value={machine.connection}>
       {!isFrontOffline && <WhileOffline machine={machine} retry={() => api.machines.retry(id)} />}
-      <AdaptersProvider>{children}</AdaptersProvider>
+      {children}
     </ConnectionContext>
   );
 }

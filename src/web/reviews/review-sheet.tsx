@@ -29,7 +29,7 @@ interface Props {
 export function ReviewSheet({ session, subject, item, onStarted, onClose }: Props): ReactNode {
   const { sessionId, adapter: author } = session;
   const { api } = useConnection();
-  const available = useAdapters().value?.filter((adapter) => adapter.available) ?? [];
+  const available = useAdapters().data?.filter((adapter) => adapter.available) ?? [];
   const [ticked, setTicked] = useState<string[]>();
   const [instructions, setInstructions] = useDraft(`review.${sessionId}`);
   const action = useAction();

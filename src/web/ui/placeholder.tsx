@@ -22,17 +22,17 @@ export function Loading({ label }: { label: string }): ReactNode {
   );
 }
 
-export function LoadFailed({ title, error, retry }: { title: string; error: string; retry: () => void }): ReactNode {
+export function LoadFailed({ title, error, retry }: { title: string; error: Error; retry: () => unknown }): ReactNode {
   return (
     <Placeholder
       title={title}
       action={
-        <button type="button" className="button" onClick={retry}>
+        <button type="button" className="button" onClick={() => retry()}>
           Try again
         </button>
       }
     >
-      <Sentence text={error} />
+      <Sentence text={error.message} />
     </Placeholder>
   );
 }

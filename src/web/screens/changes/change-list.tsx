@@ -1,9 +1,7 @@
-import { useCallback, useMemo, useState } from "react";
+import { useMemo, useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { ChangedFile } from "../../../protocol/changes.ts";
 import { revealControls } from "../../../protocol/text.ts";
-import { useLoad } from "../../connection/hooks.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { splitPath } from "../../lib/paths.ts";
 import { filesPath } from "../../lib/routes.ts";
@@ -14,6 +12,7 @@ import { RouteLink } from "../../ui/route-link.tsx";
 import { LineView } from "./line-view.tsx";
 import type { Picked } from "./line-view.tsx";
 import { diffLines } from "./lines.ts";
+import { useDiff } from "./use-changes.ts";
 
 interface Props {
   sessionId: string;
@@ -74,17 +73,12 @@ function FileChange({
   onPick,
 }: Omit<Props, "files"> & { file: ChangedFile }): ReactNode {
   const { path, from, status } = file;
-  // Each new list brings a new `file`, and so a new diff.
-  const load = useCallback(
-    (api: Api) => api.changes.diff(sessionId, { path: file.path, from: file.from, base }),
-    [sessionId, file, base],
-  );
-  const { value: diff, error } = useLoad(load);
+  const { data: diff, error } = useDiff(sessionId, file, base);
   const hunks = diff?.hunks;
   const lines = useMemo(() => diffLines(hunks ?? ""), [hunks]);
   return (
     <>
-      <Callout>{error}</Callout>
+      <Callout>{error?.message}</Callout>
       {!diff && !error && <p className="change-note">Loading the diff…</p>}
       {from !== undefined && <p className="change-note verbatim">Was {revealControls(from)}</p>}
       {lines.length > 0 && <LineView path={path} lines={lines} picked={picked} onPick={onPick} />}

@@ -1,8 +1,8 @@
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { Session } from "../../../protocol/session.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { outdate } from "../../connection/cache.ts";
+import { useConnection } from "../../connection/hooks.ts";
 import { countOf, joinFacts } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
 import { chatPath, filesPath } from "../../lib/routes.ts";
@@ -14,18 +14,18 @@ import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { ChangeList } from "./change-list.tsx";
 import { CommitSheet } from "./commit-sheet.tsx";
-import { useFresh } from "./fresh.ts";
 import type { Picked } from "./line-view.tsx";
 import { QuoteBar } from "./quote-bar.tsx";
+import { useChanges } from "./use-changes.ts";
 
 export function ChangesScreen({ session }: { session: Session }): ReactNode {
   const { sessionId } = session;
-  const load = useCallback((api: Api) => api.changes.status(sessionId), [sessionId]);
-  const { value: changes, error, reload } = useLoad(load);
+  const { machine } = useConnection();
+  const { data: changes, error } = useChanges(sessionId);
   const [picked, setPicked] = useState<Picked>();
   const [committing, setCommitting] = useState(false);
   const [reviewing, setReviewing] = useState(false);
-  useFresh(session, reload);
+  const reload = (): void => outdate(machine, ["files", sessionId]);
 
   function body(): ReactNode {
     if (!changes)
@@ -41,7 +41,7 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
     return (
       <>
         <div className="scroller changes">
-          <Callout>{error}</Callout>
+          <Callout>{error?.message}</Callout>
           <ChangeList sessionId={sessionId} files={files} picked={picked} onPick={setPicked} />
           <Callout tone="warning">{total > files.length ? cut : undefined}</Callout>
         </div>

@@ -1,10 +1,9 @@
-import { useCallback, useMemo, useState } from "react";
+import { useMemo, useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { ProjectEntry } from "../../../protocol/changes.ts";
 import type { Session } from "../../../protocol/session.ts";
 import { formatBytes, revealControls } from "../../../protocol/text.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { isRefusal, useApiQuery } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { splitPath } from "../../lib/paths.ts";
 import { navigate } from "../../lib/router.ts";
@@ -13,7 +12,6 @@ import { Icon } from "../../ui/icon.tsx";
 import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
-import { useFresh } from "./fresh.ts";
 import { LineView } from "./line-view.tsx";
 import type { Picked } from "./line-view.tsx";
 import { fileLines } from "./lines.ts";
@@ -25,11 +23,13 @@ type Of<Kind> = Extract<ProjectEntry, { kind: Kind }>;
 /** One folder or file of the project. The empty path is its root. */
 export function FilesScreen({ session, path }: Place): ReactNode {
   const { sessionId, project } = session;
-  const load = useCallback((api: Api) => api.changes.entry(sessionId, path), [sessionId, path]);
-  const { value, error, reload } = useLoad(load);
-  useFresh(session, reload);
+  const { data, error, refetch } = useApiQuery(
+    ["files", sessionId, "entry", path],
+    (api) => api.changes.entry(sessionId, path),
+    { refetchOnWindowFocus: true },
+  );
   const { folder, name } = splitPath(path);
-  const size = value && "size" in value.entry && formatBytes(value.entry.size);
+  const size = data && "size" in data.entry && formatBytes(data.entry.size);
 
   return (
     <>
@@ -40,10 +40,10 @@ export function FilesScreen({ session, path }: Place): ReactNode {
       >
         <BarButton icon="chat" label="Chat" onClick={() => navigate(chatPath(sessionId))} />
       </TopBar>
-      {value ? (
-        <Entry session={session} path={path} {...value} />
+      {data && !isRefusal(error) ? (
+        <Entry session={session} path={path} {...data} />
       ) : error ? (
-        <LoadFailed title="This did not open" error={error} retry={reload} />
+        <LoadFailed title="This did not open" error={error} retry={refetch} />
       ) : (
         <Loading label="Opening…" />
       )}

@@ -1,6 +1,6 @@
 import "./changes.css";
 import type { ReactNode } from "react";
-import { useSession } from "../../connection/hooks.ts";
+import { useSession } from "../../connection/queries.ts";
 import { chatPath } from "../../lib/routes.ts";
 import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
@@ -9,14 +9,14 @@ import { FilesScreen } from "./files.tsx";
 
 /** A session's changes, or with `path`, its files. They load together. */
 export function Project({ sessionId, path }: { sessionId: string; path?: string }): ReactNode {
-  const { value: session, error, reload } = useSession(sessionId);
+  const { data: session, error, refetch } = useSession(sessionId);
   if (session && path === undefined) return <ChangesScreen session={session} />;
   if (session && path !== undefined) return <FilesScreen key={path} session={session} path={path} />;
   return (
     <>
       <TopBar title={path === undefined ? "Changes" : "Files"} parent={chatPath(sessionId)} />
       {error ? (
-        <LoadFailed title="This session did not open" error={error} retry={reload} />
+        <LoadFailed title="This session did not open" error={error} retry={refetch} />
       ) : (
         <Loading label="Opening the session…" />
       )}

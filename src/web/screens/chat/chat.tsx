@@ -3,7 +3,8 @@ import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
 import type { Session } from "../../../protocol/session.ts";
 import { useAdapter } from "../../connection/adapters.tsx";
-import { useConnection, useLink, useSession } from "../../connection/hooks.ts";
+import { useConnection, useLink } from "../../connection/hooks.ts";
+import { useSession } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
 import { changesPath, chatPath, terminalPath } from "../../lib/routes.ts";
@@ -24,7 +25,7 @@ import { TimelineView } from "./timeline/timeline-view.tsx";
 import { TrimSheet } from "./trim/trim-sheet.tsx";
 
 export function Chat({ sessionId }: { sessionId: string }): ReactNode {
-  const { value: session, error, reload } = useSession(sessionId);
+  const { data: session, error, refetch } = useSession(sessionId);
 
   // The address may hold a conversation's id, but the link knows sessions only by their own.
   const ownId = session?.sessionId;
@@ -37,7 +38,7 @@ export function Chat({ sessionId }: { sessionId: string }): ReactNode {
     <>
       <TopBar title="Session" parent="/" />
       {error ? (
-        <LoadFailed title="This session did not open" error={error} retry={reload} />
+        <LoadFailed title="This session did not open" error={error} retry={refetch} />
       ) : (
         <Loading label="Opening the session…" />
       )}

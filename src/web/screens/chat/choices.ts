@@ -1,11 +1,9 @@
-import { useCallback } from "react";
-import type { Api } from "../../../client/api.ts";
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { Choices, Session } from "../../../protocol/session.ts";
-import { useLoad } from "../../connection/hooks.ts";
-import type { Loaded } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
 
 /** Only a running agent can say what it offers. */
-export function useChoices({ sessionId, state }: Session, wanted = true): Loaded<Choices> {
-  const load = useCallback((api: Api) => api.choices(sessionId), [sessionId]);
-  return useLoad(wanted && state !== "saved" && state !== "starting" ? load : null);
+export function useChoices({ sessionId, state }: Session, wanted = true): UseQueryResult<Choices> {
+  const enabled = wanted && state !== "saved" && state !== "starting";
+  return useApiQuery(["choices", sessionId], (api) => api.choices(sessionId), { enabled });
 }

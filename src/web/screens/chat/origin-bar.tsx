@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Session } from "../../../protocol/session.ts";
-import { useLink, useSession } from "../../connection/hooks.ts";
+import { useLink } from "../../connection/hooks.ts";
+import { useSession } from "../../connection/queries.ts";
 import { navigate } from "../../lib/router.ts";
 import { chatPath, taskPath } from "../../lib/routes.ts";
 import { SendBack } from "../../reviews/review-mark.tsx";
@@ -25,7 +26,7 @@ export function OriginBar({ session: { sessionId, reviewOf } }: { session: Sessi
 }
 
 function Reviewed({ sessionId }: { sessionId: string }): ReactNode {
-  const title = useSession(sessionId).value?.title;
+  const title = useSession(sessionId).data?.title;
   return (
     <RouteLink className="row origin-bar" to={chatPath(sessionId)}>
       <span className="origin-name clip">Read-only review of {title ?? "another session"}</span>

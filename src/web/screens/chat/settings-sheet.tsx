@@ -2,6 +2,7 @@ import { useState } from "react";
 import type { ReactNode } from "react";
 import type { Choices, Session, Settings } from "../../../protocol/session.ts";
 import { useConnection } from "../../connection/hooks.ts";
+import { isRefusal } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
 import { describeMode } from "../../lib/modes.ts";
 import { Callout } from "../../ui/callout.tsx";
@@ -19,10 +20,10 @@ export function SettingsSheet({ session, onClose }: { session: Session; onClose:
       {usage && <p className="sheet-note">{usage}</p>}
       {session.state === "saved" ? (
         <Placeholder title="The agent is not running">Resume the session to change its model or mode.</Placeholder>
-      ) : choices.value ? (
-        <Pickers session={session} choices={choices.value} />
+      ) : choices.data && !isRefusal(choices.error) ? (
+        <Pickers session={session} choices={choices.data} />
       ) : choices.error ? (
-        <LoadFailed title="The agent's choices did not load" error={choices.error} retry={choices.reload} />
+        <LoadFailed title="The agent's choices did not load" error={choices.error} retry={choices.refetch} />
       ) : (
         <Loading label="Asking the agent what it offers…" />
       )}

@@ -1,12 +1,10 @@
+import { useQueries } from "@tanstack/react-query";
 import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { RecentProject } from "../../../protocol/machine.ts";
 import { useAdapter, useAdapters } from "../../connection/adapters.tsx";
-import { useLoad } from "../../connection/hooks.ts";
-import type { Loaded } from "../../connection/hooks.ts";
-import { FromEach, mingle } from "../../machines/each.tsx";
-import type { From, FromAll } from "../../machines/each.tsx";
+import { apiQuery } from "../../connection/queries.ts";
+import { useEachLink } from "../../machines/each.tsx";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { LITERAL_INPUT } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
@@ -46,9 +44,7 @@ export function FilterBar({ filter, narrow }: { filter: Filter; narrow: (change:
       </button>
       {sheet === "project" && (
         <Sheet title="Browse a project" tall cancels onClose={close}>
-          <FromEach useValue={useProjects}>
-            {(all) => <Projects all={all} chosen={project} onChoose={(path) => choose({ project: path })} />}
-          </FromEach>
+          <Projects chosen={project} onChoose={(path) => choose({ project: path })} />
         </Sheet>
       )}
       {sheet === "agent" && (
@@ -93,7 +89,7 @@ function Option({ value, chosen, onChoose, children }: ListProps & { value?: str
 }
 
 function Agents(props: ListProps): ReactNode {
-  const adapters = useAdapters().value ?? [];
+  const adapters = useAdapters().data ?? [];
   return (
     <div className="rows">
       <Option {...props}>All agents</Option>
@@ -107,32 +103,25 @@ function Agents(props: ListProps): ReactNode {
   );
 }
 
-function loadProjects(api: Api): Promise<RecentProject[]> {
-  return api.projects({ all: true });
-}
-
-function useProjects(): Loaded<RecentProject[]> {
-  return useLoad(loadProjects);
-}
-
 /** The filter goes by path, so a path that several machines have is one choice. */
-function byPath(all: From<Loaded<RecentProject[]>>[]): RecentProject[] {
+function byPath(all: RecentProject[]): RecentProject[] {
   const projects = new Map<string, RecentProject>();
-  for (const { value } of mingle(
-    all,
-    (loaded) => loaded.value ?? [],
-    ({ lastModified }) => -lastModified,
-  ))
-    projects.set(value.path, { ...value, sessions: value.sessions + (projects.get(value.path)?.sessions ?? 0) });
+  for (const one of all)
+    projects.set(one.path, { ...one, sessions: one.sessions + (projects.get(one.path)?.sessions ?? 0) });
   return [...projects.values()];
 }
 
-function Projects({ all, ...props }: ListProps & { all: FromAll<Loaded<RecentProject[]>> }): ReactNode {
-  const { value, error, reload } = all[0].value;
-  const projects = value && byPath(all);
+function Projects(props: ListProps): ReactNode {
+  const [front, ...others] = useQueries({
+    queries: useEachLink().map(({ connection }) =>
+      apiQuery(connection, ["projects", "all"], (api) => api.projects({ all: true })),
+    ),
+  });
   const [text, setText] = useState("");
-  if (error) return <LoadFailed title="The projects did not load" error={error} retry={reload} />;
-  if (!projects) return <Loading label="Loading projects…" />;
+  if (front?.error) return <LoadFailed title="The projects did not load" error={front.error} retry={front.refetch} />;
+  if (!front?.data) return <Loading label="Loading projects…" />;
+  const all = [front, ...others].flatMap(({ data }) => data ?? []);
+  const projects = byPath(others.length > 0 ? all.toSorted((a, b) => b.lastModified - a.lastModified) : all);
   const found = projects.filter(({ path }) => path.toLowerCase().includes(text.trim().toLowerCase()));
 
   return (

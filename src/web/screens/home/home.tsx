@@ -4,8 +4,8 @@ import type { Session } from "../../../protocol/session.ts";
 import { useOffline } from "../../connection/hooks.ts";
 import { navigate } from "../../lib/router.ts";
 import { joinFacts } from "../../lib/format.ts";
-import { FromEach, mingle, On, useMachineLabel } from "../../machines/each.tsx";
-import type { From, FromAll } from "../../machines/each.tsx";
+import { mingle, On, useMachineLabel } from "../../machines/each.tsx";
+import type { From } from "../../machines/each.tsx";
 import { MachinesAway } from "../../machines/parts.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Logo } from "../../ui/logo.tsx";
@@ -23,7 +23,7 @@ import { useSearch } from "./search.ts";
 import { workingSince } from "./session-groups.ts";
 import type { SessionList } from "./session-list.ts";
 import { SessionRow } from "./session-row.tsx";
-import { useShare } from "./share.ts";
+import { useShares } from "./share.ts";
 import type { Share } from "./share.ts";
 import { UnreadableFiles } from "./unreadable-files.tsx";
 
@@ -36,7 +36,6 @@ function restoreScroll(scroller: HTMLElement | null): void {
 /** `openSessionId` is the session shown beside it, which has its requests there. */
 export function Home({ openSessionId }: { openSessionId?: string }): ReactNode {
   const { text, setText, filter, narrow } = useSearch();
-  const useValue = (): Share => useShare(filter, openSessionId);
 
   return (
     <div className="home">
@@ -55,7 +54,7 @@ export function Home({ openSessionId }: { openSessionId?: string }): ReactNode {
         />
         <BarButton icon="settings" label="Settings" onClick={() => navigate("/settings")} />
       </header>
-      <FromEach useValue={useValue}>{(all) => <Lists {...{ all, filter, narrow, openSessionId }} />}</FromEach>
+      <Lists filter={filter} narrow={narrow} openSessionId={openSessionId} />
       <footer className="bottom-bar">
         <RouteLink className="button" to="/specs">
           Specs
@@ -73,13 +72,13 @@ export function Home({ openSessionId }: { openSessionId?: string }): ReactNode {
 }
 
 function Lists(props: {
-  all: FromAll<Share>;
   filter: Filter;
   narrow: (change: Filter) => void;
   openSessionId: string | undefined;
 }): ReactNode {
-  const { all, filter, narrow, openSessionId } = props;
-  const front = all[0].value.list;
+  const { filter, narrow, openSessionId } = props;
+  const all = useShares(filter, openSessionId);
+  const front = all[0]!.value.list;
   const beside = (own: SessionList): SessionList[] =>
     all.flatMap(({ value: { list, offline } }) => (offline || list === own ? [] : list));
   const list = combineLists(front, beside(front));

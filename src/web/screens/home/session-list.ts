@@ -1,87 +1,67 @@
-import { useCallback, useEffect, useRef, useState } from "react";
+import type { UseQueryOptions, UseQueryResult } from "@tanstack/react-query";
 import type { Api, SessionQuery } from "../../../client/api.ts";
+import type { LinkView } from "../../../client/link.ts";
 import type { IndexProgress } from "../../../protocol/history.ts";
 import type { Session, SessionPage } from "../../../protocol/session.ts";
-import { useConnection, useLink, useLoad } from "../../connection/hooks.ts";
-import { formatFilter } from "./filter.ts";
+import { cache } from "../../connection/cache.ts";
+import type { Connection } from "../../connection/connection.ts";
+import { apiQuery } from "../../connection/queries.ts";
 import type { Filter } from "./filter.ts";
 
 const PAGE_SIZE = 30;
 const MOST_PER_CALL = 200;
-const RELOAD_GAP_MS = 1000;
+const SEARCH_KEPT_MS = 30 * 60_000;
 /** In case the index was finished just before the link came up. */
 const INDEXING_POLL_MS = 5000;
 
 export interface Listing extends SessionPage {
-  /** Of its filter. */
-  key: string;
   pages: number;
+  /** More than `pages` while older sessions load. It is kept here so that Home comes back as it was left. */
+  wanted: number;
 }
 
 export interface SessionList {
   /** Undefined until there is one for this filter. */
   readonly listing: Listing | undefined;
   readonly progress: IndexProgress | undefined;
-  readonly error: string | undefined;
+  readonly error: Error | null;
   readonly loadingMore: boolean;
   readonly loadMore: () => void;
   readonly reload: () => void;
 }
 
-/** Lets Home come back from a chat as it was left. By machine. */
-const lastListings = new Map<string, Listing | undefined>();
-
-export function useSessionList(filter: Filter): SessionList {
-  const key = formatFilter(filter);
-  const { machine } = useConnection();
-  const [remembered] = useState(lastListings.get(machine));
-  const [wanted, setWanted] = useState({ key, pages: remembered?.key === key ? remembered.pages : 1 });
-  const pages = wanted.key === key ? wanted.pages : 1;
-  const history = useLink((view) => view.history);
-  // Only the list knows what has become of a session that left the link, and what takes the place of an archived one.
-  const members = useLink((view) =>
-    Object.values(view.sessions)
-      .map(({ sessionId, pinned, archived }) => [sessionId, pinned, archived])
-      .join(),
+/** The library has no infinite query for a varying number of machines, so one query holds all pages of one. */
+export function listingQuery(connection: Connection, filter: Filter): UseQueryOptions<Listing> {
+  const query: UseQueryOptions<Listing> = apiQuery(connection, ["sessions", filter], (api) =>
+    loadListing(api, filter, cache.getQueryData<Listing>(query.queryKey)?.wanted ?? 1),
   );
-
-  const news = [useThrottled(history), useThrottled(members)];
-  // oxlint-disable-next-line react-hooks/exhaustive-deps -- news is a reason to load again
-  const load = useCallback((api: Api) => loadListing(api, filter, pages), [key, pages, news[0], news[1]]);
-  const { value = remembered, error, reload } = useLoad(load);
-
-  useEffect(() => {
-    lastListings.set(machine, value);
-    if (!value?.indexing) return undefined;
-    const timer = setTimeout(reload, INDEXING_POLL_MS);
-    return () => clearTimeout(timer);
-  }, [machine, value, reload]);
-
-  const listing = value?.key === key ? value : undefined;
   return {
-    listing,
-    progress: (history ?? value)?.progress,
-    error,
-    loadingMore: listing !== undefined && listing.pages < pages && error === undefined,
-    loadMore: () => setWanted({ key, pages: pages + 1 }),
-    reload,
+    ...query,
+    // The user may stay in a chat for long. Only the many lists that typing leaves behind expire.
+    gcTime: filter.q ? SEARCH_KEPT_MS : Infinity,
+    refetchInterval: ({ state }) => state.data?.indexing === true && INDEXING_POLL_MS,
   };
 }
 
-/** Follows a value at once, but not twice within the gap. */
-function useThrottled<T>(value: T): T {
-  const [shown, setShown] = useState(value);
-  const changedAt = useRef(-Infinity);
-  useEffect(() => {
-    if (value === shown) return undefined;
-    function show(): void {
-      changedAt.current = performance.now();
-      setShown(value);
-    }
-    const timer = setTimeout(show, Math.max(0, changedAt.current + RELOAD_GAP_MS - performance.now()));
-    return () => clearTimeout(timer);
-  }, [value, shown]);
-  return shown;
+export function sessionList(
+  connection: Connection,
+  filter: Filter,
+  { data: listing, error, refetch }: UseQueryResult<Listing>,
+  history: LinkView["history"],
+): SessionList {
+  function loadMore(): void {
+    const { queryKey } = listingQuery(connection, filter);
+    cache.setQueryData<Listing>(queryKey, (old) => old && { ...old, wanted: old.pages + 1 });
+    void refetch();
+  }
+  return {
+    listing,
+    progress: (history ?? listing)?.progress,
+    error,
+    loadingMore: listing !== undefined && listing.pages < listing.wanted && !error,
+    loadMore,
+    reload: () => void refetch(),
+  };
 }
 
 /** Pinned sessions are all listed, however old. */
@@ -92,7 +72,7 @@ async function loadListing(api: Api, filter: Filter, pages: number): Promise<Lis
     loadFirst(api, { ...query, pinned: filter.q || filter.archived ? undefined : false }, pages * PAGE_SIZE),
   ]);
   const sessions = new Map([...(pinned?.sessions ?? []), ...newest.sessions].map((one) => [one.sessionId, one]));
-  return { ...newest, sessions: [...sessions.values()], key: formatFilter(filter), pages };
+  return { ...newest, sessions: [...sessions.values()], pages, wanted: pages };
 }
 
 /** From the first page each time: sessions move between pages as they change. */

@@ -1,17 +1,11 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
-import type { HistoryStatus } from "../../../protocol/history.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
 import { Sheet } from "../../ui/sheet.tsx";
-
-function loadStatus(api: Api): Promise<HistoryStatus> {
-  return api.history();
-}
 
 /** Says which of the agents' files are missing from the list, and why. */
 export function UnreadableFiles(): ReactNode {
-  const files = useLoad(loadStatus).value?.unreadable ?? [];
+  const files = useApiQuery(["history"], (api) => api.history()).data?.unreadable ?? [];
   const [open, setOpen] = useState(false);
   if (files.length === 0) return null;
   return (

@@ -1,8 +1,8 @@
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { FolderListing } from "../../../protocol/machine.ts";
-import { useConnection, useLoad } from "../../connection/hooks.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Form, LITERAL_INPUT } from "../../ui/form.tsx";
@@ -18,18 +18,21 @@ export function FolderBrowser({
   onClose: () => void;
 }): ReactNode {
   const { api } = useConnection();
-  // An object, so that opening the same path again tries again.
-  const [opened, setOpened] = useState<{ path?: string }>({});
+  const [opened, setOpened] = useState<string>();
   const [typed, setTyped] = useState<string>();
-  const listing = useLoad(useCallback((client: Api) => client.folders(opened.path), [opened]));
+  const asked = useApiQuery(["folders", opened], () => api.folders(opened));
+  // The folder before stays while the next one loads, and if that cannot be read.
+  const [listing, setListing] = useState(asked.data);
+  if (asked.data && asked.data !== listing) setListing(asked.data);
   const action = useAction();
-  const path = typed ?? listing.value?.path ?? "";
-  const error = action.error ?? listing.error;
+  const path = typed ?? listing?.path ?? "";
+  const error = action.error ?? asked.error?.message;
 
   function open(folder: string): void {
     action.clear();
     setTyped(undefined);
-    setOpened({ path: folder });
+    if (folder === opened) void asked.refetch();
+    else setOpened(folder);
   }
 
   /** Unlike a listed folder, a typed one may be wrong, and then its text must stay to be mended. */
@@ -61,12 +64,8 @@ export function FolderBrowser({
         </button>
       </Form>
       <Callout>{error}</Callout>
-      <div key={listing.value?.path} className="scroller">
-        {listing.value ? (
-          <Folders listing={listing.value} onOpen={open} />
-        ) : (
-          !error && <Loading label="Loading folders…" />
-        )}
+      <div key={listing?.path} className="scroller">
+        {listing ? <Folders listing={listing} onOpen={open} /> : !error && <Loading label="Loading folders…" />}
       </div>
       <button
         type="button"

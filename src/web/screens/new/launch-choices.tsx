@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { AdapterInfo, RecentProject } from "../../../protocol/machine.ts";
 import { useAdapters } from "../../connection/adapters.tsx";
-import { useLoad } from "../../connection/hooks.ts";
+import { useRecentProjects } from "../../connection/queries.ts";
 import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
 
 export interface LaunchChoices {
@@ -10,17 +9,14 @@ export interface LaunchChoices {
   adapters: AdapterInfo[];
 }
 
-function loadProjects(api: Api): Promise<RecentProject[]> {
-  return api.projects();
-}
-
 /** Shows a form once the projects and agents that it offers have loaded. */
 export function WithLaunchChoices({ children }: { children: (choices: LaunchChoices) => ReactNode }): ReactNode {
-  const projects = useLoad(loadProjects);
-  const adapters = useAdapters();
-  if (projects.value && adapters.value) return children({ projects: projects.value, adapters: adapters.value });
+  const projects = useRecentProjects();
+  // The user may have installed an agent since the page loaded.
+  const adapters = useAdapters({ refetchOnMount: "always" });
+  if (projects.data && adapters.data) return children({ projects: projects.data, adapters: adapters.data });
   const error = projects.error ?? adapters.error;
   if (!error) return <Loading label="Loading projects and agents…" />;
-  const retry = (): void => [projects, adapters].forEach(({ reload }) => reload());
+  const retry = (): void => [projects, adapters].forEach(({ refetch }) => void refetch());
   return <LoadFailed title="Projects and agents did not load" error={error} retry={retry} />;
 }

@@ -1,8 +1,7 @@
 import "./new-session.css";
-import { useEffect, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import type { ReactNode } from "react";
 import type { StartBody } from "../../../protocol/session.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
 import { useDraft } from "../../lib/draft.ts";
@@ -22,9 +21,6 @@ import { ProjectPicker } from "./project-picker.tsx";
 import { startOnce } from "./start-once.ts";
 
 export function NewSession(): ReactNode {
-  const { reload: reloadAdapters } = useAdapters();
-  // The user may have installed an agent since the page loaded.
-  useEffect(reloadAdapters, [reloadAdapters]);
   return (
     <>
       <TopBar title="New session" parent="/" />

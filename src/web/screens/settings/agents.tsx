@@ -1,15 +1,13 @@
-import { useCallback } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { AdapterInfo } from "../../../protocol/machine.ts";
 import { useAdapters } from "../../connection/adapters.tsx";
-import { useLoad } from "../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { Fact, Section } from "./section.tsx";
 
 export function Agents(): ReactNode {
-  const { value: adapters, error } = useAdapters();
+  const { data: adapters, error } = useAdapters();
   return (
     <Section title="Agents">
       {adapters && (
@@ -19,14 +17,16 @@ export function Agents(): ReactNode {
           ))}
         </ul>
       )}
-      <Callout>{error}</Callout>
+      <Callout>{error?.message}</Callout>
     </Section>
   );
 }
 
 function Agent({ adapter: { id, displayName, available, version, problem } }: { adapter: AdapterInfo }): ReactNode {
-  const load = useCallback((api: Api) => api.adapterChecks(id), [id]);
-  const { value: checks, error } = useLoad(available ? load : null);
+  const { data: checks, error } = useApiQuery(["adapter-checks", id], (api) => api.adapterChecks(id), {
+    ...PRESENT,
+    enabled: available,
+  });
   const faults = checks?.filter(({ status }) => status !== "ok") ?? [];
   const found =
     faults.map(({ detail }) => detail).join("\n") || `Version ${version ?? "unknown"}${checks ? ", signed in" : ""}`;

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
-import { useConnection, useLoad } from "../../connection/hooks.ts";
-import { INSECURE_COST, loadDaemon, otherAddress, pairAtOtherAddress } from "../../device/address.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { useDaemon } from "../../connection/queries.ts";
+import { INSECURE_COST, otherAddress, pairAtOtherAddress } from "../../device/address.ts";
 import { installOffer, isInstalled, isIos } from "../../device/install.ts";
 import { useAction } from "../../lib/action.ts";
 import { useStore } from "../../lib/store.ts";
@@ -12,7 +13,7 @@ const FIX =
 
 export function Connection(): ReactNode {
   const { api } = useConnection();
-  const other = otherAddress(useLoad(loadDaemon).value);
+  const other = otherAddress(useDaemon());
   const action = useAction();
   const safe = location.protocol === "https:" ? "Encrypted" : "On this computer";
   return (

@@ -1,9 +1,9 @@
 import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
 import { encode } from "uqr";
-import type { Api } from "../../../client/api.ts";
 import type { Device, Pairing } from "../../../protocol/machine.ts";
-import { useConnection, useLoad } from "../../connection/hooks.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
 import { isLocal } from "../../device/address.ts";
 import { useAction } from "../../lib/action.ts";
 import { formatAge } from "../../lib/format.ts";
@@ -17,16 +17,16 @@ const LOOK_EVERY_MS = 2000;
 
 export function Devices(): ReactNode {
   const { api } = useConnection();
-  const { value: devices = [], error, reload } = useLoad(loadDevices);
   const [pairing, setPairing] = useState<Pairing & { before: string[] }>();
+  const {
+    data: devices = [],
+    error,
+    refetch,
+  } = useApiQuery(["devices"], () => api.devices(), { refetchInterval: pairing && LOOK_EVERY_MS });
   const [revoking, setRevoking] = useState<Device>();
   const action = useAction();
   const joined = pairing && devices.find(({ id }) => !pairing.before.includes(id))?.name;
 
-  useEffect(() => {
-    const timer = pairing && setInterval(reload, LOOK_EVERY_MS);
-    return () => clearInterval(timer);
-  }, [pairing, reload]);
   useEffect(() => {
     if (!joined) return;
     setPairing(undefined);
@@ -39,7 +39,7 @@ export function Devices(): ReactNode {
   }
   function revoke({ id }: Device): void {
     setRevoking(undefined);
-    action.run(() => api.revokeDevice(id).finally(reload));
+    action.run(() => api.revokeDevice(id).finally(() => void refetch()));
   }
 
   return (
@@ -53,7 +53,7 @@ export function Devices(): ReactNode {
           ))}
         </ul>
       )}
-      <Callout>{action.error ?? error}</Callout>
+      <Callout>{action.error ?? error?.message}</Callout>
       <button type="button" className="button" disabled={action.running} onClick={() => action.run(pair)}>
         Pair a device
       </button>
@@ -100,10 +100,6 @@ function PairSheet({ pairing: { url, code, trust }, onClose }: { pairing: Pairin
       </p>
     </Sheet>
   );
-}
-
-function loadDevices(api: Api): Promise<Device[]> {
-  return api.devices();
 }
 
 function describe({ isCaller, lastSeen, pairedAt }: Device): string {

@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 import type { Api } from "../../../client/api.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import type { PushChoices, PushStatus } from "../../../protocol/push.ts";
-import { useConnection, useLoad } from "../../connection/hooks.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { isInstalled, isIos } from "../../device/install.ts";
 import { subscribe } from "../../device/shared.ts";
 import { mayNotify, worker } from "../../device/worker.ts";
@@ -38,10 +39,10 @@ export function Notifications(): ReactNode {
 
 function Controls(): ReactNode {
   const { api } = useConnection();
-  const loaded = useLoad(loadStatus);
+  const loaded = useApiQuery(["push"], () => api.push.status(), PRESENT);
   const [status, setStatus] = useState<PushStatus>();
   const action = useAction();
-  useEffect(() => setStatus(loaded.value), [loaded.value]);
+  useEffect(() => setStatus(loaded.data), [loaded.data]);
   const on = status?.on === true && mayNotify();
 
   function change(work: () => Promise<PushStatus>): void {
@@ -92,7 +93,7 @@ function Controls(): ReactNode {
             ),
           )}
       </ul>
-      <Callout>{action.error ?? loaded.error ?? status?.problem}</Callout>
+      <Callout>{action.error ?? loaded.error?.message ?? status?.problem}</Callout>
       {on && (
         <button type="button" className="button" disabled={action.running} onClick={() => change(test)}>
           Send a test notification
@@ -100,10 +101,6 @@ function Controls(): ReactNode {
       )}
     </>
   );
-}
-
-function loadStatus(api: Api): Promise<PushStatus> {
-  return api.push.status();
 }
 
 function findObstacle(): string | undefined {

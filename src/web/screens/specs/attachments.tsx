@@ -1,9 +1,8 @@
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { Spec, SpecAttachment } from "../../../protocol/spec.ts";
 import { formatBytes } from "../../../protocol/text.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 
@@ -32,11 +31,11 @@ function Plain({ file: { name, size } }: { file: SpecAttachment }): ReactNode {
 
 /** An `img` runs no script of an SVG and fetches nothing for it, and a `data:` address opened by itself is not our origin. */
 function Picture({ spec: { root, id }, file }: { spec: Spec; file: SpecAttachment }): ReactNode {
-  const { name } = file;
+  const { name, size } = file;
   const [enlarged, setEnlarged] = useState(false);
-  const { value } = useLoad(useCallback((api: Api) => api.specs.attachment(root, id, name), [root, id, name]));
-  if (!value) return <Plain file={file} />;
-  const source = `data:${value.mediaType};base64,${value.base64}`;
+  const { data } = useApiQuery(["attachment", root, id, name, size], (api) => api.specs.attachment(root, id, name));
+  if (!data) return <Plain file={file} />;
+  const source = `data:${data.mediaType};base64,${data.base64}`;
   return (
     <>
       <button type="button" className="spec-attachment" aria-expanded={enlarged} onClick={() => setEnlarged(true)}>

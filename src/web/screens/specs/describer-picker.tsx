@@ -12,7 +12,7 @@ export function DescriberPicker({
   chosen: string;
   onChoose: (adapter: string) => void;
 }): ReactNode {
-  const agents = (useAdapters().value ?? []).filter(({ available }) => available);
+  const agents = (useAdapters().data ?? []).filter(({ available }) => available);
   if (agents.length === 0) return null;
   const choices = agents.map(({ id, displayName }) => ({
     value: id,

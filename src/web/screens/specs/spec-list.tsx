@@ -1,10 +1,9 @@
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { RecentProject } from "../../../protocol/machine.ts";
 import { describeCounts, specPath } from "../../../protocol/spec-text.ts";
 import type { SpecSummary } from "../../../protocol/spec.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { isRefusal, useApiQuery } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
 import { MachinePicker } from "../../machines/parts.tsx";
@@ -15,7 +14,6 @@ import { Sheet } from "../../ui/sheet.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { ProjectPicker } from "../new/project-picker.tsx";
 import { folderName, specListPath } from "./places.ts";
-import { useRefresh } from "./refresh.ts";
 import { StatusTag } from "./status-tag.tsx";
 
 export function SpecList({ cwd, projects }: { cwd: string | undefined; projects: RecentProject[] }): ReactNode {
@@ -60,11 +58,18 @@ export function SpecList({ cwd, projects }: { cwd: string | undefined; projects:
 }
 
 function Rows({ cwd }: { cwd: string }): ReactNode {
-  const { value: specs, error, reload } = useLoad(useCallback((api: Api) => api.specs.list(cwd), [cwd]));
-  useRefresh(specs, reload, 10_000);
-  if (!specs)
+  // Specs are files that anyone may edit, so a list that is in view asks again.
+  const {
+    data: specs,
+    error,
+    refetch,
+  } = useApiQuery(["specs", cwd], (api) => api.specs.list(cwd), {
+    refetchInterval: ({ state }) => state.data && 10_000,
+    refetchOnWindowFocus: true,
+  });
+  if (!specs || isRefusal(error))
     return error ? (
-      <LoadFailed title="The specs did not load" error={error} retry={reload} />
+      <LoadFailed title="The specs did not load" error={error} retry={refetch} />
     ) : (
       <Loading label="Loading specs…" />
     );

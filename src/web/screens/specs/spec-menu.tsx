@@ -26,7 +26,7 @@ export function SpecMenu({
   const action = useAction();
   const { id, root: cwd } = spec;
   const hasPicture = spec.attachments.some(({ mediaType }) => mediaType !== "application/json");
-  const agents = (useAdapters().value ?? []).filter(({ available }) => available && hasPicture && !spec.approved);
+  const agents = (useAdapters().data ?? []).filter(({ available }) => available && hasPicture && !spec.approved);
   const steps = STEPS.filter(([status]) => spec.approved && status !== spec.status);
   const perform = (work: () => Promise<unknown>): void => action.run(() => work().then(reload).then(onClose));
 

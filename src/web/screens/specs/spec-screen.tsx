@@ -1,9 +1,8 @@
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import { criteriaOf, describeCounts } from "../../../protocol/spec-text.ts";
 import type { Spec } from "../../../protocol/spec.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { CriteriaList } from "../../ui/criteria.tsx";
@@ -14,16 +13,22 @@ import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { Attachments } from "./attachments.tsx";
 import { Describing } from "./describing.tsx";
 import { folderName, specListPath } from "./places.ts";
-import { useRefresh } from "./refresh.ts";
 import { SpecActions } from "./spec-actions.tsx";
 import { SpecMenu } from "./spec-menu.tsx";
 import { StatusTag } from "./status-tag.tsx";
 
 export function SpecScreen({ cwd, id }: { cwd: string; id: string }): ReactNode {
-  const { value: spec, error, reload } = useLoad(useCallback((api: Api) => api.specs.get(cwd, id), [cwd, id]));
+  // A spec is a file that anyone may edit, so a screen that is in view asks again.
+  const {
+    data: spec,
+    error,
+    refetch,
+  } = useApiQuery(["spec", cwd, id], (api) => api.specs.get(cwd, id), {
+    refetchInterval: ({ state }) => state.data && (isBusy(state.data) && !state.error ? 500 : 5000),
+    refetchOnWindowFocus: true,
+  });
+  const reload = (): void => void refetch();
   const [inMenu, setInMenu] = useState(false);
-  const isBusy = spec?.check?.state === "running" || spec?.describing?.state === "running";
-  useRefresh(spec && (error ?? spec), reload, isBusy && !error ? 500 : 5000);
 
   return (
     <>
@@ -38,7 +43,7 @@ export function SpecScreen({ cwd, id }: { cwd: string; id: string }): ReactNode 
       {spec ? (
         <>
           <div className="scroller spec-page" tabIndex={0}>
-            <Callout>{error}</Callout>
+            <Callout>{error?.message}</Callout>
             <Content spec={spec} reload={reload} />
           </div>
           <SpecActions spec={spec} reload={reload} />
@@ -51,6 +56,10 @@ export function SpecScreen({ cwd, id }: { cwd: string; id: string }): ReactNode 
       )}
     </>
   );
+}
+
+function isBusy({ check, describing }: Spec): boolean {
+  return check?.state === "running" || describing?.state === "running";
 }
 
 function Content({ spec, reload }: { spec: Spec; reload: () => void }): ReactNode {

@@ -1,9 +1,7 @@
 import "../new/new-session.css";
 import "./specs.css";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
-import type { RecentProject } from "../../../protocol/machine.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { useRecentProjects } from "../../connection/queries.ts";
 import { useQueryString } from "../../lib/router.ts";
 import { MachinePicker } from "../../machines/parts.tsx";
 import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
@@ -12,25 +10,21 @@ import { NewSpec } from "./new-spec.tsx";
 import { SpecList } from "./spec-list.tsx";
 import { SpecScreen } from "./spec-screen.tsx";
 
-function loadProjects(api: Api): Promise<RecentProject[]> {
-  return api.projects();
-}
-
 /** `page` is as it stands in the address. With no `cwd` there, the project is the most recent one. */
 export function Specs({ page }: { page: string | undefined }): ReactNode {
   const named = new URLSearchParams(useQueryString()).get("cwd") || undefined;
-  const projects = useLoad(loadProjects);
-  const cwd = named ?? projects.value?.[0]?.path;
+  const projects = useRecentProjects();
+  const cwd = named ?? projects.data?.[0]?.path;
 
   if (cwd && page === "new") return <NewSpec key={cwd} cwd={cwd} />;
   if (cwd && page) return <SpecScreen key={`${cwd} ${page}`} cwd={cwd} id={decoded(page)} />;
-  if (cwd || projects.value) return <SpecList key={cwd} cwd={cwd} projects={projects.value ?? []} />;
+  if (cwd || projects.data) return <SpecList key={cwd} cwd={cwd} projects={projects.data ?? []} />;
   return (
     <>
       <TopBar title="Specs" parent="/" />
       <MachinePicker />
       {projects.error ? (
-        <LoadFailed title="The projects did not load" error={projects.error} retry={projects.reload} />
+        <LoadFailed title="The projects did not load" error={projects.error} retry={projects.refetch} />
       ) : (
         <Loading label="Loading projects…" />
       )}

@@ -1,10 +1,8 @@
 import "./tasks.css";
 import type { ReactNode } from "react";
-import type { Task } from "../../../protocol/task.ts";
 import { useLink } from "../../connection/hooks.ts";
 import { newTaskPath } from "../../lib/routes.ts";
-import { FromEach, mingle } from "../../machines/each.tsx";
-import type { From } from "../../machines/each.tsx";
+import { mingle, useEachLink } from "../../machines/each.tsx";
 import { MachinesAway } from "../../machines/parts.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Loading, Placeholder } from "../../ui/placeholder.tsx";
@@ -13,10 +11,6 @@ import { TopBar } from "../../ui/top-bar.tsx";
 import { TASK_GROUPS } from "./task-groups.ts";
 import { TaskGroup } from "./task-row.tsx";
 
-function useTasks(): readonly Task[] {
-  return useLink((view) => view.tasks);
-}
-
 /** The tasks of every machine, by their state. */
 export function Board(): ReactNode {
   return (
@@ -24,17 +18,7 @@ export function Board(): ReactNode {
       <TopBar title="Tasks" parent="/" />
       <div className="scroller task-page">
         <MachinesAway />
-        <FromEach useValue={useTasks}>
-          {(all) => (
-            <Groups
-              tasks={mingle(
-                all,
-                (tasks) => tasks,
-                ({ createdAt }) => -createdAt,
-              )}
-            />
-          )}
-        </FromEach>
+        <Groups />
       </div>
       <footer className="bottom-bar task-bar">
         <RouteLink className="button primary" to={newTaskPath()}>
@@ -46,7 +30,12 @@ export function Board(): ReactNode {
   );
 }
 
-function Groups({ tasks }: { tasks: From<Task>[] }): ReactNode {
+function Groups(): ReactNode {
+  const tasks = mingle(
+    useEachLink("tasks"),
+    (view) => view.tasks,
+    ({ createdAt }) => -createdAt,
+  );
   const isConnecting = useLink((view) => view.status === "connecting");
   if (tasks.length > 0) {
     return TASK_GROUPS.map(({ title, states }) => (

@@ -1,9 +1,9 @@
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
 import type { Landed, Task } from "../../../protocol/task.ts";
-import { useConnection, useLoad } from "../../connection/hooks.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
 import { useDraft } from "../../lib/draft.ts";
 import { Callout } from "../../ui/callout.tsx";
@@ -17,14 +17,17 @@ const NO_ANSWER = "No answer came, but the landing may still be under way. Close
 export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
   const { taskId, base, state, project } = task;
   const { api } = useConnection();
-  const load = useCallback((own: Api) => own.tasks.choices(project.path), [project.path]);
-  const { value: choices, error } = useLoad(load);
+  const { data: choices, error } = useApiQuery(
+    ["task-choices", project.path],
+    () => api.tasks.choices(project.path),
+    PRESENT,
+  );
   const [how, setHow] = useState<Landed["how"]>("merge");
   const [message, setMessage] = useDraft(`land.${taskId}`);
   // Only what the user was warned of, not a failure that comes while the sheet is open.
   const [force] = useState(state === "failed" || state === "stopped");
   const action = useAction();
-  const problem = error ?? choices?.pullRequestProblem;
+  const problem = error?.message ?? choices?.pullRequestProblem;
 
   async function land(): Promise<void> {
     try {

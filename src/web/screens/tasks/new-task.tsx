@@ -1,9 +1,9 @@
 import "./tasks.css";
-import { useCallback, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import type { Task, TaskBody } from "../../../protocol/task.ts";
-import { useConnection, useLoad } from "../../connection/hooks.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
 import { useDraft } from "../../lib/draft.ts";
 import { navigate, useQueryString } from "../../lib/router.ts";
@@ -60,9 +60,10 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
   const action = useAction();
   const form = useRef<HTMLFormElement>(null);
   const { cwd, specId } = place;
-  const loadChoices = useCallback(async (own: Api) => ({ cwd, ...(await own.tasks.choices(cwd ?? "")) }), [cwd]);
-  const loaded = useLoad(cwd ? loadChoices : null);
-  const choices = loaded.value?.cwd === cwd ? loaded.value : undefined;
+  const { data: choices, error } = useApiQuery(["task-choices", cwd], () => api.tasks.choices(cwd ?? ""), {
+    ...PRESENT,
+    enabled: Boolean(cwd),
+  });
 
   const available = adapters.filter((adapter) => adapter.available);
   const lastUsed = (projects.find(({ path }) => path === cwd) ?? projects[0])?.adapter;
@@ -163,7 +164,7 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
         )}
       </div>
       <div className="launcher-error">
-        <Callout>{action.error ?? loaded.error}</Callout>
+        <Callout>{action.error ?? error?.message}</Callout>
       </div>
       <Form ref={form} className="bottom-bar" onSubmit={start}>
         <TextBox

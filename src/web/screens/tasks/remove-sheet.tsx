@@ -1,9 +1,9 @@
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Task, Unsaved } from "../../../protocol/task.ts";
-import { useConnection, useLoad } from "../../connection/hooks.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
 import { navigate } from "../../lib/router.ts";
 import { Callout } from "../../ui/callout.tsx";
@@ -22,14 +22,13 @@ const DISCARD = { value: "discard", label: "Discard this work", detail: "It cann
 /** Work that exists nowhere else is listed, and goes only after a tick of its own. */
 export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose: () => void }): ReactNode {
   const { api } = useConnection();
-  const load = useCallback((own: Api) => own.tasks.unsaved(taskId), [taskId]);
-  const { value: unsaved, error, reload } = useLoad(load);
+  const { data: unsaved, error, refetch } = useApiQuery(["unsaved", taskId], () => api.tasks.unsaved(taskId), PRESENT);
   const [discard, setDiscard] = useState(false);
   const action = useAction();
   const kinds = KINDS.filter(([kind]) => unsaved?.[kind].length);
   const [wasRefused, setRefused] = useState(false);
   // Also when the work cannot be listed, or git knows of more than the list has.
-  const needsDiscard = kinds.length > 0 || wasRefused || (!unsaved && error !== undefined);
+  const needsDiscard = kinds.length > 0 || wasRefused || (!unsaved && error !== null);
 
   async function remove(): Promise<void> {
     try {
@@ -37,7 +36,7 @@ export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose
       navigate("/tasks", { replace: true });
     } catch (refusal) {
       // The worker may have done more since the list was made.
-      reload();
+      void refetch();
       if (refusal instanceof CodeTapError && refusal.code !== "offline") setRefused(true);
       throw refusal;
     }
@@ -48,7 +47,7 @@ export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose
       <p className="launcher-note">This ends its agent, and deletes its worktree and branch. Its conversation stays.</p>
       {!unsaved &&
         (error ? (
-          <LoadFailed title="Its work could not be looked at" error={error} retry={reload} />
+          <LoadFailed title="Its work could not be looked at" error={error} retry={refetch} />
         ) : (
           <Loading label="Looking for unsaved work…" />
         ))}

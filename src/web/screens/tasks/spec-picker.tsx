@@ -1,7 +1,5 @@
-import { useCallback } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
 import { countOf, joinFacts } from "../../lib/format.ts";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 
@@ -15,8 +13,8 @@ interface Props {
 
 /** Nothing, in a project with no approved spec that is still to do. */
 export function SpecPicker({ cwd, chosen, onChoose }: Props): ReactNode {
-  const load = useCallback((api: Api) => api.specs.list(cwd), [cwd]);
-  const choices = (useLoad(load).value ?? [])
+  const { data: specs = [] } = useApiQuery(["specs", cwd], (api) => api.specs.list(cwd));
+  const choices = specs
     .filter(({ id, status }) => id === chosen || status === "approved" || status === "in progress")
     .map(({ id, title, status, counts }) => ({
       value: id,

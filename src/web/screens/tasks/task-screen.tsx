@@ -1,12 +1,12 @@
 import "../changes/changes.css";
 import "./tasks.css";
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
 import { specPath } from "../../../protocol/spec-text.ts";
 import type { Task } from "../../../protocol/task.ts";
 import { useAdapter } from "../../connection/adapters.tsx";
-import { useLink, useLoad } from "../../connection/hooks.ts";
+import { useLink } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
 import { chatPath } from "../../lib/routes.ts";
@@ -50,12 +50,9 @@ export function TaskScreen({ taskId }: { taskId: string }): ReactNode {
 }
 
 function OpenTask({ task }: { task: Task }): ReactNode {
-  const { taskId, sessionId, state, since, checks, worktree } = task;
+  const { taskId, sessionId, state, worktree } = task;
   const agentName = useAdapter(task.adapter)?.displayName;
-  const moment = `${state} ${since} ${checks.passed} ${checks.failed}`;
-  // oxlint-disable-next-line react-hooks/exhaustive-deps -- its results and report change with these
-  const load = useCallback((api: Api) => api.tasks.get(taskId), [taskId, moment]);
-  const { value: detail, error } = useLoad(load);
+  const { data: detail, error } = useApiQuery(["task", taskId], (api) => api.tasks.get(taskId));
   const reviews = useReviews(sessionId);
   const [request, ...behind] = useLink((view) => view.requests).filter((one) => one.sessionId === sessionId);
   const [picked, setPicked] = useState<Picked>();
@@ -77,7 +74,7 @@ function OpenTask({ task }: { task: Task }): ReactNode {
       </TopBar>
       <div className="scroller task-page" tabIndex={0}>
         <TaskStatus task={task} />
-        <Callout>{error}</Callout>
+        <Callout>{error?.message}</Callout>
         {detail?.announcement && (
           <p className="launcher-note verbatim" role="note">
             {detail.announcement}

@@ -1,7 +1,7 @@
 import "./terminal.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
-import { useSession } from "../../connection/hooks.ts";
+import { useSession } from "../../connection/queries.ts";
 import { chatPath } from "../../lib/routes.ts";
 import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
@@ -10,7 +10,7 @@ import { KeyBar } from "./key-bar.tsx";
 import { TerminalScreen } from "./terminal-screen.tsx";
 
 export function Terminal({ sessionId }: { sessionId: string }): ReactNode {
-  const { value: session, error, reload } = useSession(sessionId);
+  const { data: session, error, refetch } = useSession(sessionId);
   const [zoomed, setZoomed] = useState(false);
   const live = session !== undefined && session.state !== "saved";
 
@@ -42,7 +42,7 @@ export function Terminal({ sessionId }: { sessionId: string }): ReactNode {
           Resume the session in its chat to see its terminal.
         </Placeholder>
       ) : error ? (
-        <LoadFailed title="This session did not open" error={error} retry={reload} />
+        <LoadFailed title="This session did not open" error={error} retry={refetch} />
       ) : (
         <Loading label="Opening the session…" />
       )}

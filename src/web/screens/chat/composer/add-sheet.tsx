@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import type { Api } from "../../../../client/api.ts";
 import { oneLine } from "../../../../protocol/text.ts";
 import { PDF, UPLOAD_LIMIT_MB, UPLOADS_PER_MESSAGE } from "../../../../protocol/upload-rules.ts";
-import { useConnection, useLoad } from "../../../connection/hooks.ts";
+import { useConnection } from "../../../connection/hooks.ts";
+import { useApiQuery } from "../../../connection/queries.ts";
 import { useAction } from "../../../lib/action.ts";
 import { useMediaQuery } from "../../../lib/media-query.ts";
 import { Callout } from "../../../ui/callout.tsx";
@@ -38,19 +38,18 @@ export function AddSheet({ draft, onFiles, onText, onSpeak, onClose }: Props): R
   );
 }
 
-const listPrompts = (api: Api): ReturnType<Api["prompts"]["list"]> => api.prompts.list();
-
 function SavedPrompts({ draft, onText }: Pick<Props, "draft" | "onText">): ReactNode {
   const { api } = useConnection();
-  const { value: prompts, error, reload } = useLoad(listPrompts);
+  const { data: prompts, error, refetch } = useApiQuery(["prompts"], () => api.prompts.list());
   const action = useAction();
   const text = draft.trim();
-  const forget = (id: string): Promise<void> => api.prompts.remove(id).then(reload);
+  const forget = (id: string): Promise<unknown> => api.prompts.remove(id).then(() => refetch());
+  const save = (): Promise<unknown> => api.prompts.save(text).then(() => refetch());
 
   return (
     <>
       <h3 className="section-title">Saved prompts</h3>
-      <Callout>{action.error ?? error}</Callout>
+      <Callout>{action.error ?? error?.message}</Callout>
       {prompts && prompts.length > 0 && (
         <ul className="rows saved-prompts">
           {prompts.map((prompt) => (
@@ -72,7 +71,7 @@ function SavedPrompts({ draft, onText }: Pick<Props, "draft" | "onText">): React
       )}
       {!text && <p className="sheet-note">To keep a prompt for all your sessions, type it and come back here.</p>}
       {text && !prompts?.some((prompt) => prompt.text === text) && (
-        <button type="button" className="button" onClick={() => action.run(() => api.prompts.save(text).then(reload))}>
+        <button type="button" className="button" onClick={() => action.run(save)}>
           Save this draft as a prompt
         </button>
       )}

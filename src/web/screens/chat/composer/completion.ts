@@ -1,7 +1,7 @@
-import { useCallback, useEffect, useState } from "react";
-import type { Api } from "../../../../client/api.ts";
+import { keepPreviousData } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
 import type { Session } from "../../../../protocol/session.ts";
-import { useLoad } from "../../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../../connection/queries.ts";
 import { splitPath } from "../../../lib/paths.ts";
 import { useChoices } from "../choices.ts";
 import { completeMention, mentionAt } from "./mentions.ts";
@@ -23,7 +23,7 @@ const TYPING_PAUSE_MS = 80;
 export function useCompletion({ session, draft, caret, write, submit }: Draft): Picker {
   const command = typedCommand(draft);
   const mention = mentionAt(draft, caret);
-  const offered = useChoices(session, command !== undefined).value?.commands ?? [];
+  const offered = useChoices(session, command !== undefined).data?.commands ?? [];
   const files = useFileNames(session.sessionId, mention?.typed);
 
   function suggest(): Suggestion[] {
@@ -51,10 +51,10 @@ function useFileNames(sessionId: string, typed: string | undefined): { names: st
     const timer = setTimeout(() => setAsked(typed), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [typed]);
-  const load = useCallback(
-    async (api: Api) => ({ asked, names: asked === undefined ? [] : await api.changes.fileNames(sessionId, asked) }),
-    [sessionId, asked],
+  const { data } = useApiQuery(
+    ["file-names", sessionId, asked],
+    async (api) => ({ asked, names: asked === undefined ? [] : await api.changes.fileNames(sessionId, asked) }),
+    { ...PRESENT, placeholderData: keepPreviousData },
   );
-  const { value } = useLoad(load);
-  return { names: (typed !== undefined && value?.names) || [], isCurrent: value?.asked === typed };
+  return { names: (typed !== undefined && data?.names) || [], isCurrent: data?.asked === typed };
 }

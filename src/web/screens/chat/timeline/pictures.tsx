@@ -1,15 +1,13 @@
-import { useCallback, useState } from "react";
+import { useState } from "react";
 import type { ReactNode } from "react";
 import type { Api } from "../../../../client/api.ts";
 import type { Item } from "../../../../protocol/item.ts";
-import { useLoad } from "../../../connection/hooks.ts";
+import { useApiQuery } from "../../../connection/queries.ts";
 import { Sheet } from "../../../ui/sheet.tsx";
 import { useTimelineScope } from "./context.ts";
 
-const MOST_KEPT = 20;
-
-/** The pictures seen last, as `data:` addresses: an `img` cannot send the credential itself. */
-const kept = new Map<string, string>();
+/** A picture never changes, and is too large to keep for long. */
+const OPTIONS = { staleTime: "static", gcTime: 60_000 } as const;
 
 export function Pictures({ item: { images = 0, place } }: { item: Item }): ReactNode {
   if (images === 0 || !place) return null;
@@ -26,12 +24,15 @@ function Picture({ place, index, name }: { place: string; index: number; name: s
   const { sessionId } = useTimelineScope();
   const [enlarged, setEnlarged] = useState(false);
   const [unreadable, setUnreadable] = useState(false);
-  const load = useCallback((api: Api) => fetchPicture(api, sessionId, place, index), [sessionId, place, index]);
-  const { value: source, error, reload } = useLoad(load);
+  const {
+    data: source,
+    error,
+    refetch,
+  } = useApiQuery(["picture", sessionId, place, index], (api) => fetchPicture(api, sessionId, place, index), OPTIONS);
 
   if (!source || unreadable) {
     return (
-      <button type="button" className="picture" disabled={!error} title={error} onClick={reload}>
+      <button type="button" className="picture" disabled={!error} title={error?.message} onClick={() => void refetch()}>
         {unreadable ? `${name} cannot be shown` : error ? `${name} did not load. Try again` : `${name}…`}
       </button>
     );
@@ -50,15 +51,8 @@ function Picture({ place, index, name }: { place: string; index: number; name: s
   );
 }
 
+/** As a `data:` address, since an `img` cannot send the credential itself. */
 async function fetchPicture(api: Api, sessionId: string, place: string, index: number): Promise<string> {
-  const key = [sessionId, place, index].join();
-  let source = kept.get(key);
-  if (!source) {
-    const { mediaType, base64 } = await api.image(sessionId, place, index);
-    source = `data:${mediaType};base64,${base64}`;
-  }
-  kept.delete(key);
-  kept.set(key, source);
-  for (const oldest of kept.keys()) if (kept.size > MOST_KEPT) kept.delete(oldest);
-  return source;
+  const { mediaType, base64 } = await api.image(sessionId, place, index);
+  return `data:${mediaType};base64,${base64}`;
 }

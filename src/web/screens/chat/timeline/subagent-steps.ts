@@ -1,7 +1,7 @@
-import { useEffect, useState } from "react";
-import { messageOf } from "../../../../protocol/errors.ts";
+import { useEffect } from "react";
 import type { ToolItem } from "../../../../protocol/item.ts";
 import { useConnection, useLink } from "../../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../../connection/queries.ts";
 import { useRemembered, useTimelineScope } from "./context.ts";
 import { Reading } from "./reading.ts";
 
@@ -23,26 +23,13 @@ export function useSubagentSteps({ id, status }: ToolItem, place: string): Subag
     `steps ${id}`,
     () => new Reading(({ before }) => api.subagentItems(sessionId, place, { before })),
   );
-  const [error, setError] = useState<string>();
-
+  // With `mayGoOn` in the key, the steps are read once more when they end.
+  const { data, error } = useApiQuery(["steps", sessionId, place, mayGoOn], () => api.subagentItems(sessionId, place), {
+    ...PRESENT,
+    refetchInterval: mayGoOn && REFRESH_MS,
+  });
   useEffect(() => {
-    let wanted = true;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    async function refresh(): Promise<void> {
-      try {
-        const page = await api.subagentItems(sessionId, place);
-        if (wanted) reading.follow(page, false);
-      } catch (cause) {
-        setError(messageOf(cause));
-      }
-      if (wanted && mayGoOn) timer = setTimeout(() => void refresh(), REFRESH_MS);
-    }
-    void refresh();
-    return () => {
-      wanted = false;
-      clearTimeout(timer);
-    };
-  }, [api, sessionId, place, reading, mayGoOn]);
-
-  return { reading, error };
+    if (data) reading.follow(data, false);
+  }, [data, reading]);
+  return { reading, error: error?.message };
 }

@@ -1,11 +1,11 @@
 import "./trim.css";
-import { useCallback, useEffect, useState } from "react";
+import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../../client/api.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { describeJob } from "../../../../protocol/trim-text.ts";
 import type { TrimJob, TrimListing } from "../../../../protocol/trim.ts";
-import { useConnection, useLoad } from "../../../connection/hooks.ts";
+import { useConnection } from "../../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../../connection/queries.ts";
 import { useAction } from "../../../lib/action.ts";
 import { useJustChanged } from "../../../lib/tap-guard.ts";
 import { Callout } from "../../../ui/callout.tsx";
@@ -17,37 +17,33 @@ import { CallList, NO_CALLS, savingOf } from "./call-list.tsx";
 const ASK_EVERY_MS = 1000;
 
 export function TrimSheet({ session, onClose }: { session: Session; onClose: () => void }): ReactNode {
-  const { api } = useConnection();
-  const { sessionId, state, usage } = session;
-  const listing = useLoad(useCallback((from: Api) => from.trim.list(sessionId), [sessionId]));
-  const { reload } = listing;
+  const { sessionId, usage } = session;
+  const {
+    data: listing,
+    error,
+    refetch,
+  } = useApiQuery(["trim", sessionId], (api) => api.trim.list(sessionId), PRESENT);
   const used = fullUsage({ ...usage, costUsd: undefined });
 
-  // A turn brings new calls, and its end may bring warnings.
-  const [seen, setSeen] = useState(state);
-  if (state !== seen) {
-    setSeen(state);
-    reload();
-  }
-
   // Listing reads the whole conversation, so only the job is asked for until it changes.
-  const job = listing.value?.job;
+  const job = JSON.stringify(listing?.job);
+  const moved = useApiQuery(
+    ["trim-job", sessionId, job],
+    async (api) => JSON.stringify(await api.trim.job(sessionId)) !== job,
+    { ...PRESENT, enabled: isOpen(listing?.job), refetchInterval: ASK_EVERY_MS },
+  );
+  const movedAt = moved.data && moved.dataUpdatedAt;
   useEffect(() => {
-    if (!isOpen(job)) return undefined;
-    const compare = (now: TrimJob | undefined): void => {
-      if (JSON.stringify(now) !== JSON.stringify(job)) reload();
-    };
-    const timer = setInterval(() => void api.trim.job(sessionId).then(compare, () => undefined), ASK_EVERY_MS);
-    return () => clearInterval(timer);
-  }, [api, sessionId, job, reload]);
+    if (movedAt) void refetch({ cancelRefetch: false });
+  }, [movedAt, refetch]);
 
   return (
     <Sheet title="Trim context" tall onClose={onClose}>
       {used && <p className="sheet-note">{used} at the last reply</p>}
-      {listing.value ? (
-        <Trimmer session={session} listing={listing.value} reload={reload} />
-      ) : listing.error ? (
-        <LoadFailed title="The tool calls did not load" error={listing.error} retry={reload} />
+      {listing ? (
+        <Trimmer session={session} listing={listing} reload={() => void refetch()} />
+      ) : error ? (
+        <LoadFailed title="The tool calls did not load" error={error} retry={refetch} />
       ) : (
         <Loading label="Weighing the tool calls…" />
       )}
