@@ -108,3 +108,23 @@ test("an SVG is shown with nothing in it run or fetched, and a broken spec is me
   await phone.button("Save").tap();
   await page.getByText("draft", { exact: true }).waitFor();
 });
+
+test("a browser that believes it is offline still loads, and Back shows the last list before any answer", async () => {
+  const cwd = await world().project();
+  await world().api.specs.create({ cwd, title: "Remembered", description: "It stays in the list." });
+  const phone = await phones.paired(world());
+  const { page } = phone;
+  await page.goto(`${world().url}/specs?${new URLSearchParams({ cwd })}`);
+  const row = page.getByRole("link", { name: "Remembered" });
+  await row.waitFor();
+  await page.evaluate(() => {
+    Object.defineProperty(navigator, "onLine", { value: false });
+    dispatchEvent(new Event("offline"));
+  });
+  await row.tap();
+  await page.getByText("It stays in the list.").waitFor();
+
+  await page.route(/\/api\/specs\?/, () => undefined);
+  await Promise.all([page.waitForRequest(/\/api\/specs\?/), page.goBack()]);
+  await row.waitFor();
+});
