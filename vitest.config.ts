@@ -10,6 +10,11 @@ export default defineConfig({
       },
       {
         extends: true,
+        // The core and its features in one process, with a scripted agent, host and clock.
+        test: { name: "core", include: ["test/core/**/*.test.ts"], testTimeout: 60_000, maxWorkers: 2 },
+      },
+      {
+        extends: true,
         test: {
           name: "e2e",
           include: ["test/e2e/**/*.test.ts"],

@@ -1,9 +1,15 @@
-// Sets up, checks, builds and tests. Arguments but --full go to vitest and skip the checks.
+// Sets up, checks, builds and tests. Arguments but --full and --quick go to vitest and skip the checks.
 import { runTool } from "./run.mjs";
+import { ensurePackages } from "./setup/packages.mjs";
 import { ensureBuilt, setUp } from "./setup/setup.mjs";
 import { findBrowser, tryForWebKit } from "./setup/system.mjs";
 
-const args = process.argv.slice(2).filter((arg) => arg !== "--full");
+const args = process.argv.slice(2).filter((arg) => arg !== "--full" && arg !== "--quick");
+if (process.argv.includes("--quick")) {
+  // These need no agent, no browser and no build.
+  ensurePackages();
+  process.exit(runTool("vitest", ["run", "--project=unit", "--project=core", ...args]));
+}
 if (process.argv.includes("--full")) process.env.TEST_MATRIX = "full";
 setUp({ agents: true, browser: true, sshd: true, direnv: true });
 if (process.env.TEST_MATRIX === "full") tryForWebKit();

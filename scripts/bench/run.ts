@@ -74,7 +74,7 @@ async function benchAgent(world: World, id: AgentId): Promise<string[]> {
   const [bare = [], wired = [], ours = []] = await inTurns(ROUNDS[id], [
     () => turn([id, ...UNWIRED[id]]),
     async () => {
-      const plan = await ADAPTERS.find((adapter) => adapter.id === id)?.headless.prepare(launch);
+      const plan = await ADAPTERS.find((adapter) => adapter.id === id)?.headless?.prepare(launch);
       return turn([id, ...(plan?.args ?? [])], { ...launch.env, ...plan?.env });
     },
     () => turn(run),

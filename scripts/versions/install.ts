@@ -14,7 +14,7 @@ export type Age = "oldest" | "between" | "newest";
 export function releasesOf(adapter: Adapter): Record<Age, string | undefined> {
   const ask = (field: string): unknown =>
     JSON.parse(execFileSync("npm", ["view", packageOf(adapter), field, "--json"], { encoding: "utf8" }));
-  const [oldest, newest] = [adapter.oldestVersion, String(ask("dist-tags.latest"))];
+  const [oldest, newest] = [adapter.releases?.oldest ?? "", String(ask("dist-tags.latest"))];
   const between = (ask("versions") as string[])
     .filter((version) => /^[\d.]+$/.test(version) && isOlder(oldest, version) && isOlder(version, newest))
     .toSorted((a, b) => (isOlder(a, b) ? -1 : 1));
@@ -45,6 +45,6 @@ export function installNewestTools(): string {
   return join(folder, "bin");
 }
 
-function packageOf({ installCommand }: Adapter): string {
-  return installCommand.split(" ").at(-1) ?? "";
+function packageOf({ releases }: Adapter): string {
+  return releases?.installCommand.split(" ").at(-1) ?? "";
 }

@@ -2,8 +2,9 @@ import { randomInt } from "node:crypto";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { Device, SignIn } from "../protocol/machine.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { Store } from "../store/store.ts";
+import type { SessionRecord } from "../sessions/api.ts";
 import { newToken, proofOf, randomHex, sameSecret, sha256 } from "../system/secrets.ts";
+import type { DeviceTable } from "./table.ts";
 
 export type Credential =
   | { kind: "owner" }
@@ -15,6 +16,13 @@ export const PAIRING_MS = 10 * 60_000;
 const ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 const CODE_LENGTH = 12;
 const SEEN_EVERY_MS = 60_000;
+
+/** The paired devices, and what is known of the agents' launches and sessions. */
+interface Store {
+  devices: DeviceTable;
+  launches: { sessionOfToken(tokenHash: string): string | undefined };
+  sessions: { find(id: string): SessionRecord | undefined };
+}
 
 /** Who may call, and how a device comes to be one of them. Tokens and codes are stored only as hashes. */
 export class Access {

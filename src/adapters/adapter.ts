@@ -1,114 +1,27 @@
-import type { ToolItem } from "../protocol/item.ts";
+import type { Item, ToolItem } from "../protocol/item.ts";
 import type { AdapterInfo } from "../protocol/machine.ts";
 import type { Answer, OpenRequest } from "../protocol/request.ts";
 import type { Choices, Settings, Usage } from "../protocol/session.ts";
 import type { StoredUpload } from "../protocol/upload.ts";
 import type { Env } from "../system/home.ts";
 import type { Terminal } from "../terminal/terminal.ts";
-import type { ConversationFormat, FollowedConversation } from "./conversation/format.ts";
-import type { SavedConversations } from "./conversation/saved.ts";
-import type { TrimFormat } from "./shared/trim.ts";
-import type { HeadlessSupport } from "./headless.ts";
-import type { WorkspaceLayout } from "./workspace.ts";
+import type { FollowedConversation, TurnEnd } from "./conversation/format.ts";
+import type { Facets } from "./facets.ts";
 
-/** Our code for one agent. It only translates: queues, retries, ids, storage and recovery live in `sessions`. */
-export interface Adapter extends Pick<AdapterInfo, "id" | "displayName" | "look" | "capabilities"> {
+/**
+ * Our code for one agent: this small part, and whichever facets it has. It only translates. Queues, turns, ids, storage
+ * and recovery are the core's.
+ */
+export interface Adapter extends Pick<AdapterInfo, "id" | "displayName" | "look" | "capabilities">, Facets {
   /** The executable's name. */
   command: string;
-  installCommand: string;
-  /** For a copy that the agent's own installer put in place. */
-  ownInstaller?: { path: RegExp; upgradeCommand: string };
-  /** An older release is refused. `npm run test:versions` tests this one. */
-  oldestVersion: string;
-  testedVersion: string;
-  /** The agent's own names for the shared modes. `capabilities.modes` lists all of its modes, least rights first. */
-  modeAliases: Record<string, string>;
-  /** Our names for its models; null is its default. Any other name is passed on as it is. */
-  modelAliases: Record<string, string | null>;
-  /** Variables that tell a process it runs inside this agent. No launch inherits them. */
-  markers: RegExp;
-  /** The marker that all its commands have. Agents pass on each other's, so of several the highest rank counts. */
-  signature: { variable: string; rank: number };
-  /** Variables that move the agent's files. */
-  homeVariables: string[];
-  /** Matches the variables that are meant for it, and so may pass from any shell to its sessions in any project. */
-  settingVariables(env: Env): RegExp | Promise<RegExp>;
-  /** Matches those of them that choose its provider and account. */
-  providerVariables(env: Env): RegExp | Promise<RegExp>;
-  format: ConversationFormat;
-  saved: SavedConversations;
-  trim: TrimFormat;
-  /** A resumed conversation comes back with the model, effort and mode that it had. */
-  remembersSettings?: boolean;
-  guests: GuestSupport;
-  headless: HeadlessSupport;
-  mcp: McpSupport;
-  workspace: WorkspaceLayout;
-  leftovers?: Leftovers;
-
+  /** The version of the executable that was found. It throws if that does not run. */
+  detect(binary: string, env: Env): Promise<string | null>;
   /** Writes what the launch needs into its folder, and says how to start the agent's process. */
-  prepare(launch: Launch): Promise<LaunchPlan>;
+  plan(launch: Launch): Promise<LaunchPlan>;
   /** Takes charge of a running process: one just started, or one that an earlier daemon left. */
   drive(context: DriverContext): Driver;
-  /** A sentence that says so, if a process that is not ours may have the conversation open. */
-  openElsewhere(
-    conversationId: string,
-    where: Pick<Launch, "cwd" | "env">,
-    ourPids: number[],
-  ): Promise<string | undefined>;
-  /** For a conversation with no reply: whether the agent has dropped its prompts, so that it must be begun again. */
-  isForgotten?(path: string): boolean;
-  /** Whether the user has told the agent to trust this folder. */
-  trusts(where: Pick<Launch, "cwd" | "env">): boolean | Promise<boolean>;
-  /** Takes a throw-away folder out of what the agent has noted about trust by itself. */
-  forgetFolder?(where: Pick<Launch, "cwd" | "env">): void;
-  /** Whether the agent has a credential, found without a model call. It does not prove that the credential is valid. */
-  checkSignIn(agent: Pick<Launch, "binary" | "cwd" | "env">): Promise<SignInState>;
 }
-
-/** An agent that the user started by hand. */
-export interface Guest {
-  conversationId: string;
-  cwd: string;
-  pid: number;
-  /** Where its server listens, if it has one. */
-  socket?: string;
-}
-
-/** How guests are followed, once the user opts in. An adapter learns of them by `identify` or by `watch`. */
-export interface GuestSupport {
-  /** `folder` is ours, and holds the hook script. Returns what was done, and what will work. */
-  install(setup: Pick<Launch, "env" | "folder" | "version">): string;
-  uninstall(setup: Pick<Launch, "env" | "folder">): void;
-  identify?(hookBody: string): Pick<Guest, "conversationId" | "cwd"> | undefined;
-  /** Returns the function that stops watching. */
-  watch?(env: Env, found: (guest: Guest) => void): () => void;
-  drive(context: DriverContext): Driver;
-}
-
-/** How agents started by hand get our MCP server, once the user asks. Launches get it from `prepare`. */
-export interface McpSupport {
-  /** Doing it again changes nothing. Returns the files that it edits. */
-  install(setup: McpSetup): Promise<string>;
-  uninstall(setup: McpSetup): Promise<void>;
-  /** The agent makes up `structuredContent` from a reply that is JSON, and fails the call if that is no object. */
-  needsStructured?: true;
-  /** The calling conversation, for an agent that names it in a call's `_meta`. */
-  conversationOf?(meta: Record<string, unknown>): string | undefined;
-}
-
-/** `folder` is ours, and holds the MCP script. There is no `binary` if the agent does not run. */
-export type McpSetup = Pick<Launch, "env" | "folder" | "unaskedTools"> & { binary?: string };
-
-/** What our launches put in the agent's own folders. */
-export interface Leftovers {
-  /** Deletes what is old. */
-  prune(env: Env): void;
-  /** Deletes all of it, and says what that was. */
-  remove(env: Env): string[];
-}
-
-export type SignInState = { signedIn: true } | { signedIn: false | "unknown"; fix: string };
 
 export interface Launch {
   binary: string;
@@ -138,6 +51,8 @@ export interface Launch {
 export interface LaunchPlan {
   args: string[];
   env?: Env;
+  /** It needs no terminal, and runs as a plain process. */
+  hasNoTerminal?: true;
   /** Where the adapter can choose it. */
   conversationId?: string;
   /** Something the user should hear once, such as a file written outside CodeTap's home. */
@@ -154,7 +69,7 @@ export type AgentTerminal = Pick<
 export interface DriverContext {
   launch: Launch;
   pid: number;
-  /** Missing for an agent started by hand, whose terminal is not ours. */
+  /** Missing if it has none, or was started by hand in one that is not ours. */
   terminal?: AgentTerminal;
   conversationId(): string | null;
   /** The conversation's file, read to its end. */
@@ -166,6 +81,8 @@ export interface DriverContext {
 }
 
 export interface Driver {
+  /** False if `send` can only refuse. */
+  readonly takesMessages: boolean;
   /** The screen or the conversation changed: look again and report the state. */
   refresh(): void;
   /** The reply is what the hook prints. `signal` fires when the hook gives up. */
@@ -173,10 +90,12 @@ export interface Driver {
   /** Called only while no turn is running. */
   send(message: OutgoingMessage): Promise<SendResult>;
   interrupt(): Promise<void>;
-  configure(settings: Settings): Promise<void>;
-  choices(): Promise<Choices>;
+  configure?(settings: Settings): Promise<void>;
+  choices?(): Promise<Choices>;
   /** What ending the idle agent would cost. */
   unfinished?(): Promise<Unfinished>;
+  /** For a process that has exited with a failure's status: what the user did to end it, if they did. */
+  explainExit?(): string | undefined;
   /** Lets go, and leaves the agent as it is. */
   release(): void;
 }
@@ -247,7 +166,11 @@ export type AgentEvent =
   | { type: "screen-text"; text: string }
   /** A tool call that the agent's file does not have yet. */
   | { type: "tool"; item: ToolItem }
+  /** A finished item, or a new state of a tool call, from an agent with no `history`. Saying it twice does no harm. */
+  | { type: "item"; item: Item }
   | { type: "receipt"; text: string }
+  /** For an end that the conversation does not record. The turn is over once the agent is no longer in one. */
+  | { type: "turn-ended"; end: TurnEnd }
   | { type: "settings"; settings: Settings }
   | { type: "usage"; usage: Usage }
   | { type: "title"; title: string }

@@ -5,8 +5,6 @@ import type { JsonRecord } from "./conversation/format.ts";
 
 /** How an agent runs one turn with no terminal: the prompt on stdin, and lines of JSON on stdout. */
 export interface HeadlessSupport {
-  /** What to do when the agent has no credential, or the API refuses it. */
-  signInFix: string;
   /** Throws for an untrusted folder, unless the agent refuses that itself. */
   prepare(launch: Launch): Promise<LaunchPlan>;
   /** A daemon that takes over reads the output again from its start, and must get the same events. */

@@ -4,6 +4,7 @@ import type { OpenRequest } from "../protocol/request.ts";
 import type { Review } from "../protocol/review.ts";
 import type { Session } from "../protocol/session.ts";
 import { oneLine, plainText, revealControls } from "../protocol/text.ts";
+import { failureLabel } from "../protocol/turn-text.ts";
 import { isLoopback } from "../system/network.ts";
 import { age, inAgentColour, indent, shortId, style, table, wrap } from "./output.ts";
 
@@ -31,15 +32,18 @@ export function renderProblems(adapters: AdapterInfo[]): string[] {
 
 export function renderSessions(sessions: Session[], label: (adapter: string) => string): string {
   return table(
-    sessions.map(({ sessionId, adapter, state, project, branch, lastModified, title, pinned, archived }) => {
+    sessions.map((session) => {
+      const { sessionId, adapter, state, project, branch, lastModified, title, pinned, archived, lastTurn } = session;
+      const failure = failureLabel(session)?.toLowerCase();
+      const reason = failure && lastTurn?.reason ? style("red", ` · ${oneLine(lastTurn.reason, 80)}`) : "";
       const place = oneLine(branch ? `${project.name} (${branch})` : project.name, 40);
       return [
         shortId(sessionId),
         label(adapter),
-        style(STATE_STYLES[state], state),
+        failure ? style("red", state === "saved" ? `saved, ${failure}` : failure) : style(STATE_STYLES[state], state),
         place,
         style("dim", age(lastModified)),
-        oneLine(title, 60) + (pinned || archived ? style("dim", archived ? " (archived)" : " (pinned)") : ""),
+        oneLine(title, 60) + (pinned || archived ? style("dim", archived ? " (archived)" : " (pinned)") : "") + reason,
       ];
     }),
   );
@@ -50,7 +54,7 @@ export function renderItem(item: Item): string {
     case "user":
       return style("bold", plainText(item.text).replace(/^/gm, "> "));
     case "assistant":
-      return plainText(item.text);
+      return plainText(item.text) + (item.interrupted ? style("dim", " … (interrupted)") : "");
     case "thinking":
       return style("dim", `Thinking: ${oneLine(item.text, 100)}`);
     case "notice":

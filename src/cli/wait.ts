@@ -1,32 +1,44 @@
 import type { LinkView } from "../client/link.ts";
 import { localLink } from "../client/local.ts";
 import { CodeTapError } from "../protocol/errors.ts";
+import { readText } from "../system/files.ts";
 import { findHome } from "../system/home.ts";
+import { isAlive } from "../system/processes.ts";
 
 /** A restart of the daemon is waited out. */
-const OFFLINE_MS = 60_000;
+const ABSENT_SECONDS = 60;
 
-/** Follows the daemon's state until `read` gives something. It is called again after every change. */
-export async function waitUntil<T>(read: (view: LinkView) => Promise<T | undefined> | T | undefined): Promise<T> {
-  const link = await localLink(findHome());
-  const started = Date.now();
+/** Follows the daemon's state until `read` gives something, or `signal` fires. It is called again after every change. */
+export async function waitUntil<T>(
+  read: (view: LinkView) => Promise<T | undefined> | T | undefined,
+  signal?: AbortSignal,
+): Promise<T> {
+  const home = findHome();
+  const link = await localLink(home);
+  // Beats are counted, not time, and only while there is no daemon: either of us may be suspended for hours.
+  let absentSeconds = 0;
+  let wake = (): void => undefined;
+  const beat = setInterval(() => {
+    const pid = link.view.status === "online" ? process.pid : Number(readText(home.pid));
+    absentSeconds = pid > 0 && isAlive(pid) ? 0 : absentSeconds + 1;
+    wake();
+  }, 1000);
+  link.subscribe(() => wake());
+  signal?.addEventListener("abort", () => wake());
   try {
     for (;;) {
       const { view } = link;
-      if (view.status === "unauthorized" || view.status === "outdated") {
+      signal?.throwIfAborted();
+      if (view.status === "unauthorized" || view.status === "outdated")
         throw new CodeTapError("offline", "CodeTap no longer takes this client. Run the command again.");
-      }
-      if (view.status === "offline" && Date.now() - (view.staleSince ?? started) > OFFLINE_MS) {
+      if (absentSeconds > ABSENT_SECONDS)
         throw new CodeTapError("offline", "CodeTap has stopped. The agent goes on; start CodeTap with `codetap`.");
-      }
       const result = view.status === "online" ? await Promise.resolve(read(view)).catch(ignoreOffline) : undefined;
       if (result !== undefined) return result;
-      if (link.view !== view) continue;
-      await new Promise<void>((resolve) => {
-        const stop = link.subscribe(() => resolve(stop()));
-      });
+      if (link.view === view && !signal?.aborted) await new Promise<void>((resolve) => (wake = resolve));
     }
   } finally {
+    clearInterval(beat);
     link.close();
   }
 }

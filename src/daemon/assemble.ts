@@ -1,24 +1,20 @@
 import { ADAPTERS } from "../adapters/registry.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import { Agents } from "../sessions/agents.ts";
-import type { Core } from "../sessions/core.ts";
+import type { Surroundings } from "../sessions/core.ts";
 import { Environments } from "../sessions/environment.ts";
-import { Hub } from "../sessions/hub.ts";
-import { Inbox } from "../sessions/inbox.ts";
-import { Outbox } from "../sessions/outbox.ts";
-import { Providers } from "../sessions/providers.ts";
-import { Records } from "../sessions/records.ts";
-import { Toolbox } from "../sessions/toolbox.ts";
-import { openStore } from "../store/store.ts";
+import { byHandHost } from "../sessions/hosts/by-hand.ts";
+import { processHost } from "../sessions/hosts/process.ts";
+import { terminalHost } from "../sessions/hosts/terminal.ts";
+import { Database } from "../store/database.ts";
+import { systemClock } from "../system/clock.ts";
 import type { Config } from "../system/config.ts";
 import type { Env, Home } from "../system/home.ts";
 import type { Log } from "../system/log.ts";
 import { findExecutable, installCommand } from "../system/programs.ts";
 import { Tmux } from "../terminal/tmux.ts";
 
-const REQUEST_MEMORY_MS = 30 * 24 * 3600_000;
-
-export function findAgents(home: Home, config: Config, env: Env): Pick<Core, "agents" | "environments"> {
+export function findAgents(home: Home, config: Config, env: Env): Pick<Surroundings, "agents" | "environments"> {
   const environments = new Environments(env, config.env, ADAPTERS);
   return { agents: new Agents(ADAPTERS, config, home, environments), environments };
 }
@@ -32,24 +28,29 @@ export function findCurl(env: Env): string {
   );
 }
 
-/** Checks what the machine must have before it opens anything. */
-export async function assembleCore(home: Home, config: Config, env: Env, log: Log): Promise<Core> {
+/** The real agents, hosts and clock. It checks what the machine must have before it opens anything. */
+export async function findSurroundings(
+  home: Home,
+  config: Config,
+  env: Env,
+  log: Log,
+): Promise<Surroundings & { tmux: Tmux }> {
   const { agents, environments } = findAgents(home, config, env);
   // The login shell is asked only when our own PATH is not enough.
   const toolEnv = ["tmux", "curl"].every((name) => findExecutable(name, env.PATH)) ? env : await environments.recent();
   const tmux = await Tmux.find(home, toolEnv);
   const curl = findCurl(toolEnv);
-  const store = openStore(home.database);
-  store.requests.forgetBefore(Date.now() - REQUEST_MEMORY_MS);
-  const hub = new Hub();
-  const records = new Records(store.sessions, agents, hub);
-  const inbox = new Inbox(store.requests, hub);
+  const hosts = { terminal: terminalHost(tmux), process: processHost(), byHand: byHandHost };
   return {
-    ...{ home, config, log, store, tmux, curl, hub, agents, environments },
-    records,
-    outbox: new Outbox(store.messages, hub),
-    inbox,
-    providers: new Providers(home, records, inbox, hub),
-    toolbox: new Toolbox(),
+    home,
+    config,
+    log,
+    agents,
+    environments,
+    tmux,
+    curl,
+    hosts,
+    clock: systemClock,
+    db: new Database(home.database),
   };
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { ADAPTERS } from "../adapters/registry.ts";
 import { isThere, KeptCopy } from "../sessions/kept-copy.ts";
 import { readOnly } from "../store/database.ts";
-import { MachineTable } from "../store/machines.ts";
+import { MachineTable } from "../machines/table.ts";
 import { SessionTable } from "../store/sessions.ts";
 import type { Env, Home } from "../system/home.ts";
 

@@ -23,13 +23,14 @@ export async function serviceEnv(shell: Env, stored: Env): Promise<ServiceEnv> {
   const caller = outsideItsProject(shell);
   const { env: login } = await readProfile(caller, homedir());
   const all = { ...stored, ...login, ...caller };
-  const settings = await Promise.all(ADAPTERS.map(async (adapter) => adapter.settingVariables(all)));
+  const ofAgents = ADAPTERS.flatMap(({ variables }) => variables ?? []);
+  const settings = await Promise.all(ofAgents.map(async (variables) => variables.settings(all)));
   const isPlain = (name: string): boolean =>
-    FOR_THE_DAEMON.test(name) || ADAPTERS.some(({ homeVariables }) => homeVariables.includes(name));
+    FOR_THE_DAEMON.test(name) || ofAgents.some(({ home }) => home.includes(name));
   const isOnlyHere = (name: string): boolean =>
     login[name] !== all[name] &&
     [NETWORK_VARIABLES, ...settings].some((pattern) => pattern.test(name)) &&
-    !ADAPTERS.some(({ markers }) => markers.test(name));
+    !ofAgents.some(({ markers }) => markers.test(name));
   const names = Object.keys(all).filter((name) => /^[A-Za-z_]\w*$/.test(name) && (all[name] || login[name]));
   const secrets = names.filter((name) => !isPlain(name) && (name === PASSWORD || isOnlyHere(name))).toSorted();
   const kept = Object.entries(all).filter(([name, value]) => (value && isPlain(name)) || secrets.includes(name));

@@ -1,11 +1,12 @@
 import { createHash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { hostname } from "node:os";
-import type { Core } from "../sessions/core.ts";
-import { savedSession } from "../sessions/records.ts";
+import type { Adapter } from "../adapters/adapter.ts";
+import { type CoreApi, type FoundConversation, savedSession } from "../sessions/api.ts";
 import { locate } from "../system/git.ts";
+import type { Env } from "../system/home.ts";
 import { awaitsConsent } from "../system/privacy.ts";
-import type { ConversationKey, Listing } from "./jobs.ts";
+import type { ConversationKey } from "./jobs.ts";
 
 /** More changes than this at once are announced as one. */
 const FEW = 20;
@@ -14,28 +15,28 @@ const PROJECT_MEMORY_MS = 2000;
 
 /** Makes a saved session of each conversation on disk, and keeps it up with its file. A live one keeps itself. */
 export class Found {
-  readonly #core: Core;
+  readonly #core: CoreApi;
   readonly #isLive: (sessionId: string) => boolean;
   readonly #salt: string;
   #projects = { since: 0, byFolder: new Map<string, string>() };
 
-  constructor(core: Core, isLive: (sessionId: string) => boolean) {
+  constructor(core: CoreApi, isLive: (sessionId: string) => boolean) {
     this.#core = core;
     this.#isLive = isLive;
     this.#salt = `${hostname()} ${core.home.root}`;
   }
 
   /** False if there were too many to publish each. */
-  store(listings: Listing[], gone: ConversationKey[]): boolean {
+  store(listings: FoundConversation[], gone: ConversationKey[]): boolean {
     const {
       records: { table },
-      store,
+      db,
       hub,
     } = this.#core;
     if (Date.now() - this.#projects.since > PROJECT_MEMORY_MS)
       this.#projects = { since: Date.now(), byFolder: new Map() };
     const projects = this.#projects.byFolder;
-    const changed = store.db.transaction(() => [
+    const changed = db.transaction(() => [
       ...listings.flatMap((listing) => {
         const id = table.idOf(listing) ?? this.#newId(listing);
         if (this.#isLive(id)) return [];
@@ -58,6 +59,24 @@ export class Found {
       hub.publish(record ? { type: "session", session: savedSession(record) } : { type: "session.removed", sessionId });
     }
     return true;
+  }
+
+  /** For an agent whose conversations are not files that the indexer can read. It resolves as `store` returns. */
+  async listFrom({ id: adapter, history }: Adapter, homeVariables: Env): Promise<boolean> {
+    try {
+      const listed = (await history?.list?.(homeVariables)) ?? [];
+      const listings = listed.map(({ id, ...rest }) => ({
+        ...rest,
+        adapter,
+        conversationId: id,
+        homeVariables,
+        stamp: null,
+      }));
+      return this.store(listings, []);
+    } catch (error) {
+      this.#core.log.error({ err: error, adapter }, "Could not list an agent's conversations");
+      return true;
+    }
   }
 
   /** Says at once that a known file has grown. What is in it follows from the indexer. */

@@ -1,10 +1,7 @@
 import type { HistoryStatus, Labels } from "../protocol/history.ts";
 import type { Session, SessionPage } from "../protocol/session.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { Catalog, ListQuery } from "../sessions/catalog.ts";
-import type { Core } from "../sessions/core.ts";
-import type { Lifecycle } from "../sessions/lifecycle.ts";
-import type { SessionRecord, StoredLabels } from "../store/sessions.ts";
+import type { CoreApi, ListQuery, SessionRecord, StoredLabels } from "../sessions/api.ts";
 import { Found } from "./found.ts";
 import { Indexing, type Stage } from "./indexing.ts";
 import { Keeper } from "./keeper.ts";
@@ -16,19 +13,17 @@ export class History {
   readonly indexing: Indexing;
   readonly keeper: Keeper;
   readonly reading: Reading;
-  readonly #core: Core;
-  readonly #catalog: Catalog;
+  readonly #core: CoreApi;
 
-  constructor(core: Core, lifecycle: Lifecycle, catalog: Catalog, indexerProgram: string) {
+  constructor(core: CoreApi, indexerProgram: string, isTask: (sessionId: string) => boolean) {
     this.#core = core;
-    this.#catalog = catalog;
-    this.keeper = new Keeper(core, lifecycle, (path) => this.indexing.lookAt(path));
-    this.indexing = new Indexing(core, new Found(core, (id) => catalog.isLive(id)), this.keeper, indexerProgram);
-    this.reading = new Reading(core, catalog);
+    this.keeper = new Keeper(core, (path) => this.indexing.lookAt(path), isTask);
+    this.indexing = new Indexing(core, new Found(core, (id) => core.catalog.isLive(id)), this.keeper, indexerProgram);
+    this.reading = new Reading(core);
   }
 
   list(query: ListQuery): SessionPage {
-    const page = query.q?.trim() ? this.#search(query, query.q) : this.#catalog.list(query);
+    const page = query.q?.trim() ? this.#search(query, query.q) : this.#core.catalog.list(query);
     return { ...page, ...this.indexing.status() };
   }
 
@@ -51,18 +46,18 @@ export class History {
       pinned: pinned ?? labels.pinned,
       archived: archived ?? labels.archived,
     });
-    const tell = (): void => hub.publish({ type: "session", session: this.#catalog.session(id) });
+    const tell = (): void => hub.publish({ type: "session", session: this.#core.catalog.session(id) });
     await this.keeper.relabel(records.get(id).id, change, Boolean(name)).finally(tell);
-    return this.#catalog.session(id);
+    return this.#core.catalog.session(id);
   }
 
   #search(query: ListQuery, words: string): Omit<SessionPage, "indexing"> {
     const found = this.indexing.read((index) => {
       const search = new Search(index, words, this.#core.records.table.names());
-      const page = this.#catalog.list(query, search.conversationIds);
+      const page = this.#core.catalog.list(query, search.conversationIds);
       for (const session of page.sessions) session.hit = search.hit(session.conversationId ?? "");
       return page;
     });
-    return found ?? this.#catalog.list(query);
+    return found ?? this.#core.catalog.list(query);
   }
 }

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import type { Adapter } from "../adapters/adapter.ts";
+import type { ConversationFiles } from "../adapters/conversation/history.ts";
 import { watchFile } from "../adapters/conversation/watch.ts";
 import type { Env } from "../system/home.ts";
 import type { AgentHome } from "./jobs.ts";
@@ -21,7 +21,7 @@ export class Homes {
   }
 
   /** Whether it is a new one. */
-  add({ id, saved }: Adapter, variables: Env): boolean {
+  add(id: string, { saved }: ConversationFiles, variables: Env): boolean {
     const trees = saved.trees(variables).filter(({ root }) => !this.#watchers.has(root));
     if (trees.length === 0) return false;
     this.all.push({ adapter: id, variables });

@@ -1,8 +1,8 @@
+import { historyOf, journalVariables } from "../adapters/conversation/journal.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { HistoryChange } from "../protocol/events.ts";
 import type { IndexProgress } from "../protocol/history.ts";
-import type { Core } from "../sessions/core.ts";
-import { homeVariablesOf } from "../sessions/launcher.ts";
+import { type CoreApi, homeVariablesOf } from "../sessions/api.ts";
 import { type Database, readOnly } from "../store/database.ts";
 import { Alarm } from "../system/async.ts";
 import { adapterConfig } from "../system/config.ts";
@@ -28,7 +28,7 @@ export type Stage = "listed" | "indexed";
 
 /** Keeps the sessions and the search up with the agents' files: hands changes to the indexer, and takes its reports. */
 export class Indexing {
-  readonly #core: Core;
+  readonly #core: CoreApi;
   readonly #found: Found;
   readonly #keeper: Keeper;
   readonly #homes: Homes;
@@ -48,7 +48,7 @@ export class Indexing {
   #loginShell: Promise<void> | undefined;
   #progress: IndexProgress | undefined;
 
-  constructor(core: Core, found: Found, keeper: Keeper, program: string) {
+  constructor(core: CoreApi, found: Found, keeper: Keeper, program: string) {
     this.#core = core;
     this.#found = found;
     this.#keeper = keeper;
@@ -152,7 +152,7 @@ export class Indexing {
 
   /** Those that this environment names, of every agent or only of one. */
   #addHomes(env: Env, only?: string): void {
-    const { agents, config } = this.#core;
+    const { agents, config, home } = this.#core;
     for (const adapter of agents.adapters) {
       if (
         (only ?? adapter.id) !== adapter.id ||
@@ -160,7 +160,13 @@ export class Indexing {
         this.#phase === "stopped"
       )
         continue;
-      if (this.#homes.add(adapter, homeVariablesOf(adapter, env))) this.#want("all");
+      const { files } = historyOf(adapter);
+      const variables = {
+        ...homeVariablesOf(adapter, env),
+        ...(!adapter.history && journalVariables(home.journal, adapter.id)),
+      };
+      if (!files) void this.#found.listFrom(adapter, variables).then((isTold) => isTold || this.#announceSoon());
+      else if (this.#homes.add(adapter.id, files, variables)) this.#want("all");
     }
   }
 

@@ -25,7 +25,7 @@ export interface Job {
 }
 
 /** A conversation as the list shows it. */
-export type Listing = FoundConversation & { isTitledApart?: boolean };
+export type Listing = FoundConversation & { stamp: string; isTitledApart?: boolean };
 
 export type ConversationKey = Pick<Listing, "adapter" | "conversationId">;
 

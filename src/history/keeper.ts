@@ -1,10 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { historyOf } from "../adapters/conversation/journal.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
-import type { Core } from "../sessions/core.ts";
-import { isThere, KeptCopy } from "../sessions/kept-copy.ts";
-import type { Lifecycle } from "../sessions/lifecycle.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import { type CoreApi, isThere, KeptCopy, type SessionRecord } from "../sessions/api.ts";
 import { Alarm, Serial } from "../system/async.ts";
 import { isInside } from "../system/folders.ts";
 import type { OnlyCopy } from "./jobs.ts";
@@ -14,16 +12,16 @@ const GATHER_MS = 1000;
 
 /** Keeps a copy of each pinned or named conversation, which stands in once the agent has deleted its own file. */
 export class Keeper {
-  readonly #core: Core;
-  readonly #lifecycle: Lifecycle;
+  readonly #core: CoreApi;
   readonly #reindex: (path: string) => void;
+  readonly #isTask: (sessionId: string) => boolean;
   readonly #copying = new Serial();
   readonly #due = new Set<string>();
   readonly #gather = new Alarm(() => void this.#updateDue());
 
-  constructor(core: Core, lifecycle: Lifecycle, reindex: (path: string) => void) {
+  constructor(core: CoreApi, reindex: (path: string) => void, isTask: (sessionId: string) => boolean) {
+    this.#isTask = isTask;
     this.#core = core;
-    this.#lifecycle = lifecycle;
     this.#reindex = reindex;
   }
 
@@ -32,9 +30,8 @@ export class Keeper {
     const { home, hub, records } = this.#core;
     for (const copy of KeptCopy.all(home)) this.#attempt(() => this.#restoreRow(copy));
     // One whose agent outlived the last daemon is not live yet, and gets its file back when it is.
-    const launched = new Set(this.#core.store.launches.all().map(({ sessionId }) => sessionId));
     for (const record of records.table.labelled()) {
-      if (!launched.has(record.id)) this.#attempt(() => this.#standIn(record));
+      if (!this.#core.lifecycle.isLaunched(record.id)) this.#attempt(() => this.#standIn(record));
       this.#due.add(record.id);
     }
     void this.#updateDue();
@@ -83,7 +80,7 @@ export class Keeper {
       const record = { ...before, labels: change(before) };
       if (!this.#isWanted(record, isRenamed)) this.#letGo(record);
       records.table.label(record.id, record.labels);
-      const live = this.#lifecycle.get(record.id);
+      const live = this.#core.lifecycle.get(record.id);
       if (live) live.record.labels = record.labels;
       const copy = KeptCopy.of(home, record);
       const { notes } = copy;
@@ -98,21 +95,20 @@ export class Keeper {
 
   /** Deletes a conversation that only the copy holds, with its session. */
   delete(id: string): Promise<void> {
-    return this.#lifecycle.inTurn(id, () =>
+    return this.#core.locks.withLock(id, () =>
       this.#copying.run(() => {
-        const { records, home, hub, store } = this.#core;
+        const { records, home } = this.#core;
         const record = records.get(id);
-        if (!record.isOnlyCopy || this.#lifecycle.get(id))
+        if (!record.isOnlyCopy || this.#core.lifecycle.get(id))
           throw new CodeTapError(
             "conflict",
             "CodeTap deletes only a conversation that it alone still has. Take off its pin and its name, and delete it in the agent.",
           );
-        if (store.tasks.find(id))
+        if (this.#isTask(id))
           throw new CodeTapError("conflict", "This is a task's conversation. Remove the task first.");
         KeptCopy.of(home, record).remove();
-        records.table.remove(id);
+        records.remove(id);
         this.#reindex(record.conversationPath ?? "");
-        hub.publish({ type: "session.removed", sessionId: id });
       }),
     );
   }
@@ -140,7 +136,9 @@ export class Keeper {
     const copy = KeptCopy.of(home, record);
     const [notes, stamp] = [copy.notes, [conversationPath, stats.ino, stats.size, stats.mtimeMs].join()];
     if (notes?.stamp === stamp) return this.#mendPast(record, copy);
-    const companions = await agents.adapter(record.adapter).saved.companions(conversationPath, conversationId);
+    const { files } = historyOf(agents.adapter(record.adapter));
+    if (!files) return;
+    const companions = await files.saved.companions(conversationPath, conversationId);
     await copy.take([...companions, conversationPath]);
     copy.note({ record: { ...record, conversationPath }, stamp, isRenamed: isRenamed || notes?.isRenamed });
   }
@@ -150,7 +148,7 @@ export class Keeper {
     const { records, home } = this.#core;
     if (!record.conversationPath || isThere(record.conversationPath)) return;
     const copy = KeptCopy.of(home, record);
-    const [path, live] = [copy.path, this.#lifecycle.get(record.id)];
+    const [path, live] = [copy.path, this.#core.lifecycle.get(record.id)];
     // An agent may move its file as it starts.
     if (!path || live?.state === "starting") return;
     if (live) return copy.putBack(copy.lost(), { asNew: true });
@@ -160,7 +158,7 @@ export class Keeper {
 
   /** A conversation that goes on from an earlier file cannot be read without that. */
   #mendPast({ adapter, conversationPath = "" }: SessionRecord, copy: KeptCopy): void {
-    const { earlierParts } = this.#core.agents.adapter(adapter).format;
+    const earlierParts = historyOf(this.#core.agents.adapter(adapter)).files?.format.earlierParts;
     if (!earlierParts || copy.lost().length === 0) return;
     const needed = earlierParts(copy.path ?? "").map(({ path }) => copy.originalOf(path));
     const lost = copy.lost(earlierParts(conversationPath).map(({ path }) => path));

@@ -3,15 +3,14 @@ import { parseJson } from "../system/files.ts";
 import { parseCursor } from "../adapters/conversation/cursor.ts";
 import type { ConversationFile } from "../adapters/conversation/format.ts";
 import type { Image } from "../adapters/conversation/images.ts";
+import { historyOf } from "../adapters/conversation/journal.ts";
 import { stringField } from "../adapters/conversation/lenient.ts";
 import { type PageOptions, readEntries, readPage } from "../adapters/conversation/page.ts";
 import type { Entry } from "../adapters/conversation/transcript.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { Picture } from "../protocol/history.ts";
 import type { Item, Timeline } from "../protocol/item.ts";
-import type { Catalog } from "../sessions/catalog.ts";
-import type { Core } from "../sessions/core.ts";
-import { KeptCopy } from "../sessions/kept-copy.ts";
+import { type CoreApi, KeptCopy } from "../sessions/api.ts";
 import { exportMarkdown } from "./markdown.ts";
 
 /** Joins the places of a subagent's call and of an item among its steps. */
@@ -22,12 +21,10 @@ const SHOWN = /^image\/(png|jpeg|gif|webp)$/;
 
 /** What a page only points to: whole items, pictures, the steps of subagents, and the export. */
 export class Reading {
-  readonly #core: Core;
-  readonly #catalog: Catalog;
+  readonly #core: CoreApi;
 
-  constructor(core: Core, catalog: Catalog) {
+  constructor(core: CoreApi) {
     this.#core = core;
-    this.#catalog = catalog;
   }
 
   async item(sessionId: string, place: string): Promise<Item> {
@@ -59,14 +56,15 @@ export class Reading {
   }
 
   export(sessionId: string): AsyncGenerator<string> {
-    const session = this.#catalog.session(sessionId);
+    const session = this.#core.catalog.session(sessionId);
     const { displayName } = this.#core.agents.adapter(session.adapter);
     return exportMarkdown(session, displayName, this.#fileOf(sessionId), pictureOf);
   }
 
   #fileOf(sessionId: string): ConversationFile {
     const { adapter, conversationPath: path } = this.#core.records.get(sessionId);
-    if (path && fs.existsSync(path)) return { path, format: this.#core.agents.adapter(adapter).format };
+    const format = historyOf(this.#core.agents.adapter(adapter)).files?.format;
+    if (format && path && fs.existsSync(path)) return { path, format };
     throw new CodeTapError(
       "not_found",
       "The agent has no file of this conversation: nothing was said yet, or it was deleted.",

@@ -6,6 +6,7 @@ import type { AdapterInfo } from "../protocol/machine.ts";
 import type { Message } from "../protocol/message.ts";
 import type { Answer, OpenRequest } from "../protocol/request.ts";
 import type { Session, SessionPage, StartBody } from "../protocol/session.ts";
+import type { Turn } from "../protocol/turn.ts";
 import { definedEnv, findHome } from "../system/home.ts";
 import { followEvents } from "./events.ts";
 import type { DaemonEvent, EventOptions } from "./events.ts";
@@ -41,8 +42,12 @@ export interface CodeTap {
     items(id: string, query?: ItemQuery): Promise<Timeline>;
     /** Queues a message and does not wait for the reply. The same `messageId` again changes nothing. */
     send(id: string, text: string, messageId?: string): Promise<Message>;
-    /** Stops the running turn. */
+    /** Oldest first, each with how it ended. */
+    turns(id: string): Promise<Turn[]>;
+    /** Stops the running turn. What is queued is then held. */
     interrupt(id: string): Promise<void>;
+    /** Lets the held messages go. */
+    release(id: string): Promise<void>;
     /** Ends the agent. Its conversation stays. */
     close(id: string): Promise<void>;
   };
@@ -76,8 +81,12 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
       active: (cwd) => api.activeSessions(cwd && resolve(cwd)),
       items: (id, query) => api.items(id, query),
       send: (id, text, messageId = crypto.randomUUID()) => api.send(id, { id: messageId, text }),
+      turns: async (id) => (await api.turns(id)).turns,
       async interrupt(id) {
         await api.interrupt(id);
+      },
+      async release(id) {
+        await api.release(id);
       },
       async close(id) {
         await api.close(id);

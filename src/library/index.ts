@@ -13,3 +13,4 @@ export type { RunEvent, RunResult, RunUsage } from "../protocol/run.ts";
 export type { Session } from "../protocol/session.ts";
 export type { Task, TaskDetail } from "../protocol/task.ts";
 export type { TrimCall, TrimJob, TrimListing } from "../protocol/trim.ts";
+export type { Turn } from "../protocol/turn.ts";

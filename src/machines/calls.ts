@@ -4,7 +4,7 @@ import { CodeTapError } from "../protocol/errors.ts";
 import { PROTOCOL } from "../protocol/events.ts";
 import { ID_HEADER, MachineId, PROOF_HEADER, PROTOCOL_HEADER } from "../protocol/joined-machine.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { StoredMachine } from "../store/machines.ts";
+import type { StoredMachine } from "./table.ts";
 import { parseJson } from "../system/files.ts";
 import { proofOf, randomHex, sha256 } from "../system/secrets.ts";
 import { JOIN_AGAIN, notCodeTap, revoked, where } from "./problems.ts";
@@ -18,12 +18,12 @@ const Refusal = z.object({ error: z.string(), code: z.string() });
 export async function greet(way: Way, query = ""): Promise<{ id: string; proof: unknown }> {
   const reply = await way.call("GET", `/health${query}`);
   const { version } = read(way, reply, Health);
-  const protocol = Number(reply.headers[PROTOCOL_HEADER]) || 0;
+  const protocol = Number(reply.headers[PROTOCOL_HEADER]);
+  if (!protocol) throw notCodeTap(way.address, "it named no protocol");
   if (protocol !== PROTOCOL) {
-    const theirs = protocol === 0 ? "is too old to be joined" : `speaks protocol ${protocol}`;
     throw new CodeTapError(
       "unsupported",
-      `CodeTap ${version} at ${where(way.address)} ${theirs}, and ${VERSION} here speaks protocol ${PROTOCOL}. Upgrade CodeTap ${protocol < PROTOCOL ? "there" : "on the front machine"}.`,
+      `CodeTap ${version} at ${where(way.address)} speaks protocol ${protocol}, and ${VERSION} here speaks protocol ${PROTOCOL}. Upgrade CodeTap ${protocol < PROTOCOL ? "there" : "on the front machine"}.`,
     );
   }
   const id = MachineId.safeParse(reply.headers[ID_HEADER]).data;

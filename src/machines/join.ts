@@ -3,7 +3,7 @@ import { z } from "zod";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { JoinBody } from "../protocol/joined-machine.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { MachineAddress, StoredMachine } from "../store/machines.ts";
+import type { MachineAddress, StoredMachine } from "./table.ts";
 import { parseJson } from "../system/files.ts";
 import { ownName } from "../system/network.ts";
 import { readFingerprint, readPairingLink } from "./address.ts";

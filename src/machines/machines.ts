@@ -2,8 +2,8 @@ import type { Notifier } from "../notify/notifier.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { MachinesChange } from "../protocol/events.ts";
 import type { JoinBody, JoinedMachine, ListedMachine, RemovedMachine } from "../protocol/joined-machine.ts";
-import type { Core } from "../sessions/core.ts";
-import type { MachineTable, StoredMachine } from "../store/machines.ts";
+import type { CoreApi } from "../sessions/api.ts";
+import { MachineTable, type StoredMachine } from "./table.ts";
 import { Serial } from "../system/async.ts";
 import type { Front, Remote } from "./remote.ts";
 
@@ -20,14 +20,14 @@ export class Machines {
   #side: Promise<NetworkSide> | undefined;
   #stopped = false;
 
-  constructor({ store, home, environments, log }: Core, notifier: Notifier) {
-    this.#table = store.machines;
-    this.ownId = store.machines.ownId();
+  constructor({ db, home, environments, log }: CoreApi, notifier: Notifier) {
+    this.#table = new MachineTable(db);
+    this.ownId = this.#table.ownId();
     notifier.waitingElsewhere = () => this.list().reduce((sum, { waiting }) => sum + waiting, 0);
     this.#front = {
       notifier,
       setting: { folder: home.run, env: () => environments.recent() },
-      save: (machine) => store.machines.save(machine),
+      save: (machine) => this.#table.save(machine),
       changed: (remote) => {
         const { name, state, problem } = remote.describe();
         log.info({ machine: name, state, problem }, "A machine's state changed");

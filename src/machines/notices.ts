@@ -2,7 +2,7 @@ import { z } from "zod";
 import { tagOn } from "../notify/notices.ts";
 import type { Notice, Notifier } from "../notify/notifier.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { StoredMachine } from "../store/machines.ts";
+import type { StoredMachine } from "./table.ts";
 
 const Short = z.string().max(200);
 const Long = z.string().max(1500);

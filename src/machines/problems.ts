@@ -1,6 +1,6 @@
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { MachineAddress } from "../store/machines.ts";
+import type { MachineAddress } from "./table.ts";
 import { errnoOf } from "../system/files.ts";
 
 export const JOIN_AGAIN = "Join it again with `codetap machines add`.";

@@ -4,7 +4,7 @@ import httpProxy from "@fastify/http-proxy";
 import Fastify from "fastify";
 import type { FastifyReply, RawServerBase } from "fastify";
 import { CodeTapError, ERROR_STATUS } from "../protocol/errors.ts";
-import type { StoredMachine } from "../store/machines.ts";
+import type { StoredMachine } from "./table.ts";
 import { revoked } from "./problems.ts";
 import { ANY_ORIGIN } from "./way.ts";
 import type { Way } from "./way.ts";

@@ -4,7 +4,7 @@ import type { Notifier } from "../notify/notifier.ts";
 import type { CodeTapError } from "../protocol/errors.ts";
 import { CLOSE_REVOKED, SILENCE_MS } from "../protocol/events.ts";
 import type { JoinedMachine } from "../protocol/joined-machine.ts";
-import type { StoredMachine } from "../store/machines.ts";
+import type { StoredMachine } from "./table.ts";
 import { Alarm } from "../system/async.ts";
 import { parseJson } from "../system/files.ts";
 import { bridge } from "./bridge.ts";

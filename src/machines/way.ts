@@ -7,7 +7,7 @@ import type { LookupFunction, Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import { WebSocket } from "ws";
 import type { CodeTapError } from "../protocol/errors.ts";
-import type { MachineAddress } from "../store/machines.ts";
+import type { MachineAddress } from "./table.ts";
 import { isEnclosed } from "../system/network.ts";
 import { explain, notCodeTap, notEnclosed, timedOut } from "./problems.ts";
 import { Tunnel } from "./ssh.ts";

@@ -1,8 +1,9 @@
-import type { Item } from "../protocol/item.ts";
 import type { Message } from "../protocol/message.ts";
 import type { OpenRequest } from "../protocol/request.ts";
 import type { Session } from "../protocol/session.ts";
 import { oneLine, revealControls } from "../protocol/text.ts";
+import type { Turn } from "../protocol/turn.ts";
+import { hasFailed, nameOutcome } from "../protocol/turn-text.ts";
 import type { Notice } from "./notifier.ts";
 
 type About = Pick<Session, "sessionId" | "project" | "title">;
@@ -44,11 +45,12 @@ export function requestNotice(session: About, request: OpenRequest): Notice {
   };
 }
 
-/** A turn that ends in neither a reply nor an error was stopped by the user, who needs no telling. */
-export function turnNotice(session: About, last: Item): Notice | undefined {
-  if (last.kind === "assistant") return news(session, "finished", "Finished", last.text);
-  if (last.kind === "notice" && last.level === "error") return news(session, "failure", "The turn failed", last.text);
-  return undefined;
+/** Whoever stops a turn needs no telling, and the end of an agent has a notice of its own. */
+export function turnNotice(session: About, turn: Turn): Notice | undefined {
+  if (turn.outcome === "completed" && turn.summary) return news(session, "finished", "Finished", turn.summary);
+  return hasFailed(turn) && turn.cause !== "agent_ended"
+    ? news(session, "failure", nameOutcome(turn), turn.reason ?? "")
+    : undefined;
 }
 
 /** Without the agent's last words, which come from its screen. */

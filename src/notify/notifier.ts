@@ -1,5 +1,5 @@
 import type { PushChoices, PushMessage, Shown } from "../protocol/push.ts";
-import type { Subscriber } from "../store/push.ts";
+import type { Subscriber } from "./table.ts";
 import { Alarm } from "../system/async.ts";
 import { NoticeFeed } from "./feed.ts";
 import { Presence } from "./presence.ts";

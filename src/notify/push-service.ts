@@ -4,7 +4,7 @@ import { createECDH } from "node:crypto";
 import { messageOf } from "../protocol/errors.ts";
 import type { PushMessage, Subscription } from "../protocol/push.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { PushKeys } from "../store/push.ts";
+import type { PushKeys } from "./table.ts";
 import { sha256 } from "../system/secrets.ts";
 
 /** `again`: it may work later. `expired`: the subscription will never work again. */

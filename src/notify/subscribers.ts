@@ -1,6 +1,6 @@
 import { CodeTapError } from "../protocol/errors.ts";
 import type { PushBody, PushChoices, PushMessage, PushStatus } from "../protocol/push.ts";
-import type { PushTable } from "../store/push.ts";
+import type { PushTable } from "./table.ts";
 import { Serial } from "../system/async.ts";
 import { createPushKeys } from "./push-service.ts";
 import type { Outcome, Post } from "./push-service.ts";

@@ -6,6 +6,7 @@ import type { OpenRequest } from "./request.ts";
 import type { Review } from "./review.ts";
 import type { Session } from "./session.ts";
 import type { Task } from "./task.ts";
+import type { Turn } from "./turn.ts";
 
 export const PROTOCOL = 1;
 export const HEARTBEAT_MS = 5000;
@@ -38,8 +39,7 @@ export interface Snapshot {
   requests: OpenRequest[];
   /** Those that are neither delivered nor cancelled. */
   messages: Message[];
-  /** A daemon from before tasks sends none. */
-  tasks?: Task[];
+  tasks: Task[];
 }
 
 export type TimelineChange =
@@ -55,10 +55,18 @@ export type Change =
   | { type: "request.opened"; request: OpenRequest }
   | { type: "request.closed"; id: string; sessionId: string }
   | { type: "message"; message: Message }
+  | { type: "turn"; sessionId: string; turn: Turn }
   | { type: "task"; task: Task }
   | { type: "task.removed"; taskId: string; sessionId: string }
   | { type: "review"; sessionId: string; review: Review }
   | (TimelineChange & { sessionId: string });
+
+export function sessionOf(change: Change): string {
+  if ("sessionId" in change) return change.sessionId;
+  if (change.type === "session") return change.session.sessionId;
+  if (change.type === "task") return change.task.sessionId;
+  return change.type === "message" ? change.message.sessionId : change.request.sessionId;
+}
 
 /** All the joined machines, when one comes, goes or changes its state. */
 export interface MachinesChange {

@@ -40,6 +40,7 @@ export const TextItem = z.object({
   ...common,
   kind: z.enum(["user", "assistant", "thinking"]),
   text: z.string(),
+  interrupted: z.literal(true).optional().describe("The reply was stopped before its end"),
   fromScreen: z.boolean().optional().describe("Provisional, and read from the agent's screen: its markup may differ"),
 });
 export type TextItem = z.infer<typeof TextItem>;

@@ -11,6 +11,8 @@ export const AdapterInfo = z
     path: z.string().nullable(),
     problem: z.string().optional().describe("Why it is not available, and the fix"),
     isDefault: z.boolean(),
+    canTrim: z.boolean(),
+    canReview: z.boolean().describe("It can be kept from changing anything"),
     capabilities: z.object({
       effort: z.boolean(),
       cost: z.boolean(),

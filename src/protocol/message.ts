@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { Item } from "./item.ts";
 import { AnyText, ClientId } from "./session.ts";
+import { Turn } from "./turn.ts";
 import { UPLOADS_PER_MESSAGE } from "./upload-rules.ts";
 import { Upload, UploadId } from "./upload.ts";
 
@@ -15,11 +17,20 @@ export const Message = z
     as: z.enum(["text", "command"]),
     state: MessageState,
     reason: z.string().optional().describe("What a queued message waits for, or why it did not arrive"),
+    held: z.literal(true).optional().describe("It waits until the user sends it, or releases the queue"),
     createdAt: z.number(),
     position: z.number().describe("A session's unsettled messages go in this order"),
   })
   .meta({ id: "Message" });
 export type Message = z.infer<typeof Message>;
+
+export const MessageOutcome = z.object({
+  message: Message,
+  isOver: z.boolean().describe("Its turn has ended, or it will have none"),
+  turn: Turn.optional().describe("A message that has not arrived has none, and nor do most commands"),
+  items: z.array(Item).describe("Once it is over: all that followed the message"),
+});
+export type MessageOutcome = z.infer<typeof MessageOutcome>;
 
 export const MessageBody = z
   .object({

@@ -3,6 +3,7 @@ import type { ErrorCode } from "./errors.ts";
 import type { ToolItem } from "./item.ts";
 import { ClientId, MessageText, StartBody } from "./session.ts";
 import { ToolInfo } from "./tools.ts";
+import type { Outcome } from "./turn.ts";
 
 const WEEK_SECONDS = 7 * 24 * 3600;
 /** With the prefix that an agent puts before it, a name must fit in 64 characters, and in a script. */
@@ -51,6 +52,8 @@ export interface RunResult {
   conversationId: string | null;
   adapter: string;
   model: string | null;
+  /** How the turn ended. Missing if it never began. */
+  outcome?: Outcome;
   /** The turn's last message. */
   text: string;
   /** In order, each with its result. */

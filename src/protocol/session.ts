@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Hit, IndexProgress } from "./history.ts";
+import { Turn } from "./turn.ts";
 
 export const Usage = z.object({
   contextTokens: z.number().optional().describe("Tokens in the model's context after its last reply"),
@@ -36,10 +37,14 @@ export const Session = z
     usage: Usage,
     lastModified: z.number().describe("Milliseconds since 1970"),
     state: SessionState,
+    lastTurn: Turn.optional().describe("The one that runs, else the last that ended"),
     turnStarted: z.number().optional().describe("While busy or waiting: when this turn began"),
     step: z.string().optional().describe("While busy: what the agent is doing"),
     trouble: z.string().optional().describe("While the agent retries a failed model call: why"),
+    warning: z.string().optional().describe("While live: why its profile's or its folder's variables are missing"),
     pid: z.number().optional().describe("While live: the agent's process"),
+    hasTerminal: z.boolean().optional().describe("While live: it runs in a terminal of ours"),
+    takesMessages: z.boolean().optional().describe("While live: CodeTap can give it a message"),
     byHand: z.literal(true).optional().describe("While live: the user started it, so its terminal is not ours"),
     headless: z.literal(true).optional().describe("While live: a script's turn, which has no terminal and then ends"),
     exit: Exit.optional().describe("After an end that nobody asked for"),

@@ -1,28 +1,23 @@
-import type { Item } from "./item.ts";
-import { squash } from "./text.ts";
-import { withoutUploads } from "./upload-rules.ts";
+import { z } from "zod";
 
-/** Agents change whitespace and mark pictures; we may have added notes on files, escaped text, or spelt an `@file` anew. */
-export function comparable(text: string): string {
-  return squash(withoutUploads(text)).replace(/[\\"]/g, "");
-}
+export const Outcome = z.enum(["running", "completed", "failed", "interrupted", "limited", "refused"]);
+export type Outcome = z.infer<typeof Outcome>;
 
-/** The items between the newest prompt with this text and the next prompt, if one follows. */
-export function turnOf(items: readonly Item[], text: string): { items: Item[]; isFollowed: boolean } | undefined {
-  const words = comparable(text);
-  const own = items.findLastIndex((item) => item.kind === "user" && comparable(item.text) === words);
-  if (own < 0) return undefined;
-  const after = items.slice(own + 1);
-  const next = after.findIndex(({ kind }) => kind === "user");
-  return { items: next < 0 ? after : after.slice(0, next), isFollowed: next >= 0 };
-}
-
-/** How a turn that is over ended. Text that was cut off is never saved, so it stands after the notice of the cut. */
-export function endOfTurn(items: readonly Item[]): Item | undefined {
-  const saved = items.findLast(({ provisional }) => !provisional);
-  return saved?.kind === "notice" ? saved : items.findLast((item) => !isFromScreen(item));
-}
-
-export function isFromScreen(item: Item): boolean {
-  return item.kind === "assistant" && item.fromScreen === true;
-}
+/** From a prompt to the agent's stop. */
+export const Turn = z
+  .object({
+    id: z.string(),
+    outcome: Outcome.describe("`limited`: a plan's limit was reached. `refused`: a hook blocked the prompt"),
+    startedAt: z.number(),
+    endedAt: z.number().optional(),
+    messageId: z.string().optional().describe("The message that began it. One typed at the desk has none"),
+    summary: z.string().optional().describe("The start of its last reply, on one line"),
+    reason: z.string().optional().describe("Why it did not complete, in the agent's words where it gave any"),
+    cause: z
+      .enum(["signed_out", "denied", "agent_ended"])
+      .optional()
+      .describe("Its credential was refused, the user denied a tool call, or the agent's process ended"),
+    resetsAt: z.number().optional().describe("When the limit ends, if the agent says so"),
+  })
+  .meta({ id: "Turn" });
+export type Turn = z.infer<typeof Turn>;

@@ -3,7 +3,7 @@ import type { ChangedFile } from "../protocol/changes.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { Item } from "../protocol/item.ts";
 import { withoutUploads } from "../protocol/upload-rules.ts";
-import type { Catalog } from "../sessions/catalog.ts";
+import type { CoreApi } from "../sessions/api.ts";
 
 /** What is sent to a reviewer. */
 export interface Subject {
@@ -21,7 +21,7 @@ const FILES_AT_ONCE = 8;
 
 /** With no `itemId`, the newest reply. */
 export async function readReply(
-  catalog: Pick<Catalog, "items">,
+  catalog: Pick<CoreApi["catalog"], "items">,
   sessionId: string,
   itemId: string | undefined,
 ): Promise<Subject & { itemId: string }> {
@@ -78,7 +78,7 @@ async function patchOf(folder: WorkFolder, { path, from, status }: ChangedFile, 
   ].join("\n");
 }
 
-async function* newestFirst(catalog: Pick<Catalog, "items">, sessionId: string): AsyncIterable<Item> {
+async function* newestFirst(catalog: Pick<CoreApi["catalog"], "items">, sessionId: string): AsyncIterable<Item> {
   for (let before: string | null | undefined; before !== null;) {
     const page = await catalog.items(sessionId, { limit: PAGE, before });
     yield* page.items.toReversed();

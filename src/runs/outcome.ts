@@ -5,8 +5,9 @@ import { CodeTapError } from "../protocol/errors.ts";
 import type { Item, ToolItem } from "../protocol/item.ts";
 import type { RunResult, RunUsage } from "../protocol/run.ts";
 import { oneLine } from "../protocol/text.ts";
-import { savedSession } from "../sessions/records.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { Turn } from "../protocol/turn.ts";
+import { explainOutcome } from "../protocol/turn-text.ts";
+import { savedSession, type SessionRecord } from "../sessions/api.ts";
 
 /** Adds the fix to what the agent said. */
 export function explain(adapter: Adapter, cwd: string, failure: HeadlessFailure): CodeTapError {
@@ -18,7 +19,7 @@ export function explain(adapter: Adapter, cwd: string, failure: HeadlessFailure)
     case "untrusted_folder":
       return untrustedFolder(name, cwd);
     case "not_signed_in":
-      return new CodeTapError(code, `${name} is not signed in${said}. ${adapter.headless.signInFix}`);
+      return new CodeTapError(code, `${name} is not signed in${said}. ${adapter.signIn?.fix ?? ""}`.trim());
     case "api_error":
       return new CodeTapError(code, `${name}'s model call failed${said}. Try again later, or with another --model.`);
     case "not_found":
@@ -31,8 +32,23 @@ export function explain(adapter: Adapter, cwd: string, failure: HeadlessFailure)
   }
 }
 
+/** The error of a run whose turn did not complete. */
+export function failureOf(
+  adapter: Adapter,
+  cwd: string,
+  turn: Pick<Turn, "outcome" | "reason" | "cause">,
+): CodeTapError | undefined {
+  const { outcome, cause, reason = "" } = turn;
+  if (outcome === "completed") return undefined;
+  if (outcome === "failed" && cause !== "agent_ended")
+    return explain(adapter, cwd, { code: cause === "signed_out" ? "not_signed_in" : "api_error", cause: reason });
+  const code = outcome === "interrupted" ? "cancelled" : outcome === "limited" ? "api_error" : "agent_failed";
+  return new CodeTapError(code, explainOutcome(turn));
+}
+
 export function factsOf(
   record: SessionRecord,
+  turn: Turn | undefined,
   toolCalls: ToolItem[],
   usage: RunUsage = {},
 ): Omit<RunResult, "text" | "deniedTools"> {
@@ -42,6 +58,7 @@ export function factsOf(
     conversationId,
     adapter,
     model,
+    outcome: turn?.outcome,
     toolCalls,
     usage: { ...usage, contextTokens: record.usage.contextTokens },
   };

@@ -2,6 +2,7 @@ import type { ErrorCode } from "../protocol/errors.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { ToolItem } from "../protocol/item.ts";
 import type { RunEnd, RunFrame, RunProgress, RunResult } from "../protocol/run.ts";
+import type { Clock } from "../system/clock.ts";
 import { HostCalls } from "./host-calls.ts";
 
 /** One scripted turn as its caller sees it. Whoever carries the turn out reports here, and gets even events for it. */
@@ -18,7 +19,7 @@ export class Run {
   readonly #tools = new Map<string, ToolItem>();
   #settle: (end: RunEnd) => void = () => undefined;
   #end: RunEnd | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  #cancelLimit: (() => void) | undefined;
   #open: { id: string; text: string } | undefined;
   #messages = 0;
   #lastText = "";
@@ -63,9 +64,9 @@ export class Run {
     this.#abort("cancelled", why);
   }
 
-  limit({ at, seconds }: Deadline): void {
+  limit({ at, seconds }: Deadline, clock: Clock): void {
     const message = `The turn did not end within ${seconds} s, so it was stopped. Allow more time with --timeout.`;
-    this.#timer = setTimeout(() => this.#abort("timeout", message), at - Date.now()).unref();
+    this.#cancelLimit = clock.after(at - clock.now(), () => this.#abort("timeout", message));
   }
 
   emit(event: Extract<RunProgress, { type: "start" | "notice" }>): void {
@@ -135,7 +136,7 @@ export class Run {
 
   #close(end: RunEnd): void {
     if (this.#end) return;
-    clearTimeout(this.#timer);
+    this.#cancelLimit?.();
     this.calls.close();
     this.#tell((this.#end = end));
     this.#settle(end);

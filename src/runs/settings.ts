@@ -2,17 +2,27 @@ import type { Adapter } from "../adapters/adapter.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { RunBody } from "../protocol/run.ts";
 import type { Settings } from "../protocol/session.ts";
-import { modeToKeep, modeUnder, type Parent } from "../sessions/launch-policy.ts";
-import type { LiveSession } from "../sessions/live-session.ts";
-import { normalSettings, settingsFor } from "../sessions/modes.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import {
+  type CoreApi,
+  type LiveView,
+  modeToKeep,
+  normalSettings,
+  type SessionRecord,
+  settingsFor,
+} from "../sessions/api.ts";
 
-/** What a headless turn starts with. `parent` is the session whose agent asks, if it is not the user. */
-export function settingsOf(adapter: Adapter, record: SessionRecord, body: RunBody, parent?: Parent): Settings {
+/** What a saved session's headless turn starts with. `parentId` is the session whose agent asks, if it is not the user. */
+export function settingsOf(
+  { creation }: CoreApi,
+  adapter: Adapter,
+  record: SessionRecord,
+  body: RunBody,
+  parentId?: string,
+): Settings {
   const before = { ...record.chosen, ...modeToKeep(adapter, record) };
   const wanted = normalSettings(adapter, body);
-  if (parent) {
-    const allowed = modeUnder(parent, body, wanted.permissionMode);
+  if (parentId) {
+    const allowed = creation.modeUnder(parentId, adapter, { ...body, ...wanted });
     // A conversation keeps a mode that is lower than its parent's.
     const kept = wanted.permissionMode ?? before.permissionMode;
     wanted.permissionMode = adapter.capabilities.modes.find((mode) => mode === kept || mode === allowed);
@@ -22,7 +32,7 @@ export function settingsOf(adapter: Adapter, record: SessionRecord, body: RunBod
 }
 
 /** A live session keeps the tools and settings that it was started with. */
-export function refuseChanges({ record, running: { adapter } }: LiveSession, body: RunBody): void {
+export function refuseChanges({ record, adapter }: LiveView, body: RunBody): void {
   const wanted = settingsFor(adapter, normalSettings(adapter, body));
   const differs = (key: keyof typeof wanted): boolean => {
     // What the user chose may have another name than what the agent reports, except for a mode.

@@ -1,9 +1,7 @@
 import type { Adapter } from "../adapters/adapter.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { RunBody } from "../protocol/run.ts";
-import type { Core } from "../sessions/core.ts";
-import { missingOf } from "../sessions/records.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import { type CoreApi, missingOf, type SessionRecord } from "../sessions/api.ts";
 
 /** A name belongs to a folder, an agent, and whoever gave it. */
 export function nameAlias(adapterId: string, { cwd, name }: RunBody, parentId = ""): string {
@@ -11,13 +9,13 @@ export function nameAlias(adapterId: string, { cwd, name }: RunBody, parentId = 
 }
 
 /** A model's alias says whose it is. */
-export function wantedAdapter({ agents }: Core, { adapter, model = "" }: RunBody): Adapter | undefined {
+export function wantedAdapter({ agents }: CoreApi, { adapter, model = "" }: RunBody): Adapter | undefined {
   if (adapter !== undefined) return agents.adapter(adapter);
-  return agents.adapters.find(({ modelAliases }) => Object.hasOwn(modelAliases, model));
+  return agents.adapters.find(({ settings }) => Object.hasOwn(settings?.modelAliases ?? {}, model));
 }
 
 /** The session that a run goes on with, if any. `body.cwd` is a real path. */
-export function findTarget(core: Core, body: RunBody, parentId: string | undefined): SessionRecord | undefined {
+export function findTarget(core: CoreApi, body: RunBody, parentId: string | undefined): SessionRecord | undefined {
   if ([body.resume, body.continue, body.name].filter(Boolean).length > 1)
     throw new CodeTapError("bad_request", "Give only one of resume, continue and name.");
   const wanted = wantedAdapter(core, body);
@@ -34,7 +32,7 @@ export function findTarget(core: Core, body: RunBody, parentId: string | undefin
 }
 
 function lookUp(
-  { records, agents }: Core,
+  { records, agents }: CoreApi,
   body: RunBody,
   wanted: Adapter | undefined,
   parentId?: string,

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Credential } from "../access/access.ts";
 import { changesBetween } from "../history/saved-timeline.ts";
 import { BUILD } from "../protocol/build.ts";
-import { CLOSE_REVOKED, HEARTBEAT_MS, PROTOCOL } from "../protocol/events.ts";
+import { CLOSE_REVOKED, HEARTBEAT_MS, PROTOCOL, sessionOf } from "../protocol/events.ts";
 import type {
   Change,
   ClientFrame,
@@ -129,10 +129,10 @@ export class EventStream {
 
   #showTerminal(sessionId: string | null): void {
     this.#terminal?.stop?.();
-    const running = sessionId === null ? undefined : this.#services.lifecycle.get(sessionId)?.running;
+    const hosted = sessionId === null ? undefined : this.#services.lifecycle.get(sessionId)?.running.hosted;
     if (sessionId === null) return (this.#terminal = undefined);
-    const stop = running?.terminal?.mirror.add((output) => this.#send({ type: "terminal", sessionId, ...output }));
-    this.#terminal = { sessionId, pid: running?.pid, stop };
+    const stop = hosted?.terminal?.mirror.add((output) => this.#send({ type: "terminal", sessionId, ...output }));
+    this.#terminal = { sessionId, pid: hosted?.pid, stop };
   }
 
   #setVisible(sessionId: string | null): void {
@@ -149,11 +149,4 @@ export class EventStream {
     if (this.#socket.readyState === this.#socket.OPEN)
       this.#socket.send(JSON.stringify({ ...frame, seq: ++this.#seq }));
   }
-}
-
-function sessionOf(change: Change): string {
-  if (change.type === "session") return change.session.sessionId;
-  if (change.type === "task") return change.task.sessionId;
-  if (change.type === "request.opened") return change.request.sessionId;
-  return change.type === "message" ? change.message.sessionId : change.sessionId;
 }

@@ -3,31 +3,21 @@ import type { Credential } from "../access/access.ts";
 import type { Addresses } from "../access/addresses.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import { CALLER_HEADER, TOKEN_SUBPROTOCOL_PREFIX, VARIABLES_HEADER } from "../protocol/events.ts";
+import type { Takes } from "../protocol/routes/route.ts";
 import { agentOfVariables, UNFOLLOWED } from "../sessions/calling-agent.ts";
 import { guestAbove } from "../sessions/guest-shell.ts";
 import type { App, Services } from "./services.ts";
-
-type Takes = "anyone" | readonly Credential["kind"][];
 
 declare module "fastify" {
   interface FastifyContextConfig {
     /** The credentials that the route takes. A route that does not say cannot be registered. */
     takes?: Takes;
-    /** It changes nothing but what we know of the caller, so a reviewer may call it. */
     onlyReports?: true;
   }
   interface FastifyRequest {
     credential: Credential | undefined;
   }
 }
-
-export const ANYONE = { takes: "anyone" } as const;
-export const OWNER = { takes: ["owner"] } as const;
-export const DEVICE = { takes: ["device"] } as const;
-export const USER = { takes: ["owner", "device"] } as const;
-export const USER_OR_AGENT = { takes: ["owner", "device", "launch"] } as const;
-export const OWNER_OR_AGENT = { takes: ["owner", "launch"] } as const;
-export const AGENT = { takes: ["launch"] } as const;
 
 const CONTENT_POLICY = [
   "default-src 'self'",
@@ -94,14 +84,14 @@ export function credentialOf(request: FastifyRequest): Credential {
 
 /** An agent that was started by hand reads the owner's token. Its process or its variables tell it from the user. */
 async function agentBehind(
-  { core, lifecycle }: Services,
+  { core }: Services,
   { headers }: FastifyRequest,
 ): Promise<{ sessionId: string; variable?: string } | undefined> {
   const pid = Number(headers[CALLER_HEADER]);
-  const followed = pid ? await guestAbove(core, lifecycle, pid) : undefined;
+  const followed = pid ? await guestAbove(core, pid) : undefined;
   if (followed) return { sessionId: followed };
   const agent = agentOfVariables(core.agents.adapters, String(headers[VARIABLES_HEADER] ?? "").split(" "));
-  return agent && { sessionId: UNFOLLOWED, variable: agent.signature.variable };
+  return agent?.variables && { sessionId: UNFOLLOWED, variable: agent.variables.signature.variable };
 }
 
 /** The id of the session that a request names, if its credential may reach that one. */

@@ -12,11 +12,18 @@ export async function checkAgent(agents: Agents, adapter: Adapter, env: Env): Pr
   const found = await agents.find(adapter.id, env).catch(messageOf);
   if (typeof found === "string") return [{ name, status: "warning", detail: found }];
   const { binary, version } = found;
-  const untested = `not tested. If it misbehaves: ${adapter.installCommand}@${adapter.testedVersion}`;
-  const tested = version === adapter.testedVersion;
-  const isSupported = tested || isOlder(version, adapter.testedVersion);
-  const signIn = await adapter
-    .checkSignIn({ binary, cwd: "/", env })
+  const { releases } = adapter;
+  const isSupported = !releases || version === releases.tested || isOlder(version, releases.tested);
+  const standing = isSupported
+    ? version === releases?.tested
+      ? "tested"
+      : "supported"
+    : `not tested. If it misbehaves: ${releases.installCommand}@${releases.tested}`;
+  const detail = `${binary}, version ${version ?? "unknown"}, ${standing}`;
+  const release: Check = { name, status: isSupported ? "ok" : "warning", detail };
+  if (!adapter.signIn) return [release];
+  const signIn = await adapter.signIn
+    .check({ binary, cwd: "/", env })
     .catch((error: unknown) => ({ signedIn: "unknown" as const, fix: messageOf(error) }));
   const state: Omit<Check, "name"> =
     signIn.signedIn === true
@@ -25,14 +32,7 @@ export async function checkAgent(agents: Agents, adapter: Adapter, env: Env): Pr
           status: signIn.signedIn ? "warning" : "fault",
           detail: `${signIn.signedIn ? "No credential was found" : "Not signed in"}. ${signIn.fix}`,
         };
-  return [
-    {
-      name,
-      status: isSupported ? "ok" : "warning",
-      detail: `${binary}, version ${version ?? "unknown"}, ${tested ? "tested" : isSupported ? "supported" : untested}`,
-    },
-    { name: `${name} sign-in`, ...state },
-  ];
+  return [release, { name: `${name} sign-in`, ...state }];
 }
 
 /** Nothing, while the profile can be read. */

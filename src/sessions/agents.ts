@@ -2,12 +2,11 @@ import fs from "node:fs";
 import type { Adapter } from "../adapters/adapter.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { AdapterInfo } from "../protocol/machine.ts";
-import { oneLine } from "../protocol/text.ts";
 import { adapterConfig, configError } from "../system/config.ts";
 import type { Config } from "../system/config.ts";
 import { expandTilde } from "../system/home.ts";
 import type { Env, Home } from "../system/home.ts";
-import { findExecutable, runProgram } from "../system/programs.ts";
+import { findExecutable } from "../system/programs.ts";
 import type { Environments } from "./environment.ts";
 import { isOlder, upgradeCommand } from "./releases.ts";
 
@@ -84,7 +83,7 @@ export class Agents {
         if (error instanceof CodeTapError && this.isInstalled(adapter, env)) installed ??= error;
       }
     }
-    const fixes = this.adapters.map((adapter) => `\`${adapter.installCommand}\``);
+    const fixes = this.adapters.flatMap(({ releases }) => (releases ? `\`${releases.installCommand}\`` : []));
     const install = this.#environments.profileProblem ?? `Install one: ${fixes.join(", or ")}.`;
     throw installed ?? new CodeTapError("unavailable", `No agent is available. ${install}`);
   }
@@ -95,7 +94,8 @@ export class Agents {
       ({ binary, version }) => ({ available: true, path: binary, version }),
       (error: unknown) => ({ available: false, path: null, version: null, problem: messageOf(error) }),
     );
-    return { id, displayName, look, capabilities, ...status };
+    const offers = { canTrim: adapter.trim !== undefined, canReview: adapter.readOnly === true };
+    return { id, displayName, look, capabilities, ...offers, ...status };
   }
 
   async #find(adapter: Adapter, env: Env): Promise<FoundAgent> {
@@ -107,26 +107,27 @@ export class Agents {
     const binary = findExecutable(expandTilde(configured ?? adapter.command), env.PATH);
     if (!binary && configured)
       throw fail(`was not found: ${configured} is not a program. Mend ${setting("binary")}, and restart CodeTap.`);
-    const fix = `Install it with \`${adapter.installCommand}\`, or set ${setting("binary")} and restart CodeTap.`;
+    const { releases } = adapter;
+    const fix = `Install it${releases ? ` with \`${releases.installCommand}\`` : ""}, or set ${setting("binary")} and restart CodeTap.`;
     const { profileProblem } = this.#environments;
     if (!binary && profileProblem) throw fail(`was not found: PATH has no \`${adapter.command}\`. ${profileProblem}`);
     if (!binary) throw fail(`was not found: neither PATH nor your login shell has \`${adapter.command}\`. ${fix}`);
     const version = await this.#version(adapter, binary, env).catch((error: unknown) => {
-      throw fail(`does not run: \`${binary} --version\` failed (${messageOf(error)}). ${fix}`);
+      throw fail(`does not run: ${messageOf(error)}. ${fix}`);
     });
-    if (!isOlder(version, adapter.oldestVersion)) return { adapter, binary, version };
+    if (!releases || !isOlder(version, releases.oldest)) return { adapter, binary, version };
     throw fail(
-      `is too old: ${binary} is ${version}, and CodeTap needs ${adapter.oldestVersion} or later. Upgrade it with \`${upgradeCommand(adapter, binary)}\`.`,
+      `is too old: ${binary} is ${version}, and CodeTap needs ${releases.oldest} or later. Upgrade it with \`${upgradeCommand(releases, binary)}\`.`,
     );
   }
 
-  async #version({ oldestVersion }: Adapter, binary: string, env: Env): Promise<string | null> {
+  async #version(adapter: Adapter, binary: string, env: Env): Promise<string | null> {
     const key = `${fs.realpathSync(binary)} ${fs.statSync(binary).ctimeMs}`;
-    const version = this.#versions.get(key) ?? askVersion(binary, env);
+    const version = this.#versions.get(key) ?? adapter.detect(binary, env);
     this.#versions.set(key, version);
     // A version manager's shim stays the same file through an upgrade, so a refusal is never remembered.
     const forget = (): boolean => this.#versions.delete(key);
-    version.then((found) => isOlder(found, oldestVersion) && forget(), forget);
+    version.then((found) => isOlder(found, adapter.releases?.oldest ?? "") && forget(), forget);
     return version;
   }
 
@@ -137,10 +138,4 @@ export class Agents {
   #names(): string {
     return this.adapters.map(({ id }) => id).join(", ");
   }
-}
-
-async function askVersion(binary: string, env: Env): Promise<string | null> {
-  const { code, stdout, stderr } = await runProgram({ argv: [binary, "--version"], cwd: "/", env });
-  if (code !== 0) throw new Error(oneLine(stderr, 160) || (code === null ? "no answer" : `exit status ${code}`));
-  return /\d+\.\d+\.\d+[\w.-]*/.exec(stdout)?.[0] ?? null;
 }

@@ -14,7 +14,8 @@ export function callingAgent(adapters: readonly Adapter[], env: Partial<Env>): A
 }
 
 export function agentOfVariables(adapters: readonly Adapter[], names: string[]): Adapter | undefined {
+  const rank = ({ variables }: Adapter): number => variables?.signature.rank ?? 0;
   return adapters
-    .filter(({ signature }) => names.includes(signature.variable))
-    .toSorted((a, b) => b.signature.rank - a.signature.rank)[0];
+    .filter(({ variables }) => variables && names.includes(variables.signature.variable))
+    .toSorted((a, b) => rank(b) - rank(a))[0];
 }

@@ -11,9 +11,8 @@ import { mayBeFolder } from "../system/folders.ts";
 import { locate } from "../system/git.ts";
 import { expandTilde } from "../system/home.ts";
 import { awaitsConsent } from "../system/privacy.ts";
-import type { Core } from "./core.ts";
 import type { Lifecycle } from "./lifecycle.ts";
-import { publicMessage } from "./outbox.ts";
+import type { Parts } from "./parts.ts";
 import { savedSession } from "./records.ts";
 
 const RECENT_PROJECTS = 20;
@@ -30,16 +29,16 @@ export interface ListQuery {
 
 /** Everything that only reads: sessions live and saved, their items, and their projects. */
 export class Catalog {
-  readonly #core: Core;
+  readonly #parts: Parts;
   readonly #lifecycle: Lifecycle;
 
-  constructor(core: Core, lifecycle: Lifecycle) {
-    this.#core = core;
+  constructor(parts: Parts, lifecycle: Lifecycle) {
+    this.#parts = parts;
     this.#lifecycle = lifecycle;
   }
 
   session(id: string, prefix = false): Session {
-    return this.#describe(this.#core.records.get(id, prefix));
+    return this.#describe(this.#parts.records.get(id, prefix));
   }
 
   /** Newest first; with `cwd`, of that folder's project. */
@@ -53,9 +52,9 @@ export class Catalog {
   list(query: ListQuery, conversationIds: string[] = []): Omit<SessionPage, "indexing"> {
     const { adapter, cwd, pinned, limit, cursor } = query;
     const text = query.q?.trim();
-    const { table } = this.#core.records;
+    const { table } = this.#parts.records;
     const filter = {
-      adapter: adapter && this.#core.agents.adapter(adapter).id,
+      adapter: adapter && this.#parts.agents.adapter(adapter).id,
       project: cwd && projectOf(cwd),
       pinned,
       archived: query.archived ?? (text ? undefined : false),
@@ -73,7 +72,7 @@ export class Catalog {
 
   /** For a live session this takes no time, so that a caller can read it and subscribe in one step. */
   items(id: string, query: Pick<PageOptions, "limit" | "before" | "after" | "around">): Timeline | Promise<Timeline> {
-    const record = this.#core.records.get(id);
+    const record = this.#parts.records.get(id);
     const live =
       (query.before ?? query.after ?? query.around) === undefined ? this.#lifecycle.get(record.id) : undefined;
     live?.catchUp();
@@ -81,7 +80,7 @@ export class Catalog {
     // The live timeline holds only the end of a long conversation.
     return page && (page.items.length >= query.limit || page.before === null)
       ? page
-      : this.#core.records.readItems(record, { ...query, isClosed: !this.isLive(record.id) });
+      : this.#parts.records.readItems(record, { ...query, isClosed: !this.isLive(record.id) });
   }
 
   isLive(sessionId: string): boolean {
@@ -90,14 +89,14 @@ export class Catalog {
 
   /** Without `all`, the newest that a session can be started in. */
   projects(all = false): RecentProject[] {
-    const projects = this.#core.records.table.projects();
+    const projects = this.#parts.records.table.projects();
     const recent = all ? projects : projects.filter(({ path }) => mayBeFolder(path)).slice(0, RECENT_PROJECTS);
     return recent.map((project) => Object.assign(project, { name: locate(project.path).project.name }));
   }
 
   snapshot(): Pick<Snapshot, "sessions" | "requests" | "messages"> {
-    const messages = this.#core.outbox.unsettled().map(publicMessage);
-    const requests = this.#core.inbox.list();
+    const messages = this.#parts.outbox.unsettled().map((message) => this.#parts.outbox.describe(message));
+    const requests = this.#parts.inbox.list();
     const ids = new Set([
       ...this.#lifecycle.all().map(({ record }) => record.id),
       ...[...messages, ...requests].map(({ sessionId }) => sessionId),

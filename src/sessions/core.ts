@@ -1,32 +1,105 @@
-import type { Store } from "../store/store.ts";
-import type { Config } from "../system/config.ts";
-import type { Home } from "../system/home.ts";
-import type { Log } from "../system/log.ts";
-import type { Tmux } from "../terminal/tmux.ts";
-import type { Agents } from "./agents.ts";
-import type { Environments } from "./environment.ts";
-import type { Hub } from "./hub.ts";
-import type { Inbox } from "./inbox.ts";
-import type { Outbox } from "./outbox.ts";
-import type { Providers } from "./providers.ts";
-import type { Records } from "./records.ts";
-import type { Toolbox } from "./toolbox.ts";
+import { openStore } from "../store/store.ts";
+import { Locks } from "../system/async.ts";
+import { Backlog } from "../system/disk.ts";
+import { Catalog } from "./catalog.ts";
+import { Controls } from "./controls.ts";
+import { Creation } from "./creation.ts";
+import { Guests } from "./guests.ts";
+import { Hub } from "./hub.ts";
+import { Inbox } from "./inbox.ts";
+import { restoreRows } from "./launch-files.ts";
+import { Lifecycle } from "./lifecycle.ts";
+import { Outbox } from "./outbox.ts";
+import { Outcomes } from "./outcomes.ts";
+import type { Parts } from "./parts.ts";
+import { Providers } from "./providers.ts";
+import { Queue } from "./queue.ts";
+import { Records } from "./records.ts";
+import { Sessions } from "./sessions.ts";
+import { Toolbox } from "./toolbox.ts";
+import { Turns } from "./turns.ts";
 
-/** The parts that all sessions share. */
-export interface Core {
-  home: Home;
-  config: Config;
-  log: Log;
-  store: Store;
-  tmux: Tmux;
-  /** The path of curl, which hooks run. */
-  curl: string;
-  hub: Hub;
-  agents: Agents;
-  environments: Environments;
-  records: Records;
-  outbox: Outbox;
-  inbox: Inbox;
-  providers: Providers;
-  toolbox: Toolbox;
+const REQUEST_MEMORY_MS = 30 * 24 * 3600_000;
+/** For so long, a sender that tries again with the same id changes nothing. */
+const MESSAGE_MEMORY_MS = 7 * 24 * 3600_000;
+
+/** All that ties the core to a machine. The agents, the hosts and the clock of a test may be scripted. */
+export type Surroundings = Pick<
+  Parts,
+  "home" | "config" | "log" | "clock" | "db" | "hosts" | "curl" | "agents" | "environments"
+>;
+
+/** The whole core, for the daemon that puts it together and serves it. Features get the narrower `CoreApi`. */
+export interface Core extends Parts {
+  lifecycle: Lifecycle;
+  creation: Creation;
+  sessions: Sessions;
+  controls: Controls;
+  catalog: Catalog;
+  outcomes: Outcomes;
+  guests: Guests;
+  /** Finds the agents that an earlier daemon left. Make the features first, so that their holds are in place. */
+  recover(): Promise<void>;
+  /** Forgets old requests and delivered messages. */
+  prune(): void;
+  /** Lets go of every agent, which goes on running. */
+  release(): Promise<void>;
+}
+
+export function createCore(surroundings: Surroundings): Core {
+  const parts = createParts(surroundings);
+  const { store, clock } = parts;
+  restoreRows(parts);
+  const lifecycle = new Lifecycle(parts);
+  const creation = new Creation(parts, lifecycle);
+  const sessions = new Sessions(parts, lifecycle, creation);
+  const catalog = new Catalog(parts, lifecycle);
+  const guests = new Guests(parts, lifecycle, creation);
+  return {
+    ...parts,
+    lifecycle,
+    creation,
+    sessions,
+    controls: new Controls(parts, lifecycle, sessions),
+    catalog,
+    outcomes: new Outcomes(parts, lifecycle, catalog),
+    guests,
+    async recover() {
+      await lifecycle.recover();
+      guests.listen();
+      await sessions.askAgain();
+    },
+    prune() {
+      store.requests.forgetBefore(clock.now() - REQUEST_MEMORY_MS);
+      store.messages.prune(clock.now() - MESSAGE_MEMORY_MS);
+    },
+    async release() {
+      guests.release();
+      await lifecycle.release();
+    },
+  };
+}
+
+function createParts(surroundings: Surroundings): Parts {
+  const { db, clock, agents } = surroundings;
+  const store = openStore(db);
+  const hub = new Hub(db);
+  const records = new Records(store, agents, hub);
+  const inbox = new Inbox(store.requests, hub, clock);
+  const outbox = new Outbox({ db, store, hub });
+  const queue = new Queue({ db, store, clock, outbox });
+  return {
+    ...surroundings,
+    store,
+    backlog: new Backlog(clock),
+    locks: new Locks(),
+    hub,
+    records,
+    outbox,
+    queue,
+    turns: new Turns({ db, store, hub, queue }),
+    inbox,
+    providers: new Providers(surroundings.home, records, inbox, hub),
+    toolbox: new Toolbox(),
+  };
 }

@@ -33,6 +33,7 @@ export class Environments {
   /** The daemon's variables that its shell had from the profile. */
   readonly #ofProfile = new Set<string>();
   #profileProblem: string | undefined;
+  #standIn: (cwd: string) => string | undefined = () => undefined;
 
   constructor(daemon: Env, configured: Env, adapters: readonly Adapter[]) {
     this.#daemon = daemon;
@@ -45,8 +46,14 @@ export class Environments {
     return this.#profileProblem;
   }
 
+  /** `standIn` names the folder whose variables another one gets. Nobody has allowed the `.envrc` of a task's worktree. */
+  borrowFrom(standIn: (cwd: string) => string | undefined): void {
+    this.#standIn = standIn;
+  }
+
   /** The caller's own, else what a new terminal in the folder would have. */
-  async forLaunch(cwd: string | undefined, caller?: Env): Promise<Environment> {
+  async forLaunch(folder: string | undefined, caller?: Env): Promise<Environment> {
+    const cwd = this.#sourceOf(folder);
     if (!caller) return this.#ofTerminal(cwd, 0);
     // A script can name another folder than the one whose variables direnv has given it.
     const hasMoved = cwd && caller.DIRENV_DIFF && !isInside(cwd, caller.PWD ?? "/") && isFolder(cwd);
@@ -56,12 +63,13 @@ export class Environments {
 
   /** A new terminal's, in the folder or in none. One that was built a moment ago will do. */
   async recent(cwd?: string): Promise<Env> {
-    return (await this.#ofTerminal(cwd, RECENT_MS)).env;
+    return (await this.#ofTerminal(this.#sourceOf(cwd), RECENT_MS)).env;
   }
 
   /** A new terminal's in the folder, with what `shell`, which is in some other project, may hand on. */
   async fromElsewhere(cwd: string | undefined, shell: Env): Promise<Environment> {
-    const folder = cwd && isFolder(cwd) ? cwd : undefined;
+    const source = this.#sourceOf(cwd);
+    const folder = source && isFolder(source) ? source : undefined;
     const given = await passedOn(shell, this.#adapters);
     const profile = await readProfile(given, folder ?? homedir());
     this.#profileProblem = profile.problem;
@@ -75,6 +83,10 @@ export class Environments {
     };
     const { env, problem } = folder ? await withDirenv(base, folder) : { env: base, problem: undefined };
     return { env: this.#finish(env), problem: profile.problem ?? problem };
+  }
+
+  #sourceOf(cwd: string | undefined): string | undefined {
+    return cwd && (this.#standIn(cwd) ?? cwd);
   }
 
   /** The daemon's copy of a key must not win once the user has changed it in the profile, or taken it out. */
@@ -94,7 +106,7 @@ export class Environments {
   }
 
   #finish(base: Env): Env {
-    const markers = this.#adapters.map((adapter) => adapter.markers);
+    const markers = this.#adapters.flatMap(({ variables }) => variables?.markers ?? []);
     const dropped = [NEVER, FROM_MANAGER, ...markers, ...(base.npm_lifecycle_event ? [FROM_NPM] : [])];
     const kept = Object.entries(base).filter(([name]) => !dropped.some((pattern) => pattern.test(name)));
     // tmux turns true colour into whatever the desk's terminal can show.

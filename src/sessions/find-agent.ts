@@ -1,13 +1,11 @@
 // Which agent a launch gets, and in which environment. Sessions, runs and tasks all ask here.
 import { CodeTapError } from "../protocol/errors.ts";
 import type { ProviderPin, SessionRecord } from "../store/sessions.ts";
-import { isFolder } from "../system/files.ts";
-import { isInside } from "../system/folders.ts";
 import { locate } from "../system/git.ts";
 import type { Env } from "../system/home.ts";
 import type { FoundAgent } from "./agents.ts";
-import type { Core } from "./core.ts";
 import type { Environment } from "./environment.ts";
+import type { Parts } from "./parts.ts";
 import { mergePaths } from "./passed-on.ts";
 import type { Asking } from "./providers.ts";
 
@@ -32,13 +30,14 @@ export interface LaunchAgain extends Asking {
 
 /** For a new session. Under the same agent and in the same project, it has its relative's provider and account. */
 export async function findAgent(
-  core: Core,
+  parts: Parts,
   id: string | undefined,
   { cwd, caller, relative }: NewLaunch,
 ): Promise<AgentToLaunch & { provider: ProviderPin }> {
-  const { providers } = core;
-  const environment = relative && caller ? fromCaller(core, relative, caller) : environmentIn(core, cwd, caller);
-  const agent = await findIn(core, id, await environment, caller !== undefined);
+  const { providers } = parts;
+  const environment =
+    relative && caller ? fromCaller(parts, relative, caller) : parts.environments.forLaunch(cwd, caller);
+  const agent = await findIn(parts, id, await environment, caller !== undefined);
   const { adapter } = agent.found;
   const isKin = relative?.adapter === adapter.id && relative.project === locate(cwd).project.path;
   const provider = isKin && relative.provider?.isOwn ? relative.provider : undefined;
@@ -55,38 +54,25 @@ export async function findAgent(
 
 /** For a session that goes on. It throws `OtherProvider`, and asks the user, before its conversation goes elsewhere. */
 export async function findAgentAgain(
-  core: Core,
+  parts: Parts,
   record: SessionRecord,
   { caller, before, ...asking }: LaunchAgain,
 ): Promise<AgentToLaunch> {
-  const environment = caller ? fromCaller(core, record, caller) : environmentIn(core, record.cwd, before);
-  const agent = await findIn(core, record.adapter, await environment, (caller ?? before) !== undefined);
+  const environment = caller ? fromCaller(parts, record, caller) : parts.environments.forLaunch(record.cwd, before);
+  const agent = await findIn(parts, record.adapter, await environment, (caller ?? before) !== undefined);
   const offer = { env: agent.env, isOwn: caller !== undefined };
-  return { ...agent, env: await core.providers.keep(agent.found.adapter, record, offer, asking) };
-}
-
-/** The caller's own, else a new terminal's in the folder. */
-export function environmentIn(core: Core, cwd: string, caller?: Env): Promise<Environment> {
-  return core.environments.forLaunch(variablesFolder(core, cwd), caller);
-}
-
-/** Where a folder's variables come from. Nobody has allowed the `.envrc` of a task's worktree, which its worker can edit. */
-export function variablesFolder({ store }: Core, cwd: string): string {
-  const task = store.tasks.all().find(({ worktree }) => isInside(worktree, cwd));
-  return task ? (isFolder(task.origin) ? task.origin : task.repository) : cwd;
+  return { ...agent, env: await parts.providers.keep(agent.found.adapter, record, offer, asking) };
 }
 
 /** A session can be named from any shell, also one that is in another project and has that project's secrets. */
-function fromCaller(core: Core, { cwd, project }: SessionRecord, caller: Env): Promise<Environment> {
+function fromCaller(parts: Parts, { cwd, project }: SessionRecord, caller: Env): Promise<Environment> {
   const place = locate(caller.PWD ?? "");
   const isElsewhere = place.branch !== null && place.project.path !== project && place.project.path !== caller.HOME;
-  return isElsewhere
-    ? core.environments.fromElsewhere(variablesFolder(core, cwd), caller)
-    : environmentIn(core, cwd, caller);
+  return isElsewhere ? parts.environments.fromElsewhere(cwd, caller) : parts.environments.forLaunch(cwd, caller);
 }
 
 async function findIn(
-  { environments, agents }: Core,
+  { environments, agents }: Parts,
   id: string | undefined,
   { env, problem }: Environment,
   isCallers: boolean,

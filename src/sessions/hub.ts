@@ -1,8 +1,15 @@
 import type { Change } from "../protocol/events.ts";
+import type { Database } from "../store/database.ts";
+import { runApart } from "../system/async.ts";
 
-/** Carries every change to whoever listens, at once and in order. */
+/** Carries every change to whoever listens. One that is made in a transaction goes only once that has committed. */
 export class Hub {
+  readonly #db: Pick<Database, "afterCommit">;
   readonly #listeners = new Set<(change: Change) => void>();
+
+  constructor(db: Pick<Database, "afterCommit">) {
+    this.#db = db;
+  }
 
   subscribe(listener: (change: Change) => void): () => void {
     this.#listeners.add(listener);
@@ -10,15 +17,8 @@ export class Hub {
   }
 
   publish(change: Change): void {
-    for (const listener of this.#listeners) {
-      try {
-        listener(change);
-      } catch (error) {
-        // One listener's fault must reach the log, but neither the others nor whoever made the change.
-        queueMicrotask(() => {
-          throw error;
-        });
-      }
-    }
+    this.#db.afterCommit(() => {
+      for (const listener of this.#listeners) runApart(() => listener(change));
+    });
   }
 }

@@ -4,25 +4,28 @@ import { CodeTapError } from "../protocol/errors.ts";
 import type { Answer, OpenRequest, Question } from "../protocol/request.ts";
 import { plainText } from "../protocol/text.ts";
 import type { RequestTable } from "../store/requests.ts";
+import type { Clock } from "../system/clock.ts";
 import { sha256 } from "../system/secrets.ts";
 import type { Hub } from "./hub.ts";
 
 interface Entry {
   request: OpenRequest;
   answer: AgentRequest["answer"];
-  /** CodeTap asks it, whatever the session's agent or task asks. */
-  isOwn: boolean;
+  /** Who asks: the session's agent, or a part of CodeTap. */
+  owner: string;
 }
 
 /** Every open request. The drivers say what is open; the first answer wins. */
 export class Inbox {
   readonly #table: RequestTable;
   readonly #hub: Hub;
+  readonly #clock: Clock;
   readonly #open = new Map<string, Entry>();
   /** Requests whose answer is on its way, and their sessions. */
   readonly #answering = new Map<string, string>();
 
-  constructor(table: RequestTable, hub: Hub) {
+  constructor(table: RequestTable, hub: Hub, clock: Clock) {
+    this.#clock = clock;
     this.#table = table;
     this.#hub = hub;
   }
@@ -32,28 +35,22 @@ export class Inbox {
     return [...this.#open.values()].map(({ request }) => request).toSorted((a, b) => a.since - b.since);
   }
 
-  /** Makes these the session's open requests. An id follows from the launch and the key, so it outlasts the daemon. */
-  sync(sessionId: string, launchId: string, requests: AgentRequest[]): void {
-    this.#replace(sessionId, launchId, requests, false);
-  }
-
-  /** Raises or withdraws CodeTap's own request about a session. `sync` leaves it alone. */
-  setOwn(sessionId: string, request: AgentRequest | undefined): void {
-    this.#replace(sessionId, "own", request ? [request] : [], true);
-  }
-
-  #replace(sessionId: string, launchId: string, requests: AgentRequest[], isOwn: boolean): void {
-    const current = new Map(requests.map((request) => [sha256(`${launchId} ${request.key}`).slice(0, 16), request]));
+  /**
+   * Makes these the open requests of one owner in a session. An id follows from the key and the `scope`, such as a
+   * launch, so it outlasts the daemon.
+   */
+  raise(sessionId: string, owner: string, requests: AgentRequest[], scope = owner): void {
+    const current = new Map(requests.map((request) => [sha256(`${scope} ${request.key}`).slice(0, 16), request]));
     for (const [id, entry] of this.#open) {
-      if (entry.request.sessionId !== sessionId || entry.isOwn !== isOwn || current.has(id)) continue;
+      if (entry.request.sessionId !== sessionId || entry.owner !== owner || current.has(id)) continue;
       this.#open.delete(id);
       this.#hub.publish({ type: "request.closed", id, sessionId });
     }
     for (const [id, { kind, title, text, tool, questions, subagent, options, answer }] of current) {
       const known = this.#open.get(id)?.request;
-      const since = known?.since ?? this.#table.note(id, Date.now());
+      const since = known?.since ?? this.#table.note(id, this.#clock.now());
       const request = { id, sessionId, kind, title, text, tool, questions, subagent, options, since };
-      this.#open.set(id, { request, answer, isOwn });
+      this.#open.set(id, { request, answer, owner });
       if (JSON.stringify(known) !== JSON.stringify(request)) this.#hub.publish({ type: "request.opened", request });
     }
   }

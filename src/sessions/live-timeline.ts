@@ -4,8 +4,10 @@ import type { TimelineChange } from "../protocol/events.ts";
 import type { Item, TextItem, Timeline, ToolItem } from "../protocol/item.ts";
 import { squash } from "../protocol/text.ts";
 import { EMPTY_TIMELINE, reduceTimeline } from "../protocol/timeline.ts";
-import { isFromScreen } from "../protocol/turn.ts";
+import type { CutReply } from "../store/turns.ts";
+import { systemClock } from "../system/clock.ts";
 import { randomHex } from "../system/secrets.ts";
+import { withCutReplies } from "./cut-replies.ts";
 
 export const PAGE_SIZE = 50;
 const REMEMBERED = 200;
@@ -13,6 +15,8 @@ const REMEMBERED = 200;
 /** A live session's timeline: the saved items of the agent's file, then what has been heard but is not saved yet. */
 export class LiveTimeline {
   readonly #publish: (change: TimelineChange) => void;
+  readonly #now: () => number;
+  #cuts: CutReply[] = [];
   #saved: Pick<FollowedConversation, "newestPage"> | undefined;
   #provisional: Item[] = [];
   /** Provisional items of a turn that is over. They may still be saved; the next turn drops them. */
@@ -22,19 +26,21 @@ export class LiveTimeline {
   /** Saved text of this turn that no streamed text has stood for: its stream may be the slower of the two. */
   #unstreamed: TextItem[] = [];
 
-  constructor(publish: (change: TimelineChange) => void) {
+  constructor(publish: (change: TimelineChange) => void, clock = systemClock) {
     this.#publish = publish;
+    this.#now = () => clock.now();
   }
 
   /** Up to `limit` saved items, and all provisional ones. */
   page(limit = PAGE_SIZE): Timeline {
     const saved = this.#saved?.newestPage(limit) ?? EMPTY_TIMELINE;
-    return { items: [...saved.items, ...this.#provisional], before: saved.before };
+    return { items: [...withCutReplies(saved.items, this.#cuts), ...this.#provisional], before: saved.before };
   }
 
   /** Starts over from a file. `sameConversation` keeps what is being streamed. */
-  show(saved: Pick<FollowedConversation, "newestPage"> | undefined, sameConversation = false): void {
+  show(saved: Pick<FollowedConversation, "newestPage"> | undefined, sameConversation = false, cuts = this.#cuts): void {
     this.#saved = saved;
+    this.#cuts = cuts;
     const { items } = saved?.newestPage(PAGE_SIZE) ?? EMPTY_TIMELINE;
     for (const item of items) this.#settle(item.id);
     const isSaved = (draft: Item): boolean =>
@@ -53,10 +59,26 @@ export class LiveTimeline {
     if (change.type === "added") this.#addSaved(change.item);
   }
 
+  isStreaming(id: string): boolean {
+    return this.#provisional.some((item) => item.id === id);
+  }
+
+  unsavedReply(since: number): TextItem | undefined {
+    return this.#provisional.findLast((item): item is TextItem => item.kind === "assistant" && (item.at ?? 0) >= since);
+  }
+
+  /** A reply that was interrupted stays, though the agent does not save it. */
+  keep(cut: CutReply): void {
+    this.#settle(cut.item.id);
+    this.#provisional = this.#provisional.filter(({ id }) => id !== cut.item.id);
+    this.#cuts = [...this.#cuts, cut];
+    this.#publish({ type: "timeline", ...this.page() });
+  }
+
   addText(id: string, kind: TextItem["kind"], delta: string): void {
     if (this.#settled.has(id) || delta === "") return;
-    if (this.#provisional.some((item) => item.id === id)) return this.#change({ type: "item.delta", id, text: delta });
-    const item: Item = { id, kind, text: delta, at: Date.now(), provisional: true };
+    if (this.isStreaming(id)) return this.#change({ type: "item.delta", id, text: delta });
+    const item: Item = { id, kind, text: delta, at: this.#now(), provisional: true };
     const savedAlready = this.#unstreamed.findIndex((saved) => standsFor(item, saved));
     if (savedAlready < 0) return this.#change({ type: "item.added", item });
     this.#unstreamed.splice(savedAlready, 1);
@@ -69,7 +91,7 @@ export class LiveTimeline {
     if (!last || last.kind === "assistant" || (last.kind === "tool" && last.status === "running")) return;
     const known = this.#provisional.findLast((item) => isFromScreen(item) && !this.#stale.has(item.id));
     if (known?.kind !== "assistant") {
-      const item = { id: randomHex(8), text, at: Date.now(), provisional: true, fromScreen: true };
+      const item = { id: randomHex(8), text, at: this.#now(), provisional: true, fromScreen: true };
       this.#change({ type: "item.added", item: { ...item, kind: "assistant" } });
     } else if (!text.startsWith(known.text)) this.#change({ type: "item.updated", item: { ...known, text } });
     else this.addText(known.id, known.kind, text.slice(known.text.length));
@@ -78,13 +100,13 @@ export class LiveTimeline {
   putTool(tool: ToolItem): void {
     if (this.#settled.has(tool.id)) return;
     const known = this.#provisional.find(({ id }) => id === tool.id);
-    const item = { ...clampItem(tool), at: tool.at ?? known?.at ?? Date.now(), provisional: true };
+    const item = { ...clampItem(tool), at: tool.at ?? known?.at ?? this.#now(), provisional: true };
     this.#change({ type: known ? "item.updated" : "item.added", item });
   }
 
   /** For a provisional item that will be saved under another id, if at all. */
   drop(id: string): void {
-    if (this.#provisional.some((item) => item.id === id)) this.#change({ type: "item.removed", id });
+    if (this.isStreaming(id)) this.#change({ type: "item.removed", id });
   }
 
   turnEnded(): void {
@@ -124,6 +146,10 @@ export class LiveTimeline {
       this.#settled.delete(oldest);
     }
   }
+}
+
+function isFromScreen(item: Item): boolean {
+  return item.kind === "assistant" && item.fromScreen === true;
 }
 
 /** Streamed text often has no id in common with its record, and may differ from it in markup. */

@@ -1,40 +1,41 @@
-import type { Adapter, McpSetup } from "../adapters/adapter.ts";
+import type { Adapter } from "../adapters/adapter.ts";
+import type { McpSetup } from "../adapters/facets.ts";
 import { writeMcpScript } from "../adapters/shared/mcp-script.ts";
 import type { HookSetup } from "../protocol/machine.ts";
 import type { Env } from "../system/home.ts";
-import type { Core } from "./core.ts";
-import { inHomeOf } from "./launcher.ts";
+import { inHomeOf } from "./home-variables.ts";
 import { OptIns } from "./opt-ins.ts";
+import type { Parts } from "./parts.ts";
 
 /** Registers our MCP server in the settings of agents started by hand. */
 export class McpInstalls {
-  readonly #core: Core;
-  readonly #optIns: OptIns;
+  readonly #parts: Parts;
+  readonly #optIns: OptIns<"mcpInstall">;
 
-  constructor(core: Core) {
-    this.#core = core;
-    this.#optIns = new OptIns(core, "mcp");
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#optIns = new OptIns(parts, "mcp", "mcpInstall");
   }
 
   async install(id: string | undefined, callerEnv: Env | undefined): Promise<HookSetup[]> {
-    const { env } = await this.#core.environments.forLaunch(undefined, callerEnv);
+    const { env } = await this.#parts.environments.forLaunch(undefined, callerEnv);
     return this.#optIns.add(id, env, async (adapter, home) => {
       this.#writeScript(adapter);
-      return `Registered in ${await adapter.mcp.install(await this.#setup(adapter, home, env))}.`;
+      return `Registered in ${await adapter.mcpInstall.install(await this.#setup(adapter, home, env))}.`;
     });
   }
 
   async uninstall(id: string | undefined, callerEnv: Env | undefined): Promise<HookSetup[]> {
-    const { env } = await this.#core.environments.forLaunch(undefined, callerEnv);
+    const { env } = await this.#parts.environments.forLaunch(undefined, callerEnv);
     return this.#optIns.remove(id, async (adapter, home) => {
-      await adapter.mcp.uninstall(await this.#setup(adapter, home, env));
+      await adapter.mcpInstall.uninstall(await this.#setup(adapter, home, env));
       return "Removed.";
     });
   }
 
   /** Each daemon writes the scripts anew, so that they keep up with upgrades of CodeTap and of Node. */
   refresh(): void {
-    const { agents, log } = this.#core;
+    const { agents, log } = this.#parts;
     try {
       for (const adapter of agents.adapters) if (this.#optIns.home(adapter)) this.#writeScript(adapter);
     } catch (error) {
@@ -43,7 +44,7 @@ export class McpInstalls {
   }
 
   async #setup(adapter: Adapter, homeVariables: Env, env: Env): Promise<McpSetup> {
-    const { agents, toolbox } = this.#core;
+    const { agents, toolbox } = this.#parts;
     return {
       // An agent may not run because its settings are broken, or may be gone by the time of an uninstall.
       binary: (await agents.find(adapter.id, env).catch(() => undefined))?.binary,
@@ -54,6 +55,6 @@ export class McpInstalls {
   }
 
   #writeScript(adapter: Adapter): void {
-    writeMcpScript(this.#optIns.folder(adapter), { CODETAP_HOME: this.#core.home.root }, adapter.id);
+    writeMcpScript(this.#optIns.folder(adapter), { CODETAP_HOME: this.#parts.home.root }, adapter.id);
   }
 }

@@ -2,20 +2,21 @@ import type { Adapter } from "../adapters/adapter.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { Settings } from "../protocol/session.ts";
 
-/** The modes that every agent has, least rights first. */
+/** The modes that mean the same for every agent, least rights first. An agent may have any of them, and others. */
 const SHARED_MODES = ["plan", "ask", "edit", "yolo"];
 
 /** With the mode under its shared name, the model under the agent's, and with no empty fields. */
 export function normalSettings(adapter: Adapter, { model, effort, permissionMode: given }: Settings): Settings {
   const { modes } = adapter.capabilities;
-  const permissionMode = given && Object.hasOwn(adapter.modeAliases, given) ? adapter.modeAliases[given] : given;
+  const { modeAliases = {}, modelAliases = {} } = adapter.settings ?? {};
+  const permissionMode = given && Object.hasOwn(modeAliases, given) ? modeAliases[given] : given;
   if (permissionMode && !modes.includes(permissionMode)) {
     throw new CodeTapError(
       "bad_request",
-      `${adapter.displayName} has no mode "${given}". Choose one of: ${modes.join(", ")}.`,
+      `${adapter.displayName} has no mode "${given}". ${modes.length > 0 ? `Choose one of: ${modes.join(", ")}` : "Leave it out"}.`,
     );
   }
-  const own = model && Object.hasOwn(adapter.modelAliases, model) ? adapter.modelAliases[model] : model;
+  const own = model && Object.hasOwn(modelAliases, model) ? modelAliases[model] : model;
   return withoutEmpty({ model: own ?? undefined, effort, permissionMode });
 }
 
@@ -24,17 +25,25 @@ export function settingsFor(adapter: Adapter, settings: Settings): Settings {
   return withoutEmpty({ ...settings, effort: adapter.capabilities.effort ? settings.effort : undefined });
 }
 
-/** The mode for a session that an agent starts: what it asks for, or its own, and never more than its own. */
-export function modeForChild(parent: Adapter | undefined, parentMode?: string, wanted?: string): string {
-  const modes = parent?.capabilities.modes ?? SHARED_MODES;
-  const upTo = modes.slice(0, modes.indexOf(parentMode && modes.includes(parentMode) ? parentMode : "ask") + 1);
-  const allowed = SHARED_MODES.filter((mode) => upTo.includes(mode));
-  const mode = wanted ?? allowed.at(-1) ?? "plan";
-  if (allowed.includes(mode)) return mode;
-  throw new CodeTapError(
-    "forbidden",
-    `An agent cannot start a session in a mode above its own. Use one of: ${allowed.join(", ")}.`,
-  );
+/**
+ * The mode for a session that an agent starts: what it asks for, or its own, and never more than its own. An agent whose
+ * mode is not known, or that has no modes, counts as in `ask`.
+ */
+export function modeForChild(
+  child: Adapter,
+  parent: { modes: string[]; mode?: string },
+  wanted?: string,
+): string | undefined {
+  const rank = parent.modes.indexOf(parent.mode ?? "");
+  const own = rank < 0 ? "ask" : parent.modes.slice(0, rank + 1).findLast((mode) => SHARED_MODES.includes(mode));
+  const permitted = SHARED_MODES.slice(0, SHARED_MODES.indexOf(own ?? "") + 1);
+  const { modes } = child.capabilities;
+  if (modes.length === 0 && permitted.includes("ask")) return undefined;
+  const allowed = permitted.filter((mode) => modes.includes(mode));
+  const mode = wanted ?? allowed.at(-1);
+  if (mode && allowed.includes(mode)) return mode;
+  const fix = allowed.length > 0 ? `Use one of: ${allowed.join(", ")}.` : `${child.displayName} has none so low.`;
+  throw new CodeTapError("forbidden", `An agent cannot start a session in a mode above its own. ${fix}`);
 }
 
 export function staysReadOnly(): CodeTapError {

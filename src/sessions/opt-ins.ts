@@ -2,30 +2,33 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Adapter } from "../adapters/adapter.ts";
+import { type Facets, hasFacet, needFacet, type With } from "../adapters/facets.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { HookSetup } from "../protocol/machine.ts";
 import { makePrivateFolder, parseJson, readText, writeAtomic } from "../system/files.ts";
 import type { Env } from "../system/home.ts";
-import type { Core } from "./core.ts";
-import { homeVariablesOf } from "./launcher.ts";
+import { homeVariablesOf } from "./home-variables.ts";
+import type { Parts } from "./parts.ts";
 
 const HomeVariables = z.record(z.string(), z.string());
 
 /** Does the edit, and says what it did. `home` is the agent's home variables at the time of opting in. */
-type Edit = (adapter: Adapter, home: Env) => Promise<string>;
+type Edit<Facet extends keyof Facets> = (adapter: With<Facet>, home: Env) => Promise<string>;
 
 /** One kind of edit of the agents' settings that the user asked for. A folder per adapter records it. */
-export class OptIns {
-  readonly #core: Core;
+export class OptIns<Facet extends keyof Facets> {
+  readonly #parts: Parts;
   readonly #name: string;
+  readonly #facet: Facet;
 
-  constructor(core: Core, name: string) {
-    this.#core = core;
+  constructor(parts: Parts, name: string, facet: Facet) {
+    this.#facet = facet;
+    this.#parts = parts;
     this.#name = name;
   }
 
   folder(adapter: Adapter): string {
-    return join(this.#core.home.root, this.#name, adapter.id);
+    return join(this.#parts.home.root, this.#name, adapter.id);
   }
 
   /** Undefined unless the user has opted in. */
@@ -34,8 +37,8 @@ export class OptIns {
   }
 
   /** With no id, for every agent that is installed. */
-  add(id: string | undefined, env: Env, edit: Edit): Promise<HookSetup[]> {
-    return setUpEach(this.#core.agents.namedOrInstalled(id, env), async (adapter) => {
+  add(id: string | undefined, env: Env, edit: Edit<Facet>): Promise<HookSetup[]> {
+    return setUpEach(this.#able(id, this.#parts.agents.namedOrInstalled(id, env)), async (adapter) => {
       const [folder, known] = [this.folder(adapter), this.home(adapter)];
       const home = known ?? homeVariablesOf(adapter, env);
       try {
@@ -49,9 +52,9 @@ export class OptIns {
     });
   }
 
-  remove(id: string | undefined, edit: Edit): Promise<HookSetup[]> {
-    const { agents } = this.#core;
-    return setUpEach(id === undefined ? agents.adapters : [agents.adapter(id)], async (adapter) => {
+  remove(id: string | undefined, edit: Edit<Facet>): Promise<HookSetup[]> {
+    const { agents } = this.#parts;
+    return setUpEach(this.#able(id, agents.adapters), async (adapter) => {
       const home = this.home(adapter);
       if (!home) return "Nothing was installed.";
       const message = await edit(adapter, home);
@@ -59,11 +62,16 @@ export class OptIns {
       return message;
     });
   }
+
+  #able(id: string | undefined, all: readonly Adapter[]): With<Facet>[] {
+    if (id === undefined) return all.filter(hasFacet(this.#facet));
+    return [needFacet(this.#parts.agents.adapter(id), this.#facet)];
+  }
 }
 
 /** One agent's failure does not stop the others. */
-function setUpEach(wanted: readonly Adapter[], work: (adapter: Adapter) => Promise<string>): Promise<HookSetup[]> {
-  const one = (adapter: Adapter): Promise<HookSetup> =>
+function setUpEach<T extends Adapter>(wanted: T[], work: (adapter: T) => Promise<string>): Promise<HookSetup[]> {
+  const one = (adapter: T): Promise<HookSetup> =>
     work(adapter).then(
       (message) => ({ adapter: adapter.id, ok: true, message }),
       (error: unknown) => ({ adapter: adapter.id, ok: false, message: `Nothing was changed. ${messageOf(error)}` }),

@@ -1,38 +1,43 @@
 import { CodeTapError } from "../protocol/errors.ts";
-import type { Message, MessageBody } from "../protocol/message.ts";
+import type { Message } from "../protocol/message.ts";
 import { isSettled } from "../protocol/state.ts";
-import { plainText } from "../protocol/text.ts";
-import type { MessageRecord, MessageTable } from "../store/messages.ts";
-import { Backlog } from "../system/disk.ts";
-import type { Hub } from "./hub.ts";
+import type { Hold } from "../store/holds.ts";
+import type { MessageRecord } from "../store/messages.ts";
+import type { Parts } from "./parts.ts";
 
-/** `/name`, but not a path such as `/etc/hosts`. */
-export const COMMAND = /^\s*\/[\w:-]+(\s|$)/;
+export const BEHIND_ANOTHER = "Waiting for the message before it";
 
-/** Every client is sent all of a queue when it connects. */
-const MOST_QUEUED = { messages: 1000, characters: 5_000_000 };
+/** Whoever takes a live session's messages to its agent. */
+export interface Carrier {
+  /** The message that the agent is being given right now. */
+  readonly inHand: string | undefined;
+  /** What the message in hand or the next one waits for. */
+  waitOf(message: MessageRecord): string | undefined;
+  /** The session's messages or holds have changed. */
+  queueChanged(): void;
+}
 
-/** A message as it was posted, with its uploads found. */
-export type NewMessage = Omit<MessageBody, "uploads"> & Pick<MessageRecord, "uploads">;
+type OutboxParts = Pick<Parts, "db" | "store" | "hub">;
 
 /** Every message on its way to an agent. Each change is stored before anyone hears of it. */
 export class Outbox {
-  readonly #table: MessageTable;
-  readonly #hub: Hub;
-  /** Sessions whose agent is being given a message right now, and that message's id. */
-  readonly inHand = new Map<string, string>();
-  /** Sessions whose queue waits for something that comes between two turns, and what that is. */
-  readonly pauses = new Map<string, string>();
-  /** No message is sent while something waits here. */
-  readonly backlog = new Backlog();
+  readonly #parts: OutboxParts;
+  readonly #carriers = new Map<string, Carrier>();
+  /** What clients last heard of each session's next message. Only its reason changes with what the agent does. */
+  readonly #told = new Map<string, Pick<Message, "id" | "reason">>();
 
-  constructor(table: MessageTable, hub: Hub) {
-    this.#table = table;
-    this.#hub = hub;
+  constructor(parts: OutboxParts) {
+    this.#parts = parts;
+  }
+
+  /** Returns the function that takes it off again. */
+  attach(sessionId: string, carrier: Carrier): () => void {
+    this.#carriers.set(sessionId, carrier);
+    return () => this.#carriers.get(sessionId) === carrier && this.#carriers.delete(sessionId);
   }
 
   find(sessionId: string, id: string): MessageRecord | undefined {
-    return this.#table.find(sessionId, id);
+    return this.#parts.store.messages.find(sessionId, id);
   }
 
   get(sessionId: string, id: string): MessageRecord {
@@ -42,130 +47,93 @@ export class Outbox {
   }
 
   unsettled(sessionId?: string): MessageRecord[] {
-    return this.#table.unsettled(sessionId);
+    return this.#parts.store.messages.unsettled(sessionId);
   }
 
-  triedBetween(sessionId: string, from: number, to: number): MessageRecord[] {
-    return this.#table.triedBetween(sessionId, from, to);
+  inHand(sessionId: string): string | undefined {
+    return this.#carriers.get(sessionId)?.inHand;
   }
 
-  /** The same id again changes nothing. */
-  add(sessionId: string, body: NewMessage, options: { fromUser: boolean; first?: boolean }): MessageRecord {
-    const { fromUser, first = false } = options;
-    const known = this.find(sessionId, body.id);
-    if (known) return known;
-    const content = readMessage(body, fromUser);
-    // One that goes first belongs to an answer that the agent has taken already.
-    if (!first) checkQueue([...this.unsettled(sessionId), content]);
-    const position = this.#position(sessionId, first);
-    return this.#save({
-      id: body.id,
-      sessionId,
-      ...content,
-      state: "queued",
-      createdAt: Date.now(),
-      position,
-      fromUser,
-    });
+  /** The one that the agent has been given and has not confirmed. */
+  awaited(sessionId: string): MessageRecord | undefined {
+    return this.#parts.store.messages.first(sessionId, "sent", 1)[0];
   }
 
-  edit(sessionId: string, id: string, text: string): MessageRecord {
-    const message = this.#changeable(sessionId, id);
-    if (message.state !== "queued") throw tooLate(message);
-    checkQueue([...this.unsettled(sessionId).filter((other) => other.id !== id), { text }]);
-    return this.update(message, readMessage({ text, uploads: message.uploads }, message.fromUser));
+  /** The first that is neither held nor in hand. */
+  next(sessionId: string): MessageRecord | undefined {
+    return this.#parts.store.messages.first(sessionId, "queued", 2).find(({ id }) => id !== this.inHand(sessionId));
   }
 
-  cancel(sessionId: string, id: string): MessageRecord {
-    const message = this.get(sessionId, id);
-    return message.state === "cancelled"
-      ? message
-      : this.update(this.#changeable(sessionId, id), { state: "cancelled", reason: undefined });
+  /** Whether a message will reach the agent without the user doing anything. */
+  hasPending(sessionId: string): boolean {
+    return (this.inHand(sessionId) ?? this.awaited(sessionId) ?? this.next(sessionId)) !== undefined;
   }
 
-  /** Puts it at the head of the queue. For one that did not arrive, this is the user's word to send it again. */
-  promote(sessionId: string, id: string): MessageRecord {
-    const message = this.#changeable(sessionId, id);
-    return this.update(message, {
-      state: "queued",
-      held: undefined,
-      tries: 0,
-      position: this.#position(sessionId, true),
-    });
+  /** The holds that stop the queue at this message. */
+  holdsOn({ sessionId, id }: MessageRecord): Hold[] {
+    return this.#parts.store.holds.of(sessionId).filter(({ scope, at = id }) => !scope && at === id);
   }
 
-  /** The agent is gone: nothing more will be confirmed, and nothing goes to its successor unasked. */
-  strand(sessionId: string): void {
-    for (const message of this.unsettled(sessionId)) {
-      if (message.state === "sent")
-        this.update(message, { state: "unconfirmed", reason: "The agent ended before it confirmed this" });
-      if (message.state === "queued")
-        this.update(message, { held: true, reason: "The agent ended first, so this waits for you to send it" });
-    }
+  /** As clients see it. */
+  describe(message: MessageRecord): Message {
+    const { id, sessionId, text, as, state, createdAt, position } = message;
+    const uploads = message.uploads?.map(({ id, name, mediaType, size }) => ({ id, name, mediaType, size }));
+    const reason = state === "queued" ? this.#waitOf(message) : message.reason;
+    const held = state === "queued" && message.heldBy !== undefined ? true : undefined;
+    return { id, sessionId, text, uploads, as, state, reason, held, createdAt, position };
   }
 
   /** A settled message stays as it is. */
   update({ sessionId, id }: Pick<Message, "sessionId" | "id">, patch: Partial<MessageRecord>): MessageRecord {
+    const { db, store } = this.#parts;
     const current = this.get(sessionId, id);
     const next = { ...current, ...patch };
-    return isSettled(current) || JSON.stringify(next) === JSON.stringify(current) ? current : this.#save(next);
+    if (isSettled(current) || JSON.stringify(next) === JSON.stringify(current)) return current;
+    if (next.state !== "queued") next.heldBy = undefined;
+    db.transaction(() => {
+      this.save(next);
+      const { heldBy } = current;
+      if (heldBy && store.messages.heldBy(sessionId, heldBy, 1).length === 0) store.holds.remove(sessionId, heldBy);
+    });
+    return next;
   }
 
-  #save(message: MessageRecord): MessageRecord {
-    this.#table.save(message);
-    this.#hub.publish({ type: "message", message: publicMessage(message) });
-    return message;
+  save(message: MessageRecord): void {
+    const { sessionId, id } = message;
+    this.#parts.store.messages.save(message);
+    // By then it may have moved on.
+    this.#parts.db.afterCommit(() => this.#publish(this.find(sessionId, id) ?? message));
+    this.changed(sessionId);
   }
 
-  #changeable(sessionId: string, id: string): MessageRecord {
-    const message = this.get(sessionId, id);
-    if (isSettled(message) || message.state === "sent" || this.inHand.get(sessionId) === id) throw tooLate(message);
-    return message;
+  /** Lets the next message go, if it now can. */
+  changed(sessionId: string): void {
+    this.#parts.db.afterCommit(() => {
+      this.#carriers.get(sessionId)?.queueChanged();
+      this.tellNext(sessionId);
+    });
   }
 
-  #position(sessionId: string, first: boolean): number {
-    const positions = this.unsettled(sessionId).map(({ position }) => position);
-    return first ? (positions[0] ?? 0) - 1 : (positions.at(-1) ?? 0) + 1;
+  /** Tells clients what the next message waits for, if that is new. */
+  tellNext(sessionId: string): void {
+    const [before, next] = [this.#told.get(sessionId), this.next(sessionId)];
+    const now = next && { id: next.id, reason: this.#waitOf(next) };
+    if (before?.id === now?.id && before?.reason === now?.reason) return;
+    if (now) this.#told.set(sessionId, now);
+    else this.#told.delete(sessionId);
+    const former = before && before.id !== now?.id ? this.find(sessionId, before.id) : undefined;
+    for (const message of [former, next]) if (message?.state === "queued") this.#publish(message);
   }
-}
 
-/** The text as it will go, with nothing in it that could work a terminal. */
-export function readMessage(
-  body: Omit<NewMessage, "id">,
-  fromUser: boolean,
-): Pick<MessageRecord, "text" | "as" | "uploads"> {
-  const text = plainText(body.text.toWellFormed());
-  const uploads = body.uploads?.length ? body.uploads : undefined;
-  if (!text.trim() && !uploads)
-    throw new CodeTapError("bad_request", "The message has no text. Write something to send.");
-  if (body.as === "command" && !fromUser)
-    throw new CodeTapError("forbidden", "Only the user can send a command. Send it as text.");
-  if (body.as === "command" && !COMMAND.test(text))
-    throw new CodeTapError("bad_request", "A command starts like /name.");
-  const as = body.as ?? (fromUser && COMMAND.test(text) ? "command" : "text");
-  if (as === "command" && uploads)
-    throw new CodeTapError("bad_request", "A command cannot carry files. Put a word before it, or send them apart.");
-  return { text, as, ...(uploads && { uploads }) };
-}
+  #waitOf(message: MessageRecord): string | undefined {
+    const { sessionId, id, heldBy } = message;
+    const carrier = this.#carriers.get(sessionId);
+    if (heldBy) return this.#parts.store.holds.of(sessionId).find(({ owner }) => owner === heldBy)?.reason;
+    if (id !== carrier?.inHand && id !== this.next(sessionId)?.id) return BEHIND_ANOTHER;
+    return carrier ? carrier.waitOf(message) : (this.holdsOn(message)[0]?.reason ?? "Waiting for the agent to start");
+  }
 
-export function publicMessage(message: MessageRecord): Message {
-  const { id, sessionId, text, as, state, reason, createdAt, position } = message;
-  const uploads = message.uploads?.map(({ id, name, mediaType, size }) => ({ id, name, mediaType, size }));
-  return { id, sessionId, text, uploads, as, state, reason, createdAt, position };
-}
-
-function checkQueue(queue: Pick<Message, "text">[]): void {
-  const { messages, characters } = MOST_QUEUED;
-  if (queue.length <= messages && queue.reduce((sum, { text }) => sum + text.length, 0) <= characters) return;
-  throw new CodeTapError(
-    "too_large",
-    `This session's queue is full: it takes ${messages} messages, of ${characters / 1e6} million characters in all. Wait for some to go, or cancel them.`,
-  );
-}
-
-function tooLate({ state }: Message): CodeTapError {
-  return new CodeTapError(
-    "conflict",
-    `It is too late to change this message: it is ${state === "queued" ? "being sent" : state}.`,
-  );
+  #publish(message: MessageRecord): void {
+    this.#parts.hub.publish({ type: "message", message: this.describe(message) });
+  }
 }

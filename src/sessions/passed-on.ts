@@ -18,10 +18,11 @@ const SYSTEM_FOLDER = /^(\/usr(\/local)?)?\/s?bin$/;
 /** What agents need of a shell's environment, wherever they work. */
 export async function passedOn(shell: Env, adapters: readonly Adapter[]): Promise<Env> {
   const env = outsideItsProject(shell);
-  const settings = await Promise.all(adapters.map(async (adapter) => adapter.settingVariables(env)));
+  const ofAgents = adapters.flatMap(({ variables }) => variables ?? []);
+  const settings = await Promise.all(ofAgents.map(async (variables) => variables.settings(env)));
   const wanted = [...OF_THE_USER, NETWORK_VARIABLES, ...settings];
   const isWanted = (name: string): boolean =>
-    wanted.some((pattern) => pattern.test(name)) || adapters.some(({ homeVariables }) => homeVariables.includes(name));
+    wanted.some((pattern) => pattern.test(name)) || ofAgents.some(({ home }) => home.includes(name));
   return Object.fromEntries(Object.entries(env).filter(([name]) => isWanted(name)));
 }
 

@@ -19,8 +19,8 @@ const PLAIN_SETTING = /_USE_[A-Z]+$|_(REGION|LOCATION|PROJECT|PROJECT_ID|PROFILE
 const PLAIN_URL = /^https?:\/\/[\w.:[\]-]+(\/([a-z]{1,12}|v\d\w{0,6}))*\/?$/;
 
 export async function pinOf(adapter: Adapter, env: Env): Promise<ProviderPin["variables"]> {
-  const pattern = await adapter.providerVariables(env);
-  const chosen = Object.entries(env).filter(([name, value]) => value && pattern.test(name));
+  const pattern = await adapter.variables?.provider(env);
+  const chosen = Object.entries(env).filter(([name, value]) => value && pattern?.test(name));
   return Object.fromEntries(chosen.map(([name, value]) => [name, pinned(name, value)]));
 }
 

@@ -12,6 +12,8 @@ import { copiedPin, copyPin, describeDifference, differences, pinOf } from "./pr
 import type { Difference } from "./provider-pin.ts";
 import type { Records } from "./records.ts";
 
+/** The owner of its requests, and of the hold on the messages that wait for one. */
+export const PROVIDER = "provider";
 const SWITCH = { id: "switch", label: "Go on with the new settings" };
 const KEEP = { id: "keep", label: "Not now" };
 
@@ -103,7 +105,7 @@ export class Providers {
 
   withdraw(sessionId: string, mayGoOn = false): void {
     this.#questions.get(sessionId)?.settle(mayGoOn);
-    if (this.#questions.delete(sessionId)) this.#inbox.setOwn(sessionId, undefined);
+    if (this.#questions.delete(sessionId)) this.#inbox.raise(sessionId, PROVIDER, []);
   }
 
   #ask(
@@ -125,25 +127,27 @@ export class Providers {
       this.#questions.set(id, question);
       // A client shows a request with its session, and has heard only of the live ones.
       if (!asking.isLive) this.#records.publish(record);
-      this.#inbox.setOwn(id, {
-        key: randomHex(8),
-        kind: "dialog",
-        title: "Send this conversation to another provider or account?",
-        text: [
-          `${adapter.displayName} would send all of it with other settings than it had.`,
-          facts.join("\n"),
-          `To keep the old ones, run \`codetap --resume ${id.slice(0, 8)}\` in a shell that has them.`,
-        ].join("\n\n"),
-        options: [SWITCH, KEEP],
-        answer: async ({ option }) => {
-          if (option === KEEP.id) return this.withdraw(id);
-          // A live session has this very record in memory, and would save its own over ours.
-          record.provider = offered;
-          this.#records.table.save({ ...this.#records.get(id), provider: offered });
-          this.withdraw(id, true);
-          await question.onSwitch?.();
+      this.#inbox.raise(id, PROVIDER, [
+        {
+          key: randomHex(8),
+          kind: "dialog",
+          title: "Send this conversation to another provider or account?",
+          text: [
+            `${adapter.displayName} would send all of it with other settings than it had.`,
+            facts.join("\n"),
+            `To keep the old ones, run \`codetap --resume ${id.slice(0, 8)}\` in a shell that has them.`,
+          ].join("\n\n"),
+          options: [SWITCH, KEEP],
+          answer: async ({ option }) => {
+            if (option === KEEP.id) return this.withdraw(id);
+            // A live session has this very record in memory, and would save its own over ours.
+            record.provider = offered;
+            this.#records.table.save({ ...this.#records.get(id), provider: offered });
+            this.withdraw(id, true);
+            await question.onSwitch?.();
+          },
         },
-      });
+      ]);
     }
     return new OtherProvider(
       `That conversation would go to another provider or account. ${facts.join(" ")} Use a shell that has the old settings, or agree to the new ones in the inbox.`,

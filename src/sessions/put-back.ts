@@ -1,4 +1,5 @@
 import type { Adapter } from "../adapters/adapter.ts";
+import { historyOf } from "../adapters/conversation/journal.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Home } from "../system/home.ts";
 import { isThere, KeptCopy } from "./kept-copy.ts";
@@ -7,9 +8,10 @@ import { isThere, KeptCopy } from "./kept-copy.ts";
 export async function putBackKept(home: Home, adapter: Adapter, record: SessionRecord): Promise<void> {
   const copy = KeptCopy.of(home, record);
   const [kept, path] = [copy.path, record.conversationPath];
-  if (!kept || !path) return;
+  const saved = historyOf(adapter).files?.saved;
+  if (!kept || !path || !saved) return;
   const isOwn = path !== kept && isThere(path);
-  const present = isOwn ? [path, ...(await adapter.saved.companions(path, record.conversationId ?? ""))] : [];
+  const present = isOwn ? [path, ...(await saved.companions(path, record.conversationId ?? ""))] : [];
   copy.putBack(copy.lost(present), { asNew: true });
   if (!isOwn) Object.assign(record, { conversationPath: copy.originalOf(kept), isOnlyCopy: undefined });
 }

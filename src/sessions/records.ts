@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { type PageOptions, readPage } from "../adapters/conversation/page.ts";
+import { historyOf } from "../adapters/conversation/journal.ts";
+import type { Page, PageOptions } from "../adapters/conversation/page.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { Item, Timeline } from "../protocol/item.ts";
 import { withoutUploads } from "../protocol/upload-rules.ts";
@@ -8,23 +9,28 @@ import type { Session } from "../protocol/session.ts";
 import { oneLine } from "../protocol/text.ts";
 import { EMPTY_TIMELINE } from "../protocol/timeline.ts";
 import { NO_LABELS, type SessionRecord, type SessionTable } from "../store/sessions.ts";
+import type { Store } from "../store/store.ts";
 import { errnoOf } from "../system/files.ts";
 import { mayBeFolder } from "../system/folders.ts";
 import { locate } from "../system/git.ts";
 import type { Place } from "../system/git.ts";
 import type { Agents } from "./agents.ts";
+import { withCutReplies } from "./cut-replies.ts";
 import type { Hub } from "./hub.ts";
+import { COMMAND } from "./message-text.ts";
 
 const FIRST_PROMPT_LENGTH = 300;
 
 /** What is stored about sessions, live or saved, and which conversation belongs to which. */
 export class Records {
   readonly table: SessionTable;
+  readonly #turns: Store["turns"];
   readonly #agents: Agents;
   readonly #hub: Hub;
 
-  constructor(table: SessionTable, agents: Agents, hub: Hub) {
-    this.table = table;
+  constructor({ sessions, turns }: Store, agents: Agents, hub: Hub) {
+    this.table = sessions;
+    this.#turns = turns;
     this.#agents = agents;
     this.#hub = hub;
   }
@@ -39,19 +45,19 @@ export class Records {
     throw new CodeTapError("bad_request", `"${id}" starts more than one id (${ids}). Give more of it.`);
   }
 
-  async readItems({ adapter, conversationPath }: SessionRecord, query: PageOptions): Promise<Timeline> {
-    if (!conversationPath) return EMPTY_TIMELINE;
-    const { items, before, after, facts } = await readPage(
-      this.#agents.adapter(adapter).format,
-      conversationPath,
-      query,
-    ).catch(unreadable);
+  async readItems(record: SessionRecord, query: PageOptions): Promise<Timeline> {
+    const { id, adapter, conversationId, conversationPath: path } = record;
+    if (!path) return EMPTY_TIMELINE;
+    const history = historyOf(this.#agents.adapter(adapter));
+    const { before, after, facts, ...page } = await history.page({ id: conversationId, path }, query).catch(unreadable);
+    const items = withCutReplies(page.items, this.#turns.cutReplies(id));
     return { items, before, ...(after && { after }), ...(facts.unknown && { unknown: facts.unknown }) };
   }
 
-  saveAndPublish(record: SessionRecord): void {
-    this.table.save(record);
-    this.publish(record);
+  /** With its messages, turns and holds. */
+  remove(id: string): void {
+    this.table.remove(id);
+    this.#hub.publish({ type: "session.removed", sessionId: id });
   }
 
   publish(record: SessionRecord): void {
@@ -68,32 +74,39 @@ export class Records {
     const isFirst = record.conversationId === null;
     // The desk can open a conversation that another of our agents holds. That one keeps it.
     const taken = owner !== undefined && owner.id !== record.id && isLive(owner.id);
+    const isKept = !isFirst && (left.hasTurns || firstPromptIn(leftItems) !== null);
+    // Its row is needed first, and gets its conversation once this session has given that up.
+    if (isKept) this.table.save({ ...left, conversationId: null });
+    if (!isFirst) this.#turns.handOver(record.id, isKept ? left.id : undefined);
     if (owner && owner.id !== record.id && !taken) {
       this.table.merge(owner.id, record.id);
       this.#hub.publish({ type: "session.removed", sessionId: owner.id });
     }
     record.conversationId = taken ? null : conversationId;
     record.conversationPath = undefined;
-    record.hasTurns = owner?.hasTurns;
+    record.hasTurns = owner?.hasTurns || record.lastTurn?.outcome === "running" || undefined;
     if (owner || !isFirst)
       Object.assign(record, { title: owner?.title ?? null, firstPrompt: owner?.firstPrompt ?? null, usage: {} });
     // Labels are a conversation's, and stay with it.
     record.labels = owner && !taken ? owner.labels : isFirst ? record.labels : NO_LABELS;
     this.table.save(record);
     this.table.label(record.id, record.labels);
-    if (isFirst || (!left.hasTurns && firstPromptIn(leftItems) === null)) return;
-    this.saveAndPublish(left);
+    record.lastTurn = this.get(record.id).lastTurn;
+    if (!isKept) return;
+    this.table.save(left);
     this.table.label(left.id, left.labels);
+    this.publish(this.get(left.id));
   }
 }
 
-export function newRecord(fields: Pick<SessionRecord, "adapter" | "cwd"> & Partial<SessionRecord>): SessionRecord {
+export function newRecord(
+  fields: Pick<SessionRecord, "adapter" | "cwd" | "modifiedAt"> & Partial<SessionRecord>,
+): SessionRecord {
   const blank = { conversationId: null, title: null, firstPrompt: null, chosen: {}, current: {}, usage: {} };
   const { project } = locate(fields.cwd);
   return {
     id: randomUUID(),
     project: project.path,
-    modifiedAt: Date.now(),
     labels: NO_LABELS,
     agentArgs: [],
     trust: false,
@@ -122,7 +135,7 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
       permissionMode,
       usage,
     },
-    ...{ lastModified: record.modifiedAt, state: "saved", exit },
+    ...{ lastModified: record.modifiedAt, state: "saved", exit, lastTurn: record.lastTurn },
     ...(record.reviewOf && { reviewOf: record.reviewOf, permissionMode: "read-only" }),
     ...(labels.pinned && { pinned: true }),
     ...(labels.archived && { archived: true }),
@@ -147,11 +160,11 @@ export function asFirstPrompt(text: string): string {
 
 /** Commands do not count. */
 export function firstPromptIn(items: Item[]): string | null {
-  const prompt = items.find((item) => item.kind === "user" && !/^\/[\w:-]+(\s|$)/.test(item.text));
+  const prompt = items.find((item) => item.kind === "user" && !COMMAND.test(item.text));
   return prompt?.kind === "user" ? asFirstPrompt(prompt.text) : null;
 }
 
-function unreadable(error: unknown): ReturnType<typeof readPage> {
+function unreadable(error: unknown): Promise<Page> {
   if (error instanceof CodeTapError || !errnoOf(error)) throw error;
   const text = `The conversation's file cannot be read (${messageOf(error)}). Check its permissions and its disk.`;
   return Promise.resolve({

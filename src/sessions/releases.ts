@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import type { Adapter } from "../adapters/adapter.ts";
+import type { Releases } from "../adapters/facets.ts";
 
 /** A version that is unknown is given the benefit of the doubt. So is 0.0.0, which a build from source reports. */
 export function isOlder(version: string | null, than: string): boolean {
@@ -8,7 +8,7 @@ export function isOlder(version: string | null, than: string): boolean {
 }
 
 /** It depends on what installed the agent: npm's command would only add a second copy beside another installer's. */
-export function upgradeCommand({ installCommand, ownInstaller }: Adapter, binary: string): string {
+export function upgradeCommand({ installCommand, ownInstaller }: Releases, binary: string): string {
   const file = fs.realpathSync(binary);
   const formula = /\/(?:Cellar|Caskroom)\/([^/]+)\//.exec(file)?.[1];
   if (formula) return `brew upgrade ${formula}`;

@@ -1,7 +1,7 @@
 import { CHECK_SECONDS } from "../protocol/check.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { ApprovedSpec, SpecCheck } from "../protocol/spec.ts";
-import type { SpecTable } from "../store/specs.ts";
+import type { SpecTable } from "./table.ts";
 import { runCheck } from "../system/check-command.ts";
 import type { Env } from "../system/home.ts";
 import type { WorkTree } from "./work-tree.ts";

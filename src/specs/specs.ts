@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { ApprovedSpec, Spec, SpecFileFacts } from "../protocol/spec.ts";
 import type { Runs } from "../runs/runs.ts";
-import type { SpecTable } from "../store/specs.ts";
+import type { SpecTable } from "./table.ts";
 import { isFolder } from "../system/files.ts";
 import type { Env } from "../system/home.ts";
 import type { PdfReader } from "./attachments.ts";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { ApprovedSpec } from "../protocol/spec.ts";
-import type { SpecTable } from "../store/specs.ts";
+import type { SpecTable } from "./table.ts";
 import { listFolder } from "../system/files.ts";
 import { isInside, realFolder } from "../system/folders.ts";
 import { locate, topOf, workTreesOf } from "../system/git.ts";

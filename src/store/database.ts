@@ -2,6 +2,7 @@ import fs from "node:fs";
 // The one import of the driver. Its API is that of node:sqlite, which can replace it when Node 20 goes.
 import { DatabaseSync } from "@photostructure/sqlite";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
+import { runApart } from "../system/async.ts";
 import { DISK_FULL, ifRoom, isDiskFull } from "../system/disk.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
@@ -12,6 +13,8 @@ export class Database {
   readonly #connection: Connection;
   readonly #isReadOnly: boolean;
   readonly #statements = new Map<string, ReturnType<Connection["prepare"]>>();
+  /** Set while a transaction is open. */
+  #afterCommit: (() => void)[] | undefined;
 
   constructor(path: string, migrations: readonly string[] | "read only" = MIGRATIONS) {
     this.#isReadOnly = migrations === "read only";
@@ -50,16 +53,29 @@ export class Database {
   }
 
   transaction<T>(work: () => T): T {
+    const outer = this.#afterCommit;
+    const steps: (() => void)[] = [];
+    let result: T;
     this.#connection.exec("SAVEPOINT work");
+    this.#afterCommit = steps;
     try {
-      const result = work();
+      result = work();
       this.#connection.exec("RELEASE work");
-      return result;
     } catch (error) {
       // On a full disk SQLite has rolled back by itself.
       if (this.#connection.isTransaction) this.#connection.exec("ROLLBACK TO work; RELEASE work");
       throw error;
+    } finally {
+      this.#afterCommit = outer;
     }
+    for (const step of steps) this.afterCommit(step);
+    return result;
+  }
+
+  /** For whatever changes memory or tells somebody. It is dropped if the open transaction fails; with none, it runs now. */
+  afterCommit(step: () => void): void {
+    if (this.#afterCommit) this.#afterCommit.push(step);
+    else runApart(step);
   }
 
   close(): void {

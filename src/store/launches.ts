@@ -7,9 +7,11 @@ export interface LaunchRecord {
   tokenHash: string;
   binary: string;
   version: string | null;
-  /** For an agent started by hand. */
-  guest?: { pid: number; startTick?: string; socket?: string };
-  /** One turn with no terminal. */
+  /** What keeps its process alive. Left out, a terminal does. */
+  host?: "process" | "byHand";
+  /** For a host that knows its process only by that. `socket` is where one started by hand listens. */
+  process?: { pid: number; startTick?: string; socket?: string };
+  /** It runs one turn for a script, and then ends. */
   headless?: true;
   /** The driver's notes, for the daemon that takes over. */
   memory?: unknown;
@@ -24,15 +26,10 @@ export class LaunchTable {
     this.#db = db;
   }
 
-  add({ id, sessionId, tokenHash, ...details }: LaunchRecord): void {
-    this.#db.run("INSERT INTO launches VALUES (?, ?, ?, ?)", id, sessionId, tokenHash, JSON.stringify(details));
-  }
-
-  remember(id: string, memory: unknown): void {
+  save({ id, sessionId, tokenHash, ...details }: LaunchRecord): void {
     this.#db.run(
-      "UPDATE launches SET details = json_set(details, '$.memory', json(?)) WHERE id = ?",
-      JSON.stringify(memory),
-      id,
+      "INSERT INTO launches VALUES (?1, ?2, ?3, ?4) ON CONFLICT (id) DO UPDATE SET details = ?4",
+      ...[id, sessionId, tokenHash, JSON.stringify(details)],
     );
   }
 
@@ -41,12 +38,21 @@ export class LaunchTable {
   }
 
   all(): LaunchRecord[] {
-    return this.#db
-      .all<Row>("SELECT id, session_id AS sessionId, token_hash AS tokenHash, details FROM launches")
-      .map(({ details, ...columns }) => Object.assign(JSON.parse(details) as LaunchRecord, columns));
+    return this.#select("TRUE");
+  }
+
+  ofSession(sessionId: string): LaunchRecord | undefined {
+    return this.#select("session_id = ?", sessionId)[0];
   }
 
   sessionOfToken(tokenHash: string): string | undefined {
     return this.#db.all<{ id: string }>("SELECT session_id AS id FROM launches WHERE token_hash = ?", tokenHash)[0]?.id;
+  }
+
+  #select(where: string, ...values: string[]): LaunchRecord[] {
+    const columns = "id, session_id AS sessionId, token_hash AS tokenHash, details";
+    return this.#db
+      .all<Row>(`SELECT ${columns} FROM launches WHERE ${where}`, ...values)
+      .map(({ details, ...rest }) => Object.assign(JSON.parse(details) as LaunchRecord, rest));
   }
 }

@@ -135,4 +135,55 @@ export const MIGRATIONS: readonly string[] = [
    ) STRICT`,
 
   `CREATE INDEX sessions_archived ON sessions (archived) WHERE archived`,
+
+  `CREATE TABLE turns (
+     id TEXT PRIMARY KEY,
+     session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+     started_at INTEGER NOT NULL,
+     message_id TEXT,
+     details TEXT NOT NULL,
+     prompt TEXT,
+     reply TEXT,
+     cut_reply TEXT
+   ) STRICT;
+   CREATE INDEX turns_by_session ON turns (session_id, started_at);
+   CREATE INDEX turns_by_message ON turns (session_id, message_id);
+   CREATE INDEX turns_cut ON turns (session_id) WHERE cut_reply IS NOT NULL;
+
+   CREATE TABLE holds (
+     session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+     owner TEXT NOT NULL,
+     details TEXT NOT NULL,
+     PRIMARY KEY (session_id, owner)
+   ) STRICT;
+
+   ALTER TABLE messages ADD COLUMN held_by TEXT;
+   ALTER TABLE messages ADD COLUMN size INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE messages ADD COLUMN tried_at INTEGER;
+   UPDATE messages SET
+     held_by = iif(state = 'queued' AND details ->> 'held', 'ended', NULL),
+     size = length(details ->> 'text'),
+     tried_at = details ->> 'triedAt';
+   INSERT OR IGNORE INTO holds
+     SELECT session_id, 'ended', json_object('reason', details ->> 'reason', 'scope', 'earlier')
+     FROM messages WHERE held_by IS NOT NULL AND session_id IN (SELECT id FROM sessions);
+   DROP INDEX messages_unsettled;
+   CREATE INDEX messages_unsettled ON messages (session_id, position, size) WHERE state NOT IN ('delivered', 'cancelled');
+   CREATE INDEX messages_by_state ON messages (session_id, state, held_by, position);
+   CREATE INDEX messages_by_try ON messages (session_id, tried_at);
+   CREATE INDEX messages_tried ON messages (session_id) WHERE tried_at NOT NULL AND state NOT IN ('delivered', 'cancelled');
+
+   INSERT INTO holds
+     SELECT id, 'provider', json_object('reason', 'Waiting for a request to be answered', 'outlastsAgent', json('true'))
+     FROM sessions WHERE details ->> 'awaitsProvider';
+
+   UPDATE launches SET details = json_set(details, '$.host', 'byHand', '$.process', details -> 'guest')
+     WHERE details -> 'guest' IS NOT NULL;
+   UPDATE launches SET details = json_patch(details, json_object('host', 'process', 'process', json(iif(
+     details -> 'memory' IS NULL, NULL,
+     json_object('pid', details ->> '$.memory.pid', 'startTick', details ->> '$.memory.startTick')
+   )))) WHERE details ->> 'headless';
+
+   UPDATE tasks SET details =
+     json_set(details, '$.judgedUpTo', iif(details ->> 'phase' = 'working', 0, details ->> 'phaseSince'))`,
 ];

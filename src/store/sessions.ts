@@ -1,6 +1,8 @@
 import type { Exit, Settings, Usage } from "../protocol/session.ts";
+import type { Turn } from "../protocol/turn.ts";
 import type { Env } from "../system/home.ts";
 import type { Database, Value } from "./database.ts";
+import { LAST_TURN } from "./turns.ts";
 
 export interface SessionRecord {
   id: string;
@@ -33,8 +35,6 @@ export interface SessionRecord {
   homeVariables: Env;
   /** Where its conversation has gone so far. Missing for one that CodeTap never saw running. */
   provider?: ProviderPin;
-  /** Its messages wait for the user to agree to another provider or account. */
-  awaitsProvider?: boolean;
   /** The session whose agent started this one. */
   parentId?: string;
   /** It was closed for being idle, so it comes back as it was. */
@@ -43,7 +43,11 @@ export interface SessionRecord {
   warned?: boolean;
   /** The session whose work this one reviews. It makes every launch of this one read-only. */
   reviewOf?: string;
+  /** The run that it was started for, and with which it closes. */
+  openedFor?: string;
   exit?: Exit;
+  /** Read from the turns, and never stored here. */
+  lastTurn?: Turn;
 }
 
 export interface ProviderPin {
@@ -75,8 +79,8 @@ export interface FoundConversation extends Pick<
 > {
   conversationId: string;
   path: string;
-  /** Names the state of the file that this was read from. */
-  stamp: string;
+  /** Names the state of the file that this was read from, if the indexer read one. */
+  stamp: string | null;
   model?: string;
   usage?: Usage;
   archived?: boolean;
@@ -96,10 +100,10 @@ type Key = Pick<FoundConversation, "adapter" | "conversationId">;
 type Row = Pick<
   SessionRecord,
   "id" | "adapter" | "cwd" | "project" | "conversationId" | "title" | "firstPrompt" | "modifiedAt"
-> & { details: string; name: string | null; pinned: number; archived: number };
+> & { details: string; lastTurn: string | null; name: string | null; pinned: number; archived: number };
 
 const SELECT = `SELECT id, adapter, cwd, project, conversation_id AS conversationId, title, first_prompt AS firstPrompt,
-  modified_at AS modifiedAt, details, name, pinned, archived FROM sessions`;
+  modified_at AS modifiedAt, details, name, pinned, archived, ${LAST_TURN} AS lastTurn FROM sessions`;
 
 export class SessionTable {
   readonly #db: Database;
@@ -109,7 +113,8 @@ export class SessionTable {
   }
 
   save(record: SessionRecord): void {
-    const { id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, labels: _, ...details } = record;
+    const { id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, ...rest } = record;
+    const { labels: _labels, lastTurn: _lastTurn, ...details } = rest;
     this.#db.run(
       `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, 0, 0, NULL) ON CONFLICT (id) DO UPDATE
        SET only_found = 0, cwd = ?3, project = ?4, conversation_id = ?5, title = ?6, first_prompt = ?7, modified_at = ?8, details = ?9`,
@@ -144,11 +149,14 @@ export class SessionTable {
     this.#db.run("INSERT OR REPLACE INTO session_aliases VALUES (?, ?)", alias, id);
   }
 
-  /** The id and the messages of `from` now belong to `into`. */
+  /** The id, the messages, the holds and the turns of `from` now belong to `into`. */
   merge(from: string, into: string): void {
     this.#db.transaction(() => {
       this.#db.run("UPDATE session_aliases SET session_id = ? WHERE session_id = ?", into, from);
-      this.#db.run("UPDATE OR IGNORE messages SET session_id = ? WHERE session_id = ?", into, from);
+      for (const table of ["messages", "turns"])
+        this.#db.run(`UPDATE OR IGNORE ${table} SET session_id = ? WHERE session_id = ?`, into, from);
+      const ofMessages = "session_id = ? AND details ->> 'scope' IS NOT NULL";
+      this.#db.run(`UPDATE OR IGNORE holds SET session_id = ? WHERE ${ofMessages}`, into, from);
       this.remove(from);
       this.addAlias(from, into);
     });
@@ -275,9 +283,14 @@ export class SessionTable {
   #select(clause: string, ...values: Value[]): SessionRecord[] {
     return this.#db
       .all<Row>(`${SELECT} ${clause}`, ...values)
-      .map(({ details, name, pinned, archived, ...columns }) => {
+      .map(({ details, name, pinned, archived, lastTurn, ...columns }) => {
         const labels = { name, pinned: pinned > 0, archived: archived > 0 };
-        return Object.assign(JSON.parse(details) as SessionRecord, columns, { labels });
+        return Object.assign(
+          JSON.parse(details) as SessionRecord,
+          columns,
+          { labels },
+          lastTurn && { lastTurn: JSON.parse(lastTurn) as Turn },
+        );
       });
   }
 }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { type Clock, systemClock } from "./clock.ts";
 
 /** Runs tasks one at a time, in the order they were given. */
 export class Serial {
@@ -11,43 +11,76 @@ export class Serial {
   }
 }
 
+/** One piece of work at a time for each key. */
+export class Locks {
+  readonly #held = new Map<string, { serial: Serial; users: number }>();
+
+  async withLock<T>(key: string, work: () => Promise<T> | T): Promise<T> {
+    const lock = this.#held.get(key) ?? { serial: new Serial(), users: 0 };
+    this.#held.set(key, lock);
+    lock.users++;
+    try {
+      return await lock.serial.run(work);
+    } finally {
+      if (--lock.users === 0) this.#held.delete(key);
+    }
+  }
+
+  /** Resolves once the work that is waiting now is done. */
+  async drain(): Promise<void> {
+    await Promise.all([...this.#held.keys()].map((key) => this.withLock(key, () => undefined)));
+  }
+}
+
 /** For the short waits that have no event. Resolves with the first truthy value, or undefined at the time limit. */
-export async function poll<T>(read: () => Promise<T> | T, timeoutMs: number, everyMs = 20): Promise<T | undefined> {
-  const deadline = performance.now() + timeoutMs;
-  for (;;) {
-    const value = await read();
-    if (value) return value;
-    if (performance.now() >= deadline) return undefined;
-    await sleep(everyMs);
+export async function poll<T>(
+  read: () => Promise<T> | T,
+  timeoutMs: number,
+  everyMs = 20,
+  clock = systemClock,
+): Promise<T | undefined> {
+  const limit = new Alarm(() => undefined, clock);
+  if (timeoutMs > 0) limit.set(timeoutMs);
+  try {
+    for (;;) {
+      const value = await read();
+      if (value) return value;
+      if (!limit.isSet) return undefined;
+      await new Promise<void>((resolve) => clock.after(everyMs, resolve));
+    }
+  } finally {
+    limit.stop();
   }
 }
 
 /** One pending call that can be moved or cancelled. */
 export class Alarm {
   readonly #action: () => void;
-  #timer: NodeJS.Timeout | undefined;
+  readonly #clock: Clock;
+  #cancel: (() => void) | undefined;
   #stopped = false;
 
-  constructor(action: () => void) {
+  constructor(action: () => void, clock = systemClock) {
     this.#action = action;
+    this.#clock = clock;
   }
 
   get isSet(): boolean {
-    return this.#timer !== undefined;
+    return this.#cancel !== undefined;
   }
 
   set(delayMs: number): void {
     this.clear();
     if (this.#stopped) return;
-    this.#timer = setTimeout(() => {
-      this.#timer = undefined;
+    this.#cancel = this.#clock.after(delayMs, () => {
+      this.#cancel = undefined;
       this.#action();
-    }, delayMs);
+    });
   }
 
   clear(): void {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
+    this.#cancel?.();
+    this.#cancel = undefined;
   }
 
   /** Clears it for good, so that work still in flight cannot set it again. */
@@ -78,7 +111,7 @@ export function onBeat(everyMs: number, step: () => void): () => void {
 }
 
 /** A step that throws must not keep the others from theirs, so its error is thrown afterwards. */
-function runApart(step: () => void): void {
+export function runApart(step: () => void): void {
   try {
     step();
   } catch (error) {

@@ -1,5 +1,6 @@
 import { messageOf } from "../protocol/errors.ts";
 import { Alarm } from "./async.ts";
+import { systemClock } from "./clock.ts";
 import { errnoOf } from "./files.ts";
 
 export const DISK_FULL = "The disk is full, or cannot be written. Free some space.";
@@ -23,12 +24,20 @@ export function ifRoom(write: () => unknown): boolean {
   }
 }
 
-const RETRY_MS = 2000;
+export const FULL_DISK_RETRY_MS = 2000;
 
 /** Steps that must not be lost, and that wait, in order, while the disk has no room for what they store. */
 export class Backlog {
   readonly #steps = new Map<string, () => unknown>();
-  readonly #retry = new Alarm(() => this.flush());
+  readonly #retry: Alarm;
+
+  constructor(clock = systemClock) {
+    this.#retry = new Alarm(() => this.flush(), clock);
+  }
+
+  get isEmpty(): boolean {
+    return this.#steps.size === 0;
+  }
 
   /** Takes the step now if it can. It replaces a waiting one of the same key. */
   add(key: string, step: () => unknown): void {
@@ -46,7 +55,7 @@ export class Backlog {
       const rest = [...this.#steps];
       this.#steps.clear();
       for (const entry of [[key, step] as const, ...rest]) this.#steps.set(...entry);
-      this.#retry.set(RETRY_MS);
+      this.#retry.set(FULL_DISK_RETRY_MS);
       return false;
     }
     return true;

@@ -25,6 +25,8 @@ export interface Home {
   launches: string;
   /** One folder per session that was sent a picture or PDF. */
   uploads: string;
+  /** The conversations of agents that keep none of their own. */
+  journal: string;
   /** The private folder of the sockets. */
   run: string;
   socket: string;
@@ -52,6 +54,7 @@ export function findHome(env: Partial<Env> = process.env): Home {
     issuer: join(root, "issuer.json"),
     launches: join(root, "launches"),
     uploads: join(root, "uploads"),
+    journal: join(root, "journal"),
     run,
     socket: join(run, "daemon.sock"),
     tmuxSocket: join(run, "tmux.sock"),

@@ -1,8 +1,7 @@
 import type { AgentRequest } from "../adapters/adapter.ts";
 import { oneLine } from "../protocol/text.ts";
-import { savedSession } from "../sessions/records.ts";
-import type { SessionRecord } from "../store/sessions.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import { type SessionRecord } from "../sessions/api.ts";
+import type { TaskRecord } from "./table.ts";
 import type { Parts } from "./parts.ts";
 
 const [ALLOW, DENY] = [
@@ -24,23 +23,22 @@ export class Approvals {
 
   /** Puts the task's open questions in the inbox, and takes the others out. True if there are none. */
   sync(task: TaskRecord): boolean {
-    const { core, lifecycle, board } = this.#parts;
-    // A live session's requests are its driver's, and its task has nothing left to ask.
-    if (lifecycle.get(task.id)) return true;
-    const session = task.phase === "queued" ? core.records.table.find(task.id) : undefined;
+    const { core, board } = this.#parts;
+    // A task whose worker runs has nothing left to ask.
+    const session =
+      task.phase === "queued" && !core.lifecycle.get(task.id) ? core.records.table.find(task.id) : undefined;
     const requests = session ? [...this.#trust(task, session), ...this.#commands(task)] : [];
     // A client shows a request with its session, and has heard only of the live ones.
-    if (session && requests.length > 0 && !board.requestOf(task.id))
-      core.hub.publish({ type: "session", session: savedSession(session) });
-    core.inbox.sync(task.id, `task ${task.id} ${task.attempt}`, requests);
+    if (session && requests.length > 0 && !board.requestOf(task.id)) core.records.publish(session);
+    core.inbox.raise(task.id, "task", requests, `task ${task.id} ${task.attempt}`);
     return requests.length === 0;
   }
 
   /** The agent would ask about the worktree, and keep that throw-away path for ever. */
   #trust(task: TaskRecord, session: SessionRecord): AgentRequest[] {
-    if (session.trust) return [];
     const { records, agents } = this.#parts.core;
-    const { displayName } = agents.adapter(session.adapter);
+    const { displayName, trust } = agents.adapter(session.adapter);
+    if (session.trust || !trust) return [];
     const request: AgentRequest = {
       key: "trust",
       kind: "approval",
@@ -57,7 +55,7 @@ export class Approvals {
   }
 
   #commands(task: TaskRecord): AgentRequest[] {
-    const { core, board, workplaces } = this.#parts;
+    const { board, workplaces } = this.#parts;
     const commands = [...new Set([task.setUp, ...task.criteria].flatMap((one) => one?.command ?? []))];
     const approved = commands.filter((command) => workplaces.isApproved(task, command));
     if (approved.some((command) => !task.approved.includes(command))) board.update(task, { approved });
@@ -82,7 +80,7 @@ export class Approvals {
           },
           options: [ALLOW, ALWAYS, ...(isCheck ? [] : [SKIP]), DENY],
           answer: async ({ option }) => {
-            if (option === ALWAYS.id) core.store.tasks.allow(task.repository, command);
+            if (option === ALWAYS.id) board.table.allow(task.repository, command);
             if (option === DENY.id) this.#stop(task, "One of its commands was denied. A retry asks again.");
             else
               board.update(task, option === SKIP.id ? { setUp: undefined } : { approved: [...task.approved, command] });

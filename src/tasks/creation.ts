@@ -3,18 +3,10 @@ import { basename, join } from "node:path";
 import type { Adapter } from "../adapters/adapter.ts";
 import type { Repository } from "../changes/repository.ts";
 import { CodeTapError } from "../protocol/errors.ts";
-import type { Settings } from "../protocol/session.ts";
 import type { TaskBody } from "../protocol/task.ts";
 import { oneLine, plainText } from "../protocol/text.ts";
-import type { FoundAgent } from "../sessions/agents.ts";
-import { callingAgent, UNFOLLOWED } from "../sessions/calling-agent.ts";
-import { findAgent } from "../sessions/find-agent.ts";
-import { modeUnder } from "../sessions/launch-policy.ts";
-import { homeVariablesOf } from "../sessions/launcher.ts";
-import { refuseIfTooMany, tooMany } from "../sessions/limits.ts";
-import { normalSettings } from "../sessions/modes.ts";
-import { newRecord } from "../sessions/records.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import { callingAgent, type FoundAgent, type Planned, tooMany, UNFOLLOWED } from "../sessions/api.ts";
+import type { TaskRecord } from "./table.ts";
 import { locate } from "../system/git.ts";
 import type { Env } from "../system/home.ts";
 import { chooseBase, chooseBranch, openOrigin, slugOf } from "./git/origin.ts";
@@ -26,7 +18,7 @@ const TITLE_LENGTH = 80;
 
 /** Makes a task with its session and worktree, and queues it. After a failure, nothing of it is left. */
 export async function createTask(parts: Parts, body: TaskBody, callerId?: string, alias?: string): Promise<TaskRecord> {
-  const { core, lifecycle, specs, board, workplaces } = parts;
+  const { core, specs, board, workplaces } = parts;
   // A script that calls the route itself is given away only by the variables that it passes.
   const parentId = callerId ?? (callingAgent(core.agents.adapters, body.env ?? {}) && UNFOLLOWED);
   const leadId = parentId === UNFOLLOWED ? undefined : parentId;
@@ -43,9 +35,7 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
   const start = await chooseBase(origin, body.base);
   const spec = body.specId === undefined ? undefined : specs.approved(origin.root, body.specId);
   const setUp = setUpOf(origin.root);
-  const launch = { cwd: origin.root, caller: callerEnv, relative: core.records.table.find(leadId ?? "") };
-  const { found, env, provider } = await findAgent(core, body.adapter, launch);
-  const chosen = chooseSettings(parts, found.adapter, body, parentId);
+  const { found, env, record: session } = await planWorker(parts, { ...body, cwd: origin.root }, parentId);
   await refuseIfSignedOut(found, env);
 
   const brief = plainText(body.brief?.toWellFormed() ?? "").trim();
@@ -53,13 +43,9 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
     oneLine(body.title ?? "", TITLE_LENGTH) || oneLine(spec?.title ?? brief.split("\n")[0] ?? "", TITLE_LENGTH);
   if (!brief && !spec) throw new CodeTapError("bad_request", "The brief has no text. Say what to do.");
   const checks = [...new Set(body.checks)];
-  const session = newRecord({
-    ...{ adapter: found.adapter.id, cwd: origin.root, chosen, parentId, title, firstPrompt: title },
-    agentArgs: body.agentArgs ?? [],
-    trust: body.trust === true || (await isTrusted(found.adapter, origin, env)),
-    homeVariables: homeVariablesOf(found.adapter, env),
-    provider,
-  });
+  // An agent would name the session after our own words in its first message.
+  Object.assign(session, { title, firstPrompt: title, labels: { ...session.labels, name: title } });
+  session.trust ||= await isTrusted(found.adapter, origin, env);
   const { id } = session;
   session.cwd = join(
     fs.realpathSync.native(core.home.root),
@@ -67,29 +53,25 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
     `${slugOf(basename(repository))}-${id.slice(0, 8)}`,
   );
 
-  return workplaces.inTurn(repository, async () => {
+  return workplaces.withLock(repository, async () => {
     const reserved = board.all().flatMap((other) => (other.repository === repository ? [other.branch] : []));
     const branch = await chooseBranch(origin, { branch: body.branch, title, id }, reserved);
-    if (leadId !== undefined) refuseIfTooMany(core, lifecycle, leadId);
     if (parentId === UNFOLLOWED) refuseIfStrangersHaveMany(parts, repository);
+    const now = core.clock.now();
     const task: TaskRecord = {
       ...{ id, leadId, kind: body.kind ?? "ship", title, brief, fromUser, setUp },
       ...{ repository, origin: origin.root, worktree: session.cwd, branch, ...start },
-      unattended: chosen.permissionMode === "yolo",
+      unattended: session.chosen.permissionMode === "yolo",
       spec: spec && { id: spec.id, text: spec.text, attachments: spec.attachments },
       criteria: [...(spec?.criteria ?? []), ...checks.map((command) => ({ text: command, command }))],
       approved: [...(spec?.criteria.flatMap(({ command }) => command ?? []) ?? []), ...(fromUser ? checks : [])],
-      ...{ phase: "creating", phaseSince: 0, attempt: 1, returns: 0, createdAt: Date.now() },
+      ...{ phase: "creating", phaseSince: now, attempt: 1, returns: 0, createdAt: now },
     };
-    core.store.db.transaction(() => {
-      core.records.table.save(session);
-      // An agent would name the session after our own words in its first message.
-      core.records.table.label(id, { ...session.labels, name: title });
-      if (alias) core.records.table.addAlias(alias, id);
-      core.store.tasks.save(task);
+    core.db.transaction(() => {
+      core.creation.create(session, { alias });
+      board.add(task);
     });
     if (callerEnv) workplaces.callerEnvs.set(id, callerEnv);
-    board.add(task);
     await makeWorktree(parts, task);
     board.move(task, "queued");
     return task;
@@ -103,7 +85,7 @@ export function setUpOf(root: string): TaskRecord["setUp"] {
 
 export async function refuseIfSignedOut({ adapter, binary }: FoundAgent, env: Env): Promise<void> {
   // Not in the repository, which may not be trusted yet.
-  const state = await adapter.checkSignIn({ binary, cwd: "/", env }).catch(() => undefined);
+  const state = await adapter.signIn?.check({ binary, cwd: "/", env }).catch(() => undefined);
   if (state?.signedIn === false)
     throw new CodeTapError("not_signed_in", `${adapter.displayName} is not signed in, so it cannot work. ${state.fix}`);
 }
@@ -129,22 +111,21 @@ function refuseIfStrangersHaveMany({ board, core }: Parts, repository: string): 
   if (theirs.filter(({ phase }) => phase !== "landed").length >= core.config.tasks.fanOut) throw tooMany(core.config);
 }
 
-async function isTrusted(adapter: Adapter, { root }: Repository, env: Env): Promise<boolean> {
-  return (await adapter.trusts({ cwd: root, env })) || adapter.trusts({ cwd: locate(root).project.path, env });
+async function isTrusted({ trust }: Adapter, { root }: Repository, env: Env): Promise<boolean> {
+  if (!trust) return false;
+  return (await trust.has({ cwd: root, env })) || trust.has({ cwd: locate(root).project.path, env });
 }
 
-function chooseSettings({ sessions }: Parts, adapter: Adapter, body: TaskBody, parentId?: string): Settings {
-  const chosen = normalSettings(adapter, body);
-  if (body.unattended && (chosen.permissionMode ?? "yolo") !== "yolo")
+async function planWorker({ core }: Parts, body: TaskBody, parentId: string | undefined): Promise<Planned> {
+  const permissionMode = body.permissionMode ?? (body.unattended ? "yolo" : undefined);
+  const planned = await core.creation.plan({ ...body, permissionMode }, parentId);
+  const { chosen } = planned.record;
+  if (body.unattended && chosen.permissionMode !== "yolo")
     throw new CodeTapError("bad_request", `Unattended is the mode yolo. Leave out "${body.permissionMode}".`);
-  const wanted = body.unattended ? "yolo" : chosen.permissionMode;
-  if (parentId === undefined) return wanted ? { ...chosen, permissionMode: wanted } : chosen;
-  if (body.trust || body.agentArgs?.length)
-    throw new CodeTapError(
-      "forbidden",
-      "An agent cannot trust a folder or pass arguments to a worker. Ask the user to.",
-    );
-  const mode = modeUnder(sessions.parent(parentId), body, wanted);
   // Unattended is never inherited, only asked for.
-  return { ...chosen, permissionMode: mode === "yolo" && !wanted ? "edit" : mode };
+  if (chosen.permissionMode === "yolo" && !permissionMode)
+    chosen.permissionMode = planned.found.adapter.capabilities.modes.findLast(
+      (mode) => mode === "edit" || mode === "ask",
+    );
+  return planned;
 }

@@ -1,28 +1,30 @@
 import { basename } from "node:path";
+import type { ToolItem } from "../protocol/item.ts";
 import type { OpenRequest } from "../protocol/request.ts";
 import type { Task } from "../protocol/task.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { LiveSession } from "../sessions/live-session.ts";
-import type { SessionRecord } from "../store/sessions.ts";
-import type { Outcome, Phase, TaskRecord } from "../store/tasks.ts";
+import type { LiveView, SessionRecord } from "../sessions/api.ts";
+import { isOutcome } from "./phases.ts";
+import type { TaskRecord } from "./table.ts";
 import { isFolder } from "../system/files.ts";
 import { refOf } from "./git/refs.ts";
 import { hasFailed } from "./texts.ts";
-import { runningTool } from "./turn.ts";
 
 export interface Surroundings {
   session?: SessionRecord;
-  live?: LiveSession;
+  live?: LiveView;
   /** The one that has waited longest. */
   request?: OpenRequest;
   /** A message is on its way to the live worker. */
   hasMessage: boolean;
   /** What CodeTap itself does for the task. */
   step?: Task["step"];
+  now: number;
 }
 
 type Status = Pick<Task, "state" | "reason" | "step">;
 
+const RECENT_ITEMS = 50;
 export const WORKTREE_GONE =
   "Its worktree was deleted. What was committed is still on its branch: retry to go on from there, land it, or remove the task.";
 /** A dialog's title is a piece of the screen, which must not reach a notification or a lead. */
@@ -32,10 +34,6 @@ const ASKS: Record<OpenRequest["kind"], string> = {
   plan: "It waits for a plan to be approved.",
   dialog: "It waits for a dialog to be answered.",
 };
-
-export function isOutcome(phase: Phase): phase is Outcome {
-  return phase === "ready" || phase === "failed" || phase === "stopped" || phase === "landed";
-}
 
 export function diffBaseOf({ phase, fork, base }: TaskRecord): string {
   return (phase === "landed" && fork) || refOf(base);
@@ -57,7 +55,7 @@ export function describeTask(task: TaskRecord, around: Surroundings): Task {
     project: { path: repository, name: basename(repository) },
     ...{ worktree, branch, base, diffBase: diffBaseOf(task), specId: task.spec?.id },
     ...status,
-    since: shown?.state === status.state ? shown.since : Date.now(),
+    since: shown?.state === status.state ? shown.since : around.now,
     ...{ alarm: task.alarm, checks, returns: task.returns, changed: task.changed },
     ...{ landing: task.landing && true, obstacle: task.obstacle, landed: task.landed, createdAt: task.createdAt },
   };
@@ -87,10 +85,20 @@ function statusOf(task: TaskRecord, { live, request, hasMessage, step }: Surroun
   }
 }
 
-function stepOf(live: LiveSession | undefined): Task["step"] {
+function stepOf(live: LiveView | undefined): Task["step"] {
   if (!live || live.state === "starting") return { text: "Starting" };
-  const tool = runningTool(live);
-  if (tool) return { text: oneLine(tool.summary || tool.name, 200), since: tool.at };
   const { step, trouble, turnStarted } = live.describe();
+  const tool = trouble ? undefined : runningTool(live);
+  if (tool) return { text: oneLine(tool.summary || tool.name, 200), since: tool.at };
   return { text: trouble ?? step ?? "Between turns", since: turnStarted };
+}
+
+/** Of this turn: a server that an earlier one left running says nothing about the worker. */
+export function runningTool(live: LiveView): ToolItem | undefined {
+  const found = live
+    .recentItems(RECENT_ITEMS)
+    .findLast(
+      (item) => (item.kind === "user" && !item.provisional) || (item.kind === "tool" && item.status === "running"),
+    );
+  return found?.kind === "tool" ? found : undefined;
 }

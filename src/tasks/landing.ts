@@ -1,7 +1,8 @@
 import { CodeTapError } from "../protocol/errors.ts";
 import type { LandBody } from "../protocol/task.ts";
-import type { TaskRecord } from "../store/tasks.ts";
-import { isOutcome } from "./describe.ts";
+import { isDiskFull } from "../system/disk.ts";
+import type { TaskRecord } from "./table.ts";
+import { isOutcome } from "./phases.ts";
 import { merge } from "./git/merge.ts";
 import { obstacleOf } from "./git/obstacle.ts";
 import { openPullRequest } from "./git/pull-request.ts";
@@ -34,7 +35,7 @@ export function refuseIfNotLandable(parts: Parts, task: TaskRecord, { force }: L
 /** The wish is stored first. The next daemon finishes a landing that was cut off, if the work is still the same. */
 export async function land(parts: Parts, task: TaskRecord, landing: NonNullable<TaskRecord["landing"]>): Promise<void> {
   const isResumed = landing === task.landing;
-  const { board, lifecycle, workplaces } = parts;
+  const { board, core, workplaces } = parts;
   const { how = "merge" } = landing;
   const message = landing.message?.trim() || task.title;
   const wasProved = task.phase === "ready";
@@ -43,7 +44,7 @@ export async function land(parts: Parts, task: TaskRecord, landing: NonNullable<
   try {
     const tree = await workplaces.open(task);
     const deliver = async (work: Work): Promise<{ commit: string; fork?: string; url?: string }> => {
-      if (isResumed && (work.content !== landing.content || lifecycle.get(task.id)?.isInTurn))
+      if (isResumed && (work.content !== landing.content || core.lifecycle.get(task.id)?.isInTurn))
         throw new CodeTapError(
           "conflict",
           "CodeTap was stopped while the task landed. Look at its work, and land it again.",
@@ -51,22 +52,23 @@ export async function land(parts: Parts, task: TaskRecord, landing: NonNullable<
       board.update(task, { landing: { ...landing, content: work.content } });
       if (how === "pull-request")
         return openPullRequest(tree, work, { message, title: task.title, body: pullRequestBody(task) });
-      if (under && (lifecycle.get(under.id)?.isInTurn || under.phase === "checking"))
+      if (under && (core.lifecycle.get(under.id)?.isInTurn || under.phase === "checking"))
         throw new CodeTapError(
           "conflict",
           `It lands in the worktree of "${under.title}", which is at work. Wait for that.`,
         );
       return merge(tree, work, { message, ignoring: task.spec && `specs/${task.spec.id}` });
     };
-    const done = await lifecycle.inTurn(`landing ${task.repository}`, () =>
+    const done = await core.locks.withLock(`landing ${task.repository}`, () =>
       withWork(tree, task.conflicts ?? [], deliver),
     );
     if (how === "merge" && under?.phase === "ready") board.move(under, "checking", { afterTurn: false });
-    const landed = { how, commit: done.commit, url: done.url, at: Date.now() };
+    const landed = { how, commit: done.commit, url: done.url, at: core.clock.now() };
     if (wasProved) markSpec(parts, task, "done");
     board.move(task, "landed", { landed, fork: done.fork, landing: undefined, conflicts: undefined });
   } catch (error) {
-    board.update(task, { landing: undefined, obstacle: obstacleOf(error) });
+    // After a full disk the wish stays, and the landing is finished once there is room.
+    if (!isDiskFull(error)) board.update(task, { landing: undefined, obstacle: obstacleOf(error) });
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import type { Task } from "../protocol/task.ts";
-import type { TaskRecord } from "../store/tasks.ts";
-import { isOutcome } from "./describe.ts";
+import type { TaskRecord } from "./table.ts";
+import { isOutcome } from "./phases.ts";
 import type { Parts } from "./parts.ts";
 import { newsForLead } from "./texts.ts";
 import { Timers } from "./timers.ts";
@@ -12,10 +12,11 @@ const REQUEST_MS = 2000;
 export class News {
   readonly #parts: Parts;
   readonly #listeners: ((task: Task) => void)[] = [];
-  readonly #requests = new Timers();
+  readonly #requests: Timers;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#requests = new Timers(parts.core.clock);
   }
 
   subscribe(listener: (task: Task) => void): void {
@@ -42,27 +43,31 @@ export class News {
   }
 
   #tell(task: TaskRecord, key: string): void {
-    const { board, core, lifecycle } = this.#parts;
+    const { board, core } = this.#parts;
     if (task.told === key) return;
     const described = board.describe(task);
-    const lead = lifecycle.get(task.leadId ?? "");
-    core.store.db.transaction(() => {
+    const lead = core.lifecycle.get(task.leadId ?? "");
+    core.db.transaction(() => {
       board.update(task, { told: key });
-      // A lead that has been closed stays closed, and only one in a terminal of ours can be given a message.
-      if (lead?.running.terminal && task.phase !== "landed") this.#wake(lead.record.id, described, key);
+      // A lead that has been closed stays closed.
+      if (lead?.takesMessages && task.phase !== "landed") this.#wake(lead.record.id, described, key);
     });
-    lead?.courier.pump();
     for (const listener of this.#listeners) listener(described);
   }
 
   #wake(leadId: string, task: Task, key: string): void {
-    const { outbox } = this.#parts.core;
+    const { outbox, queue } = this.#parts.core;
     const about = `news-${task.taskId}-`;
     // What a busy lead has not been given yet is out of date.
-    for (const { id, state } of outbox.unsettled(leadId))
-      if (id.startsWith(about) && state === "queued" && outbox.inHand.get(leadId) !== id) outbox.cancel(leadId, id);
-    outbox.add(leadId, { id: about + key, text: newsForLead(task), as: "text" }, { fromUser: false });
+    for (const message of outbox.unsettled(leadId))
+      if (message.id.startsWith(about) && message.state === "queued") queue.cancelIfWaiting(message);
+    queue.enqueue(leadId, { id: about + key, text: newsForLead(task), as: "text" }, { fromUser: false });
   }
+}
+
+/** Whether its lead has yet to hear how it ended. */
+export function isUntold(task: TaskRecord): boolean {
+  return !isOutcome(task.phase) || task.told !== keyOf(task);
 }
 
 function keyOf({ phase, phaseSince }: TaskRecord): string {

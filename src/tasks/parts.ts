@@ -1,20 +1,18 @@
 import type { ApprovedSpec } from "../protocol/spec.ts";
-import type { Core } from "../sessions/core.ts";
-import type { Lifecycle } from "../sessions/lifecycle.ts";
-import type { Sessions } from "../sessions/sessions.ts";
+import type { CoreApi } from "../sessions/api.ts";
 import type { Specs } from "../specs/specs.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import type { TaskRecord } from "./table.ts";
 import type { Uploads } from "../uploads/uploads.ts";
 import type { Board } from "./board.ts";
 import type { Workplaces } from "./workplaces.ts";
 
 /** The rest of the daemon, as tasks use it. */
 export interface Neighbours {
-  core: Core;
-  lifecycle: Lifecycle;
-  sessions: Sessions;
+  core: CoreApi;
   specs: Pick<Specs, "approved" | "setStatus">;
-  uploads: Uploads;
+  uploads: Pick<Uploads, "save">;
+  /** Whether a session has asked for a review whose outcome it has not heard yet. */
+  awaitsReview(sessionId: string): boolean;
 }
 
 /** What the files of this folder share. */

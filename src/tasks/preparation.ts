@@ -2,8 +2,8 @@ import { once } from "node:events";
 import fs from "node:fs";
 import type { StoredUpload } from "../protocol/upload.ts";
 import { UPLOADS_PER_MESSAGE } from "../protocol/upload-rules.ts";
-import { OtherProvider } from "../sessions/providers.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import { OtherProvider } from "../sessions/api.ts";
+import type { TaskRecord } from "./table.ts";
 import { markSpec } from "./parts.ts";
 import type { Parts } from "./parts.ts";
 import { briefing, howItEnded } from "./texts.ts";
@@ -15,7 +15,7 @@ export const OWN_MESSAGE = "task-";
 export async function prepare(parts: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
   const { board, workplaces } = parts;
   const tree = await workplaces.open(task);
-  if (!(await tree.own())) await workplaces.inTurn(task.repository, () => tree.checkOut());
+  if (!(await tree.own())) await workplaces.withLock(task.repository, () => tree.checkOut());
   if (!task.hasStarted) board.update(task, { startCommit: (await tree.catchUp()) ?? task.startCommit });
 
   const { setUp } = task;
@@ -33,15 +33,13 @@ export async function prepare(parts: Parts, task: TaskRecord, signal: AbortSigna
 
 /** The message's id follows from the attempt, so a daemon that takes over does not send it again. */
 async function queueBrief(parts: Parts, task: TaskRecord): Promise<void> {
-  const { outbox } = parts.core;
+  const { outbox, queue } = parts.core;
   const id = `${OWN_MESSAGE}brief-${task.attempt}`;
-  const known = outbox.find(task.id, id);
-  if (known?.held && known.state === "queued") outbox.promote(task.id, id);
-  if (known) return;
+  if (outbox.find(task.id, id)) return;
   const { uploads, others } = task.errand ? { uploads: [], others: [] } : await attach(parts, task);
   // Only the user's own words may attach an `@file`.
   const fromUser = task.fromUser && !task.spec && !task.hasStarted;
-  outbox.add(
+  queue.enqueue(
     task.id,
     { id, text: task.errand ?? briefing(task, others), as: "text", uploads },
     { fromUser, first: true },
@@ -49,9 +47,9 @@ async function queueBrief(parts: Parts, task: TaskRecord): Promise<void> {
 }
 
 async function launch(parts: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
-  const { lifecycle, sessions, board, workplaces } = parts;
+  const { core, board, workplaces } = parts;
   const body = { sessionId: task.id, env: workplaces.callerEnvs.get(task.id) };
-  const started = await sessions.resume(body, { despiteHold: true }).catch((error: unknown) => {
+  const started = await core.sessions.resume(body, { despiteHold: true }).catch((error: unknown) => {
     if (error instanceof OtherProvider) return error;
     throw error;
   });
@@ -61,12 +59,11 @@ async function launch(parts: Parts, task: TaskRecord, signal: AbortSignal): Prom
     signal.throwIfAborted();
     if (mayGoOn) return launch(parts, task, signal);
     const reason = "Its worker would have used another provider or account. A retry asks again.";
-    return board.move(task, "stopped", { reason, isCutOff: true });
+    return board.cutOff(task, "stopped", { reason });
   }
   const { announcement = task.announcement } = started;
   board.move(task, "working", { hasStarted: true, errand: undefined, announcement });
   markSpec(parts, task, "in progress");
-  lifecycle.get(task.id)?.courier.pump();
 }
 
 /** A spec that is not committed is not in the worktree, so its pictures and PDFs go with the message. */

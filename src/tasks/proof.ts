@@ -1,5 +1,5 @@
 import { oneLine } from "../protocol/text.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import type { TaskRecord } from "./table.ts";
 import { diffBaseOf, WORKTREE_GONE } from "./describe.ts";
 import { endResolving } from "./git/work.ts";
 import type { Parts } from "./parts.ts";
@@ -40,14 +40,13 @@ export function withoutResults({ criteria }: TaskRecord): TaskRecord["criteria"]
   return criteria.map(({ text, command }) => ({ text, command }));
 }
 
-function fail({ core, lifecycle, board }: Parts, task: TaskRecord, reason: string, forWorker: string): void {
-  const live = lifecycle.get(task.id);
+function fail({ core, board }: Parts, task: TaskRecord, reason: string, forWorker: string): void {
+  const live = core.lifecycle.get(task.id);
   if (!live || !task.afterTurn || task.returns >= core.config.tasks.returns)
     return board.move(task, "failed", { reason });
-  core.store.db.transaction(() => {
+  core.db.transaction(() => {
     const message = { id: `${OWN_MESSAGE}checks-${task.phaseSince}`, text: forWorker, as: "text" } as const;
-    core.outbox.add(task.id, message, { fromUser: false });
+    core.queue.enqueue(task.id, message, { fromUser: false });
     board.move(task, "working", { returns: task.returns + 1 });
   });
-  live.courier.pump();
 }

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { Unsaved } from "../protocol/task.ts";
-import { inHomeOf } from "../sessions/launcher.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import { inHomeOf } from "../sessions/api.ts";
+import type { TaskRecord } from "./table.ts";
 import { uploadsFolder } from "../system/home.ts";
 import { listed } from "./git/obstacle.ts";
 import { removeFolder } from "./git/worktree.ts";
@@ -44,7 +44,7 @@ export async function removeTask(parts: Parts, task: TaskRecord, force: boolean)
     const tree = await workplaces
       .open(task)
       .catch((error: unknown) => (force ? undefined : Promise.reject(error as Error)));
-    await workplaces.inTurn(task.repository, () => tree?.remove(force) ?? removeFolder(task));
+    await workplaces.withLock(task.repository, () => tree?.remove(force) ?? removeFolder(task));
   } catch (error) {
     board.move(task, phase === "removing" ? "stopped" : phase, { reason });
     throw error;
@@ -61,14 +61,11 @@ export async function removeTask(parts: Parts, task: TaskRecord, force: boolean)
 /** Forgets a task, and its session if nothing was ever said in it. */
 export function forgetTask({ core, board, workplaces }: Parts, task: TaskRecord): void {
   const { id } = task;
-  for (const message of core.outbox.unsettled(id))
-    core.outbox.update(message, { state: "cancelled", reason: undefined });
+  for (const message of core.outbox.unsettled(id)) core.queue.cancelIfWaiting(message);
   workplaces.callerEnvs.delete(id);
   board.remove(task);
   const session = core.records.table.find(id);
-  if (session?.id !== id || session.hasTurns) return;
-  core.records.table.remove(id);
-  core.hub.publish({ type: "session.removed", sessionId: id });
+  if (session?.id === id && !session.hasTurns) core.records.remove(id);
 }
 
 /** Takes the worktree's path out of what its agent keeps about trust. */
@@ -77,7 +74,7 @@ export async function forgetTrust({ core, workplaces }: Parts, task: TaskRecord)
   if (!session) return;
   const adapter = core.agents.adapter(session.adapter);
   try {
-    adapter.forgetFolder?.({ cwd: task.worktree, env: inHomeOf(adapter, session, await workplaces.env(task)) });
+    adapter.trust?.forget?.({ cwd: task.worktree, env: inHomeOf(adapter, session, await workplaces.env(task)) });
   } catch (error) {
     core.log.info({ err: error }, "Could not take a worktree out of an agent's records");
   }

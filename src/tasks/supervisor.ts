@@ -1,8 +1,10 @@
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
-import type { Change } from "../protocol/events.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import { type Change, sessionOf } from "../protocol/events.ts";
+import { Alarm } from "../system/async.ts";
+import { FULL_DISK_RETRY_MS, ifRoom, isDiskFull } from "../system/disk.ts";
+import type { TaskRecord } from "./table.ts";
 import { Approvals } from "./approvals.ts";
-import { isOutcome } from "./describe.ts";
+import { isOutcome } from "./phases.ts";
 import { Jobs } from "./jobs.ts";
 import { News } from "./news.ts";
 import type { Parts } from "./parts.ts";
@@ -23,10 +25,13 @@ export class Supervisor {
   readonly #due = new Set<string>();
   /** Tasks that somebody is stopping, landing or removing. */
   readonly #taken = new Set<string>();
+  /** Looks at every task again, after a step that found the disk full. */
+  readonly #retry: Alarm;
   #unsubscribe: (() => void) | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#retry = new Alarm(() => this.#lookAtAll(), parts.core.clock);
     this.news = new News(parts);
     this.#workers = new WorkerWatch(parts);
     this.#approvals = new Approvals(parts, () => this.lookNow());
@@ -40,14 +45,14 @@ export class Supervisor {
   /** Call it once the agents of an earlier daemon have been found again. */
   start(): void {
     this.#unsubscribe = this.#parts.core.hub.subscribe((change) => this.#hear(change));
-    for (const { id } of this.#parts.board.all()) this.#due.add(id);
-    this.lookNow();
+    this.#lookAtAll();
   }
 
   /** Ends the running commands. Each task keeps its phase for the next daemon. */
   async stop(): Promise<void> {
     this.#unsubscribe?.();
     this.#unsubscribe = undefined;
+    this.#retry.stop();
     this.#workers.stop();
     this.news.stop();
     await this.#jobs.cancelAll();
@@ -55,8 +60,8 @@ export class Supervisor {
 
   /** Runs `work` while nothing else moves the task. What CodeTap was doing for it goes on, unless `work` cancels it. */
   take<T>(task: TaskRecord, work: (cancelJob: () => Promise<void>) => Promise<T>): Promise<T> {
-    const { lifecycle, board } = this.#parts;
-    return lifecycle.inTurn(`task ${task.id}`, async () => {
+    const { core, board } = this.#parts;
+    return core.locks.withLock(`task ${task.id}`, async () => {
       board.get(task.id);
       this.#taken.add(task.id);
       this.#workers.forget(task);
@@ -84,19 +89,24 @@ export class Supervisor {
       try {
         if (task && !this.#taken.has(id)) this.#look(task);
       } catch (error) {
-        core.log.error({ err: error, taskId: id }, "Could not supervise a task");
+        if (isDiskFull(error)) this.#retry.set(FULL_DISK_RETRY_MS);
+        else core.log.error({ err: error, taskId: id }, "Could not supervise a task");
       }
     }
-    this.#admit();
+    if (!ifRoom(() => this.#admit())) this.#retry.set(FULL_DISK_RETRY_MS);
+  }
+
+  #lookAtAll(): void {
+    for (const { id } of this.#parts.board.all()) this.#due.add(id);
+    this.lookNow();
   }
 
   #hear(change: Change): void {
-    const id = sessionOf(change);
-    const task = this.#parts.board.find(id ?? "");
+    const task = change.type === "task" ? undefined : this.#parts.board.find(sessionOf(change));
     if (!task) return;
     const isPrompt = "item" in change && change.item.kind === "user";
     if (change.type.startsWith("item.") && !this.#taken.has(task.id)) this.#workers.heard(task, isPrompt);
-    if (change.type !== "item.delta" || !this.#parts.lifecycle.get(task.id)?.isInTurn) this.#soon(task.id);
+    if (change.type !== "item.delta") this.#soon(task.id);
   }
 
   /** One change of a session comes as several events, and only the last leaves it consistent. */
@@ -112,7 +122,7 @@ export class Supervisor {
     if (phase === "working") this.#workers.look(task);
     else if (phase === "preparing") this.#run(task, prepare);
     else if (phase === "checking" || isOutcome(phase)) {
-      const hasGoneOn = this.#workers.hasGoneOn(task);
+      const hasGoneOn = this.#workers.newTurn(task) !== undefined;
       // Checks of a worktree that is changing prove nothing.
       if (hasGoneOn && this.#jobs.has(id)) void this.#jobs.cancel(id);
       else if (hasGoneOn)
@@ -141,23 +151,19 @@ export class Supervisor {
 
   #run(task: TaskRecord, job: (parts: Parts, task: TaskRecord, signal: AbortSignal) => Promise<void>): void {
     const { board, core } = this.#parts;
-    if (this.#jobs.has(task.id)) return;
+    if (this.#jobs.has(task.id) || this.#retry.isSet) return;
     this.#jobs.start(
       task.id,
       (signal) => job(this.#parts, task, signal),
       (error) => {
         this.#soon(task.id);
         if (error === undefined) return;
+        // A full disk says nothing about the work, so the step is taken again.
+        if (isDiskFull(error)) return this.#retry.set(FULL_DISK_RETRY_MS);
         if (!(error instanceof CodeTapError)) core.log.error({ err: error, taskId: task.id }, "A task's step failed");
-        board.move(task, "failed", { reason: messageOf(error) });
+        if (!ifRoom(() => board.move(task, "failed", { reason: messageOf(error) })))
+          this.#retry.set(FULL_DISK_RETRY_MS);
       },
     );
   }
-}
-
-function sessionOf(change: Change): string | undefined {
-  if (change.type === "session") return change.session.sessionId;
-  if (change.type === "request.opened") return change.request.sessionId;
-  if (change.type === "message") return change.message.sessionId;
-  return "sessionId" in change ? change.sessionId : undefined;
 }

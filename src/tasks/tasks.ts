@@ -1,13 +1,17 @@
+import { join } from "node:path";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { LandBody, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../protocol/task.ts";
-import { findAgent } from "../sessions/find-agent.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import { Alarm } from "../system/async.ts";
+import { FULL_DISK_RETRY_MS, isDiskFull } from "../system/disk.ts";
+import { type TaskRecord, TaskTable } from "./table.ts";
+import { TaskCopies } from "./copies.ts";
 import { isFolder } from "../system/files.ts";
-import { realFolder } from "../system/folders.ts";
+import { isInside, realFolder } from "../system/folders.ts";
 import { locate } from "../system/git.ts";
 import { Board } from "./board.ts";
 import { createTask, refuseIfSignedOut, setUpOf } from "./creation.ts";
-import { isOutcome } from "./describe.ts";
+import { diffBaseOf } from "./describe.ts";
+import { isOutcome } from "./phases.ts";
 import { openOrigin } from "./git/origin.ts";
 import { findForge } from "./git/pull-request.ts";
 import { branchOf, listBranches } from "./git/refs.ts";
@@ -21,37 +25,70 @@ import { Workplaces } from "./workplaces.ts";
 
 export type Actor = "user" | "lead";
 
+const LANDING = "landing";
+
 /** What users, scripts and leads can do with tasks. Every front end comes through here. */
 export class Tasks {
   readonly #parts: Parts;
   readonly #supervisor: Supervisor;
+  /** Finishes the landings and removals that found the disk full. */
+  readonly #retry: Alarm;
 
-  /** Make it before the agents of an earlier daemon are taken over. */
+  /** Make it before the agents of an earlier daemon are taken over, and before the history is listed. */
   constructor(neighbours: Neighbours) {
-    const { core, lifecycle } = neighbours;
-    const board = new Board(core, lifecycle);
-    this.#parts = { ...neighbours, board, workplaces: new Workplaces(core, lifecycle, board) };
+    const { core } = neighbours;
+    const table = new TaskTable(core.db, new TaskCopies(join(core.home.root, "tasks"), core.records.table));
+    table.restore();
+    const board = new Board(core, table);
+    this.#parts = { ...neighbours, board, workplaces: new Workplaces(core, board) };
     this.#supervisor = new Supervisor(this.#parts);
-    lifecycle.afterEnd(async ({ id }) => {
+    this.#retry = new Alarm(() => this.#finishAll((task) => task.phase === "removing"), core.clock);
+    core.lifecycle.afterEnd(async ({ id }) => {
       const task = board.find(id);
       if (task) await forgetTrust(this.#parts, task);
+    });
+    core.creation.countAlso(() =>
+      board.all().map(({ id, leadId, phase }) => ({ id, parentId: leadId, counts: phase !== "landed" })),
+    );
+    core.environments.borrowFrom((cwd) => {
+      const task = board.all().find(({ worktree }) => isInside(worktree, cwd));
+      return task && (isFolder(task.origin) ? task.origin : task.repository);
     });
   }
 
   /** Call it once those agents have been found again. */
   start(): void {
-    for (const task of this.#parts.board.all()) {
-      if (task.phase !== "creating" && task.phase !== "removing" && !task.landing) continue;
-      this.#supervisor
-        .take(task, () => this.#finishCutOff(task))
-        .catch((error: unknown) => this.#parts.core.log.info({ err: error }, "Could not finish a task's step"));
-    }
-    // By then the tasks above are taken.
+    this.#finishAll(({ phase }) => phase === "creating" || phase === "removing");
+    // By then those tasks are taken.
     setImmediate(() => this.#supervisor.start());
   }
 
   release(): Promise<void> {
+    this.#retry.stop();
     return this.#supervisor.stop();
+  }
+
+  has(sessionId: string): boolean {
+    return this.#parts.board.find(sessionId) !== undefined;
+  }
+
+  /** Whether a session leads a task that has not ended. */
+  isLead(sessionId: string): boolean {
+    const { board, core } = this.#parts;
+    return board
+      .all()
+      .some(({ leadId = "", phase }) => !isOutcome(phase) && core.records.table.find(leadId)?.id === sessionId);
+  }
+
+  /** Whether a set-up command or a check is running. */
+  get runsCommands(): boolean {
+    return this.#parts.board.all().some(({ phase }) => phase === "preparing" || phase === "checking");
+  }
+
+  /** What a session was asked to do as a task, and what its work is compared with. */
+  assignmentOf(sessionId: string): { asked: string; base: string } | undefined {
+    const task = this.#parts.board.find(sessionId);
+    return task && { asked: [task.brief, task.spec?.text].filter(Boolean).join("\n\n"), base: diffBaseOf(task) };
   }
 
   /** `listener` hears once of each task that has finished or raised an alarm. */
@@ -102,7 +139,7 @@ export class Tasks {
 
   /** The commands that the user has allowed in every task of a folder's project. With `forget`, that ends. */
   allowed(cwd: string, forget = false): string[] {
-    const { tasks } = this.#parts.core.store;
+    const tasks = this.#parts.board.table;
     const commands = tasks.allowed(projectOf(cwd));
     if (forget) tasks.forgetAllowed(projectOf(cwd));
     return commands;
@@ -110,35 +147,34 @@ export class Tasks {
 
   /** `leadId` is the session whose agent asks, if it is not the user. */
   async create(body: TaskBody, leadId?: string): Promise<TaskDetail> {
-    const { core, lifecycle, board } = this.#parts;
+    const { core, board } = this.#parts;
     const alias = body.id === undefined ? undefined : `task ${leadId ?? ""} ${body.id}`;
     const once = async (): Promise<TaskRecord> =>
       board.find((alias && core.records.table.find(alias)?.id) ?? "") ?? createTask(this.#parts, body, leadId, alias);
-    const task = await (alias ? lifecycle.inTurn(alias, once) : once());
+    const task = await (alias ? core.locks.withLock(alias, once) : once());
     this.#supervisor.lookNow();
     return board.detail(task);
   }
 
   retry(id: string): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
-      const { core, board, sessions, workplaces } = this.#parts;
+      const { core, board, workplaces } = this.#parts;
       const { state, alarm } = board.describe(task);
       if (state !== "failed" && state !== "stopped" && alarm !== "wedged")
         throw new CodeTapError(
           "conflict",
           `The task is ${state}, so there is nothing to retry. Send it a message instead.`,
         );
-      const { adapter, provider } = core.records.get(task.id);
-      const { found, env } = await findAgent(core, adapter, {
-        cwd: task.worktree,
-        caller: workplaces.callerEnvs.get(task.id),
-      });
       // If its own provider cannot be put back, the task asks about that as it starts.
-      await refuseIfSignedOut(found, (provider && (await core.providers.restore(found.adapter, provider, env))) ?? env);
+      const { found, env } = await core.creation.environmentFor(
+        core.records.get(task.id),
+        workplaces.callerEnvs.get(task.id),
+      );
+      await refuseIfSignedOut(found, env);
       const isGone = !isFolder(task.worktree);
       const needsSetUp = isGone || (task.setUp !== undefined && task.setUp.result?.outcome !== "passed");
       const setUp = needsSetUp ? setUpOf(isFolder(task.origin) ? task.origin : task.repository) : task.setUp;
-      if (needsSetUp || alarm === "wedged") await sessions.close(task.id);
+      if (needsSetUp || alarm === "wedged") await core.sessions.close(task.id);
       this.#requeue(task, { setUp, ...(isGone && { conflicts: undefined }) });
     });
   }
@@ -160,13 +196,13 @@ export class Tasks {
   land(id: string, body: LandBody): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
       refuseIfNotLandable(this.#parts, task, body);
-      await this.#withQueuePaused(task, () => land(this.#parts, task, body));
+      await this.#withQueueHeld(task, () => land(this.#parts, task, body));
     });
   }
 
   resolve(id: string): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
-      const errand = await this.#withQueuePaused(task, () => handOver(this.#parts, task));
+      const errand = await this.#withQueueHeld(task, () => handOver(this.#parts, task));
       if (errand) this.#requeue(task, { errand });
       else this.#parts.board.move(task, "checking", { afterTurn: false, obstacle: undefined });
     });
@@ -194,51 +230,69 @@ export class Tasks {
   ): Promise<TaskDetail> {
     const { board, workplaces } = this.#parts;
     const task = board.get(id);
-    if (task.phase === "creating") await workplaces.inTurn(task.repository, async () => undefined);
-    await this.#supervisor.take(task, (cancelJob) => work(task, cancelJob));
+    if (task.phase === "creating") await workplaces.withLock(task.repository, async () => undefined);
+    await this.#take(task, (cancelJob) => work(task, cancelJob));
     return board.detail(task);
   }
 
+  #take(task: TaskRecord, work: (cancelJob: () => Promise<void>) => Promise<void>): Promise<void> {
+    return this.#supervisor.take(task, work).catch((error: unknown) => {
+      if (isDiskFull(error)) this.#retry.set(FULL_DISK_RETRY_MS);
+      throw error;
+    });
+  }
+
   async #halt(task: TaskRecord, cancelJob: () => Promise<void>, by: Actor): Promise<void> {
-    const { board, sessions, lifecycle } = this.#parts;
+    const { board, core } = this.#parts;
     await cancelJob();
-    if (!isOutcome(task.phase))
-      board.move(task, "stopped", { reason: "It was stopped. Retry to go on.", isCutOff: true });
+    if (!isOutcome(task.phase)) board.cutOff(task, "stopped", { reason: "It was stopped. Retry to go on." });
     this.#supervisor.withdrawQuestions(task);
-    this.#parts.core.providers.withdraw(task.id);
+    core.providers.withdraw(task.id);
     if (by === "lead") this.#supervisor.news.omit(task);
     else this.#supervisor.news.look(task);
-    if (lifecycle.get(task.id)) await sessions.close(task.id);
+    if (core.lifecycle.isLaunched(task.id)) await core.sessions.close(task.id);
   }
 
   #requeue(task: TaskRecord, patch: Partial<TaskRecord>): void {
     const { board, core } = this.#parts;
-    for (const message of core.outbox.unsettled(task.id))
-      if (message.id.startsWith(OWN_MESSAGE)) core.outbox.update(message, { state: "cancelled", reason: undefined });
-    board.move(task, "queued", { attempt: task.attempt + 1, returns: 0, obstacle: undefined, ...patch });
+    core.db.transaction(() => {
+      for (const message of core.outbox.unsettled(task.id))
+        if (message.id.startsWith(OWN_MESSAGE)) core.queue.cancelIfWaiting(message);
+      board.cutOff(task, "queued", { attempt: task.attempt + 1, returns: 0, obstacle: undefined, ...patch });
+    });
   }
 
   /** A message must not set the worker going while its work is being committed. */
-  async #withQueuePaused<T>(task: TaskRecord, work: () => Promise<T>): Promise<T> {
-    const { core, lifecycle } = this.#parts;
-    core.outbox.pauses.set(task.id, "Waiting for the task to land");
+  async #withQueueHeld<T>(task: TaskRecord, work: () => Promise<T>): Promise<T> {
+    const { queue } = this.#parts.core;
+    queue.hold(task.id, { owner: LANDING, reason: "Waiting for the task to land" });
     try {
       return await work();
     } finally {
-      core.outbox.pauses.delete(task.id);
-      lifecycle.get(task.id)?.courier.pump();
+      if (!task.landing) queue.release(task.id, LANDING);
     }
+  }
+
+  /** Every landing that was cut off, and the other steps that `isCutOff` names. */
+  #finishAll(isCutOff: (task: TaskRecord) => boolean): void {
+    const { board, core } = this.#parts;
+    const held = core.queue.heldBy(LANDING);
+    for (const task of board.all().filter((one) => one.landing ?? (isCutOff(one) || held.includes(one.id))))
+      this.#take(task, () => this.#finishCutOff(task)).catch((error: unknown) =>
+        core.log.info({ err: error }, "Could not finish a task's step"),
+      );
   }
 
   /** The steps that a caller began. The supervisor takes up the others by itself. */
   async #finishCutOff(task: TaskRecord): Promise<void> {
-    const { board, workplaces } = this.#parts;
+    const { board, core, workplaces } = this.#parts;
     const { landing } = task;
-    if (landing) return this.#withQueuePaused(task, () => land(this.#parts, task, landing));
+    if (landing) return this.#withQueueHeld(task, () => land(this.#parts, task, landing));
     if (task.phase === "removing") return removeTask(this.#parts, task, task.discard === true);
+    if (task.phase !== "creating") return core.queue.release(task.id, LANDING);
     try {
       const tree = await workplaces.open(task);
-      await workplaces.inTurn(task.repository, () => tree.checkOut());
+      await workplaces.withLock(task.repository, () => tree.checkOut());
       board.move(task, "queued");
     } catch (error) {
       board.move(task, "failed", { reason: messageOf(error) });

@@ -2,7 +2,7 @@
 import type { CheckedCriterion, CheckResult } from "../protocol/check.ts";
 import type { Task } from "../protocol/task.ts";
 import { escapeMentions, oneLine } from "../protocol/text.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import type { TaskRecord } from "./table.ts";
 import { CONFLICT_NOTE } from "./git/conflicts.ts";
 
 /** Of all failed checks together, in characters. */

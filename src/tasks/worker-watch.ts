@@ -1,116 +1,99 @@
-import type { Item } from "../protocol/item.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { LiveSession } from "../sessions/live-session.ts";
-import type { TaskRecord } from "../store/tasks.ts";
-import { isOutcome } from "./describe.ts";
+import type { Turn } from "../protocol/turn.ts";
+import { explainOutcome, hasFailed } from "../protocol/turn-text.ts";
+import { ifRoom } from "../system/disk.ts";
+import { runningTool } from "./describe.ts";
+import { isUntold } from "./news.ts";
 import type { Parts } from "./parts.ts";
 import { withoutResults } from "./proof.ts";
+import type { TaskRecord } from "./table.ts";
 import { Timers } from "./timers.ts";
-import { lastOfTurn, runningTool } from "./turn.ts";
 
-/** How long a worker must be at rest before its turn counts as over. With no ending saved, the turn may be yet to begin. */
-const REST_MS = { ended: 250, unsure: 5000 };
 /** An agent says nothing while it starts or takes a message, however short the configured silence is. */
 const START_SECONDS = 90;
 export const LEADING = "Waiting for the agents that it started";
 
-/** Tells from a worker's session when its turn has ended and how, and when it is dead or wedged. */
+/** Acts on how a worker's turn has ended, and tells when the worker is dead or wedged. */
 export class WorkerWatch {
   readonly #parts: Parts;
-  readonly #quiet = new Timers();
-  readonly #rest = new Timers();
+  readonly #quiet: Timers;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#quiet = new Timers(parts.core.clock);
   }
 
   /** The worker's timeline has changed. Being told something is no sign of life. */
   heard(task: TaskRecord, isPrompt: boolean): void {
     this.#quiet.restart(task.id);
-    this.#rest.clear(task.id);
-    if (!isPrompt) this.#calm(task);
+    if (!isPrompt) ifRoom(() => this.#calm(task));
   }
 
-  /** Whether the worker has begun a turn since the last one was judged. */
-  hasGoneOn(task: TaskRecord): boolean {
-    const live = this.#parts.lifecycle.get(task.id);
-    if (task.isCutOff) return live?.isInTurn ?? false;
-    const last = live && live.state !== "starting" ? lastOfTurn(live) : undefined;
-    return last !== undefined && last.id !== task.judged;
+  /** The worker's newest turn, unless that has been judged. */
+  newTurn({ id, judgedUpTo = 0 }: TaskRecord): Turn | undefined {
+    const turn = this.#parts.core.lifecycle.get(id)?.record.lastTurn;
+    return turn && turn.startedAt > judgedUpTo ? turn : undefined;
   }
 
   /** For a task that is working. */
   look(task: TaskRecord): void {
-    const { lifecycle, board, core } = this.#parts;
+    const { board, core } = this.#parts;
     const { id } = task;
-    const live = lifecycle.get(id);
+    const live = core.lifecycle.get(id);
     if (!live) return this.#gone(task);
-    const isAtRest = this.#isAtRest(live);
+    const isAsking = board.requestOf(id) !== undefined;
+    const isAtRest = live.isAtRest && !core.outbox.hasPending(id) && !isAsking;
     const isLeading = isAtRest && this.#awaitsOthers(task);
     board.setStep(task, isLeading ? LEADING : undefined);
 
-    const isExcused = isAtRest || board.requestOf(id) !== undefined || (live.state === "busy" && live.isPastTurn);
+    const isExcused = isAtRest || isAsking || live.isInBackground || live.describe().trouble !== undefined;
     if (isExcused) this.#calm(task);
     const seconds = Math.max(core.config.tasks.quietSeconds, live.isInTurn ? 0 : START_SECONDS);
     if (isExcused || runningTool(live) || task.alarm) this.#quiet.clear(id);
     else this.#quiet.ensure(id, seconds * 1000, () => this.#wedged(task, seconds));
 
-    if (!isAtRest || isLeading) return this.#rest.clear(id);
-    const last = lastOfTurn(live);
-    const hasEnded = last?.id !== task.judged && (last?.kind === "assistant" || last?.kind === "notice");
-    this.#rest.ensure(id, hasEnded ? REST_MS.ended : REST_MS.unsure, () => {
-      if (lifecycle.get(id) === live && this.#isAtRest(live)) this.#judge(task, lastOfTurn(live));
-    });
+    if (isAtRest && !isLeading) this.#judge(task);
   }
 
   forget({ id }: TaskRecord): void {
     this.#quiet.clear(id);
-    this.#rest.clear(id);
   }
 
   stop(): void {
     this.#quiet.clearAll();
-    this.#rest.clearAll();
-  }
-
-  #isAtRest(live: LiveSession): boolean {
-    const { board } = this.#parts;
-    return live.isAtRest && !board.hasMessage(live.record.id) && !board.requestOf(live.record.id);
   }
 
   #awaitsOthers({ id }: TaskRecord): boolean {
-    const { board, core } = this.#parts;
     return (
-      board.all().some(({ leadId, phase }) => leadId === id && !isOutcome(phase)) ||
-      core.store.reviews.unfinished().some(({ askedBy }) => askedBy === id)
+      this.#parts.board.all().some((other) => other.leadId === id && isUntold(other)) || this.#parts.awaitsReview(id)
     );
   }
 
-  #judge(task: TaskRecord, last: Item | undefined): void {
+  #judge(task: TaskRecord): void {
     const { board, core } = this.#parts;
-    const [isNew, judged] = [last?.id !== task.judged, last?.id];
+    const turn = this.newTurn(task);
+    const judgedUpTo = turn?.startedAt ?? task.judgedUpTo;
     const lost = core.outbox.unsettled(task.id).findLast(({ state }) => state === "failed" || state === "unconfirmed");
-    if (lost && (!isNew || lost.createdAt > (last?.at ?? Infinity)))
-      return board.move(task, "failed", { judged, reason: `A message did not reach the worker. ${lost.reason ?? ""}` });
-    if (isNew && last?.kind === "assistant")
-      return board.move(task, "checking", {
-        judged,
-        report: last.text,
-        afterTurn: true,
-        criteria: withoutResults(task),
+    if (lost && (lost.triedAt ?? lost.createdAt) > (turn?.startedAt ?? 0))
+      return board.move(task, "failed", {
+        judgedUpTo,
+        reason: `A message did not reach the worker. ${lost.reason ?? ""}`,
       });
-    if (isNew && last?.kind === "notice" && last.level === "error")
-      return board.move(task, "failed", { judged, reason: `The worker's turn failed: ${oneLine(last.text, 300)}` });
-    board.move(task, "stopped", { judged, reason: "Its turn was stopped. Send it a message, or retry." });
+    if (turn?.outcome === "completed") {
+      const report = core.turns.textsOf(turn).reply ?? task.report;
+      return board.move(task, "checking", { judgedUpTo, report, afterTurn: true, criteria: withoutResults(task) });
+    }
+    if (turn && hasFailed(turn))
+      return board.move(task, "failed", { judgedUpTo, reason: oneLine(explainOutcome(turn), 300) });
+    board.move(task, "stopped", { judgedUpTo, reason: "Its turn was stopped. Send it a message, or retry." });
   }
 
   /** The session has ended with the process that we launched. */
   #gone(task: TaskRecord): void {
     const { board, core } = this.#parts;
     const exit = core.records.table.find(task.id)?.exit;
-    if (!exit || exit.code === 0)
-      return board.move(task, "stopped", { reason: "Its worker was closed. Retry to go on.", isCutOff: true });
-    board.move(task, "failed", { alarm: "dead", isCutOff: true, reason: `Its worker has died. ${exit.reason}` });
+    if (!exit || exit.code === 0) board.cutOff(task, "stopped", { reason: "Its worker was closed. Retry to go on." });
+    else board.cutOff(task, "failed", { alarm: "dead", reason: `Its worker has died. ${exit.reason}` });
   }
 
   #wedged(task: TaskRecord, seconds: number): void {

@@ -1,12 +1,11 @@
 import type { CheckResult } from "../protocol/check.ts";
-import type { Core } from "../sessions/core.ts";
-import { variablesFolder } from "../sessions/find-agent.ts";
-import type { Lifecycle } from "../sessions/lifecycle.ts";
-import type { TaskRecord } from "../store/tasks.ts";
+import type { CoreApi } from "../sessions/api.ts";
+import type { TaskRecord } from "./table.ts";
 import { poll } from "../system/async.ts";
 import { runCheck } from "../system/check-command.ts";
+import { ifRoom } from "../system/disk.ts";
 import type { Env } from "../system/home.ts";
-import { isAlive, startTickOf } from "../system/processes.ts";
+import { identify, isRunning } from "../system/process-tree.ts";
 import type { Board } from "./board.ts";
 import { Worktree } from "./git/worktree.ts";
 
@@ -17,38 +16,36 @@ const ORPHAN_MS = 10 * 60_000;
 export class Workplaces {
   /** The environment that each task was started from. It is never stored, so a later daemon uses the project's. */
   readonly callerEnvs = new Map<string, Env>();
-  readonly #core: Core;
-  readonly #lifecycle: Lifecycle;
+  readonly #core: CoreApi;
   readonly #board: Board;
 
-  constructor(core: Core, lifecycle: Lifecycle, board: Board) {
+  constructor(core: CoreApi, board: Board) {
     this.#core = core;
-    this.#lifecycle = lifecycle;
     this.#board = board;
   }
 
   async env({ id, worktree }: TaskRecord): Promise<Env> {
     const { environments } = this.#core;
-    const [folder, caller] = [variablesFolder(this.#core, worktree), this.callerEnvs.get(id)];
-    return caller ? (await environments.forLaunch(folder, caller)).env : environments.recent(folder);
+    const caller = this.callerEnvs.get(id);
+    return caller ? (await environments.forLaunch(worktree, caller)).env : environments.recent(worktree);
   }
 
   /** It first lets the git of a daemon that was killed come to its end, since that holds locks. */
   async open(task: TaskRecord): Promise<Worktree> {
     const { git } = task;
-    if (git) await poll(() => !isAlive(git.pid) || startTickOf(git.pid) !== git.startTick, ORPHAN_MS, 100);
+    if (git) await poll(() => !isRunning(git), ORPHAN_MS, 100);
     return Worktree.open(task, await this.env(task), (pid) =>
-      this.#board.update(task, { git: { pid, startTick: startTickOf(pid) } }),
+      ifRoom(() => this.#board.update(task, { git: identify(pid) })),
     );
   }
 
   /** Worktrees of one repository are added and removed one at a time: git trips over another's half-written one. */
-  inTurn<T>(repository: string, work: () => Promise<T>): Promise<T> {
-    return this.#lifecycle.inTurn(`worktrees ${repository}`, work);
+  withLock<T>(repository: string, work: () => Promise<T>): Promise<T> {
+    return this.#core.locks.withLock(`worktrees ${repository}`, work);
   }
 
   isApproved({ approved, repository }: TaskRecord, command: string): boolean {
-    return approved.includes(command) || this.#core.store.tasks.allowed(repository).includes(command);
+    return approved.includes(command) || this.#board.table.allowed(repository).includes(command);
   }
 
   /** The one place where a task's command is run. */

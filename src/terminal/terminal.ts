@@ -1,4 +1,5 @@
 import { Alarm, poll } from "../system/async.ts";
+import { endGroups } from "../system/process-tree.ts";
 import { signalProcess } from "../system/programs.ts";
 import type { Program } from "../system/programs.ts";
 import { Control } from "./control.ts";
@@ -30,7 +31,6 @@ const LOOK_EVERY_MS = 30;
 /** One frame comes as several pieces of output. */
 const FRAME_MS = 5;
 const LAST_LOOK_MS = 150;
-const EXIT_GRACE_MS = 3000;
 const LAST_LINES = 8;
 
 /**
@@ -99,6 +99,11 @@ export class Terminal {
 
   get attachCommand(): string[] {
     return this.#tmux.attach(this.#name).argv;
+  }
+
+  /** When a key was last pressed at a desk. */
+  lastKeyAt(): Promise<number> {
+    return this.#tmux.lastKeyAt(this.#name);
   }
 
   async look(): Promise<Screen> {
@@ -171,14 +176,9 @@ export class Terminal {
     if (!this.#done) await this.#capture().catch(() => undefined);
     this.release();
     // Each pane is a process group: a launcher and the real agent under it.
-    const groups = this.#panes.filter((pane) => this.#seenAlive.has(pane.pane_pid)).map((pane) => -pane.pane_pid);
-    const signalAll = (signal: NodeJS.Signals | 0): boolean =>
-      groups.filter((id) => signalProcess(id, signal)).length > 0;
+    const leaders = this.#panes.map((pane) => pane.pane_pid).filter((pid) => this.#seenAlive.has(pid));
     await this.#tmux.killSession(this.#name);
-    signalAll("SIGTERM");
-    if (await poll(() => !signalAll(0), EXIT_GRACE_MS)) return;
-    signalAll("SIGKILL");
-    await poll(() => !signalAll(0), EXIT_GRACE_MS);
+    await endGroups(leaders);
   }
 
   get #target(): string {

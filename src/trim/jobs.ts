@@ -1,11 +1,8 @@
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
-import type { Core } from "../sessions/core.ts";
-import type { Lifecycle } from "../sessions/lifecycle.ts";
-import type { LiveSession } from "../sessions/live-session.ts";
-import { prepareRelaunch, restartWarnings } from "../sessions/restart.ts";
-import type { SessionRecord } from "../store/sessions.ts";
-import type { TrimRecord } from "../store/trims.ts";
+import type { CoreApi, LiveView, SessionRecord } from "../sessions/api.ts";
+import type { TrimRecord, TrimTable } from "./table.ts";
 import { poll } from "../system/async.ts";
+import { ifRoom } from "../system/disk.ts";
 import { backupsOf, conversationOf, refuseIfHeld } from "./files.ts";
 import { trimFiles, undoFiles } from "./rewrite.ts";
 import { survey, totalOf } from "./survey.ts";
@@ -16,35 +13,42 @@ const LET_GO_MS = 5000;
 /** A daemon that comes back later than this starts no agent and sends no message unasked, as after a reboot. */
 const RESTART_WITHIN_MS = 10 * 60_000;
 
+const HOLD = "trim";
+
 /** Carries out stored trims and undos. Each step is stored first and can be taken twice, so a crash only delays it. */
 export class Jobs {
-  readonly #core: Core;
-  readonly #lifecycle: Lifecycle;
+  readonly #core: CoreApi;
+  readonly #table: TrimTable;
 
-  constructor(core: Core, lifecycle: Lifecycle) {
+  constructor(core: CoreApi, table: TrimTable) {
+    this.#table = table;
     this.#core = core;
-    this.#lifecycle = lifecycle;
   }
 
-  /** While a job waits only for the turn to end, the queue waits for the job. */
+  /** The queue waits for a job that waits only for the turn to end, and for one that has stopped the agent. */
   save(job: TrimRecord, change: Partial<TrimRecord> = {}): TrimRecord {
-    const { store, outbox } = this.#core;
-    store.trims.save(Object.assign(job, change));
-    if (isUnfinished(job) && !job.reason) outbox.pauses.set(job.sessionId, `Waiting for the ${job.action}`);
-    else outbox.pauses.delete(job.sessionId);
-    this.#lifecycle.get(job.sessionId)?.courier.pump();
+    const { db, queue } = this.#core;
+    const next = { ...job, ...change };
+    const outlastsAgent = next.stopped !== undefined;
+    const hold = { owner: HOLD, reason: `Waiting for the ${job.action}`, yieldsToBackground: true, outlastsAgent };
+    db.transaction(() => {
+      this.#table.save(next);
+      db.afterCommit(() => Object.assign(job, change));
+      if (isUnfinished(next) && (!next.reason || outlastsAgent)) queue.hold(job.sessionId, hold);
+      else queue.release(job.sessionId, HOLD);
+    });
     return job;
   }
 
-  /** Takes the job as far as it can go now. Call it in the session's turn. */
+  /** Takes the job as far as it can go now. Call it under the session's lock. */
   async advance(job: TrimRecord): Promise<void> {
     try {
-      const live = this.#lifecycle.get(job.sessionId) ?? (await this.#lifecycle.retake(job.sessionId));
+      const live = await this.#core.lifecycle.retake(job.sessionId);
       const record = live?.record ?? this.#core.records.get(job.sessionId);
       if (record.conversationId !== job.conversationId)
         throw new CodeTapError("conflict", "The session moved to another conversation first, so nothing was changed.");
       if (!live) await this.#withNoAgent(job, record);
-      else if (job.stopped && job.stopped.launchId !== live.running.stored.id) this.#finish(job);
+      else if (job.stopped && job.stopped.launchId !== live.launchId) this.#finish(job);
       else await this.#withAgent(job, live);
     } catch (error) {
       this.#fail(job, error);
@@ -52,41 +56,37 @@ export class Jobs {
   }
 
   async #withNoAgent(job: TrimRecord, record: SessionRecord): Promise<void> {
-    const restarts = job.stopped !== undefined && Date.now() - job.stopped.at < RESTART_WITHIN_MS;
+    const restarts = job.stopped !== undefined && this.#core.clock.now() - job.stopped.at < RESTART_WITHIN_MS;
     await this.#write(job, record);
-    const launch = async (): Promise<void> => (await prepareRelaunch(this.#core, this.#lifecycle, record))();
+    const launch = async (): Promise<void> => (await this.#core.sessions.prepareRestart(record))();
     // The user may have resumed it by hand while the daemon was away.
     if (restarts && job.code !== "open_elsewhere") await this.#relaunch(job, launch);
     this.#finish(job);
   }
 
-  async #withAgent(job: TrimRecord, live: LiveSession): Promise<void> {
+  async #withAgent(job: TrimRecord, live: LiveView): Promise<void> {
     // An earlier daemon may have died just before it stopped the agent.
     if (job.state === "running") this.save(job, { state: "waiting", stopped: undefined });
     // A headless run ends by itself.
-    if (!live.isAtRest || live.running.headless) return;
+    if (!live.isAtRest || live.isHeadless) return;
     const obstacle = await obstacleTo(job, live);
     if (obstacle.reason !== job.reason) this.save(job, obstacle);
     if (obstacle.reason) return;
     if (job.action === "trim" && (await this.#chosen(job, live.record)).length === 0)
       return void this.save(job, { state: "done", trimmed: totalOf([]) });
-    const launch = await prepareRelaunch(this.#core, this.#lifecycle, live.record);
+    const restart = await this.#core.sessions.prepareRestart(live.record);
     // Meanwhile the desk may have been attached, or have begun a draft or a turn.
     const late = await obstacleTo(job, live);
     if (late.reason) return void this.save(job, late);
     if (!live.isAtRest || live.record.conversationId !== job.conversationId) return;
-    const queue = this.#core.outbox.unsettled(job.sessionId).flatMap(({ id, held }) => (held ? [] : id));
-    this.save(job, { state: "running", stopped: { at: Date.now(), launchId: live.running.stored.id, queue } });
-    await this.#lifecycle.replace(live, async () => {
-      await this.#write(job, live.record);
-      await this.#relaunch(job, launch);
-    });
+    this.save(job, { state: "running", stopped: { at: this.#core.clock.now(), launchId: live.launchId } });
+    await this.#relaunch(job, () => restart(() => this.#write(job, live.record)));
     this.#finish(job);
   }
 
   /** A failure is noted and not thrown: a stopped agent must start again whatever became of the file. */
   async #write(job: TrimRecord, record: SessionRecord): Promise<void> {
-    const checkFree = (): Promise<void> => refuseIfHeld(this.#core, this.#lifecycle, record);
+    const checkFree = (): Promise<void> => refuseIfHeld(this.#core, record);
     const isFree = (): Promise<boolean> =>
       checkFree().then(
         () => true,
@@ -96,7 +96,7 @@ export class Jobs {
       const backups = backupsOf(this.#core, record);
       const number = job.number ?? (backups.numbers().at(-1) ?? 0) + 1;
       this.save(job, { state: "running", number, reason: undefined, needsConsent: undefined, code: undefined });
-      if (!job.stopped || !(await poll(isFree, LET_GO_MS, 100))) await checkFree();
+      if (!job.stopped || !(await poll(isFree, LET_GO_MS, 100, this.#core.clock))) await checkFree();
       const conversation = conversationOf(this.#core, record);
       if (!conversation) throw new CodeTapError("not_found", "The agent's file of this conversation is gone.");
       const rewrite = { conversation, backups, number, checkFree };
@@ -106,7 +106,8 @@ export class Jobs {
       this.save(job, { trimmed: job.trimmed ?? totalOf(calls), callIds, allUpTo: undefined });
       await trimFiles(rewrite, new Set(calls.map(({ callId }) => callId)));
     } catch (error) {
-      this.#core.store.trims.save(Object.assign(job, failure(job, error)));
+      Object.assign(job, failure(job, error));
+      ifRoom(() => this.#table.save(job));
     }
   }
 
@@ -128,14 +129,9 @@ export class Jobs {
   }
 
   #finish(job: TrimRecord): void {
-    const { outbox, log } = this.#core;
     const { sessionId, action, trimmed, code } = job;
-    // A daemon that started while the agent was stopped has held the queue, as for any agent that ended.
-    const queue = this.#lifecycle.get(sessionId) ? (job.stopped?.queue ?? []) : [];
-    for (const message of outbox.unsettled(sessionId))
-      if (message.held && queue.includes(message.id)) outbox.update(message, { held: undefined });
     this.save(job, code ? { state: "failed", trimmed: undefined } : { state: "done" });
-    log.info({ sessionId, action, trimmed, code }, "A trim ended");
+    this.#core.log.info({ sessionId, action, trimmed, code }, "A trim ended");
   }
 
   #fail(job: TrimRecord, error: unknown): void {
@@ -150,11 +146,10 @@ export function isUnfinished({ state }: TrimRecord): boolean {
 }
 
 /** What keeps an idle agent from being restarted. */
-async function obstacleTo(job: TrimRecord, live: LiveSession): Promise<Pick<TrimRecord, "reason" | "needsConsent">> {
-  const { terminal } = live.running;
-  if (!terminal) return { reason: "It waits for the agent to be quit, since that was started by hand." };
-  const warnings = (await restartWarnings(live)).filter((warning) => !job.accepted.includes(warning));
-  if (job.byAgent && terminal.attached) warnings.unshift("The restart interrupts the terminal that is attached.");
+async function obstacleTo(job: TrimRecord, live: LiveView): Promise<Pick<TrimRecord, "reason" | "needsConsent">> {
+  if (live.isByHand) return { reason: "It waits for the agent to be quit, since that was started by hand." };
+  const warnings = (await live.restartWarnings()).filter((warning) => !job.accepted.includes(warning));
+  if (job.byAgent && live.desk?.isAttached) warnings.unshift("The restart interrupts the terminal that is attached.");
   return warnings.length > 0
     ? { reason: warnings.join(" "), needsConsent: true }
     : { reason: undefined, needsConsent: undefined };

@@ -1,13 +1,11 @@
+import { needFacet } from "../adapters/facets.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import { CACHE_COST } from "../protocol/trim-text.ts";
 import type { TrimBody, TrimConsent, TrimJob, TrimListing } from "../protocol/trim.ts";
-import type { Core } from "../sessions/core.ts";
-import type { Lifecycle } from "../sessions/lifecycle.ts";
-import { restartWarnings } from "../sessions/restart.ts";
-import type { SessionRecord } from "../store/sessions.ts";
-import type { TrimRecord } from "../store/trims.ts";
+import type { CoreApi, SessionRecord } from "../sessions/api.ts";
+import { type TrimRecord, TrimTable } from "./table.ts";
 import { Alarm } from "../system/async.ts";
-import { backupsOf, conversationOf } from "./files.ts";
+import { backupsOf, conversationOf, pruneBackups } from "./files.ts";
 import { isUnfinished, Jobs } from "./jobs.ts";
 import { survey, totalOf } from "./survey.ts";
 import type { WeighedCall } from "./survey.ts";
@@ -17,21 +15,22 @@ const LOOK_AGAIN_MS = 2000;
 
 /** Lists, trims and restores the tool output in a session's context. A session has one job at a time. */
 export class Trims {
-  readonly #core: Core;
-  readonly #lifecycle: Lifecycle;
+  readonly #core: CoreApi;
+  readonly #table: TrimTable;
   readonly #jobs: Jobs;
   /** The sessions that have a job, and whether a look at it is due already. */
   readonly #open = new Map<string, boolean>();
-  readonly #lookAgain = new Alarm(() => this.#lookAtAll());
+  readonly #lookAgain: Alarm;
   #unsubscribe: (() => void) | undefined;
 
   /** Make it before agents are taken over, so that their queues wait for what an earlier daemon left unfinished. */
-  constructor(core: Core, lifecycle: Lifecycle) {
+  constructor(core: CoreApi) {
     this.#core = core;
-    this.#lifecycle = lifecycle;
-    this.#jobs = new Jobs(core, lifecycle);
-    for (const job of core.store.trims.unfinished()) this.#open.set(this.#jobs.save(job).sessionId, false);
-    lifecycle.afterEnd(({ id }) => this.#advance(id));
+    this.#table = new TrimTable(core.db);
+    this.#jobs = new Jobs(core, this.#table);
+    this.#lookAgain = new Alarm(() => this.#lookAtAll(), core.clock);
+    for (const job of this.#table.unfinished()) this.#open.set(this.#jobs.save(job).sessionId, false);
+    core.lifecycle.afterEnd(({ id }) => this.#advance(id));
   }
 
   /** Call it once the agents of an earlier daemon have been found again. */
@@ -50,7 +49,15 @@ export class Trims {
 
   /** Resolves once what is being written is finished, and its agent runs again. */
   async settled(): Promise<void> {
-    await Promise.all([...this.#open.keys()].map((id) => this.#lifecycle.inTurn(id, async () => undefined)));
+    await Promise.all([...this.#open.keys()].map((id) => this.#core.locks.withLock(id, async () => undefined)));
+  }
+
+  hasJob(sessionId: string): boolean {
+    return this.#table.unfinished().some((job) => job.sessionId === sessionId);
+  }
+
+  pruneBackups(): void {
+    pruneBackups(this.#core, (id) => this.hasJob(id));
   }
 
   async list(id: string, limit: number): Promise<TrimListing> {
@@ -61,7 +68,7 @@ export class Trims {
       calls: calls.slice(0, limit).map(({ callId: _callId, ids: _ids, endedAt: _endedAt, ...call }) => call),
       total: totalOf(calls),
       undoable: backupsOf(this.#core, record).numbers().length,
-      cost: [CACHE_COST, this.#core.agents.adapter(record.adapter).trim.cost].filter(Boolean).join(" "),
+      cost: [CACHE_COST, this.#core.agents.adapter(record.adapter).trim?.cost].filter(Boolean).join(" "),
       warnings: await this.#warnings(record.id),
       inheritsFrom: conversation?.inheritsFrom,
       job: this.job(record.id),
@@ -70,7 +77,7 @@ export class Trims {
 
   job(id: string): TrimJob | undefined {
     const record = this.#record(id);
-    const job = this.#core.store.trims.find(record.id);
+    const job = this.#table.find(record.id);
     // What was trimmed before a `/clear` says nothing about this conversation.
     return job && (job.state !== "done" || job.conversationId === record.conversationId) ? describe(job) : undefined;
   }
@@ -78,13 +85,13 @@ export class Trims {
   /** Resolves when it is done, or as soon as it has to wait. One that waits already takes these calls too. */
   trim(id: string, { items = [], all, force }: TrimBody, byAgent: boolean): Promise<TrimJob> {
     // An agent means what it has seen. The user means whatever is there when the turn ends.
-    const allUpTo = all ? (byAgent ? Date.now() : Number.MAX_SAFE_INTEGER) : undefined;
-    return this.#inTurn(id, async (record, waiting) => {
+    const allUpTo = all ? (byAgent ? this.#core.clock.now() : Number.MAX_SAFE_INTEGER) : undefined;
+    return this.#withLock(id, async (record, waiting) => {
       if (waiting?.action === "undo") throw inTheWay(waiting);
       const conversation = conversationOf(this.#core, record);
       const calls = conversation ? await survey(conversation) : [];
       const named = items.map((item) => findCall(calls, item));
-      const mayGrow = all && this.#lifecycle.get(record.id)?.isAtRest === false;
+      const mayGrow = all && this.#core.lifecycle.get(record.id)?.isAtRest === false;
       if (!mayGrow && (all ? calls : named).every(({ bytes }) => bytes === 0))
         return { action: "trim", state: "done", byAgent, trimmed: totalOf([]) };
       return this.#begin(record, {
@@ -99,7 +106,7 @@ export class Trims {
 
   /** Puts back what the last trim took out. */
   undo(id: string, { force }: TrimConsent): Promise<TrimJob> {
-    return this.#inTurn(id, async (record, waiting) => {
+    return this.#withLock(id, async (record, waiting) => {
       if (waiting) throw inTheWay(waiting);
       const number = backupsOf(this.#core, record).numbers().at(-1);
       if (number === undefined) throw new CodeTapError("not_found", "This conversation has no trim to undo.");
@@ -110,14 +117,14 @@ export class Trims {
 
   /** The user's word that the waiting job may restart the agent, whatever that costs now. */
   allow(id: string): Promise<TrimJob> {
-    return this.#inTurn(id, async (record, waiting) => {
+    return this.#withLock(id, async (record, waiting) => {
       if (!waiting) throw nothingWaits();
       return this.#begin(record, { ...waiting, byAgent: false, accepted: await this.#consent(record.id, true) });
     });
   }
 
   cancel(id: string): Promise<TrimJob> {
-    return this.#inTurn(id, async (_, waiting) => {
+    return this.#withLock(id, async (_, waiting) => {
       if (!waiting) throw nothingWaits();
       return describe(this.#jobs.save(waiting, { state: "cancelled", reason: undefined, needsConsent: undefined }));
     });
@@ -139,7 +146,7 @@ export class Trims {
 
   /** Gives the warnings that the user accepts. */
   async #consent(sessionId: string, force = false): Promise<string[]> {
-    if (this.#lifecycle.get(sessionId)?.running.stored.guest) {
+    if (this.#core.lifecycle.get(sessionId)?.isByHand) {
       throw new CodeTapError(
         "open_elsewhere",
         "This agent was started by hand, so CodeTap cannot restart it. Quit it, then trim.",
@@ -151,16 +158,16 @@ export class Trims {
   }
 
   async #warnings(sessionId: string, midTurnToo = false): Promise<string[]> {
-    const live = this.#lifecycle.get(sessionId);
+    const live = this.#core.lifecycle.get(sessionId);
     // A command of the running turn is not one in the background, and may have ended by the turn's end.
-    return live?.running.terminal && (midTurnToo || live.isAtRest) ? restartWarnings(live) : [];
+    return live && !live.isByHand && (midTurnToo || live.isAtRest) ? live.restartWarnings() : [];
   }
 
-  /** Launches, ends and jobs of one session take turns. */
-  #inTurn<T>(id: string, work: (record: SessionRecord, waiting: TrimRecord | undefined) => Promise<T>): Promise<T> {
+  /** A session's launches, ends and jobs share one lock. */
+  #withLock<T>(id: string, work: (record: SessionRecord, waiting: TrimRecord | undefined) => Promise<T>): Promise<T> {
     const { id: sessionId } = this.#record(id);
-    return this.#lifecycle.inTurn(sessionId, () => {
-      const job = this.#core.store.trims.find(sessionId);
+    return this.#core.locks.withLock(sessionId, () => {
+      const job = this.#table.find(sessionId);
       return work(this.#record(sessionId), job && isUnfinished(job) ? job : undefined);
     });
   }
@@ -177,20 +184,21 @@ export class Trims {
       this.#open.set(sessionId, false);
       return this.#advance(sessionId);
     };
-    this.#lifecycle
-      .inTurn(sessionId, look)
+    this.#core.locks
+      .withLock(sessionId, look)
       .catch((error: unknown) => this.#core.log.error({ err: error, sessionId }, "Could not go on with a trim"));
   }
 
   async #advance(sessionId: string): Promise<void> {
-    const job = this.#core.store.trims.find(sessionId);
+    const job = this.#table.find(sessionId);
     if (job && isUnfinished(job)) await this.#jobs.advance(job);
     else this.#open.delete(sessionId);
   }
 
   #record(id: string): SessionRecord {
     const record = this.#core.records.get(id);
-    return this.#lifecycle.get(record.id)?.record ?? record;
+    needFacet(this.#core.agents.adapter(record.adapter), "trim");
+    return this.#core.lifecycle.get(record.id)?.record ?? record;
   }
 }
 

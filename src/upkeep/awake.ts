@@ -1,5 +1,4 @@
-import type { Core } from "../sessions/core.ts";
-import type { Lifecycle } from "../sessions/lifecycle.ts";
+import type { CoreApi } from "../sessions/api.ts";
 import { Alarm } from "../system/async.ts";
 import type { Env } from "../system/home.ts";
 import type { Log } from "../system/log.ts";
@@ -76,11 +75,10 @@ export class Awake {
 }
 
 /** Returns the function that stops it. A task's set-up and checks count as work. */
-export function keepAwake({ config, hub, store, log }: Core, lifecycle: Lifecycle, env: Env): () => void {
+export function keepAwake({ config, hub, lifecycle, log }: CoreApi, env: Env, runsCommands: () => boolean): () => void {
   const power = config.keepAwake ? findPower(env) : undefined;
   if (!power) return () => undefined;
   const awake = new Awake(power, env, log);
-  const runsCommands = (): boolean => store.tasks.all().some(({ phase }) => ["preparing", "checking"].includes(phase));
   let hasCommands = runsCommands();
   const update = (): void => {
     const live = lifecycle.all();

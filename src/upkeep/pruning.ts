@@ -1,20 +1,18 @@
-import type { Core } from "../sessions/core.ts";
-import type { Lifecycle } from "../sessions/lifecycle.ts";
+import type { CoreApi } from "../sessions/api.ts";
 import { Alarm } from "../system/async.ts";
-import { pruneBackups } from "../trim/files.ts";
-import type { Uploads } from "../uploads/uploads.ts";
 
 const EVERY_MS = 6 * 3600_000;
 
-/** Deletes old uploads and backups, at the start and then a few times a day. */
+/** Deletes what is old, at the start and then a few times a day. */
 export class Pruning {
-  readonly #core: Core;
+  readonly #core: CoreApi;
   readonly #steps: (() => void)[];
-  readonly #next = new Alarm(() => this.start());
+  readonly #next: Alarm;
 
-  constructor(core: Core, lifecycle: Lifecycle, uploads: Uploads) {
+  constructor(core: CoreApi, steps: (() => void)[]) {
+    this.#next = new Alarm(() => this.start(), core.clock);
     this.#core = core;
-    this.#steps = [() => uploads.sweep(), () => this.#pruneCopies(), () => pruneBackups(core, lifecycle)];
+    this.#steps = [...steps, () => this.#pruneCopies()];
   }
 
   start(): void {
@@ -33,8 +31,8 @@ export class Pruning {
   }
 
   #pruneCopies(): void {
-    const { store, agents } = this.#core;
-    for (const { adapter, homeVariables } of store.sessions.homes())
+    const { records, agents } = this.#core;
+    for (const { adapter, homeVariables } of records.table.homes())
       agents.adapters.find(({ id }) => id === adapter)?.leftovers?.prune(homeVariables);
   }
 }

@@ -3,7 +3,7 @@ import { basename, dirname, extname, join, parse } from "node:path";
 import { CodeTapError } from "../protocol/errors.ts";
 import { PDF, UPLOAD_LIMIT, uploadTooLarge } from "../protocol/upload-rules.ts";
 import type { StoredUpload } from "../protocol/upload.ts";
-import type { Outbox } from "../sessions/outbox.ts";
+import type { CoreApi } from "../sessions/api.ts";
 import { listFolder, makePrivateFolder, removeIfEmpty, removeOlder, writeAtomic } from "../system/files.ts";
 import { UPLOADS_KEPT_MS, uploadsFolder } from "../system/home.ts";
 import type { Home } from "../system/home.ts";
@@ -20,11 +20,11 @@ const MEDIA_TYPES: Record<string, string> = {
 /** Pictures and PDFs on their way to agents. Each is a folder in CodeTap's home, so no project is touched. */
 export class Uploads {
   readonly #home: Home;
-  readonly #outbox: Pick<Outbox, "unsettled">;
+  readonly #outbox: Pick<CoreApi["outbox"], "unsettled">;
   readonly #pdfProgram: string;
 
   /** `pdfProgram` is the built `pdf-text.ts`. */
-  constructor(home: Home, outbox: Pick<Outbox, "unsettled">, pdfProgram: string) {
+  constructor(home: Home, outbox: Pick<CoreApi["outbox"], "unsettled">, pdfProgram: string) {
     this.#pdfProgram = pdfProgram;
     this.#home = home;
     this.#outbox = outbox;

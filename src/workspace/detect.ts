@@ -1,19 +1,19 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import type { Adapter } from "../adapters/adapter.ts";
+import type { With } from "../adapters/facets.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import { topOf } from "../system/git.ts";
 import type { Env } from "../system/home.ts";
 
 export interface Clues {
   /** The agent that calls. */
-  caller?: Adapter;
+  caller?: { id: string };
   /** The names of the caller's variables. */
   variables: string[];
 }
 
 export interface Detected {
-  adapter: Adapter;
+  adapter: With<"projectInit">;
   reason: string;
 }
 
@@ -32,14 +32,18 @@ export function workspaceRoot(cwd: string, env: Env): string {
 }
 
 /** The best kind of evidence decides alone, so that a stray key adds no second agent to a project. */
-export function detectAgents(adapters: readonly Adapter[], root: string, { caller, variables }: Clues): Detected[] {
-  const kinds: ((adapter: Adapter) => string | false | undefined)[] = [
-    ({ workspace }) => {
+export function detectAgents(
+  adapters: readonly With<"projectInit">[],
+  root: string,
+  { caller, variables }: Clues,
+): Detected[] {
+  const kinds: ((adapter: With<"projectInit">) => string | false | undefined)[] = [
+    ({ projectInit: workspace }) => {
       const sign = workspace.signs.find((name) => fs.existsSync(join(root, name)));
       return sign && `the project has ${sign}`;
     },
-    (adapter) => adapter === caller && "it is the calling agent",
-    ({ workspace }) => {
+    (adapter) => adapter.id === caller?.id && "it is the calling agent",
+    ({ projectInit: workspace }) => {
       const name = variables.find((variable) => workspace.variables.test(variable));
       return name && `${name} is set`;
     },

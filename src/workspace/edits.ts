@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Adapter } from "../adapters/adapter.ts";
+import type { With } from "../adapters/facets.ts";
 import { guardCommand, guardWords } from "../adapters/shared/guard-hook.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { FileAction } from "../protocol/init.ts";
@@ -41,7 +41,7 @@ export function line(file: ProjectFile, wanted: string): Edit {
 }
 
 /** Adds each of our hooks that is not there. One that the user has changed stays as it is. */
-export function hooks(file: ProjectFile, { id, workspace }: Adapter): Edit {
+export function hooks(file: ProjectFile, { id, projectInit: workspace }: With<"projectInit">): Edit {
   const { events, matcher, keys } = workspace.hooks;
   let text = file.text ?? "";
   let isChanged = false;

@@ -1,7 +1,7 @@
-import type { Adapter } from "../adapters/adapter.ts";
+import { hasFacet, needFacet, type With } from "../adapters/facets.ts";
+import type { CoreApi } from "../sessions/api.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { AgentInit, InitReport } from "../protocol/init.ts";
-import type { Agents } from "../sessions/agents.ts";
 import type { Env } from "../system/home.ts";
 import { conventionsOf } from "./conventions.ts";
 import { detectAgents, workspaceRoot } from "./detect.ts";
@@ -21,7 +21,7 @@ export interface InitOptions extends Clues {
 }
 
 /** Gives a project's agents their conventions, skills and hooks. One agent's failure does not stop the others. */
-export async function initWorkspace(agents: Agents, options: InitOptions): Promise<InitReport> {
+export async function initWorkspace(agents: CoreApi["agents"], options: InitOptions): Promise<InitReport> {
   const { env, dryRun = false } = options;
   const root = workspaceRoot(options.cwd, env);
   const chosen = chooseAgents(agents, root, options);
@@ -34,7 +34,7 @@ export async function initWorkspace(agents: Agents, options: InitOptions): Promi
         if (text !== undefined && !dryRun) file.write(text);
         done.files.push({ path: file.name, action });
       }
-      return { ...done, note: adapter.workspace.note };
+      return { ...done, note: adapter.projectInit.note };
     } catch (error) {
       const fix = error instanceof CodeTapError ? "" : ". Mend that, and try again.";
       return { ...done, ok: false, error: messageOf(error) + fix };
@@ -43,18 +43,21 @@ export async function initWorkspace(agents: Agents, options: InitOptions): Promi
   return { root, dryRun, agents: chosen.map(setUp) };
 }
 
-function chooseAgents(agents: Agents, root: string, options: InitOptions): Detected[] {
-  const named = [...new Set(options.adapters)].map((id) => ({ adapter: agents.adapter(id), reason: "it was named" }));
-  const found = named.length > 0 ? named : detectAgents(agents.adapters, root, options);
+function chooseAgents(agents: CoreApi["agents"], root: string, options: InitOptions): Detected[] {
+  const named = [...new Set(options.adapters)].map((id) => ({
+    adapter: needFacet(agents.adapter(id), "projectInit"),
+    reason: "it was named",
+  }));
+  const found = named.length > 0 ? named : detectAgents(agents.adapters.filter(hasFacet("projectInit")), root, options);
   if (found.length > 0) return found;
   const adapter = agents.byDefault(options.env);
-  if (adapter) return [{ adapter, reason: "it is the default agent" }];
+  if (adapter) return [{ adapter: needFacet(adapter, "projectInit"), reason: "it is the default agent" }];
   const ids = agents.adapters.map(({ id }) => id).join(", ");
   throw new CodeTapError("bad_request", `Nothing shows which agent this project uses. Name its adapter: ${ids}.`);
 }
 
-function plan(adapter: Adapter, root: string, env: Env, conventions: string): Edit[] {
-  const { workspace } = adapter;
+function plan(adapter: With<"projectInit">, root: string, env: Env, conventions: string): Edit[] {
+  const workspace = adapter.projectInit;
   const open = (name: string): ProjectFile => new ProjectFile(root, name, "instructions");
   const place = workspace.conventions(root, env);
   return [

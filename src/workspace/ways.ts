@@ -2,7 +2,7 @@ import type { Adapter } from "../adapters/adapter.ts";
 
 type Capability = "planMode" | "subagents" | "agentTeams" | "worktrees";
 /** Undefined is an MCP client that we do not know, which is taken to have none. */
-type Agent = Pick<Adapter, "displayName" | "capabilities" | "workspace"> | undefined;
+type Agent = Pick<Adapter, "displayName" | "capabilities" | "projectInit"> | undefined;
 
 interface Way {
   name: string;
@@ -55,7 +55,7 @@ const WAYS: [Capability, Way][] = [
 
 /** How this agent carries a spec out: with each capability that it has, and inline for each that it lacks. */
 export function waysOf(agent: Agent): string[] {
-  const tools: Partial<Record<Capability, string>> = agent?.workspace.tools ?? {};
+  const tools: Partial<Record<Capability, string>> = agent?.projectInit?.tools ?? {};
   return WAYS.map(([key, way]) => (agent?.capabilities[key] ? way.using(tools[key]) : way.inline));
 }
 

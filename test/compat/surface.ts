@@ -78,6 +78,13 @@ export function rowsOf(db: Database): Record<string, object[]> {
   return Object.fromEntries(tables.map(({ name }) => [name, db.all<object>(`SELECT * FROM ${name} ORDER BY rowid`)]));
 }
 
+/** With each row's `details` parsed, since a migration may add to those. */
+export function factsOf(db: Database): Record<string, object[]> {
+  const parse = (row: object): object =>
+    "details" in row ? { ...row, details: JSON.parse(String(row.details)) as unknown } : row;
+  return Object.fromEntries(Object.entries(rowsOf(db)).map(([table, rows]) => [table, rows.map(parse)]));
+}
+
 /** Starts a world's daemon on a copy of a stored database, and gives what it then shows of it. */
 export async function shownOf(world: World, database: string): Promise<object> {
   world.sandbox.makeFolder(dirname(world.paths.database));

@@ -61,6 +61,16 @@ export const anthropic: Dialect = {
     };
   },
   errorBody: (status, message) => ({ type: "error", error: { type: ERROR_TYPES[status] ?? "api_error", message } }),
+  limit: (resetsAt) => ({
+    headers: {
+      "anthropic-ratelimit-unified-status": "rejected",
+      "anthropic-ratelimit-unified-reset": resetsAt,
+      "anthropic-ratelimit-unified-representative-claim": "five_hour",
+      "anthropic-ratelimit-unified-5h-utilization": "1.0",
+      "anthropic-ratelimit-unified-5h-reset": resetsAt,
+    },
+    body: anthropic.errorBody(429, "scripted limit"),
+  }),
 };
 
 function partsOf(content: Content = []): Part[] {

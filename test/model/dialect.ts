@@ -42,6 +42,8 @@ export type Dialect = {
   path: RegExp;
   read(body: unknown, path: string): Exchange;
   errorBody(status: number, message: string): object;
+  /** What goes with the 429 for a plan that is used up until this time, in seconds since the epoch. */
+  limit(resetsAt: number): { headers: Record<string, string | number>; body: object };
 };
 
 export function text(value: string): TextBlock {

@@ -18,6 +18,7 @@ type Body = {
 const PATH = /^\/v1beta\/models\/([^:]+):(streamGenerateContent|generateContent)$/;
 const INJECTED = /^\s*(<(session_context|hook_context|state_snapshot)>|User has manually exited Plan Mode)/;
 const REFERENCED_FILES = "--- Content from referenced files ---";
+const RPC = "type.googleapis.com/google.rpc";
 const PLAN_FILE = "plan.md";
 const USAGE = { promptTokenCount: 12_000, candidatesTokenCount: 20, totalTokenCount: 12_020 };
 const STATUS_NAMES: Record<number, string> = {
@@ -51,6 +52,14 @@ export const google: Dialect = {
     };
   },
   errorBody: (code, message) => ({ error: { code, message, status: STATUS_NAMES[code] ?? "INTERNAL" } }),
+  limit(resetsAt) {
+    const details = [
+      { "@type": `${RPC}.QuotaFailure`, violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel" }] },
+      { "@type": `${RPC}.RetryInfo`, retryDelay: `${resetsAt - Math.floor(Date.now() / 1000)}s` },
+    ];
+    const error = { code: 429, message: "scripted limit", status: STATUS_NAMES[429], details };
+    return { headers: {}, body: { error } };
+  },
 };
 
 function entriesOf({ role, parts = [] }: Content): Entry[] {

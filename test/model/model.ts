@@ -66,8 +66,11 @@ export async function startModel({ improvise = plainReply }: ModelOptions = {}):
       const body = await json(request);
       const exchange = dialect.read(body, path);
       const answer = await decide(exchange, summarise(dialect, exchange, body));
-      if (typeof answer !== "number") await exchange.send(response, answer);
-      else sendJson(response, answer, dialect.errorBody(answer, `scripted error ${answer}`));
+      if (Array.isArray(answer)) return await exchange.send(response, answer);
+      if (typeof answer === "number")
+        return sendJson(response, answer, dialect.errorBody(answer, `scripted error ${answer}`));
+      const limit = dialect.limit(answer.resetsAt);
+      sendJson(response, 429, limit.body, limit.headers);
     } catch (error) {
       if (response.headersSent) response.destroy();
       else sendJson(response, 400, dialect.errorBody(400, `bad directive or request: ${String(error)}`));

@@ -41,6 +41,14 @@ export const openai: Dialect = {
     };
   },
   errorBody: (_status, message) => ({ error: { message, type: "scripted_error" } }),
+  limit: (resetsAt) => ({
+    headers: {
+      "x-codex-primary-used-percent": 100,
+      "x-codex-primary-window-minutes": 300,
+      "x-codex-primary-reset-at": resetsAt,
+    },
+    body: { error: { type: "usage_limit_reached", plan_type: "plus", resets_at: resetsAt } },
+  }),
 };
 
 function entriesOf({ type, role, content, output }: Item): Entry[] {

@@ -13,7 +13,9 @@
 //   plan:TEXT            propose a plan; the agent must be in plan mode
 //   sub:DIRECTIVE        start a subagent with that prompt
 //   call:TOOL JSON       call any tool, by the agent's name for it
+//   calls:N TOOL JSON    call it N times in one reply
 //   fail:CODE            answer with that HTTP status
+//   limit:SECONDS        answer that the plan is used up until that time since the epoch
 //
 // Tool results are answered "done", and a prompt with no directive "ok".
 import { setTimeout as sleep } from "node:timers/promises";
@@ -23,10 +25,10 @@ import type { Gates } from "./gates.ts";
 /** One model call of a turn. `results` has the tool results since the prompt. */
 export type Turn = { prompt: string; results: string[]; moves: Moves };
 
-/** A reply, or an HTTP status to fail with. */
-export type Answer = Reply | number;
+/** A reply, an HTTP status to fail with, or a plan's limit. */
+export type Answer = Reply | number | { resetsAt: number };
 
-const DIRECTIVE = /^(?:ask$|(?:say|slow|hold|mute|think|runs?|write|ask|plan|sub|call|fail):)/;
+const DIRECTIVE = /^(?:ask$|(?:say|slow|hold|mute|think|runs?|write|ask|plan|sub|call|fail|limit|calls):)/;
 const COLOUR: Question = { header: "Colour", question: "Which colour?", options: ["Red", "Blue"] };
 
 export function currentTurn(entries: Entry[], moves: Moves): Turn {
@@ -75,6 +77,13 @@ export async function followDirective(turn: Turn, gates: Gates): Promise<Answer 
       const [name, json] = splitOnce(argument, " ");
       return moves.call(name, JSON.parse(json || "{}"));
     }
+    case "calls": {
+      const [count, rest] = splitOnce(argument, " ");
+      const [name, json] = splitOnce(rest, " ");
+      return Array.from({ length: Number(count) }, () => moves.call(name, JSON.parse(json || "{}"))).flat();
+    }
+    case "limit":
+      return { resetsAt: Number(argument) };
     default:
       if (!/^[45]\d\d$/.test(argument)) throw new Error(`${directive} names no error status`);
       return Number(argument);

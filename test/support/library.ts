@@ -10,7 +10,8 @@ export async function libraryOf(world: World): Promise<typeof Library & { codeta
   // With no daemon there, `connect` would start one with this machine's environment.
   await world.api.health();
   // Whoever runs the tests may be an agent, and the library would then have an agent's rights.
-  for (const { signature } of ADAPTERS) delete process.env[signature.variable];
+  for (const { signature } of ADAPTERS.flatMap(({ variables }) => variables ?? []))
+    delete process.env[signature.variable];
   const library = (await import(pathToFileURL(join(REPOSITORY, "dist", "library.js")).href)) as typeof Library;
   return { ...library, codetap: await library.connect({ home: world.codetapHome }) };
 }

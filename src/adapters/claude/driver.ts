@@ -53,6 +53,10 @@ export class ClaudeDriver implements Driver {
     this.#tui = context.terminal && new ClaudeTui(context, context.terminal, () => this.#file.hasDialog, refresh);
   }
 
+  get takesMessages(): boolean {
+    return this.#tui !== undefined;
+  }
+
   refresh(): void {
     if (this.#released) return;
     const { terminal, emit } = this.#context;

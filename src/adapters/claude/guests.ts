@@ -1,5 +1,5 @@
 import { parseJson } from "../../system/files.ts";
-import type { GuestSupport } from "../adapter.ts";
+import type { GuestSupport } from "../facets.ts";
 import { addHooks, guestCommand, removeHooks } from "../shared/settings-hooks.ts";
 import { ClaudeDriver } from "./driver.ts";
 import { CommonHook } from "./hooks.ts";

@@ -43,8 +43,6 @@ const Result = z.object({
 });
 
 export const claudeHeadless: HeadlessSupport = {
-  signInFix: "Run `claude auth login`.",
-
   async prepare(launch) {
     // With no terminal Claude does not ask, and runs the folder's hooks and MCP servers all the same.
     if (!launch.trust && !isTrusted(launch)) throw untrustedFolder("Claude Code", launch.cwd);

@@ -8,7 +8,8 @@ import { parseJson, readText } from "../../system/files.ts";
 import type { Env } from "../../system/home.ts";
 import { editJsonc, readJsonc, removeJsonc } from "../../system/jsonc.ts";
 import { runProgram } from "../../system/programs.ts";
-import type { Launch, McpSetup, McpSupport } from "../adapter.ts";
+import type { Launch } from "../adapter.ts";
+import type { McpSetup, McpSupport } from "../facets.ts";
 import { MCP_SERVER, mcpCommand, mcpScriptPath } from "../shared/mcp-script.ts";
 import { statePath, settingsPath } from "./paths.ts";
 

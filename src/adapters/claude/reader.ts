@@ -1,10 +1,11 @@
 import { COMPACTED, contentText, INTERRUPTED, readableError } from "../conversation/content.ts";
-import type { ConversationFormat, JsonRecord, RecordReader } from "../conversation/format.ts";
+import type { ConversationFormat, Ending, JsonRecord, RecordReader } from "../conversation/format.ts";
 import { type Image, imagesIn } from "../conversation/images.ts";
 import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { formatHunks, shellCall } from "../conversation/tool-call.ts";
 import type { ToolResult, Transcript } from "../conversation/transcript.ts";
 import { Chain } from "./reader-chain.ts";
+import { failedEnding } from "./reader-ends.ts";
 import { inlineSubagent, subagentFile } from "./reader-subagents.ts";
 import { classify, toolOutput, type UserText, userText } from "./reader-text.ts";
 import { AssistantRecord, type Block, BOOKKEEPING, QueuedCommand, ToolUseResult, UserRecord } from "./records.ts";
@@ -38,6 +39,10 @@ class ClaudeReader {
   readonly #summaries = new Map<string, string | undefined>();
   #named = false;
   #lastShell: string | undefined;
+  /** The turn has had its end, so the record of its duration says nothing more. */
+  #hasEnded = false;
+  /** A call was denied, and the model has not spoken since. */
+  #wasDenied = false;
 
   constructor(transcript: Transcript) {
     this.#transcript = transcript;
@@ -95,7 +100,9 @@ class ClaudeReader {
     const results = blocks.filter((block) => block.type === "tool_result");
     for (const block of results) {
       const extras = { images: imagesIn(block.content), agentId: stringField(record.toolUseResult, "agentId") };
-      this.#transcript.finishCall(block.tool_use_id ?? "", { ...toolResult(block, record), ...extras });
+      const result = toolResult(block, record);
+      this.#wasDenied ||= result.status === "denied";
+      this.#transcript.finishCall(block.tool_use_id ?? "", { ...result, ...extras });
     }
     const typed = record.origin?.kind === "human";
     if (results.length === 0) {
@@ -119,6 +126,8 @@ class ClaudeReader {
       if (typeof tokens === "number") this.#transcript.learn({ usage: { contextTokens: tokens } });
     } else if (record.subtype === "informational") {
       this.#transcript.addNotice(uuid, record.level === "error" ? "error" : "info", content);
+    } else if (record.subtype === "turn_duration" && !this.#hasEnded) {
+      this.#end({ outcome: "completed" });
     }
     this.#chain.addBookkeeping(uuid, parent);
   }
@@ -137,6 +146,7 @@ class ClaudeReader {
     switch (shown.type) {
       case "prompt":
         this.#chain.addPrompt();
+        this.#goOn();
         return transcript.addPrompt(id, shown.text, images);
       case "shell":
         this.#chain.addPrompt();
@@ -144,10 +154,12 @@ class ClaudeReader {
         transcript.cancelOpenCalls();
         return transcript.startCall({ id, name: "!", input: { command: shown.text } }, shellCall("!", shown.text));
       case "shell-output":
-        return transcript.finishCall(this.#lastShell ?? "", { status: "done", output: shown.text });
+        transcript.finishCall(this.#lastShell ?? "", { status: "done", output: shown.text });
+        return this.#end({ outcome: "completed" });
       case "interrupt":
         transcript.cancelOpenCalls();
-        return transcript.addNotice(id, "info", INTERRUPTED);
+        transcript.addNotice(id, "info", INTERRUPTED);
+        return this.#end({ outcome: "interrupted", ...(this.#wasDenied && { cause: "denied" }) });
       case "notice":
         return transcript.addNotice(id, "info", shown.text);
       case "error":
@@ -161,19 +173,38 @@ class ClaudeReader {
     if (!record) return;
     const transcript = this.#transcript;
     const { content, model, usage } = record.message;
-    if (record.isApiErrorMessage) return transcript.addNotice(uuid, "error", readableError(contentText(content)));
+    if (record.isApiErrorMessage) {
+      const reason = readableError(contentText(content));
+      transcript.addNotice(uuid, "error", reason);
+      return this.#end(failedEnding(record, reason));
+    }
     if (model === SYNTHETIC && contentText(content) === "No response requested.") return;
+    this.#goOn();
     for (const [index, { type, id: callId, name, input, text, thinking }] of content.entries()) {
       const id = index === 0 ? uuid : `${uuid}:${index}`;
-      if (type === "text" && text !== "(no content)") transcript.addText(id, "assistant", text ?? "");
+      if (type === "text" && text?.trim() && record.isAbortedMidStream)
+        transcript.add({ id, kind: "assistant", text, interrupted: true });
+      else if (type === "text" && text !== "(no content)") transcript.addText(id, "assistant", text ?? "");
       else if (type === "thinking") transcript.addText(id, "thinking", thinking ?? "");
       else if (type === "tool_use" && callId && name) {
         transcript.startCall({ id: callId, name, input }, describeClaudeTool(name, input));
       }
     }
+    if (record.message.stop_reason === "end_turn" && content.some(({ type }) => type === "text"))
+      this.#end({ outcome: "completed" });
     if (model === SYNTHETIC) return;
     const contextTokens = Object.values(usage ?? {}).reduce<number>((sum, tokens) => sum + (tokens ?? 0), 0);
     transcript.learn({ model, usage: { contextTokens: contextTokens || undefined } });
+  }
+
+  #goOn(): void {
+    this.#hasEnded = false;
+    this.#wasDenied = false;
+  }
+
+  #end(ending: Ending): void {
+    this.#hasEnded = true;
+    this.#transcript.endTurn(ending);
   }
 }
 

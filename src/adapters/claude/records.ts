@@ -53,8 +53,13 @@ export const AssistantRecord = z.object({
     content: Content,
     model: maybeString,
     usage: maybe(TokenCounts),
+    stop_reason: maybeString,
   }),
+  isAbortedMidStream: maybeBoolean,
   isApiErrorMessage: maybeBoolean,
+  error: maybeString,
+  apiError: maybeString,
+  quotaLimits: maybe(z.object({ status: maybeString, resetsAt: maybeNumber })),
 });
 export type AssistantRecord = z.infer<typeof AssistantRecord>;
 

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { keychainProblem } from "../../system/keychain.ts";
 import { runProgram } from "../../system/programs.ts";
 import { randomHex } from "../../system/secrets.ts";
-import type { AgentRequest, DriverContext, Launch, SignInState } from "../adapter.ts";
+import type { AgentRequest, DriverContext, Launch } from "../adapter.ts";
+import type { SignInState } from "../facets.ts";
 
 const LOG_IN = "Run `claude auth login`.";
 const Memory = z.object({ signedIn: z.literal(true) });

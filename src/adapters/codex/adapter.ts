@@ -2,6 +2,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../system/files.ts";
 import type { Adapter } from "../adapter.ts";
+import { historyInFiles } from "../conversation/history.ts";
+import { askVersion } from "../shared/version.ts";
 import { CodexDriver } from "./driver.ts";
 import { codexGuests } from "./guests.ts";
 import { codexHeadless } from "./headless.ts";
@@ -26,43 +28,54 @@ export const codex: Adapter = {
     ...{ planMode: true, subagents: true, agentTeams: false, worktrees: false },
   },
   command: "codex",
-  installCommand: "npm install -g @openai/codex",
-  oldestVersion: "0.157.0",
-  testedVersion: "0.177.3",
-  modeAliases: { "read-only": "ask", "workspace-write": "edit", "danger-full-access": "yolo" },
-  modelAliases: { codex: null },
-  markers: /^CODEX_(THREAD_ID|SESSION_ID|VERSION|CI|TOOL_CALL_ID|PERMISSION_PROFILE|SANDBOX\w*|MANAGED_\w+)$/,
-  signature: { variable: "CODEX_THREAD_ID", rank: 2 },
-  homeVariables: ["CODEX_HOME"],
-  settingVariables,
-  providerVariables,
-  format: codexFormat,
-  saved: codexSaved,
+  detect: askVersion,
+  releases: {
+    installCommand: "npm install -g @openai/codex",
+    oldest: "0.157.0",
+    tested: "0.177.3",
+  },
+  settings: {
+    modeAliases: { "read-only": "ask", "workspace-write": "edit", "danger-full-access": "yolo" },
+    modelAliases: { codex: null },
+    areRemembered: true,
+  },
+  variables: {
+    markers: /^CODEX_(THREAD_ID|SESSION_ID|VERSION|CI|TOOL_CALL_ID|PERMISSION_PROFILE|SANDBOX\w*|MANAGED_\w+)$/,
+    signature: { variable: "CODEX_THREAD_ID", rank: 2 },
+    home: ["CODEX_HOME"],
+    settings: settingVariables,
+    provider: providerVariables,
+  },
+  history: {
+    ...historyInFiles({ format: codexFormat, saved: codexSaved }),
+
+    /** Only Linux shows who holds a lock. Elsewhere Codex itself refuses the second writer, and the session says so. */
+    async openElsewhere(conversationId, { env }) {
+      const lock = fs.statSync(join(codexHome(env), "thread-writer-locks", `${conversationId}.lock`), {
+        throwIfNoEntry: false,
+      });
+      const held = lock && new RegExp(`:${lock.ino} `).test(readText("/proc/locks") ?? "");
+      return held ? "It is open in another Codex, which lets go of it a minute after its terminal quits." : undefined;
+    },
+  },
+  trust: {
+    has: (where) => isTrusted({ ...where, extraArgs: [] }),
+  },
+  signIn: { fix: "Run `codex login`, or set the key of its provider.", check: checkSignIn },
+  readOnly: true,
   trim: codexTrim,
-  remembersSettings: true,
-  guests: codexGuests,
+  byHand: codexGuests,
   headless: codexHeadless,
-  mcp: codexMcp,
-  workspace: codexWorkspace,
-  trusts: (where) => isTrusted({ ...where, extraArgs: [] }),
-  checkSignIn,
+  mcpInstall: codexMcp,
+  projectInit: codexWorkspace,
   drive: (context) => new CodexDriver(context),
 
-  async prepare(launch) {
+  async plan(launch) {
     const server = ["app-server", "--listen", `unix://${launch.socket}`];
     return {
       args: [...server, ...(await launchArgs(launch))],
       conversationId: launch.resume,
       placeholder: "Starting Codex…",
     };
-  },
-
-  /** Only Linux shows who holds a lock. Elsewhere Codex itself refuses the second writer, and the session says so. */
-  async openElsewhere(conversationId, { env }) {
-    const lock = fs.statSync(join(codexHome(env), "thread-writer-locks", `${conversationId}.lock`), {
-      throwIfNoEntry: false,
-    });
-    const held = lock && new RegExp(`:${lock.ino} `).test(readText("/proc/locks") ?? "");
-    return held ? "It is open in another Codex, which lets go of it a minute after its terminal quits." : undefined;
   },
 };

@@ -19,6 +19,7 @@ const CONNECT_MS = 60_000;
 
 /** Everything comes from the app-server, except which thread the UI shows, and the UI's own dialogs. */
 export class CodexDriver implements Driver {
+  readonly takesMessages = true;
   readonly #context: DriverContext;
   readonly #terminal: AgentTerminal;
   readonly #tui: CodexTui;

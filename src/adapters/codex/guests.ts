@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { Choices, Settings } from "../../protocol/session.ts";
 import { Alarm, Serial } from "../../system/async.ts";
 import type { Env } from "../../system/home.ts";
-import type { Driver, DriverContext, Guest, GuestSupport, OutgoingMessage, SendResult } from "../adapter.ts";
+import type { Driver, DriverContext, OutgoingMessage, SendResult } from "../adapter.ts";
+import type { Guest, GuestSupport } from "../facets.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { listChoices } from "./commands.ts";
 import { sharedSocket } from "./paths.ts";
@@ -62,6 +63,7 @@ function watchSharedDaemon(env: Env, found: (guest: Guest) => void): () => void 
 
 /** Subscribes only while the thread works: a subscriber would keep it loaded after its terminal has quit. */
 class GuestDriver implements Driver {
+  readonly takesMessages = true;
   readonly #context: DriverContext;
   readonly #steps = new Serial();
   #link: { rpc: Rpc; thread: Thread } | undefined;

@@ -32,8 +32,6 @@ const DAY_MS = 24 * 3600_000;
 const TAIL_BYTES = 2 ** 20;
 
 export const codexHeadless: HeadlessSupport = {
-  signInFix: "Run `codex login`, or set the key of its provider.",
-
   async prepare(launch) {
     const { settings, resume, cwd } = launch;
     // Codex would go on without the folder's settings, or save the folder as trusted if the mode lets it write.

@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
-import { writeAtomic } from "../../system/files.ts";
+import { rewriteText, writeAtomic } from "../../system/files.ts";
 import type { Env } from "../../system/home.ts";
 import { findExecutable, runProgram } from "../../system/programs.ts";
-import type { Launch, McpSupport } from "../adapter.ts";
+import type { Launch } from "../adapter.ts";
+import type { McpSupport } from "../facets.ts";
 import { stringField } from "../conversation/lenient.ts";
 import { MCP_SERVER, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
 import { readConfig } from "./config.ts";
@@ -49,7 +50,7 @@ export const codexMcp: McpSupport = {
     const path = configPath(env);
     const [{ withTable }, { text }] = await Promise.all([import("./toml.ts"), readConfig(env)]);
     const before = fs.existsSync(path) ? fs.readFileSync(path) : undefined;
-    writeAtomic(path, withTable(text, TABLE, serverKeys(setup)));
+    rewriteText(path, withTable(text, TABLE, serverKeys(setup)));
     // Only Codex can tell whether the file is still one that it reads.
     const { code, stderr } = await runProgram({ argv: [binary, "mcp", "get", MCP_SERVER], cwd: "/", env });
     if (code === 0) return path;
@@ -64,7 +65,7 @@ export const codexMcp: McpSupport = {
     const [{ withoutTable }, { text }] = await Promise.all([import("./toml.ts"), readConfig(env)]);
     const [path, rest] = [configPath(env), withoutTable(text, TABLE)];
     if (!rest) fs.rmSync(path, { force: true });
-    else if (rest !== text) writeAtomic(path, rest);
+    else if (rest !== text) rewriteText(path, rest);
   },
   conversationOf: (meta) => stringField(meta, "threadId"),
 };

@@ -7,8 +7,9 @@ import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { listField } from "../conversation/tool-call.ts";
 import type { Transcript } from "../conversation/transcript.ts";
 import { callResult, describeCall } from "./reader-calls.ts";
+import { endingOf } from "./reader-ends.ts";
 import { earlierRollouts, findRollout } from "./reader-forks.ts";
-import { TokenCount } from "./records.ts";
+import { RateLimits, TokenCount } from "./records.ts";
 import { liveCodexTool, toolExtras } from "./tools.ts";
 
 /** The calls that get no display item in a paginated rollout. */
@@ -29,8 +30,8 @@ const INJECTED = /^\s*(?:<(?:environment_context|user_instructions)>|# AGENTS\.m
  */
 export const codexFormat: ConversationFormat = {
   createReader(transcript) {
-    const sent: Sent = { images: [] };
-    return (record) => readRecord(transcript, record, sent);
+    const earlier: Earlier = { images: [] };
+    return (record) => readRecord(transcript, record, earlier);
   },
   earlierParts: earlierRollouts,
   subagent(near, { agentId }) {
@@ -39,20 +40,22 @@ export const codexFormat: ConversationFormat = {
   },
 };
 
-/** What the model was last sent. It has a prompt's pictures, where the event after it has only their paths. */
-interface Sent {
+/** What earlier records said that a later one needs. */
+interface Earlier {
+  /** A prompt's pictures as the model was sent them. The event after it has only their paths. */
   images: Image[];
+  limits?: RateLimits;
 }
 
-function readRecord(transcript: Transcript, record: JsonRecord, sent: Sent): void {
+function readRecord(transcript: Transcript, record: JsonRecord, earlier: Earlier): void {
   const { payload } = record;
   if (!isRecord(payload)) return readBareRecord(transcript, record);
   const paginated = typeof record.ordinal === "number";
   switch (record.type) {
     case "event_msg":
-      return readEvent(transcript, payload, sent);
+      return readEvent(transcript, payload, earlier);
     case "response_item":
-      if (payload.role === "user") sent.images = imagesIn(payload.content);
+      if (payload.role === "user") earlier.images = imagesIn(payload.content);
       if (!paginated) readModelText(transcript, payload);
       return readCall(transcript, payload, paginated);
     case "turn_context":
@@ -74,10 +77,10 @@ function readBareRecord(transcript: Transcript, record: JsonRecord): void {
   readCall(transcript, record, false);
 }
 
-function readEvent(transcript: Transcript, event: JsonRecord, sent: Sent): void {
+function readEvent(transcript: Transcript, event: JsonRecord, earlier: Earlier): void {
   switch (event.type) {
     case "item_completed":
-      return isRecord(event.item) ? readDisplayItem(transcript, event.item, sent) : undefined;
+      return isRecord(event.item) ? readDisplayItem(transcript, event.item, earlier) : undefined;
     case "user_message": {
       const images = [
         ...listField(event, "images").flatMap((url) => imageAt(String(url))),
@@ -86,20 +89,22 @@ function readEvent(transcript: Transcript, event: JsonRecord, sent: Sent): void 
       const text = [...images.map(() => IMAGE), promptText(stringField(event, "message") ?? "")].join("\n");
       return INJECTED.test(text)
         ? undefined
-        : transcript.addPrompt(idOf(transcript, event, text), text, asSent(images, sent));
+        : transcript.addPrompt(idOf(transcript, event, text), text, asSent(images, earlier));
     }
     case "task_complete":
     case "error": {
       const message = stringField(event.error, "message") ?? stringField(event, "message");
       if (message) transcript.addNotice(turnNoticeId(transcript, event, "error"), "error", readableError(message));
-      return undefined;
+      return event.type === "error" ? undefined : transcript.endTurn(endingOf(event.error, earlier.limits));
     }
     case "turn_aborted":
       transcript.cancelOpenCalls();
-      return transcript.addNotice(turnNoticeId(transcript, event, "interrupted"), "info", INTERRUPTED);
+      transcript.addNotice(turnNoticeId(transcript, event, "interrupted"), "info", INTERRUPTED);
+      return transcript.endTurn({ outcome: "interrupted" });
     case "thread_rolled_back":
       return rollBack(transcript, Number(event.num_turns));
     case "token_count": {
+      if (isRecord(event.rate_limits)) earlier.limits = parse(RateLimits, event.rate_limits);
       const info = isRecord(event.info) ? parse(TokenCount, event.info) : undefined;
       const usage = { contextTokens: info?.last_token_usage?.total_tokens, contextWindow: info?.model_context_window };
       return transcript.learn({ usage });
@@ -113,16 +118,16 @@ function readEvent(transcript: Transcript, event: JsonRecord, sent: Sent): void 
   }
 }
 
-function asSent(named: Image[], sent: Sent): Image[] {
-  return sent.images.length === named.length ? sent.images : named;
+function asSent(named: Image[], earlier: Earlier): Image[] {
+  return earlier.images.length === named.length ? earlier.images : named;
 }
 
-function readDisplayItem(transcript: Transcript, item: JsonRecord, sent: Sent): void {
+function readDisplayItem(transcript: Transcript, item: JsonRecord, earlier: Earlier): void {
   const id = stringField(item, "id");
   if (id === undefined) return;
   switch (item.type) {
     case "UserMessage":
-      return transcript.addPrompt(id, promptText(contentText(item.content)), asSent(imagesIn(item.content), sent));
+      return transcript.addPrompt(id, promptText(contentText(item.content)), asSent(imagesIn(item.content), earlier));
     case "AgentMessage": {
       const pieces = listField(item, "content").map((piece) => stringField(piece, "text") ?? "");
       return transcript.addText(id, "assistant", pieces.join(""));

@@ -1,6 +1,7 @@
 import { messageOf } from "../../protocol/errors.ts";
 import { runProgram } from "../../system/programs.ts";
-import type { Launch, SignInState } from "../adapter.ts";
+import type { Launch } from "../adapter.ts";
+import type { SignInState } from "../facets.ts";
 import { readConfig } from "./config.ts";
 
 export async function checkSignIn({ binary, cwd, env }: Pick<Launch, "binary" | "cwd" | "env">): Promise<SignInState> {

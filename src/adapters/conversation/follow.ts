@@ -7,6 +7,7 @@ import type {
   FilePart,
   FollowedConversation,
   OpenCall,
+  TurnEnd,
 } from "./format.ts";
 import { Source } from "./source.ts";
 import { watchFile } from "./watch.ts";
@@ -64,6 +65,10 @@ class Follower implements FollowedConversation {
 
   get facts(): ConversationFacts {
     return this.#window.transcript.facts;
+  }
+
+  get turnEnds(): readonly TurnEnd[] {
+    return this.#window.transcript.turnEnds;
   }
 
   catchUp(): void {

@@ -1,5 +1,6 @@
 import type { Item, Timeline } from "../../protocol/item.ts";
 import type { Usage } from "../../protocol/session.ts";
+import type { Outcome, Turn } from "../../protocol/turn.ts";
 import type { Transcript } from "./transcript.ts";
 
 export type JsonRecord = Record<string, unknown>;
@@ -57,19 +58,31 @@ export interface OpenCall {
   input: unknown;
 }
 
+/** How the agent says that a turn ended. A reply or a tool call after it takes it back, as when a hook makes it go on. */
+export interface TurnEnd extends Pick<Turn, "reason" | "cause" | "resetsAt"> {
+  outcome: Exclude<Outcome, "running">;
+  at: number;
+}
+
+/** An end whose time is that of its record. */
+export type Ending = Omit<TurnEnd, "at">;
+
 export type ConversationChange =
+  | { type: "turn-ended"; end: TurnEnd }
   | { type: "added"; item: Item }
   | { type: "updated"; item: Item }
   | { type: "facts"; facts: ConversationFacts }
   /** A rewind or a rewrite: take the newest page again. */
   | { type: "reset" };
 
-/** A conversation file that is being followed. */
+/** A conversation that is being followed. */
 export interface FollowedConversation {
   /** Reads what was appended, now, and reports the changes before it returns. */
   catchUp(): void;
   newestPage(limit: number): Timeline;
   openCalls(): OpenCall[];
   readonly facts: ConversationFacts;
+  /** Those among the newest items, oldest first. */
+  readonly turnEnds: readonly TurnEnd[];
   close(): void;
 }

@@ -20,7 +20,7 @@ export interface PageOptions {
 }
 
 /** The facts are those of the records read for the page. */
-type Page = Timeline & { facts: ConversationFacts };
+export type Page = Timeline & { facts: ConversationFacts };
 type Entries = Page & { entries: Entry[] };
 
 export async function readPage(format: ConversationFormat, path: string, options: PageOptions): Promise<Page> {

@@ -1,7 +1,7 @@
 import type { Item, NoticeItem, TextItem, ToolCall, ToolItem } from "../../protocol/item.ts";
 import { oneLine, plainText } from "../../protocol/text.ts";
 import { formatCursor } from "./cursor.ts";
-import type { ConversationChange, ConversationFacts, OpenCall } from "./format.ts";
+import type { ConversationChange, ConversationFacts, Ending, OpenCall, TurnEnd } from "./format.ts";
 import type { Image } from "./images.ts";
 import { clampItem, withDiff } from "./tool-call.ts";
 
@@ -37,6 +37,7 @@ export class Transcript {
   /** Whether reading began at the conversation's first record. */
   readonly fromStart: boolean;
   readonly entries: Entry[] = [];
+  readonly turnEnds: TurnEnd[] = [];
   facts: ConversationFacts = {};
   onChange: ((change: ConversationChange) => void) | undefined;
   /** The offset and time of the record being read. */
@@ -74,6 +75,14 @@ export class Transcript {
     if (plain) this.add({ id, kind: "notice", level, text: plain });
   }
 
+  /** The record being read says how its turn ended. Call it after adding that record's items. */
+  endTurn(how: Ending): void {
+    if (this.at === undefined) return;
+    const end = { ...how, at: this.at, ...(how.reason && { reason: plainText(how.reason).trim() }) };
+    this.turnEnds.push(end);
+    this.onChange?.({ type: "turn-ended", end });
+  }
+
   /** An id that was seen before is ignored. */
   add(item: Item, extras: Extras = {}): Entry | undefined {
     if (this.has(item.id)) return undefined;
@@ -87,7 +96,10 @@ export class Transcript {
 
   startCall(call: OpenCall, description: ToolCall): void {
     const entry = this.add({ ...description, id: call.id, kind: "tool", status: "running" });
-    if (entry) this.#open.set(call.id, { call, entry });
+    if (!entry) return;
+    this.#open.set(call.id, { call, entry });
+    // A reply that looked like the last can be saved again with calls, under the same time.
+    if (this.turnEnds.at(-1)?.at === this.at) this.turnEnds.pop();
   }
 
   finishCall(id: string, result: ToolResult): void {

@@ -32,6 +32,7 @@ const Memory = z.object({ timestamp: z.string(), id: z.string(), path: z.string(
 
 /** The pane's title is the authority on state, and the screen on requests and live text; hooks add the conversation. */
 export class GeminiDriver implements Driver {
+  readonly takesMessages = true;
   readonly #context: DriverContext;
   readonly #terminal: AgentTerminal;
   readonly #calls = new Calls();

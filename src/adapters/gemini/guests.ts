@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { Choices } from "../../protocol/session.ts";
 import { parseJson } from "../../system/files.ts";
 import { randomHex } from "../../system/secrets.ts";
-import type { Driver, DriverContext, GuestSupport, HookCall } from "../adapter.ts";
+import type { Driver, DriverContext, HookCall } from "../adapter.ts";
+import type { GuestSupport } from "../facets.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { addHooks, guestCommand, removeHooks } from "../shared/settings-hooks.ts";
 import { hookEntry } from "./extension.ts";
@@ -36,6 +37,7 @@ const Turn = z.object({
 
 /** Without its screen, hooks open a turn or a request; the file closes those that no hook closes. */
 class GuestDriver implements Driver {
+  readonly takesMessages = false;
   readonly #context: DriverContext;
   #turn: z.infer<typeof Turn> | undefined;
 

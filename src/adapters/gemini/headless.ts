@@ -8,7 +8,7 @@ import { HOOK_VARIABLE } from "./extension.ts";
 import { prepareGemini } from "./launch.ts";
 import { findChatFile } from "./paths.ts";
 import { errorText } from "./reader-text.ts";
-import { REFUSED_ACCOUNT, SIGN_IN_FIX } from "./sign-in.ts";
+import { REFUSED_ACCOUNT } from "./sign-in.ts";
 import { describeGeminiTool } from "./tools.ts";
 
 /** With nobody to ask, Gemini approves the model's own plan and goes on with every right. */
@@ -27,8 +27,6 @@ const EXITS: [status: number, words: RegExp, code: HeadlessFailure["code"]][] = 
 const Stats = z.object({ input_tokens: maybeNumber, output_tokens: maybeNumber, cached: maybeNumber });
 
 export const geminiHeadless: HeadlessSupport = {
-  signInFix: SIGN_IN_FIX,
-
   async prepare(launch) {
     const plan = await prepareGemini(launch, [NO_PLAN_APPROVAL]);
     return {

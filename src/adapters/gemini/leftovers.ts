@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { removeOlder } from "../../system/files.ts";
 import { UPLOADS_KEPT_MS } from "../../system/home.ts";
-import type { Leftovers } from "../adapter.ts";
+import type { Leftovers } from "../facets.ts";
 import { removeExtension } from "./extension.ts";
 import { uploadFolders } from "./uploads.ts";
 

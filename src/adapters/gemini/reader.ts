@@ -7,6 +7,7 @@ import { imagesIn } from "../conversation/images.ts";
 import { isRecord, parse, stringField, timeOf } from "../conversation/lenient.ts";
 import { listField, shellCall } from "../conversation/tool-call.ts";
 import type { Transcript } from "../conversation/transcript.ts";
+import { failedEnding } from "../shared/failures.ts";
 import { callResult, errorText, partsText, promptText, shellModeRun, thinkingText } from "./reader-text.ts";
 import { Message } from "./records.ts";
 import { describeGeminiTool } from "./tools.ts";
@@ -52,6 +53,8 @@ class GeminiReader {
   #compaction: number | undefined;
   #turnOpen = false;
   #interrupted = false;
+  /** A call was denied, and the model has not spoken since. */
+  #wasDenied = false;
   /** Until a second reply is reached, reading may have begun among copies, or between versions of one reply. */
   #firstReply: string | undefined;
   #soundSince: { at: number | undefined } | undefined;
@@ -165,10 +168,11 @@ class GeminiReader {
       this.#prompts.push({ id, text, offset: transcript.offset });
       transcript.startCall({ id, name: "!", input: { command: run.command } }, shellCall("!", run.command));
       transcript.finishCall(id, { status: "done", output: run.output });
+      transcript.endTurn({ outcome: "completed" });
     } else {
       this.#prompts.push({ id, text, offset: transcript.offset });
       this.#turnOpen = true;
-      this.#interrupted = false;
+      this.#interrupted = this.#wasDenied = false;
       transcript.addPrompt(id, text, imagesIn(message.content));
     }
   }
@@ -180,7 +184,7 @@ class GeminiReader {
     this.#firstReply ??= id;
     // A reply is first written without its calls; one that has them may be a later version.
     if (!known && id !== this.#firstReply && toolCalls.length === 0) this.#soundSince ??= { at: transcript.at };
-    if (!known) this.#interrupted = false;
+    if (!known) this.#interrupted = this.#wasDenied = false;
     const text = partsText(message.content);
     const calls = toolCalls.filter((call) => !transcript.has(call.id));
     if (!known || calls.length > 0) this.#turnOpen = toolCalls.length > 0 || !text;
@@ -192,7 +196,9 @@ class GeminiReader {
     for (const call of toolCalls) {
       const result = transcript.openCall(call.id) && callResult(call);
       if (result) transcript.finishCall(call.id, { ...result, images: imagesIn(call.result), agentId: call.agentId });
+      if (result && result.status === "denied") this.#wasDenied = true;
     }
+    if (!known && !this.#turnOpen) transcript.endTurn({ outcome: "completed" });
     const contextTokens = (tokens?.input ?? 0) + (tokens?.output ?? 0);
     if (!known || !toolCalls.length) transcript.learn({ model, usage: { contextTokens: contextTokens || undefined } });
   }
@@ -205,5 +211,8 @@ class GeminiReader {
     else if (type !== "info" && type !== "warning") this.#transcript.skip(type);
     else if (text === CANCELLED) this.#transcript.addNotice(id, "info", INTERRUPTED);
     else if (!PASSING.test(text)) this.#transcript.addNotice(id, "info", text);
+    if (type === "error" && text.startsWith("[API Error")) this.#transcript.endTurn(failedEnding(errorText(text)));
+    if (text === CANCELLED)
+      this.#transcript.endTurn({ outcome: "interrupted", ...(this.#wasDenied && { cause: "denied" }) });
   }
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Env } from "../../system/home.ts";
 import { readJsonc } from "../../system/jsonc.ts";
-import type { SignInState } from "../adapter.ts";
+import type { SignInState } from "../facets.ts";
 import { geminiHome, settingsPath } from "./paths.ts";
 
 export const ACCOUNTS =

@@ -1,5 +1,6 @@
 import { CodeTapError } from "../../protocol/errors.ts";
 import { readableError } from "../conversation/content.ts";
+import type { Ending } from "../conversation/format.ts";
 import type { HeadlessFailure } from "../headless.ts";
 
 const NO_CREDENTIAL =
@@ -8,6 +9,12 @@ const NO_CREDENTIAL =
 /** For a model call that failed for good. */
 export function modelFailure(message: string): HeadlessFailure {
   return { code: NO_CREDENTIAL.test(message) ? "not_signed_in" : "api_error", cause: readableError(message) };
+}
+
+/** For an agent that saves only the words of an error. */
+export function failedEnding(message: string): Ending {
+  const { code, cause: reason } = modelFailure(message);
+  return { outcome: "failed", reason, ...(code === "not_signed_in" && { cause: "signed_out" }) };
 }
 
 export function untrustedFolder(displayName: string, cwd: string): CodeTapError {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { CodeTapError } from "../../protocol/errors.ts";
-import { parseJson, readText, writeAtomic } from "../../system/files.ts";
+import { parseJson, readText, rewriteText, writeAtomic } from "../../system/files.ts";
 import { editedJsonc, parseJsonc, readJsonc } from "../../system/jsonc.ts";
 import { shellQuote } from "../../system/programs.ts";
 import { hookScriptPath } from "./hook-script.ts";
@@ -29,7 +29,7 @@ export function addHooks(path: string, folder: string, hooks: Record<string, unk
     for (const entry of entries) text = editedJsonc(path, text, ["hooks", name, -1], entry);
   }
   writeAtomic(undoPath(folder), JSON.stringify({ before, after: text }));
-  writeAtomic(path, text);
+  rewriteText(path, text);
 }
 
 export function removeHooks(path: string, folder: string): void {
@@ -52,7 +52,7 @@ export function removeHooks(path: string, folder: string): void {
   }
   if (text === current) return;
   const left = Object.keys(Settings.parse(parseJsonc(path, text)).hooks ?? {});
-  writeAtomic(path, left.length > 0 ? text : editedJsonc(path, text, ["hooks"], undefined));
+  rewriteText(path, left.length > 0 ? text : editedJsonc(path, text, ["hooks"], undefined));
 }
 
 /** Throws for a file that does not parse, before anything is written. */

@@ -19,9 +19,14 @@ export function requestCommands(program: Command): void {
       const api = await connect();
       const { requests, farSessions } = await wholeInbox(api);
       await report(command, requests, async () => {
-        const [live, tasks, label] = await Promise.all([api.activeSessions(), api.tasks.list(), agentLabels(api)]);
+        const near = new Set(requests.flatMap(({ machine, sessionId }) => (machine === undefined ? sessionId : [])));
+        const [sessions, tasks, label] = await Promise.all([
+          Promise.all([...near].map((id) => api.session(id).catch(() => []))),
+          api.tasks.list(),
+          agentLabels(api),
+        ]);
         const from = (id: string): string => {
-          const session = [...live, ...tasks, ...farSessions].find(({ sessionId }) => sessionId === id);
+          const session = [...tasks, ...sessions.flat(), ...farSessions].find(({ sessionId }) => sessionId === id);
           return session
             ? `${label(session.adapter)} · ${oneLine(session.project.name, 40)} · ${shortId(id)}`
             : shortId(id);

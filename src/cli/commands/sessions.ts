@@ -51,6 +51,7 @@ export function sessionCommands(program: Command): void {
         const more = before ? [style("dim", "… earlier items are left out; raise --limit")] : [];
         const end = session.exit ? [style("yellow", `The agent has ended. ${plainText(session.exit.reason)}`)] : [];
         const notes = [
+          session.warning && plainText(session.warning),
           unknown && `Records of a type that CodeTap does not know are left out: ${unknown.join(", ")}.`,
           session.missing === "file" && "The agent's file of this conversation is gone.",
           session.onlyCopy && "The agent has deleted its file. This is CodeTap's copy.",
@@ -62,7 +63,7 @@ export function sessionCommands(program: Command): void {
 
   program
     .command("interrupt")
-    .description("stop a session's running turn")
+    .description("stop a session's running turn, and hold what is queued")
     .argument("<id>", ID_HELP)
     .action(async (id: string, _options, command: Command) => {
       const { api, session } = await findSession(id);

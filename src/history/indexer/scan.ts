@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
-import type { Adapter } from "../../adapters/adapter.ts";
+import type { ConversationFiles } from "../../adapters/conversation/history.ts";
+import { historyOf } from "../../adapters/conversation/journal.ts";
 import { LineReader } from "../../adapters/conversation/lines.ts";
 import type { Tree } from "../../adapters/conversation/saved.ts";
 import { Source } from "../../adapters/conversation/source.ts";
@@ -9,7 +10,7 @@ import { listFolder } from "../../system/files.ts";
 import type { AgentHome, Job } from "../jobs.ts";
 
 export interface Home extends AgentHome {
-  agent: Adapter;
+  agent: ConversationFiles;
   /** By conversation, where the agent keeps them apart. */
   titles: Map<string, string>;
 }
@@ -23,6 +24,11 @@ export interface FileOnDisk {
   isOnlyCopy?: true;
 }
 
+export function filesOf(adapterId: string): ConversationFiles | undefined {
+  const adapter = ADAPTERS.find(({ id }) => id === adapterId);
+  return adapter && historyOf(adapter).files;
+}
+
 /** Those of the job's files that exist, newest first. */
 export function scan({ homes, copies, paths }: Job): FileOnDisk[] {
   const found = new Map<string, FileOnDisk>();
@@ -34,11 +40,11 @@ export function scan({ homes, copies, paths }: Job): FileOnDisk[] {
     found.set(path, { path, home, modifiedAt: Math.floor(stats.mtimeMs), stamp, isOnlyCopy });
   };
   for (const given of homes) {
-    const agent = ADAPTERS.find(({ id }) => id === given.adapter);
+    const agent = filesOf(given.adapter);
     if (!agent) continue;
     const home = { ...given, agent, titles: readTitles(agent, given) };
     for (const { adapter, path, variables } of copies)
-      if (adapter === agent.id && (paths?.includes(path) ?? true)) add(path, { ...home, variables }, true);
+      if (adapter === given.adapter && (paths?.includes(path) ?? true)) add(path, { ...home, variables }, true);
     for (const tree of agent.saved.trees(given.variables)) {
       const inTree = paths?.filter(
         (path) => (dirname(path) + sep).startsWith(tree.root + sep) && tree.files.test(basename(path)),
@@ -64,7 +70,7 @@ function statOf(path: string): fs.Stats | undefined {
   }
 }
 
-function readTitles({ saved }: Adapter, { variables }: AgentHome): Map<string, string> {
+function readTitles({ saved }: ConversationFiles, { variables }: AgentHome): Map<string, string> {
   const titles = new Map<string, string>();
   let source: Source | undefined;
   try {

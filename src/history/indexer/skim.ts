@@ -1,4 +1,4 @@
-import type { Adapter } from "../../adapters/adapter.ts";
+import type { ConversationFiles } from "../../adapters/conversation/history.ts";
 import type { JsonRecord } from "../../adapters/conversation/format.ts";
 import { jsonLine, type Line, parseRecord } from "../../adapters/conversation/lines.ts";
 import type { Identity } from "../../adapters/conversation/saved.ts";
@@ -22,7 +22,7 @@ interface Head {
 }
 
 /** What a list needs of a file, from its first lines and a few of its last. */
-export function skim(agent: Adapter, path: string, folders: () => Iterable<string>): Skimmed {
+export function skim(agent: ConversationFiles, path: string, folders: () => Iterable<string>): Skimmed {
   const { format, saved } = agent;
   return (
     withSource(Source.open(path), (source) => {
@@ -50,7 +50,7 @@ export function skim(agent: Adapter, path: string, folders: () => Iterable<strin
 }
 
 /** Decoding and parsing are nearly all of the cost, and most of what precedes a prompt is the model's instructions. */
-function quickHead({ format, saved }: Adapter, source: Source): Head {
+function quickHead({ format, saved }: ConversationFiles, source: Source): Head {
   const take = (bytes: Buffer, offset: number): Line | undefined => {
     const part = saved.skim(bytes);
     return part && jsonLine(part, offset);
@@ -59,7 +59,7 @@ function quickHead({ format, saved }: Adapter, source: Source): Head {
   return readHead(window, window.lines.read(source, Math.min(source.size, MOST_HEAD_BYTES)));
 }
 
-function wholeHead({ format }: Adapter, source: Source): Head {
+function wholeHead({ format }: ConversationFiles, source: Source): Head {
   const { window, lines } = openWindow(format, source, {
     start: 0,
     end: Math.min(source.size, MOST_HEAD_BYTES),

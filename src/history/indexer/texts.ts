@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import type { Adapter } from "../../adapters/adapter.ts";
+import type { ConversationFiles } from "../../adapters/conversation/history.ts";
 import { Source } from "../../adapters/conversation/source.ts";
 import type { Transcript } from "../../adapters/conversation/transcript.ts";
 import { openWindow } from "../../adapters/conversation/window.ts";
-import { ADAPTERS } from "../../adapters/registry.ts";
+import { filesOf } from "./scan.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Database } from "../../store/database.ts";
 import { PASSAGES_PER_FILE, type Text } from "../index-file.ts";
@@ -45,7 +45,7 @@ export class Texts {
   /** It yields wherever the caller may pause. */
   *read(row: FileRow): Generator<void, Read> {
     const { path, conversationId } = row;
-    const agent = ADAPTERS.find(({ id }) => id === row.adapter);
+    const agent = filesOf(row.adapter);
     if (!agent || conversationId === null || this.#files.of({ ...row, conversationId })[0]?.id !== row.id)
       return { row };
     let source: Source | undefined;
@@ -130,7 +130,7 @@ export class Texts {
 }
 
 /** Reads back until the items reach the one at `lastOffset`. A rewind may have taken that, and many before it. */
-function* readEnd({ format }: Adapter, source: Source, lastOffset: number): Generator<void, Transcript> {
+function* readEnd({ format }: ConversationFiles, source: Source, lastOffset: number): Generator<void, Transcript> {
   for (let bytes = LOOK_BACK_BYTES; ; bytes *= 8) {
     const { window, lines } = openWindow(format, source, { start: lastOffset - bytes, detail: "text" });
     for (const line of lines) {

@@ -1,35 +1,23 @@
-import { z } from "zod";
 import { requestTag } from "../../notify/notices.ts";
-import { Answer, OpenRequest } from "../../protocol/request.ts";
-import { credentialOf, USER, USER_OR_AGENT } from "../guard.ts";
-import { IdParams, OK, Ok, replies } from "../services.ts";
-import type { App, Services } from "../services.ts";
+import type { REQUEST_ROUTES } from "../../protocol/routes/requests.ts";
+import { credentialOf } from "../guard.ts";
+import { OK } from "../handlers.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
 
-export function requestRoutes(app: App, services: Services): void {
-  const { core, sessions, access, notifier } = services;
+export function requestHandlers(services: Services): Handlers<typeof REQUEST_ROUTES> {
+  const { core, access, notifier } = services;
 
-  app.get("/api/requests", {
-    config: USER_OR_AGENT,
-    schema: { summary: "The inbox, longest wait first", response: replies(z.array(OpenRequest)) },
-    handler: (request) =>
+  return {
+    "GET /api/requests": (request) =>
       core.inbox.list().filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
-  });
-
-  app.post("/api/requests/:id/answer", {
-    config: USER,
-    schema: {
-      summary: "Answer a request; 409 once it is answered",
-      params: IdParams,
-      body: Answer,
-      response: replies(Ok),
-    },
-    async handler(request) {
+    "POST /api/requests/:id/answer": async (request) => {
       const { params, body, credential } = request;
-      const answer = (): Promise<void> => sessions.answer(params.id, body);
+      const answer = (): Promise<void> => core.controls.answer(params.id, body);
       await (credential?.kind === "device"
         ? notifier.answerOn(credential.deviceId, requestTag(params.id), answer)
         : answer());
       return OK;
     },
-  });
+  };
 }

@@ -29,7 +29,7 @@ export function reviewTools({ core, lifecycle, reviews, access }: Services): Too
         if (!access.mayReach({ kind: "launch", sessionId: caller.sessionId }, id))
           throw new CodeTapError("forbidden", "You can reach only your own session and those that you started.");
         // A script's turn and an agent started by hand take no message of ours.
-        const sendBack = lifecycle.get(caller.sessionId)?.running.terminal !== undefined;
+        const sendBack = lifecycle.get(caller.sessionId)?.takesMessages === true;
         const body = ReviewBody.safeParse({ ...wanted, sendBack });
         if (!body.success) throw new CodeTapError("bad_request", z.prettifyError(body.error));
         const review = await reviews.start(id, body.data, caller.sessionId);

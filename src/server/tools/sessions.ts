@@ -40,7 +40,9 @@ export function sessionTools({ core, catalog, sessions, access }: Services): Too
       async run({ sessionId, limit }, caller) {
         const id = reach(caller.sessionId, sessionId);
         const { items } = await catalog.items(id, { limit });
-        return { state: catalog.session(id).state, items: items.map(inBrief) };
+        const { state, lastTurn } = catalog.session(id);
+        const turn = lastTurn && { outcome: lastTurn.outcome, reason: lastTurn.reason };
+        return { state, lastTurn: turn, items: items.map(inBrief) };
       },
     }),
     sessionTool({
@@ -68,7 +70,9 @@ export function sessionTools({ core, catalog, sessions, access }: Services): Too
       input: { sessionId: SessionId, text: MessageText },
       async run({ sessionId, text }, caller) {
         const message = { id: randomUUID(), text, as: "text" } as const;
-        const { state, reason } = await sessions.send(reach(caller.sessionId, sessionId), message, false);
+        const { state, reason } = core.outbox.describe(
+          await sessions.send(reach(caller.sessionId, sessionId), message, false),
+        );
         return { state, reason };
       },
     }),

@@ -7,7 +7,6 @@ import type { Spec } from "../../protocol/spec.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { UPLOAD_LIMIT_MB, UPLOADS_PER_MESSAGE } from "../../protocol/upload-rules.ts";
 import { UNFOLLOWED } from "../../sessions/calling-agent.ts";
-import { environmentIn } from "../../sessions/find-agent.ts";
 import { projectTool } from "../../sessions/toolbox.ts";
 import type { Caller, Tool } from "../../sessions/toolbox.ts";
 import { decodeBase64 } from "../../specs/attachments.ts";
@@ -43,7 +42,7 @@ const describeWith = z
   );
 
 /** Specs, for any MCP client. Whoever calls a tool is an agent, so none of them approves. */
-export function specTools({ core, lifecycle, specs, uploads, notifier }: Services): Tool[] {
+export function specTools({ core, specs, uploads, notifier }: Services): Tool[] {
   /** The daemon reads for the agent, outside its sandbox, so an agent is held to its work tree. */
   async function read(
     { path, base64, name = "attachment" }: z.infer<typeof Given>,
@@ -85,7 +84,7 @@ export function specTools({ core, lifecycle, specs, uploads, notifier }: Service
       async run({ attachments: given, describeWith: adapter, ...fields }, caller) {
         if (adapter) core.agents.adapter(adapter);
         const spec = await (await specs.in(caller.cwd)).create({ ...fields, files: await readAll(given, caller) });
-        return { ...(await described(spec, adapter, caller)), advice: adviceFor({ core, lifecycle }, caller) };
+        return { ...(await described(spec, adapter, caller)), advice: adviceFor(core, caller) };
       },
     }),
     projectTool({
@@ -105,7 +104,7 @@ export function specTools({ core, lifecycle, specs, uploads, notifier }: Service
         const spec = (await specs.in(caller.cwd)).get(input.id);
         if (!spec.approved) return present(spec);
         const { text } = specs.approved(caller.cwd, spec.id);
-        return { ...present(spec), text, check: resultsOf(spec), advice: adviceFor({ core, lifecycle }, caller) };
+        return { ...present(spec), text, check: resultsOf(spec), advice: adviceFor(core, caller) };
       },
     }),
     projectTool({
@@ -152,7 +151,7 @@ export function specTools({ core, lifecycle, specs, uploads, notifier }: Service
       effect: "changes",
       input: { id },
       async run(input, { cwd, signal }) {
-        const { env } = await environmentIn(core, cwd);
+        const { env } = await core.environments.forLaunch(cwd);
         const spec = await (await specs.in(cwd)).check(input.id, { env, signal });
         return { id: spec.id, ...resultsOf(spec), ...(spec.edited && { edited: EDITED }) };
       },

@@ -50,7 +50,7 @@ export function taskTools({ core, lifecycle, tasks }: Services): Tool[] {
         const fault = parsed.error?.issues[0];
         if (!parsed.data) throw new CodeTapError("bad_request", `${fault?.path.join(".")} ${fault?.message}.`);
         const task = await tasks.create(parsed.data, caller.sessionId);
-        const next = lifecycle.get(caller.sessionId)?.running.terminal
+        const next = lifecycle.get(caller.sessionId)?.takesMessages
           ? "A message will tell you when it finishes or needs something, so end your turn instead of polling."
           : "No message can reach this session, so call read_task with waitSeconds to wait for it.";
         return { ...inBrief(task), next };

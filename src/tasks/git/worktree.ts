@@ -4,7 +4,7 @@ import { Repository } from "../../changes/repository.ts";
 import { changedFiles, commitOf, readChanges } from "../../changes/status.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Task, Unsaved } from "../../protocol/task.ts";
-import type { Site } from "../../store/tasks.ts";
+import type { Site } from "../table.ts";
 import { isFolder, listFolder } from "../../system/files.ts";
 import type { Env } from "../../system/home.ts";
 import { nestedWork, submodulesOf } from "./nested.ts";

@@ -36,7 +36,7 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
   const actions = useRef<HTMLDivElement>(null);
   const guarded = useTapGuard(actions);
   const hasNoTerminal = useLink(({ sessions: { [request.sessionId]: session } }) => {
-    return session?.byHand || session?.state === "saved";
+    return session?.hasTerminal === false || session?.state === "saved";
   });
   const title = revealControls(request.title);
   const Heading = origin ? "h3" : "h2";

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Pairing } from "../../../src/protocol/machine.ts";
 import { newRecord } from "../../../src/sessions/records.ts";
+import { Database } from "../../../src/store/database.ts";
 import { openStore } from "../../../src/store/store.ts";
 import { expectNoAgent, json, printed, refusal } from "../../support/commands.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
@@ -71,9 +72,11 @@ describe("with a daemon", () => {
 
   test("a prefix of two ids is refused, with both", async () => {
     // Real ids are random, so none could be made to start alike.
-    const store = openStore(world().paths.database);
-    for (const id of ["twin-1", "twin-2"]) store.sessions.save(newRecord({ id, adapter: "claude", cwd: world().home }));
-    store.db.close();
+    const db = new Database(world().paths.database);
+    const store = openStore(db);
+    for (const id of ["twin-1", "twin-2"])
+      store.sessions.save(newRecord({ id, adapter: "claude", cwd: world().home, modifiedAt: Date.now() }));
+    db.close();
     expect(await refusal(world(), 2, ["close", "twin"])).toMatch(/twin-1, twin-2.*Give more of it/);
   });
 

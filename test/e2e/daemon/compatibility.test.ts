@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Database, readOnly } from "../../../src/store/database.ts";
 import { apiBreaks } from "../../compat/openapi.ts";
-import { commandLines, libraryLines, openApiOf, RELEASES, releases, rowsOf, shownOf } from "../../compat/surface.ts";
+import { commandLines, factsOf, libraryLines, openApiOf, RELEASES, releases, shownOf } from "../../compat/surface.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { testWorld } from "../../support/test-world.ts";
 
@@ -33,9 +33,9 @@ describe.each(releases())("what worked with %s", (release) => {
   test("its database keeps every row through the migrations", () => {
     const copy = join(world().home, `${release}.db`);
     copyFileSync(path("codetap.db"), copy);
-    const before = readOnly(copy, rowsOf);
+    const before = readOnly(copy, factsOf);
     new Database(copy).close();
-    expect(readOnly(copy, rowsOf)).toMatchObject(before);
+    expect(readOnly(copy, factsOf)).toMatchObject(before);
   });
 
   test("its database shows what it did", async () => {

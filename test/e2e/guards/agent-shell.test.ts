@@ -17,7 +17,7 @@ import { setManager, setTailscale } from "../../support/stand-ins.ts";
 import { Job } from "../../support/tasks.ts";
 import { testWorld } from "../../support/test-world.ts";
 
-const MARKERS = ADAPTERS.map(({ signature }) => ({ [signature.variable]: "1" }));
+const MARKERS = ADAPTERS.map(({ variables }) => ({ [variables!.signature.variable]: "1" }));
 const CLAUDE = { CLAUDECODE: "1" };
 
 /** Each command that an agent may not use so. ID, REQUEST and TASK are the user's. */

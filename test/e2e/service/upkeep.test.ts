@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import type { Session } from "../../../src/protocol/session.ts";
 import { newRecord } from "../../../src/sessions/records.ts";
+import { Database } from "../../../src/store/database.ts";
 import { openStore } from "../../../src/store/store.ts";
 import { isAlive } from "../../../src/system/processes.ts";
 import { Chat } from "../../support/chat.ts";
@@ -85,7 +86,8 @@ test("uploads go after 30 days, and backups once they and their conversation are
     aged(89, trims, "codex-new"),
     aged(91, trims, "gemini-in-use"),
   ];
-  const store = openStore(world.paths.database);
+  const db = new Database(world.paths.database);
+  const store = openStore(db);
   for (const [conversationId, days] of [
     ["old", 91],
     ["in-use", 1],
@@ -95,7 +97,7 @@ test("uploads go after 30 days, and backups once they and their conversation are
       newRecord({ adapter: "gemini", conversationId, modifiedAt: Date.now() - days * DAY_MS, ...where }),
     );
   }
-  store.db.close();
+  db.close();
 
   await world.startDaemon();
   await waitFor("the old files to go", () => !going.some(existsSync));

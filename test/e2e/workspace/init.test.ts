@@ -51,7 +51,7 @@ eachAgent(({ agent, displayName, world, start }) => {
     expect(request).toContain("Test: `make test`");
     for (const skill of ["codetap-workflow", "codetap-multimodal"])
       expect(request).toMatch(new RegExp(`${skill}(: Turn a request|: Make a spec|/SKILL\\.md)`));
-    for (const tool of Object.values(ADAPTERS.find((one) => one.id === agent)!.workspace.tools))
+    for (const tool of Object.values(ADAPTERS.find((one) => one.id === agent)!.projectInit!.tools))
       expect(request).toMatch(new RegExp(`("|\\\\n)${tool}("|\\\\n)`));
     expect(request).toMatch(/009-new\/spec.md is not a valid spec now. Mend it:\\nline \d/);
 

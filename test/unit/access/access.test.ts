@@ -5,6 +5,8 @@ import { expect, test } from "vitest";
 import { Access, PAIRING_MS } from "../../../src/access/access.ts";
 import { Addresses } from "../../../src/access/addresses.ts";
 import { ensureOwnerToken } from "../../../src/access/owner.ts";
+import { DeviceTable } from "../../../src/access/table.ts";
+import { Database } from "../../../src/store/database.ts";
 import { openStore } from "../../../src/store/store.ts";
 import { scratchFolder } from "../scratch.ts";
 
@@ -12,7 +14,8 @@ const OWNER = { kind: "owner" } as const;
 
 function setUp(password?: string): { access: Access; clock: { now: number } } {
   const clock = { now: 1_000_000 };
-  const store = openStore(join(scratchFolder(), "test.db"));
+  const db = new Database(join(scratchFolder(), "test.db"));
+  const store = { ...openStore(db), devices: new DeviceTable(db) };
   return { access: new Access(store, { ownerToken: "owner", password }, () => clock.now), clock };
 }
 

@@ -36,7 +36,7 @@ describe("trusted folders", () => {
     pretendPlatform(platform);
     const where = { cwd: join(HOME, "MyApp"), env: { HOME } };
     const rest = { binary: "gemini", version: null, folder: HOME, socket: "", settings: {}, trust: false };
-    expect(gemini.trusts(where)).toBe(isTrusted);
+    expect(gemini.trust!.has(where)).toBe(isTrusted);
     expect(policyArgs({ ...where, ...rest, extraArgs: [], unaskedTools: [] }).includes("deny.toml")).toBe(isTrusted);
   });
 
@@ -46,7 +46,8 @@ describe("trusted folders", () => {
     }));
     for (const name of ["real/app", "real/vendor", "really"]) mkdirSync(join(HOME, name), { recursive: true });
     symlinkSync(join(HOME, "real"), join(HOME, "link"));
-    const trusts = (name: string, env = {}): unknown => gemini.trusts({ cwd: join(HOME, name), env: { HOME, ...env } });
+    const trusts = (name: string, env = {}): unknown =>
+      gemini.trust!.has({ cwd: join(HOME, name), env: { HOME, ...env } });
     expect(["real/app", "real/vendor", "really"].map((name) => trusts(name))).toEqual([true, false, false]);
     expect(trusts("real/app", { GEMINI_CLI_TRUST_WORKSPACE: "false" })).toBe(false);
   });
@@ -58,7 +59,7 @@ describe("a personal Google account", () => {
       ".gemini/settings.json": { security: { auth: { selectedType: "oauth-personal" } } },
       ".gemini/oauth_creds.json": {},
     }));
-    const check = (env: object): unknown => gemini.checkSignIn({ binary: "gemini", cwd: "/", env: { HOME, ...env } });
+    const check = (env: object): unknown => gemini.signIn!.check({ binary: "gemini", cwd: "/", env: { HOME, ...env } });
     expect(await check({})).toEqual({ signedIn: "unknown", fix: expect.stringMatching(NEEDS) });
     expect(await check({ GOOGLE_CLOUD_PROJECT: "licensed" })).toEqual({ signedIn: true });
   });
@@ -67,7 +68,7 @@ describe("a personal Google account", () => {
     "An unexpected critical error occurred: This client is no longer supported for Gemini Code Assist for individuals.",
     "Error authenticating: IneligibleTierError: Your current account is not eligible.",
   ])("fails a headless run with what it needs: %s", (line) => {
-    const failure = gemini.headless.explainExit?.(`Ripgrep is not available. Falling back to GrepTool.\n${line}`, 1);
+    const failure = gemini.headless!.explainExit?.(`Ripgrep is not available. Falling back to GrepTool.\n${line}`, 1);
     expect(failure?.code).toBe("not_signed_in");
     expect(explain(gemini, "/", failure!).message).toMatch(NEEDS);
   });

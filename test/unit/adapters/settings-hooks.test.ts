@@ -21,6 +21,13 @@ function create(content?: string | Buffer) {
   };
 }
 
+test("a file that is not UTF-8 is refused by name, and left as it is", () => {
+  const bytes = Buffer.from('{"name": "Zoë"}', "latin1");
+  const { path, add } = create(bytes);
+  expect(add).toThrow(path);
+  expect(readFileSync(path)).toEqual(bytes);
+});
+
 test.each([
   ["comments and hooks", OWN],
   ["a BOM and CRLF", `\ufeff${OWN.replaceAll("\n", "\r\n")}`],

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Feed, NoticeRelay } from "../../../src/machines/notices.ts";
 import { NoticeFeed } from "../../../src/notify/feed.ts";
 import type { Notice, Notifier } from "../../../src/notify/notifier.ts";
-import type { StoredMachine } from "../../../src/store/machines.ts";
+import type { StoredMachine } from "../../../src/machines/table.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

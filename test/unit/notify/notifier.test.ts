@@ -3,7 +3,9 @@ import { Notifier } from "../../../src/notify/notifier.ts";
 import type { Notice } from "../../../src/notify/notifier.ts";
 import type { Outcome } from "../../../src/notify/push-service.ts";
 import { Subscribers } from "../../../src/notify/subscribers.ts";
-import { openStore } from "../../../src/store/store.ts";
+import { DeviceTable } from "../../../src/access/table.ts";
+import { PushTable } from "../../../src/notify/table.ts";
+import { Database } from "../../../src/store/database.ts";
 import { join } from "node:path";
 import { scratchFolder } from "../scratch.ts";
 
@@ -17,8 +19,9 @@ beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 function setUp() {
-  const store = openStore(join(scratchFolder(), "db"));
-  onTestFinished(() => store.db.close());
+  const db = new Database(join(scratchFolder(), "db"));
+  const store = { push: new PushTable(db), devices: new DeviceTable(db) };
+  onTestFinished(() => db.close());
   const sent: string[] = [];
   const world = { atDesk: false, outcomes: [] as Outcome[] };
   const start = (): Notifier => {

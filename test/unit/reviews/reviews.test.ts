@@ -13,44 +13,17 @@ const said = (kind: "user" | "assistant" | "thinking", text: string, at?: number
   text,
   at,
 });
-const notice = (level: "info" | "error", text: string): Item => ({ id: text, kind: "notice", level, text });
 const TOOL: Item = { id: "tool", kind: "tool", name: "Read", category: "read", summary: "a", status: "done" };
 const PROMPT = said("user", "prompt");
 
-describe("a review's outcome", () => {
-  const idle = (...items: Item[]) => outcomeOf({ state: "idle" }, [], [PROMPT, ...items]);
-
-  test("is the words after the last call, without thoughts and passing notices", () => {
-    const last = [
-      said("assistant", "one"),
-      said("thinking", "hm"),
-      said("assistant", "two"),
-      notice("info", "Compacted"),
-    ];
-    expect(idle(said("assistant", "Let me look"), TOOL, ...last)).toEqual({
-      state: "done",
-      findings: "one\n\ntwo",
-      findingsItem: "two",
-    });
+test("a review waits for a prompt that is on its way, but not for one that outlived its agent", () => {
+  expect(outcomeOf({ state: "idle" }, [{ state: "queued" }], undefined).state).toBe("working");
+  const exit = { code: 1, reason: "It exited with status 1." };
+  expect(outcomeOf({ state: "saved", exit }, [{ state: "queued", heldBy: "ended" }], undefined)).toMatchObject({
+    state: "failed",
+    reason: expect.stringContaining("status 1"),
   });
-
-  test("is never half a reply", () => {
-    expect(idle(said("assistant", "half"), notice("info", "Interrupted")).state).toBe("stopped");
-    expect(idle({ ...said("assistant", "half"), provisional: true }).state).toBe("stopped");
-    expect(idle(said("assistant", "half"), notice("error", "429"))).toEqual({ state: "failed", reason: "429" });
-  });
-
-  test("waits for a prompt that is on its way, but not for one that outlived its agent", () => {
-    expect(outcomeOf({ state: "idle" }, [{ state: "queued" }], []).state).toBe("working");
-    const exit = { code: 1, reason: "It exited with status 1." };
-    expect(outcomeOf({ state: "saved", exit }, [{ state: "queued", held: true }], [])).toMatchObject({
-      state: "failed",
-      reason: expect.stringContaining("status 1"),
-    });
-    const midTurn: Item = { id: "a", kind: "assistant", text: "Let me look" };
-    expect(outcomeOf({ state: "saved", exit }, [], [PROMPT, midTurn]).state).toBe("failed");
-    expect(outcomeOf({ state: "idle" }, [{ state: "failed", reason: "Why" }], []).reason).toContain("Why");
-  });
+  expect(outcomeOf({ state: "idle" }, [{ state: "failed", reason: "Why" }], undefined).reason).toContain("Why");
 });
 
 describe("a review's prompt", () => {

@@ -7,35 +7,49 @@ import type { OutgoingMessage, SendResult } from "../../../src/adapters/adapter.
 import { Courier } from "../../../src/sessions/courier.ts";
 import { Hub } from "../../../src/sessions/hub.ts";
 import { Outbox } from "../../../src/sessions/outbox.ts";
+import { Queue } from "../../../src/sessions/queue.ts";
 import { newRecord } from "../../../src/sessions/records.ts";
+import { Database } from "../../../src/store/database.ts";
 import { openStore } from "../../../src/store/store.ts";
+import { systemClock as clock } from "../../../src/system/clock.ts";
+import { Backlog } from "../../../src/system/disk.ts";
 
 function create(...texts: string[]) {
   vi.useFakeTimers();
   const folder = mkdtempSync(join(tmpdir(), "codetap-"));
-  const store = openStore(join(folder, "db"));
+  const db = new Database(join(folder, "db"));
+  const store = openStore(db);
+  let outbox = new Outbox({ db, store, hub: new Hub(db) });
   onTestFinished(() => {
     vi.useRealTimers();
-    store.db.close();
+    db.close();
     rmSync(folder, { recursive: true });
   });
-  store.sessions.save(newRecord({ id: "s", adapter: "any", cwd: folder }));
+  store.sessions.save(newRecord({ id: "s", adapter: "any", cwd: folder, modifiedAt: 0 }));
   const picture = { id: "p", name: "p.png", mediaType: "image/png", size: 1, path: folder };
   for (const [id, text] of texts.entries()) {
     const body = { id: `m${id}`, text, uploads: text ? [] : [picture] };
-    new Outbox(store.messages, new Hub()).add("s", body, { fromUser: true });
+    new Queue({ db, store, clock, outbox }).add("s", body, { fromUser: true });
   }
   const given: OutgoingMessage[] = [];
 
   /** A new daemon's courier, whose agent does this with a message. */
   function daemon(agent: (message: OutgoingMessage) => Promise<SendResult>): Courier {
     const send = (message: OutgoingMessage): Promise<SendResult> => (given.push(message), agent(message));
-    const recipient = { sessionId: "s", send, obstacle: () => undefined, received() {}, changed: () => courier.pump() };
-    const courier: Courier = new Courier(new Outbox(store.messages, new Hub()), recipient);
+    const recipient = {
+      sessionId: "s",
+      send,
+      obstacle: () => undefined,
+      isInBackground: () => false,
+      received() {},
+      changed() {},
+    };
+    outbox = new Outbox({ db, store, hub: new Hub(db) });
+    const courier = new Courier({ outbox, store, clock, backlog: new Backlog() }, recipient);
     courier.pump();
     return courier;
   }
-  const reasons = () => texts.map((_, id) => store.messages.find("s", `m${id}`)?.reason);
+  const reasons = () => texts.map((_, id) => outbox.describe(outbox.get("s", `m${id}`)).reason);
   return { daemon, given, reasons, states: () => texts.map((_, id) => store.messages.find("s", `m${id}`)?.state) };
 }
 
@@ -119,10 +133,8 @@ test.each([
   expect(states()).toEqual(["delivered", "delivered"]);
 });
 
-test("the queue hears that a turn has begun, while the call that typed its message has not yet returned", () => {
+test("the next message waits for the turn, while the call that typed the one before has not yet returned", () => {
   const { daemon, reasons } = create("one", "two");
-  const courier = daemon((message) => (message.begin(), message.commit(), new Promise(() => {})));
-  expect(reasons()).toEqual([undefined, "Waiting for the message before it"]);
-  courier.confirm("one");
+  daemon((message) => (message.begin(), message.commit(), never));
   expect(reasons()).toEqual([undefined, "Waiting for the turn to end"]);
 });

@@ -20,7 +20,8 @@ test.each([
     const original = readFileSync(fixture(name), "utf8");
     const path = saved(original);
     const file = new Trimmable(agent, path);
-    const ids = async (): Promise<string[]> => (await readWhole(file.adapter.format, path)).items.map(({ id }) => id);
+    const ids = async (): Promise<string[]> =>
+      (await readWhole(file.adapter.history!.files!.format, path)).items.map(({ id }) => id);
     const before = await ids();
     await file.trim(original.match(/(?<="(?:id|call_id)":")[^"]+/g) ?? []);
     expect(readFileSync(path, "utf8")).toContain(MARKER);

@@ -59,7 +59,7 @@ describe.each(AGENTS)("$displayName", ({ id: agent }) => {
 
           expect(statSync(path).size).toBe(statSync(untouched).size);
           const [now, original] = await Promise.all(
-            [path, untouched].map((each) => readWhole(file.adapter.format, each)),
+            [path, untouched].map((each) => readWhole(file.adapter.history!.files!.format, each)),
           );
           const dialogue = (page: typeof now): unknown =>
             page?.items.map((item) => (item.kind === "tool" ? item.id : item));

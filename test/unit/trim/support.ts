@@ -73,7 +73,7 @@ export class Trimmable {
 
   constructor(agent: AgentId, path: string, conversationId = "thread") {
     this.adapter = ADAPTERS.find(({ id }) => id === agent)!;
-    const format = this.adapter.trim;
+    const format = this.adapter.trim!;
     this.conversation = { format, ...(format.files?.(path, conversationId) ?? { own: [{ path, length: Infinity }] }) };
   }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { submits } from "../../../src/web/lib/keyboard.ts";
-import { matchCommands, opensSettings, typedCommand } from "../../../src/web/screens/chat/composer/slash-commands.ts";
+import { matchCommands, modelCommand, typedCommand } from "../../../src/web/screens/chat/composer/slash-commands.ts";
 
 const enter = { key: "Enter", keyCode: 13, isComposing: false, shiftKey: false, ctrlKey: false, metaKey: false };
 
@@ -33,5 +33,6 @@ test("the picker offers /model once, and the best match first", () => {
 });
 
 test("/model opens the sheet, and /models is the agent's", () => {
-  expect(["/model", "/model opus", "/models"].map(opensSettings)).toEqual([true, true, false]);
+  const models = ["/model", "/model opus ", "/model set flash", "/models"].map((text) => modelCommand(text)?.model);
+  expect(models).toEqual(["", "opus", "flash", undefined]);
 });

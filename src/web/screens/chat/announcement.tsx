@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Started } from "../../../protocol/session.ts";
+import type { Session, Started } from "../../../protocol/session.ts";
 import { storageSlot } from "../../lib/storage.ts";
 import type { Slot } from "../../lib/storage.ts";
 import { createStore, useStore } from "../../lib/store.ts";
@@ -21,16 +21,24 @@ export function announce({ sessionId, announcement }: Started): void {
   if (announcement) keep(sessionId, announcement);
 }
 
-export function Announcement({ sessionId }: { sessionId: string }): ReactNode {
+/** A session's warning shows on every device, until it has been read there. */
+export function Announcement({ session: { sessionId, warning } }: { session: Session }): ReactNode {
   useStore(changes);
-  const text = slotOf(sessionId).read();
+  const readWarning = storageSlot(`warning.${sessionId}`);
+  const text = slotOf(sessionId).read() ?? (warning === readWarning.read() ? undefined : warning);
   if (!text) return null;
+
+  function dismiss(): void {
+    if (warning && text?.includes(warning)) readWarning.write(warning);
+    keep(sessionId, null);
+  }
+
   return (
     <div className="announcement" role="note">
       <p className="verbatim">
         <Sentence text={text} />
       </p>
-      <button type="button" className="button quiet" onClick={() => keep(sessionId, null)}>
+      <button type="button" className="button quiet" onClick={dismiss}>
         Got it
       </button>
     </div>

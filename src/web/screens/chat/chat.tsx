@@ -2,8 +2,10 @@ import "./chat.css";
 import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
 import type { Session } from "../../../protocol/session.ts";
+import { explainOutcome } from "../../../protocol/turn-text.ts";
 import { useAdapter } from "../../connection/adapters.tsx";
-import { useConnection, useLink, useSession } from "../../connection/hooks.ts";
+import { useConnection, useLink } from "../../connection/hooks.ts";
+import { useSession } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
 import { changesPath, chatPath, terminalPath } from "../../lib/routes.ts";
@@ -24,7 +26,7 @@ import { TimelineView } from "./timeline/timeline-view.tsx";
 import { TrimSheet } from "./trim/trim-sheet.tsx";
 
 export function Chat({ sessionId }: { sessionId: string }): ReactNode {
-  const { value: session, error, reload } = useSession(sessionId);
+  const { data: session, error, refetch } = useSession(sessionId);
 
   // The address may hold a conversation's id, but the link knows sessions only by their own.
   const ownId = session?.sessionId;
@@ -37,7 +39,7 @@ export function Chat({ sessionId }: { sessionId: string }): ReactNode {
     <>
       <TopBar title="Session" parent="/" />
       {error ? (
-        <LoadFailed title="This session did not open" error={error} retry={reload} />
+        <LoadFailed title="This session did not open" error={error} retry={refetch} />
       ) : (
         <Loading label="Opening the session…" />
       )}
@@ -48,7 +50,7 @@ export function Chat({ sessionId }: { sessionId: string }): ReactNode {
 function OpenChat({ session }: { session: Session }): ReactNode {
   const { sessionId } = session;
   const { link } = useConnection();
-  const agentName = useAdapter(session.adapter)?.displayName;
+  const adapter = useAdapter(session.adapter);
   const [request, ...behind] = useLink((view) => view.requests).filter((other) => other.sessionId === sessionId);
   const [sheet, setSheet] = useState<"settings" | "menu" | "trim">();
   const [reviewed, setReviewed] = useState<string>();
@@ -59,20 +61,25 @@ function OpenChat({ session }: { session: Session }): ReactNode {
   const closeSheet = (): void => setSheet(undefined);
   return (
     <>
-      <TopBar title={session.title} subtitle={joinFacts(agentName, session.project.name, session.branch)} parent="/">
+      <TopBar
+        title={session.title}
+        subtitle={joinFacts(adapter?.displayName, session.project.name, session.branch)}
+        parent="/"
+      >
         {session.missing !== "folder" && (
           <BarButton icon="changes" label="Changes" onClick={() => navigate(changesPath(sessionId))} />
         )}
-        {session.state !== "saved" && !session.byHand && !session.headless && (
+        {session.state !== "saved" && session.hasTerminal !== false && (
           <BarButton icon="terminal" label="Terminal" onClick={() => navigate(terminalPath(sessionId))} />
         )}
         <BarButton icon="more" label="More" onClick={() => setSheet("menu")} />
       </TopBar>
       <OriginBar session={session} />
-      <Announcement sessionId={sessionId} />
+      <Announcement session={session} />
       <TimelineView session={session} follow={follow} onReview={setReviewed} />
       <div className="chat-dock">
         <Callout tone="warning">{session.trouble}</Callout>
+        <Callout>{unsaidFailure(session)}</Callout>
         {session.state === "saved" && <ResumeBar session={session} />}
         {session.reviewOf && <SendOwnFindings sessionId={sessionId} reviewOf={session.reviewOf} />}
         {request && <RequestCard key={request.id} request={request} behind={behind.length} />}
@@ -85,7 +92,7 @@ function OpenChat({ session }: { session: Session }): ReactNode {
         <StatusLine
           session={session}
           onOpenSettings={openSettings}
-          onOpenTrim={() => setSheet("trim")}
+          onOpenTrim={adapter?.canTrim === false ? undefined : () => setSheet("trim")}
           onJumpToEnd={follow.farFromEnd ? follow.jumpToEnd : undefined}
         />
       </div>
@@ -97,4 +104,9 @@ function OpenChat({ session }: { session: Session }): ReactNode {
       {sheet === "menu" && <SessionMenu session={session} onClose={closeSheet} />}
     </>
   );
+}
+
+/** Any other failure is in the conversation. A prompt that was refused may leave nothing there. */
+function unsaidFailure({ state, lastTurn }: Session): string | undefined {
+  return state === "idle" && lastTurn?.outcome === "refused" ? explainOutcome(lastTurn) : undefined;
 }

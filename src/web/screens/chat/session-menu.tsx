@@ -34,7 +34,7 @@ export function SessionMenu({ session, onClose }: { session: Session; onClose: (
     <Sheet title="Session" onClose={onClose}>
       <Facts facts={facts} />
       <SessionLabels session={session} />
-      {!session.byHand && !session.headless && !session.missing && (
+      {session.hasTerminal !== false && !session.missing && (
         <section>
           <h3 className="section-title">Continue at your desk</h3>
           <div className="rows">

@@ -1,20 +1,14 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Api } from "../../../client/api.ts";
-import type { DaemonInfo } from "../../../protocol/machine.ts";
-import { useLoad } from "../../connection/hooks.ts";
+import { useDaemon } from "../../connection/queries.ts";
 import { storageSlot } from "../../lib/storage.ts";
 import { Callout } from "../../ui/callout.tsx";
 
 const seenSlot = storageSlot("seen-warning");
 
-function loadDaemon(api: Api): Promise<DaemonInfo> {
-  return api.daemon();
-}
-
 /** Says what damage the daemon found when it started, until the user has read it. */
 export function DaemonWarning(): ReactNode {
-  const warning = useLoad(loadDaemon).value?.warning;
+  const warning = useDaemon()?.warning;
   const [seen, setSeen] = useState(() => seenSlot.read());
   if (!warning || warning === seen) return null;
 

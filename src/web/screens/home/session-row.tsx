@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Hit } from "../../../protocol/history.ts";
 import type { Session } from "../../../protocol/session.ts";
+import { failureLabel } from "../../../protocol/turn-text.ts";
 import { useConnection, useLink, useOffline } from "../../connection/hooks.ts";
 import { TurnTime } from "../../connection/turn-time.tsx";
 import { crashed } from "../../lib/exit.ts";
@@ -54,7 +55,9 @@ function Snippet({ hit }: { hit: Hit }): ReactNode {
 }
 
 /** The one thing most worth knowing about it. */
-function Tag({ session: { sessionId, state, exit, missing, archived } }: { session: Session }): ReactNode {
+function Tag({ session }: { session: Session }): ReactNode {
+  const { sessionId, state, exit, missing, archived, lastTurn } = session;
+  const isAsked = useLink((view) => view.requests.some((request) => request.sessionId === sessionId));
   const local = useStore(useConnection().outbox.messages);
   const known = useLink((view) => view.messages);
   const states = [...known, ...local]
@@ -64,15 +67,27 @@ function Tag({ session: { sessionId, state, exit, missing, archived } }: { sessi
   if (states.some((other) => other === "failed" || other === "unconfirmed" || other === "refused")) {
     return <span className="session-tag session-bad">Not delivered</span>;
   }
-  if (state === "waiting") return <span className="session-tag session-warn">Needs you</span>;
+  if (state === "waiting" || (state === "saved" && isAsked))
+    return <span className="session-tag session-warn">Needs you</span>;
   if (crashed({ exit })) return <span className="session-tag session-bad">Ended unexpectedly</span>;
+  const failure = failureLabel(session);
+  if (failure) return <span className="session-tag session-bad">{failure}</span>;
   if (states.length > 0) return <span className="session-tag">{states.length} queued</span>;
   if (missing) return <span className="session-tag">{missing === "file" ? "File gone" : "Folder gone"}</span>;
   if (archived) return <span className="session-tag">Archived</span>;
-  return state === "idle" ? <span className="session-tag session-good">Idle</span> : null;
+  if (state !== "idle") return null;
+  if (lastTurn?.outcome === "interrupted") return <span className="session-tag">Stopped</span>;
+  return <span className="session-tag session-good">Idle</span>;
 }
 
-function Step({ session: { state, step, trouble } }: { session: Session }): ReactNode {
+function Step({ session }: { session: Session }): ReactNode {
+  const { state, step, trouble, lastTurn } = session;
+  if (failureLabel(session) && lastTurn?.reason && lastTurn.cause !== "agent_ended")
+    return (
+      <span className="session-step session-bad">
+        <span className="clip">{lastTurn.reason}</span>
+      </span>
+    );
   if (state !== "busy" && state !== "starting") return null;
   return (
     <span className={trouble ? "session-step session-warn" : "session-step"}>

@@ -18,7 +18,7 @@ import { useCompletion } from "./completion.ts";
 import { useDictation } from "./dictation.ts";
 import type { Dictation } from "./dictation.ts";
 import { useDraftUploads } from "./draft-uploads.ts";
-import { opensSettings } from "./slash-commands.ts";
+import { modelCommand } from "./slash-commands.ts";
 import { UploadList } from "./upload-list.tsx";
 
 interface Props {
@@ -39,7 +39,7 @@ const PLACEHOLDERS: Partial<Record<Session["state"], string>> = {
 
 export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): ReactNode {
   const { sessionId, state } = session;
-  const { outbox, uploader } = useConnection();
+  const { api, outbox, uploader } = useConnection();
   const [draft, setDraft] = useDraft(sessionDraft(sessionId));
   const { uploads, refusal } = useDraftUploads(sessionId);
   const [fault, setFault] = useState<string>();
@@ -71,7 +71,14 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
 
   function submit(text: string): void {
     if ((text.trim() === "" && uploads.length === 0) || refusal) return;
-    if (opensSettings(text)) {
+    const command = modelCommand(text);
+    if (command?.model) {
+      // The text stays until the model has been switched, so that a slip can be mended.
+      return void api.configure(sessionId, command).then(
+        () => type(""),
+        (error: unknown) => setFault(messageOf(error)),
+      );
+    } else if (command) {
       onOpenSettings();
     } else {
       outbox.add(sessionId, text, uploads);

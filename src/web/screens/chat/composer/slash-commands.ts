@@ -5,8 +5,10 @@ export type Command = Choices["commands"][number];
 /** The agent's own picker would open in its terminal, so this one is ours. */
 const MODEL: Command = { name: "model", description: "Switch model, effort or mode" };
 
-export function opensSettings(text: string): boolean {
-  return /^\/model(\s|$)/.test(text.trim());
+/** For `/model`: the name after it, which may be empty. Some agents would make that the user's default for good. */
+export function modelCommand(text: string): { model: string } | undefined {
+  const match = /^\/model(?:\s+(?:set\s+)?(.*))?$/s.exec(text.trim());
+  return match ? { model: match[1] ?? "" } : undefined;
 }
 
 /** What follows the slash, while the draft is only a command's name. */

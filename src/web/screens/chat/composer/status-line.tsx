@@ -7,7 +7,7 @@ import { briefUsage } from "../usage.ts";
 interface Props {
   session: Session;
   onOpenSettings: () => void;
-  onOpenTrim: () => void;
+  onOpenTrim: (() => void) | undefined;
   /** Given while the reader is far from the end. */
   onJumpToEnd: (() => void) | undefined;
 }
@@ -28,10 +28,14 @@ export function StatusLine({ session, onOpenSettings, onOpenTrim, onJumpToEnd }:
         {rest && <span>· {rest}</span>}
         <Icon name="chevron" size={13} />
       </button>
-      <button type="button" className="status-meter" aria-label={`${meter}: trim`} onClick={onOpenTrim}>
-        {meter}
-        <Icon name="chevron" size={13} />
-      </button>
+      {onOpenTrim ? (
+        <button type="button" className="status-meter" aria-label={`${meter}: trim`} onClick={onOpenTrim}>
+          {meter}
+          <Icon name="chevron" size={13} />
+        </button>
+      ) : (
+        <span className="status-meter">{briefUsage(session.usage)}</span>
+      )}
       {onJumpToEnd && (
         <button type="button" className="button quiet" onClick={onJumpToEnd}>
           <Icon name="down" size={15} />

@@ -52,6 +52,7 @@ const ItemView = memo(function ItemView({ item, held }: { item: Item; held: bool
         <article className="reply" aria-label="Reply">
           <Markdown text={item.text} streaming={item.provisional} />
           <Pictures item={item} />
+          {item.interrupted && <p className="row-detail">Stopped before its end</p>}
         </article>
       );
     case "thinking":

@@ -1,6 +1,9 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
+import { useConnection, useLink } from "../../../connection/hooks.ts";
+import { useAction } from "../../../lib/action.ts";
 import { useJustChanged } from "../../../lib/tap-guard.ts";
+import { Callout } from "../../../ui/callout.tsx";
 import { EditSheet } from "./edit-sheet.tsx";
 import { PendingMessage } from "./pending-message.tsx";
 import type { Pending } from "./pending.ts";
@@ -10,12 +13,39 @@ export function PendingList({ messages }: { messages: Pending[] }): ReactNode {
   const [editing, setEditing] = useState<Pending>();
   // A message can go out by itself, and the next one takes its place.
   const guarded = useJustChanged(messages.map(({ id }) => id).join());
+  const held = messages.filter((message) => message.heldBy === "daemon" && message.held);
   return (
     <>
       {messages.map((message) => (
         <PendingMessage key={message.id} message={message} guarded={guarded} onEdit={() => setEditing(message)} />
       ))}
-      {editing && <EditSheet message={editing} onClose={() => setEditing(undefined)} />}
+      {held[0] && <Release sessionId={held[0].sessionId} count={held.length} guarded={guarded} />}
+      {editing && (
+        <EditSheet
+          message={messages.find(({ id }) => id === editing.id) ?? editing}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
     </>
+  );
+}
+
+/** After a failed turn its request has the buttons, so that the failed step is not skipped unseen. */
+function Release({ sessionId, count, guarded }: { sessionId: string; count: number; guarded: boolean }): ReactNode {
+  const { api } = useConnection();
+  const action = useAction();
+  if (useLink((view) => view.requests.some((request) => request.sessionId === sessionId))) return null;
+  return (
+    <div className="pending">
+      <Callout>{action.error}</Callout>
+      <button
+        type="button"
+        className="button primary"
+        disabled={action.running || guarded}
+        onClick={() => action.run(() => api.release(sessionId))}
+      >
+        {count === 1 ? "Send the held message" : `Send the ${count} held messages`}
+      </button>
+    </div>
   );
 }

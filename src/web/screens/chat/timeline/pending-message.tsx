@@ -48,7 +48,9 @@ export function PendingMessage({ message, guarded, onEdit }: Props): ReactNode {
         <div className={look.bad ? "bubble bubble-bad verbatim" : "bubble verbatim"}>{message.text}</div>
       )}
       <UploadList<ShownUpload> uploads={message.uploads} />
-      <p className={look.bad ? "pending-state pending-bad" : "pending-state"}>{joinFacts(look.label, reason)}</p>
+      <p className={look.bad ? "pending-state pending-bad" : "pending-state"}>
+        {joinFacts(message.heldBy === "daemon" && message.held ? "Held" : look.label, reason)}
+      </p>
       <Callout>{action.error}</Callout>
       <div className="pending-actions">
         {look.editable && (

@@ -1,6 +1,6 @@
 import type { Item } from "../../../../protocol/item.ts";
 import type { Message } from "../../../../protocol/message.ts";
-import { comparable } from "../../../../protocol/turn.ts";
+import { comparable } from "../../../../protocol/prompt-text.ts";
 import type { LocalMessage } from "../../../connection/outbox.ts";
 
 export type Pending = ({ heldBy: "daemon" } & Message) | ({ heldBy: "phone" } & LocalMessage);

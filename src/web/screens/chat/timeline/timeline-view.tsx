@@ -85,7 +85,7 @@ export function TimelineView({ session, follow, onReview }: Props): ReactNode {
   );
 }
 
-function NothingYet({ session: { state, sessionId, byHand, missing } }: { session: Session }): ReactNode {
+function NothingYet({ session: { state, sessionId, byHand, hasTerminal, missing } }: { session: Session }): ReactNode {
   if (missing === "file") {
     return (
       <Placeholder title="This conversation is gone">
@@ -97,6 +97,7 @@ function NothingYet({ session: { state, sessionId, byHand, missing } }: { sessio
   if (state !== "idle") return null;
   if (byHand)
     return <Placeholder title="Nothing said yet">You started this agent by hand, in its own terminal.</Placeholder>;
+  if (hasTerminal === false) return <Placeholder title="Ready when you are">Send a message below.</Placeholder>;
   return (
     <Placeholder title="Ready when you are">
       Send a message below, or take over at your desk with <code>codetap attach {sessionId.slice(0, 8)}</code>

@@ -1,0 +1,68 @@
+import { Reviews } from "../reviews/reviews.ts";
+import { Runs } from "../runs/runs.ts";
+import type { Core } from "../sessions/core.ts";
+import { Specs } from "../specs/specs.ts";
+import { SpecTable } from "../specs/table.ts";
+import { Tasks } from "../tasks/tasks.ts";
+import { Trims } from "../trim/trims.ts";
+import { IdleSessions } from "../upkeep/idle.ts";
+import { Pruning } from "../upkeep/pruning.ts";
+import { readPdf } from "../uploads/pdf.ts";
+import { Uploads } from "../uploads/uploads.ts";
+
+/** The features that set agents to work. They need no server, so a test can run them all in its own process. */
+export interface Work {
+  uploads: Uploads;
+  trims: Trims;
+  runs: Runs;
+  specs: Specs;
+  tasks: Tasks;
+  reviews: Reviews;
+  /** Takes over the agents of an earlier daemon, and goes on with whatever that left unfinished. */
+  start(): Promise<void>;
+  /** Begins nothing more, and ends the commands of tasks. The agents go on. */
+  stop(): Promise<void>;
+}
+
+export function createWork(core: Core, pdfProgram: string): Work {
+  const uploads = new Uploads(core.home, core.outbox, pdfProgram);
+  const trims = new Trims(core);
+  const runs = new Runs(core);
+  const specs = new Specs({
+    table: new SpecTable(core.db),
+    runs,
+    environment: () => core.environments.recent(),
+    readPdf: (bytes) => readPdf(pdfProgram, bytes),
+    displayName: (adapter) => core.agents.adapter(adapter).displayName,
+  });
+  const tasks = new Tasks({ core, specs, uploads, awaitsReview: (id) => reviews.isAwaitedBy(id) });
+  const reviews: Reviews = new Reviews({ core, uploads, tasks });
+  const chores = [
+    new Pruning(core, [() => core.prune(), () => uploads.sweep(), () => trims.pruneBackups()]),
+    // A session that is closed is not told how its tasks and reviews have ended, and a task looks after its own.
+    new IdleSessions(core, (id) => tasks.has(id) || tasks.isLead(id) || reviews.isAwaitedBy(id) || trims.hasJob(id)),
+  ];
+  return {
+    uploads,
+    trims,
+    runs,
+    specs,
+    tasks,
+    reviews,
+    async start() {
+      await core.recover();
+      trims.start();
+      reviews.progress.start();
+      tasks.start();
+      // After the daemon has said that it is ready.
+      core.clock.after(0, () => chores.forEach((chore) => chore.start()));
+    },
+    async stop() {
+      for (const chore of chores) chore.stop();
+      await tasks.release();
+      runs.release();
+      trims.stop();
+      reviews.progress.stop();
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { Rig } from "./support/rig.ts";
+
+test("a request keeps its id and its age across a crash, and only the first answer counts", async () => {
+  const rig = await Rig.create();
+  const chat = await rig.start({ prompt: "#ask" });
+  await chat.reach("waiting");
+  const asked = chat.requests;
+  await rig.crash(() => rig.clock.pass(5000));
+  expect(chat.requests).toEqual(asked);
+  const answers = ["allow", "deny"].map((option) => rig.core.controls.answer(asked[0]!.id, { option }));
+  expect(await Promise.allSettled(answers)).toMatchObject([
+    { status: "fulfilled" },
+    { reason: { code: "already_answered" } },
+  ]);
+  expect(await chat.outcomeOf("first")).toMatchObject({ summary: "answered allow" });
+});
+
+test("a message arrives once, or is shown as unconfirmed, at whatever moment the daemon dies", async () => {
+  const states = new Set<string>();
+  for (let moment = 0; moment < 16; moment++) {
+    const rig = await Rig.create();
+    const chat = await rig.start();
+    rig.core.queue.enqueue(chat.id, { id: "once", text: "once" }, { fromUser: true });
+    await rig.clock.pass(moment);
+    await rig.crash(() => rig.clock.pass(moment % 2 ? 100 : 0));
+    await rig.clock.pass(30_000);
+    const { state } = rig.core.outbox.get(chat.id, "once");
+    states.add(state);
+    expect([rig.prompts, chat.turns.map(({ outcome, messageId }) => `${messageId} ${outcome}`)]).toEqual(
+      state === "delivered" ? [["once"], ["once completed"]] : [[], []],
+    );
+    await rig.dispose();
+  }
+  expect(states).toEqual(new Set(["delivered", "unconfirmed"]));
+});
+
+test("an agent that could not be taken over gets no second process, and closing its session ends it", async () => {
+  const rig = await Rig.create();
+  const chat = await rig.start();
+  await chat.hold();
+  const { agent } = chat;
+  rig.machine.isUnreachable = true;
+  await rig.crash();
+  expect(rig.errors.splice(0)).toEqual([expect.stringContaining("Could not take over")]);
+  await expect(chat.send("hello")).rejects.toThrow("cannot be reached");
+  expect([rig.machine.agents.size, agent.ending]).toEqual([1, undefined]);
+
+  await rig.settle(rig.core.sessions.close(chat.id));
+  expect(agent.ending).toBeDefined();
+  expect(chat.session).toMatchObject({ state: "saved", exit: undefined, lastTurn: { outcome: "interrupted" } });
+  expect(await chat.say("hello")).toMatchObject({ outcome: "completed" });
+});
+
+test("two resumes at once start one process", async () => {
+  const rig = await Rig.create();
+  const chat = await rig.start();
+  await chat.say("hello");
+  await rig.settle(rig.core.sessions.close(chat.id));
+  await rig.settle(Promise.all(["a", "b"].map((text) => rig.core.sessions.send(chat.id, { id: text, text }, true))));
+  await chat.outcomeOf("b");
+  expect([rig.machine.agents.size, rig.prompts]).toEqual([2, ["hello", "a", "b"]]);
+});
+
+test("a first prompt whose agent never started waits for the user", async () => {
+  const rig = await Rig.create();
+  void rig.core.sessions.start({ cwd: rig.project.root, prompt: "hello" });
+  const { sessionId } = await rig.until("the session", () => rig.core.outbox.unsettled()[0]);
+  await rig.crash();
+  await rig.clock.pass(60_000);
+  expect(rig.daemon.view.messages).toMatchObject([{ sessionId, text: "hello", held: true }]);
+  expect(rig.prompts).toEqual([]);
+});
