@@ -20,6 +20,7 @@ const RECENT_ITEMS = 100;
 export interface ConversationListener {
   saw(item: Item): void;
   ended(end: TurnEnd): void;
+  resumed(): void;
   /** The session has left one conversation for another. */
   moved(): void;
   changed(): void;
@@ -131,6 +132,7 @@ export class LiveConversation {
     if (change.type === "reset") this.#takeStock();
     if (change.type === "facts") this.#learn(change.facts);
     if (change.type === "turn-ended") this.#listener.ended(change.end);
+    if (change.type === "turn-resumed") this.#listener.resumed();
     if (change.type === "updated" && change.item.kind === "assistant") this.#listener.saw(change.item);
     if (change.type === "added") {
       this.#record.modifiedAt = this.#parts.clock.now();

@@ -99,6 +99,7 @@ export class LiveSession {
         this.tracker.saw(item);
       },
       ended: (end) => this.tracker.ended(end),
+      resumed: () => this.tracker.resumed(),
       moved: () => this.tracker.moved(),
       changed: () => {
         this.changed();

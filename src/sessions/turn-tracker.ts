@@ -114,8 +114,7 @@ export class TurnTracker {
     if (end && at > end.at && prompt !== undefined) this.#close(end);
     const open = this.#open ?? (this.#begin(at, prompt), this.#open);
     if (!open) return;
-    // A call can have the time of the reply that it belongs to.
-    if (open.end && (at > open.end.at || (at === open.end.at && item.kind === "tool"))) open.end = undefined;
+    if (open.end && at > open.end.at) open.end = undefined;
     if (open.ourDoing === "answer" && item.kind === "assistant") open.ourDoing = undefined;
     if (item.kind === "assistant") open.replies.set(item.id, item.text);
     else if (item.kind !== "thinking") open.replies.clear();
@@ -131,6 +130,11 @@ export class TurnTracker {
     if (!open || end.at < (open.end?.at ?? open.turn.startedAt)) return;
     open.end = end;
     this.#settle();
+  }
+
+  /** The agent goes on after the end that it gave. */
+  resumed(): void {
+    if (this.#open) this.#open.end = undefined;
   }
 
   setAgent(place: AgentPlace): void {

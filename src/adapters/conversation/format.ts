@@ -69,6 +69,8 @@ export type Ending = Omit<TurnEnd, "at">;
 
 export type ConversationChange =
   | { type: "turn-ended"; end: TurnEnd }
+  /** The newest end is taken back. */
+  | { type: "turn-resumed" }
   | { type: "added"; item: Item }
   | { type: "updated"; item: Item }
   | { type: "facts"; facts: ConversationFacts }

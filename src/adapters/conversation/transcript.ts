@@ -83,6 +83,11 @@ export class Transcript {
     this.onChange?.({ type: "turn-ended", end });
   }
 
+  /** The turn goes on after what looked like its end, though nothing has been added yet. */
+  resumeTurn(): void {
+    if (this.turnEnds.pop()) this.onChange?.({ type: "turn-resumed" });
+  }
+
   /** An id that was seen before is ignored. */
   add(item: Item, extras: Extras = {}): Entry | undefined {
     if (this.has(item.id)) return undefined;
@@ -99,7 +104,7 @@ export class Transcript {
     if (!entry) return;
     this.#open.set(call.id, { call, entry });
     // A reply that looked like the last can be saved again with calls, under the same time.
-    if (this.turnEnds.at(-1)?.at === this.at) this.turnEnds.pop();
+    if (this.turnEnds.at(-1)?.at === this.at) this.resumeTurn();
   }
 
   finishCall(id: string, result: ToolResult): void {
