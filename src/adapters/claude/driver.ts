@@ -12,10 +12,12 @@ import type {
   Unfinished,
 } from "../adapter.ts";
 import { unfinishedWork } from "../shared/background.ts";
+import { TRUST_DECLINED } from "../shared/failures.ts";
 import { turnInTheWay } from "../shared/modes.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { askOffer, toChoices } from "./choices.ts";
 import type { Offer } from "./choices.ts";
+import { isTrusted } from "./headless.ts";
 import { HeldHooks } from "./held-hooks.ts";
 import { CommonHook, hookEvents } from "./hooks.ts";
 import { looksBusy, modeOnScreen, retryOnScreen, waitsForBackground } from "./screen.ts";
@@ -41,6 +43,8 @@ export class ClaudeDriver implements Driver {
   #screenOnly = false;
   #released = false;
   #activity: AgentState["activity"] = "starting";
+  /** The newest prompt that Claude has put back in its composer. */
+  #putBack: string | undefined;
   #offer: Promise<Offer> | undefined;
 
   constructor(context: DriverContext) {
@@ -79,6 +83,7 @@ export class ClaudeDriver implements Driver {
       trouble,
       inBackground: this.#inBackground,
     });
+    if (activity === "idle") this.#noticeEarlyStop();
   }
 
   hook(call: HookCall): Promise<string | undefined> | undefined {
@@ -121,6 +126,11 @@ export class ClaudeDriver implements Driver {
     return { ...(await unfinishedWork(this.#context, this.#tui?.view)), wakeUps: wakeUps(this.#context.launch.folder) };
   }
 
+  explainExit(): string | undefined {
+    const hasDeclined = this.#tui?.hasAskedTrust && this.#activity === "starting" && !isTrusted(this.#context.launch);
+    return hasDeclined ? TRUST_DECLINED : undefined;
+  }
+
   release(): void {
     this.#released = true;
     this.#noFile.stop();
@@ -143,6 +153,14 @@ export class ClaudeDriver implements Driver {
     if (this.#screenOnly) return terminal && looksBusy(terminal.screen) ? "busy" : "idle";
     if (!this.#noFile.isSet) this.#noFile.set(SESSION_FILE_PATIENCE_MS);
     return "starting";
+  }
+
+  /** A turn that is stopped before the model has said anything may leave no record. Its prompt is put back instead. */
+  #noticeEarlyStop(): void {
+    const [last] = this.#context.conversation()?.newestPage(1).items ?? [];
+    if (last?.kind !== "user" || last.id === this.#putBack || !this.#tui?.showsAgain(last.text)) return;
+    this.#putBack = last.id;
+    this.#context.emit({ type: "turn-ended", end: { outcome: "interrupted", at: Date.now() } });
   }
 
   #trustScreen(): void {

@@ -1,5 +1,20 @@
-import type { Ending } from "../conversation/format.ts";
+import type { Ending, JsonRecord } from "../conversation/format.ts";
+import { isRecord, stringField } from "../conversation/lenient.ts";
 import type { AssistantRecord } from "./records.ts";
+
+const BLOCKED =
+  /^(?:UserPrompt\w+ operation blocked|Operation stopped) by hook:?\s*(?:\[.*?\]: )?(.*?)(?:\n\nOriginal prompt: .*)?$/s;
+
+/** For a notice of Claude's own. Older releases have a hook's reason only among its words. */
+export function refusedEnding(record: JsonRecord): Ending | undefined {
+  if (record.preventContinuation !== true) return undefined;
+  const { ending } = isRecord(record.promptSubmitEnding) ? record.promptSubmitEnding : {};
+  const content = stringField(record, "content") ?? "";
+  const said = BLOCKED.exec(content);
+  return ending || said
+    ? { outcome: "refused", reason: stringField(ending, "reason") || said?.[1] || content }
+    : undefined;
+}
 
 /** For a reply that Claude wrote itself, in place of one that the API did not give. */
 export function failedEnding({ error, apiError, quotaLimits }: AssistantRecord, reason: string): Ending {

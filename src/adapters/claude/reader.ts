@@ -5,7 +5,7 @@ import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { formatHunks, shellCall } from "../conversation/tool-call.ts";
 import type { ToolResult, Transcript } from "../conversation/transcript.ts";
 import { Chain } from "./reader-chain.ts";
-import { failedEnding } from "./reader-ends.ts";
+import { failedEnding, refusedEnding } from "./reader-ends.ts";
 import { inlineSubagent, subagentFile } from "./reader-subagents.ts";
 import { classify, toolOutput, type UserText, userText } from "./reader-text.ts";
 import { AssistantRecord, type Block, BOOKKEEPING, QueuedCommand, ToolUseResult, UserRecord } from "./records.ts";
@@ -13,6 +13,7 @@ import { describeClaudeTool } from "./tools.ts";
 
 const DENIED = /^(?:The user doesn't want to (?:proceed|take)|Permission (?:to use|for this) .* denied)/;
 const DENIAL_REASON = /the user said:\n([\s\S]*)/;
+const STOP_FEEDBACK = "Stop hook feedback:";
 /** The model named in replies that the CLI writes itself. */
 const SYNTHETIC = "<synthetic>";
 
@@ -109,6 +110,10 @@ class ClaudeReader {
       if (parent !== undefined) this.#chain.continueFrom(parent);
       else if (typed && record.turnPosition?.turnIndex === 1) this.#chain.startOver();
     }
+    if (record.isMeta && this.#hasEnded && userText(blocks).startsWith(STOP_FEEDBACK)) {
+      this.#goOn();
+      this.#transcript.resumeTurn();
+    }
     if (record.isMeta || record.isCompactSummary || record.repeatsCompactSummary) return;
     this.#show(uuid, classify(userText(blocks), typed), imagesIn(blocks));
   }
@@ -126,6 +131,8 @@ class ClaudeReader {
       if (typeof tokens === "number") this.#transcript.learn({ usage: { contextTokens: tokens } });
     } else if (record.subtype === "informational") {
       this.#transcript.addNotice(uuid, record.level === "error" ? "error" : "info", content);
+      const refused = refusedEnding(record);
+      if (refused) this.#end(refused);
     } else if (record.subtype === "turn_duration" && !this.#hasEnded) {
       this.#end({ outcome: "completed" });
     }

@@ -3,7 +3,7 @@ import { Serial } from "../../system/async.ts";
 import type { Env } from "../../system/home.ts";
 import type { AgentRequest, AgentTerminal, DriverContext, OutgoingMessage, SendResult } from "../adapter.ts";
 import type { Screen } from "../../terminal/screen.ts";
-import { Composer } from "../shared/composer.ts";
+import { Composer, isRestored } from "../shared/composer.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { unansweredPrompt } from "../shared/last-prompt.ts";
 import { cycleMode, noKeyFor } from "../shared/modes.ts";
@@ -41,6 +41,8 @@ export class ClaudeTui {
   #trust: boolean;
   #inPicker = false;
   #lastTyped = "";
+  #typedAt = Infinity;
+  #hasAskedTrust = false;
 
   constructor(context: DriverContext, terminal: AgentTerminal, hasDialog: Clues["hasDialog"], refresh: () => void) {
     const { trust, env } = context.launch;
@@ -52,6 +54,7 @@ export class ClaudeTui {
     this.#composer = new Composer(terminal, this.#reader, {
       ...claudeTyping,
       submitKeys: () => keysFor(env, "chat:submit", "chat:queueSubmit", "chat:sendNow"),
+      hasRefused: (since) => this.#hasRefused(since),
       async stash() {
         const keys = keysFor(env, "chat:stash");
         // A second stash would overwrite the first.
@@ -65,9 +68,20 @@ export class ClaudeTui {
     return this.#reader.read(this.#terminal.screen);
   }
 
+  get hasAskedTrust(): boolean {
+    return this.#hasAskedTrust;
+  }
+
+  /** Whether the composer holds this prompt again. */
+  showsAgain(prompt: string): boolean {
+    const { view } = this;
+    return view.kind === "composer" && view.draft !== "" && isRestored(view.draft, prompt);
+  }
+
   /** `held` says that a hook explains the screen, and `expectHook` that one should. */
   requests(held: boolean, expectHook: boolean, subagentCalls: SubagentCall[]): AgentRequest[] {
     const view = withoutDraft(this.view, this.#terminal.screen);
+    this.#hasAskedTrust ||= view.kind === "dialog" && TRUST_TITLE.test(view.title ?? "");
     const subagent = view.kind === "dialog" && subagentApproval(view, subagentCalls, this.#dialogs);
     const [dialog] = this.#dialogs.track(
       held || this.#inPicker ? undefined : view,
@@ -89,10 +103,11 @@ export class ClaudeTui {
     const { text, pictures } = splitUploads(message, "pdf");
     return this.#keyboard.run(() => {
       const begin = (): void => {
-        this.#lastTyped = text;
+        [this.#lastTyped, this.#typedAt] = [text, Date.now()];
         message.begin();
       };
-      return this.#composer.send({ ...message, text, begin }, unansweredPrompt(this.#context), pictures);
+      const putBack = this.#hasRefused(this.#typedAt) ? this.#lastTyped : unansweredPrompt(this.#context);
+      return this.#composer.send({ ...message, text, begin }, putBack, pictures);
     });
   }
 
@@ -132,6 +147,11 @@ export class ClaudeTui {
 
   release(): void {
     this.#dialogs.release();
+  }
+
+  #hasRefused(since: number): boolean {
+    const end = this.#context.conversation()?.turnEnds.at(-1);
+    return end?.outcome === "refused" && end.at >= since;
   }
 }
 

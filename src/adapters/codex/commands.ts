@@ -12,6 +12,7 @@ export interface CommandScope {
   cwd: string;
   /** Makes another thread the session's, and moves the UI to it. With no id, a new one. */
   switchThread(id?: string): Promise<void>;
+  quit(): void;
 }
 
 /** The app-server takes a slash as text, so each command is a protocol call. */
@@ -23,6 +24,7 @@ const COMMANDS: Record<string, { description: string; run(scope: CommandScope, a
       description: "Replace the context with a summary",
       run: ({ rpc, thread }) => rpc.call("thread/compact/start", { threadId: thread.id }),
     },
+    exit: { description: "End this session", run: async (scope) => scope.quit() },
     fork: {
       description: "Go on in a copy of this conversation",
       run: async (scope) => scope.switchThread(await forkThread(scope.rpc, scope.thread.id)),
@@ -31,7 +33,14 @@ const COMMANDS: Record<string, { description: string; run(scope: CommandScope, a
       description: "Choose the model",
       run: ({ thread }, model) => thread.configure({ model: required(model, "/model NAME") }),
     },
-    plan: { description: "Switch to plan mode", run: ({ thread }) => thread.configure({ permissionMode: "plan" }) },
+    plan: {
+      description: "Switch to plan mode, and plan what you describe",
+      async run({ thread }, prompt) {
+        await thread.configure({ permissionMode: "plan" });
+        if (prompt) await thread.startTurn(prompt);
+      },
+    },
+    quit: { description: "End this session", run: async (scope) => scope.quit() },
     rename: {
       description: "Name this conversation",
       run: ({ rpc, thread }, name) =>

@@ -70,7 +70,8 @@ export class CodexDriver implements Driver {
     if (!this.#joined) return { outcome: "blocked", reason: "Waiting for the agent to start" };
     const { rpc, thread } = this.#connected();
     const switchThread = (id?: string): Promise<void> => this.#steps.run(() => this.#switchThread(rpc, id));
-    const scope = { rpc, thread, cwd: this.#context.launch.cwd, switchThread };
+    const quit = (): void => this.#context.emit({ type: "ended" });
+    const scope = { rpc, thread, cwd: this.#context.launch.cwd, switchThread, quit };
     const run = message.as === "command" ? await findCommand(scope, message.text) : () => thread.send(message);
     message.commit();
     return outcomeOf(run);
@@ -142,7 +143,7 @@ export class CodexDriver implements Driver {
     // The UI sends the rights that were chosen in it with every turn, until it is opened anew.
     const raised = (): void => this.#terminal.ui && this.#step(() => this.#tui.open(this.#thread?.id));
     const readOnly = this.#context.launch.readOnly ? { raised } : undefined;
-    const thread = new Thread(rpc, id, this.#context.emit, () => this.refresh(), readOnly);
+    const thread = new Thread(rpc, id, this.#context, () => this.refresh(), readOnly);
     this.#joined = false;
     this.#thread = thread;
     const { launch } = this.#context;

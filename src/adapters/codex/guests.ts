@@ -123,7 +123,7 @@ class GuestDriver implements Driver {
       },
       closed: () => emit({ type: "ended" }),
     });
-    this.#link = { rpc, thread: new Thread(rpc, id, emit, () => this.refresh()) };
+    this.#link = { rpc, thread: new Thread(rpc, id, this.#context, () => this.refresh()) };
     if (this.#released) rpc.close();
     // Joining a thread that has gone would load it again.
     else if ((await loadedThreads(rpc)).includes(id)) await this.#join();

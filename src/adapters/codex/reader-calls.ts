@@ -9,6 +9,7 @@ import { bareCommand } from "./tools-command.ts";
 import { describeChanges } from "./tools.ts";
 
 const SINGLE_CALL_SCRIPT = /^text\(await tools\.(\w+)\(([\s\S]*)\)\);?\s*$/;
+const SCRIPT_OPTIONS = /^\/\/ @exec:.*\n/;
 const PATCH_FILE = /^\*\*\* (Add|Update|Delete) File: (.*)$/;
 const OUTPUT_HEADER = /^(?:Script \w+|Exit code: |Chunk ID: |Wall time).*\n(?:.*\n){0,5}?Output:\n+/;
 
@@ -47,25 +48,35 @@ export function describeCall(name: string, input: unknown): ToolCall {
 }
 
 export function callResult(content: unknown): ToolResult {
-  const text = isRecord(content) ? (stringField(content, "content") ?? "") : contentText(content);
-  const header = OUTPUT_HEADER.exec(text)?.[0] ?? "";
-  const body = text.slice(header.length);
-  const wrapped = body.startsWith("{") ? parse(CommandOutput, parseJson(body)) : undefined;
+  const { header, body, wrapped } = splitOutput(content);
   const output = wrapped?.output ?? (body === "{}" ? "" : body);
   const code =
     wrapped?.exit_code ??
     wrapped?.metadata?.exit_code ??
     Number(/(?:Exit code:|exited with code) (-?\d+)/.exec(header)?.[1] ?? 0);
   const scriptFailed = header.startsWith("Script failed");
-  const neverRan = scriptFailed || (!header && !wrapped);
+  const neverRan = hasNeverRun(content);
   if (neverRan && body.slice(0, 200).includes("rejected by user")) return { status: "denied" };
   if (neverRan && /^aborted(?: by user|$)/.test(body)) return { status: "cancelled" };
   return { status: scriptFailed || code !== 0 ? "failed" : "done", output };
 }
 
+/** Whether the output lacks what Codex puts around that of a command. */
+export function hasNeverRun(content: unknown): boolean {
+  const { header, wrapped } = splitOutput(content);
+  return header.startsWith("Script failed") || (!header && !wrapped);
+}
+
+function splitOutput(content: unknown): { header: string; body: string; wrapped: CommandOutput | undefined } {
+  const text = isRecord(content) ? (stringField(content, "content") ?? "") : contentText(content);
+  const header = OUTPUT_HEADER.exec(text)?.[0] ?? "";
+  const body = text.slice(header.length);
+  return { header, body, wrapped: body.startsWith("{") ? parse(CommandOutput, parseJson(body)) : undefined };
+}
+
 /** In code mode the model writes a script, which is often just one call. */
 function describeScript(script: string): ToolCall {
-  const [, name, args = ""] = SINGLE_CALL_SCRIPT.exec(script) ?? [];
+  const [, name, args = ""] = SINGLE_CALL_SCRIPT.exec(script.replace(SCRIPT_OPTIONS, "")) ?? [];
   const input = parseJson(args);
   return name && input !== undefined ? describeCall(name, input) : toolCall("exec", "other", script, script);
 }

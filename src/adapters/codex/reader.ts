@@ -9,6 +9,7 @@ import type { Transcript } from "../conversation/transcript.ts";
 import { callResult, describeCall } from "./reader-calls.ts";
 import { endingOf } from "./reader-ends.ts";
 import { earlierRollouts, findRollout } from "./reader-forks.ts";
+import { Refusals } from "./reader-refusals.ts";
 import { RateLimits, TokenCount } from "./records.ts";
 import { liveCodexTool, toolExtras } from "./tools.ts";
 
@@ -30,7 +31,7 @@ const INJECTED = /^\s*(?:<(?:environment_context|user_instructions)>|# AGENTS\.m
  */
 export const codexFormat: ConversationFormat = {
   createReader(transcript) {
-    const earlier: Earlier = { images: [] };
+    const earlier: Earlier = { images: [], refusals: new Refusals(transcript) };
     return (record) => readRecord(transcript, record, earlier);
   },
   earlierParts: earlierRollouts,
@@ -45,19 +46,24 @@ interface Earlier {
   /** A prompt's pictures as the model was sent them. The event after it has only their paths. */
   images: Image[];
   limits?: RateLimits;
+  refusals: Refusals;
+  /** A turn has started, and has no item yet. */
+  isEmpty?: boolean;
 }
 
 function readRecord(transcript: Transcript, record: JsonRecord, earlier: Earlier): void {
   const { payload } = record;
   if (!isRecord(payload)) return readBareRecord(transcript, record);
   const paginated = typeof record.ordinal === "number";
+  // A legacy rollout has no display items to tell by.
+  if (!paginated) earlier.isEmpty = false;
   switch (record.type) {
     case "event_msg":
       return readEvent(transcript, payload, earlier);
     case "response_item":
       if (payload.role === "user") earlier.images = imagesIn(payload.content);
       if (!paginated) readModelText(transcript, payload);
-      return readCall(transcript, payload, paginated);
+      return readCall(transcript, payload, paginated ? earlier.refusals : undefined);
     case "turn_context":
       return transcript.learn({ model: stringField(payload, "model") });
     case "compacted":
@@ -74,12 +80,16 @@ function readBareRecord(transcript: Transcript, record: JsonRecord): void {
     transcript.addPrompt(idOf(transcript, record, prompt), prompt, imagesIn(record.content));
   if (record.timestamp !== undefined) transcript.skip(record.type);
   readModelText(transcript, record);
-  readCall(transcript, record, false);
+  readCall(transcript, record, undefined);
 }
 
 function readEvent(transcript: Transcript, event: JsonRecord, earlier: Earlier): void {
   switch (event.type) {
+    case "task_started":
+      earlier.isEmpty = true;
+      return undefined;
     case "item_completed":
+      earlier.isEmpty = false;
       return isRecord(event.item) ? readDisplayItem(transcript, event.item, earlier) : undefined;
     case "user_message": {
       const images = [
@@ -95,12 +105,19 @@ function readEvent(transcript: Transcript, event: JsonRecord, earlier: Earlier):
     case "error": {
       const message = stringField(event.error, "message") ?? stringField(event, "message");
       if (message) transcript.addNotice(turnNoticeId(transcript, event, "error"), "error", readableError(message));
-      return event.type === "error" ? undefined : transcript.endTurn(endingOf(event.error, earlier.limits));
+      if (event.type === "error") return undefined;
+      // A prompt that a hook blocks is not saved, and its turn ends with no error.
+      return transcript.endTurn(
+        earlier.isEmpty && !message ? { outcome: "refused" } : endingOf(event.error, earlier.limits),
+      );
     }
-    case "turn_aborted":
+    case "turn_aborted": {
+      const last = transcript.entries.at(-1)?.item;
+      const wasDenied = last?.kind === "tool" && last.status === "denied";
       transcript.cancelOpenCalls();
       transcript.addNotice(turnNoticeId(transcript, event, "interrupted"), "info", INTERRUPTED);
-      return transcript.endTurn({ outcome: "interrupted" });
+      return transcript.endTurn({ outcome: "interrupted", ...(wasDenied && { cause: "denied" }) });
+    }
     case "thread_rolled_back":
       return rollBack(transcript, Number(event.num_turns));
     case "token_count": {
@@ -160,19 +177,19 @@ function readModelText(transcript: Transcript, item: JsonRecord): void {
   }
 }
 
-function readCall(transcript: Transcript, item: JsonRecord, paginated: boolean): void {
+/** `refusals` is for a paginated rollout. */
+function readCall(transcript: Transcript, item: JsonRecord, refusals: Refusals | undefined): void {
   const type = stringField(item, "type") ?? "";
   if (type.endsWith("_call_output")) {
     const id = stringField(item, "call_id") ?? "";
     const call = transcript.openCall(id);
-    if (!call) return;
+    if (!call) return refusals?.answered(id, item.output);
     const result = callResult(item.output);
     const agentId = call.name === "spawn_agent" ? stringField(parseJson(result.output ?? ""), "agent_id") : undefined;
     return transcript.finishCall(id, { ...result, images: imagesIn(item.output), agentId });
   }
   if (!type.endsWith("_call")) return;
   const tool = stringField(item, "name") ?? type.slice(0, -"_call".length);
-  if (paginated && !UNDISPLAYED_CALLS.has(tool)) return;
   const namespace = stringField(item, "namespace");
   const name = namespace?.startsWith("mcp__") ? `${namespace.replace(/__$/, "")}__${tool}` : tool;
   const input =
@@ -181,6 +198,7 @@ function readCall(transcript: Transcript, item: JsonRecord, paginated: boolean):
       : (item.arguments ?? item.input ?? item.action);
   const callId = stringField(item, "call_id");
   const id = callId ?? idOf(transcript, item, JSON.stringify(input ?? ""));
+  if (refusals && !UNDISPLAYED_CALLS.has(tool)) return refusals.called({ id, name, input });
   transcript.startCall({ id, name, input }, describeCall(name, input));
   // A tool that the API runs itself has no call id and no output record.
   if (callId === undefined) transcript.finishCall(id, { status: "done" });

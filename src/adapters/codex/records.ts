@@ -68,3 +68,4 @@ export const CommandOutput = z.object({
   exit_code: maybeNumber,
   metadata: maybe(z.object({ exit_code: maybeNumber })),
 });
+export type CommandOutput = z.infer<typeof CommandOutput>;

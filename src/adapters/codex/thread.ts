@@ -2,10 +2,11 @@ import { messageOf } from "../../protocol/errors.ts";
 import type { ToolCall, ToolItem } from "../../protocol/item.ts";
 import type { Answer } from "../../protocol/request.ts";
 import type { Settings } from "../../protocol/session.ts";
-import type { AgentEvent, AgentRequest, AgentState, OutgoingMessage } from "../adapter.ts";
+import type { AgentEvent, AgentRequest, AgentState, DriverContext, OutgoingMessage } from "../adapter.ts";
 import { alreadyAnswered, denialMessage, DENY } from "../shared/requests.ts";
 import { splitUploads } from "../shared/uploads.ts";
 import { AsideQuestion, asideRequest } from "./aside-questions.ts";
+import { blockReason, explainBlock } from "./blocked-prompt.ts";
 import { isReadOnly, READ_ONLY_SETTINGS } from "./read-only.ts";
 import type { RequestId, Rpc } from "./rpc.ts";
 import { readServerRequest } from "./server-requests.ts";
@@ -35,6 +36,7 @@ export class Thread {
   /** The last turn brought a plan. */
   proposedPlan = false;
   readonly #rpc: Rpc;
+  readonly #context: DriverContext;
   readonly #emit: (event: AgentEvent) => void;
   readonly #changed: () => void;
   readonly #readOnly: ReadOnlyWatch | undefined;
@@ -45,21 +47,30 @@ export class Thread {
   #settings: ThreadSettings | undefined;
   #aside: AsideQuestion | undefined;
   #turnId: string | undefined;
+  /** When the turn before this one was heard to end. */
+  #turnSince = 0;
   #active = false;
+  /** The turn must not look over before the reason for its end is told. */
+  #isExplaining = false;
   #trouble: string | undefined;
 
-  constructor(rpc: Rpc, id: string, emit: (event: AgentEvent) => void, changed: () => void, readOnly?: ReadOnlyWatch) {
+  constructor(rpc: Rpc, id: string, context: DriverContext, changed: () => void, readOnly?: ReadOnlyWatch) {
     this.#readOnly = readOnly;
     this.#rpc = rpc;
     this.id = id;
-    this.#emit = emit;
+    this.#context = context;
+    this.#emit = context.emit;
     this.#changed = changed;
   }
 
   get state(): AgentState {
     const requests = [...this.#pending.keys()].flatMap((id) => this.#request(id) ?? []);
     if (this.#aside) requests.push(asideRequest(this.#aside, (text) => this.#answerAside(text)));
-    return { activity: this.#active || this.#turnId ? "busy" : "idle", requests, trouble: this.#trouble };
+    return {
+      activity: this.#active || this.#turnId || this.#isExplaining ? "busy" : "idle",
+      requests,
+      trouble: this.#trouble,
+    };
   }
 
   /** The server waits for an answer, perhaps to a request that we cannot read. */
@@ -141,6 +152,8 @@ export class Thread {
     if (!own && !this.#children.has(params.threadId)) return;
     if (id !== undefined) this.#pending.set(id, { method, raw, params });
     else if (method === "serverRequest/resolved") this.#pending.delete(params.requestId ?? "");
+    else if (own && method === "hook/completed") void this.#explainBlock(blockReason(raw));
+    else if (own && method === "thread/reverted") void this.#followRewind();
     else if (own) this.#notify(method, params);
     else if (method === "thread/status/changed") this.#children.set(params.threadId, params.status?.type === "active");
     else this.#keepTool(params.item);
@@ -182,6 +195,20 @@ export class Thread {
     if (params.threadSettings) this.#setSettings(params.threadSettings);
   }
 
+  async #explainBlock(reason: string | undefined): Promise<void> {
+    if (!reason || this.#isExplaining) return;
+    this.#isExplaining = true;
+    await explainBlock(this.#context, reason, this.#turnSince);
+    this.#isExplaining = false;
+    this.#changed();
+  }
+
+  /** A rewind goes on in a new file. */
+  async #followRewind(): Promise<void> {
+    const path = (await readThread(this.#rpc, this.id).catch(() => undefined))?.path;
+    if (path && this.#context.conversationId() === this.id) this.#emit({ type: "conversation", id: this.id, path });
+  }
+
   #item(item: Params["item"], fromPast: boolean): void {
     if (item?.type === "userMessage") this.#aside = undefined;
     if (item?.type === "agentMessage") this.#aside = AsideQuestion.safeParse(item).data ?? this.#aside;
@@ -199,6 +226,7 @@ export class Thread {
   /** An interrupt leaves items open. A command may really go on; the rest are over. */
   async #endTurn(): Promise<void> {
     this.#turnId = undefined;
+    this.#turnSince = Date.now();
     const open = [...this.#tools.values()];
     if (open.length === 0) return;
     const running = (await this.#backgroundCommands(this.id)).map(({ itemId }) => itemId);

@@ -5,6 +5,7 @@ import type { Rpc } from "./rpc.ts";
 export const ThreadInfo = z.object({
   id: z.string(),
   cwd: z.string(),
+  path: z.string().nullish(),
   parentThreadId: z.string().nullish(),
   ephemeral: z.boolean(),
   preview: z.string().catch(""),

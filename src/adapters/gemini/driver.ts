@@ -12,6 +12,7 @@ import type {
   Unfinished,
 } from "../adapter.ts";
 import { unfinishedWork } from "../shared/background.ts";
+import { TRUST_DECLINED } from "../shared/failures.ts";
 import { missedHookPath } from "../shared/hook-script.ts";
 import { turnInTheWay } from "../shared/modes.ts";
 import { notOurTerminal } from "../shared/requests.ts";
@@ -22,8 +23,10 @@ import { listCommands, listModels } from "./choices.ts";
 import { CommonHook, ExitHook, NotificationHook, PromptHook, ToolHook, typedPrompt } from "./hooks.ts";
 import { spellMentions } from "./mentions.ts";
 import { findChatFile, resumedFile } from "./paths.ts";
+import { stopReason } from "./reader-ends.ts";
+import { Retries } from "./retries.ts";
 import { ScreenReply } from "./screen-reply.ts";
-import { modelOnScreen, modeOnScreen, retryOnScreen } from "./screen.ts";
+import { asksForTrust, modelOnScreen, modeOnScreen } from "./screen.ts";
 import { GeminiTui } from "./tui.ts";
 import { placeUploads } from "./uploads.ts";
 
@@ -37,11 +40,16 @@ export class GeminiDriver implements Driver {
   readonly #terminal: AgentTerminal;
   readonly #calls = new Calls();
   readonly #reply = new ScreenReply();
+  readonly #retries = new Retries();
   readonly #tui: GeminiTui;
   readonly #activity: Activity;
   #memory: z.infer<typeof Memory> | undefined;
   /** A hook from before this time is of a process that has ended since. */
   #endedAt = "";
+  /** When the newest prompt was announced. */
+  #promptedAt: number | undefined;
+  #streamedText = "";
+  #isAskingTrust = false;
 
   constructor(context: DriverContext) {
     if (!context.terminal) throw notOurTerminal();
@@ -66,8 +74,16 @@ export class GeminiDriver implements Driver {
     if (!this.#memory && activity !== was) this.#findFile();
     const requests = this.#tui.requests(activity === "starting");
     emit({ type: "settings", settings: { permissionMode: modeOnScreen(screen), model: modelOnScreen(screen) } });
-    emit({ type: "state", activity, requests, trouble: activity === "busy" ? retryOnScreen(screen) : undefined });
+    const { view } = this.#tui;
+    if (view.kind !== "blank") this.#isAskingTrust = asksForTrust(view);
     const text = this.#reply.read(screen);
+    this.#streamedText = text ?? this.#streamedText;
+    const trouble = this.#retries.read(
+      screen,
+      activity === "busy" && requests.length === 0 ? this.#progress() : undefined,
+    );
+    emit({ type: "state", activity, requests, trouble });
+    if (activity === "idle") this.#noticeStoppedPrompt();
     if (text && activity === "busy") emit({ type: "screen-text", text });
   }
 
@@ -119,9 +135,29 @@ export class GeminiDriver implements Driver {
     return unfinishedWork(this.#context, this.#tui.view);
   }
 
+  explainExit(): string | undefined {
+    return this.#isAskingTrust ? TRUST_DECLINED : undefined;
+  }
+
   release(): void {
     this.#activity.release();
     this.#tui.release();
+  }
+
+  #progress(): string {
+    return `${this.#context.conversation()?.newestPage(1).items[0]?.id} ${this.#streamedText.length}`;
+  }
+
+  /** The file has the same notice for a hook that stops a prompt as for one that runs after the last reply. */
+  #noticeStoppedPrompt(): void {
+    const since = this.#promptedAt;
+    if (since === undefined) return;
+    const items = (this.#context.conversation()?.newestPage(5).items ?? []).filter(({ at = 0 }) => at >= since);
+    const reason = items.map((item) => item.kind === "notice" && stopReason(item.text)).find(Boolean);
+    const hasBegun = items.some(({ kind }) => kind !== "notice");
+    if (reason || hasBegun) this.#promptedAt = undefined;
+    if (reason && !hasBegun)
+      this.#context.emit({ type: "turn-ended", end: { outcome: "refused", reason, at: Date.now() } });
   }
 
   /** With hooks turned off, nothing names the conversation's file. */
@@ -156,6 +192,7 @@ export class GeminiDriver implements Driver {
 
   #beginTurn(prompt: string): void {
     this.#activity.turnBegan();
+    this.#promptedAt = Date.parse(this.#memory?.timestamp ?? "");
     this.#calls.clear();
     this.#context.emit({ type: "receipt", text: typedPrompt(prompt) });
   }

@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { listFolder } from "../../system/files.ts";
 import { COMPACTED, INTERRUPTED, tagged } from "../conversation/content.ts";
-import type { ConversationFormat, JsonRecord } from "../conversation/format.ts";
+import type { ConversationFormat, Ending, JsonRecord } from "../conversation/format.ts";
 import { imagesIn } from "../conversation/images.ts";
 import { isRecord, parse, stringField, timeOf } from "../conversation/lenient.ts";
 import { listField, shellCall } from "../conversation/tool-call.ts";
 import type { Transcript } from "../conversation/transcript.ts";
-import { failedEnding } from "../shared/failures.ts";
+import { blockReason, errorEnding, stopReason } from "./reader-ends.ts";
 import { callResult, errorText, partsText, promptText, shellModeRun, thinkingText } from "./reader-text.ts";
 import { Message } from "./records.ts";
 import { describeGeminiTool } from "./tools.ts";
@@ -55,6 +55,8 @@ class GeminiReader {
   #interrupted = false;
   /** A call was denied, and the model has not spoken since. */
   #wasDenied = false;
+  /** Why a hook has just said no. If that was to the turn's end, Gemini sends these words as a prompt. */
+  #blockedFor: string | undefined;
   /** Until a second reply is reached, reading may have begun among copies, or between versions of one reply. */
   #firstReply: string | undefined;
   #soundSince: { at: number | undefined } | undefined;
@@ -155,6 +157,9 @@ class GeminiReader {
     const results = message.content?.some((part) => part.functionResponse);
     if (results && this.#compaction === undefined) this.#turnOpen = !this.#interrupted;
     if (!text) return;
+    const isFromHook =
+      message.displayContent && this.#blockedFor && partsText(message.content).includes(this.#blockedFor);
+    this.#blockedFor = undefined;
     const run = shellModeRun(text);
     if (this.#compaction !== undefined) {
       // A prompt that got no reply is joined to the next one.
@@ -164,6 +169,9 @@ class GeminiReader {
     } else if (tagged(text, "state_snapshot") !== undefined) {
       this.#compaction = transcript.offset;
       transcript.addNotice(id, "info", COMPACTED);
+    } else if (isFromHook) {
+      this.#turnOpen = true;
+      transcript.resumeTurn();
     } else if (run) {
       this.#prompts.push({ id, text, offset: transcript.offset });
       transcript.startCall({ id, name: "!", input: { command: run.command } }, shellCall("!", run.command));
@@ -211,8 +219,15 @@ class GeminiReader {
     else if (type !== "info" && type !== "warning") this.#transcript.skip(type);
     else if (text === CANCELLED) this.#transcript.addNotice(id, "info", INTERRUPTED);
     else if (!PASSING.test(text)) this.#transcript.addNotice(id, "info", text);
-    if (type === "error" && text.startsWith("[API Error")) this.#transcript.endTurn(failedEnding(errorText(text)));
-    if (text === CANCELLED)
-      this.#transcript.endTurn({ outcome: "interrupted", ...(this.#wasDenied && { cause: "denied" }) });
+    this.#blockedFor = blockReason(text) ?? this.#blockedFor;
+    const ending = type === "error" ? errorEnding(text) : this.#noticeEnding(text);
+    if (ending) this.#transcript.endTurn(ending);
+  }
+
+  #noticeEnding(text: string): Ending | undefined {
+    if (text === CANCELLED) return { outcome: "interrupted", ...(this.#wasDenied && { cause: "denied" }) };
+    const [blocked, stopped] = [blockReason(text), stopReason(text)];
+    if (blocked !== undefined) return { outcome: "refused", reason: blocked };
+    return stopped !== undefined && this.#turnOpen ? { outcome: "interrupted", reason: stopped } : undefined;
   }
 }

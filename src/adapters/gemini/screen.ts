@@ -49,12 +49,19 @@ export function vimMode(screen: Screen): string | undefined {
   return offered ? (offered === "i" ? "NORMAL" : "INSERT") : /\[(NORMAL|INSERT)\]/.exec(footer)?.[1];
 }
 
-export function retryOnScreen(screen: Screen): string | undefined {
+export function retryOnScreen(screen: Screen): { attempt?: string; cause?: string } | undefined {
   const status = statusText(screen);
   const attempt = /Attempt (\d+\/\d+)/.exec(status)?.[1];
-  if (attempt)
-    return `Retrying (attempt ${attempt}): ${/Cooling down/.test(status) ? "the rate limit was reached" : "the model call failed"}`;
-  return /taking a bit longer|Trying to reach/.test(status) ? "Retrying: the model call failed" : undefined;
+  if (!attempt && !/taking a bit longer|Trying to reach/.test(status)) return undefined;
+  return { attempt, cause: /Cooling down/.test(status) ? "the rate limit was reached" : undefined };
+}
+
+/** Escape at the trust dialog ends Gemini, with a failure's status. */
+export function asksForTrust(view: View): boolean {
+  return (
+    view.kind === "dialog" &&
+    view.lines.some((line) => /Do you trust (the files in )?this folder|trust level must be/.test(line))
+  );
 }
 
 export function modeOnScreen(screen: Screen): string | undefined {

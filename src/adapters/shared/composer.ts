@@ -19,6 +19,8 @@ export interface Typing {
   unknownCommand?: RegExp;
   /** The keys that send the text, by tmux's names, where the user can rebind Enter. Undefined if none does. */
   submitKeys?(): string[] | undefined;
+  /** Whether the agent has refused a prompt since this time. It then puts that back, as if Enter had not gone in. */
+  hasRefused?(since: number): boolean;
   /** Puts a draft aside until the message has gone, where the agent can. */
   stash?(terminal: AgentTerminal): Promise<void>;
 }
@@ -132,10 +134,12 @@ export class Composer {
 
   /** A list of suggestions can take the Enter. The text is then still there to be seen, so another is no guess. */
   async #submit(keys: string[], holdsText: (view: ComposerView) => boolean): Promise<boolean> {
+    const since = Date.now();
     for (let presses = 0; presses < 3; presses++) {
       await this.#terminal.press(...keys);
       let goneSince: number | undefined;
       const left = await this.#terminal.until((screen) => {
+        if (this.#typing.hasRefused?.(since)) return true;
         const view = this.#reader.read(screen);
         goneSince = view.kind === "composer" && holdsText(view) ? undefined : (goneSince ?? performance.now());
         return goneSince !== undefined && performance.now() - goneSince > REDRAW_MS;
@@ -185,7 +189,7 @@ function wordsOf(draft: string, pictures: string[]): string {
 }
 
 /** Only the whole prompt counts, or as much of its end as fills the composer: anything else may be the user's work. */
-function isRestored(draft: string, prompt: string): boolean {
+export function isRestored(draft: string, prompt: string): boolean {
   const [seen = "", whole = ""] = [draft, prompt].map((text) => squash(text.replace(PICTURE_MARK, "")));
   return seen === whole || (draft.split("\n").length > 5 && whole.endsWith(seen));
 }

@@ -6,6 +6,8 @@ import type { HeadlessFailure } from "../headless.ts";
 const NO_CREDENTIAL =
   /\b401\b|not logged in|\/login\b|unauthori[sz]ed|unauthenticated|invalid api key|api key not valid|missing environment variable/i;
 
+export const TRUST_DECLINED = "You chose not to trust its folder.";
+
 /** For a model call that failed for good. */
 export function modelFailure(message: string): HeadlessFailure {
   return { code: NO_CREDENTIAL.test(message) ? "not_signed_in" : "api_error", cause: readableError(message) };
