@@ -92,7 +92,7 @@ export function userHookRuns(home: string, agent: AgentId): number {
 }
 
 /** What Codex writes once the user has reviewed their hooks. Only Codex knows the hashes. */
-async function codexHookTrust(sandbox: Sandbox): Promise<string> {
+export async function codexHookTrust(sandbox: Sandbox): Promise<string> {
   const socket = join(sandbox.home, ".tmp", "hooks.sock");
   const server = sandbox.spawn(["codex", "app-server", "--listen", `unix://${socket}`], "ignore");
   try {

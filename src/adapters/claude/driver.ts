@@ -20,6 +20,7 @@ import type { Offer } from "./choices.ts";
 import { isTrusted } from "./headless.ts";
 import { HeldHooks } from "./held-hooks.ts";
 import { CommonHook, hookEvents } from "./hooks.ts";
+import { Rewinds } from "./rewinds.ts";
 import { looksBusy, modeOnScreen, retryOnScreen, waitsForBackground } from "./screen.ts";
 import { SessionFileWatch } from "./session-file.ts";
 import type { SessionFile } from "./session-file.ts";
@@ -37,6 +38,7 @@ export class ClaudeDriver implements Driver {
   readonly #file: SessionFileWatch;
   readonly #where: Whereabouts;
   readonly #held: HeldHooks;
+  readonly #rewinds: Rewinds;
   readonly #signIn: SignInGate;
   readonly #tui: ClaudeTui | undefined;
   readonly #noFile = new Alarm(() => this.#trustScreen());
@@ -53,6 +55,7 @@ export class ClaudeDriver implements Driver {
     this.#file = new SessionFileWatch(context.launch.env, refresh);
     this.#where = new Whereabouts(context);
     this.#held = new HeldHooks(context, refresh);
+    this.#rewinds = new Rewinds(context);
     this.#signIn = new SignInGate(context, refresh);
     this.#tui = context.terminal && new ClaudeTui(context, context.terminal, () => this.#file.hasDialog, refresh);
   }
@@ -83,6 +86,7 @@ export class ClaudeDriver implements Driver {
       trouble,
       inBackground: this.#inBackground,
     });
+    if (this.#tui) this.#rewinds.watch(this.#tui.view);
     if (activity === "idle") this.#noticeEarlyStop();
   }
 

@@ -41,6 +41,8 @@ class Follower implements FollowedConversation {
   #earlier: FilePart[] = [];
   /** The file as last read, and its last bytes, which change when it is rewritten in place. */
   #seen: { stats: Stats; size: number; fingerprint: Buffer } | undefined;
+  /** The stretch of the file that was rewound at its end, and how many items that has at most. */
+  #dropped: { from: number; upTo: number; count: number } | undefined;
   #reading = false;
   #closed = false;
 
@@ -96,6 +98,17 @@ class Follower implements FollowedConversation {
     return this.#window.transcript.openCalls();
   }
 
+  dropFrom(itemId: string): void {
+    const { transcript, lines } = this.#window;
+    const index = transcript.entries.findIndex(({ item }) => item.id === itemId);
+    const from = transcript.entries[index]?.offset;
+    if (from === undefined) return;
+    const count = transcript.entries.length - index + (this.#dropped?.count ?? 0);
+    this.#dropped = { from, upTo: lines.position, count };
+    transcript.rewindTo(from);
+    this.catchUp();
+  }
+
   close(): void {
     this.#closed = true;
     this.#unwatch();
@@ -140,6 +153,7 @@ class Follower implements FollowedConversation {
     if (this.#isAppend(source)) {
       this.#readAppended(source);
     } else {
+      this.#dropped = undefined;
       this.#adopt(this.#load(source, TAIL_ITEMS, source.size));
       this.#changes.push({ type: "reset" }, { type: "facts", facts: this.facts });
     }
@@ -173,12 +187,16 @@ class Follower implements FollowedConversation {
 
   #load(source: Source, limit: number, end: number): Window {
     const loading = loadWindow(this.#format, source, {
-      limit,
+      limit: limit + (this.#dropped?.count ?? 0),
       end,
       enoughBytes: limit > TAIL_ITEMS ? Infinity : ENOUGH_BYTES,
     });
     let step = loading.next();
     while (!step.done) step = loading.next();
+    const { transcript } = step.value;
+    // Once the conversation goes on, the file itself shows the rewind.
+    if (this.#dropped && (transcript.entries.at(-1)?.offset ?? 0) < this.#dropped.upTo)
+      transcript.rewindTo(this.#dropped.from);
     return step.value;
   }
 

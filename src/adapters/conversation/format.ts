@@ -83,6 +83,8 @@ export interface FollowedConversation {
   catchUp(): void;
   newestPage(limit: number): Timeline;
   openCalls(): OpenCall[];
+  /** For a rewind that the file will show only later: drops this item and all after it. */
+  dropFrom(itemId: string): void;
   readonly facts: ConversationFacts;
   /** Those among the newest items, oldest first. */
   readonly turnEnds: readonly TurnEnd[];

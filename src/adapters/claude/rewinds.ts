@@ -1,0 +1,42 @@
+import type { DriverContext } from "../adapter.ts";
+import { isRestored } from "../shared/composer.ts";
+import type { View } from "../shared/view.ts";
+
+const RECENT_ITEMS = 100;
+/** The composer can be drawn a moment before the prompt is put into it. */
+const PUT_BACK_MS = 1000;
+
+/**
+ * Claude saves nothing of a rewind until the next prompt. The screen tells of it sooner: its dialog closes, and the first
+ * prompt that was dropped is back in the composer.
+ */
+export class Rewinds {
+  readonly #context: DriverContext;
+  #asked: { newestId: string | undefined; closedAt?: number } | undefined;
+
+  constructor(context: DriverContext) {
+    this.#context = context;
+  }
+
+  /** Call on every look. */
+  watch(view: View): void {
+    if (view.kind === "dialog" && view.title === "Rewind") {
+      const isConfirming = view.menu.some(({ label }) => /^Restore .*conversation/.test(label));
+      this.#asked = isConfirming ? { newestId: this.#context.conversation()?.newestPage(1).items[0]?.id } : undefined;
+    }
+    const asked = this.#asked;
+    if (!asked || view.kind !== "composer") return;
+    asked.closedAt ??= performance.now();
+    const isLate = performance.now() - asked.closedAt > PUT_BACK_MS;
+    if (isLate || view.draft) this.#asked = undefined;
+    if (!isLate && view.draft) this.#dropFrom(view.draft, asked.newestId);
+  }
+
+  /** A summary puts the prompt back too, but adds to the file. Of equal prompts, the last is surely gone. */
+  #dropFrom(draft: string, newestId: string | undefined): void {
+    const conversation = this.#context.conversation();
+    const items = conversation?.newestPage(RECENT_ITEMS).items ?? [];
+    const prompt = items.findLast((item) => item.kind === "user" && isRestored(draft, item.text));
+    if (prompt && items.at(-1)?.id === newestId) conversation?.dropFrom(prompt.id);
+  }
+}

@@ -1,0 +1,282 @@
+// How each adapter says that a turn has ended. One session of each agent goes through all the outcomes.
+import { once } from "node:events";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { beforeAll, describe, expect, test } from "vitest";
+import { localLink } from "../../../src/client/local.ts";
+import type { Session } from "../../../src/protocol/session.ts";
+import type { Turn } from "../../../src/protocol/turn.ts";
+import { FACTS, IS_FULL } from "../../support/agents.ts";
+import { Chat } from "../../support/chat.ts";
+import { allAgents } from "../../support/each-agent.ts";
+import type { RunResult } from "../../support/sandbox.ts";
+import { sharedWorld } from "../../support/shared-world.ts";
+import { addSteeringHooks, BLOCK_REASON } from "../../support/user-hooks.ts";
+import { waitFor } from "../../support/world.ts";
+
+/** Claude Code knows a plan's limit only as a subscriber. */
+const SUBSCRIBER = { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" };
+
+async function turnsOf({ world, id }: Chat): Promise<Turn[]> {
+  return (await world.api.turns(id)).turns;
+}
+
+/** The turns that `act` brings, once they are over. */
+async function turnsFrom(chat: Chat, act: () => Promise<unknown>): Promise<Turn[]> {
+  const before = (await turnsOf(chat)).length;
+  await act();
+  await waitFor("a turn to end", async () => (await turnsOf(chat))[before]?.endedAt);
+  await chat.until("idle");
+  return (await turnsOf(chat)).slice(before);
+}
+
+function sendAndWait({ world, id }: Chat, prompt: string): Promise<RunResult> {
+  return world.cli(["send", id, "--wait", prompt]);
+}
+
+function streaming(chat: Chat, name: string): Promise<unknown> {
+  return chat.item(`the stream of ${name}`, (item) => item.kind === "assistant" && item.text.includes(name));
+}
+
+allAgents(
+  ({ agent, world, start, shared }) => {
+    const facts = FACTS[agent];
+    beforeAll(() => addSteeringHooks(world().sandbox, agent));
+
+    test("a turn completes with its reply, also when the user's hook makes the agent go on", async () => {
+      const chat = await shared();
+      world().sandbox.writeFile(join(chat.cwd, "go-on"), "Now this:\nsay:second");
+      const turns = await turnsFrom(chat, () => chat.send("say:first"));
+      expect(turns).toMatchObject([{ outcome: "completed", summary: expect.stringMatching(/^first \w/) }]);
+      expect(await chat.texts("user")).toEqual(["say:first"]);
+    });
+
+    test("a model error fails the turn, and a refused credential is named", async () => {
+      const chat = await shared();
+      const failed = await turnsFrom(chat, () => chat.send("fail:400"));
+      expect(failed).toMatchObject([{ outcome: "failed", reason: expect.stringContaining("scripted error 400") }]);
+      expect(failed[0]?.cause).toBeUndefined();
+      expect(await turnsFrom(chat, () => chat.send("fail:401"))).toMatchObject([
+        { outcome: "failed", cause: "signed_out" },
+      ]);
+    });
+
+    test("a prompt that the user's hook blocks is refused, once, with the hook's reason", async () => {
+      const chat = await shared();
+      const turns = await turnsFrom(chat, async () => {
+        const blocked = await sendAndWait(chat, "say:forbidden");
+        expect(blocked).toMatchObject({ code: 1, stderr: expect.stringContaining(BLOCK_REASON) });
+        await chat.say("allowed");
+      });
+      expect(turns).toMatchObject([{ outcome: "refused", reason: BLOCK_REASON }, { outcome: "completed" }]);
+    });
+
+    test("a plan's limit ends the turn and holds the queue, and a message can still be sent", async () => {
+      const chat = await shared();
+      const resetsAt = Math.floor(Date.now() / 1000) + 7200;
+      await chat.hold("before the limit");
+      await chat.send(`limit:${resetsAt}`);
+      const queued = await chat.send("say:behind the limit");
+      world().model.release("before the limit");
+      if (facts.limit.giveUp) {
+        const { id, options } = await chat.request("dialog", facts.limit.giveUp);
+        await world().api.answer(id, { option: options.find(({ label }) => label === facts.limit.giveUp)!.id });
+      }
+      const request = await chat.request("dialog", "Skip it");
+      const { lastTurn } = await chat.session();
+      expect(lastTurn).toMatchObject({ outcome: "limited", reason: expect.stringMatching(/limit|quota/) });
+      expect(lastTurn?.resetsAt).toBe(facts.limit.hasReset ? resetsAt * 1000 : undefined);
+      expect(await world().api.message(chat.id, queued.id)).toMatchObject({ state: "queued", held: true });
+      await world().api.answer(request.id, { option: "continue" });
+      await chat.replied("behind the limit");
+    });
+
+    test("a denial is the cause of the end where it stops the agent", async () => {
+      const chat = await shared();
+      const turns = await turnsFrom(chat, async () => {
+        await chat.send("run:touch denied");
+        await world().api.answer((await chat.request("approval")).id, { option: "deny" });
+      });
+      expect(turns).toMatchObject([
+        facts.stopsOnDenial ? { outcome: "interrupted", cause: "denied" } : { outcome: "completed" },
+      ]);
+    });
+
+    test("an interrupt fails a command that waits, and the cut reply stays, also after a restart", async () => {
+      const chat = await shared();
+      for (const [name, args] of [
+        ["sent", ["send", chat.id, "--wait"]],
+        ["resumed", ["run", "--resume", chat.id]],
+      ] as const) {
+        const waiting = world().cli([...args, "--json", `hold:${name}`]);
+        await streaming(chat, `holding ${name}`);
+        await world().api.interrupt(chat.id);
+        expect(await waiting).toMatchObject({ code: 1, stdout: expect.stringContaining('"outcome": "interrupted"') });
+      }
+      await chat.say("after the cuts");
+      const cuts = async (): Promise<string[]> =>
+        (await chat.items()).flatMap((item) => (item.kind === "assistant" && item.interrupted ? item.text.trim() : []));
+      expect(await cuts()).toEqual(["holding sent", "holding resumed"]);
+
+      // This turn ends while no daemon hears of it.
+      const turns = await turnsFrom(chat, async () => {
+        await chat.hold("unheard");
+        await world().killDaemon();
+        world().model.release("unheard");
+        await world().startDaemon();
+      });
+      expect(turns).toMatchObject([{ outcome: "completed", summary: "holding unheard released unheard" }]);
+      expect(await cuts()).toEqual(["holding sent", "holding resumed"]);
+    });
+
+    if (facts.hasBackgroundSubagents)
+      test("a turn ends with its reply while its subagent works, and the session is busy to the end of both", async () => {
+        const chat = await shared();
+        expect(await sendAndWait(chat, "sub:hold:background")).toMatchObject({ code: 0, stdout: "done\n" });
+        const { state, lastTurn } = await chat.session();
+        expect([state, lastTurn?.outcome]).toEqual(["busy", "completed"]);
+        const link = await localLink(world().paths);
+        const seen = (): Session | undefined => link.view.sessions[chat.id];
+        const idleAfter = new Set<string | undefined>();
+        await waitFor("the link", seen);
+        link.subscribe(() => seen()?.state === "idle" && idleAfter.add(seen()?.lastTurn?.id));
+        const turns = await turnsFrom(chat, async () => world().model.release("background"));
+        await waitFor("the news", () => idleAfter.size > 0).finally(() => link.close());
+        expect(turns).toMatchObject([{ outcome: "completed" }]);
+        expect([...idleAfter]).toEqual([turns[0]?.id]);
+      });
+
+    if (facts.refusedCall)
+      test("a call that the agent's own policy refuses is a failed row", async () => {
+        const chat = await shared();
+        const { permissionMode } = await chat.session();
+        await world().api.configure(chat.id, { permissionMode: "yolo" });
+        await turnsFrom(chat, () => chat.send(facts.refusedCall!));
+        expect(await chat.tool("touch refused")).toMatchObject({
+          status: "failed",
+          output: expect.stringContaining("policy"),
+        });
+        await world().api.configure(chat.id, { permissionMode });
+      });
+
+    if (facts.hasOurPlanCommand)
+      test("/plan TEXT sends the text in plan mode", async () => {
+        const chat = await shared();
+        const { permissionMode } = await chat.session();
+        expect(await sendAndWait(chat, "/plan say:planned")).toMatchObject({ code: 0, stdout: "planned\n" });
+        expect(await chat.session()).toMatchObject({ permissionMode: "plan" });
+        await world().api.configure(chat.id, { permissionMode });
+      });
+
+    test("at the desk, a stop before any reply interrupts, and a rewind drops its turn at once", async () => {
+      const chat = await shared();
+      const desk = await chat.desk();
+      const stopped = await turnsFrom(chat, async () => {
+        await chat.send("mute:never");
+        await waitFor("the model call", () => chat.modelSaw("mute:never"));
+        await desk.press("Escape");
+      });
+      expect(stopped.map(({ outcome, reason }) => [outcome, reason])).toEqual([["interrupted", undefined]]);
+      await chat.say("kept");
+      await chat.say("dropped");
+      for (const { line, key, shows } of facts.rewind) {
+        await (line ? desk.submit(line) : desk.press(key!));
+        await desk.waitFor(shows);
+      }
+      // Claude Code ignores keys for a moment after it has drawn a dialog.
+      await waitFor("the dialog to close", async () => {
+        await desk.press("Enter");
+        const isClosed = async (): Promise<boolean> => !facts.rewind.at(-1)!.shows.test(await desk.screen());
+        return waitFor("it", isClosed, { timeoutMs: 3000 });
+      });
+      await waitFor("the turn to go", async () => (await chat.texts("user")).at(-1) === "say:kept");
+      await desk.waitFor(/^ ?[❯›>] say:dropped\s*\n[─▀\n]/m);
+      await desk.press("C-c");
+      expect(await turnsFrom(chat, () => chat.send("say:anew"))).toMatchObject([{ outcome: "completed" }]);
+      expect((await chat.texts("assistant")).slice(-2)).toEqual(["kept", "anew"]);
+      await desk.close();
+    });
+
+    test("a command is no turn, and /quit ends the session as the user asked", async () => {
+      const chat = await shared();
+      const turns = await turnsFrom(chat, async () => {
+        await chat.send(facts.compact);
+        await chat.say("after the summary");
+      });
+      expect(turns).toMatchObject([{ outcome: "completed", summary: "after the summary" }]);
+      const quit = await chat.send("/quit");
+      expect(await chat.until("saved")).toMatchObject({ exit: { code: 0 }, lastTurn: turns[0] });
+      await chat.message(quit, "delivered");
+    });
+
+    test("declining to trust a folder ends the session as the user asked", async () => {
+      const chat = await Chat.launch(world(), agent, { cwd: await world().project("declined", { trusted: false }) });
+      const { id, options } = await chat.request("dialog", "rust");
+      const option = options.find(({ label }) => facts.distrust?.test(label));
+      if (facts.distrust) await world().api.answer(id, { option: option!.id });
+      else await world().api.pressKeys(chat.id, { keys: ["Escape"] });
+      expect(await chat.until("saved")).toMatchObject({ exit: { code: 0 } });
+    });
+
+    if (!IS_FULL) return;
+
+    test("/exit ends the session as the user asked", async () => {
+      const chat = await start();
+      const exit = await chat.send("/exit");
+      expect(await chat.until("saved")).toMatchObject({ exit: { code: 0 } });
+      await chat.message(exit, "delivered");
+    });
+
+    test("a headless run says that it was refused, or reached a limit", async () => {
+      const cwd = await world().project();
+      const run = (prompt: string): Promise<RunResult> =>
+        world().cli(["run", "--adapter", agent, "--json", prompt], { cwd });
+      for (const [prompt, outcome] of [
+        ["say:forbidden", "refused"],
+        [`limit:${Math.floor(Date.now() / 1000) + 7200}`, "limited"],
+      ] as const)
+        expect(await run(prompt)).toMatchObject({ code: 1, stdout: expect.stringContaining(`"outcome": "${outcome}"`) });
+    });
+
+    if (facts.retriesForever)
+      test("a 429 that is retried is named as the trouble, with no gaps", async () => {
+        const chat = await start();
+        await chat.send("fail:429");
+        await chat.sessionWhere("the first retry", ({ trouble }) => trouble);
+        const troubles = new Set<string | undefined>();
+        await chat.sessionWhere("the fifth attempt", ({ trouble }) => troubles.add(trouble) && trouble?.includes("5/"));
+        expect([...troubles].filter((trouble) => !trouble?.includes("rate limit"))).toEqual([]);
+      });
+  },
+  { env: SUBSCRIBER },
+);
+
+// These are slow, and alike for every agent.
+if (IS_FULL)
+  describe("send --wait", () => {
+    const world = sharedWorld({ agents: ["claude"] });
+
+    test("gives the reply after 1,010 tool calls", async () => {
+      const chat = await Chat.start(world(), "claude");
+      const waited = await sendAndWait(chat, 'calls:1010 Read {"file_path":"README.md"}');
+      expect(waited).toMatchObject({ code: 0, stdout: "done\n" });
+      expect(world().model.requests.at(-1)?.toolResults).toHaveLength(1010);
+      await chat.close();
+    });
+
+    test.each(["daemon", "command"])("gives the reply after the %s was suspended for a minute", async (who) => {
+      const chat = await Chat.start(world(), "claude");
+      const command = world().sandbox.spawn([...world().codetap, "send", chat.id, "--wait", `hold:${who}`], "pipe");
+      const result = Promise.all([text(command.stdout!), once(command, "exit")]);
+      await streaming(chat, `holding ${who}`);
+      const pid = who === "daemon" ? (await world().api.daemon()).pid : command.pid!;
+      process.kill(pid, "SIGSTOP");
+      world().model.release(who);
+      // The time itself is what is tested: it is longer than the command waits for a daemon that has gone.
+      await sleep(63_000);
+      process.kill(pid, "SIGCONT");
+      expect(await result).toEqual([`holding ${who}\n\nreleased ${who}\n`, [0, null]]);
+      await chat.close();
+    });
+  });
