@@ -83,9 +83,10 @@ export class Transcript {
     this.onChange?.({ type: "turn-ended", end });
   }
 
-  /** The turn goes on after what looked like its end, though nothing has been added yet. */
-  resumeTurn(): void {
-    if (this.turnEnds.pop()) this.onChange?.({ type: "turn-resumed" });
+  /** The turn goes on after what looked like its end. That takes back every end from the time `since` on. */
+  resumeTurn(since = this.turnEnds.at(-1)?.at ?? 0): void {
+    const taken = this.turnEnds.splice(this.turnEnds.findLastIndex(({ at }) => at < since) + 1);
+    if (taken.length > 0) this.onChange?.({ type: "turn-resumed" });
   }
 
   /** An id that was seen before is ignored. */

@@ -171,7 +171,7 @@ class GeminiReader {
       transcript.addNotice(id, "info", COMPACTED);
     } else if (isFromHook) {
       this.#turnOpen = true;
-      transcript.resumeTurn();
+      transcript.resumeTurn(transcript.entries.findLast(({ item }) => item.kind !== "notice")?.item.at);
     } else if (run) {
       this.#prompts.push({ id, text, offset: transcript.offset });
       transcript.startCall({ id, name: "!", input: { command: run.command } }, shellCall("!", run.command));
