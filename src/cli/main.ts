@@ -1,8 +1,8 @@
-import { CodeTapError, messageOf } from "../protocol/errors.ts";
+import { messageOf } from "../protocol/errors.ts";
 import { plainText } from "../protocol/text.ts";
 import { errnoOf } from "../system/files.ts";
 import { listLive } from "./commands/live.ts";
-import { UsageError } from "./output.ts";
+import { isWrongUsage } from "./output.ts";
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error) => {
@@ -23,10 +23,4 @@ async function main(args: string[]): Promise<void> {
     return listLive(only === "-A", { json: args.length > 1 });
   const { runCli } = await import("./program.ts");
   return runCli(args);
-}
-
-/** Only the daemon knows the adapters, modes and options, so it finds some of the mistakes in a command line. */
-function isWrongUsage(error: unknown): boolean {
-  if (error instanceof CodeTapError) return error.code === "bad_request" || error.code === "unknown_adapter";
-  return error instanceof UsageError;
 }

@@ -1,6 +1,7 @@
 import { styleText } from "node:util";
 import type { Command } from "commander";
 import type { Api } from "../client/api.ts";
+import { CodeTapError } from "../protocol/errors.ts";
 import type { AdapterInfo } from "../protocol/machine.ts";
 
 const env = process.env;
@@ -14,6 +15,12 @@ const WIDE = /[\u2e80-\ua4cf\uac00-\ud7a3\uff00-\uff60\p{Emoji_Presentation}]/gu
 
 /** The command line is wrong, as against a command that failed. */
 export class UsageError extends Error {}
+
+/** Only the daemon knows the adapters, modes and options, so it finds some of the mistakes in a command line. */
+export function isWrongUsage(error: unknown): boolean {
+  if (error instanceof CodeTapError) return error.code === "bad_request" || error.code === "unknown_adapter";
+  return error instanceof UsageError;
+}
 
 export function wantsJson(command: Command): boolean {
   return command.optsWithGlobals<{ json?: boolean }>().json === true;

@@ -5,7 +5,7 @@ import type { Notice, Notifier } from "./notifier.ts";
 
 const ALARMS = { dead: "A task's worker has died", wedged: "A task's worker is silent" };
 
-export function tellOfTasks(tasks: Tasks, notifier: Notifier): void {
+export function tellOfTasks(tasks: Tasks, notifier: Pick<Notifier, "tell">): void {
   tasks.onNews((task) => {
     const notice = taskNotice(task);
     if (notice) notifier.tell(notice);

@@ -36,6 +36,19 @@ test("a trim waits for the turn, and the queue for the trim, and then goes to th
   expect([rig.work.trims.job(chat.id)?.state, await trimmable(rig, chat)]).toEqual(["done", 0]);
 });
 
+test("a run that is queued behind a live session's trim goes to the restarted agent", async () => {
+  const { rig, chat } = await withOutput();
+  await chat.hold();
+  const old = chat.agent;
+  await rig.settle(rig.work.trims.trim(chat.id, { all: true }, false));
+  const run = rig.run("#say:scripted", { resume: chat.id });
+  await rig.until("its message", () => chat.queue.length);
+  old.goOn();
+  expect(await rig.settle(run)).toMatchObject({ type: "result", text: "scripted" });
+  expect(rig.work.trims.job(chat.id)).toMatchObject({ state: "done", trimmed: { calls: 2 } });
+  expect([rig.model.turns.at(-1)?.agent === old, await trimmable(rig, chat)]).toEqual([false, 0]);
+});
+
 test("a daemon that dies at any write of a trim leaves one that the next finishes, with its queue", async () => {
   for (let writes = 0, wasCutOff = true; wasCutOff; writes++) {
     const { rig, chat } = await withOutput();

@@ -10,22 +10,27 @@ import { processesOf } from "./processes.ts";
 import type { RunOptions } from "./sandbox.ts";
 import { waitFor, type World } from "./world.ts";
 
+/** A world, or a rig that serves. */
+type Shell = Pick<World, "cli">;
+
 /** Makes `codetap` a command of the world, as a global install would. */
 export function putOnPath({ sandbox, env, codetap }: World): void {
   sandbox.writeFile(join(env.PATH!, "codetap"), `#!/bin/sh\nexec ${codetap.map(shellQuote).join(" ")} "$@"\n`, 0o755);
 }
 
 /** The stdout of a command that must succeed. */
-export function printed(world: World, args: string[], options?: RunOptions): Promise<string> {
-  return world.sandbox.output([...world.codetap, ...args], options);
+export async function printed(world: Shell, args: string[], options?: RunOptions): Promise<string> {
+  const { code, stdout, stderr } = await world.cli(args, options);
+  if (code !== 0) throw new Error(`codetap ${args.join(" ")} exited with ${code}\n${stderr}`);
+  return stdout;
 }
 
-export async function json<T>(world: World, args: string[], options?: RunOptions): Promise<T> {
+export async function json<T>(world: Shell, args: string[], options?: RunOptions): Promise<T> {
   return JSON.parse(await printed(world, ["--json", ...args], options)) as T;
 }
 
 /** The stderr of a command that must end with this status, and print nothing else. */
-export async function refusal(world: World, status: 1 | 2, args: string[], options?: RunOptions): Promise<string> {
+export async function refusal(world: Shell, status: 1 | 2, args: string[], options?: RunOptions): Promise<string> {
   const { code, stdout, stderr } = await world.cli(args, options);
   expect({ code, stdout }, stderr).toEqual({ code: status, stdout: "" });
   expect(stderr).toMatch(/^codetap: /m);

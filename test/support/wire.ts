@@ -1,4 +1,4 @@
-// Calls to a world's daemon with every header under the test's control.
+// Calls to a daemon with every header under the test's control.
 import { readdirSync, readFileSync } from "node:fs";
 import { type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
 import { connect } from "node:net";
@@ -9,6 +9,9 @@ import { WebSocket } from "ws";
 import type { ClientFrame, ServerFrame } from "../../src/protocol/events.ts";
 import { parseJson } from "../../src/system/files.ts";
 import type { World } from "./world.ts";
+
+/** A world, or a rig that serves. */
+export type Served = Pick<World, "url" | "paths" | "api" | "apiWith">;
 
 export const WAYS = ["tcp", "socket"] as const;
 export type CallOptions = {
@@ -27,21 +30,21 @@ export type Stream = {
   closed: Promise<number>;
 };
 
-export function ownerToken(world: World): string {
+export function ownerToken(world: Served): string {
   return readFileSync(world.paths.ownerToken, "utf8");
 }
 
 /** The token files of the live agents. */
-export function launchFiles(world: World): string[] {
+export function launchFiles(world: Served): string[] {
   return readdirSync(world.paths.launches).map((id) => join(world.paths.launches, id, "token"));
 }
 
-export async function pairDevice(world: World, name?: string): Promise<{ token: string; deviceId: string }> {
+export async function pairDevice(world: Served, name?: string): Promise<{ token: string; deviceId: string }> {
   return world.apiWith().pair((await world.api.createPairing()).code, name);
 }
 
 /** `route` is a method and a path. */
-export async function call(world: World, route: string, options: CallOptions = {}): Promise<Reply> {
+export async function call(world: Served, route: string, options: CallOptions = {}): Promise<Reply> {
   const [method, path] = route.split(" ");
   const body = typeof options.body === "string" ? options.body : JSON.stringify(options.body);
   const headers = { ...(body && { "content-type": "application/json" }), ...headersOf(options) };
@@ -56,7 +59,7 @@ export async function call(world: World, route: string, options: CallOptions = {
 
 /** Resolves after the first frame. A refusal is thrown as `HTTP STATUS`. */
 export function openStream(
-  world: World,
+  world: Served,
   options: CallOptions & { query?: string; protocols?: string[]; base?: string; route?: string },
 ): Promise<Stream> {
   const { base = "", route = "/api/events", query = "" } = options;
@@ -85,6 +88,6 @@ function headersOf({ token, headers }: CallOptions): Record<string, string> {
   return { host: "localhost", ...(token !== undefined && { authorization: `Bearer ${token}` }), ...headers };
 }
 
-function dial(world: World, { via }: CallOptions): ReturnType<typeof connect> {
+function dial(world: Served, { via }: CallOptions): ReturnType<typeof connect> {
   return via === "socket" ? connect(world.paths.socket) : connect(Number(new URL(world.url).port), "127.0.0.1");
 }

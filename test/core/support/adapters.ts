@@ -9,8 +9,9 @@ import { sleep } from "./clock.ts";
 
 /** No terminal, no files, no modes and no facet. Its id has a hyphen, which nothing may trip over. */
 export const BARE = "bare-agent";
-/** It has modes, and can be trimmed and made a reviewer. */
+/** It has modes, variables, a sign-in and trust in folders, and can be trimmed and made a reviewer. */
 export const ABLE = "able-agent";
+const SIGN_IN = "Run `able login`.";
 
 /** The processes of a test's machine, by launch. */
 export class Machine {
@@ -18,6 +19,8 @@ export class Machine {
   readonly agents = new Map<string, ScriptedAgent>();
   /** While this is set, the agents of an earlier daemon run but cannot be taken over. */
   isUnreachable = false;
+  /** The folders that the able agent has not been told to trust. */
+  readonly untrusted = new Set<string>();
   /** By their folders, between an adapter's plan and the host's start. */
   readonly #planned = new Map<string, Launch>();
 
@@ -55,6 +58,18 @@ export class Machine {
       capabilities: { ...capabilities, modes: ["ask", "careful", "edit", "yolo"] },
       readOnly: true,
       trim: journalTrim,
+      trust: { has: ({ cwd }) => !this.untrusted.has(cwd) },
+      signIn: {
+        fix: SIGN_IN,
+        check: async ({ env }) => (env.ABLE_SIGNED_OUT ? { signedIn: false, fix: SIGN_IN } : { signedIn: true }),
+      },
+      variables: {
+        markers: /^IN_ABLE$/,
+        signature: { variable: "IN_ABLE", rank: 1 },
+        home: [],
+        settings: () => /^ABLE_/,
+        provider: () => /^ABLE_(KEY|BASE_URL)$/,
+      },
     };
     return { adapters: [bare, able], host: this.#host(clock, death) };
   }
@@ -112,7 +127,8 @@ function drive(agent: ScriptedAgent, context: DriverContext, clock: Clock, death
       if (agent.isInTurn) return { outcome: "blocked", reason: "Waiting for the turn to end" };
       commit();
       await sleep(clock, 1);
-      agent.take(text);
+      // As a real driver does, it keeps a slash from beginning a command.
+      agent.take(as === "text" && text.startsWith("/") ? ` ${text}` : text);
       if (text === "/exit") throw new Error("The agent's terminal is gone");
       return { outcome: as === "command" ? "accepted" : "typed" };
     },
@@ -120,7 +136,7 @@ function drive(agent: ScriptedAgent, context: DriverContext, clock: Clock, death
       await sleep(clock, 2);
       agent.interrupt();
     },
-    unfinished: async () => ({ commands: agent.unfinished, hasDraft: false }),
+    unfinished: async () => ({ commands: agent.unfinished, hasDraft: agent.hasDraft }),
     release: () => (agent.listener = undefined),
   };
 }

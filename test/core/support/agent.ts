@@ -33,6 +33,7 @@ const ALLOW_OR_DENY = [
  * - `#hold` streams a word and waits for `goOn`. `#retry` waits too, and says that it tries a model call again.
  * - `#ask` asks for an approval. `#write:FILE=TEXT` writes a file. `#tools:N` makes N calls with long output.
  * - `#fail`, `#limit` and `#refuse` end the turn so. `#mute` ends it with no word of how. `#die` ends the process.
+ * - `#run` is in a tool call until `goOn`. `#say:WORD` replies with that word.
  * - `#background` leaves work running after the turn, until `goOn`.
  */
 export class ScriptedAgent {
@@ -46,6 +47,7 @@ export class ScriptedAgent {
   ending: Ending | undefined;
   /** What a restart would cost. */
   unfinished: string[] = [];
+  hasDraft = false;
   listener: ((event: AgentEvent) => void) | undefined;
   readonly #model: Model;
   #tellEnd = (_: Ending): void => undefined;
@@ -56,7 +58,7 @@ export class ScriptedAgent {
     this.#model = model;
     this.pid = pid;
     this.launch = launch;
-    this.conversationId = launch.resume ?? `conversation-${model.nextId()}`;
+    this.conversationId = launch.resume ?? `${model.nextId()}-conversation`;
     this.ended = new Promise((resolve) => (this.#tellEnd = resolve));
     model.clock.after(20, () => this.#turn || this.#report({ activity: "idle" }));
   }
@@ -76,7 +78,7 @@ export class ScriptedAgent {
     void this.#work(turn);
   }
 
-  /** Ends a `#hold`, a `#retry`, or work in the background. */
+  /** Ends a `#hold`, a `#retry`, a `#run`, or work in the background. */
   goOn(): void {
     if (this.state.inBackground) this.#report({ activity: "idle" });
     this.#wake();
@@ -118,6 +120,12 @@ export class ScriptedAgent {
       if (name === "hold") this.stream(replyId, "echo: ");
       if (name === "retry") this.#report({ activity: "busy", trouble: "Retrying: the rate limit was reached" });
       if ((name === "hold" || name === "retry") && (await isOver(held()))) return;
+      if (name === "run") {
+        const id = this.#call("running", "");
+        if (await isOver(held())) return;
+        this.#call("done", "", id);
+      }
+      if (name === "say") reply = argument;
       if (name === "write") this.#write(argument);
       if (name === "tools")
         for (let call = 0; call < Number(argument); call++) this.#call("done", "output ".repeat(200));
@@ -160,9 +168,9 @@ export class ScriptedAgent {
     this.#call(this.launch.readOnly ? "denied" : "done", "");
   }
 
-  #call(status: ToolItem["status"], output: string): void {
+  #call(status: ToolItem["status"], output: string, id = this.#model.nextId()): string {
     this.#save({
-      id: this.#model.nextId(),
+      id,
       kind: "tool",
       name: "Shell",
       category: "shell",
@@ -170,6 +178,7 @@ export class ScriptedAgent {
       status,
       output,
     });
+    return id;
   }
 
   #save(given: Item): void {

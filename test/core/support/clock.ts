@@ -32,7 +32,8 @@ export class TestClock implements Clock {
       timer.action();
       await setImmediate();
     }
-    this.#now = end;
+    // Several calls may wait at once, and each lets time pass.
+    this.#now = Math.max(this.#now, end);
   }
 
   /** The clock of one process. Its timers die with it. */

@@ -3,6 +3,7 @@ import { pino } from "pino";
 import { createWork, type Work } from "../../../src/daemon/work.ts";
 import type { Notice } from "../../../src/notify/notifier.ts";
 import { SessionWatch } from "../../../src/notify/session-watch.ts";
+import { tellOfTasks } from "../../../src/notify/task-notices.ts";
 import { applyChange, EMPTY_STATE, type LiveState } from "../../../src/protocol/state.ts";
 import type { Change } from "../../../src/protocol/events.ts";
 import { Agents } from "../../../src/sessions/agents.ts";
@@ -92,6 +93,7 @@ export class TestDaemon {
     const ignore = (): void => undefined;
     const notifier = { tell, raise: tell, withdraw: ignore, withdrawLapsed: ignore, stop: ignore };
     new SessionWatch(this.core, notifier, (id) => this.work.tasks.has(id));
+    tellOfTasks(this.work.tasks, notifier);
   }
 
   /** What a client knows that connected at the start, and has applied every change since. */

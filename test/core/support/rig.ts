@@ -37,14 +37,17 @@ export class Rig {
   readonly #setting: Setting;
   readonly #daemons: TestDaemon[] = [];
 
-  static async create(options: RigOptions = {}): Promise<Rig> {
-    const rig = new Rig(options);
+  static create(options: RigOptions = {}): Promise<Rig> {
+    return Rig.started(new Rig(options));
+  }
+
+  protected static async started<Kind extends Rig>(rig: Kind): Promise<Kind> {
     onTestFinished(() => rig.dispose());
     await rig.startDaemon();
     return rig;
   }
 
-  private constructor({ config = {}, files }: RigOptions) {
+  protected constructor({ config = {}, files }: RigOptions) {
     const { clock, notices, errors } = this;
     const defaults = defaultConfig();
     let ids = 0;
@@ -86,9 +89,13 @@ export class Rig {
     await this.settle(this.daemon.start());
   }
 
+  killDaemon(): Promise<void> {
+    return this.daemon.kill();
+  }
+
   /** Kills the daemon, and starts another after `meanwhile`. */
   async crash(meanwhile?: () => unknown): Promise<void> {
-    await this.daemon.kill();
+    await this.killDaemon();
     await meanwhile?.();
     await this.startDaemon();
   }
@@ -136,9 +143,8 @@ export class Rig {
   }
 
   async dispose(): Promise<void> {
-    const daemons = this.#daemons.splice(0);
-    await daemons.at(-1)?.kill();
-    for (const { db } of daemons) db.close();
+    if (this.#daemons.length > 0) await this.killDaemon();
+    for (const { db } of this.#daemons.splice(0)) db.close();
     expect(this.errors.splice(0)).toEqual([]);
   }
 }
@@ -205,11 +211,24 @@ export class Chat {
   /** Begins a turn that waits for `agent.goOn()`, and then takes the other steps. */
   async hold(rest = ""): Promise<void> {
     await this.send(`#hold ${rest}`.trim());
+    await this.held();
+  }
+
+  async held(): Promise<void> {
     await this.#rig.until("the turn to be held", () => this.session.step === "Writing");
   }
 
+  request(): Promise<OpenRequest> {
+    return this.#rig.until("a request", () => this.requests[0]);
+  }
+
+  /** How many of the prompts that its agents took hold this text. */
+  async heard(text: string): Promise<number> {
+    return (await this.items(500)).filter((item) => item.kind === "user" && item.text.includes(text)).length;
+  }
+
   async answer(option: string, text?: string): Promise<void> {
-    const { id } = await this.#rig.until("a request", () => this.requests[0]);
+    const { id } = await this.request();
     await this.#rig.settle(this.#rig.core.controls.answer(id, { option, text }));
   }
 

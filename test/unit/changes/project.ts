@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { WorkFolder } from "../../../src/changes/work-folder.ts";
+import { findExecutable } from "../../../src/system/programs.ts";
 import { scratchFolder } from "../scratch.ts";
 
 /** A folder for one test, with a home of its own beside it. */
@@ -33,6 +34,18 @@ export class Project {
 
   at(path: string): string {
     return join(this.root, path);
+  }
+
+  has(path: string): boolean {
+    return existsSync(this.at(path));
+  }
+
+  /** A PATH on which this is the only program. */
+  pathWith(program: string): string {
+    const folder = join(this.home, `only-${program}`);
+    mkdirSync(folder);
+    symlinkSync(findExecutable(program, this.env.PATH)!, join(folder, program));
+    return folder;
   }
 
   git(...args: string[]): string {
