@@ -174,5 +174,5 @@ export type AgentEvent =
   | { type: "settings"; settings: Settings }
   | { type: "usage"; usage: Usage }
   | { type: "title"; title: string }
-  /** The session is over although its process runs: the user quit its UI, or, with a reason, it cannot be driven. */
-  | { type: "ended"; reason?: string };
+  /** The session is over although its process runs. With a `failure` it cannot be driven; otherwise the user chose so. */
+  | { type: "ended"; failure?: string; choice?: string };

@@ -399,8 +399,8 @@ export class LiveSession {
         break;
       case "ended":
         return void this.#listener.ended({
-          code: event.reason ? null : 0,
-          reason: event.reason ?? "It was quit at its terminal.",
+          code: event.failure ? null : 0,
+          reason: event.failure ?? event.choice ?? "It was quit at its terminal.",
         });
     }
     this.changed();

@@ -73,15 +73,11 @@ test("each message arrives once or is shown as not delivered, and each turn is s
         expect([...rig.machine.agents.values()].filter(({ ending }) => !ending).length).toBeLessThanOrEqual(1);
       }
       // The user comes back, and does whatever is asked of them.
-      for (
-        let round = 0;
-        round <= actions.length &&
-        (round < 2 ||
-          chat.queue.some(({ state }) => state === "queued" || state === "sent") ||
-          chat.session.state === "busy" ||
-          chat.requests.length > 0);
-        round++
-      ) {
+      const isBusy = (): boolean =>
+        chat.queue.some(({ state }) => state === "queued" || state === "sent") ||
+        chat.session.state === "busy" ||
+        chat.requests.length > 0;
+      for (let round = 0; round <= actions.length && (round < 2 || isBusy()); round++) {
         for (const step of ["free", "answer", "release", "go on"] as const) await act(rig, chat, { do: step }, sent);
         await rig.clock.pass(25_000);
       }
@@ -102,8 +98,8 @@ test("each message arrives once or is shown as not delivered, and each turn is s
       const delivered = sent.filter((text) => rig.core.outbox.get(chat.id, text).state === "delivered");
       expect(
         chat.turns
-          .map(({ messageId }) => messageId)
-          .filter((id) => delivered.includes(id!))
+          .map(({ messageId }) => messageId ?? "")
+          .filter((id) => delivered.includes(id))
           .toSorted(),
       ).toEqual(delivered.toSorted());
 

@@ -43,19 +43,18 @@ test("the work for a message, a streamed word and a turn does not grow with the 
         rig.core.queue.enqueue(chat.id, { id: `m${index}`, text: `m${index}` }, { fromUser: true });
     });
     chat.agent.stream("reply", "first ");
-    const word = await costOf(() => {
-      chat.agent.stream("reply", "word ");
-      chat.agent.listener?.({ type: "state", ...chat.agent.state });
-    });
+    await rig.clock.pass(1);
+    const word = await costOf(() => chat.agent.stream("reply", "word "));
+    const look = await costOf(() => chat.agent.listener?.({ type: "state", ...chat.agent.state }));
     const turns = await costOf(async () => {
       chat.agent.goOn();
       await rig.until("three turns", () => rig.prompts.length > 3);
     });
-    return { message: fill / count, word, turns };
+    return { message: fill / count, word, look, turns };
   };
   const [short, long] = [await weigh(50), await weigh(500)];
   expect(long.message).toBeLessThan(short.message! + 1);
-  expect([long.word, long.turns]).toEqual([1, short.turns]);
+  expect([long.word, long.look, long.turns]).toEqual([1, short.look, short.turns]);
 });
 
 test("a full queue refuses more, and says what to do", async () => {

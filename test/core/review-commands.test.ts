@@ -1,6 +1,7 @@
 // Reviews through the routes and the commands.
 import { expect, test } from "vitest";
 import type { Review, ReviewBody } from "../../src/protocol/review.ts";
+import { adapterConfig, defaultConfig } from "../../src/system/config.ts";
 import { json, printed, refusal } from "../support/commands.ts";
 import { routeTable } from "../support/route-table.ts";
 import { call } from "../support/wire.ts";
@@ -67,13 +68,19 @@ test("`codetap review` prints the findings, and says why there are none", async 
   rig.project.write({ "new.txt": "committed\n" });
   rig.project.commitAll();
   const since = [...review, "--base", "HEAD~1", "--wait"];
-  const withNoAgent = { env: { PATH: rig.project.pathWith("git") } };
-  expect(await refusal(rig, 1, [...since, "--adapter", ABLE], withNoAgent)).toContain("Able was not found");
-  expect(await rig.api.reviews.of(chat.id)).toEqual([]);
   expect(await printed(rig, [...since, "#say:Sound"])).toBe("Sound\n");
   expect(promptWith("#say:Sound")).toContain("+++ b/new.txt\n@@ -0,0 +1 @@\n+committed");
   expect((await rig.api.projects()).find(({ path }) => path === rig.project.root)?.adapter).toBe(BARE);
   expect(await refusal(rig, 1, [...since, "#fail"])).toMatch(/no findings.*The model is overloaded/s);
+});
+
+test("a reviewer that is not installed is named, and leaves no review behind", async () => {
+  const config = { adapters: { [ABLE]: { ...adapterConfig(defaultConfig(), ABLE), binary: "no-such-agent" } } };
+  const rig = await ServedRig.create({ config, files: { "README.md": "# Project\n" } });
+  const chat = await rig.start();
+  rig.project.write({ "README.md": "# Changed\n" });
+  expect(await refusal(rig, 1, ["review", chat.id, "--adapter", ABLE])).toContain("Able was not found");
+  expect(await rig.api.reviews.of(chat.id)).toEqual([]);
 });
 
 test("a reviewer's token is refused on every route that changes something, and an agent reaches only its own work", async () => {

@@ -34,6 +34,8 @@ type Facts = {
   stopsOnDenial: boolean;
   /** Takes back the last turn at the desk. Each step types a line or presses a key, then sees this on the screen. */
   rewind: { line?: string; key?: string; shows: RegExp }[];
+  /** An option of its last step, where only the screen tells of a rewind. */
+  rewindDialog?: string;
   /** The choice in its trust dialog that ends it. With none, Escape does. */
   distrust?: RegExp;
   /** A subagent outlasts the turn, and its end starts another. */
@@ -58,6 +60,7 @@ export const FACTS: Record<AgentId, Facts> = {
       { key: "Up", shows: /  \(current\)/ },
       { key: "Enter", shows: /1\. Restore conversation/ },
     ],
+    rewindDialog: "Restore conversation",
     distrust: /^No/,
     hasBackgroundSubagents: true,
   },

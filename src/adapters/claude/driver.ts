@@ -15,13 +15,14 @@ import { unfinishedWork } from "../shared/background.ts";
 import { TRUST_DECLINED } from "../shared/failures.ts";
 import { turnInTheWay } from "../shared/modes.ts";
 import { notOurTerminal } from "../shared/requests.ts";
+import { Background } from "./background.ts";
 import { askOffer, toChoices } from "./choices.ts";
 import type { Offer } from "./choices.ts";
 import { isTrusted } from "./headless.ts";
 import { HeldHooks } from "./held-hooks.ts";
 import { CommonHook, hookEvents } from "./hooks.ts";
 import { Rewinds } from "./rewinds.ts";
-import { looksBusy, modeOnScreen, retryOnScreen, waitsForBackground } from "./screen.ts";
+import { looksBusy, modeOnScreen, retryOnScreen } from "./screen.ts";
 import { SessionFileWatch } from "./session-file.ts";
 import type { SessionFile } from "./session-file.ts";
 import { SignInGate } from "./sign-in.ts";
@@ -39,11 +40,13 @@ export class ClaudeDriver implements Driver {
   readonly #where: Whereabouts;
   readonly #held: HeldHooks;
   readonly #rewinds: Rewinds;
+  readonly #background: Background;
   readonly #signIn: SignInGate;
   readonly #tui: ClaudeTui | undefined;
   readonly #noFile = new Alarm(() => this.#trustScreen());
   #screenOnly = false;
   #released = false;
+  #inBackground = false;
   #activity: AgentState["activity"] = "starting";
   /** The newest prompt that Claude has put back in its composer. */
   #putBack: string | undefined;
@@ -56,6 +59,7 @@ export class ClaudeDriver implements Driver {
     this.#where = new Whereabouts(context);
     this.#held = new HeldHooks(context, refresh);
     this.#rewinds = new Rewinds(context);
+    this.#background = new Background(context, refresh);
     this.#signIn = new SignInGate(context, refresh);
     this.#tui = context.terminal && new ClaudeTui(context, context.terminal, () => this.#file.hasDialog, refresh);
   }
@@ -78,13 +82,15 @@ export class ClaudeDriver implements Driver {
     if (permissionMode) emit({ type: "settings", settings: { permissionMode } });
     const trouble = terminal && this.#activity === "busy" ? retryOnScreen(terminal.screen) : undefined;
     const signIn = this.#signIn.requests(this.#tui?.view.kind === "composer", () => this.#ownTui().command("/login"));
-    const activity = this.#activity === "idle" && !this.#signIn.isOpen ? "starting" : this.#activity;
+    const inBackground = (this.#inBackground = this.#background.watch(this.#activity === "busy"));
+    const isHeldUp = this.#activity === "idle" && !this.#signIn.isOpen;
+    const activity = inBackground ? "busy" : isHeldUp ? "starting" : this.#activity;
     emit({
       type: "state",
       activity,
       requests: [...held, ...dialogs, ...signIn],
       trouble,
-      inBackground: this.#inBackground,
+      inBackground,
     });
     if (this.#tui) this.#rewinds.watch(this.#tui.view);
     if (activity === "idle") this.#noticeEarlyStop();
@@ -140,12 +146,8 @@ export class ClaudeDriver implements Driver {
     this.#noFile.stop();
     this.#file.close();
     this.#held.release();
+    this.#background.release();
     this.#tui?.release();
-  }
-
-  get #inBackground(): boolean {
-    const { terminal } = this.#context;
-    return this.#activity === "busy" && terminal !== undefined && waitsForBackground(terminal.screen);
   }
 
   #readActivity(file: SessionFile | undefined): AgentState["activity"] {

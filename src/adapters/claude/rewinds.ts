@@ -4,7 +4,7 @@ import type { View } from "../shared/view.ts";
 
 const RECENT_ITEMS = 100;
 /** The composer can be drawn a moment before the prompt is put into it. */
-const PUT_BACK_MS = 1000;
+const PUT_BACK_MS = 5000;
 
 /**
  * Claude saves nothing of a rewind until the next prompt. The screen tells of it sooner: its dialog closes, and the first
@@ -21,7 +21,7 @@ export class Rewinds {
   /** Call on every look. */
   watch(view: View): void {
     if (view.kind === "dialog" && view.title === "Rewind") {
-      const isConfirming = view.menu.some(({ label }) => /^Restore .*conversation/.test(label));
+      const isConfirming = view.menu.some(({ label, selected }) => selected && /^Restore .*conversation/.test(label));
       this.#asked = isConfirming ? { newestId: this.#context.conversation()?.newestPage(1).items[0]?.id } : undefined;
     }
     const asked = this.#asked;

@@ -4,6 +4,7 @@ import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Choices, Settings } from "../../protocol/session.ts";
 import { poll, Serial } from "../../system/async.ts";
 import type { AgentTerminal, Driver, DriverContext, OutgoingMessage, SendResult, Unfinished } from "../adapter.ts";
+import { TRUST_DECLINED } from "../shared/failures.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { needsOnboarding } from "./account.ts";
 import { findCommand, listChoices } from "./commands.ts";
@@ -61,6 +62,8 @@ export class CodexDriver implements Driver {
       isBusy: activity === "busy",
       waitsForNobody: this.#thread?.isAsking === false,
     });
+    if (!this.#thread && this.#tui.hasLeftTrustQuestion)
+      return this.#context.emit({ type: "ended", choice: TRUST_DECLINED });
     this.#ready ||= this.#joined && this.#tui.hasStarted;
     const shown = !this.#ready ? "starting" : activity === "idle" && this.#tui.isBetweenPlanSteps ? "busy" : activity;
     this.#context.emit({ type: "state", activity: shown, requests: [...asked, ...dialogs], trouble });
@@ -180,7 +183,7 @@ export class CodexDriver implements Driver {
       else
         emit({
           type: "ended",
-          reason: code === 0 ? undefined : "Codex's terminal UI ended before it had a conversation.",
+          failure: code === 0 ? undefined : "Codex's terminal UI ended before it had a conversation.",
         });
       return !busy && code === 0;
     }
@@ -204,7 +207,7 @@ export class CodexDriver implements Driver {
         // A lost connection has its own way back. A thread that once ran is never ended for a fault of ours.
         if (this.#released || (this.#ready && !this.#rpc)) return;
         if (this.#ready) this.#rpc?.drop();
-        else this.#context.emit({ type: "ended", reason: `Codex could not start: ${messageOf(error)}` });
+        else this.#context.emit({ type: "ended", failure: `Codex could not start: ${messageOf(error)}` });
       },
     );
   }

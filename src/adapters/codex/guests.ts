@@ -146,7 +146,7 @@ class GuestDriver implements Driver {
     this.#steps.run(step).then(
       () => this.refresh(),
       () =>
-        this.#context.emit({ type: "ended", reason: "CodeTap lost its connection to it. It may still be running." }),
+        this.#context.emit({ type: "ended", failure: "CodeTap lost its connection to it. It may still be running." }),
     );
   }
 }

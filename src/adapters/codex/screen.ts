@@ -8,6 +8,7 @@ const RULE = /^─{10,}/;
 const PROMPT = /^[›!»]( |$)/;
 const SIGN_IN = /Sign in with ChatGPT|Finish signing in|auth\.openai\.com|Paste or type your API key|one-time code/i;
 export const PLAN_QUESTION = "Implement this plan?";
+export const TRUST_QUESTION = "Trust this folder?";
 
 /** We never type a message into Codex. Its screen is read only for the dialogs that the protocol does not report. */
 export const codexScreen: ScreenReader = {
@@ -21,6 +22,10 @@ export const codexScreen: ScreenReader = {
 /** The start of the id of the thread that the UI shows. No event says which that is. */
 export function threadInTitle({ title }: Screen): string | undefined {
   return /\b[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{10,}/.exec(title)?.[0];
+}
+
+export function showsThreadList({ lines }: Screen): boolean {
+  return /command center/i.test(lines.find(Boolean) ?? "");
 }
 
 /** An empty composer has a dim placeholder. */

@@ -3,7 +3,7 @@ import type { AgentRequest, AgentTerminal, DriverContext } from "../adapter.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { APPROVE, PLAN_TITLE, REVISE } from "../shared/requests.ts";
 import type { DialogView, View } from "../shared/view.ts";
-import { codexScreen, PLAN_QUESTION, threadInTitle } from "./screen.ts";
+import { codexScreen, PLAN_QUESTION, showsThreadList, threadInTitle, TRUST_QUESTION } from "./screen.ts";
 
 /** The dialog of a request that was just answered is still on screen for a moment. */
 const LINGER_MS = 1500;
@@ -30,6 +30,7 @@ export class CodexTui {
   readonly #startUp: Alarm;
   #isUnreadable = false;
   #sawPlan = false;
+  #sawTrustQuestion = false;
   #opening = false;
   #restarts = 0;
 
@@ -50,6 +51,11 @@ export class CodexTui {
     if (ui?.running === false) return true;
     if (!this.#isUp || isQuestion(codexScreen.read(screen))) return false;
     return threadInTitle(screen) !== undefined || this.#isUnreadable || !this.#startUp.isSet;
+  }
+
+  /** Whoever does not trust the folder is taken to the list of threads, and the UI runs on with none. */
+  get hasLeftTrustQuestion(): boolean {
+    return this.#sawTrustQuestion && this.#isUnreadable && showsThreadList(this.#terminal.screen);
   }
 
   /** Set once it has ended. */
@@ -76,12 +82,13 @@ export class CodexTui {
   /** Messages go by the protocol, so a screen that we cannot read is no request unless the server waits too. */
   requests({ isExplained, isBusy, waitsForNobody }: ServerState): AgentRequest[] {
     const view = isExplained || !this.#isUp ? undefined : codexScreen.read(this.#terminal.screen);
-    const isPlan = view?.kind === "dialog" && view.lines.some((line) => line.trim() === PLAN_QUESTION);
+    const lines = view?.kind === "dialog" ? view.lines : [];
+    this.#sawTrustQuestion ||= lines.some((line) => line.includes(TRUST_QUESTION));
+    const isPlan = view?.kind === "dialog" && lines.some((line) => line.trim() === PLAN_QUESTION);
     if (this.#sawPlan && !isPlan) this.#planStep.set(PLAN_STEP_MS);
     if (isBusy) this.#planStep.clear();
     this.#sawPlan = isPlan;
-    const lingers =
-      isBusy || (view?.kind === "dialog" && view.lines.some((line) => line.includes("Would you like to")));
+    const lingers = isBusy || lines.some((line) => line.includes("Would you like to"));
     const dialogs = this.#dialogs.track(view, lingers ? LINGER_MS : 0);
     this.#isUnreadable = dialogs.length > 0 && !isQuestion(view);
     if (this.#isUnreadable && waitsForNobody) return [];

@@ -51,7 +51,14 @@ export class Dialogs {
     await sleep(Math.max(0, this.#current.since + DEAF_MS - performance.now()));
     const isSame = (other: View): boolean => other.kind === "dialog" && identityOf(other) === identityOf(view);
     if (!(await pick({ terminal: this.#terminal, reader: this.#reader, isSame }, wanted))) throw alreadyAnswered();
-    if (!(await this.#terminal.until((screen) => !isSame(this.#reader.read(screen)), 5000))) throw notTaken();
+    const isTaken = await this.#terminal
+      .until((screen) => !isSame(this.#reader.read(screen)), 5000)
+      .catch((error: unknown) => {
+        // An answer such as "No, exit" ends the agent.
+        if (error instanceof CodeTapError && error.code === "not_live") return true;
+        throw error;
+      });
+    if (!isTaken) throw notTaken();
   }
 
   release(): void {

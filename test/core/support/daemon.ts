@@ -81,7 +81,7 @@ export class TestDaemon {
       config,
       clock,
       environments,
-      log: pino({ level: "error" }, { write: (line) => void (signal.aborted || errors.push(line)) }),
+      log: pino({ level: "error" }, { write: (line) => signal.aborted || errors.push(line) }),
       db: this.db,
       hosts: { terminal: host, process: host, byHand: host },
       curl: "curl",

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
 import type { Notice } from "../../../src/notify/notifier.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 import type { Message } from "../../../src/protocol/message.ts";
@@ -17,7 +17,7 @@ import type { Model, ScriptedAgent } from "./agent.ts";
 import { TestClock } from "./clock.ts";
 import { type Setting, TestDaemon } from "./daemon.ts";
 
-const PATIENCE_MS = Number(process.env.PAT ?? 30_000);
+const PATIENCE_MS = 30_000;
 
 export interface RigOptions {
   config?: Partial<Omit<Config, "tasks">> & { tasks?: Partial<Config["tasks"]> };
@@ -145,7 +145,7 @@ export class Rig {
   async dispose(): Promise<void> {
     if (this.#daemons.length > 0) await this.killDaemon();
     for (const { db } of this.#daemons.splice(0)) db.close();
-    expect(this.errors.splice(0)).toEqual([]);
+    if (this.errors.length > 0) throw new Error(`The daemon logged errors:\n${this.errors.splice(0).join("")}`);
   }
 }
 

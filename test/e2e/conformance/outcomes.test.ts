@@ -130,8 +130,9 @@ allAgents(
       expect(await cuts()).toEqual(["holding sent", "holding resumed"]);
     });
 
-    if (facts.hasBackgroundSubagents)
-      test("a turn ends with its reply while its subagent works, and the session is busy to the end of both", async () => {
+    test.runIf(facts.hasBackgroundSubagents)(
+      "a turn ends with its reply while its subagent works, and the session is busy to the end of both",
+      async () => {
         const chat = await shared();
         expect(await sendAndWait(chat, "sub:hold:background")).toMatchObject({ code: 0, stdout: "done\n" });
         const { state, lastTurn } = await chat.session();
@@ -145,29 +146,28 @@ allAgents(
         await waitFor("the news", () => idleAfter.size > 0).finally(() => link.close());
         expect(turns).toMatchObject([{ outcome: "completed" }]);
         expect([...idleAfter]).toEqual([turns[0]?.id]);
-      });
+      },
+    );
 
-    if (facts.refusedCall)
-      test("a call that the agent's own policy refuses is a failed row", async () => {
-        const chat = await shared();
-        const { permissionMode } = await chat.session();
-        await world().api.configure(chat.id, { permissionMode: "yolo" });
-        await turnsFrom(chat, () => chat.send(facts.refusedCall!));
-        expect(await chat.tool("touch refused")).toMatchObject({
-          status: "failed",
-          output: expect.stringContaining("policy"),
-        });
-        await world().api.configure(chat.id, { permissionMode });
+    test.runIf(facts.refusedCall)("a call that the agent's own policy refuses is a failed row", async () => {
+      const chat = await shared();
+      const { permissionMode } = await chat.session();
+      await world().api.configure(chat.id, { permissionMode: "yolo" });
+      await turnsFrom(chat, () => chat.send(facts.refusedCall!));
+      expect(await chat.tool("touch refused")).toMatchObject({
+        status: "failed",
+        output: expect.stringContaining("policy"),
       });
+      await world().api.configure(chat.id, { permissionMode });
+    });
 
-    if (facts.hasOurPlanCommand)
-      test("/plan TEXT sends the text in plan mode", async () => {
-        const chat = await shared();
-        const { permissionMode } = await chat.session();
-        expect(await sendAndWait(chat, "/plan say:planned")).toMatchObject({ code: 0, stdout: "planned\n" });
-        expect(await chat.session()).toMatchObject({ permissionMode: "plan" });
-        await world().api.configure(chat.id, { permissionMode });
-      });
+    test.runIf(facts.hasOurPlanCommand)("/plan TEXT sends the text in plan mode", async () => {
+      const chat = await shared();
+      const { permissionMode } = await chat.session();
+      expect(await sendAndWait(chat, "/plan say:planned")).toMatchObject({ code: 0, stdout: "planned\n" });
+      expect(await chat.session()).toMatchObject({ permissionMode: "plan" });
+      await world().api.configure(chat.id, { permissionMode });
+    });
 
     test("at the desk, a stop before any reply interrupts, and a rewind drops its turn at once", async () => {
       const chat = await shared();
@@ -184,6 +184,8 @@ allAgents(
         await (line ? desk.submit(line) : desk.press(key!));
         await desk.waitFor(shows);
       }
+      // The daemon sees what a person has had the time to read.
+      if (facts.rewindDialog) await chat.request("dialog", facts.rewindDialog);
       // Claude Code ignores keys for a moment after it has drawn a dialog.
       await waitFor("the dialog to close", async () => {
         await desk.press("Enter");
@@ -219,16 +221,14 @@ allAgents(
       expect(await chat.until("saved")).toMatchObject({ exit: { code: 0 } });
     });
 
-    if (!IS_FULL) return;
-
-    test("/exit ends the session as the user asked", async () => {
+    test.runIf(IS_FULL)("/exit ends the session as the user asked", async () => {
       const chat = await start();
       const exit = await chat.send("/exit");
       expect(await chat.until("saved")).toMatchObject({ exit: { code: 0 } });
       await chat.message(exit, "delivered");
     });
 
-    test("a headless run says that it was refused, or reached a limit", async () => {
+    test.runIf(IS_FULL)("a headless run says that it was refused, or reached a limit", async () => {
       const cwd = await world().project();
       const run = (prompt: string): Promise<RunResult> =>
         world().cli(["run", "--adapter", agent, "--json", prompt], { cwd });
@@ -236,47 +236,51 @@ allAgents(
         ["say:forbidden", "refused"],
         [`limit:${Math.floor(Date.now() / 1000) + 7200}`, "limited"],
       ] as const)
-        expect(await run(prompt)).toMatchObject({ code: 1, stdout: expect.stringContaining(`"outcome": "${outcome}"`) });
+        expect(await run(prompt)).toMatchObject({
+          code: 1,
+          stdout: expect.stringContaining(`"outcome": "${outcome}"`),
+        });
     });
 
-    if (facts.retriesForever)
-      test("a 429 that is retried is named as the trouble, with no gaps", async () => {
+    test.runIf(IS_FULL && facts.retriesForever)(
+      "a 429 that is retried is named as the trouble, with no gaps",
+      async () => {
         const chat = await start();
         await chat.send("fail:429");
         await chat.sessionWhere("the first retry", ({ trouble }) => trouble);
         const troubles = new Set<string | undefined>();
         await chat.sessionWhere("the fifth attempt", ({ trouble }) => troubles.add(trouble) && trouble?.includes("5/"));
         expect([...troubles].filter((trouble) => !trouble?.includes("rate limit"))).toEqual([]);
-      });
+      },
+    );
   },
   { env: SUBSCRIBER },
 );
 
 // These are slow, and alike for every agent.
-if (IS_FULL)
-  describe("send --wait", () => {
-    const world = sharedWorld({ agents: ["claude"] });
+describe.runIf(IS_FULL)("send --wait", () => {
+  const world = sharedWorld({ agents: ["claude"] });
 
-    test("gives the reply after 1,010 tool calls", async () => {
-      const chat = await Chat.start(world(), "claude");
-      const waited = await sendAndWait(chat, 'calls:1010 Read {"file_path":"README.md"}');
-      expect(waited).toMatchObject({ code: 0, stdout: "done\n" });
-      expect(world().model.requests.at(-1)?.toolResults).toHaveLength(1010);
-      await chat.close();
-    });
-
-    test.each(["daemon", "command"])("gives the reply after the %s was suspended for a minute", async (who) => {
-      const chat = await Chat.start(world(), "claude");
-      const command = world().sandbox.spawn([...world().codetap, "send", chat.id, "--wait", `hold:${who}`], "pipe");
-      const result = Promise.all([text(command.stdout!), once(command, "exit")]);
-      await streaming(chat, `holding ${who}`);
-      const pid = who === "daemon" ? (await world().api.daemon()).pid : command.pid!;
-      process.kill(pid, "SIGSTOP");
-      world().model.release(who);
-      // The time itself is what is tested: it is longer than the command waits for a daemon that has gone.
-      await sleep(63_000);
-      process.kill(pid, "SIGCONT");
-      expect(await result).toEqual([`holding ${who}\n\nreleased ${who}\n`, [0, null]]);
-      await chat.close();
-    });
+  test("gives the reply after 1,010 tool calls", async () => {
+    const chat = await Chat.start(world(), "claude");
+    const waited = await sendAndWait(chat, 'calls:1010 Read {"file_path":"README.md"}');
+    expect(waited).toMatchObject({ code: 0, stdout: "done\n" });
+    expect(world().model.requests.at(-1)?.toolResults).toHaveLength(1010);
+    await chat.close();
   });
+
+  test.each(["daemon", "command"])("gives the reply after the %s was suspended for a minute", async (who) => {
+    const chat = await Chat.start(world(), "claude");
+    const command = world().sandbox.spawn([...world().codetap, "send", chat.id, "--wait", `hold:${who}`], "pipe");
+    const result = Promise.all([text(command.stdout!), once(command, "exit")]);
+    await streaming(chat, `holding ${who}`);
+    const pid = who === "daemon" ? (await world().api.daemon()).pid : command.pid!;
+    process.kill(pid, "SIGSTOP");
+    world().model.release(who);
+    // The time itself is what is tested: it is longer than the command waits for a daemon that has gone.
+    await sleep(63_000);
+    process.kill(pid, "SIGCONT");
+    expect(await result).toEqual([`holding ${who}\n\nreleased ${who}\n`, [0, null]]);
+    await chat.close();
+  });
+});

@@ -139,6 +139,7 @@ eachAgent(({ agent, world, start }) => {
     expect(await chat.send("say:from the phone")).toMatchObject({ state: "queued" });
     await world().api.interrupt(chat.id);
     expect([await turn.exit(), (await turn.event("error")).code]).toEqual([1, "cancelled"]);
+    await world().api.release(chat.id);
     await chat.replied("from the phone");
   });
 

@@ -99,7 +99,7 @@ describe("our MCP server", () => {
     ['# above\n[ mcp_servers . "codetap" ]\na = 1\n# inside\nb = [\n2]\n# below\n', "# above\n# inside\n# below\n"],
     ["# above\nmcp_servers.codetap.a = 1\nz = 1\nmcp_servers.'codetap'.b = 2\n", "# above\nz = 1\n"],
     ["[mcp_servers]\ncodetap = { a = 1 }\n# mine\nother = {}\n", "[mcp_servers]\n# mine\nother = {}\n"],
-    ["\uFEFF[mcp_servers.codetap]\r\na = 1\r\n[z]\r\n", "[z]\r\n"],
+    ["\uFEFF[mcp_servers.codetap]\r\na = 1\r\n[z]\r\n", "\uFEFF[z]\r\n"],
   ])("is removed from %j, and the comments stay", async (config, rest) => {
     const setup = setupWith(config);
     await codexMcp.uninstall(setup);

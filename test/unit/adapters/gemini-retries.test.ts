@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { Retries } from "../../../src/adapters/gemini/retries.ts";
 import { BLANK_SCREEN, type Screen, toScreen } from "../../../src/terminal/screen.ts";
 
-const BUSY = (JSON.parse(readFileSync("test/fixtures/screens/gemini.json", "utf8")) as Record<string, Screen>)["busy 200"]!;
+const BUSY = (JSON.parse(readFileSync("test/fixtures/screens/gemini.json", "utf8")) as Record<string, Screen>)[
+  "busy 200"
+]!;
 const COOLING = withStatus("Rate limit reached. Cooling down... Retrying in 6s (Attempt 5/10)");
 const NAMED = "Retrying (attempt 5/10): the rate limit was reached";
 

@@ -52,7 +52,15 @@ describe("a paginated rollout", () => {
       ...liveCodexTool(item),
       at: expect.any(Number),
     }));
-    const tools = items.filter((item) => item.kind === "tool" && item.category !== "question");
+    // A script that fails before it has called a tool is in the file alone.
+    const failedScripts = ["call_my2teyas8", "call_my2teyd212"];
+    expect(items.filter(({ id }) => failedScripts.includes(id))).toMatchObject([
+      { status: "failed", output: expect.stringContaining("Error: boom") },
+      { status: "failed", output: expect.stringContaining("is not a function") },
+    ]);
+    const tools = items.filter(
+      (item) => item.kind === "tool" && item.category !== "question" && !failedScripts.includes(item.id),
+    );
     // Only a saved item has a place in the file, where its pictures are.
     expect(live).toEqual(tools.map(({ place: _, images: __, ...item }) => item));
   });

@@ -107,7 +107,8 @@ describe("Codex", () => {
   const item = (one: object): object => event("item_completed", { item: one });
   const model = (payload: object): object => ({ type: "response_item", payload: { call_id: "c", ...payload } });
   const begun = [event("task_started"), item({ type: "UserMessage", id: "u", content: "hi" })];
-  const failure = (info: unknown): object => event("task_complete", { error: { message: "No", codex_error_info: info } });
+  const failure = (info: unknown): object =>
+    event("task_complete", { error: { message: "No", codex_error_info: info } });
   const declined = item({ type: "CommandExecution", id: "x", command: "ls", status: "declined" });
   const limits = { primary: { used_percent: 100, resets_at: 5 }, secondary: { used_percent: 40, resets_at: 9 } };
 
@@ -130,7 +131,11 @@ describe("Codex", () => {
   ]);
 
   test("a call that Codex refuses is a failed row, and one that the user denies has no second row", async () => {
-    const script = model({ type: "custom_tool_call", name: "exec", input: 'text(await tools.exec_command({"cmd":"ls"}));' });
+    const script = model({
+      type: "custom_tool_call",
+      name: "exec",
+      input: 'text(await tools.exec_command({"cmd":"ls"}));',
+    });
     const failed = model({
       type: "custom_tool_call_output",
       output: "Script failed\nWall time 0.1 seconds\nOutput:\nScript error:\nNot by this policy",
@@ -148,7 +153,10 @@ describe("Codex", () => {
 
 describe("Gemini CLI", () => {
   const say = (type: string, content: string, more = {}): object => ({ type, content, ...more });
-  const [hi, yes] = [say("user", "hi"), say("gemini", "yes", { id: "g", timestamp: new Date(1_000_001).toISOString() })];
+  const [hi, yes] = [
+    say("user", "hi"),
+    say("gemini", "yes", { id: "g", timestamp: new Date(1_000_001).toISOString() }),
+  ];
   const calling = (call: object): object => ({ ...yes, toolCalls: [{ id: "t", name: "read_file", ...call }] });
   const blocked = say("warning", "Agent execution blocked: More");
   const goOn = say("user", "More", { displayContent: "hi" });
@@ -169,7 +177,12 @@ describe("Gemini CLI", () => {
     ["a hook that makes it go on", [hi, yes, blocked, goOn], []],
     [
       "a shell command",
-      [say("user", "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\na\n```")],
+      [
+        say(
+          "user",
+          "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\na\n```",
+        ),
+      ],
       [COMPLETED],
     ],
   ]);

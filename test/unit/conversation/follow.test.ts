@@ -12,8 +12,8 @@ import { jsonLines, outline, saved, scratchFolder, walkPages } from "./support.t
 function follow(path: string, format: ConversationFormat = claudeFormat): [FollowedConversation, string[]] {
   const changes: string[] = [];
   const followed = followConversation(format, path, (change) => {
-    if (change.type !== "facts")
-      changes.push("item" in change ? `${change.type} ${outline(change.item)}` : change.type);
+    if ("item" in change) changes.push(`${change.type} ${outline(change.item)}`);
+    else if (change.type === "reset") changes.push(change.type);
   });
   onTestFinished(() => followed.close());
   return [followed, changes];

@@ -42,8 +42,7 @@ async function expectChunksToEqualWhole(format: ConversationFormat, bytes: Buffe
   let timeline = EMPTY_TIMELINE;
   const followed = followConversation(format, path, (change) => {
     if (change.type === "reset") timeline = followed.newestPage(1000);
-    else if (change.type !== "facts")
-      timeline = reduceTimeline(timeline, { type: `item.${change.type}`, item: change.item });
+    else if ("item" in change) timeline = reduceTimeline(timeline, { type: `item.${change.type}`, item: change.item });
   });
   for (let start = 0, index = 0; start < bytes.length; index++) {
     appendFileSync(path, bytes.subarray(start, (start += sizes[index % sizes.length] ?? 1)));

@@ -38,8 +38,11 @@ test.each(["dialog", "approval"] as const)("the title and text of a %s with no t
 test("the longest notice fits a push, and a stopped turn makes none", () => {
   const text = "😀".repeat(5000);
   const session = { ...SESSION, title: text, project: { path: "/", name: text } };
-  expect(Buffer.byteLength(JSON.stringify(turnNotice(session, { id: "i", kind: "assistant", text })))).toBeLessThan(
-    3500,
-  );
-  expect(turnNotice(SESSION, { id: "i", kind: "notice", level: "info", text: "Interrupted" })).toBeUndefined();
+  const turn = { id: "t", startedAt: 1, endedAt: 2 };
+  for (const end of [
+    { outcome: "completed", summary: text },
+    { outcome: "failed", reason: text },
+  ] as const)
+    expect(Buffer.byteLength(JSON.stringify(turnNotice(session, { ...turn, ...end })))).toBeLessThan(3500);
+  expect(turnNotice(SESSION, { ...turn, outcome: "interrupted" })).toBeUndefined();
 });

@@ -111,6 +111,6 @@ test.for([
 test("the command that upgrades an agent is that of whatever installed it", () => {
   const { HOME } = homeWith({ "Caskroom/codex/0.1/codex": "", "share/claude/versions/2.1.1": "" });
   symlinkSync(join(HOME, "Caskroom/codex/0.1/codex"), join(HOME, "codex"));
-  expect(upgradeCommand(codex!, join(HOME, "codex"))).toBe("brew upgrade codex");
-  expect(upgradeCommand(claude!, join(HOME, "share/claude/versions/2.1.1"))).toBe("claude update");
+  expect(upgradeCommand(codex!.releases!, join(HOME, "codex"))).toBe("brew upgrade codex");
+  expect(upgradeCommand(claude!.releases!, join(HOME, "share/claude/versions/2.1.1"))).toBe("claude update");
 });

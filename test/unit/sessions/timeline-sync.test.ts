@@ -24,7 +24,7 @@ beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 function createServer() {
-  const hub = new Hub();
+  const hub = new Hub({ afterCommit: (step) => step() });
   const timeline = new LiveTimeline((change) => hub.publish({ ...change, sessionId: "s" }));
   let saved: Item[] = [];
   const file = { newestPage: (limit: number) => ({ items: saved.slice(-limit), before: null }) };
