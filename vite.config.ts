@@ -8,7 +8,7 @@ function fromEnvironment(name: string): string {
 }
 
 export default defineConfig({
-  root: fileURLToPath(new URL("src/web", import.meta.url)),
+  root: fileURLToPath(new URL("src/clients/web", import.meta.url)),
   plugins: [react()],
   define: {
     CODETAP_VERSION: fromEnvironment("CODETAP_VERSION"),

@@ -7,8 +7,8 @@ const CHECKS = [
   ["format (`npm run format` mends it)", "oxfmt", "--check"],
   ["lint", "oxlint", "--type-aware"],
   ["types of the server", "tsc", "-p", "."],
-  ["types of the app", "tsc", "-p", "src/web"],
-  ["types of the service worker", "tsc", "-p", "src/web/worker"],
+  ["types of the app", "tsc", "-p", "src/clients/web"],
+  ["types of the service worker", "tsc", "-p", "src/clients/web/worker"],
   ["types of the scripts and the test harness", "tsc", "-p", "scripts"],
 ];
 

@@ -2,7 +2,7 @@
 // Usage: npm run build && node scripts/run-ts.mjs scripts/freeze.ts
 import fs from "node:fs";
 import { join } from "node:path";
-import { Database } from "../src/store/database.ts";
+import { Database } from "../src/platform/sqlite/database.ts";
 import { commandLines, libraryLines, openApiOf, RELEASES, rowsOf, shownOf } from "../test/compat/surface.ts";
 import { Chat } from "../test/support/chat.ts";
 import { readLargeFile } from "../test/support/trim.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { launchBrowser } from "../test/support/browser.ts";
 import { REPOSITORY } from "../test/support/programs.ts";
 
-const folder = join(REPOSITORY, "src", "web", "public");
+const folder = join(REPOSITORY, "src", "clients", "web", "public");
 const rounded = readFileSync(join(folder, "icon.svg"), "utf8");
 // iOS and Android cut their own shape, and the status bar takes only an outline.
 const square = rounded.replace(/ rx="\d+"/, "");

@@ -1,5 +1,5 @@
-import { Control } from "../../src/terminal/control.ts";
-import { Reaper } from "../../src/terminal/reaper.ts";
+import { Control } from "../../src/platform/tmux/control.ts";
+import { Reaper } from "../../src/platform/tmux/reaper.ts";
 import type { Tmux } from "../../test/support/tmux.ts";
 import type { World } from "../../test/support/world.ts";
 import { now } from "./measure.ts";

@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { WebSocket } from "ws";
 import { z } from "zod";
-import { findExecutable } from "../../src/system/programs.ts";
+import { findExecutable } from "../../src/platform/programs.ts";
 import { freePort } from "../../test/support/ports.ts";
 import type { World } from "../../test/support/world.ts";
 import { type Subject, whileRunning } from "./subject.ts";

@@ -1,11 +1,11 @@
 // What `codetap run` adds to an agent's own headless turn, what the wiring costs, and how fast a command starts.
 import { once } from "node:events";
 import { join } from "node:path";
-import type { Launch } from "../../src/adapters/adapter.ts";
-import { ADAPTERS } from "../../src/adapters/registry.ts";
-import { MCP_VARIABLE, mcpScriptPath } from "../../src/adapters/shared/mcp-script.ts";
-import { listFolder } from "../../src/system/files.ts";
-import { listProcesses } from "../../src/system/processes.ts";
+import type { Launch } from "../../src/agents/adapter.ts";
+import { ADAPTERS } from "../../src/agents/registry.ts";
+import { MCP_VARIABLE, mcpScriptPath } from "../../src/agents/shared/mcp-script.ts";
+import { listFolder } from "../../src/platform/files.ts";
+import { listProcesses } from "../../src/platform/processes.ts";
 import { processesOf } from "../../test/support/processes.ts";
 import type { RunOptions } from "../../test/support/sandbox.ts";
 import { type AgentId, AGENTS, waitFor, World } from "../../test/support/world.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
-import { removeIndex } from "../../src/history/index-file.ts";
+import { removeIndex } from "../../src/features/history/index-file.ts";
 import type { World } from "../../test/support/world.ts";
 import { timed } from "./measure.ts";
 

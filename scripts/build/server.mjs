@@ -18,22 +18,24 @@ export async function buildServer(folder, id) {
   const { output } = await build({
     cwd: ROOT,
     input: {
-      codetap: "src/cli/main.ts",
-      bridge: "src/mcp/main.ts",
-      indexer: "src/history/indexer/main.ts",
-      "pdf-text": "src/uploads/pdf-text.ts",
-      library: "src/library/index.ts",
-      "library-gemini": "src/library/gemini/index.ts",
+      codetap: "src/clients/cli/main.ts",
+      bridge: "src/clients/mcp/main.ts",
+      indexer: "src/features/history/indexer/main.ts",
+      "pdf-text": "src/features/uploads/pdf-text.ts",
+      library: "src/clients/library/index.ts",
+      "library-gemini": "src/clients/library/gemini/index.ts",
     },
     platform: "node",
     // Bundled, zod loads far faster. Only the part of the library that hands out schemas takes the installed one.
     external: (name, importer) =>
-      name === "zod" ? Boolean(importer?.startsWith(join(ROOT, "src/library/gemini"))) : UNBUNDLED.includes(name),
+      name === "zod"
+        ? Boolean(importer?.startsWith(join(ROOT, "src/clients/library/gemini")))
+        : UNBUNDLED.includes(name),
     resolve: {
       alias: {
         // Its main file is UMD, with requires that no bundler can follow.
         "jsonc-parser": "jsonc-parser/lib/esm/main.js",
-        "@modelcontextprotocol/server/_shims": join(ROOT, "src/mcp/sdk-shims.ts"),
+        "@modelcontextprotocol/server/_shims": join(ROOT, "src/clients/mcp/sdk-shims.ts"),
       },
     },
     transform: {

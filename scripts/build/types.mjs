@@ -5,6 +5,6 @@ import { runTool } from "../run.mjs";
  * @param {string} folder
  */
 export function buildTypes(folder) {
-  if (runTool("tsc", ["-p", "src/library", "--outDir", folder]) !== 0)
+  if (runTool("tsc", ["-p", "src/clients/library", "--outDir", folder]) !== 0)
     throw new Error("The library's types did not build.");
 }

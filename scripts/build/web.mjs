@@ -47,7 +47,7 @@ async function buildWorker(folder, id) {
   const paths = filesUnder(folder).map((file) => `/${relative(folder, file)}`);
   const kept = paths.filter((path) => !/\.html$|-512\.png$/.test(path));
   await bundle({
-    input: join(ROOT, "src/web/worker/main.ts"),
+    input: join(ROOT, "src/clients/web/worker/main.ts"),
     transform: { define: { CODETAP_BUILD: JSON.stringify(id), CODETAP_FILES: JSON.stringify(kept) } },
     output: { file: join(folder, "sw.js"), format: "iife", minify: true },
   });

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { styleText } from "node:util";
-import { shellQuote } from "../../src/system/programs.ts";
+import { shellQuote } from "../../src/platform/programs.ts";
 import { isFree } from "../../test/support/ports.ts";
 import { World } from "../../test/support/world.ts";
 import { sampleProject } from "./project.ts";

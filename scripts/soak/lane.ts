@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Api } from "../../src/client/api.ts";
+import type { Api } from "../../src/clients/api/api.ts";
 import { CodeTapError } from "../../src/protocol/errors.ts";
 import type { MessageState } from "../../src/protocol/message.ts";
 import type { ModelRequest } from "../../test/model/model.ts";

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { Api } from "../../src/client/api.ts";
+import { Api } from "../../src/clients/api/api.ts";
 import { Chat } from "../../test/support/chat.ts";
 import { tcpTransport } from "../../test/support/transport.ts";
 import { AGENTS, World } from "../../test/support/world.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Api } from "../../src/client/api.ts";
+import type { Api } from "../../src/clients/api/api.ts";
 import type { TaskDetail } from "../../src/protocol/task.ts";
 import type { ModelRequest } from "../../test/model/model.ts";
 import { AGENTS, type World } from "../../test/support/world.ts";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Adapter } from "../../src/adapters/adapter.ts";
-import { isOlder } from "../../src/sessions/releases.ts";
+import type { Adapter } from "../../src/agents/adapter.ts";
+import { isOlder } from "../../src/core/agents/releases.ts";
 import { CACHE, readJson, ROOT } from "../root.mjs";
 import { announce, fail, run, which } from "../run.mjs";
 

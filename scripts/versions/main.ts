@@ -1,7 +1,7 @@
 // Usage: npm run test:versions [-- ROUND...]
 import { execFileSync } from "node:child_process";
 import { delimiter, join } from "node:path";
-import { ADAPTERS } from "../../src/adapters/registry.ts";
+import { ADAPTERS } from "../../src/agents/registry.ts";
 import { ROOT } from "../root.mjs";
 import { announce, fail, run } from "../run.mjs";
 import { type Age, installAgents, installNewestTools, releasesOf } from "./install.ts";

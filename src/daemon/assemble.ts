@@ -1,18 +1,18 @@
-import { ADAPTERS } from "../adapters/registry.ts";
+import { ADAPTERS } from "../agents/registry.ts";
+import { Agents } from "../core/agents/agents.ts";
+import type { Surroundings } from "../core/core.ts";
+import { Environments } from "../core/environment/environment.ts";
+import { byHandHost } from "../core/hosts/by-hand.ts";
+import { processHost } from "../core/hosts/process.ts";
+import { terminalHost } from "../core/hosts/terminal.ts";
+import { systemClock } from "../platform/clock.ts";
+import type { Config } from "../platform/config.ts";
+import type { Env, Home } from "../platform/home.ts";
+import type { Log } from "../platform/log.ts";
+import { findExecutable, installCommand } from "../platform/programs.ts";
+import { Database } from "../platform/sqlite/database.ts";
+import { Tmux } from "../platform/tmux/tmux.ts";
 import { CodeTapError } from "../protocol/errors.ts";
-import { Agents } from "../sessions/agents.ts";
-import type { Surroundings } from "../sessions/core.ts";
-import { Environments } from "../sessions/environment.ts";
-import { byHandHost } from "../sessions/hosts/by-hand.ts";
-import { processHost } from "../sessions/hosts/process.ts";
-import { terminalHost } from "../sessions/hosts/terminal.ts";
-import { Database } from "../store/database.ts";
-import { systemClock } from "../system/clock.ts";
-import type { Config } from "../system/config.ts";
-import type { Env, Home } from "../system/home.ts";
-import type { Log } from "../system/log.ts";
-import { findExecutable, installCommand } from "../system/programs.ts";
-import { Tmux } from "../terminal/tmux.ts";
 
 export function findAgents(home: Home, config: Config, env: Env): Pick<Surroundings, "agents" | "environments"> {
   const environments = new Environments(env, config.env, ADAPTERS);

@@ -1,4 +1,4 @@
-import { ADAPTERS } from "../adapters/registry.ts";
+import { ADAPTERS } from "../agents/registry.ts";
 
 /** For completions: the values of the flags that only the adapters know. */
 export const FLAG_CHOICES: Record<string, string[]> = {

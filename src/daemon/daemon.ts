@@ -1,32 +1,32 @@
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
-import { Access } from "../access/access.ts";
-import { Addresses } from "../access/addresses.ts";
-import { ensureOwnerToken } from "../access/owner.ts";
-import { ServedCertificate } from "../access/served-certificate.ts";
-import { DeviceTable } from "../access/table.ts";
-import { History } from "../history/history.ts";
-import { Machines } from "../machines/machines.ts";
-import { createNotifier, SessionWatch } from "../notify/session-watch.ts";
-import { tellOfTasks } from "../notify/task-notices.ts";
+import { createCore } from "../core/core.ts";
+import { McpInstalls } from "../core/tools/mcp-installs.ts";
+import { History } from "../features/history/history.ts";
+import { Machines } from "../features/machines/machines.ts";
+import { createNotifier, SessionWatch } from "../features/notify/session-watch.ts";
+import { tellOfTasks } from "../features/notify/task-notices.ts";
+import { PromptTable } from "../features/prompts/table.ts";
+import { keepAwake } from "../features/upkeep/awake.ts";
+import { loadConfig, LOOPBACK } from "../platform/config.ts";
+import { makePrivateFolder } from "../platform/files.ts";
+import type { Env, Home } from "../platform/home.ts";
+import { openLog } from "../platform/log.ts";
+import { ownName } from "../platform/network.ts";
+import { type HomeLock, takeLock } from "../platform/sqlite/lock.ts";
+import { rescueIfDamaged } from "../platform/sqlite/rescue.ts";
 import { BUILD, VERSION } from "../protocol/build.ts";
 import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import type { DaemonInfo } from "../protocol/machine.ts";
-import type { Services } from "../server/services.ts";
-import { createCore } from "../sessions/core.ts";
-import { McpInstalls } from "../sessions/mcp-installs.ts";
-import { type HomeLock, takeLock } from "../store/lock.ts";
-import { PromptTable } from "../store/prompts.ts";
-import { rescueIfDamaged } from "../store/rescue.ts";
-import { loadConfig, LOOPBACK } from "../system/config.ts";
-import { makePrivateFolder } from "../system/files.ts";
-import type { Env, Home } from "../system/home.ts";
-import { openLog } from "../system/log.ts";
-import { ownName } from "../system/network.ts";
-import { keepAwake } from "../upkeep/awake.ts";
+import { Access } from "./access/access.ts";
+import { Addresses } from "./access/addresses.ts";
+import { ensureOwnerToken } from "./access/owner.ts";
+import { ServedCertificate } from "./access/served-certificate.ts";
+import { DeviceTable } from "./access/table.ts";
 import { findSurroundings } from "./assemble.ts";
 import { lostTasks } from "./damage.ts";
 import { keepRunFolder } from "./run-folder.ts";
+import type { Services } from "./server/services.ts";
 import { createWork } from "./work.ts";
 
 /** Serves until a signal or a client stops it. `onReady` is called once it answers. */
@@ -57,9 +57,9 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   // The indexer works while the server, which is most of our code, is loaded and put together.
   history.indexing.start({ ...env, ...config.env });
   const [{ createApp }, { listen }, { allTools }] = await Promise.all([
-    import("../server/app.ts"),
-    import("../server/listen.ts"),
-    import("../server/tools/all.ts"),
+    import("./server/app.ts"),
+    import("./server/listen.ts"),
+    import("./server/tools/all.ts"),
   ]);
   const notifier = createNotifier(core, () => info().url);
   const machines = new Machines(core, notifier);

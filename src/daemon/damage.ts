@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
+import { listFolder } from "../platform/files.ts";
+import type { Home } from "../platform/home.ts";
 import type { Task } from "../protocol/task.ts";
-import { listFolder } from "../system/files.ts";
-import type { Home } from "../system/home.ts";
 
 /** After a damaged database: a sentence about the worktrees whose tasks did not come back, if there are any. */
 export function lostTasks({ root }: Home, tasks: Task[]): string | undefined {

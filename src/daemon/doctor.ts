@@ -1,18 +1,18 @@
 import fs from "node:fs";
 import { createServer } from "node:net";
+import { checkAgent, checkProfile } from "../core/agents/agent-checks.ts";
+import { daysLeft, readCertificate } from "../platform/certificate.ts";
+import { defaultConfig, loadConfig, LOOPBACK } from "../platform/config.ts";
+import type { Config } from "../platform/config.ts";
+import { makePrivateFolder } from "../platform/files.ts";
+import type { Env, Home } from "../platform/home.ts";
+import { takeLock } from "../platform/sqlite/lock.ts";
+import { keptAside } from "../platform/sqlite/rescue.ts";
+import { Tmux } from "../platform/tmux/tmux.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Check, DaemonInfo } from "../protocol/machine.ts";
-import { explainListenError } from "../server/listen.ts";
-import { checkAgent, checkProfile } from "../sessions/agent-checks.ts";
-import { takeLock } from "../store/lock.ts";
-import { keptAside } from "../store/rescue.ts";
-import { daysLeft, readCertificate } from "../system/certificate.ts";
-import { defaultConfig, loadConfig, LOOPBACK } from "../system/config.ts";
-import type { Config } from "../system/config.ts";
-import { makePrivateFolder } from "../system/files.ts";
-import type { Env, Home } from "../system/home.ts";
-import { Tmux } from "../terminal/tmux.ts";
 import { findAgents, findCurl } from "./assemble.ts";
+import { explainListenError } from "./server/listen.ts";
 
 const LOW_DISK_MB = 200;
 

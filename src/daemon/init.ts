@@ -1,11 +1,11 @@
+import { callingAgent } from "../core/tools/calling-agent.ts";
+import { initWorkspace } from "../features/project-init/init.ts";
+import type { InitOptions } from "../features/project-init/init.ts";
+import { loadConfig } from "../platform/config.ts";
+import { realFolder } from "../platform/folders.ts";
+import { namesSet } from "../platform/home.ts";
+import type { Env, Home } from "../platform/home.ts";
 import type { InitReport } from "../protocol/init.ts";
-import { callingAgent } from "../sessions/calling-agent.ts";
-import { loadConfig } from "../system/config.ts";
-import { realFolder } from "../system/folders.ts";
-import { namesSet } from "../system/home.ts";
-import type { Env, Home } from "../system/home.ts";
-import { initWorkspace } from "../workspace/init.ts";
-import type { InitOptions } from "../workspace/init.ts";
 import { findAgents } from "./assemble.ts";
 
 /** Needs no daemon: it touches only the project, and does so with the rights of whoever asks. */

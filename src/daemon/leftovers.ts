@@ -1,10 +1,10 @@
 import fs from "node:fs";
-import { ADAPTERS } from "../adapters/registry.ts";
-import { isThere, KeptCopy } from "../sessions/kept-copy.ts";
-import { readOnly } from "../store/database.ts";
-import { MachineTable } from "../machines/table.ts";
-import { SessionTable } from "../store/sessions.ts";
-import type { Env, Home } from "../system/home.ts";
+import { ADAPTERS } from "../agents/registry.ts";
+import { isThere, KeptCopy } from "../core/sessions/kept-copy.ts";
+import { SessionTable } from "../core/store/sessions.ts";
+import { MachineTable } from "../features/machines/table.ts";
+import type { Env, Home } from "../platform/home.ts";
+import { readOnly } from "../platform/sqlite/database.ts";
 
 /** Removes what launches put in the agents' folders, wherever a session had those. Gives the paths. */
 export function removeLeftovers(home: Home, env: Env): string[] {

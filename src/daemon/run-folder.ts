@@ -1,8 +1,8 @@
 import fs from "node:fs";
-import { Alarm, onBeat, Serial } from "../system/async.ts";
-import { makePrivateFolder } from "../system/files.ts";
-import type { Home } from "../system/home.ts";
-import type { Log } from "../system/log.ts";
+import { Alarm, onBeat, Serial } from "../platform/async.ts";
+import { makePrivateFolder } from "../platform/files.ts";
+import type { Home } from "../platform/home.ts";
+import type { Log } from "../platform/log.ts";
 
 /** Lets an `rm -r` finish first, which would fail on a folder that fills again. */
 const SETTLE_MS = 100;

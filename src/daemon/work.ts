@@ -1,14 +1,14 @@
-import { Reviews } from "../reviews/reviews.ts";
-import { Runs } from "../runs/runs.ts";
-import type { Core } from "../sessions/core.ts";
-import { Specs } from "../specs/specs.ts";
-import { SpecTable } from "../specs/table.ts";
-import { Tasks } from "../tasks/tasks.ts";
-import { Trims } from "../trim/trims.ts";
-import { IdleSessions } from "../upkeep/idle.ts";
-import { Pruning } from "../upkeep/pruning.ts";
-import { readPdf } from "../uploads/pdf.ts";
-import { Uploads } from "../uploads/uploads.ts";
+import type { Core } from "../core/core.ts";
+import { Reviews } from "../features/reviews/reviews.ts";
+import { Runs } from "../features/runs/runs.ts";
+import { Specs } from "../features/specs/specs.ts";
+import { SpecTable } from "../features/specs/table.ts";
+import { Tasks } from "../features/tasks/tasks.ts";
+import { Trims } from "../features/trim/trims.ts";
+import { IdleSessions } from "../features/upkeep/idle.ts";
+import { Pruning } from "../features/upkeep/pruning.ts";
+import { readPdf } from "../features/uploads/pdf.ts";
+import { Uploads } from "../features/uploads/uploads.ts";
 
 /** The features that set agents to work. They need no server, so a test can run them all in its own process. */
 export interface Work {

@@ -1,7 +1,7 @@
 // What the token of a launch can do.
 import { expect, test } from "vitest";
+import { tokenPath } from "../../src/core/sessions/launch-files.ts";
 import { CLOSE_REVOKED } from "../../src/protocol/events.ts";
-import { tokenPath } from "../../src/sessions/launch-files.ts";
 import { refusal } from "../support/commands.ts";
 import { openStream } from "../support/wire.ts";
 import { ABLE } from "./support/adapters.ts";

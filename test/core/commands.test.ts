@@ -1,6 +1,6 @@
 // Messages and sessions through the routes and the commands.
 import { expect, test } from "vitest";
-import { listFolder } from "../../src/system/files.ts";
+import { listFolder } from "../../src/platform/files.ts";
 import { json, printed, refusal } from "../support/commands.ts";
 import { ABLE } from "./support/adapters.ts";
 import type { Chat } from "./support/rig.ts";

@@ -1,8 +1,8 @@
 // Whatever the order of messages, stops, holds, failures, full disks and crashes, the promises hold.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { isDiskFull } from "../../src/platform/disk.ts";
 import { CodeTapError } from "../../src/protocol/errors.ts";
-import { isDiskFull } from "../../src/system/disk.ts";
 import { type Chat, Rig } from "./support/rig.ts";
 
 const STEPS = ["", "", "#hold", "#ask", "#fail", "#limit", "#background", "#hold #fail", "#die"];

@@ -1,7 +1,7 @@
 // Reviews through the routes and the commands.
 import { expect, test } from "vitest";
+import { adapterConfig, defaultConfig } from "../../src/platform/config.ts";
 import type { Review, ReviewBody } from "../../src/protocol/review.ts";
-import { adapterConfig, defaultConfig } from "../../src/system/config.ts";
 import { json, printed, refusal } from "../support/commands.ts";
 import { routeTable } from "../support/route-table.ts";
 import { call } from "../support/wire.ts";

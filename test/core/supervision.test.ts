@@ -2,8 +2,8 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { listFolder, readText } from "../../src/platform/files.ts";
 import type { TaskDetail } from "../../src/protocol/task.ts";
-import { listFolder, readText } from "../../src/system/files.ts";
 import { json, printed, refusal } from "../support/commands.ts";
 import { approvedSpec } from "../support/specs.ts";
 import { ABLE } from "./support/adapters.ts";

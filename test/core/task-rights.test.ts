@@ -1,9 +1,9 @@
 // What must be refused or approved before a worker starts.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Api } from "../../src/client/api.ts";
+import type { Api } from "../../src/clients/api/api.ts";
+import { listFolder, readText } from "../../src/platform/files.ts";
 import type { TaskBody, TaskDetail } from "../../src/protocol/task.ts";
-import { listFolder, readText } from "../../src/system/files.ts";
 import { json, printed, refusal } from "../support/commands.ts";
 import { openStream, ownerToken } from "../support/wire.ts";
 import { Project } from "../unit/changes/project.ts";

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { listFolder } from "../../src/platform/files.ts";
+import { shellQuote } from "../../src/platform/programs.ts";
 import type { Session } from "../../src/protocol/session.ts";
-import { listFolder } from "../../src/system/files.ts";
-import { shellQuote } from "../../src/system/programs.ts";
 import { Chat } from "./chat.ts";
 import { processesOf } from "./processes.ts";
 import type { RunOptions } from "./sandbox.ts";

@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import type { Api } from "../../src/client/api.ts";
+import type { Api } from "../../src/clients/api/api.ts";
 import type { RunOptions, Sandbox } from "./sandbox.ts";
 import { waitFor } from "./wait.ts";
 

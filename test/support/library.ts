@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { ADAPTERS } from "../../src/adapters/registry.ts";
-import type * as Library from "../../src/library/index.ts";
+import { ADAPTERS } from "../../src/agents/registry.ts";
+import type * as Library from "../../src/clients/library/index.ts";
 import { REPOSITORY } from "./programs.ts";
 import type { World } from "./world.ts";
 

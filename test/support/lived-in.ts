@@ -1,7 +1,7 @@
 // The home of someone who has worked in it for years, on top of what homes.ts writes.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Rpc } from "../../src/adapters/codex/rpc.ts";
+import { Rpc } from "../../src/agents/codex/rpc.ts";
 import type { AgentId } from "./agents.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { waitFor } from "./wait.ts";

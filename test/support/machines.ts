@@ -3,9 +3,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import { type WebSocket, WebSocketServer } from "ws";
+import { proofOf, randomHex, sha256 } from "../../src/platform/secrets.ts";
 import { PROTOCOL } from "../../src/protocol/events.ts";
 import { ID_HEADER, type JoinedMachine, PROOF_HEADER, PROTOCOL_HEADER } from "../../src/protocol/joined-machine.ts";
-import { proofOf, randomHex, sha256 } from "../../src/system/secrets.ts";
 import { waitFor, type World } from "./world.ts";
 
 /** A new pairing link of that world. `origin` is another way to it, such as a relay. */

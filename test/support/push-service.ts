@@ -9,8 +9,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterAll, afterEach, expect } from "vitest";
+import { makeCertificate } from "../../src/platform/local-certificate.ts";
 import type { PushMessage, Shown, Subscription } from "../../src/protocol/push.ts";
-import { makeCertificate } from "../../src/system/local-certificate.ts";
 import { waitFor } from "./wait.ts";
 
 /** One browser's place at the push service. It holds the browser's keys too, and so can read what it is sent. */

@@ -1,8 +1,8 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { join } from "node:path";
 import type { FastifyInstance } from "fastify";
-import { createApp } from "../../src/server/app.ts";
-import type { Services } from "../../src/server/services.ts";
+import { createApp } from "../../src/daemon/server/app.ts";
+import type { Services } from "../../src/daemon/server/services.ts";
 import { REPOSITORY } from "./programs.ts";
 
 /** `name` is the method and the pattern. */

@@ -1,4 +1,4 @@
-import type { Api } from "../../src/client/api.ts";
+import type { Api } from "../../src/clients/api/api.ts";
 import type { Criterion } from "../../src/protocol/check.ts";
 import type { Spec } from "../../src/protocol/spec.ts";
 import { notedFiles } from "../../src/protocol/upload-rules.ts";

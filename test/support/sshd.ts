@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { findExecutable, shellQuote } from "../../src/system/programs.ts";
+import { findExecutable, shellQuote } from "../../src/platform/programs.ts";
 import { freePort } from "./ports.ts";
 import { Relay } from "./relay.ts";
 import { waitFor, type World } from "./world.ts";

@@ -1,8 +1,8 @@
 // Programs that a test must not reach for real. Each keeps its state in a file of the world's home.
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../../src/system/files.ts";
-import { isAlive } from "../../src/system/processes.ts";
+import { readText } from "../../src/platform/files.ts";
+import { isAlive } from "../../src/platform/processes.ts";
 import { REPOSITORY } from "./programs.ts";
 import type { World } from "./world.ts";
 

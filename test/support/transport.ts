@@ -1,6 +1,6 @@
 import { type IncomingMessage, request } from "node:http";
 import { text } from "node:stream/consumers";
-import type { Transport } from "../../src/client/api.ts";
+import type { Transport } from "../../src/clients/api/api.ts";
 import { CodeTapError } from "../../src/protocol/errors.ts";
 
 /** Opens a connection per call, so that none is left over from a daemon that was killed. */

@@ -1,7 +1,7 @@
 // Pictures and PDFs to send, and what a model makes of them.
 import { randomBytes, randomUUID } from "node:crypto";
 import { crc32, deflateSync } from "node:zlib";
-import { uploadUrl } from "../../src/client/uploads.ts";
+import { uploadUrl } from "../../src/clients/api/uploads.ts";
 import type { Chat } from "./chat.ts";
 import { ownerToken } from "./wire.ts";
 

@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { WebSocket } from "ws";
+import { parseJson } from "../../src/platform/files.ts";
 import type { ClientFrame, ServerFrame } from "../../src/protocol/events.ts";
-import { parseJson } from "../../src/system/files.ts";
 import type { World } from "./world.ts";
 
 /** A world, or a rig that serves. */

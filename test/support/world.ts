@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
-import { Api } from "../../src/client/api.ts";
-import { findHome, type Home } from "../../src/system/home.ts";
-import { shellQuote } from "../../src/system/programs.ts";
+import { Api } from "../../src/clients/api/api.ts";
+import { findHome, type Home } from "../../src/platform/home.ts";
+import { shellQuote } from "../../src/platform/programs.ts";
 import { type Model, type ModelOptions, startModel } from "../model/model.ts";
 import { type AgentId, AGENTS } from "./agents.ts";
 import { Daemon } from "./daemon.ts";

@@ -1,9 +1,9 @@
-import type { Adapter, Driver, DriverContext, Launch } from "../../../src/adapters/adapter.ts";
-import { isRecord } from "../../../src/adapters/conversation/lenient.ts";
-import type { ContextCall, TrimFormat } from "../../../src/adapters/shared/trim.ts";
+import type { Adapter, Driver, DriverContext, Launch } from "../../../src/agents/adapter.ts";
+import { isRecord } from "../../../src/agents/conversation/lenient.ts";
+import type { ContextCall, TrimFormat } from "../../../src/agents/shared/trim.ts";
+import type { Host } from "../../../src/core/hosts/host.ts";
+import type { Clock } from "../../../src/platform/clock.ts";
 import { CodeTapError } from "../../../src/protocol/errors.ts";
-import type { Host } from "../../../src/sessions/hosts/host.ts";
-import type { Clock } from "../../../src/system/clock.ts";
 import { type Model, ScriptedAgent } from "./agent.ts";
 import { sleep } from "./clock.ts";
 

@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import type { AgentEvent, AgentState, Launch } from "../../../src/adapters/adapter.ts";
-import type { TurnEnd } from "../../../src/adapters/conversation/format.ts";
-import type { JournalEntry } from "../../../src/adapters/conversation/journal.ts";
-import { alreadyAnswered } from "../../../src/adapters/shared/requests.ts";
+import type { AgentEvent, AgentState, Launch } from "../../../src/agents/adapter.ts";
+import type { TurnEnd } from "../../../src/agents/conversation/format.ts";
+import type { JournalEntry } from "../../../src/agents/conversation/journal.ts";
+import { alreadyAnswered } from "../../../src/agents/shared/requests.ts";
+import type { Ending } from "../../../src/core/hosts/host.ts";
+import type { Clock } from "../../../src/platform/clock.ts";
 import type { Item, ToolItem } from "../../../src/protocol/item.ts";
-import type { Ending } from "../../../src/sessions/hosts/host.ts";
-import type { Clock } from "../../../src/system/clock.ts";
 import { sleep } from "./clock.ts";
 
 export type How = Omit<TurnEnd, "at">;

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Clock } from "../../../src/system/clock.ts";
+import type { Clock } from "../../../src/platform/clock.ts";
 
 interface Timer {
   at: number;

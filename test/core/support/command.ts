@@ -1,6 +1,6 @@
 import { vi } from "vitest";
-import { isWrongUsage } from "../../../src/cli/output.ts";
-import { runCli } from "../../../src/cli/program.ts";
+import { isWrongUsage } from "../../../src/clients/cli/output.ts";
+import { runCli } from "../../../src/clients/cli/program.ts";
 import { messageOf } from "../../../src/protocol/errors.ts";
 import { plainText } from "../../../src/protocol/text.ts";
 import type { RunResult } from "../../support/sandbox.ts";

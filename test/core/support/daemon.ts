@@ -1,17 +1,17 @@
 import fs from "node:fs";
 import { pino } from "pino";
+import { Agents } from "../../../src/core/agents/agents.ts";
+import { type Core, createCore } from "../../../src/core/core.ts";
+import { type Environment, Environments } from "../../../src/core/environment/environment.ts";
 import { createWork, type Work } from "../../../src/daemon/work.ts";
-import type { Notice } from "../../../src/notify/notifier.ts";
-import { SessionWatch } from "../../../src/notify/session-watch.ts";
-import { tellOfTasks } from "../../../src/notify/task-notices.ts";
-import { applyChange, EMPTY_STATE, type LiveState } from "../../../src/protocol/state.ts";
+import type { Notice } from "../../../src/features/notify/notifier.ts";
+import { SessionWatch } from "../../../src/features/notify/session-watch.ts";
+import { tellOfTasks } from "../../../src/features/notify/task-notices.ts";
+import type { Config } from "../../../src/platform/config.ts";
+import type { Env, Home } from "../../../src/platform/home.ts";
+import { Database, type Value } from "../../../src/platform/sqlite/database.ts";
 import type { Change } from "../../../src/protocol/events.ts";
-import { Agents } from "../../../src/sessions/agents.ts";
-import { type Core, createCore } from "../../../src/sessions/core.ts";
-import { type Environment, Environments } from "../../../src/sessions/environment.ts";
-import { Database, type Value } from "../../../src/store/database.ts";
-import type { Config } from "../../../src/system/config.ts";
-import type { Env, Home } from "../../../src/system/home.ts";
+import { applyChange, EMPTY_STATE, type LiveState } from "../../../src/protocol/state.ts";
 import type { Machine } from "./adapters.ts";
 import type { TestClock } from "./clock.ts";
 

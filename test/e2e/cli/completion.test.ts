@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { findExecutable } from "../../../src/system/programs.ts";
+import { findExecutable } from "../../../src/platform/programs.ts";
 import { Chat } from "../../support/chat.ts";
 import { printed, putOnPath, refusal } from "../../support/commands.ts";
 import { sharedWorld } from "../../support/shared-world.ts";

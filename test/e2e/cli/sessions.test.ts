@@ -1,9 +1,9 @@
 // The commands as a script uses them: no terminal.
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
+import { isAlive } from "../../../src/platform/processes.ts";
 import type { OpenRequest } from "../../../src/protocol/request.ts";
 import type { Session } from "../../../src/protocol/session.ts";
-import { isAlive } from "../../../src/system/processes.ts";
 import { Chat } from "../../support/chat.ts";
 import {
   closeAll,

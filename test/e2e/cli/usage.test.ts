@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { newRecord } from "../../../src/core/sessions/records.ts";
+import { openStore } from "../../../src/core/store/store.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
 import type { Pairing } from "../../../src/protocol/machine.ts";
-import { newRecord } from "../../../src/sessions/records.ts";
-import { Database } from "../../../src/store/database.ts";
-import { openStore } from "../../../src/store/store.ts";
 import { expectNoAgent, json, printed, refusal } from "../../support/commands.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 

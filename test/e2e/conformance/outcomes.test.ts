@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
-import { localLink } from "../../../src/client/local.ts";
+import { localLink } from "../../../src/clients/api/local.ts";
 import type { Session } from "../../../src/protocol/session.ts";
 import type { Turn } from "../../../src/protocol/turn.ts";
 import { FACTS, IS_FULL } from "../../support/agents.ts";

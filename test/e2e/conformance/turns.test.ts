@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isAlive } from "../../../src/system/processes.ts";
+import { isAlive } from "../../../src/platform/processes.ts";
 import { Chat } from "../../support/chat.ts";
 import { allAgents } from "../../support/each-agent.ts";
 import { agentSettings } from "../../support/homes.ts";

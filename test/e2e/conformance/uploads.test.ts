@@ -1,8 +1,8 @@
 // What a message carries must be in the model's request, whichever way its agent takes it.
 import { expect, test } from "vitest";
+import { completeMention } from "../../../src/clients/web/screens/chat/composer/mentions.ts";
+import { shellQuote } from "../../../src/platform/programs.ts";
 import { notedFiles, withoutUploads } from "../../../src/protocol/upload-rules.ts";
-import { shellQuote } from "../../../src/system/programs.ts";
-import { completeMention } from "../../../src/web/screens/chat/composer/mentions.ts";
 import type { Reply } from "../../model/dialect.ts";
 import { plainReply, type Turn } from "../../model/script.ts";
 import type { Chat } from "../../support/chat.ts";

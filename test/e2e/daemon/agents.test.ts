@@ -2,7 +2,7 @@
 import { readFileSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
-import { shellQuote } from "../../../src/system/programs.ts";
+import { shellQuote } from "../../../src/platform/programs.ts";
 import { Chat } from "../../support/chat.ts";
 import { closeAll, expectNoAgent, json, newChat, printed, refusal } from "../../support/commands.ts";
 import { processesOf } from "../../support/processes.ts";

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
+import type { SessionQuery } from "../../../src/clients/api/api.ts";
 import { PROTOCOL } from "../../../src/protocol/events.ts";
-import type { SessionQuery } from "../../../src/client/api.ts";
 import { Chat } from "../../support/chat.ts";
 import { expectNoAgent } from "../../support/commands.ts";
 import { sharedWorld } from "../../support/shared-world.ts";

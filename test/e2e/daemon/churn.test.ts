@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isAlive } from "../../../src/system/processes.ts";
+import { isAlive } from "../../../src/platform/processes.ts";
 import { Chat } from "../../support/chat.ts";
 import { testWorld } from "../../support/test-world.ts";
 

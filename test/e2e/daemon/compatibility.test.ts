@@ -2,7 +2,7 @@
 import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { Database, readOnly } from "../../../src/store/database.ts";
+import { Database, readOnly } from "../../../src/platform/sqlite/database.ts";
 import { apiBreaks } from "../../compat/openapi.ts";
 import { commandLines, factsOf, libraryLines, openApiOf, RELEASES, releases, shownOf } from "../../compat/surface.ts";
 import { sharedWorld } from "../../support/shared-world.ts";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { basename, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { listFolder } from "../../../src/system/files.ts";
+import { listFolder } from "../../../src/platform/files.ts";
 import { printed, refusal } from "../../support/commands.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { Job, textOf } from "../../support/tasks.ts";

@@ -4,7 +4,7 @@ import { appendFileSync } from "node:fs";
 import { connect } from "node:net";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
-import { LIMITS } from "../../../src/server/limits.ts";
+import { LIMITS } from "../../../src/daemon/server/limits.ts";
 import { Chat } from "../../support/chat.ts";
 import { saveConversation } from "../../support/history.ts";
 import { sharedWorld } from "../../support/shared-world.ts";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listFolder } from "../../../src/system/files.ts";
+import { listFolder } from "../../../src/platform/files.ts";
 import { Chat } from "../../support/chat.ts";
 import { saveConversation } from "../../support/history.ts";
 import { callTool } from "../../support/mcp.ts";

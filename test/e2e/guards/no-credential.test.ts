@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { listFolder } from "../../../src/system/files.ts";
+import { listFolder } from "../../../src/platform/files.ts";
 import { Chat } from "../../support/chat.ts";
 import { REPOSITORY } from "../../support/programs.ts";
 import { type Route, routeTable } from "../../support/route-table.ts";

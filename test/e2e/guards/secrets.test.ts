@@ -1,9 +1,9 @@
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sha256 } from "../../../src/system/secrets.ts";
-import { newChat } from "../../support/commands.ts";
+import { sha256 } from "../../../src/platform/secrets.ts";
 import { Chat } from "../../support/chat.ts";
+import { newChat } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { processesOf } from "../../support/processes.ts";
 import { testWorld } from "../../support/test-world.ts";

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import type { SessionQuery } from "../../../src/client/api.ts";
+import type { SessionQuery } from "../../../src/clients/api/api.ts";
 import { numberedTurns, type Saved, saveConversation } from "../../support/history.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { testWorld } from "../../support/test-world.ts";

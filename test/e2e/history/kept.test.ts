@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { filesUnder, listFolder } from "../../../src/platform/files.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
 import type { Session } from "../../../src/protocol/session.ts";
-import { Database } from "../../../src/store/database.ts";
-import { filesUnder, listFolder } from "../../../src/system/files.ts";
 import { Saved } from "../../history/saved.ts";
 import { type AgentId, AGENTS, IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";

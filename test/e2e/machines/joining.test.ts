@@ -2,8 +2,8 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
+import { listFolder } from "../../../src/platform/files.ts";
 import type { JoinedMachine } from "../../../src/protocol/joined-machine.ts";
-import { listFolder } from "../../../src/system/files.ts";
 import { json, printed, refusal } from "../../support/commands.ts";
 import { joinWorld, leaveAll, linkTo, machineIn, OddMachine } from "../../support/machines.ts";
 import { freePort } from "../../support/ports.ts";

@@ -139,7 +139,7 @@ test("the view does not move by itself: not as pages load, text streams, or the 
 });
 
 test("a picture shows and enlarges, and a long prompt is folded", async () => {
-  const png = readFileSync(new URL("../../../src/web/public/icon-192.png", import.meta.url), "base64");
+  const png = readFileSync(new URL("../../../src/clients/web/public/icon-192.png", import.meta.url), "base64");
   const phone = await phones.inChat(
     await saved((file) => file.prompt("Look", [png]).reply("Seen").prompt("log\n".repeat(99))),
   );

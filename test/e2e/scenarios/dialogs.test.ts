@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readText } from "../../../src/system/files.ts";
+import { readText } from "../../../src/platform/files.ts";
 import { IS_FULL, variants } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";

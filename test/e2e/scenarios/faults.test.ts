@@ -2,9 +2,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Database } from "../../../src/store/database.ts";
-import { keptAside } from "../../../src/store/rescue.ts";
-import { isAlive } from "../../../src/system/processes.ts";
+import { isAlive } from "../../../src/platform/processes.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
+import { keptAside } from "../../../src/platform/sqlite/rescue.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { pairDevice } from "../../support/wire.ts";
 import { waitFor } from "../../support/world.ts";

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listFolder, readText } from "../../../src/system/files.ts";
-import { isAlive, listProcesses } from "../../../src/system/processes.ts";
-import { signalProcess } from "../../../src/system/programs.ts";
+import { listFolder, readText } from "../../../src/platform/files.ts";
+import { isAlive, listProcesses } from "../../../src/platform/processes.ts";
+import { signalProcess } from "../../../src/platform/programs.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { waitFor } from "../../support/world.ts";

@@ -142,7 +142,7 @@ test("a command that Claude Code does not have fails, and an image's path stays 
   const world = await testWorld({ agents: ["claude"] });
   const chat = await Chat.start(world, "claude");
   await chat.message(await chat.send("/nosuchthing is what I want"), "failed", "no command /nosuchthing");
-  const text = `look at\n${resolve("src/web/public/icon-192.png")}\nplease`;
+  const text = `look at\n${resolve("src/clients/web/public/icon-192.png")}\nplease`;
   await chat.message(await chat.send(text), "delivered");
   await waitFor("the model to get it as it is", () => chat.modelSaw(text));
 });

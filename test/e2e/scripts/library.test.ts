@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import * as mini from "zod/mini";
-import type { DaemonEvent, HostTool, Item } from "../../../src/library/index.ts";
+import type { DaemonEvent, HostTool, Item } from "../../../src/clients/library/index.ts";
 import { expectNoAgent, json } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { libraryOf } from "../../support/library.ts";

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { isAlive } from "../../../src/platform/processes.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 import type { RunFailure, RunResult } from "../../../src/protocol/run.ts";
-import { isAlive } from "../../../src/system/processes.ts";
 import { Chat } from "../../support/chat.ts";
 import { expectNoAgent, json, refusal } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { listFolder } from "../../../src/system/files.ts";
+import { listFolder } from "../../../src/platform/files.ts";
 import { variants } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { json, printed, refusal } from "../../support/commands.ts";

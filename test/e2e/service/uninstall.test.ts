@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listFolder } from "../../../src/system/files.ts";
-import { writeServiceEnv } from "../../../src/system/service/service.ts";
+import { listFolder } from "../../../src/platform/files.ts";
+import { writeServiceEnv } from "../../../src/platform/service/service.ts";
 import { Chat } from "../../support/chat.ts";
 import { expectNothingRunning, json, printed } from "../../support/commands.ts";
 import { agentSettings } from "../../support/homes.ts";

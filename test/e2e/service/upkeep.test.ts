@@ -1,11 +1,11 @@
 import { existsSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { newRecord } from "../../../src/core/sessions/records.ts";
+import { openStore } from "../../../src/core/store/store.ts";
+import { isAlive } from "../../../src/platform/processes.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
 import type { Session } from "../../../src/protocol/session.ts";
-import { newRecord } from "../../../src/sessions/records.ts";
-import { Database } from "../../../src/store/database.ts";
-import { openStore } from "../../../src/store/store.ts";
-import { isAlive } from "../../../src/system/processes.ts";
 import { Chat } from "../../support/chat.ts";
 import { json, printed } from "../../support/commands.ts";
 import { testWorld } from "../../support/test-world.ts";

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test } from "vitest";
+import { isAlive } from "../../../src/platform/processes.ts";
 import type { TaskDetail } from "../../../src/protocol/task.ts";
-import { isAlive } from "../../../src/system/processes.ts";
 import { expectNoAgent, json, printed, refusal } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { approvedSpec } from "../../support/specs.ts";

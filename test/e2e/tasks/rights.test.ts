@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
-import type { Api } from "../../../src/client/api.ts";
+import type { Api } from "../../../src/clients/api/api.ts";
+import { listFolder } from "../../../src/platform/files.ts";
+import { shellQuote } from "../../../src/platform/programs.ts";
 import type { TaskDetail } from "../../../src/protocol/task.ts";
-import { listFolder } from "../../../src/system/files.ts";
-import { shellQuote } from "../../../src/system/programs.ts";
 import { READY } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { closeAll, json, printed, refusal } from "../../support/commands.ts";

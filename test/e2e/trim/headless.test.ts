@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import type { RunResult } from "../../../src/library/index.ts";
+import type { RunResult } from "../../../src/clients/library/index.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { libraryOf } from "../../support/library.ts";
 import { callTool } from "../../support/mcp.ts";

@@ -2,12 +2,12 @@ import { chmodSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Access, PAIRING_MS } from "../../../src/access/access.ts";
-import { Addresses } from "../../../src/access/addresses.ts";
-import { ensureOwnerToken } from "../../../src/access/owner.ts";
-import { DeviceTable } from "../../../src/access/table.ts";
-import { Database } from "../../../src/store/database.ts";
-import { openStore } from "../../../src/store/store.ts";
+import { openStore } from "../../../src/core/store/store.ts";
+import { Access, PAIRING_MS } from "../../../src/daemon/access/access.ts";
+import { Addresses } from "../../../src/daemon/access/addresses.ts";
+import { ensureOwnerToken } from "../../../src/daemon/access/owner.ts";
+import { DeviceTable } from "../../../src/daemon/access/table.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
 import { scratchFolder } from "../scratch.ts";
 
 const OWNER = { kind: "owner" } as const;

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { WorkFolder } from "../../../src/changes/work-folder.ts";
-import { findExecutable } from "../../../src/system/programs.ts";
+import { WorkFolder } from "../../../src/features/changes/work-folder.ts";
+import { findExecutable } from "../../../src/platform/programs.ts";
 import { scratchFolder } from "../scratch.ts";
 
 /** A folder for one test, with a home of its own beside it. */

@@ -3,18 +3,18 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import { Command } from "commander";
 import { afterEach, expect, test, vi } from "vitest";
-import { certCommand } from "../../../src/cli/commands/cert.ts";
-import { connect, stopDaemon } from "../../../src/cli/daemon-control.ts";
-import { settleAddress, warnOfStrayServe } from "../../../src/cli/host.ts";
-import { localApi } from "../../../src/client/local.ts";
+import { localApi } from "../../../src/clients/api/local.ts";
+import { certCommand } from "../../../src/clients/cli/commands/cert.ts";
+import { connect, stopDaemon } from "../../../src/clients/cli/daemon-control.ts";
+import { settleAddress, warnOfStrayServe } from "../../../src/clients/cli/host.ts";
+import { loadConfig } from "../../../src/platform/config.ts";
+import { findHome } from "../../../src/platform/home.ts";
+import { makeCertificate } from "../../../src/platform/local-certificate.ts";
 import { BUILD } from "../../../src/protocol/build.ts";
-import { loadConfig } from "../../../src/system/config.ts";
-import { findHome } from "../../../src/system/home.ts";
-import { makeCertificate } from "../../../src/system/local-certificate.ts";
 import { scratchFolder } from "../scratch.ts";
 
-vi.mock("../../../src/cli/daemon-control.ts");
-vi.mock("../../../src/client/local.ts");
+vi.mock("../../../src/clients/cli/daemon-control.ts");
+vi.mock("../../../src/clients/api/local.ts");
 
 const NAME = "desk.tail1234.ts.net";
 

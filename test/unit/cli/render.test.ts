@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { table, wrap } from "../../../src/cli/output.ts";
-import { renderItem, renderPairing, renderRequest, renderSessions } from "../../../src/cli/render.ts";
+import { table, wrap } from "../../../src/clients/cli/output.ts";
+import { renderItem, renderPairing, renderRequest, renderSessions } from "../../../src/clients/cli/render.ts";
+import { newRecord, savedSession } from "../../../src/core/sessions/records.ts";
 import type { Item } from "../../../src/protocol/item.ts";
-import { newRecord, savedSession } from "../../../src/sessions/records.ts";
 
 const ODD = "a\x1b]0;title\x07\x1b[2J\x9b2J\r\bz";
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { claudeFormat } from "../../../src/adapters/claude/reader.ts";
+import { claudeFormat } from "../../../src/agents/claude/reader.ts";
 import { claudeRecord } from "./scripts.ts";
 import { fixture, outline, outlineOf, readWhole, saved, turn } from "./support.ts";
 

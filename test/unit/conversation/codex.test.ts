@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { codexFormat } from "../../../src/adapters/codex/reader.ts";
-import { bareCommand } from "../../../src/adapters/codex/tools-command.ts";
-import { liveCodexTool } from "../../../src/adapters/codex/tools.ts";
-import { followConversation } from "../../../src/adapters/conversation/follow.ts";
+import { codexFormat } from "../../../src/agents/codex/reader.ts";
+import { bareCommand } from "../../../src/agents/codex/tools-command.ts";
+import { liveCodexTool } from "../../../src/agents/codex/tools.ts";
+import { followConversation } from "../../../src/agents/conversation/follow.ts";
 import {
   fixture,
   fixtureRecords,

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { codexFormat } from "../../../src/adapters/codex/reader.ts";
-import { readPage } from "../../../src/adapters/conversation/page.ts";
-import { Source } from "../../../src/adapters/conversation/source.ts";
+import { codexFormat } from "../../../src/agents/codex/reader.ts";
+import { readPage } from "../../../src/agents/conversation/page.ts";
+import { Source } from "../../../src/agents/conversation/source.ts";
 import { scratchFolder } from "../scratch.ts";
 
 /** Made by the zstd program: a rollout with the items "one" and "two". */

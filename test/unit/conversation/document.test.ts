@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DAMAGED } from "../../../src/adapters/conversation/content.ts";
-import { readPage } from "../../../src/adapters/conversation/page.ts";
-import { geminiFormat } from "../../../src/adapters/gemini/reader.ts";
+import { DAMAGED } from "../../../src/agents/conversation/content.ts";
+import { readPage } from "../../../src/agents/conversation/page.ts";
+import { geminiFormat } from "../../../src/agents/gemini/reader.ts";
 import { outline, outlineOf, scratchFolder, walkPages } from "./support.ts";
 
 const messages = Array.from({ length: 60 }, (_, index) => ({

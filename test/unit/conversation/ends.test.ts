@@ -1,11 +1,11 @@
 // How each reader tells the end of a turn. The records are cut down from those of the real CLIs.
 import { appendFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { claudeFormat } from "../../../src/adapters/claude/reader.ts";
-import { codexFormat } from "../../../src/adapters/codex/reader.ts";
-import { followConversation } from "../../../src/adapters/conversation/follow.ts";
-import type { ConversationFormat, Ending } from "../../../src/adapters/conversation/format.ts";
-import { geminiFormat } from "../../../src/adapters/gemini/reader.ts";
+import { claudeFormat } from "../../../src/agents/claude/reader.ts";
+import { codexFormat } from "../../../src/agents/codex/reader.ts";
+import { followConversation } from "../../../src/agents/conversation/follow.ts";
+import type { ConversationFormat, Ending } from "../../../src/agents/conversation/format.ts";
+import { geminiFormat } from "../../../src/agents/gemini/reader.ts";
 import { jsonLines, outline, outlineOf, saved } from "./support.ts";
 
 type Case = [name: string, records: object[], ends: Ending[]];

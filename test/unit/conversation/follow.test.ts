@@ -1,11 +1,11 @@
 import { appendFileSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { claudeFormat } from "../../../src/adapters/claude/reader.ts";
-import { followConversation } from "../../../src/adapters/conversation/follow.ts";
-import type { ConversationFormat, FollowedConversation } from "../../../src/adapters/conversation/format.ts";
-import { readPage } from "../../../src/adapters/conversation/page.ts";
-import { Source } from "../../../src/adapters/conversation/source.ts";
+import { claudeFormat } from "../../../src/agents/claude/reader.ts";
+import { followConversation } from "../../../src/agents/conversation/follow.ts";
+import type { ConversationFormat, FollowedConversation } from "../../../src/agents/conversation/format.ts";
+import { readPage } from "../../../src/agents/conversation/page.ts";
+import { Source } from "../../../src/agents/conversation/source.ts";
 import { AGENTS, claudeRecord, plainTurns, play } from "./scripts.ts";
 import { jsonLines, outline, saved, scratchFolder, walkPages } from "./support.ts";
 

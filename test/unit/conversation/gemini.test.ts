@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { followConversation } from "../../../src/adapters/conversation/follow.ts";
-import { geminiFormat } from "../../../src/adapters/gemini/reader.ts";
+import { followConversation } from "../../../src/agents/conversation/follow.ts";
+import { geminiFormat } from "../../../src/agents/gemini/reader.ts";
 import {
   fixture,
   fixtureRecords,

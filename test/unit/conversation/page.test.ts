@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { claudeFormat } from "../../../src/adapters/claude/reader.ts";
-import { followConversation } from "../../../src/adapters/conversation/follow.ts";
-import { CUT_OFF, DAMAGED } from "../../../src/adapters/conversation/content.ts";
-import { readPage } from "../../../src/adapters/conversation/page.ts";
-import { Source } from "../../../src/adapters/conversation/source.ts";
+import { claudeFormat } from "../../../src/agents/claude/reader.ts";
+import { CUT_OFF, DAMAGED } from "../../../src/agents/conversation/content.ts";
+import { followConversation } from "../../../src/agents/conversation/follow.ts";
+import { readPage } from "../../../src/agents/conversation/page.ts";
+import { Source } from "../../../src/agents/conversation/source.ts";
 import { AGENTS, claudeRecord, plainTurns, play } from "./scripts.ts";
 import { jsonLines, outline, outlineOf, readWhole, saved, scratchFolder } from "./support.ts";
 

@@ -1,10 +1,10 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { formatCursor } from "../../../src/adapters/conversation/cursor.ts";
-import { followConversation } from "../../../src/adapters/conversation/follow.ts";
-import type { ConversationFormat } from "../../../src/adapters/conversation/format.ts";
-import { readEntries, readPage } from "../../../src/adapters/conversation/page.ts";
+import { formatCursor } from "../../../src/agents/conversation/cursor.ts";
+import { followConversation } from "../../../src/agents/conversation/follow.ts";
+import type { ConversationFormat } from "../../../src/agents/conversation/format.ts";
+import { readEntries, readPage } from "../../../src/agents/conversation/page.ts";
 import { EMPTY_TIMELINE, reduceTimeline } from "../../../src/protocol/timeline.ts";
 import { AGENTS, play, type Step } from "./scripts.ts";
 import { fixture, jsonLines, outline, readWhole, saved, walkPages } from "./support.ts";

@@ -1,7 +1,7 @@
 /** Writes made-up conversations in each agent's format, along with the outline that the user would have seen. */
-import { claudeFormat } from "../../../src/adapters/claude/reader.ts";
-import { codexFormat } from "../../../src/adapters/codex/reader.ts";
-import { geminiFormat } from "../../../src/adapters/gemini/reader.ts";
+import { claudeFormat } from "../../../src/agents/claude/reader.ts";
+import { codexFormat } from "../../../src/agents/codex/reader.ts";
+import { geminiFormat } from "../../../src/agents/gemini/reader.ts";
 
 export type Step =
   | { type: "turn"; calls: number; ending: "reply" | "interrupt" | "crash" }

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import type { ConversationFormat } from "../../../src/adapters/conversation/format.ts";
-import { readPage } from "../../../src/adapters/conversation/page.ts";
+import type { ConversationFormat } from "../../../src/agents/conversation/format.ts";
+import { readPage } from "../../../src/agents/conversation/page.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 
 const EVERYTHING = Number.MAX_SAFE_INTEGER;

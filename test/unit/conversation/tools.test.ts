@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { describeClaudeTool } from "../../../src/adapters/claude/tools.ts";
-import { clampItem, withDiff } from "../../../src/adapters/conversation/tool-call.ts";
-import { describeGeminiTool } from "../../../src/adapters/gemini/tools.ts";
+import { describeClaudeTool } from "../../../src/agents/claude/tools.ts";
+import { clampItem, withDiff } from "../../../src/agents/conversation/tool-call.ts";
+import { describeGeminiTool } from "../../../src/agents/gemini/tools.ts";
 
 const call = { name: "edit", category: "edit", summary: "a" } as const;
 

@@ -2,7 +2,11 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import * as mini from "zod/mini";
-import { fromGeminiDeclaration, type GeminiSchema, toGeminiDeclaration } from "../../../src/library/gemini/index.ts";
+import {
+  fromGeminiDeclaration,
+  type GeminiSchema,
+  toGeminiDeclaration,
+} from "../../../src/clients/library/gemini/index.ts";
 
 function translate<T>(schema: z.ZodType<T>) {
   const warnings: string[] = [];

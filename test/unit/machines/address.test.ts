@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { readFingerprint, readPairingLink } from "../../../src/machines/address.ts";
-import { screenFrame } from "../../../src/machines/bridge.ts";
-import { isEnclosed } from "../../../src/system/network.ts";
-import { onMachine, parseRoute, splitMachine } from "../../../src/web/lib/routes.ts";
+import { onMachine, parseRoute, splitMachine } from "../../../src/clients/web/lib/routes.ts";
+import { readFingerprint, readPairingLink } from "../../../src/features/machines/address.ts";
+import { screenFrame } from "../../../src/features/machines/bridge.ts";
+import { isEnclosed } from "../../../src/platform/network.ts";
 
 test("plain HTTP is enclosed on loopback and in a tailnet only", () => {
   const enclosed = ["127.0.0.1", "127.9.9.9", "::1", "100.64.0.1", "100.127.255.254", "fd7a:115c:a1e0::1"];

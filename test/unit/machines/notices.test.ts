@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Feed, NoticeRelay } from "../../../src/machines/notices.ts";
-import { NoticeFeed } from "../../../src/notify/feed.ts";
-import type { Notice, Notifier } from "../../../src/notify/notifier.ts";
-import type { StoredMachine } from "../../../src/machines/table.ts";
+import { Feed, NoticeRelay } from "../../../src/features/machines/notices.ts";
+import type { StoredMachine } from "../../../src/features/machines/table.ts";
+import { NoticeFeed } from "../../../src/features/notify/feed.ts";
+import type { Notice, Notifier } from "../../../src/features/notify/notifier.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { requestNotice, turnNotice } from "../../../src/notify/notices.ts";
+import { requestNotice, turnNotice } from "../../../src/features/notify/notices.ts";
 import type { ToolCall } from "../../../src/protocol/item.ts";
 import type { OpenRequest } from "../../../src/protocol/request.ts";
 

@@ -1,11 +1,11 @@
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { Notifier } from "../../../src/notify/notifier.ts";
-import type { Notice } from "../../../src/notify/notifier.ts";
-import type { Outcome } from "../../../src/notify/push-service.ts";
-import { Subscribers } from "../../../src/notify/subscribers.ts";
-import { DeviceTable } from "../../../src/access/table.ts";
-import { PushTable } from "../../../src/notify/table.ts";
-import { Database } from "../../../src/store/database.ts";
+import { DeviceTable } from "../../../src/daemon/access/table.ts";
+import { Notifier } from "../../../src/features/notify/notifier.ts";
+import type { Notice } from "../../../src/features/notify/notifier.ts";
+import type { Outcome } from "../../../src/features/notify/push-service.ts";
+import { Subscribers } from "../../../src/features/notify/subscribers.ts";
+import { PushTable } from "../../../src/features/notify/table.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
 import { join } from "node:path";
 import { scratchFolder } from "../scratch.ts";
 

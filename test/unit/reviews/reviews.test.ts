@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { withoutOptions } from "../../../src/adapters/shared/options.ts";
+import { withoutOptions } from "../../../src/agents/shared/options.ts";
+import { outcomeOf } from "../../../src/features/reviews/outcome.ts";
+import { reviewPrompt } from "../../../src/features/reviews/prompts.ts";
+import { readReply } from "../../../src/features/reviews/subject.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 import { AT_START, placeReviews } from "../../../src/protocol/review-marks.ts";
 import type { Review } from "../../../src/protocol/review.ts";
-import { outcomeOf } from "../../../src/reviews/outcome.ts";
-import { reviewPrompt } from "../../../src/reviews/prompts.ts";
-import { readReply } from "../../../src/reviews/subject.ts";
 
 const said = (kind: "user" | "assistant" | "thinking", text: string, at?: number): Item => ({
   id: text,

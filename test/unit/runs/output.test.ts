@@ -2,9 +2,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { OutputReader, recordIn } from "../../../src/features/runs/output.ts";
+import { Run } from "../../../src/features/runs/run.ts";
 import type { RunFrame } from "../../../src/protocol/run.ts";
-import { OutputReader, recordIn } from "../../../src/runs/output.ts";
-import { Run } from "../../../src/runs/run.ts";
 import { scratchFolder } from "../scratch.ts";
 
 const RECORD = { type: "message", content: "日本語 {} \u2028 🙂", inner: { type: "part" } };

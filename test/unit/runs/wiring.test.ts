@@ -2,14 +2,14 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import type { Launch } from "../../../src/adapters/adapter.ts";
-import { codexMcp } from "../../../src/adapters/codex/mcp.ts";
-import { isTrusted } from "../../../src/adapters/codex/trust.ts";
-import { gemini } from "../../../src/adapters/gemini/adapter.ts";
-import { policyArgs } from "../../../src/adapters/gemini/mcp.ts";
-import { normalSettings } from "../../../src/sessions/modes.ts";
-import { projectTool, sessionTool, Toolbox } from "../../../src/sessions/toolbox.ts";
-import { writeAtomic } from "../../../src/system/files.ts";
+import type { Launch } from "../../../src/agents/adapter.ts";
+import { codexMcp } from "../../../src/agents/codex/mcp.ts";
+import { isTrusted } from "../../../src/agents/codex/trust.ts";
+import { gemini } from "../../../src/agents/gemini/adapter.ts";
+import { policyArgs } from "../../../src/agents/gemini/mcp.ts";
+import { normalSettings } from "../../../src/core/sessions/modes.ts";
+import { projectTool, sessionTool, Toolbox } from "../../../src/core/tools/toolbox.ts";
+import { writeAtomic } from "../../../src/platform/files.ts";
 import { scratchFolder } from "../scratch.ts";
 
 function launchWith(files: Record<string, string>): Launch {

@@ -1,6 +1,6 @@
 import { expect, expectTypeOf, test } from "vitest";
-import { Api } from "../../../src/client/api.ts";
-import type { Call } from "../../../src/client/call.ts";
+import { Api } from "../../../src/clients/api/api.ts";
+import type { Call } from "../../../src/clients/api/call.ts";
 import { ROUTES } from "../../../src/protocol/routes/table.ts";
 import type { RouteKey } from "../../../src/protocol/routes/table.ts";
 import type { Session } from "../../../src/protocol/session.ts";

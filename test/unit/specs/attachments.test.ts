@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
-import { shapeOf } from "../../../src/specs/context/hints.ts";
+import { shapeOf } from "../../../src/features/specs/context/hints.ts";
 import { LOGIN_FORM, TOKEN_ROW, TOKENS } from "../../support/specs.ts";
 import { png } from "../../support/uploads.ts";
 import { Project } from "../changes/project.ts";

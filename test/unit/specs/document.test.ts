@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { tidyCriteria } from "../../../src/specs/criteria.ts";
-import { readReply } from "../../../src/specs/describe.ts";
-import { parseSpec } from "../../../src/specs/document.ts";
-import { newSpecText, withBlock, withDescribed, withFields } from "../../../src/specs/edits.ts";
-import { setField } from "../../../src/specs/front-matter.ts";
-import { singleLine } from "../../../src/specs/markdown.ts";
+import { tidyCriteria } from "../../../src/features/specs/criteria.ts";
+import { readReply } from "../../../src/features/specs/describe.ts";
+import { parseSpec } from "../../../src/features/specs/document.ts";
+import { newSpecText, withBlock, withDescribed, withFields } from "../../../src/features/specs/edits.ts";
+import { setField } from "../../../src/features/specs/front-matter.ts";
+import { singleLine } from "../../../src/features/specs/markdown.ts";
 
 const CLEAN = `---
 title: Sign in

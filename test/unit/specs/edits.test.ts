@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { parseSpec } from "../../../src/features/specs/document.ts";
+import { withDescribed, withFields } from "../../../src/features/specs/edits.ts";
 import type { Criterion } from "../../../src/protocol/check.ts";
-import { parseSpec } from "../../../src/specs/document.ts";
-import { withDescribed, withFields } from "../../../src/specs/edits.ts";
 
 const OWN = `# Sign in
 

@@ -1,9 +1,9 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createSpecFolder, readSpecFiles, updateSpecFolder } from "../../../src/features/specs/spec-folder.ts";
+import { readAttachedFile } from "../../../src/platform/attached-file.ts";
 import type { Criterion } from "../../../src/protocol/check.ts";
-import { createSpecFolder, readSpecFiles, updateSpecFolder } from "../../../src/specs/spec-folder.ts";
-import { readAttachedFile } from "../../../src/system/attached-file.ts";
 import { png } from "../../support/uploads.ts";
 import { waitFor } from "../../support/wait.ts";
 import { Project } from "../changes/project.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { Specs } from "../../../src/specs/specs.ts";
-import { SpecTable } from "../../../src/specs/table.ts";
-import { Database } from "../../../src/store/database.ts";
+import { Specs } from "../../../src/features/specs/specs.ts";
+import { SpecTable } from "../../../src/features/specs/table.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
 import type { Project } from "../changes/project.ts";
 
 /** With the project's own database. PDFs and agents are left to the end-to-end tests. */

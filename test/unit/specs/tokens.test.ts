@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readTokens } from "../../../src/specs/tokens/tokens.ts";
+import { readTokens } from "../../../src/features/specs/tokens/tokens.ts";
 
 /** Each table as lines of `name type value<alias ...`. */
 function read(json: unknown, isNamed = false): { format?: string; problems?: string[]; lines?: string[] } {

@@ -1,9 +1,9 @@
 import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CONFLICT_NOTE } from "../../../src/tasks/git/conflicts.ts";
-import { openPullRequest } from "../../../src/tasks/git/pull-request.ts";
-import { beginResolving, endResolving, withWork } from "../../../src/tasks/git/work.ts";
+import { CONFLICT_NOTE } from "../../../src/features/tasks/git/conflicts.ts";
+import { openPullRequest } from "../../../src/features/tasks/git/pull-request.ts";
+import { beginResolving, endResolving, withWork } from "../../../src/features/tasks/git/work.ts";
 import { Project } from "../changes/project.ts";
 import { TaskSite } from "./site.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
-import { merge } from "../../../src/tasks/git/merge.ts";
-import { withWork } from "../../../src/tasks/git/work.ts";
-import { Worktree } from "../../../src/tasks/git/worktree.ts";
+import { merge } from "../../../src/features/tasks/git/merge.ts";
+import { withWork } from "../../../src/features/tasks/git/work.ts";
+import { Worktree } from "../../../src/features/tasks/git/worktree.ts";
 import { Project } from "../changes/project.ts";
 
 /** A repository with the worktree of one task beside it. */

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { chooseBase, chooseBranch, openOrigin, slugOf } from "../../../src/tasks/git/origin.ts";
-import { readSetUp } from "../../../src/tasks/project-config.ts";
+import { chooseBase, chooseBranch, openOrigin, slugOf } from "../../../src/features/tasks/git/origin.ts";
+import { readSetUp } from "../../../src/features/tasks/project-config.ts";
 import { Project } from "../changes/project.ts";
 import { TaskSite } from "./site.ts";
 

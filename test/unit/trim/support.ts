@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { ADAPTERS } from "../../../src/adapters/registry.ts";
-import type { Adapter } from "../../../src/adapters/adapter.ts";
-import { Backups } from "../../../src/trim/backups.ts";
-import { trimFiles, undoFiles } from "../../../src/trim/rewrite.ts";
-import { survey } from "../../../src/trim/survey.ts";
-import type { Conversation, WeighedCall } from "../../../src/trim/survey.ts";
+import type { Adapter } from "../../../src/agents/adapter.ts";
+import { ADAPTERS } from "../../../src/agents/registry.ts";
+import { Backups } from "../../../src/features/trim/backups.ts";
+import { trimFiles, undoFiles } from "../../../src/features/trim/rewrite.ts";
+import { survey } from "../../../src/features/trim/survey.ts";
+import type { Conversation, WeighedCall } from "../../../src/features/trim/survey.ts";
 import type { AgentId } from "../../support/agents.ts";
 import { scratchFolder } from "../scratch.ts";
 

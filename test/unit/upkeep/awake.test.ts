@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { findExecutable } from "../../../src/system/programs.ts";
-import { findPower } from "../../../src/system/power.ts";
-import { AFTER_WORK_MS, Awake, LOOK_MS } from "../../../src/upkeep/awake.ts";
+import { AFTER_WORK_MS, Awake, LOOK_MS } from "../../../src/features/upkeep/awake.ts";
+import { findPower } from "../../../src/platform/power.ts";
+import { findExecutable } from "../../../src/platform/programs.ts";
 import { REPOSITORY } from "../../support/programs.ts";
 import { sleepHolders } from "../../support/stand-ins.ts";
 import { waitFor } from "../../support/wait.ts";

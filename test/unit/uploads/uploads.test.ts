@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
+import type { MessageRecord } from "../../../src/core/store/messages.ts";
+import { Uploads } from "../../../src/features/uploads/uploads.ts";
+import { findHome, uploadsFolder } from "../../../src/platform/home.ts";
 import { UPLOAD_LIMIT } from "../../../src/protocol/upload-rules.ts";
-import type { MessageRecord } from "../../../src/store/messages.ts";
-import { findHome, uploadsFolder } from "../../../src/system/home.ts";
-import { Uploads } from "../../../src/uploads/uploads.ts";
 import { png } from "../../support/uploads.ts";
 import { scratchFolder } from "../scratch.ts";
 

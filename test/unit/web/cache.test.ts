@@ -1,12 +1,12 @@
 import { onlineManager, QueryObserver } from "@tanstack/react-query";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import type { LinkView } from "../../../src/client/link.ts";
+import type { LinkView } from "../../../src/clients/api/link.ts";
+import { cache } from "../../../src/clients/web/connection/cache.ts";
+import { keepCurrent } from "../../../src/clients/web/connection/outdated.ts";
 import { CodeTapError } from "../../../src/protocol/errors.ts";
 import type { Session } from "../../../src/protocol/session.ts";
 import { EMPTY_STATE } from "../../../src/protocol/state.ts";
 import type { Task } from "../../../src/protocol/task.ts";
-import { cache } from "../../../src/web/connection/cache.ts";
-import { keepCurrent } from "../../../src/web/connection/outdated.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => {

@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
-import { submits } from "../../../src/web/lib/keyboard.ts";
-import { matchCommands, modelCommand, typedCommand } from "../../../src/web/screens/chat/composer/slash-commands.ts";
+import { submits } from "../../../src/clients/web/lib/keyboard.ts";
+import {
+  matchCommands,
+  modelCommand,
+  typedCommand,
+} from "../../../src/clients/web/screens/chat/composer/slash-commands.ts";
 
 const enter = { key: "Enter", keyCode: 13, isComposing: false, shiftKey: false, ctrlKey: false, metaKey: false };
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { deviceName } from "../../../src/web/connection/device-name.ts";
+import { deviceName } from "../../../src/clients/web/connection/device-name.ts";
 
 test.each([
   [

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseDiff } from "../../../src/web/lib/diff.ts";
+import { parseDiff } from "../../../src/clients/web/lib/diff.ts";
 
 const kinds = (...lines: string[]): string[] => parseDiff(`${lines.join("\n")}\n`).map(({ kind }) => kind);
 

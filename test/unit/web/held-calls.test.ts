@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { heldCalls } from "../../../src/clients/web/screens/chat/timeline/held-calls.ts";
 import type { ToolItem } from "../../../src/protocol/item.ts";
 import type { OpenRequest } from "../../../src/protocol/request.ts";
-import { heldCalls } from "../../../src/web/screens/chat/timeline/held-calls.ts";
 
 function call(id: string, patch: Partial<ToolItem> = {}): ToolItem {
   return { id, kind: "tool", name: "Bash", category: "shell", summary: id, status: "running", ...patch };

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { loadHighlighter } from "../../../src/web/ui/highlight-engine.ts";
-import { languageOf } from "../../../src/web/ui/highlight-languages.ts";
+import { loadHighlighter } from "../../../src/clients/web/ui/highlight-engine.ts";
+import { languageOf } from "../../../src/clients/web/ui/highlight-languages.ts";
 
 test.each([
   [{ language: "TS" }, "typescript"],

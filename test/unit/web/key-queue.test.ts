@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { keyQueue } from "../../../src/web/screens/terminal/key-queue.ts";
+import { keyQueue } from "../../../src/clients/web/screens/terminal/key-queue.ts";
 
 test("keys behind a failed one are not pressed, and later ones are", async () => {
   const pressed: unknown[] = [];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { colourLines, diffLines, fileLines, quoteLines } from "../../../src/web/screens/changes/lines.ts";
+import { colourLines, diffLines, fileLines, quoteLines } from "../../../src/clients/web/screens/changes/lines.ts";
 
 const HUNKS = "@@ -1,2 +1,2 @@\n \ufeffa\r\n--- b\r\n+@c\r\n@@ -9 +10,2 @@ f()\n z\n+y\n\\ No newline at end of file";
 const lines = diffLines(HUNKS);

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { limitReads } from "../../../src/clients/web/machines/limit-reads.ts";
+import { isDue } from "../../../src/clients/web/screens/home/combine.ts";
+import type { SessionList } from "../../../src/clients/web/screens/home/session-list.ts";
 import type { Session } from "../../../src/protocol/session.ts";
-import { limitReads } from "../../../src/web/machines/limit-reads.ts";
-import { isDue } from "../../../src/web/screens/home/combine.ts";
-import type { SessionList } from "../../../src/web/screens/home/session-list.ts";
 
 test("a silent machine holds three reads and all hold four; no command waits, and each that ends lets one go", async () => {
   const begun: string[] = [];

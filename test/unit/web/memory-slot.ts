@@ -1,4 +1,4 @@
-import type { Slot } from "../../../src/web/lib/storage.ts";
+import type { Slot } from "../../../src/clients/web/lib/storage.ts";
 
 export function memorySlot(initial: string | null = null): Slot {
   let saved = initial;

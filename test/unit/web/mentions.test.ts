@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { completeMention, mentionAt } from "../../../src/web/screens/chat/composer/mentions.ts";
+import { completeMention, mentionAt } from "../../../src/clients/web/screens/chat/composer/mentions.ts";
 
 test.each(["mail me@example.com", "an escaped \\@word", "@done already", ""])("%j ends in no mention", (draft) => {
   expect(mentionAt(draft, draft.length)).toBeUndefined();

@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import type { LinkView } from "../../../src/client/link.ts";
+import type { LinkView } from "../../../src/clients/api/link.ts";
+import { Outbox } from "../../../src/clients/web/connection/outbox.ts";
 import { CodeTapError } from "../../../src/protocol/errors.ts";
 import type { Message } from "../../../src/protocol/message.ts";
 import { EMPTY_STATE } from "../../../src/protocol/state.ts";
-import { Outbox } from "../../../src/web/connection/outbox.ts";
 import { memorySlot } from "./memory-slot.ts";
 
 interface Post {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { pendingMessages } from "../../../src/clients/web/screens/chat/timeline/pending.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 import type { Message } from "../../../src/protocol/message.ts";
-import { pendingMessages } from "../../../src/web/screens/chat/timeline/pending.ts";
 
 const sent: Message = { id: "m", sessionId: "s", text: "go on", as: "text", state: "sent", createdAt: 100 };
 const prompt = (at: number): Item => ({ id: "i", kind: "user", text: "go on\n", at });

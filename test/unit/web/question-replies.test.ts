@@ -1,6 +1,12 @@
 import { expect, test } from "vitest";
+import {
+  isComplete,
+  NO_REPLY,
+  toAnswers,
+  withChoice,
+  withText,
+} from "../../../src/clients/web/requests/question-replies.ts";
 import type { Question } from "../../../src/protocol/request.ts";
-import { isComplete, NO_REPLY, toAnswers, withChoice, withText } from "../../../src/web/requests/question-replies.ts";
 
 const single: Question = { text: "?", choices: [{ label: "a" }, { label: "b" }], multiple: false, freeText: true };
 const multiple: Question = { ...single, multiple: true };

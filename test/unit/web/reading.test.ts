@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
-import type { ItemQuery } from "../../../src/client/api.ts";
+import type { ItemQuery } from "../../../src/clients/api/api.ts";
+import { Reading } from "../../../src/clients/web/screens/chat/timeline/reading.ts";
 import type { Timeline } from "../../../src/protocol/item.ts";
-import { Reading } from "../../../src/web/screens/chat/timeline/reading.ts";
 
 function range(from: number, to: number): number[] {
   return Array.from({ length: to - from }, (_, index) => from + index);

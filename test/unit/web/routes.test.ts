@@ -7,7 +7,7 @@ import {
   parseHit,
   parseRoute,
   terminalPath,
-} from "../../../src/web/lib/routes.ts";
+} from "../../../src/clients/web/lib/routes.ts";
 
 test("any session id survives its address", () => {
   const sessionId = "a/b #%?";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { startOnce } from "../../../src/clients/web/screens/new/start-once.ts";
 import { CodeTapError } from "../../../src/protocol/errors.ts";
 import type { StartBody } from "../../../src/protocol/session.ts";
-import { startOnce } from "../../../src/web/screens/new/start-once.ts";
 import { memorySlot } from "./memory-slot.ts";
 
 async function distinctIds(prompts: string[], error?: CodeTapError): Promise<number> {

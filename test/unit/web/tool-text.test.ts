@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { indentJson, textParts, withoutLineNumbers } from "../../../src/web/screens/chat/timeline/tool-text.ts";
+import { indentJson, textParts, withoutLineNumbers } from "../../../src/clients/web/screens/chat/timeline/tool-text.ts";
 
 test("indented JSON reads as the same value, laid out in the usual way", () => {
   fc.assert(

@@ -1,0 +1,67 @@
+import type { Adapter } from "../adapter.ts";
+import { historyInFiles } from "../conversation/history.ts";
+import { askVersion } from "../shared/version.ts";
+import { ClaudeDriver } from "./driver.ts";
+import { claudeGuests } from "./guests.ts";
+import { claudeHeadless, isTrusted } from "./headless.ts";
+import { prepareClaude } from "./launch.ts";
+import { claudeMcp } from "./mcp.ts";
+import { claudeFormat } from "./reader.ts";
+import { claudeSaved } from "./saved.ts";
+import { runningSessions } from "./session-file.ts";
+import { checkSignIn } from "./sign-in.ts";
+import { claudeTrim } from "./trim.ts";
+import { providerVariables, settingVariables } from "./variables.ts";
+import { claudeWorkspace } from "./workspace.ts";
+
+export const claude: Adapter = {
+  id: "claude",
+  displayName: "Claude Code",
+  look: { color: "#d97757", mark: "✳" },
+  capabilities: {
+    ...{ effort: true, cost: true, modes: ["plan", "dontAsk", "ask", "edit", "auto", "yolo"] },
+    // Teams are an experiment that is off by default.
+    ...{ planMode: true, subagents: true, agentTeams: false, worktrees: true },
+  },
+  command: "claude",
+  detect: askVersion,
+  releases: {
+    installCommand: "npm install -g @anthropic-ai/claude-code",
+    ownInstaller: { path: /\/claude\/(versions|local)\//, upgradeCommand: "claude update" },
+    oldest: "2.1.284",
+    tested: "2.1.358",
+  },
+  settings: {
+    modeAliases: { manual: "ask", default: "ask", acceptEdits: "edit", bypassPermissions: "yolo" },
+    // With no model named, a resumed conversation keeps the one that it had.
+    modelAliases: { claude: "default" },
+  },
+  variables: {
+    markers:
+      /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|PROJECT_DIR|CODE_(SESSION_ID|ENTRYPOINT|CHILD_SESSION|MESSAGING_\w+)))$/,
+    signature: { variable: "CLAUDECODE", rank: 1 },
+    home: ["CLAUDE_CONFIG_DIR"],
+    settings: settingVariables,
+    provider: providerVariables,
+  },
+  history: {
+    ...historyInFiles({ format: claudeFormat, saved: claudeSaved }),
+
+    async openElsewhere(conversationId, { env }) {
+      const holder = runningSessions(env).find(({ sessionId }) => sessionId === conversationId);
+      return holder && `It is open in another Claude Code (process ${holder.pid}).`;
+    },
+  },
+  trust: {
+    has: isTrusted,
+  },
+  signIn: { fix: "Run `claude auth login`.", check: checkSignIn },
+  readOnly: true,
+  trim: claudeTrim,
+  byHand: claudeGuests,
+  headless: claudeHeadless,
+  mcpInstall: claudeMcp,
+  projectInit: claudeWorkspace,
+  plan: async (launch) => prepareClaude(launch),
+  drive: (context) => new ClaudeDriver(context),
+};

@@ -1,0 +1,93 @@
+import { spawn } from "node:child_process";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { z } from "zod";
+import { parseJson, readText } from "../../platform/files.ts";
+import { locate } from "../../platform/git.ts";
+import { signalProcess } from "../../platform/programs.ts";
+import { VERSION } from "../../protocol/build.ts";
+import type { Launch } from "../adapter.ts";
+import { listOf } from "../conversation/lenient.ts";
+import { guardCommand, guardWords } from "../shared/guard-hook.ts";
+import { trustArgs } from "./trust.ts";
+import { codexWorkspace } from "./workspace.ts";
+
+const Hook = z.object({ key: z.string(), currentHash: z.string(), command: z.string() });
+type Hook = z.infer<typeof Hook>;
+const Listed = z.object({ id: z.literal(2), result: z.object({ data: z.array(z.object({ hooks: listOf(Hook) })) }) });
+const OURS = [guardCommand("pre", "codex"), guardCommand("post", "codex")];
+const ASK_MS = 20_000;
+
+/** The last answer for each folder, with all that it depends on. Asking starts a Codex of its own. */
+const known = new Map<string, { question: string; hooks: Hook[] }>();
+
+/**
+ * Trusts the hooks that `codetap init` wrote, for one launch and with nothing saved. A hook counts only if its command is
+ * ours to the letter. Any other, and all of them if Codex does not answer, are left for the user to review.
+ */
+export async function hookTrustArgs(launch: Launch): Promise<string[]> {
+  const files = hookFiles(launch.cwd);
+  if (
+    !files.some(({ text }) => text.includes(guardWords("pre", "codex")) || text.includes(guardWords("post", "codex")))
+  )
+    return [];
+  const question = JSON.stringify([launch.binary, launch.version, files]);
+  const last = known.get(launch.cwd);
+  const hooks = last?.question === question ? last.hooks : await listHooks(launch);
+  const ours = hooks.filter(({ command }) => OURS.includes(command));
+  if (ours.length === 0) return [];
+  known.set(launch.cwd, { question, hooks: ours });
+  const entries = ours.map(
+    ({ key, currentHash }) => `${JSON.stringify(key)}={trusted_hash=${JSON.stringify(currentHash)}}`,
+  );
+  return ["-c", `hooks.state={${entries.join(",")}}`];
+}
+
+/** In a worktree, Codex reads the main checkout's. */
+function hookFiles(cwd: string): { path: string; text: string }[] {
+  const folders = [locate(cwd).project.path];
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) folders.push(folder);
+  return [...new Set(folders)].flatMap((folder) => {
+    const path = join(folder, codexWorkspace.hooks.file);
+    try {
+      return fs.statSync(path).isFile() ? [{ path, text: readText(path) ?? "" }] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/**
+ * Only Codex knows a hook's key and hash. It lists a project's hooks only if that is trusted, which the user may yet do
+ * in its dialog; with no thread started, nothing of the project runs.
+ */
+function listHooks({ binary, cwd, env }: Launch): Promise<Hook[]> {
+  const child = spawn(binary, ["app-server", ...trustArgs(cwd)], {
+    cwd: "/",
+    env,
+    stdio: ["pipe", "pipe", "ignore"],
+    detached: true,
+  });
+  const calls = [
+    { id: 1, method: "initialize", params: { clientInfo: { name: "codetap", version: VERSION } } },
+    { method: "initialized" },
+    { id: 2, method: "hooks/list", params: { cwds: [cwd] } },
+  ];
+  child.stdin.on("error", () => undefined).write(calls.map((call) => `${JSON.stringify(call)}\n`).join(""));
+  const timer = setTimeout(() => child.pid && signalProcess(-child.pid, "SIGKILL"), ASK_MS);
+  let output = "";
+  const replies = (): unknown[] => output.split("\n").map(parseJson);
+  child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    output += text;
+    if (replies().some((reply) => Listed.pick({ id: true }).safeParse(reply).success)) child.stdin.end();
+  });
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      resolve(
+        replies().flatMap((reply) => Listed.safeParse(reply).data?.result.data.flatMap(({ hooks }) => hooks) ?? []),
+      );
+    };
+    child.on("error", finish).on("exit", finish);
+  });
+}

@@ -1,0 +1,35 @@
+import { poll } from "../../platform/async.ts";
+import { listProcesses } from "../../platform/processes.ts";
+import type { ProcessInfo } from "../../platform/processes.ts";
+import type { DriverContext, Unfinished } from "../adapter.ts";
+import type { View } from "./view.ts";
+
+const SHELL = /^\S*sh( -\S+)* -\w*c /;
+/** An idle agent still runs programs of its own, such as `git` and a status line. They end soon. */
+const ERRAND_MS = 1500;
+
+/** For an agent that runs each command in a process group of its own, and its MCP servers in its own. */
+export async function unfinishedWork({ pid, launch }: DriverContext, view: View | undefined): Promise<Unfinished> {
+  // Our hooks name the launch's folder.
+  const look = async (): Promise<Map<number, string>> => commandsOf(pid, await listProcesses(), launch.folder);
+  let commands = await look();
+  const haveEnded = async (): Promise<boolean> => {
+    commands = new Map([...(await look())].filter(([own]) => commands.has(own)));
+    return commands.size === 0;
+  };
+  if (commands.size > 0) await poll(haveEnded, ERRAND_MS, 100);
+  return { commands: [...commands.values()], hasDraft: view?.kind === "composer" && view.draft !== "" };
+}
+
+function commandsOf(agent: number, processes: ProcessInfo[], ignored: string): Map<number, string> {
+  const childrenOf = (parent: number): ProcessInfo[] => processes.filter((child) => child.parent === parent);
+  const leadersUnder = (parent: number): ProcessInfo[] =>
+    childrenOf(parent).flatMap((child) => (child.group === agent ? leadersUnder(child.pid) : [child]));
+  // The agent's shell has a long preamble. What runs in it is what the user knows.
+  const nameOf = ({ pid, command }: ProcessInfo): string => {
+    const [child] = SHELL.test(command) ? childrenOf(pid) : [];
+    return child ? nameOf(child) : command;
+  };
+  const leaders = leadersUnder(agent).filter(({ command }) => !command.includes(ignored));
+  return new Map(leaders.map((leader) => [leader.pid, nameOf(leader)]));
+}

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Alarm } from "../../platform/async.ts";
+import { randomHex } from "../../platform/secrets.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import { oneLine, squash } from "../../protocol/text.ts";
+import type { AgentRequest, AgentTerminal } from "../adapter.ts";
+import { pick } from "./menu.ts";
+import { alreadyAnswered } from "./requests.ts";
+import type { DialogView, ScreenReader, View } from "./view.ts";
+
+/** How long a screen must lack a composer before it counts: agents draw in steps, and start up blank. */
+const SETTLE_MS = { menu: 200, unknown: 1500, blank: 20_000 };
+/** Agents ignore the keys of the first moment after a dialog opens, as meant for what was there before. */
+const DEAF_MS = 600;
+const NONE = { identity: "", key: "", since: 0 };
+const UNKNOWN_TITLE = "The agent is waiting at a screen that CodeTap does not know";
+
+/** Turns whatever stands in the composer's place into a `dialog` request. */
+export class Dialogs {
+  readonly #terminal: AgentTerminal;
+  readonly #reader: ScreenReader;
+  readonly #alarm: Alarm;
+  #seen: { kind: string; since: number } | undefined;
+  #current = NONE;
+
+  /** `refresh` is called when a screen has lasted long enough to count. */
+  constructor(terminal: AgentTerminal, reader: ScreenReader, refresh: () => void) {
+    this.#terminal = terminal;
+    this.#reader = reader;
+    this.#alarm = new Alarm(refresh);
+  }
+
+  /** Call on every look. `view` is undefined while a better source explains the screen. */
+  track(view: View | undefined, patienceMs = 0): AgentRequest[] {
+    if (!view || view.kind === "composer") {
+      this.#seen = undefined;
+      this.#current = NONE;
+      this.#alarm.clear();
+      return [];
+    }
+    if (this.#seen?.kind !== view.kind) this.#seen = { kind: view.kind, since: performance.now() };
+    const settle = view.kind === "blank" ? "blank" : view.menu.length > 0 || view.secret ? "menu" : "unknown";
+    const left = this.#seen.since + Math.max(SETTLE_MS[settle], patienceMs) - performance.now();
+    if (left <= 0) return [this.#request(view.kind === "dialog" ? view : { kind: "dialog", lines: [], menu: [] })];
+    this.#alarm.set(left + 1);
+    return [];
+  }
+
+  /** Chooses an option of this very dialog, and waits for the dialog to go. */
+  async choose(view: DialogView, wanted: (label: string) => boolean): Promise<void> {
+    await sleep(Math.max(0, this.#current.since + DEAF_MS - performance.now()));
+    const isSame = (other: View): boolean => other.kind === "dialog" && identityOf(other) === identityOf(view);
+    if (!(await pick({ terminal: this.#terminal, reader: this.#reader, isSame }, wanted))) throw alreadyAnswered();
+    const isTaken = await this.#terminal
+      .until((screen) => !isSame(this.#reader.read(screen)), 5000)
+      .catch((error: unknown) => {
+        // An answer such as "No, exit" ends the agent.
+        if (error instanceof CodeTapError && error.code === "not_live") return true;
+        throw error;
+      });
+    if (!isTaken) throw notTaken();
+  }
+
+  release(): void {
+    this.#alarm.stop();
+  }
+
+  #request(view: DialogView): AgentRequest {
+    const identity = identityOf(view);
+    if (identity !== this.#current.identity) this.#current = { identity, key: randomHex(8), since: performance.now() };
+    const body = view.lines.slice(0, view.menu[0]?.row).join("\n").trim();
+    const title = view.title ?? (view.menu.length > 0 ? headingOf(body) : UNKNOWN_TITLE);
+    return {
+      key: this.#current.key,
+      kind: "dialog",
+      title,
+      text: view.secret ?? (body.startsWith(title) ? body.slice(title.length).trim() : body),
+      secret: view.secret !== undefined,
+      options: view.menu.map(({ label }, index) => ({ id: String(index + 1), label })),
+      answer: ({ option }) => this.choose(view, (label) => label === view.menu[Number(option) - 1]?.label),
+    };
+  }
+}
+
+export function notTaken(): CodeTapError {
+  return new CodeTapError("agent_failed", "The agent did not take the answer. Try again, or answer in its terminal.");
+}
+
+/** The same while only the selection moves. A screen with no menu takes no answer, so it may change freely. */
+function identityOf(view: DialogView): string {
+  if (view.menu.length === 0) return `none:${view.title ?? ""}`;
+  const lines = view.lines.slice(0, (view.menu.at(-1)?.row ?? 0) + 1);
+  return squash(lines.join("").replace(/[❯›●>↑↓─╌▔]/g, ""));
+}
+
+function headingOf(body: string): string {
+  return oneLine(/[^\n.]*\w\?/.exec(body)?.[0] ?? body.split("\n")[0] ?? "", 100) || "Choose an option";
+}

@@ -1,0 +1,76 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Command } from "commander";
+import { poll } from "../../platform/async.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { Session, Started } from "../../protocol/session.ts";
+import { plainText } from "../../protocol/text.ts";
+import type { Api } from "../api/api.ts";
+import { note, report, shortId, UsageError, wantsJson } from "./output.ts";
+import { waitUntil } from "./wait.ts";
+
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stdout.isTTY;
+}
+
+/** What tmux says when the session is gone, as against a client that left it or could not show it. */
+const GONE = /exited|no sessions|can't find session|no server/;
+/** An agent is given some seconds to end. Then its session is saved, or, after a trim, gets a new agent. */
+const ENDING_MS = 60_000;
+
+/** Shows the agent's own UI until the user leaves or the agent ends. */
+export async function attach(api: Api, sessionId: string): Promise<void> {
+  const { command } = await api.attachment(sessionId);
+  if (!hasTerminal())
+    throw new UsageError("Attaching needs a terminal. In a script, use `codetap send` and `codetap show`.");
+  const { code, said } = await runTmux(command);
+  const id = shortId(sessionId);
+  if (!GONE.test(said)) {
+    if (code === 0) return note(`It goes on running. To come back: codetap attach ${id}`);
+    throw new CodeTapError("internal", `tmux could not attach (${said}). Check TERM, then run: codetap attach ${id}`);
+  }
+  const savedOrRestarted = async (): Promise<Session | undefined> => {
+    const session = await api.session(sessionId);
+    const now = await api.attachment(sessionId).catch(() => ({ command }));
+    return session.state === "saved" || now.command.join() !== command.join() ? session : undefined;
+  };
+  const ended = await poll(savedOrRestarted, ENDING_MS, 50).catch(() => undefined);
+  if (ended && ended.state !== "saved") return attach(api, sessionId);
+  if (ended?.exit && ended.exit.code !== 0) throw endedError(ended);
+  note(`The session has ended. To go on: codetap --resume ${id}`);
+}
+
+/** tmux draws on the terminal that is its stdin. What it prints is only why it ended. */
+async function runTmux([file = "", ...args]: string[]): Promise<{ code: number | null; said: string }> {
+  // Without TMUX, tmux does not mind running inside the user's own.
+  const child = spawn(file, args, { stdio: ["inherit", "pipe", "pipe"], env: { ...process.env, TMUX: undefined } });
+  let said = "";
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (said += text));
+  const [code] = (await once(child, "close")) as [number | null];
+  return { code, said: said.trim() };
+}
+
+/** After a start or a resume: attaches, or waits for the agent to be up and prints the session. */
+export async function enter(api: Api, command: Command, { sessionId, announcement }: Started): Promise<void> {
+  if (announcement) note(plainText(announcement));
+  const detach = command.optsWithGlobals<{ detach?: boolean }>().detach || wantsJson(command);
+  if (!detach && hasTerminal() && (await mayAttach(api, sessionId))) return attach(api, sessionId);
+  const session = await waitUntil((view) =>
+    view.sessions[sessionId]?.state === "starting" ? undefined : api.session(sessionId),
+  );
+  if (session.state === "saved") throw endedError(session);
+  await report(command, session, () => sessionId);
+  if (session.state === "waiting" && !wantsJson(command)) note("The agent waits for an answer: see `codetap inbox`.");
+}
+
+/** An agent may not, though its shell can have a terminal. Any other fault is for `attach` to name. */
+function mayAttach(api: Api, sessionId: string): Promise<boolean> {
+  return api.attachment(sessionId).then(
+    () => true,
+    (error: unknown) => !(error instanceof CodeTapError && error.code === "forbidden"),
+  );
+}
+
+export function endedError({ exit }: Session): CodeTapError {
+  return new CodeTapError("agent_failed", `The agent has ended. ${exit?.reason ?? "The session was closed."}`);
+}

@@ -1,0 +1,75 @@
+import type { Command } from "commander";
+import { definedEnv } from "../../../platform/home.ts";
+import { CodeTapError } from "../../../protocol/errors.ts";
+import type { Session, StartBody } from "../../../protocol/session.ts";
+import type { Api } from "../../api/api.ts";
+import { enter } from "../attach.ts";
+import { connect } from "../daemon-control.ts";
+import { currentFolder } from "../folder.ts";
+
+interface LaunchOptions {
+  adapter?: string;
+  model?: string;
+  effort?: string;
+  mode?: string;
+  trust?: boolean;
+}
+
+export const DETACH_HELP = "do not attach; print the session's id";
+
+/** `agentArgs` is what followed `--`. */
+export function launchCommands(program: Command, agentArgs: string[]): void {
+  const start = program
+    .command("new")
+    .description("start an agent in this folder and attach to it")
+    .usage("[options] [prompt] [-- agent arguments]")
+    .argument("[prompt...]", "the first message; - reads it from stdin");
+  addLaunchOptions(start)
+    .option("--detach", DETACH_HELP)
+    .action(async (words: string[], _options, command: Command) => {
+      const launch = { ...launchOf(command), agentArgs, cwd: currentFolder() };
+      const prompt = await readWords(words);
+      const api = await connect();
+      await enter(api, command, await api.start({ ...launch, prompt, env: definedEnv(process.env) }));
+    });
+}
+
+export function addLaunchOptions(command: Command): Command {
+  return command
+    .option("--adapter <id>", "the agent (see `codetap agents`); default: the config's, else the first found")
+    .option("--model <model>", "the model, by the agent's name for it")
+    .option("--effort <effort>", "how hard it thinks, where the agent has a choice")
+    .option("--mode <mode>", "plan, ask, edit, yolo or one of the agent's own; default: as the agent is set up")
+    .option("--trust", "trust this folder, so that the agent need not ask");
+}
+
+export function launchOf(command: Command): Omit<StartBody, "cwd"> {
+  const { adapter, model, effort, mode, trust } = command.optsWithGlobals<LaunchOptions>();
+  return { adapter, model, effort, permissionMode: mode, trust };
+}
+
+/** With no id: this project's latest live session, else its newest saved one. */
+export async function resume(command: Command, id: string | undefined): Promise<void> {
+  const { adapter, force, here } = command.opts<{ adapter?: string; force?: boolean; here?: boolean }>();
+  const api = await connect();
+  const { sessionId } = id === undefined ? await latest(api, adapter) : await api.session(id, { prefix: true });
+  const cwd = here ? currentFolder() : undefined;
+  await enter(api, command, await api.resume({ sessionId, adapter, cwd, force, env: definedEnv(process.env) }));
+}
+
+export async function readWords(words: string[]): Promise<string> {
+  const text = words.join(" ");
+  if (text !== "-") return text;
+  const { text: readAll } = await import("node:stream/consumers");
+  return (await readAll(process.stdin)).replace(/\r?\n$/, "");
+}
+
+async function latest(api: Api, adapter: string | undefined): Promise<Session> {
+  const cwd = currentFolder();
+  const live = (await api.activeSessions(cwd)).find((session) => !adapter || session.adapter === adapter);
+  if (!live) await api.history("listed");
+  const session = live ?? (await api.sessions({ cwd, adapter })).sessions.find(({ missing }) => missing !== "file");
+  if (!session)
+    throw new CodeTapError("not_found", "This project has no session to continue. Start one with `codetap new`.");
+  return session;
+}

@@ -1,0 +1,84 @@
+import type { Command } from "commander";
+import { CodeTapError } from "../../../protocol/errors.ts";
+import type { Message, MessageOutcome } from "../../../protocol/message.ts";
+import { oneLine, plainText } from "../../../protocol/text.ts";
+import { explainOutcome } from "../../../protocol/turn-text.ts";
+import type { Api } from "../../api/api.ts";
+import { endedError } from "../attach.ts";
+import { note, report, shortId, UsageError } from "../output.ts";
+import { waitUntil } from "../wait.ts";
+import { readWords } from "./launch.ts";
+import { seconds } from "./run.ts";
+import { findSession, ID_HELP } from "./sessions.ts";
+
+interface SendOptions {
+  wait?: boolean;
+  timeout?: number;
+}
+
+export function sendCommand(program: Command): void {
+  program
+    .command("send")
+    .description("send a message; it waits its turn if the agent is busy")
+    .argument("<id>", ID_HELP)
+    .argument("<text...>", "the message; - reads it from stdin")
+    .option("--wait", "wait for the turn to end and print the reply")
+    .option("--timeout <seconds>", "with --wait: give up after this long; the turn goes on", seconds)
+    .action(async (id: string, words: string[], { wait, timeout }: SendOptions, command: Command) => {
+      if (timeout !== undefined && !wait)
+        throw new UsageError("--timeout goes with --wait. Add that, or leave it out.");
+      const text = await readWords(words);
+      const { api, session } = await findSession(id);
+      const sent = await api.send(session.sessionId, { id: crypto.randomUUID(), text });
+      if (!wait) return report(command, sent, () => (sent.reason ? `Queued. ${sent.reason}.` : "Sending."));
+
+      const { message, turn, items } = await waitForOutcome(api, sent, timeout);
+      const { id: messageId, sessionId, state, reason = "" } = message;
+      if (state === "queued") throw endedError(await api.session(sessionId));
+      if (state !== "delivered") throw new CodeTapError("agent_failed", `The message is ${state}. ${reason}`.trim());
+      const reply = items.flatMap((item) => (item.kind === "assistant" ? [item.text] : [])).join("\n\n");
+      await report(command, { id: messageId, sessionId, state, turn, text: reply, items }, () => plainText(reply));
+      if (turn && turn.outcome !== "completed")
+        throw new CodeTapError(turn.outcome === "interrupted" ? "cancelled" : "agent_failed", explainOutcome(turn));
+    });
+
+  program
+    .command("release")
+    .description("send the messages that are held after a stop, a failure or the agent's end")
+    .argument("<id>", ID_HELP)
+    .action(async (id: string, _options, command: Command) => {
+      const { api, session } = await findSession(id);
+      await report(command, await api.release(session.sessionId), () => "");
+    });
+}
+
+async function waitForOutcome(
+  api: Api,
+  { sessionId, id }: Message,
+  timeout: number | undefined,
+): Promise<MessageOutcome> {
+  // A longer delay would overflow the timer, which then fires at once.
+  const signal =
+    timeout === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(timeout * 1000), 2 ** 31 - 1));
+  const told = new Set<string>();
+  const tellOnce = (key: string, text: string): void => {
+    if (!told.has(key)) note(text);
+    told.add(key);
+  };
+  try {
+    return await waitUntil(async ({ requests }) => {
+      const open = requests.filter((request) => request.sessionId === sessionId);
+      for (const request of open)
+        tellOnce(request.id, `Waiting for an answer to "${oneLine(request.title, 80)}": see \`codetap inbox\`.`);
+      const outcome = await api.outcome(sessionId, id, signal);
+      if (outcome.isOver) return outcome;
+      const { held, reason } = outcome.message;
+      if (held && open.length === 0) tellOnce("held", `${reason}: \`codetap release ${shortId(sessionId)}\` sends it.`);
+      return undefined;
+    }, signal);
+  } catch (error) {
+    if (!signal?.aborted) throw error;
+    const fix = `\`codetap interrupt ${shortId(sessionId)}\` stops it.`;
+    throw new CodeTapError("timeout", `The turn did not end within ${timeout} s, and goes on. ${fix}`);
+  }
+}

@@ -1,0 +1,149 @@
+import type { Command } from "commander";
+import { definedEnv } from "../../../platform/home.ts";
+import { CodeTapError } from "../../../protocol/errors.ts";
+import type { TaskDetail } from "../../../protocol/task.ts";
+import { plainText, revealControls } from "../../../protocol/text.ts";
+import type { Api } from "../../api/api.ts";
+import { taskOutcome } from "../../api/task-outcome.ts";
+import { connect } from "../daemon-control.ts";
+import { currentFolder } from "../folder.ts";
+import { agentLabels, report, shortId, UsageError } from "../output.ts";
+import { renderTask, renderTasks } from "../render-task.ts";
+import { addLaunchOptions, launchOf, readWords } from "./launch.ts";
+
+interface NewOptions {
+  spec?: string;
+  scout?: boolean;
+  check?: string[];
+  unattended?: boolean;
+  title?: string;
+  base?: string;
+  branch?: string;
+}
+
+const ID_HELP = "a task's id, or the start of one";
+const WAIT_HELP = "wait until it has finished or needs you; exit 1 unless it is ready";
+const STEPS = {
+  retry: "go on with a task that has failed, was stopped or is wedged",
+  check: "run a task's checks again",
+  resolve: "hand the conflict of the last landing to the worker",
+} as const;
+
+/** `agentArgs` is what followed `--`. */
+export function taskCommands(program: Command, agentArgs: string[]): void {
+  const task = program.command("task").description("give work to supervised agents, each in a git worktree of its own");
+  const withId = (name: string, description: string): Command =>
+    task.command(name).description(description).argument("<id>", ID_HELP);
+
+  const start = task
+    .command("new")
+    .description("start a task from a brief or an approved spec")
+    .usage("[options] [brief] [-- agent arguments]")
+    .argument("[brief...]", "what to do; - reads it from stdin");
+  addLaunchOptions(start)
+    .option("--spec <id>", "an approved spec; its criteria are the checks")
+    .option("--check <command>", "a command that must succeed; repeat it", (one, all: string[] | undefined) => [
+      ...(all ?? []),
+      one,
+    ])
+    .option("--scout", "investigate and leave a report, not a change")
+    .option("--unattended", "let the worker run commands without asking (the mode yolo)")
+    .option("--title <title>", "default: the spec's, else the brief's first line")
+    .option("--base <branch>", "the branch to start from and land on; default: this one")
+    .option("--branch <name>", "the new branch; default: task/ and the title")
+    .option("--wait", WAIT_HELP)
+    .action(async (words: string[], options: NewOptions, command: Command) => {
+      const { spec: specId, scout, check: checks, unattended, title, base, branch } = options;
+      const brief = await readWords(words);
+      if (!brief.trim() && specId === undefined) throw new UsageError("Say what to do, or name a spec with --spec.");
+      const launch = { ...launchOf(command), agentArgs, cwd: currentFolder(), env: definedEnv(process.env) };
+      const api = await connect();
+      const body = { ...launch, brief, specId, checks, unattended, title, base, branch };
+      await show(api, command, await api.tasks.create({ ...body, kind: scout ? "scout" : "ship" }));
+    });
+
+  task
+    .command("list")
+    .description("list the tasks, newest first")
+    .option("--here", "only those of this project")
+    .action(async ({ here }: { here?: boolean }, command: Command) => {
+      const api = await connect();
+      const tasks = await api.tasks.list(here ? currentFolder() : undefined);
+      const none = "There are no tasks. Start one with `codetap task new`.";
+      await report(command, tasks, async () => renderTasks(tasks, await agentLabels(api)) || none);
+    });
+
+  withId("show", "show a task's state, checks and report")
+    .option("--wait", WAIT_HELP)
+    .action(async (id: string, _options, command: Command) => {
+      const api = await connect();
+      await show(api, command, await api.tasks.get(id));
+    });
+
+  for (const name of ["retry", "check", "resolve"] as const) {
+    withId(name, STEPS[name])
+      .option("--wait", WAIT_HELP)
+      .action(async (id: string, _options, command: Command) => {
+        const api = await connect();
+        await show(api, command, await api.tasks[name](id));
+      });
+  }
+
+  withId("stop", "end a task's worker and commands; its worktree stays").action(
+    async (id: string, _options, command: Command) => {
+      await report(command, await (await connect()).tasks.stop(id), () => "");
+    },
+  );
+
+  withId("land", "commit a task's work and merge it into its base branch")
+    .option("--pr", "push it and open a pull request with gh instead")
+    .option("-m, --message <text>", "the message for uncommitted work; default: the title")
+    .option("--force", "although it has failed or was stopped")
+    .action(async (id: string, options: { pr?: boolean; message?: string; force?: boolean }, command: Command) => {
+      const { tasks } = await connect();
+      const { pr, message, force } = options;
+      const landed = await tasks
+        .land(id, { how: pr ? "pull-request" : "merge", message, force })
+        .catch(async (error: unknown) => {
+          const isConflict = (await tasks.get(id).catch(() => undefined))?.obstacle?.kind === "conflict";
+          throw withHint(error, {
+            needs_consent: `To force it: codetap task land ${id} --force`,
+            conflict: isConflict && `To hand it over: codetap task resolve ${id}`,
+          });
+        });
+      const done = plainText(landed.landed?.url ?? `Merged ${landed.branch} into ${landed.base}.`);
+      await report(command, landed, () => `${done}\nTo clean up: codetap task remove ${shortId(landed.taskId)}`);
+    });
+
+  withId("remove", "remove a task's worker, worktree and branch; its conversation stays")
+    .option("--discard", "also if uncommitted or unmerged work is lost")
+    .action(async (id: string, { discard }: { discard?: boolean }, command: Command) => {
+      const removed = await (await connect()).tasks.remove(id, { discard }).catch((error: unknown) => {
+        throw withHint(error, { needs_consent: `To discard it: codetap task remove ${id} --discard` });
+      });
+      await report(command, removed, () => "");
+    });
+
+  task
+    .command("allowed")
+    .description("list the set-up and check commands that you always allow in this project")
+    .option("--forget", "ask again for each of them")
+    .action(async ({ forget }: { forget?: boolean }, command: Command) => {
+      const commands = await (await connect()).tasks.allowed(currentFolder(), { forget });
+      const list = commands.map((one) => `${forget ? "Forgot: " : ""}${revealControls(one)}`).join("\n");
+      await report(command, commands, () => list || "No command is always allowed in this project.");
+    });
+}
+
+async function show(api: Api, command: Command, known: TaskDetail): Promise<void> {
+  const { wait } = command.opts<{ wait?: boolean }>();
+  const task = wait ? await taskOutcome(api.tasks, known.taskId) : known;
+  await report(command, task, async () => renderTask(task, await agentLabels(api)));
+  if (wait && task.state !== "ready" && task.state !== "landed") process.exitCode = 1;
+}
+
+/** Adds the command that does what a refusal offers. */
+function withHint(error: unknown, hints: Partial<Record<CodeTapError["code"], string | false>>): unknown {
+  const hint = error instanceof CodeTapError && hints[error.code];
+  return hint ? new CodeTapError(error.code, `${error.message}\n${hint}`) : error;
+}

@@ -1,0 +1,26 @@
+import { errnoOf } from "../../platform/files.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { plainText } from "../../protocol/text.ts";
+import { listLive } from "./commands/live.ts";
+import { isWrongUsage } from "./output.ts";
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error) => {
+  if (errnoOf(error) !== "EPIPE" && errnoOf(error) !== "EIO") throw error;
+});
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  const status = isWrongUsage(error) ? 2 : 1;
+  process.stdout.write("", () =>
+    process.stderr.write(`codetap: ${plainText(messageOf(error))}\n`, () => process.exit(status)),
+  );
+});
+
+/** Prompts and status bars list the live sessions all day, so that alone does not wait for the other commands to load. */
+async function main(args: string[]): Promise<void> {
+  const [only, ...others] = args.filter((arg) => arg !== "--json");
+  if (others.length === 0 && (only === "-a" || only === "-A"))
+    return listLive(only === "-A", { json: args.length > 1 });
+  const { runCli } = await import("./program.ts");
+  return runCli(args);
+}

@@ -1,0 +1,167 @@
+import { Command, CommanderError, Option } from "commander";
+import { VERSION } from "../../protocol/build.ts";
+import { plainText } from "../../protocol/text.ts";
+import { certCommand } from "./commands/cert.ts";
+import { completionCommand } from "./commands/completion.ts";
+import { daemonCommands } from "./commands/daemon.ts";
+import { deviceCommands } from "./commands/devices.ts";
+import { historyCommands } from "./commands/history.ts";
+import { DETACH_HELP, launchCommands, resume } from "./commands/launch.ts";
+import { listLive } from "./commands/live.ts";
+import { machineCommands } from "./commands/machines.ts";
+import { requestCommands } from "./commands/requests.ts";
+import { reviewCommands } from "./commands/review.ts";
+import { runCommand } from "./commands/run.ts";
+import { sendCommand } from "./commands/send.ts";
+import { serviceCommands } from "./commands/service.ts";
+import { sessionCommands } from "./commands/sessions.ts";
+import { setupCommands } from "./commands/setup.ts";
+import { specCommands } from "./commands/spec.ts";
+import { start } from "./commands/start.ts";
+import { taskCommands } from "./commands/task.ts";
+import { trimCommand } from "./commands/trim.ts";
+import { uninstallCommand } from "./commands/uninstall.ts";
+import { HOST_HELP, INSECURE_HELP } from "./host.ts";
+import type { AddressOptions } from "./host.ts";
+import { UsageError } from "./output.ts";
+
+interface RootOptions extends AddressOptions {
+  resume?: string;
+  continue?: boolean;
+  active?: boolean;
+  activeAll?: boolean;
+  adapter?: string;
+  json?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  codetap                              start, and pair a phone
+  codetap new "Fix the failing test"   start an agent here, in its own UI
+  codetap send 3f9a "Now lint" --wait  send a message, and print the reply
+  codetap run "Sum up this project"    one turn for a script, with no terminal
+  codetap inbox                        see what needs an answer
+
+State and config.json are in CODETAP_HOME (default ~/.codetap).
+Exit status: 0 done, 1 failed, 2 wrong usage.`;
+
+export async function runCli(args: string[]): Promise<void> {
+  // Commander would take the agent's arguments as more words of the prompt.
+  const dashes = args.indexOf("--");
+  const name = args.find((arg, at) => !arg.startsWith("-") && args[at - 1] !== "--adapter");
+  const split =
+    dashes >= 0 && (name === "new" || name === "run" || (name === "task" && args[args.indexOf(name) + 1] === "new"));
+  const program = createProgram(split ? args.slice(dashes + 1) : []);
+  await program.parseAsync(split ? args.slice(0, dashes) : args, { from: "user" }).catch((error: unknown) => {
+    if (!(error instanceof CommanderError)) throw error;
+    // Commander has printed its own message.
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  });
+}
+
+export function createProgram(agentArgs: string[]): Command {
+  const program = new Command("codetap")
+    .description(
+      "Your coding agents, live on your phone and in your terminal at once.\nWith no command: start, and show the agents, the address and a pairing code.",
+    )
+    .version(VERSION)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(plainText(text).replace(/^error:/, "codetap:")) })
+    // Commander's own terms are so wide that it gives up wrapping in 80 columns.
+    .configureHelp({ subcommandTerm: nameAndArguments })
+    .showHelpAfterError("Add --help to see how it is used.")
+    .helpCommand(true)
+    .option("--host <address>", HOST_HELP)
+    .option("--insecure", INSECURE_HELP)
+    .addOption(new Option("--tailscale", "serve HTTPS inside your tailnet, remembered").conflicts("publicUrl"))
+    .option("--public-url <url>", "the address of your own reverse proxy, remembered; `off` forgets it")
+    .addOption(
+      new Option("--resume <id>", "make a saved session live, and attach").conflicts([
+        "continue",
+        "active",
+        "activeAll",
+      ]),
+    )
+    .addOption(
+      new Option("--continue", "this project's latest live session, else its newest saved one").conflicts([
+        "active",
+        "activeAll",
+      ]),
+    )
+    .option("-a, --active", "list the live sessions of this project")
+    .option("-A, --active-all", "list all live sessions")
+    .option("--adapter <id>", "with -a, -A or --continue: only sessions of this agent")
+    .option("--detach", `with --resume or --continue: ${DETACH_HELP}`)
+    .option("--force", "with --resume or --continue: although the conversation may be open elsewhere")
+    .option("--here", "with --resume: in this folder, for a conversation whose own is gone")
+    .addHelpText("after", EXAMPLES);
+
+  launchCommands(program, agentArgs);
+  sessionCommands(program);
+  historyCommands(program);
+  sendCommand(program);
+  runCommand(program, agentArgs);
+  requestCommands(program);
+  reviewCommands(program);
+  taskCommands(program, agentArgs);
+  trimCommand(program);
+  specCommands(program);
+  deviceCommands(program);
+  certCommand(program);
+  machineCommands(program);
+  daemonCommands(program);
+  setupCommands(program);
+  serviceCommands(program);
+  uninstallCommand(program);
+  completionCommand(program);
+  addJsonOption(program);
+
+  program.hook("preSubcommand", (_, command) => {
+    const own = command.options.map((option) => option.attributeName());
+    refuseOtherOptions(program, own, `\`codetap ${command.name()}\``);
+  });
+  return program.allowExcessArguments().action((options: RootOptions) => {
+    if (program.args.length > 0)
+      throw new UsageError(`There is no command "${program.args[0]}". \`codetap --help\` lists them.`);
+    if (options.resume !== undefined || options.continue) {
+      refuseOtherOptions(
+        program,
+        ["resume", "continue", "adapter", "detach", "force", "here"],
+        "--resume or --continue",
+      );
+      return resume(program, options.resume);
+    }
+    if (options.active || options.activeAll) {
+      refuseOtherOptions(program, ["active", "activeAll", "adapter"], "-a or -A");
+      return listLive(options.activeAll === true, options);
+    }
+    refuseOtherOptions(
+      program,
+      ["host", "insecure", "tailscale", "publicUrl"],
+      "`codetap` alone. To start an agent, use `codetap new`",
+    );
+    const { host, insecure, tailscale, publicUrl } = options;
+    return start(program, { host, insecure, tailscale, publicUrl });
+  });
+}
+
+function nameAndArguments(command: Command): string {
+  const terms = command.registeredArguments.map((argument) => {
+    const name = `${argument.name()}${argument.variadic ? "..." : ""}`;
+    return argument.required ? `<${name}>` : `[${name}]`;
+  });
+  return [command.name(), ...terms].join(" ");
+}
+
+/** The top level takes the options of several actions. One that would do nothing is a mistake. */
+function refuseOtherOptions(program: Command, taken: string[], action: string): void {
+  const others = Object.keys(program.opts()).filter((name) => name !== "json" && !taken.includes(name));
+  const stray = program.options.find((option) => others.includes(option.attributeName()));
+  if (stray) throw new UsageError(`${stray.long} does not go with ${action}.`);
+}
+
+function addJsonOption(command: Command): void {
+  command.option("--json", "print JSON");
+  command.commands.forEach(addJsonOption);
+}

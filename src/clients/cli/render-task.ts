@@ -1,0 +1,104 @@
+import type { CheckedCriterion } from "../../protocol/check.ts";
+import type { Task, TaskDetail } from "../../protocol/task.ts";
+import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
+import { age, indent, shortId, style, table } from "./output.ts";
+
+const STYLES = {
+  queued: "dim",
+  working: "green",
+  waiting: "yellow",
+  checking: "green",
+  ready: "bold",
+  failed: "red",
+  stopped: "dim",
+  landed: "dim",
+} as const;
+const OUTPUT_LINES = 20;
+
+export function renderTasks(tasks: Task[], label: (adapter: string) => string): string {
+  return table(
+    tasks.map((task) => [
+      shortId(task.taskId),
+      label(task.adapter),
+      stateOf(task),
+      style("dim", age(task.since)),
+      task.checks.total > 0 ? `${task.checks.passed}/${task.checks.total}` : "",
+      oneLine(task.project.name, 30),
+      oneLine(task.title, 60) + marksOf(task),
+      style("dim", stepOf(task, 50)),
+    ]),
+  );
+}
+
+export function renderTask(task: TaskDetail, label: (adapter: string) => string): string {
+  const { changed, landed, obstacle, setUp, criteria, report } = task;
+  const facts = [
+    ["Task", task.taskId],
+    ["State", `${stateOf(task)}, for ${age(task.since)}`],
+    ["Now", stepOf(task, 200)],
+    ["Worker", [label(task.adapter), task.model && oneLine(task.model, 60)].filter(Boolean).join(" · ")],
+    ["Spec", oneLine(task.specId ?? "", 100)],
+    ["Branch", plainText(`${task.branch}, from ${task.base}`)],
+    ["Worktree", plainText(task.worktree)],
+    [
+      "Changed",
+      changed
+        ? `${changed.files} ${changed.files === 1 ? "file" : "files"}, +${changed.added} −${changed.removed}`
+        : "",
+    ],
+    ["Landed", plainText(landed ? (landed.url ?? `merged into ${task.base}`) : "")],
+  ];
+  const checks = [...(setUp && setUp.result?.outcome !== "passed" ? [setUp] : []), ...criteria];
+  return [
+    `${style("bold", oneLine(task.title, 100))}${marksOf(task)}\n${table(facts.filter(([, value]) => value))}`,
+    plainText(task.reason ?? ""),
+    obstacle && plainText([`The last landing failed. ${obstacle.text}`, ...obstacle.files.map(indent)].join("\n")),
+    checks.map(renderCriterion).join("\n"),
+    report && `${style("bold", "Report")}\n${indent(plainText(report))}`,
+    plainText(task.announcement ?? ""),
+    table(nextSteps(task).map(([command, effect]) => [command, style("dim", effect)])),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function stateOf({ state }: Task): string {
+  return style(STYLES[state], state === "waiting" ? "waiting on you" : state);
+}
+
+function marksOf({ kind, unattended }: Task): string {
+  return (kind === "scout" ? style("dim", " (scout)") : "") + (unattended ? style("yellow", " (unattended)") : "");
+}
+
+function stepOf({ step }: Task, length: number): string {
+  return step ? oneLine(step.text, length) + (step.since ? ` (${age(step.since)})` : "") : "";
+}
+
+function renderCriterion({ text, command, result }: CheckedCriterion): string {
+  const hasPassed = result?.outcome === "passed";
+  const mark = !result ? "·" : hasPassed ? style("green", "✓") : style("red", "✗");
+  const lines = result && !hasPassed ? plainText(result.output).trimEnd().split("\n").slice(-OUTPUT_LINES) : [];
+  const ending =
+    result?.outcome === "timeout" ? "It ran out of time." : `Exit status ${result?.exitCode ?? "unknown"}.`;
+  return [
+    `${mark} ${revealControls(text)}${command ? "" : style("dim", " (for you to judge)")}`,
+    ...(command && command !== text ? [indent(`$ ${revealControls(command)}`)] : []),
+    ...(result && !hasPassed ? [...lines.filter(Boolean), ending].map((line) => style("dim", `  ${line}`)) : []),
+  ].join("\n");
+}
+
+function nextSteps({ taskId, state, kind, alarm, obstacle }: Task): [string, string][] {
+  const id = shortId(taskId);
+  const retry: [string, string] = [`codetap task retry ${id}`, "go on"];
+  const remove: [string, string] = [`codetap task remove ${id}`, "clean up"];
+  const attach: [string, string] = [`codetap attach ${id}`, "see the worker"];
+  if (obstacle?.kind === "conflict") return [[`codetap task resolve ${id}`, "hand the conflict to the worker"]];
+  if (state === "waiting") return alarm ? [attach, retry] : [["codetap inbox", "answer it"]];
+  if (state === "failed" || state === "stopped") return [retry, remove];
+  if (state === "landed" || (state === "ready" && kind === "scout")) return [remove];
+  if (state !== "ready") return [[`codetap task show ${id} --wait`, "wait for it"]];
+  return [
+    [`codetap task land ${id}`, "merge it; --pr opens a pull request"],
+    [`codetap send ${id} TEXT`, "ask for more"],
+  ];
+}

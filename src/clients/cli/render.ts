@@ -1,0 +1,145 @@
+import { isLoopback } from "../../platform/network.ts";
+import type { Item } from "../../protocol/item.ts";
+import type { AdapterInfo, Pairing } from "../../protocol/machine.ts";
+import type { OpenRequest } from "../../protocol/request.ts";
+import type { Review } from "../../protocol/review.ts";
+import type { Session } from "../../protocol/session.ts";
+import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
+import { failureLabel } from "../../protocol/turn-text.ts";
+import { age, inAgentColour, indent, shortId, style, table, wrap } from "./output.ts";
+
+const STATE_STYLES = { starting: "dim", idle: "dim", busy: "green", waiting: "yellow", saved: "dim" } as const;
+const TOOL_MARKS = { running: "…", done: "✓", failed: "✗", denied: "denied", cancelled: "cancelled" };
+
+export function renderAgents(adapters: AdapterInfo[]): string {
+  return table(
+    adapters.map((adapter) => {
+      const { look, displayName, available, version, problem = "" } = adapter;
+      // A problem opens with the agent's name and a few words: "Codex was not found: …".
+      const [fault = ""] = problem
+        .slice(displayName.length)
+        .replace(/^ (was |is )?/, "")
+        .split(/[:.]/);
+      const status = available ? (version ?? "found") : style("dim", oneLine(fault, 40));
+      return [inAgentColour(adapter, `${look.mark} ${displayName}`), status];
+    }),
+  );
+}
+
+export function renderProblems(adapters: AdapterInfo[]): string[] {
+  return adapters.flatMap(({ problem }) => (problem ? [wrap(plainText(problem))] : []));
+}
+
+export function renderSessions(sessions: Session[], label: (adapter: string) => string): string {
+  return table(
+    sessions.map((session) => {
+      const { sessionId, adapter, state, project, branch, lastModified, title, pinned, archived, lastTurn } = session;
+      const failure = failureLabel(session)?.toLowerCase();
+      const reason = failure && lastTurn?.reason ? style("red", ` · ${oneLine(lastTurn.reason, 80)}`) : "";
+      const place = oneLine(branch ? `${project.name} (${branch})` : project.name, 40);
+      return [
+        shortId(sessionId),
+        label(adapter),
+        failure ? style("red", state === "saved" ? `saved, ${failure}` : failure) : style(STATE_STYLES[state], state),
+        place,
+        style("dim", age(lastModified)),
+        oneLine(title, 60) + (pinned || archived ? style("dim", archived ? " (archived)" : " (pinned)") : "") + reason,
+      ];
+    }),
+  );
+}
+
+export function renderItem(item: Item): string {
+  switch (item.kind) {
+    case "user":
+      return style("bold", plainText(item.text).replace(/^/gm, "> "));
+    case "assistant":
+      return plainText(item.text) + (item.interrupted ? style("dim", " … (interrupted)") : "");
+    case "thinking":
+      return style("dim", `Thinking: ${oneLine(item.text, 100)}`);
+    case "notice":
+      return style(item.level === "error" ? "red" : "dim", plainText(item.text));
+    case "tool": {
+      const counts = item.diff ? ` +${item.added ?? 0} −${item.removed ?? 0}` : "";
+      const output = plainText(item.output ?? "")
+        .trimEnd()
+        .split("\n")
+        .filter(Boolean);
+      const shown = [
+        ...output.slice(0, 5).map((line) => oneLine(line, 120)),
+        ...(output.length > 5 ? [`… ${output.length - 5} more lines`] : []),
+      ];
+      const head = `• ${oneLine(`${item.name} ${item.summary}`, 120)}${counts} ${TOOL_MARKS[item.status]}`;
+      return [head, ...shown.map((line) => style("dim", `  ${line}`))].join("\n");
+    }
+  }
+}
+
+export function renderReview({ sessionId, adapter, subject, state, sent, findings, reason }: Review): string {
+  const said = findings ?? reason;
+  const head = `Review ${shortId(sessionId)} of the ${subject}, by ${adapter}: ${sent ? "sent back" : state}`;
+  return said ? `${head}. ${style("dim", oneLine(said, 80))}` : head;
+}
+
+/** With the whole command or diff, since this is what the user approves. */
+export function renderRequest(request: OpenRequest, from: string): string {
+  const { id, title, text, tool, questions = [], options, subagent } = request;
+  const asked = questions.map((question, index) => {
+    const choices = question.choices.map(
+      ({ label, description }) => `  - ${label}${description ? `: ${description}` : ""}`,
+    );
+    return [`${index + 1}. ${question.text}${question.multiple ? " (one or more)" : ""}`, ...choices].join("\n");
+  });
+  const body = [text, tool?.diff ? `${tool.summary}\n${tool.diff}` : (tool?.input ?? tool?.summary), ...asked]
+    .filter(Boolean)
+    .join("\n");
+  const answers = options.map((option) => {
+    const extra = option.id === "submit" ? questions.map((_, index) => ` --reply ${index + 1}=ANSWER`).join("") : "";
+    const words = option.text === "required" ? " --text TEXT" : option.text ? " [--text REASON]" : "";
+    return [`codetap answer ${shortId(id)} ${option.id}${extra}${words}`, style("dim", oneLine(option.label, 80))];
+  });
+  const grants = options.flatMap(({ id: option, covers }) => (covers ? `${option} covers ${covers}.` : []));
+  return [
+    `${style("bold", oneLine(title, 100))}  ${from}${subagent ? ` · ${oneLine(subagent, 40)}` : ""} · ${age(request.since)}`,
+    ...(body ? [indent(revealControls(body).trimEnd())] : []),
+    ...grants.map((grant) => indent(revealControls(grant))),
+    indent(answers.length > 0 ? table(answers) : `codetap attach ${shortId(request.sessionId)}`),
+  ].join("\n");
+}
+
+export async function renderQr(url: string): Promise<string> {
+  const { renderUnicodeCompact } = await import("uqr");
+  // Many scanners read only dark on light, so a terminal gets a black and a white that no theme changes.
+  const { isTTY } = process.stdout;
+  const rows = renderUnicodeCompact(url, { border: 2, invert: isTTY }).split("\n");
+  return (isTTY ? rows.map((row) => `\x1b[38;5;16;48;5;231m${row}\x1b[0m`) : rows).join("\n");
+}
+
+export async function renderPairing({ url, code, expiresAt, trust }: Pairing): Promise<string> {
+  const minutes = Math.round((expiresAt - Date.now()) / 60_000);
+  const isLocal = isLoopback(new URL(url).hostname.replace(/^\[|\]$/g, ""));
+  const use = isLocal ? "This link is for this computer, not a phone." : "Scan this to pair a phone.";
+  return [
+    `${use} It works once, for ${minutes} minutes.`,
+    "",
+    await renderQr(trust?.url ?? url),
+    "",
+    `Or open ${url}`,
+    `or type the code ${style("bold", code)}`,
+    ...(trust
+      ? [
+          "",
+          `A new phone is first led through trusting the certificate, at\n${new URL(trust.url).origin}. Its SHA-256 fingerprint must be`,
+          renderFingerprint(trust.fingerprint),
+        ]
+      : []),
+  ].join("\n");
+}
+
+/** In two lines, spaced as phones show it. */
+export function renderFingerprint(fingerprint: string): string {
+  return fingerprint
+    .replaceAll(":", " ")
+    .replace(/(.{47}) ?/g, "  $1\n")
+    .trimEnd();
+}

@@ -1,0 +1,106 @@
+import { resolve } from "node:path";
+import { definedEnv, findHome } from "../../platform/home.ts";
+import type { Timeline } from "../../protocol/item.ts";
+import type { AdapterInfo } from "../../protocol/machine.ts";
+import type { Message } from "../../protocol/message.ts";
+import type { Answer, OpenRequest } from "../../protocol/request.ts";
+import type { Session, SessionPage, StartBody } from "../../protocol/session.ts";
+import type { Turn } from "../../protocol/turn.ts";
+import type { Api, ItemQuery, SessionQuery } from "../api/api.ts";
+import { ensureDaemon } from "../api/start.ts";
+import { followEvents } from "./events.ts";
+import type { DaemonEvent, EventOptions } from "./events.ts";
+import { startRun } from "./run.ts";
+import type { Run, RunOptions } from "./run.ts";
+import { tasksOf } from "./tasks.ts";
+import type { Tasks } from "./tasks.ts";
+import { trimOf } from "./trim.ts";
+import type { Trim } from "./trim.ts";
+
+export interface ConnectOptions {
+  /** Default: `CODETAP_HOME`, else `~/.codetap`. */
+  home?: string;
+}
+
+/** Wherever a session's id is taken, its conversation's works too. A refusal is thrown as a `CodeTapError`. */
+export interface CodeTap {
+  /** Starts one turn at once. Iterate over it for its events, or await `result()`. */
+  run(options: RunOptions): Run;
+  /** The agents, and whether each is available. */
+  adapters(): Promise<AdapterInfo[]>;
+  sessions: {
+    /** Starts an agent in its own UI, where it runs until it is closed. `cwd` and `env` default to this process's. */
+    start(options?: Partial<StartBody>): Promise<Session>;
+    /** Makes a saved session live. */
+    resume(id: string): Promise<Session>;
+    get(id: string): Promise<Session>;
+    /** Live and saved, newest first. */
+    list(query?: SessionQuery): Promise<SessionPage>;
+    /** The live ones; with `cwd`, of that folder's project. */
+    active(cwd?: string): Promise<Session[]>;
+    /** A page of its timeline; by default the newest. */
+    items(id: string, query?: ItemQuery): Promise<Timeline>;
+    /** Queues a message and does not wait for the reply. The same `messageId` again changes nothing. */
+    send(id: string, text: string, messageId?: string): Promise<Message>;
+    /** Oldest first, each with how it ended. */
+    turns(id: string): Promise<Turn[]>;
+    /** Stops the running turn. What is queued is then held. */
+    interrupt(id: string): Promise<void>;
+    /** Lets the held messages go. */
+    release(id: string): Promise<void>;
+    /** Ends the agent. Its conversation stays. */
+    close(id: string): Promise<void>;
+  };
+  requests: {
+    /** All that agents wait on: approvals, questions, plans and dialogs. */
+    list(): Promise<OpenRequest[]>;
+    answer(id: string, answer: Answer): Promise<void>;
+  };
+  tasks: Tasks;
+  trim: Trim;
+  /** A snapshot, then every change. After a lost connection it goes on with a new snapshot. */
+  events(options?: EventOptions): AsyncIterable<DaemonEvent>;
+  /** Every route of the daemon, typed. */
+  api: Api;
+}
+
+/** Starts the daemon if it is not running. There is nothing to close: only a run or `events` holds a connection. */
+export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
+  const home = findHome({ CODETAP_HOME: options.home ?? process.env.CODETAP_HOME });
+  const api = await ensureDaemon(home);
+  return {
+    run: (run) => startRun(home, run),
+    adapters: () => api.adapters(),
+    sessions: {
+      async start({ cwd = ".", env = definedEnv(process.env), ...launch } = {}) {
+        return api.session((await api.start({ ...launch, cwd: resolve(cwd), env })).sessionId);
+      },
+      resume: async (id) => api.session((await api.resume({ sessionId: id, env: definedEnv(process.env) })).sessionId),
+      get: (id) => api.session(id),
+      list: (query) => api.sessions(query?.cwd ? { ...query, cwd: resolve(query.cwd) } : query),
+      active: (cwd) => api.activeSessions(cwd && resolve(cwd)),
+      items: (id, query) => api.items(id, query),
+      send: (id, text, messageId = crypto.randomUUID()) => api.send(id, { id: messageId, text }),
+      turns: async (id) => (await api.turns(id)).turns,
+      async interrupt(id) {
+        await api.interrupt(id);
+      },
+      async release(id) {
+        await api.release(id);
+      },
+      async close(id) {
+        await api.close(id);
+      },
+    },
+    requests: {
+      list: () => api.requests(),
+      async answer(id, answer) {
+        await api.answer(id, answer);
+      },
+    },
+    tasks: tasksOf(api.tasks),
+    trim: trimOf(api.trim),
+    events: (wanted = {}) => followEvents(home, wanted),
+    api,
+  };
+}

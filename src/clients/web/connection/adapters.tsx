@@ -1,0 +1,15 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import type { AdapterInfo } from "../../../protocol/machine.ts";
+import { useApiQuery } from "./queries.ts";
+import type { Options } from "./queries.ts";
+
+/** Every row of a list reads these, so showing one is no reason to ask again. */
+const KEPT = { staleTime: Infinity, gcTime: Infinity };
+
+export function useAdapters(options?: Options<AdapterInfo[]>): UseQueryResult<AdapterInfo[]> {
+  return useApiQuery(["adapters"], (api) => api.adapters(), { ...KEPT, ...options });
+}
+
+export function useAdapter(id: string): AdapterInfo | undefined {
+  return useAdapters().data?.find((adapter) => adapter.id === id);
+}

@@ -1,0 +1,26 @@
+import { PICTURE_TYPES } from "../../../protocol/upload-rules.ts";
+
+/** The agents scale a larger picture down themselves. */
+const LONGEST_SIDE = 2048;
+const SMALL_ENOUGH = 2 ** 20;
+
+/** A camera's photo becomes a JPEG that a slow link can carry, and so does any kind that the models do not take. */
+export async function fitPicture(file: Blob): Promise<Blob> {
+  const isTaken = PICTURE_TYPES.includes(file.type);
+  if (isTaken && file.size <= SMALL_ENOUGH) return file;
+  const picture = await createImageBitmap(file).catch(() => undefined);
+  const canvas = document.createElement("canvas");
+  const context = canvas.getContext("2d");
+  if (!picture || !context) return file;
+  const scale = Math.min(1, LONGEST_SIDE / Math.max(picture.width, picture.height));
+  canvas.width = Math.ceil(picture.width * scale);
+  canvas.height = Math.ceil(picture.height * scale);
+  // What is transparent would turn black.
+  context.fillStyle = "#fff";
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  context.imageSmoothingQuality = "high";
+  context.drawImage(picture, 0, 0, canvas.width, canvas.height);
+  picture.close();
+  const fitted = await new Promise<Blob | null>((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.88));
+  return fitted && (!isTaken || fitted.size < file.size) ? fitted : file;
+}

@@ -1,0 +1,91 @@
+import type { Hit } from "../../../protocol/history.ts";
+
+export type Route =
+  | { screen: "home" | "new" | "settings" | "tasks" | "new-task" | "unknown" }
+  | { screen: "task"; taskId: string }
+  | { screen: "chat"; sessionId: string }
+  | { screen: "terminal"; sessionId: string }
+  /** `page` is a spec's id, or `new`. The project is in the query, as `cwd`. */
+  | { screen: "specs"; page?: string }
+  /** With a path, that file or folder of the project. */
+  | { screen: "changes"; sessionId: string; path?: string };
+
+export function parseRoute(pathname: string): Route {
+  const path = splitMachine(pathname).path.replace(/\/+$/, "");
+  if (path === "") return { screen: "home" };
+  if (path === "/tasks") return { screen: "tasks" };
+  if (path === "/tasks/new") return { screen: "new-task" };
+  const taskId = /^\/tasks\/([\w-]+)$/.exec(path)?.[1];
+  if (taskId) return { screen: "task", taskId };
+  if (path === "/new") return { screen: "new" };
+  if (path === "/settings") return { screen: "settings" };
+  const specs = /^\/specs(?:\/([^/]+))?$/.exec(path);
+  if (specs) return { screen: "specs", page: specs[1] };
+  const [, id, part, file = ""] = /^\/s\/([^/]+)(?:\/(terminal$|changes$|files)(?:\/(.+))?)?$/.exec(path) ?? [];
+  if (id === undefined) return { screen: "unknown" };
+  try {
+    const sessionId = decodeURIComponent(id);
+    if (part === "files") return { screen: "changes", sessionId, path: decodeURIComponent(file) };
+    return { screen: part === "terminal" || part === "changes" ? part : "chat", sessionId };
+  } catch {
+    return { screen: "unknown" };
+  }
+}
+
+/** These cover every machine, or are about this device. */
+const OF_THE_FRONT = /^\/(settings|tasks)?\/?(\?|$)/;
+
+/** A joined machine has every screen, below `/m/ID`. The front's `machine` is empty. */
+export function splitMachine(pathname: string): { machine: string; path: string } {
+  const [, machine = "", path = pathname] = /^\/m\/(\w+)(\/.*)$/.exec(pathname) ?? [];
+  return { machine: OF_THE_FRONT.test(path) ? "" : machine, path };
+}
+
+export function onMachine(machine: string, path: string): string {
+  return !machine || path.startsWith("/m/") || OF_THE_FRONT.test(path) ? path : `/m/${machine}${path}`;
+}
+
+export function chatPath(sessionId: string): string {
+  return `/s/${encodeURIComponent(sessionId)}`;
+}
+
+export function terminalPath(sessionId: string): string {
+  return `${chatPath(sessionId)}/terminal`;
+}
+
+export function changesPath(sessionId: string): string {
+  return `${chatPath(sessionId)}/changes`;
+}
+
+export function filesPath(sessionId: string, path = ""): string {
+  return [`${chatPath(sessionId)}/files`, ...path.split("/").filter(Boolean).map(encodeURIComponent)].join("/");
+}
+
+export function taskPath(taskId: string): string {
+  return `/tasks/${encodeURIComponent(taskId)}`;
+}
+
+export function newTaskPath(from?: { cwd: string; spec: string }): string {
+  return from ? `/tasks/new?${new URLSearchParams(from)}` : "/tasks/new";
+}
+
+/** Where a chat opens, and what it marks there. */
+export interface HitAddress {
+  place: string;
+  itemId: string;
+  words: string[];
+}
+
+export function hitPath(sessionId: string, hit: Hit | undefined): string {
+  if (!hit?.place || !hit.itemId) return chatPath(sessionId);
+  const query = new URLSearchParams({ at: hit.place, item: hit.itemId });
+  const words = hit.snippet.filter(({ match }) => match).map(({ text }) => text);
+  for (const word of new Set(words)) query.append("mark", word);
+  return `${chatPath(sessionId)}?${query}`;
+}
+
+export function parseHit(queryString: string): HitAddress | undefined {
+  const query = new URLSearchParams(queryString);
+  const [place, itemId] = [query.get("at"), query.get("item")];
+  return place && itemId ? { place, itemId, words: query.getAll("mark").filter(Boolean) } : undefined;
+}

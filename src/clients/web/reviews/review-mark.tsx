@@ -1,0 +1,84 @@
+import "./reviews.css";
+import { useState } from "react";
+import type { ReactNode } from "react";
+import { isUnderWay } from "../../../protocol/review-marks.ts";
+import type { Review } from "../../../protocol/review.ts";
+import { useAdapter } from "../connection/adapters.tsx";
+import { useConnection } from "../connection/hooks.ts";
+import { useAction } from "../lib/action.ts";
+import { joinFacts } from "../lib/format.ts";
+import { chatPath } from "../lib/routes.ts";
+import { AgentMark } from "../ui/agent-mark.tsx";
+import { Callout } from "../ui/callout.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { Spinner } from "../ui/placeholder.tsx";
+import { RouteLink } from "../ui/route-link.tsx";
+
+const STATE_WORDS: Record<Review["state"], string> = {
+  working: "Reviewing",
+  waiting: "Needs you",
+  done: "Done",
+  failed: "Failed",
+  stopped: "Stopped",
+};
+const LONG_FINDINGS = /^(?:[^]{700}|(?:.*\n){12})/;
+
+/** A review where the reviewed work is: how far it is, its findings, and the way to its reviewer. */
+export function ReviewMark({ review }: { review: Review }): ReactNode {
+  const { sessionId, adapter, subject, state, instructions, findings, reason, sent } = review;
+  const name = useAdapter(adapter)?.displayName ?? adapter;
+  const [open, setOpen] = useState(false);
+  const long = LONG_FINDINGS.test(findings ?? "");
+  return (
+    <article className="rows review" aria-label={`Review by ${name}`}>
+      <RouteLink className="row" to={chatPath(sessionId)}>
+        <AgentMark adapter={adapter} decorative />
+        <span className="row-text">
+          <span className="review-title clip">Review by {name}</span>
+          <span className={`row-detail clip review-${state}`}>
+            {joinFacts(sent && state === "done" ? "Sent back" : STATE_WORDS[state], `the ${subject}`, instructions)}
+          </span>
+        </span>
+        {state === "working" && <Spinner />}
+        <Icon name="chevron" size={16} />
+      </RouteLink>
+      {!isUnderWay(review) && (
+        <div className="review-body">
+          {reason && <p className="row-detail verbatim">{reason}</p>}
+          {findings !== undefined && (
+            <div className={long && !open ? "review-cut" : undefined}>
+              <Markdown text={findings} />
+            </div>
+          )}
+          {long && (
+            <button type="button" className="button quiet" aria-expanded={open} onClick={() => setOpen(!open)}>
+              {open ? "Show less" : "Show all"}
+            </button>
+          )}
+          <SendBack review={review} />
+        </div>
+      )}
+    </article>
+  );
+}
+
+/** Nothing, unless there are findings that have not gone back. */
+export function SendBack({ review, onSent }: { review: Review; onSent?: () => void }): ReactNode {
+  const { api } = useConnection();
+  const action = useAction();
+  if (review.state !== "done" || review.sent) return null;
+  return (
+    <>
+      <Callout>{action.error}</Callout>
+      <button
+        type="button"
+        className="button primary"
+        disabled={action.running}
+        onClick={() => action.run(() => api.reviews.sendBack(review.sessionId).then(onSent))}
+      >
+        {action.running ? "Sending…" : "Send findings back"}
+      </button>
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+import { useState } from "react";
+import type { ReactNode } from "react";
+import type { Changes } from "../../../../protocol/changes.ts";
+import { CodeTapError } from "../../../../protocol/errors.ts";
+import type { Session } from "../../../../protocol/session.ts";
+import { revealControls } from "../../../../protocol/text.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { useAction } from "../../lib/action.ts";
+import { useDraft } from "../../lib/draft.ts";
+import { countOf } from "../../lib/format.ts";
+import { Callout } from "../../ui/callout.tsx";
+import { ChoiceGroup } from "../../ui/choice.tsx";
+import { Form, keepFocus } from "../../ui/form.tsx";
+import { Sheet } from "../../ui/sheet.tsx";
+import { TextBox } from "../../ui/text-box.tsx";
+import { showToast } from "../../ui/toast.tsx";
+import { STATUS_WORDS } from "./change-list.tsx";
+
+interface Props {
+  session: Session;
+  changes: Changes;
+  onClose: () => void;
+}
+
+const NO_ANSWER = "No answer came, but git's hooks may still be running. Close this and look before you try again.";
+
+export function CommitSheet({ session: { sessionId, state }, changes, onClose }: Props): ReactNode {
+  const { api } = useConnection();
+  const [message, setMessage] = useDraft(`commit.${sessionId}`);
+  // A file that changes after the sheet has opened was not reviewed, so it is not ticked.
+  const [ticked, setTicked] = useState(() => changes.files.map(({ path }) => path));
+  const action = useAction();
+  const paths = ticked.filter((path) => changes.files.some((file) => file.path === path));
+  const ready = message.trim() !== "" && paths.length > 0 && !action.running;
+
+  async function commit(): Promise<void> {
+    const done = await api.changes.commit(sessionId, { message, paths }).catch((error: unknown) => {
+      throw error instanceof CodeTapError && error.code === "offline" ? new Error(NO_ANSWER) : error;
+    });
+    setMessage("");
+    showToast(`Committed ${countOf(done.files, "file")} as ${done.commit}`);
+    onClose();
+  }
+
+  return (
+    <Sheet title={`Commit to ${changes.branch}`} cancels onClose={onClose}>
+      <Callout tone="warning">{state === "busy" ? "The agent is still working on these files." : undefined}</Callout>
+      <Form className="commit-form" onSubmit={() => ready && action.run(commit)}>
+        <TextBox label="Commit message" placeholder="What changed, and why" value={message} onChange={setMessage} />
+        <button type="submit" className="button primary" disabled={!ready} onMouseDown={keepFocus}>
+          {action.running ? "Committing…" : `Commit ${countOf(paths.length, "file")}`}
+        </button>
+      </Form>
+      <Callout>{action.error}</Callout>
+      <ChoiceGroup
+        multiple
+        legend="Files"
+        disabled={action.running}
+        choices={changes.files.map(({ path, status }) => ({
+          value: path,
+          label: revealControls(path),
+          detail: STATUS_WORDS[status],
+        }))}
+        chosen={paths}
+        onChoose={(path) =>
+          setTicked(paths.includes(path) ? paths.filter((other) => other !== path) : [...paths, path])
+        }
+      />
+      {paths.length > 1 && (
+        <button type="button" className="button quiet" disabled={action.running} onClick={() => setTicked([])}>
+          Untick all
+        </button>
+      )}
+    </Sheet>
+  );
+}

@@ -1,0 +1,112 @@
+import "./chat.css";
+import { useEffect, useState } from "react";
+import type { ReactNode } from "react";
+import type { Session } from "../../../../protocol/session.ts";
+import { explainOutcome } from "../../../../protocol/turn-text.ts";
+import { useAdapter } from "../../connection/adapters.tsx";
+import { useConnection, useLink } from "../../connection/hooks.ts";
+import { useSession } from "../../connection/queries.ts";
+import { joinFacts } from "../../lib/format.ts";
+import { navigate } from "../../lib/router.ts";
+import { changesPath, chatPath, terminalPath } from "../../lib/routes.ts";
+import { RequestCard } from "../../requests/request-card.tsx";
+import { ReviewSheet } from "../../reviews/review-sheet.tsx";
+import { Callout } from "../../ui/callout.tsx";
+import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { BarButton, TopBar } from "../../ui/top-bar.tsx";
+import { Announcement } from "./announcement.tsx";
+import { Composer } from "./composer/composer.tsx";
+import { StatusLine } from "./composer/status-line.tsx";
+import { OriginBar, SendOwnFindings } from "./origin-bar.tsx";
+import { ResumeBar } from "./resume-bar.tsx";
+import { SessionMenu } from "./session-menu.tsx";
+import { SettingsSheet } from "./settings-sheet.tsx";
+import { useFollowEnd } from "./timeline/follow-end.ts";
+import { TimelineView } from "./timeline/timeline-view.tsx";
+import { TrimSheet } from "./trim/trim-sheet.tsx";
+
+export function Chat({ sessionId }: { sessionId: string }): ReactNode {
+  const { data: session, error, refetch } = useSession(sessionId);
+
+  // The address may hold a conversation's id, but the link knows sessions only by their own.
+  const ownId = session?.sessionId;
+  useEffect(() => {
+    if (ownId !== undefined && ownId !== sessionId) navigate(chatPath(ownId), { replace: true });
+  }, [ownId, sessionId]);
+
+  if (session?.sessionId === sessionId) return <OpenChat session={session} />;
+  return (
+    <>
+      <TopBar title="Session" parent="/" />
+      {error ? (
+        <LoadFailed title="This session did not open" error={error} retry={refetch} />
+      ) : (
+        <Loading label="Opening the session…" />
+      )}
+    </>
+  );
+}
+
+function OpenChat({ session }: { session: Session }): ReactNode {
+  const { sessionId } = session;
+  const { link } = useConnection();
+  const adapter = useAdapter(session.adapter);
+  const [request, ...behind] = useLink((view) => view.requests).filter((other) => other.sessionId === sessionId);
+  const [sheet, setSheet] = useState<"settings" | "menu" | "trim">();
+  const [reviewed, setReviewed] = useState<string>();
+  const follow = useFollowEnd(sessionId);
+  useEffect(() => link.watch(sessionId), [link, sessionId]);
+
+  const openSettings = (): void => setSheet("settings");
+  const closeSheet = (): void => setSheet(undefined);
+  return (
+    <>
+      <TopBar
+        title={session.title}
+        subtitle={joinFacts(adapter?.displayName, session.project.name, session.branch)}
+        parent="/"
+      >
+        {session.missing !== "folder" && (
+          <BarButton icon="changes" label="Changes" onClick={() => navigate(changesPath(sessionId))} />
+        )}
+        {session.state !== "saved" && session.hasTerminal !== false && (
+          <BarButton icon="terminal" label="Terminal" onClick={() => navigate(terminalPath(sessionId))} />
+        )}
+        <BarButton icon="more" label="More" onClick={() => setSheet("menu")} />
+      </TopBar>
+      <OriginBar session={session} />
+      <Announcement session={session} />
+      <TimelineView session={session} follow={follow} onReview={setReviewed} />
+      <div className="chat-dock">
+        <Callout tone="warning">{session.trouble}</Callout>
+        <Callout>{unsaidFailure(session)}</Callout>
+        {session.state === "saved" && <ResumeBar session={session} />}
+        {session.reviewOf && <SendOwnFindings sessionId={sessionId} reviewOf={session.reviewOf} />}
+        {request && <RequestCard key={request.id} request={request} behind={behind.length} />}
+        <Composer
+          session={session}
+          atDialog={request?.kind === "dialog"}
+          onSent={follow.jumpToEnd}
+          onOpenSettings={openSettings}
+        />
+        <StatusLine
+          session={session}
+          onOpenSettings={openSettings}
+          onOpenTrim={adapter?.canTrim === false ? undefined : () => setSheet("trim")}
+          onJumpToEnd={follow.farFromEnd ? follow.jumpToEnd : undefined}
+        />
+      </div>
+      {sheet === "settings" && <SettingsSheet session={session} onClose={closeSheet} />}
+      {sheet === "trim" && <TrimSheet session={session} onClose={closeSheet} />}
+      {reviewed && (
+        <ReviewSheet session={session} subject="reply" item={reviewed} onClose={() => setReviewed(undefined)} />
+      )}
+      {sheet === "menu" && <SessionMenu session={session} onClose={closeSheet} />}
+    </>
+  );
+}
+
+/** Any other failure is in the conversation. A prompt that was refused may leave nothing there. */
+function unsaidFailure({ state, lastTurn }: Session): string | undefined {
+  return state === "idle" && lastTurn?.outcome === "refused" ? explainOutcome(lastTurn) : undefined;
+}

@@ -1,0 +1,80 @@
+import type { ReactNode } from "react";
+import { oneLine } from "../../../../../protocol/text.ts";
+import { PDF, UPLOAD_LIMIT_MB, UPLOADS_PER_MESSAGE } from "../../../../../protocol/upload-rules.ts";
+import { useConnection } from "../../../connection/hooks.ts";
+import { useApiQuery } from "../../../connection/queries.ts";
+import { useAction } from "../../../lib/action.ts";
+import { useMediaQuery } from "../../../lib/media-query.ts";
+import { Callout } from "../../../ui/callout.tsx";
+import { Sheet } from "../../../ui/sheet.tsx";
+import { FileTile, Tile } from "../../../ui/tiles.tsx";
+
+interface Props {
+  draft: string;
+  onFiles: (files: File[]) => void;
+  onText: (text: string) => void;
+  /** Given where the browser takes dictation. */
+  onSpeak: (() => void) | undefined;
+  onClose: () => void;
+}
+
+/** All that can go into a message besides typing. */
+export function AddSheet({ draft, onFiles, onText, onSpeak, onClose }: Props): ReactNode {
+  const touch = useMediaQuery("(pointer: coarse)");
+  return (
+    <Sheet title="Add to the message" onClose={onClose}>
+      <div className="tiles">
+        {touch && <FileTile icon="camera" label="Camera" accept="image/*" capture onFiles={onFiles} />}
+        <FileTile icon="picture" label="Pictures" accept="image/*" onFiles={onFiles} />
+        <FileTile icon="file" label="PDF" accept={PDF} onFiles={onFiles} />
+        {onSpeak && <Tile icon="microphone" label="Speak" onClick={onSpeak} />}
+      </div>
+      <p className="sheet-note">
+        Up to {UPLOADS_PER_MESSAGE} files of {UPLOAD_LIMIT_MB} MB each. You can paste a picture too, or type @ for a
+        file of the project.
+      </p>
+      <SavedPrompts draft={draft} onText={onText} />
+    </Sheet>
+  );
+}
+
+function SavedPrompts({ draft, onText }: Pick<Props, "draft" | "onText">): ReactNode {
+  const { api } = useConnection();
+  const { data: prompts, error, refetch } = useApiQuery(["prompts"], () => api.prompts.list());
+  const action = useAction();
+  const text = draft.trim();
+  const forget = (id: string): Promise<unknown> => api.prompts.remove(id).then(() => refetch());
+  const save = (): Promise<unknown> => api.prompts.save(text).then(() => refetch());
+
+  return (
+    <>
+      <h3 className="section-title">Saved prompts</h3>
+      <Callout>{action.error ?? error?.message}</Callout>
+      {prompts && prompts.length > 0 && (
+        <ul className="rows saved-prompts">
+          {prompts.map((prompt) => (
+            <li key={prompt.id}>
+              <button type="button" className="row" onClick={() => onText(prompt.text)}>
+                <span className="clip">{oneLine(prompt.text, 120)}</span>
+              </button>
+              <button
+                type="button"
+                className="button quiet"
+                aria-label={`Delete ${oneLine(prompt.text, 40)}`}
+                onClick={() => action.run(() => forget(prompt.id))}
+              >
+                Delete
+              </button>
+            </li>
+          ))}
+        </ul>
+      )}
+      {!text && <p className="sheet-note">To keep a prompt for all your sessions, type it and come back here.</p>}
+      {text && !prompts?.some((prompt) => prompt.text === text) && (
+        <button type="button" className="button" onClick={() => action.run(save)}>
+          Save this draft as a prompt
+        </button>
+      )}
+    </>
+  );
+}

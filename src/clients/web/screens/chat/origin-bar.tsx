@@ -1,0 +1,42 @@
+import type { ReactNode } from "react";
+import type { Session } from "../../../../protocol/session.ts";
+import { useLink } from "../../connection/hooks.ts";
+import { useSession } from "../../connection/queries.ts";
+import { navigate } from "../../lib/router.ts";
+import { chatPath, taskPath } from "../../lib/routes.ts";
+import { SendBack } from "../../reviews/review-mark.tsx";
+import { useReviews } from "../../reviews/use-reviews.ts";
+import { Icon } from "../../ui/icon.tsx";
+import { RouteLink } from "../../ui/route-link.tsx";
+import { TaskLabels, TaskStateTag } from "../tasks/task-row.tsx";
+
+/** Leads from a worker to its task, and from a reviewer to what it reviews. */
+export function OriginBar({ session: { sessionId, reviewOf } }: { session: Session }): ReactNode {
+  const task = useLink((view) => view.tasks.find((one) => one.sessionId === sessionId));
+  if (reviewOf) return <Reviewed sessionId={reviewOf} />;
+  if (!task) return null;
+  return (
+    <RouteLink className="row origin-bar" to={taskPath(task.taskId)}>
+      <span className="origin-name clip">Its task</span>
+      <TaskLabels task={task} />
+      <TaskStateTag task={task} />
+      <Icon name="chevron" size={14} />
+    </RouteLink>
+  );
+}
+
+function Reviewed({ sessionId }: { sessionId: string }): ReactNode {
+  const title = useSession(sessionId).data?.title;
+  return (
+    <RouteLink className="row origin-bar" to={chatPath(sessionId)}>
+      <span className="origin-name clip">Read-only review of {title ?? "another session"}</span>
+      <Icon name="chevron" size={14} />
+    </RouteLink>
+  );
+}
+
+/** In a reviewer's own chat. */
+export function SendOwnFindings({ sessionId, reviewOf }: { sessionId: string; reviewOf: string }): ReactNode {
+  const review = useReviews(reviewOf).find((one) => one.sessionId === sessionId);
+  return review && <SendBack review={review} onSent={() => navigate(chatPath(reviewOf))} />;
+}

@@ -1,0 +1,45 @@
+import { useEffect, useState } from "react";
+import type { ReactNode } from "react";
+import { messageOf } from "../../../../../protocol/errors.ts";
+import { useConnection } from "../../../connection/hooks.ts";
+import { useAction } from "../../../lib/action.ts";
+import { Callout } from "../../../ui/callout.tsx";
+import { Form, keepFocus } from "../../../ui/form.tsx";
+import { Sheet } from "../../../ui/sheet.tsx";
+import { TextBox } from "../../../ui/text-box.tsx";
+import type { Pending } from "./pending.ts";
+
+export function EditSheet({ message, onClose }: { message: Pending; onClose: () => void }): ReactNode {
+  const { api, outbox } = useConnection();
+  const [text, setText] = useState(message.text);
+  const action = useAction();
+  const ready = (text.trim() !== "" || message.uploads !== undefined) && !action.running;
+  const [fault, setFault] = useState<string>();
+  const { sessionId, id, heldBy } = message;
+
+  // The old text must not go while the new one is being written.
+  useEffect(() => {
+    if (heldBy !== "daemon") return undefined;
+    const held = api.beginEdit(sessionId, id);
+    held.catch((error: unknown) => setFault(messageOf(error)));
+    // If this does not arrive, the message says that it waits for an edit, and "Send now" lets it go.
+    return () => void held.then(() => api.giveUpEdit(sessionId, id)).catch(() => undefined);
+  }, [api, sessionId, id, heldBy]);
+
+  async function save(): Promise<void> {
+    if (!outbox.resend(message.id, text)) await api.editMessage(message.sessionId, message.id, text);
+    onClose();
+  }
+
+  return (
+    <Sheet title="Edit message" cancels onClose={onClose}>
+      <Callout>{action.error ?? fault}</Callout>
+      <Form className="composer" onSubmit={() => ready && action.run(save)}>
+        <TextBox label="Edited message" value={text} onChange={setText} />
+        <button type="submit" className="button primary" disabled={!ready} onMouseDown={keepFocus}>
+          Save
+        </button>
+      </Form>
+    </Sheet>
+  );
+}

@@ -1,0 +1,119 @@
+import { useLayoutEffect, useRef, useState } from "react";
+import type { ReactNode } from "react";
+import { Virtualizer } from "virtua";
+import type { VirtualizerHandle } from "virtua";
+import type { Timeline } from "../../../../../protocol/item.ts";
+import { AT_START } from "../../../../../protocol/review-marks.ts";
+import type { Review } from "../../../../../protocol/review.ts";
+import { ReviewMark } from "../../../reviews/review-mark.tsx";
+import { Icon } from "../../../ui/icon.tsx";
+import type { FollowEnd } from "./follow-end.ts";
+import { HitMark } from "./hit-mark.tsx";
+import { ItemRow } from "./item-view.tsx";
+import { More } from "./more.tsx";
+
+/** The height of `.timeline-edge`. */
+const EDGE_PX = 44;
+const ROW_GUESS_PX = 80;
+/** Drawing and measuring a row takes a few frames. */
+const BUFFER_PX = 1000;
+const LOAD_WITHIN_PX = 3000;
+
+interface Props {
+  timeline: Timeline;
+  prepended: boolean | undefined;
+  follow: FollowEnd;
+  held: ReadonlySet<string>;
+  /** The reviews that follow each item. */
+  marks: ReadonlyMap<string, Review[]> | undefined;
+  isBusy: boolean;
+  onReview: ((itemId: string) => void) | undefined;
+}
+
+/** A conversation of one page is all in the document, for the browser's own search and for screen readers. */
+const WHOLE_UP_TO = 50;
+
+/** Only the rows near the view exist. More pages load as the reader nears either edge. */
+export function ItemList({ timeline, prepended, follow, held, marks, isBusy, onReview }: Props): ReactNode {
+  const { reading, follower, hit } = follow;
+  const { items, before, after } = timeline;
+  const list = useRef<VirtualizerHandle>(null);
+  const [hasEdge, setHasEdge] = useState(before !== null);
+  if (before !== null && !hasEdge) setHasEdge(true);
+  const hitIndex = hit ? items.findIndex(({ id }) => id === hit.itemId) : -1;
+  const whole = !hasEdge && items.length <= WHOLE_UP_TO;
+
+  function loadNearEdges(): void {
+    if (!list.current) return;
+    const { scrollOffset, scrollSize, viewportSize } = list.current;
+    const paging = reading.paging.get();
+    // On iOS the list puts off moving the scroll position, and shifts its first row up instead.
+    const above = scrollOffset - list.current.getItemOffset(0);
+    if (above < LOAD_WITHIN_PX && !paging.before) void reading.extend("before");
+    if (scrollSize - scrollOffset - viewportSize < LOAD_WITHIN_PX && !paging.after) void reading.extend("after");
+  }
+
+  const marksAt = (place: string): ReactNode =>
+    marks?.get(place)?.map((review) => <ReviewMark key={review.sessionId} review={review} />);
+
+  /** Not the words between two steps of a turn. */
+  function endsTurn(index: number): boolean {
+    const [item, next] = [items[index], items[index + 1]];
+    if (item?.kind !== "assistant" || item.provisional) return false;
+    return next ? next.kind === "user" || next.kind === "notice" : !isBusy;
+  }
+
+  useLayoutEffect(() => {
+    follower.setEndless(after !== undefined);
+    // The list makes room for a new page from the last position that it heard of, which may be a frame old.
+    follower.resized();
+  }, [follower, items.length, after, hasEdge]);
+
+  return (
+    <>
+      {before ? (
+        <More reading={reading} direction="before" />
+      ) : (
+        hasEdge && <p className="timeline-edge row-detail">The conversation starts here</p>
+      )}
+      <Virtualizer
+        ref={list}
+        data={items}
+        shift={prepended}
+        itemSize={ROW_GUESS_PX}
+        bufferSize={BUFFER_PX}
+        startMargin={hasEdge ? EDGE_PX : 0}
+        keepMounted={whole ? [...items.keys()] : hitIndex < 0 ? undefined : [hitIndex]}
+        onScroll={loadNearEdges}
+        onResize={follower.resized}
+      >
+        {(item, index) => {
+          const row = (
+            <ItemRow
+              key={item.id}
+              items={items}
+              index={index}
+              held={held.has(item.id)}
+              above={index === 0 && marksAt(AT_START)}
+            >
+              {onReview && endsTurn(index) && (
+                <button type="button" className="reply-review" onClick={() => onReview(item.id)}>
+                  <Icon name="review" size={15} />
+                  Review…
+                </button>
+              )}
+              {marksAt(item.id)}
+            </ItemRow>
+          );
+          if (!hit || index !== hitIndex) return row;
+          return (
+            <HitMark key={item.id} hit={hit} follower={follower}>
+              {row}
+            </HitMark>
+          );
+        }}
+      </Virtualizer>
+      {after && <More reading={reading} direction="after" />}
+    </>
+  );
+}

@@ -1,0 +1,201 @@
+import "./home.css";
+import type { ReactNode } from "react";
+import type { Session } from "../../../../protocol/session.ts";
+import { useOffline } from "../../connection/hooks.ts";
+import { joinFacts } from "../../lib/format.ts";
+import { navigate } from "../../lib/router.ts";
+import { mingle, On, useMachineLabel } from "../../machines/each.tsx";
+import type { From } from "../../machines/each.tsx";
+import { MachinesAway } from "../../machines/parts.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { Logo } from "../../ui/logo.tsx";
+import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { RouteLink } from "../../ui/route-link.tsx";
+import { BarButton } from "../../ui/top-bar.tsx";
+import { TaskGroup } from "../tasks/task-row.tsx";
+import { combineLists, isDue } from "./combine.ts";
+import { DaemonWarning } from "./daemon-warning.tsx";
+import { FilterBar } from "./filter-bar.tsx";
+import type { Filter } from "./filter.ts";
+import { Inbox } from "./inbox.tsx";
+import { Indexing } from "./indexing.tsx";
+import { useSearch } from "./search.ts";
+import { workingSince } from "./session-groups.ts";
+import type { SessionList } from "./session-list.ts";
+import { SessionRow } from "./session-row.tsx";
+import { useShares } from "./share.ts";
+import type { Share } from "./share.ts";
+import { UnreadableFiles } from "./unreadable-files.tsx";
+
+let lastScrollTop = 0;
+
+function restoreScroll(scroller: HTMLElement | null): void {
+  scroller?.scrollTo({ top: lastScrollTop });
+}
+
+/** `openSessionId` is the session shown beside it, which has its requests there. */
+export function Home({ openSessionId }: { openSessionId?: string }): ReactNode {
+  const { text, setText, filter, narrow } = useSearch();
+
+  return (
+    <div className="home">
+      <header className="home-head">
+        <h1>
+          <Logo size={32} />
+        </h1>
+        <input
+          className="field"
+          type="search"
+          aria-label="Search sessions"
+          placeholder="Search sessions"
+          enterKeyHint="search"
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+        />
+        <BarButton icon="settings" label="Settings" onClick={() => navigate("/settings")} />
+      </header>
+      <Lists filter={filter} narrow={narrow} openSessionId={openSessionId} />
+      <footer className="bottom-bar">
+        <RouteLink className="button" to="/specs">
+          Specs
+        </RouteLink>
+        <RouteLink className="button" to="/tasks">
+          Tasks
+        </RouteLink>
+        <RouteLink className="button primary home-new" to="/new">
+          <Icon name="plus" size={18} />
+          New session
+        </RouteLink>
+      </footer>
+    </div>
+  );
+}
+
+function Lists(props: {
+  filter: Filter;
+  narrow: (change: Filter) => void;
+  openSessionId: string | undefined;
+}): ReactNode {
+  const { filter, narrow, openSessionId } = props;
+  const all = useShares(filter, openSessionId);
+  const front = all[0]!.value.list;
+  const beside = (own: SessionList): SessionList[] =>
+    all.flatMap(({ value: { list, offline } }) => (offline || list === own ? [] : list));
+  const list = combineLists(front, beside(front));
+  const newest = (pick: (share: Share) => Session[]): From<Session>[] => mingle(all, pick, (one) => -one.lastModified);
+  const due = (group: "listed" | "recent"): From<Session>[] =>
+    newest((share) => share[group].filter((session) => isDue(session, beside(share.list))));
+
+  const requests = mingle(
+    all,
+    (share) => share.requests,
+    ({ since }) => since,
+  );
+  const tasks = mingle(
+    all,
+    (share) => share.tasks,
+    ({ since }) => since,
+  );
+  const working = mingle(all, (share) => share.working, workingSince);
+  const [listed, pinned, recent] = [due("listed"), newest((share) => share.pinned), due("recent")];
+  const flat = filter.q !== undefined || filter.archived;
+  const empty = (flat ? listed : [...requests, ...tasks, ...working, ...pinned, ...recent]).length === 0;
+
+  return (
+    <>
+      <div
+        ref={restoreScroll}
+        className="scroller home-list"
+        onScroll={(event) => (lastScrollTop = event.currentTarget.scrollTop)}
+      >
+        <FilterBar filter={filter} narrow={narrow} />
+        {front.listing?.indexing === false && <DaemonWarning />}
+        <MachinesAway />
+        {flat ? (
+          <Group
+            title={filter.q ? "Results" : "Archived"}
+            count={list.listing?.total}
+            sessions={listed}
+            openSessionId={openSessionId}
+          />
+        ) : (
+          <>
+            <Inbox requests={requests} />
+            <TaskGroup title="Tasks for you" tasks={tasks} className="inbox" />
+            <Group title="Working" sessions={working} openSessionId={openSessionId} />
+            <Group title="Pinned" sessions={pinned} openSessionId={openSessionId} />
+            <Group title="Recent" sessions={recent} openSessionId={openSessionId} />
+          </>
+        )}
+        {all.slice(1).map(({ connection, value }) => (
+          <On key={connection.machine} connection={connection}>
+            <ShareFailed share={value} />
+          </On>
+        ))}
+        <ListEnd list={list} filter={filter} empty={empty} />
+        {front.listing?.indexing === false && <UnreadableFiles />}
+      </div>
+      {list.progress && <Indexing progress={list.progress} />}
+    </>
+  );
+}
+
+function Group(props: {
+  title: string;
+  count?: number;
+  sessions: From<Session>[];
+  openSessionId: string | undefined;
+}): ReactNode {
+  if (props.sessions.length === 0) return null;
+  return (
+    <section aria-label={props.title}>
+      <h2 className="section-title">{joinFacts(props.title, props.count?.toLocaleString())}</h2>
+      <ul className="rows">
+        {props.sessions.map(({ connection, value: session }) => (
+          <On key={connection.machine + session.sessionId} connection={connection}>
+            <SessionRow session={session} open={session.sessionId === props.openSessionId} />
+          </On>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+/** Of a joined machine that is online. Of one that is not, `MachinesAway` tells. */
+function ShareFailed({ share: { list, offline } }: { share: Share }): ReactNode {
+  const machine = useMachineLabel();
+  if (offline || !list.error) return null;
+  return <LoadFailed title={`The list of ${machine} did not load`} error={list.error} retry={list.reload} />;
+}
+
+function ListEnd({ list, filter, empty }: { list: SessionList; filter: Filter; empty: boolean }): ReactNode {
+  const { listing, error } = list;
+  const offline = useOffline();
+  // The banner has said why, and the list loads again with the link.
+  if (offline && !empty) return null;
+  if (error) return <LoadFailed title="The list did not load" error={error} retry={list.reload} />;
+  if (!listing) return <Loading label={filter.q ? "Searching…" : "Loading sessions…"} />;
+  if (listing.cursor !== null) {
+    return (
+      <button type="button" className="button quiet" disabled={list.loadingMore} onClick={list.loadMore}>
+        {list.loadingMore ? "Loading…" : "Show older sessions"}
+      </button>
+    );
+  }
+  if (!empty) return null;
+  if (listing.indexing) return <Loading label="Nothing yet. Still reading saved conversations…" />;
+  const narrowed = filter.project || filter.agent;
+  if (filter.q) {
+    const wider = narrowed || filter.archived ? ", or take a filter off" : "";
+    return <Placeholder title="No session matches">Try fewer or other words{wider}.</Placeholder>;
+  }
+  if (filter.archived) {
+    return <Placeholder title="Nothing is archived here">Archive a session under More in its chat.</Placeholder>;
+  }
+  if (narrowed) return <Placeholder title="No sessions here">Choose another project or agent above.</Placeholder>;
+  return (
+    <Placeholder title="No sessions yet">
+      Start one below, or run <code>codetap new</code> in a project on your computer.
+    </Placeholder>
+  );
+}

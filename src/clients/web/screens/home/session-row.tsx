@@ -1,0 +1,98 @@
+import type { ReactNode } from "react";
+import type { Hit } from "../../../../protocol/history.ts";
+import type { Session } from "../../../../protocol/session.ts";
+import { failureLabel } from "../../../../protocol/turn-text.ts";
+import { useConnection, useLink, useOffline } from "../../connection/hooks.ts";
+import { TurnTime } from "../../connection/turn-time.tsx";
+import { crashed } from "../../lib/exit.ts";
+import { joinFacts } from "../../lib/format.ts";
+import { hitPath } from "../../lib/routes.ts";
+import { useStore } from "../../lib/store.ts";
+import { useMachineLabel } from "../../machines/each.tsx";
+import { AgentMark } from "../../ui/agent-mark.tsx";
+import { Spinner } from "../../ui/placeholder.tsx";
+import { RouteLink } from "../../ui/route-link.tsx";
+import { Age } from "../../ui/time.tsx";
+import { UnattendedLabel } from "../tasks/task-row.tsx";
+
+export function SessionRow({ session, open }: { session: Session; open: boolean }): ReactNode {
+  const { sessionId, turnStarted, hit } = session;
+  const machine = useMachineLabel();
+  const offline = useOffline();
+  return (
+    <li data-offline={offline || undefined}>
+      <RouteLink className="row session-row" to={hitPath(sessionId, hit)} aria-current={open ? "page" : undefined}>
+        <AgentMark adapter={session.adapter} />
+        <span className="row-text">
+          <span className="session-line">
+            <span className="session-title clip">{session.title}</span>
+            <span className="row-detail">
+              {turnStarted === undefined ? <Age at={session.lastModified} /> : <TurnTime since={turnStarted} />}
+            </span>
+          </span>
+          <span className="session-line row-detail">
+            <span className="clip">{joinFacts(machine, session.project.name, session.branch)}</span>
+            <UnattendedLabel sessionId={sessionId} />
+            <Tag session={session} />
+          </span>
+          {hit?.itemId && <Snippet hit={hit} />}
+          <Step session={session} />
+        </span>
+      </RouteLink>
+    </li>
+  );
+}
+
+/** Without the commonest marks of Markdown, which a cut text cannot render. */
+function Snippet({ hit }: { hit: Hit }): ReactNode {
+  return (
+    <span className="session-snippet">
+      {hit.snippet.map(({ text, match }, index) =>
+        match ? <mark key={index}>{text}</mark> : text.replace(/\*\*|`+/g, ""),
+      )}
+    </span>
+  );
+}
+
+/** The one thing most worth knowing about it. */
+function Tag({ session }: { session: Session }): ReactNode {
+  const { sessionId, state, exit, missing, archived, lastTurn } = session;
+  const isAsked = useLink((view) => view.requests.some((request) => request.sessionId === sessionId));
+  const local = useStore(useConnection().outbox.messages);
+  const known = useLink((view) => view.messages);
+  const states = [...known, ...local]
+    .filter((message) => message.sessionId === sessionId)
+    .map((message) => message.state);
+
+  if (states.some((other) => other === "failed" || other === "unconfirmed" || other === "refused")) {
+    return <span className="session-tag session-bad">Not delivered</span>;
+  }
+  if (state === "waiting" || (state === "saved" && isAsked))
+    return <span className="session-tag session-warn">Needs you</span>;
+  if (crashed({ exit })) return <span className="session-tag session-bad">Ended unexpectedly</span>;
+  const failure = failureLabel(session);
+  if (failure) return <span className="session-tag session-bad">{failure}</span>;
+  if (states.length > 0) return <span className="session-tag">{states.length} queued</span>;
+  if (missing) return <span className="session-tag">{missing === "file" ? "File gone" : "Folder gone"}</span>;
+  if (archived) return <span className="session-tag">Archived</span>;
+  if (state !== "idle") return null;
+  if (lastTurn?.outcome === "interrupted") return <span className="session-tag">Stopped</span>;
+  return <span className="session-tag session-good">Idle</span>;
+}
+
+function Step({ session }: { session: Session }): ReactNode {
+  const { state, step, trouble, lastTurn } = session;
+  if (failureLabel(session) && lastTurn?.reason && lastTurn.cause !== "agent_ended")
+    return (
+      <span className="session-step session-bad">
+        <span className="clip">{lastTurn.reason}</span>
+      </span>
+    );
+  if (state !== "busy" && state !== "starting") return null;
+  return (
+    <span className={trouble ? "session-step session-warn" : "session-step"}>
+      <Spinner />
+      <span className="clip">{trouble ?? step ?? (state === "starting" ? "Starting" : "Working")}</span>
+    </span>
+  );
+}

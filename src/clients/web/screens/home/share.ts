@@ -1,0 +1,58 @@
+import { useQueries } from "@tanstack/react-query";
+import type { OpenRequest } from "../../../../protocol/request.ts";
+import type { Session } from "../../../../protocol/session.ts";
+import type { Task } from "../../../../protocol/task.ts";
+import type { LinkView } from "../../../api/link.ts";
+import { useEachLink } from "../../machines/each.tsx";
+import type { From } from "../../machines/each.tsx";
+import { waitingForUser } from "../tasks/task-groups.ts";
+import { inScope } from "./filter.ts";
+import type { Filter } from "./filter.ts";
+import { freshen, groupSessions } from "./session-groups.ts";
+import type { SessionGroups } from "./session-groups.ts";
+import { listingQuery, sessionList } from "./session-list.ts";
+import type { SessionList } from "./session-list.ts";
+
+/** What one machine has for Home. */
+export interface Share extends SessionGroups {
+  list: SessionList;
+  listed: Session[];
+  requests: OpenRequest[];
+  /** Those that will not move until the user does something. */
+  tasks: Task[];
+  offline: boolean;
+}
+
+/** The front's share is first. */
+export function useShares(filter: Filter, openSessionId: string | undefined): From<Share>[] {
+  const links = useEachLink("status", "history", "sessions", "messages", "requests", "tasks");
+  return useQueries({ queries: links.map(({ connection }) => listingQuery(connection, filter)) }).map(
+    (result, index) => {
+      const { connection, value: view } = links[index]!;
+      const list = sessionList(connection, filter, result, view.history);
+      return { connection, value: shareOf(view, list, filter, openSessionId) };
+    },
+  );
+}
+
+function shareOf(
+  view: Pick<LinkView, "status" | "sessions" | "messages" | "requests" | "tasks">,
+  list: SessionList,
+  filter: Filter,
+  openSessionId: string | undefined,
+): Share {
+  const { sessions: live, messages, requests: open } = view;
+  const tasks = waitingForUser(view.tasks, open).filter((task) => inScope(task, filter));
+  const requests = open.filter(({ sessionId }) => sessionId !== openSessionId && inScope(live[sessionId], filter));
+  const listed = freshen(list.listing?.sessions ?? [], live);
+  // The link also hears of saved sessions that are too old for the pages at hand.
+  const current = Object.values(live).filter(
+    (session) =>
+      inScope(session, filter) &&
+      (session.state !== "saved" ||
+        session.lastModified >= (listed.at(-1)?.lastModified ?? 0) ||
+        messages.some(({ sessionId }) => sessionId === session.sessionId)),
+  );
+  const groups = groupSessions(listed, current, new Set([...requests, ...tasks].map(({ sessionId }) => sessionId)));
+  return { ...groups, list, listed, requests, tasks, offline: view.status === "offline" };
+}

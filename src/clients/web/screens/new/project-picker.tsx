@@ -1,0 +1,45 @@
+import { useState } from "react";
+import type { ReactNode } from "react";
+import type { RecentProject } from "../../../../protocol/machine.ts";
+import { ChoiceGroup } from "../../ui/choice.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { FolderBrowser } from "./folder-browser.tsx";
+
+const SHOWN_AT_FIRST = 4;
+
+interface Props {
+  projects: RecentProject[];
+  folder: string | undefined;
+  onChoose: (folder: string) => void;
+}
+
+export function ProjectPicker({ projects, folder, onChoose }: Props): ReactNode {
+  const [browsing, setBrowsing] = useState(false);
+  const [showAll, setShowAll] = useState(false);
+
+  const recent = showAll ? projects : projects.slice(0, SHOWN_AT_FIRST);
+  const choices = recent.map(({ path, name }) => ({ value: path, label: name, detail: path }));
+  if (folder && !recent.some(({ path }) => path === folder)) {
+    choices.unshift({ value: folder, label: folder.split("/").at(-1) || folder, detail: folder });
+  }
+
+  return (
+    <>
+      <ChoiceGroup legend="Project" choices={choices} chosen={[folder]} onChoose={onChoose}>
+        <div className="launcher-more">
+          <button type="button" className="button quiet" onClick={() => setBrowsing(true)}>
+            <Icon name="folder" size={18} />
+            Browse folders
+          </button>
+          {recent.length < projects.length && (
+            <button type="button" className="button quiet" onClick={() => setShowAll(true)}>
+              {projects.length - recent.length} more
+            </button>
+          )}
+        </div>
+      </ChoiceGroup>
+      {!folder && <p className="launcher-note">Choose the folder the agent should work in.</p>}
+      {browsing && <FolderBrowser onChoose={onChoose} onClose={() => setBrowsing(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,111 @@
+import { useEffect, useState } from "react";
+import type { ReactNode } from "react";
+import { encode } from "uqr";
+import type { Device, Pairing } from "../../../../protocol/machine.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
+import { isLocal } from "../../device/address.ts";
+import { useAction } from "../../lib/action.ts";
+import { formatAge } from "../../lib/format.ts";
+import { Callout } from "../../ui/callout.tsx";
+import { CopyButton } from "../../ui/copy-button.tsx";
+import { Sheet } from "../../ui/sheet.tsx";
+import { showToast } from "../../ui/toast.tsx";
+import { Fact, Section, SmallButton } from "./section.tsx";
+
+const LOOK_EVERY_MS = 2000;
+
+export function Devices(): ReactNode {
+  const { api } = useConnection();
+  const [pairing, setPairing] = useState<Pairing & { before: string[] }>();
+  const {
+    data: devices = [],
+    error,
+    refetch,
+  } = useApiQuery(["devices"], () => api.devices(), { refetchInterval: pairing && LOOK_EVERY_MS });
+  const [revoking, setRevoking] = useState<Device>();
+  const action = useAction();
+  const joined = pairing && devices.find(({ id }) => !pairing.before.includes(id))?.name;
+
+  useEffect(() => {
+    if (!joined) return;
+    setPairing(undefined);
+    showToast(`Paired ${joined}`);
+  }, [joined]);
+
+  async function pair(): Promise<void> {
+    const [made, before] = await Promise.all([api.createPairing(), api.devices()]);
+    setPairing({ ...made, before: [...devices, ...before].map(({ id }) => id) });
+  }
+  function revoke({ id }: Device): void {
+    setRevoking(undefined);
+    action.run(() => api.revokeDevice(id).finally(() => void refetch()));
+  }
+
+  return (
+    <Section title="Devices">
+      {devices.length > 0 && (
+        <ul className="rows">
+          {devices.map((device) => (
+            <Fact key={device.id} title={device.name} detail={describe(device)}>
+              <SmallButton label="Revoke" name={device.name} onClick={() => setRevoking(device)} />
+            </Fact>
+          ))}
+        </ul>
+      )}
+      <Callout>{action.error ?? error?.message}</Callout>
+      <button type="button" className="button" disabled={action.running} onClick={() => action.run(pair)}>
+        Pair a device
+      </button>
+      {pairing && <PairSheet pairing={pairing} onClose={() => setPairing(undefined)} />}
+      {revoking && (
+        <Sheet
+          title={`Revoke ${revoking.isCaller ? "this device" : revoking.name}?`}
+          cancels
+          onClose={() => setRevoking(undefined)}
+        >
+          <p className="muted settings-words">
+            It loses its access and its notifications at once, and must be paired again. The agents keep running.
+          </p>
+          <button type="button" className="button danger" onClick={() => revoke(revoking)}>
+            Revoke
+          </button>
+        </Sheet>
+      )}
+    </Section>
+  );
+}
+
+function PairSheet({ pairing: { url, code, trust }, onClose }: { pairing: Pairing; onClose: () => void }): ReactNode {
+  // A daemon behind a tunnel that it was not told of knows only its loopback address.
+  const link = isLocal(url) ? `${location.origin}/pair#${code}` : (trust?.url ?? url);
+  const { data, size } = encode(link, { border: 3 });
+  const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")));
+  return (
+    <Sheet title="Pair a device" onClose={onClose}>
+      <p className="muted settings-words">
+        Scan this, or type the code at {new URL(link).origin}. It works once, for ten minutes.
+      </p>
+      <Callout tone="warning">
+        {isLocal(link)
+          ? "Only this computer can open that address. Run `codetap --tailscale` or `codetap --host 0.0.0.0`."
+          : undefined}
+      </Callout>
+      <svg className="settings-qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label="Pairing QR code">
+        <path d={squares.join("")} />
+      </svg>
+      <p className="settings-code">
+        <code>{code}</code>
+        <CopyButton text={code} />
+      </p>
+    </Sheet>
+  );
+}
+
+function describe({ isCaller, lastSeen, pairedAt }: Device): string {
+  const when = (at: number): string =>
+    formatAge(at, Date.now())
+      .replace(/^\d+[mhd]$/, "$& ago")
+      .replace(/^now$/, "just now");
+  return `${isCaller ? "This device" : `Seen ${when(lastSeen)}`} · paired ${when(pairedAt)}`;
+}

@@ -1,0 +1,57 @@
+import "./settings.css";
+import type { ReactNode } from "react";
+import { VERSION } from "../../../../protocol/build.ts";
+import { theme } from "../../device/theme.ts";
+import { useMediaQuery } from "../../lib/media-query.ts";
+import { useStore } from "../../lib/store.ts";
+import { SHORTCUTS } from "../../shortcuts.ts";
+import { ChoiceGroup } from "../../ui/choice.tsx";
+import { TopBar } from "../../ui/top-bar.tsx";
+import { Agents } from "./agents.tsx";
+import { Connection } from "./connection.tsx";
+import { Devices } from "./devices.tsx";
+import { Machines } from "./machines.tsx";
+import { Notifications } from "./notifications.tsx";
+import { Section } from "./section.tsx";
+
+const THEMES = [
+  { value: "system", label: "System" },
+  { value: "light", label: "Light" },
+  { value: "dark", label: "Dark" },
+];
+
+export function Settings(): ReactNode {
+  const chosen = useStore(theme);
+  const hasKeyboard = useMediaQuery("(hover: hover)");
+  return (
+    <>
+      <TopBar title="Settings" subtitle={`CodeTap ${VERSION}`} parent="/" />
+      <div className="scroller settings">
+        <Connection />
+        <Notifications />
+        <Devices />
+        <Machines />
+        <Agents />
+        <ChoiceGroup legend="Theme" compact choices={THEMES} chosen={[chosen]} onChoose={theme.set} />
+        {hasKeyboard && <Shortcuts />}
+      </div>
+    </>
+  );
+}
+
+function Shortcuts(): ReactNode {
+  return (
+    <Section title="Keyboard shortcuts">
+      <dl className="rows settings-keys">
+        {[...SHORTCUTS, { key: "Esc", does: "Leave a text field, so that these keys work" }].map(({ key, does }) => (
+          <div key={key}>
+            <dt>
+              <kbd>{key}</kbd>
+            </dt>
+            <dd>{does}</dd>
+          </div>
+        ))}
+      </dl>
+    </Section>
+  );
+}

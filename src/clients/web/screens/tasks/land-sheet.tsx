@@ -1,0 +1,74 @@
+import { useState } from "react";
+import type { ReactNode } from "react";
+import { CodeTapError, messageOf } from "../../../../protocol/errors.ts";
+import type { Landed, Task } from "../../../../protocol/task.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
+import { useAction } from "../../lib/action.ts";
+import { useDraft } from "../../lib/draft.ts";
+import { Callout } from "../../ui/callout.tsx";
+import { ChoiceGroup } from "../../ui/choice.tsx";
+import { Form, keepFocus } from "../../ui/form.tsx";
+import { Sheet } from "../../ui/sheet.tsx";
+import { TextBox } from "../../ui/text-box.tsx";
+
+const NO_ANSWER = "No answer came, but the landing may still be under way. Close this, and watch the task's state.";
+
+export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
+  const { taskId, base, state, project } = task;
+  const { api } = useConnection();
+  const { data: choices, error } = useApiQuery(
+    ["task-choices", project.path],
+    () => api.tasks.choices(project.path),
+    PRESENT,
+  );
+  const [how, setHow] = useState<Landed["how"]>("merge");
+  const [message, setMessage] = useDraft(`land.${taskId}`);
+  // Only what the user was warned of, not a failure that comes while the sheet is open.
+  const [force] = useState(state === "failed" || state === "stopped");
+  const action = useAction();
+  const problem = error?.message ?? choices?.pullRequestProblem;
+
+  async function land(): Promise<void> {
+    try {
+      await api.tasks.land(taskId, { how, force, message: message.trim() ? message : undefined });
+      setMessage("");
+    } catch (refusal) {
+      if (refusal instanceof CodeTapError && refusal.code === "offline") throw new Error(NO_ANSWER, { cause: refusal });
+      // The task's screen has a conflict's files, and the way out.
+      const { obstacle } = await api.tasks.get(taskId);
+      if (obstacle?.kind !== "conflict" || !messageOf(refusal).includes(obstacle.text)) throw refusal;
+    }
+    onClose();
+  }
+
+  return (
+    <Sheet title="Land the task" cancels onClose={onClose}>
+      <Callout tone="warning">
+        {force ? `The task is ${state}, so its work may be unfinished or wrong.` : undefined}
+      </Callout>
+      <ChoiceGroup
+        legend="How"
+        disabled={action.running}
+        choices={[
+          { value: "merge", label: `Merge into ${base}`, detail: "On your computer. Nothing is pushed." },
+          {
+            value: "pull-request",
+            label: "Open a pull request",
+            detail: problem?.replaceAll("`", "") ?? "Pushes the task's branch.",
+            disabled: !choices || problem !== undefined,
+          },
+        ]}
+        chosen={[how]}
+        onChoose={(value) => setHow(value === "merge" ? value : "pull-request")}
+      />
+      <Callout>{action.error}</Callout>
+      <Form className="commit-form" onSubmit={() => action.run(land)}>
+        <TextBox label="Commit message" placeholder="Commit message (optional)" value={message} onChange={setMessage} />
+        <button type="submit" className="button primary" disabled={action.running} onMouseDown={keepFocus}>
+          {action.running ? "Landing…" : how === "merge" ? "Merge" : "Push and open"}
+        </button>
+      </Form>
+    </Sheet>
+  );
+}

@@ -1,0 +1,85 @@
+import { useState } from "react";
+import type { ReactNode } from "react";
+import { CodeTapError } from "../../../../protocol/errors.ts";
+import type { Task, Unsaved } from "../../../../protocol/task.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
+import { useAction } from "../../lib/action.ts";
+import { navigate } from "../../lib/router.ts";
+import { Callout } from "../../ui/callout.tsx";
+import { ChoiceGroup } from "../../ui/choice.tsx";
+import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { Sheet } from "../../ui/sheet.tsx";
+import { NameList } from "./task-status.tsx";
+
+const KINDS: [keyof Unsaved, string][] = [
+  ["edited", "Edited files"],
+  ["untracked", "New files"],
+  ["commits", "Unmerged commits"],
+];
+const DISCARD = { value: "discard", label: "Discard this work", detail: "It cannot be brought back." };
+
+/** Work that exists nowhere else is listed, and goes only after a tick of its own. */
+export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose: () => void }): ReactNode {
+  const { api } = useConnection();
+  const { data: unsaved, error, refetch } = useApiQuery(["unsaved", taskId], () => api.tasks.unsaved(taskId), PRESENT);
+  const [discard, setDiscard] = useState(false);
+  const action = useAction();
+  const kinds = KINDS.filter(([kind]) => unsaved?.[kind].length);
+  const [wasRefused, setRefused] = useState(false);
+  // Also when the work cannot be listed, or git knows of more than the list has.
+  const needsDiscard = kinds.length > 0 || wasRefused || (!unsaved && error !== null);
+
+  async function remove(): Promise<void> {
+    try {
+      await api.tasks.remove(taskId, { discard });
+      navigate("/tasks", { replace: true });
+    } catch (refusal) {
+      // The worker may have done more since the list was made.
+      void refetch();
+      if (refusal instanceof CodeTapError && refusal.code !== "offline") setRefused(true);
+      throw refusal;
+    }
+  }
+
+  return (
+    <Sheet title="Remove the task" cancels onClose={onClose}>
+      <p className="launcher-note">This ends its agent, and deletes its worktree and branch. Its conversation stays.</p>
+      {!unsaved &&
+        (error ? (
+          <LoadFailed title="Its work could not be looked at" error={error} retry={refetch} />
+        ) : (
+          <Loading label="Looking for unsaved work…" />
+        ))}
+      <Callout tone="warning">
+        {kinds.length > 0 ? "This work exists only in the task. Land it to keep it." : undefined}
+      </Callout>
+      {kinds.map(([kind, title]) => (
+        <section key={kind} aria-label={title}>
+          <h3 className="section-title">{title}</h3>
+          <NameList names={unsaved?.[kind] ?? []} />
+        </section>
+      ))}
+      {needsDiscard && (
+        <ChoiceGroup
+          legend="To remove it all the same"
+          multiple
+          choices={[DISCARD]}
+          chosen={discard ? [DISCARD.value] : []}
+          onChoose={() => setDiscard(!discard)}
+        />
+      )}
+      <Callout>{action.error}</Callout>
+      {(unsaved !== undefined || needsDiscard) && (
+        <button
+          type="button"
+          className="button danger"
+          disabled={action.running || (needsDiscard && !discard)}
+          onClick={() => action.run(remove)}
+        >
+          {needsDiscard ? "Discard and remove" : "Remove"}
+        </button>
+      )}
+    </Sheet>
+  );
+}

@@ -1,0 +1,99 @@
+import "./task-row.css";
+import type { ReactNode } from "react";
+import type { Task } from "../../../../protocol/task.ts";
+import { useLink, useOffline } from "../../connection/hooks.ts";
+import { joinFacts } from "../../lib/format.ts";
+import { taskPath } from "../../lib/routes.ts";
+import { On, useMachineLabel } from "../../machines/each.tsx";
+import type { From } from "../../machines/each.tsx";
+import { AgentMark } from "../../ui/agent-mark.tsx";
+import { DiffStat } from "../../ui/code.tsx";
+import { Spinner } from "../../ui/placeholder.tsx";
+import { RouteLink } from "../../ui/route-link.tsx";
+import { Age, Elapsed } from "../../ui/time.tsx";
+import { describeChecks, STATE_WORDS } from "./task-groups.ts";
+
+const UNATTENDED = <span className="task-label task-unattended">Unattended</span>;
+
+/** Nothing, while it has no tasks. */
+export function TaskGroup(props: { title: string; tasks: From<Task>[]; className?: string }): ReactNode {
+  const { title, tasks, className } = props;
+  if (tasks.length === 0) return null;
+  return (
+    <section className={className} aria-label={title}>
+      <h2 className="section-title">
+        {title} · {tasks.length}
+      </h2>
+      <ul className="rows">
+        {tasks.map(({ connection, value: task }) => (
+          <On key={connection.machine + task.taskId} connection={connection}>
+            <TaskRow task={task} />
+          </On>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function TaskRow({ task }: { task: Task }): ReactNode {
+  const machine = useMachineLabel();
+  const offline = useOffline();
+  const checks = describeChecks(task);
+  const why = task.obstacle?.text ?? task.reason;
+  return (
+    <li data-offline={offline || undefined}>
+      <RouteLink className="row session-row" to={taskPath(task.taskId)}>
+        <AgentMark adapter={task.adapter} />
+        <span className="row-text">
+          <span className="session-line">
+            <span className="session-title clip">{task.title}</span>
+            <span className="row-detail">
+              <Age at={task.since} />
+            </span>
+          </span>
+          <span className="session-line row-detail">
+            <span className="clip">{joinFacts(machine, task.project.name, task.branch)}</span>
+            <TaskStateTag task={task} />
+          </span>
+          <span className="task-facts row-detail">
+            <TaskLabels task={task} />
+            {checks && <span>Checks: {checks}</span>}
+            {task.changed && <DiffStat tool={task.changed} />}
+          </span>
+          {why && <span className="row-detail clip">{why.replaceAll("`", "")}</span>}
+          <TaskStep task={task} />
+        </span>
+      </RouteLink>
+    </li>
+  );
+}
+
+export function TaskStateTag({ task: { state, landing } }: { task: Task }): ReactNode {
+  return <span className={`session-tag task-${state}`}>{landing ? "Landing" : STATE_WORDS[state]}</span>;
+}
+
+export function TaskLabels({ task }: { task: Task }): ReactNode {
+  return (
+    <>
+      {task.unattended && UNATTENDED}
+      {task.kind === "scout" && <span className="task-label">Scout</span>}
+    </>
+  );
+}
+
+/** For a worker's session, wherever that shows without its task. */
+export function UnattendedLabel({ sessionId }: { sessionId: string }): ReactNode {
+  return useLink((view) => view.tasks.some((task) => task.sessionId === sessionId && task.unattended)) && UNATTENDED;
+}
+
+/** With its time, so that a long quiet command is seen to be one. */
+export function TaskStep({ task: { step } }: { task: Task }): ReactNode {
+  if (!step) return null;
+  return (
+    <span className="session-step task-step">
+      <Spinner />
+      <span className="clip">{step.text}</span>
+      {step.since !== undefined && <Elapsed since={step.since} />}
+    </span>
+  );
+}

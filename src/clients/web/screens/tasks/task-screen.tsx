@@ -1,0 +1,144 @@
+import "../changes/changes.css";
+import "./tasks.css";
+import { useState } from "react";
+import type { ReactNode } from "react";
+import { specPath } from "../../../../protocol/spec-text.ts";
+import type { Task } from "../../../../protocol/task.ts";
+import { useAdapter } from "../../connection/adapters.tsx";
+import { useLink } from "../../connection/hooks.ts";
+import { useApiQuery } from "../../connection/queries.ts";
+import { joinFacts } from "../../lib/format.ts";
+import { navigate } from "../../lib/router.ts";
+import { chatPath } from "../../lib/routes.ts";
+import { RequestCard } from "../../requests/request-card.tsx";
+import { ReviewMark } from "../../reviews/review-mark.tsx";
+import { useReviews } from "../../reviews/use-reviews.ts";
+import { Callout } from "../../ui/callout.tsx";
+import { CriteriaList } from "../../ui/criteria.tsx";
+import { Markdown } from "../../ui/markdown.tsx";
+import { Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { RouteLink } from "../../ui/route-link.tsx";
+import { BarButton, TopBar } from "../../ui/top-bar.tsx";
+import type { Picked } from "../changes/line-view.tsx";
+import { QuoteBar } from "../changes/quote-bar.tsx";
+import { TaskActions, TaskSheets } from "./task-actions.tsx";
+import type { TaskSheet } from "./task-actions.tsx";
+import { TaskChanges } from "./task-changes.tsx";
+import { TaskStatus } from "./task-status.tsx";
+
+export function TaskScreen({ taskId }: { taskId: string }): ReactNode {
+  const task = useLink((view) => view.tasks.find((one) => one.taskId === taskId));
+  const isConnecting = useLink((view) => view.status === "connecting");
+  if (task) return <OpenTask task={task} />;
+  const board = (
+    <RouteLink className="button" to="/tasks" replace>
+      See all tasks
+    </RouteLink>
+  );
+  return (
+    <>
+      <TopBar title="Task" parent="/tasks" />
+      {isConnecting ? (
+        <Loading label="Opening the task…" />
+      ) : (
+        <Placeholder title="No such task" action={board}>
+          It may have been removed. Its conversation is still among your sessions.
+        </Placeholder>
+      )}
+    </>
+  );
+}
+
+function OpenTask({ task }: { task: Task }): ReactNode {
+  const { taskId, sessionId, state, worktree } = task;
+  const agentName = useAdapter(task.adapter)?.displayName;
+  const { data: detail, error } = useApiQuery(["task", taskId], (api) => api.tasks.get(taskId));
+  const reviews = useReviews(sessionId);
+  const [request, ...behind] = useLink((view) => view.requests).filter((one) => one.sessionId === sessionId);
+  const [picked, setPicked] = useState<Picked>();
+  const [sheet, setSheet] = useState<TaskSheet>();
+  const reply = (title: string): ReactNode =>
+    detail?.report && (
+      <Part title={title}>
+        <div className="task-text">
+          <Markdown text={detail.report} />
+        </div>
+      </Part>
+    );
+
+  return (
+    <>
+      <TopBar title={task.title} subtitle={joinFacts(agentName, task.project.name, task.branch)} parent="/tasks">
+        <BarButton icon="chat" label="Chat" onClick={() => navigate(chatPath(sessionId))} />
+        <BarButton icon="more" label="More" onClick={() => setSheet("menu")} />
+      </TopBar>
+      <div className="scroller task-page" tabIndex={0}>
+        <TaskStatus task={task} />
+        <Callout>{error?.message}</Callout>
+        {detail?.announcement && (
+          <p className="launcher-note verbatim" role="note">
+            {detail.announcement}
+          </p>
+        )}
+        {detail?.setUp?.result && detail.setUp.result.outcome !== "passed" && (
+          <Part title="Set-up">
+            <CriteriaList criteria={[detail.setUp]} />
+          </Part>
+        )}
+        {detail && detail.criteria.length > 0 && (
+          <Part title="Criteria">
+            <CriteriaList criteria={detail.criteria} running={state === "checking"} />
+          </Part>
+        )}
+        {task.kind === "scout" && reply("Report")}
+        {reviews.length > 0 && (
+          <Part title="Reviews">
+            {reviews.map((review) => (
+              <ReviewMark key={review.sessionId} review={review} />
+            ))}
+          </Part>
+        )}
+        {(task.kind === "ship" || Boolean(task.changed?.files)) && (
+          <Part title={`Changes against ${task.base}`}>
+            <TaskChanges task={task} picked={picked} onPick={setPicked} />
+          </Part>
+        )}
+        {task.kind === "ship" && reply("The worker's last reply")}
+        {detail && (
+          <Part title="Brief">
+            {detail.brief && <p className="task-text verbatim">{detail.brief}</p>}
+            {task.specId && (
+              <RouteLink className="button quiet" to={specPath(task.project.path, task.specId)}>
+                Open the spec {task.specId}
+              </RouteLink>
+            )}
+          </Part>
+        )}
+      </div>
+      {request ? (
+        <div className="task-dock">
+          <RequestCard key={request.id} request={request} behind={behind.length} />
+        </div>
+      ) : picked ? (
+        <QuoteBar
+          session={{ sessionId, cwd: worktree }}
+          root={worktree}
+          picked={picked}
+          onCancel={() => setPicked(undefined)}
+        />
+      ) : (
+        <TaskActions task={task} onOpen={setSheet} />
+      )}
+      <TaskSheets task={task} sheet={sheet} onOpen={setSheet} />
+    </>
+  );
+}
+
+function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section className="task-part" aria-label={title}>
+      <h2 className="section-title clip">{title}</h2>
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,78 @@
+import type { ReactNode } from "react";
+import type { Landed, Task } from "../../../../protocol/task.ts";
+import { revealControls } from "../../../../protocol/text.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { useAction } from "../../lib/action.ts";
+import { Callout } from "../../ui/callout.tsx";
+import { Sentence } from "../../ui/sentence.tsx";
+import { describeChecks } from "./task-groups.ts";
+import { TaskLabels, TaskStateTag, TaskStep } from "./task-row.tsx";
+
+const FILES_SHOWN = 12;
+
+/** Where a task stands, why, and what kept it from landing. */
+export function TaskStatus({ task }: { task: Task }): ReactNode {
+  const { api } = useConnection();
+  const action = useAction();
+  const { reason, returns, obstacle, landed } = task;
+  const checks = describeChecks(task);
+  return (
+    <section className="task-text task-status" aria-label="State">
+      <p className="task-facts" role="status">
+        <TaskStateTag task={task} />
+        <TaskLabels task={task} />
+        {checks && <span className="row-detail">Checks: {checks}</span>}
+      </p>
+      <TaskStep task={task} />
+      {reason && (
+        <p className="verbatim">
+          <Sentence text={reason} />
+        </p>
+      )}
+      {returns > 0 && (
+        <p className="row-detail">
+          Failed checks went back to the worker {returns === 1 ? "once" : `${returns} times`}.
+        </p>
+      )}
+      {landed && <LandedNote landed={landed} base={task.base} />}
+      <Callout tone="warning">{obstacle?.text}</Callout>
+      {obstacle && <NameList names={obstacle.files} />}
+      <Callout>{action.error}</Callout>
+      {obstacle?.kind === "conflict" && (
+        <button
+          type="button"
+          className="button"
+          disabled={action.running}
+          onClick={() => action.run(() => api.tasks.resolve(task.taskId))}
+        >
+          Hand the conflict to the worker
+        </button>
+      )}
+    </section>
+  );
+}
+
+function LandedNote({ landed: { how, url }, base }: { landed: Landed; base: string }): ReactNode {
+  if (how === "merge") return <p className="verbatim">Merged into {base}.</p>;
+  if (!url || !/^https?:\/\//.test(url)) return <p className="verbatim">A pull request for {base} is open.</p>;
+  return (
+    <a className="button" href={url} target="_blank" rel="noreferrer">
+      Open the pull request
+    </a>
+  );
+}
+
+/** Files or commits, of which there may be thousands. */
+export function NameList({ names }: { names: string[] }): ReactNode {
+  if (names.length === 0) return null;
+  return (
+    <ul className="task-names">
+      {names.slice(0, FILES_SHOWN).map((name) => (
+        <li key={name} className="verbatim">
+          <code>{revealControls(name)}</code>
+        </li>
+      ))}
+      {names.length > FILES_SHOWN && <li className="row-detail">and {names.length - FILES_SHOWN} more</li>}
+    </ul>
+  );
+}

@@ -1,0 +1,95 @@
+import { useMemo, useRef, useState } from "react";
+import type { ReactNode } from "react";
+import { messageOf } from "../../../../protocol/errors.ts";
+import { useConnection, useLink } from "../../connection/hooks.ts";
+import { Callout } from "../../ui/callout.tsx";
+import { Form, keepFocus, LITERAL_INPUT } from "../../ui/form.tsx";
+import { keyQueue } from "./key-queue.ts";
+
+const CTRL = "Ctrl";
+const MAX_TEXT = 10_000;
+
+const KEYS: { key: string; label: string; name?: string }[] = [
+  { key: "Escape", label: "Esc" },
+  { key: "Tab", label: "Tab" },
+  { key: "Up", label: "↑", name: "Up" },
+  { key: "BTab", label: "⇧ Tab", name: "Shift+Tab" },
+  { key: "BSpace", label: "Delete" },
+  { key: CTRL, label: "Ctrl" },
+  { key: "Left", label: "←", name: "Left" },
+  { key: "Down", label: "↓", name: "Down" },
+  { key: "Right", label: "→", name: "Right" },
+  { key: "Enter", label: "Enter" },
+];
+
+export function KeyBar({ sessionId }: { sessionId: string }): ReactNode {
+  const { api } = useConnection();
+  // Offline, the screen above is old, and a key would be pressed blind.
+  const online = useLink((view) => view.status === "online");
+  const enqueue = useMemo(() => keyQueue((body) => api.pressKeys(sessionId, body)), [api, sessionId]);
+  const input = useRef<HTMLInputElement>(null);
+  const [text, setText] = useState("");
+  const [control, setControl] = useState(false);
+  const [error, setError] = useState<string>();
+
+  /** Types what is in the box first, so that keys keep the order the user gave them. */
+  function send(keys: string[]): void {
+    if (!online) return;
+    setControl(false);
+    setError(undefined);
+    setText("");
+    enqueue({ text: text || undefined, keys }).catch((cause: unknown) => {
+      setError(messageOf(cause));
+      setText((since) => text + since);
+    });
+  }
+
+  function press(key: string): void {
+    if (key !== CTRL) return send([key]);
+    setControl(!control);
+    input.current?.focus();
+  }
+
+  function change(value: string): void {
+    const letter = value.slice(text.length).toLowerCase();
+    if (control && value.startsWith(text) && /^[a-z]$/.test(letter)) send([`C-${letter}`]);
+    else setText(value);
+  }
+
+  return (
+    <div className="key-bar">
+      <Callout>{error}</Callout>
+      <div className="key-grid" role="group" aria-label="Keys">
+        {KEYS.map(({ key, label, name }) => (
+          <button
+            key={key}
+            type="button"
+            className="button"
+            aria-label={name}
+            aria-pressed={key === CTRL ? control : undefined}
+            disabled={!online}
+            onMouseDown={keepFocus}
+            onClick={() => press(key)}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+      <Form className="key-text" onSubmit={() => text && send([])}>
+        <input
+          {...LITERAL_INPUT}
+          ref={input}
+          className="field"
+          aria-label="Text to type"
+          placeholder={control ? "Ctrl + a letter" : "Text to type"}
+          maxLength={MAX_TEXT}
+          value={text}
+          onChange={(event) => change(event.target.value)}
+        />
+        <button type="submit" className="button primary" disabled={!online || text === ""} onMouseDown={keepFocus}>
+          Type
+        </button>
+      </Form>
+    </div>
+  );
+}

@@ -1,0 +1,84 @@
+// Which agent a launch gets, and in which environment. Sessions, runs and tasks all ask here.
+import { locate } from "../../platform/git.ts";
+import type { Env } from "../../platform/home.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { Environment } from "../environment/environment.ts";
+import { mergePaths } from "../environment/passed-on.ts";
+import type { Asking } from "../environment/providers.ts";
+import type { Parts } from "../parts.ts";
+import type { ProviderPin, SessionRecord } from "../store/sessions.ts";
+import type { FoundAgent } from "./agents.ts";
+
+export interface AgentToLaunch extends Environment {
+  found: FoundAgent;
+}
+
+export interface NewLaunch {
+  cwd: string;
+  /** The environment of the user's shell or script, if one asks. */
+  caller?: Env;
+  /** The session that starts this one, or whose work it is about. */
+  relative?: SessionRecord;
+}
+
+export interface LaunchAgain extends Asking {
+  /** The environment of the user's shell or script, if one asks. */
+  caller?: Env;
+  /** The environment that its last process had, if that is known. */
+  before?: Env;
+}
+
+/** For a new session. Under the same agent and in the same project, it has its relative's provider and account. */
+export async function findAgent(
+  parts: Parts,
+  id: string | undefined,
+  { cwd, caller, relative }: NewLaunch,
+): Promise<AgentToLaunch & { provider: ProviderPin }> {
+  const { providers } = parts;
+  const environment =
+    relative && caller ? fromCaller(parts, relative, caller) : parts.environments.forLaunch(cwd, caller);
+  const agent = await findIn(parts, id, await environment, caller !== undefined);
+  const { adapter } = agent.found;
+  const isKin = relative?.adapter === adapter.id && relative.project === locate(cwd).project.path;
+  const provider = isKin && relative.provider?.isOwn ? relative.provider : undefined;
+  if (!relative || !provider)
+    return { ...agent, provider: await providers.pin(adapter, { env: agent.env, isOwn: caller !== undefined }) };
+  if (caller) await providers.pin(adapter, { env: agent.env, isOwn: true });
+  const env = await providers.restore(adapter, provider, agent.env);
+  if (env) return { ...agent, env, provider };
+  throw new CodeTapError(
+    "needs_consent",
+    `That would use another provider or account than session ${relative.id.slice(0, 8)} does, whose key CodeTap no longer has. Close that session, and resume it from a shell that has its key.`,
+  );
+}
+
+/** For a session that goes on. It throws `OtherProvider`, and asks the user, before its conversation goes elsewhere. */
+export async function findAgentAgain(
+  parts: Parts,
+  record: SessionRecord,
+  { caller, before, ...asking }: LaunchAgain,
+): Promise<AgentToLaunch> {
+  const environment = caller ? fromCaller(parts, record, caller) : parts.environments.forLaunch(record.cwd, before);
+  const agent = await findIn(parts, record.adapter, await environment, (caller ?? before) !== undefined);
+  const offer = { env: agent.env, isOwn: caller !== undefined };
+  return { ...agent, env: await parts.providers.keep(agent.found.adapter, record, offer, asking) };
+}
+
+/** A session can be named from any shell, also one that is in another project and has that project's secrets. */
+function fromCaller(parts: Parts, { cwd, project }: SessionRecord, caller: Env): Promise<Environment> {
+  const place = locate(caller.PWD ?? "");
+  const isElsewhere = place.branch !== null && place.project.path !== project && place.project.path !== caller.HOME;
+  return isElsewhere ? parts.environments.fromElsewhere(cwd, caller) : parts.environments.forLaunch(cwd, caller);
+}
+
+async function findIn(
+  { environments, agents }: Parts,
+  id: string | undefined,
+  { env, problem }: Environment,
+  isCallers: boolean,
+): Promise<AgentToLaunch> {
+  // A login shell can take longer than a scripted turn, so it is asked only when the caller's PATH is not enough.
+  const isEnough = !isCallers || agents.hasFirstChoice(id, env);
+  const PATH = isEnough ? (env.PATH ?? "") : mergePaths(env.PATH, (await environments.recent()).PATH);
+  return { found: await agents.find(id, { ...env, PATH }), env, problem };
+}

@@ -1,0 +1,50 @@
+// All that a feature may import from the core. The linter checks it.
+import type { Core } from "./core.ts";
+import type { Lifecycle } from "./sessions/lifecycle.ts";
+import type { LiveView } from "./sessions/live-session.ts";
+
+/**
+ * The one interface between a feature and the core. Each call is whole by itself: a message that is enqueued is stored,
+ * announced and sent when its time comes, and a hold that is released lets the queue go on.
+ */
+export interface CoreApi extends Pick<
+  Core,
+  "home" | "config" | "log" | "clock" | "db" | "hub" | "agents" | "environments" | "records"
+> {
+  locks: Pick<Core["locks"], "withLock">;
+  creation: Pick<Core["creation"], "plan" | "planAgain" | "create" | "countAlso" | "modeUnder" | "environmentFor">;
+  sessions: Pick<Core["sessions"], "start" | "resume" | "send" | "close" | "closeIdle" | "prepareRestart">;
+  lifecycle: Pick<Lifecycle, "launch" | "afterEnd" | "driveRunsWith" | "isLaunched"> & {
+    get(sessionId: string): LiveView | undefined;
+    all(): LiveView[];
+    retake(sessionId: string): Promise<LiveView | undefined>;
+  };
+  controls: Pick<Core["controls"], "interrupt">;
+  queue: Pick<Core["queue"], "enqueue" | "cancel" | "cancelIfWaiting" | "hold" | "release" | "heldBy">;
+  outbox: Pick<Core["outbox"], "find" | "unsettled" | "hasPending">;
+  turns: Pick<Core["turns"], "textsOf">;
+  outcomes: Pick<Core["outcomes"], "now" | "itemsOf">;
+  inbox: Pick<Core["inbox"], "list" | "sessionOf" | "raise">;
+  catalog: Pick<Core["catalog"], "session" | "list" | "items" | "isLive">;
+  toolbox: Pick<Core["toolbox"], "lend">;
+  providers: Pick<Core["providers"], "withdraw">;
+}
+
+export type { FoundAgent } from "./agents/agents.ts";
+export { callingAgent, UNFOLLOWED } from "./tools/calling-agent.ts";
+export type { ListQuery } from "./sessions/catalog.ts";
+export type { Planned } from "./sessions/creation.ts";
+export { tooMany } from "./sessions/creation.ts";
+export { homeVariablesOf, inHomeOf } from "./environment/home-variables.ts";
+export { outputPaths } from "./hosts/process.ts";
+export { isThere, KeptCopy } from "./sessions/kept-copy.ts";
+export { modeToKeep } from "./sessions/launch-policy.ts";
+export type { LiveView, RunContext } from "./sessions/live-session.ts";
+export { readMessage } from "./queue/message-text.ts";
+export { normalSettings, settingsFor, staysReadOnly } from "./sessions/modes.ts";
+export { OtherProvider } from "./environment/providers.ts";
+export { asFirstPrompt, firstPromptIn, missingOf, savedSession } from "./sessions/records.ts";
+export type { Caller } from "./tools/toolbox.ts";
+export type { MessageRecord } from "./store/messages.ts";
+export { NO_LABELS, SessionTable } from "./store/sessions.ts";
+export type { FoundConversation, SessionRecord, StoredLabels } from "./store/sessions.ts";

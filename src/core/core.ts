@@ -1,0 +1,105 @@
+import { Locks } from "../platform/async.ts";
+import { Backlog } from "../platform/disk.ts";
+import { Guests } from "./by-hand/guests.ts";
+import { Providers } from "./environment/providers.ts";
+import { Hub } from "./hub.ts";
+import type { Parts } from "./parts.ts";
+import { Outbox } from "./queue/outbox.ts";
+import { Queue } from "./queue/queue.ts";
+import { Inbox } from "./requests/inbox.ts";
+import { Catalog } from "./sessions/catalog.ts";
+import { Controls } from "./sessions/controls.ts";
+import { Creation } from "./sessions/creation.ts";
+import { restoreRows } from "./sessions/launch-files.ts";
+import { Lifecycle } from "./sessions/lifecycle.ts";
+import { Records } from "./sessions/records.ts";
+import { Sessions } from "./sessions/sessions.ts";
+import { openStore } from "./store/store.ts";
+import { Toolbox } from "./tools/toolbox.ts";
+import { Outcomes } from "./turns/outcomes.ts";
+import { Turns } from "./turns/turns.ts";
+
+const REQUEST_MEMORY_MS = 30 * 24 * 3600_000;
+/** For so long, a sender that tries again with the same id changes nothing. */
+const MESSAGE_MEMORY_MS = 7 * 24 * 3600_000;
+
+/** All that ties the core to a machine. The agents, the hosts and the clock of a test may be scripted. */
+export type Surroundings = Pick<
+  Parts,
+  "home" | "config" | "log" | "clock" | "db" | "hosts" | "curl" | "agents" | "environments"
+>;
+
+/** The whole core, for the daemon that puts it together and serves it. Features get the narrower `CoreApi`. */
+export interface Core extends Parts {
+  lifecycle: Lifecycle;
+  creation: Creation;
+  sessions: Sessions;
+  controls: Controls;
+  catalog: Catalog;
+  outcomes: Outcomes;
+  guests: Guests;
+  /** Finds the agents that an earlier daemon left. Make the features first, so that their holds are in place. */
+  recover(): Promise<void>;
+  /** Forgets old requests and delivered messages. */
+  prune(): void;
+  /** Lets go of every agent, which goes on running. */
+  release(): Promise<void>;
+}
+
+export function createCore(surroundings: Surroundings): Core {
+  const parts = createParts(surroundings);
+  const { store, clock } = parts;
+  restoreRows(parts);
+  const lifecycle = new Lifecycle(parts);
+  const creation = new Creation(parts, lifecycle);
+  const sessions = new Sessions(parts, lifecycle, creation);
+  const catalog = new Catalog(parts, lifecycle);
+  const guests = new Guests(parts, lifecycle, creation);
+  return {
+    ...parts,
+    lifecycle,
+    creation,
+    sessions,
+    controls: new Controls(parts, lifecycle, sessions),
+    catalog,
+    outcomes: new Outcomes(parts, lifecycle, catalog),
+    guests,
+    async recover() {
+      await lifecycle.recover();
+      guests.listen();
+      await sessions.askAgain();
+    },
+    prune() {
+      store.requests.forgetBefore(clock.now() - REQUEST_MEMORY_MS);
+      store.messages.prune(clock.now() - MESSAGE_MEMORY_MS);
+    },
+    async release() {
+      guests.release();
+      await lifecycle.release();
+    },
+  };
+}
+
+function createParts(surroundings: Surroundings): Parts {
+  const { db, clock, agents } = surroundings;
+  const store = openStore(db);
+  const hub = new Hub(db);
+  const records = new Records(store, agents, hub);
+  const inbox = new Inbox(store.requests, hub, clock);
+  const outbox = new Outbox({ db, store, hub });
+  const queue = new Queue({ db, store, clock, outbox });
+  return {
+    ...surroundings,
+    store,
+    backlog: new Backlog(clock),
+    locks: new Locks(),
+    hub,
+    records,
+    outbox,
+    queue,
+    turns: new Turns({ db, store, hub, queue }),
+    inbox,
+    providers: new Providers(surroundings.home, records, inbox, hub),
+    toolbox: new Toolbox(),
+  };
+}

@@ -1,0 +1,121 @@
+import fs from "node:fs";
+import type { PageOptions } from "../../agents/conversation/page.ts";
+import { isFolder } from "../../platform/files.ts";
+import { mayBeFolder } from "../../platform/folders.ts";
+import { locate } from "../../platform/git.ts";
+import { expandTilde } from "../../platform/home.ts";
+import { awaitsConsent } from "../../platform/privacy.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { Snapshot } from "../../protocol/events.ts";
+import type { Timeline } from "../../protocol/item.ts";
+import type { RecentProject } from "../../protocol/machine.ts";
+import type { Session, SessionPage } from "../../protocol/session.ts";
+import type { Parts } from "../parts.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import type { Lifecycle } from "./lifecycle.ts";
+import { savedSession } from "./records.ts";
+
+const RECENT_PROJECTS = 20;
+
+export interface ListQuery {
+  adapter?: string;
+  cwd?: string;
+  q?: string;
+  pinned?: boolean;
+  archived?: boolean;
+  limit: number;
+  cursor?: string;
+}
+
+/** Everything that only reads: sessions live and saved, their items, and their projects. */
+export class Catalog {
+  readonly #parts: Parts;
+  readonly #lifecycle: Lifecycle;
+
+  constructor(parts: Parts, lifecycle: Lifecycle) {
+    this.#parts = parts;
+    this.#lifecycle = lifecycle;
+  }
+
+  session(id: string, prefix = false): Session {
+    return this.#describe(this.#parts.records.get(id, prefix));
+  }
+
+  /** Newest first; with `cwd`, of that folder's project. */
+  active(cwd?: string): Session[] {
+    const project = cwd && projectOf(cwd);
+    const live = this.#lifecycle.all().filter(({ record }) => !project || record.project === project);
+    return live.map((session) => session.describe()).toSorted((a, b) => b.lastModified - a.lastModified);
+  }
+
+  /** With `q`, `conversationIds` are those whose text has it. Archived sessions show only there, unless asked for. */
+  list(query: ListQuery, conversationIds: string[] = []): Omit<SessionPage, "indexing"> {
+    const { adapter, cwd, pinned, limit, cursor } = query;
+    const text = query.q?.trim();
+    const { table } = this.#parts.records;
+    const filter = {
+      adapter: adapter && this.#parts.agents.adapter(adapter).id,
+      project: cwd && projectOf(cwd),
+      pinned,
+      archived: query.archived ?? (text ? undefined : false),
+      search: text ? { conversationIds, text } : undefined,
+    };
+    const records = table.page(filter, limit + 1, cursor ? readCursor(cursor) : undefined);
+    const last = records.length > limit ? records[limit - 1] : undefined;
+    const sessions = records.slice(0, limit).map((record) => this.#describe(record));
+    return {
+      sessions,
+      total: table.count(filter),
+      cursor: last ? `${last.modifiedAt}_${last.id}` : null,
+    };
+  }
+
+  /** For a live session this takes no time, so that a caller can read it and subscribe in one step. */
+  items(id: string, query: Pick<PageOptions, "limit" | "before" | "after" | "around">): Timeline | Promise<Timeline> {
+    const record = this.#parts.records.get(id);
+    const live =
+      (query.before ?? query.after ?? query.around) === undefined ? this.#lifecycle.get(record.id) : undefined;
+    live?.catchUp();
+    const page = live?.timeline.page(query.limit);
+    // The live timeline holds only the end of a long conversation.
+    return page && (page.items.length >= query.limit || page.before === null)
+      ? page
+      : this.#parts.records.readItems(record, { ...query, isClosed: !this.isLive(record.id) });
+  }
+
+  isLive(sessionId: string): boolean {
+    return this.#lifecycle.get(sessionId) !== undefined;
+  }
+
+  /** Without `all`, the newest that a session can be started in. */
+  projects(all = false): RecentProject[] {
+    const projects = this.#parts.records.table.projects();
+    const recent = all ? projects : projects.filter(({ path }) => mayBeFolder(path)).slice(0, RECENT_PROJECTS);
+    return recent.map((project) => Object.assign(project, { name: locate(project.path).project.name }));
+  }
+
+  snapshot(): Pick<Snapshot, "sessions" | "requests" | "messages"> {
+    const messages = this.#parts.outbox.unsettled().map((message) => this.#parts.outbox.describe(message));
+    const requests = this.#parts.inbox.list();
+    const ids = new Set([
+      ...this.#lifecycle.all().map(({ record }) => record.id),
+      ...[...messages, ...requests].map(({ sessionId }) => sessionId),
+    ]);
+    return { sessions: [...ids].map((id) => this.session(id)), requests, messages };
+  }
+
+  #describe(record: SessionRecord): Session {
+    return this.#lifecycle.get(record.id)?.describe() ?? savedSession(record);
+  }
+}
+
+function projectOf(cwd: string): string {
+  const path = expandTilde(cwd);
+  return locate(!awaitsConsent(path) && isFolder(path) ? fs.realpathSync.native(path) : path).project.path;
+}
+
+function readCursor(cursor: string): Pick<SessionRecord, "modifiedAt" | "id"> {
+  const [, time, id] = /^(\d+)_(.+)$/.exec(cursor) ?? [];
+  if (!id) throw new CodeTapError("bad_request", "That cursor is not one of ours. Pass the one from the page before.");
+  return { modifiedAt: Number(time), id };
+}

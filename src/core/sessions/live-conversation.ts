@@ -1,0 +1,166 @@
+import type { Adapter } from "../../agents/adapter.ts";
+import type {
+  ConversationChange,
+  ConversationFacts,
+  FollowedConversation,
+  TurnEnd,
+} from "../../agents/conversation/format.ts";
+import { appendToJournal, historyOf, type JournalEntry, journalPath } from "../../agents/conversation/journal.ts";
+import { randomHex } from "../../platform/secrets.ts";
+import type { Item } from "../../protocol/item.ts";
+import type { Parts } from "../parts.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import { LiveTimeline } from "./live-timeline.ts";
+import { withoutEmpty } from "./modes.ts";
+import { firstPromptIn } from "./records.ts";
+
+const RECENT_ITEMS = 100;
+
+/** It may hear the same thing more than once. */
+export interface ConversationListener {
+  saw(item: Item): void;
+  ended(end: TurnEnd): void;
+  resumed(): void;
+  /** The session has left one conversation for another. */
+  moved(): void;
+  changed(): void;
+  isLive: (sessionId: string) => boolean;
+}
+
+/** Follows the conversation that a live session is in, and keeps its timeline and its record up with it. */
+export class LiveConversation {
+  readonly timeline: LiveTimeline;
+  readonly #parts: Parts;
+  readonly #adapter: Adapter;
+  readonly #record: SessionRecord;
+  readonly #listener: ConversationListener;
+  #id: string | null;
+  #file: FollowedConversation | undefined;
+  #isClosed = false;
+
+  constructor(parts: Parts, adapter: Adapter, record: SessionRecord, listener: ConversationListener) {
+    this.#parts = parts;
+    this.#adapter = adapter;
+    this.#record = record;
+    this.#listener = listener;
+    this.#id = record.conversationId;
+    this.timeline = new LiveTimeline((change) => parts.hub.publish({ ...change, sessionId: record.id }), parts.clock);
+  }
+
+  get id(): string | null {
+    return this.#id;
+  }
+
+  /** Read to its end. */
+  file(): FollowedConversation | undefined {
+    this.#file?.catchUp();
+    return this.#file;
+  }
+
+  open(): void {
+    this.#follow(
+      this.#id ? this.#pathOf(this.#id, this.#record.conversationPath) : this.#record.conversationPath,
+      false,
+    );
+  }
+
+  /** The agent says which conversation it is in. On a full disk this waits. */
+  set(id: string, path: string | undefined): void {
+    this.#parts.backlog.add(`conversation ${this.#record.id} ${id}`, () => this.#isClosed || this.#set(id, path));
+  }
+
+  /** For an agent that keeps no history. One that names no conversation gets an id of ours. */
+  write(entry: JournalEntry): void {
+    this.#parts.backlog.add(`journal ${randomHex(8)}`, () => {
+      const conversationId = this.#id ?? crypto.randomUUID();
+      if (!this.#id) this.#set(conversationId, undefined);
+      const path = journalPath(this.#parts.home.journal, this.#adapter.id, conversationId);
+      appendToJournal(path, { conversationId, cwd: this.#record.cwd }, entry);
+      this.file();
+    });
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#file?.close();
+    this.#file = undefined;
+  }
+
+  #set(id: string, given: string | undefined): void {
+    const [same, path] = [id === this.#id, this.#pathOf(id, given)];
+    if (same && (path ?? this.#record.conversationPath) === this.#record.conversationPath) return;
+    const isFirst = this.#id === null;
+    if (!same) {
+      this.file();
+      const { records, db } = this.#parts;
+      const moved = { ...this.#record };
+      db.transaction(() => {
+        db.afterCommit(() => Object.assign(this.#record, moved));
+        records.moveTo(moved, id, this.timeline.page().items, this.#listener.isLive);
+      });
+      if (!isFirst) this.#listener.moved();
+    }
+    this.#id = id;
+    this.#follow(path, same || isFirst);
+  }
+
+  #pathOf(id: string, given: string | undefined): string | undefined {
+    return this.#adapter.history ? given : journalPath(this.#parts.home.journal, this.#adapter.id, id);
+  }
+
+  #follow(path: string | undefined, sameConversation: boolean): void {
+    this.#file?.close();
+    this.#record.conversationPath = path;
+    this.#file = path
+      ? historyOf(this.#adapter).follow({ id: this.#id, path }, (change) => this.#changed(change))
+      : undefined;
+    this.timeline.show(this.#file, sameConversation, this.#parts.store.turns.cutReplies(this.#record.id));
+    this.#takeStock();
+    this.#listener.changed();
+  }
+
+  /** For what is in the conversation without having been reported as a change. */
+  #takeStock(): void {
+    if (!this.#file) return;
+    this.#learn(this.#file.facts);
+    this.#record.firstPrompt ??= firstPromptIn(this.#file.newestPage(RECENT_ITEMS).items);
+    replay(this.#file, this.#listener);
+  }
+
+  #changed(change: ConversationChange): void {
+    this.timeline.fileChanged(change);
+    if (change.type === "reset") this.#takeStock();
+    if (change.type === "facts") this.#learn(change.facts);
+    if (change.type === "turn-ended") this.#listener.ended(change.end);
+    if (change.type === "turn-resumed") this.#listener.resumed();
+    if (change.type === "updated" && change.item.kind === "assistant") this.#listener.saw(change.item);
+    if (change.type === "added") {
+      this.#record.modifiedAt = this.#parts.clock.now();
+      this.#record.firstPrompt ??= firstPromptIn([change.item]);
+      this.#listener.saw(change.item);
+    }
+    this.#listener.changed();
+  }
+
+  #learn({ title, model, usage = {} }: ConversationFacts): void {
+    const record = this.#record;
+    record.title = title ?? record.title;
+    // The running agent is the authority on its model; the file only knows the last one that was called.
+    record.current = withoutEmpty({ model, ...record.current });
+    record.usage = { ...record.usage, ...withoutEmpty(usage) };
+  }
+}
+
+/** Tells the newest items and ends of turns in the order they happened. */
+export function replay(
+  conversation: FollowedConversation,
+  listener: Pick<ConversationListener, "saw" | "ended">,
+): void {
+  const items = conversation.newestPage(RECENT_ITEMS).items.filter(({ at }) => at !== undefined);
+  const ends = [...conversation.turnEnds];
+  for (const item of items) {
+    for (let end = ends[0]; end && end.at < (item.at ?? 0); end = ends[0]) listener.ended(ends.shift() ?? end);
+    listener.saw(item);
+  }
+  for (const end of ends) listener.ended(end);
+}

@@ -1,0 +1,439 @@
+import type { Adapter, AgentEvent, AgentState, Driver, DriverContext, Launch } from "../../agents/adapter.ts";
+import { ifRoom } from "../../platform/disk.ts";
+import { locate, type Place } from "../../platform/git.ts";
+import type { Item } from "../../protocol/item.ts";
+import type { Exit, Session, SessionState } from "../../protocol/session.ts";
+import type { Hosted } from "../hosts/host.ts";
+import type { Parts } from "../parts.ts";
+import { Courier, IN_TURN } from "../queue/courier.ts";
+import { FAILURE } from "../queue/queue.ts";
+import type { LaunchRecord } from "../store/launches.ts";
+import type { SessionRecord } from "../store/sessions.ts";
+import { type TrackerListener, TurnTracker } from "../turns/turn-tracker.ts";
+import { copyRows, noteLaunch } from "./launch-files.ts";
+import { LiveConversation } from "./live-conversation.ts";
+import type { LiveTimeline } from "./live-timeline.ts";
+import { withoutEmpty } from "./modes.ts";
+import { savedSession } from "./records.ts";
+import { restartWarnings } from "./restart.ts";
+
+/** A running agent, as its host and its launch give it. */
+export interface Running {
+  adapter: Adapter;
+  launch: Launch;
+  stored: LaunchRecord;
+  hosted: Hosted;
+  drive(context: RunContext): Driver;
+  /** An earlier daemon launched it. */
+  isInherited: boolean;
+  /** Something that the user should hear once. */
+  announcement?: string;
+  /** Why its environment lacks something. */
+  problem?: string;
+}
+
+/** The driver of a headless run is CodeTap's own. It sees to the end of its process and of its session. */
+export interface RunContext extends DriverContext, Pick<Running, "adapter" | "announcement"> {
+  record: SessionRecord;
+  process: Pick<Hosted, "ended" | "hadEnded" | "stop">;
+  timeline: Pick<LiveTimeline, "page" | "drop">;
+  beginTurn(at: number, prompt?: string): void;
+  end(exit: Exit | undefined): Promise<void>;
+}
+
+export interface LiveListener {
+  /** The driver says that the session is over. */
+  ended(exit: Exit | undefined): Promise<void>;
+  isLive: (sessionId: string) => boolean;
+}
+
+/** What a feature sees of a live session. */
+export type LiveView = Pick<
+  LiveSession,
+  | "record"
+  | "adapter"
+  | "launchId"
+  | "pid"
+  | "state"
+  | "isInTurn"
+  | "isInBackground"
+  | "isAtRest"
+  | "isByHand"
+  | "isHeadless"
+  | "takesMessages"
+  | "desk"
+  | "describe"
+  | "recentItems"
+  | "restartWarnings"
+>;
+
+/** One session with a running agent: turns its driver's events into state, timeline, turns, requests and deliveries. */
+export class LiveSession {
+  readonly record: SessionRecord;
+  readonly running: Running;
+  readonly driver: Driver;
+  readonly tracker: TurnTracker;
+  readonly #parts: Parts;
+  readonly #listener: LiveListener;
+  readonly #courier: Courier;
+  readonly #conversation: LiveConversation;
+  #agent: AgentState = { activity: "starting", requests: [] };
+  #isHeldByFailure = false;
+  #place: Place;
+  #busySince: number | undefined;
+  #last = { session: "", record: "", obstacle: "" };
+  #copiedConversation: string | null | undefined;
+  #phase: "opening" | "open" | "released" = "opening";
+
+  constructor(parts: Parts, record: SessionRecord, running: Running, listener: LiveListener) {
+    this.#parts = parts;
+    this.record = record;
+    this.running = running;
+    this.#listener = listener;
+    this.#place = locate(record.cwd);
+    this.tracker = this.#createTracker();
+    this.#courier = this.#createCourier();
+    this.#conversation = new LiveConversation(parts, running.adapter, record, {
+      saw: (item) => {
+        if (item.kind === "user") this.#courier.confirm(item.text, item);
+        this.tracker.saw(item);
+      },
+      ended: (end) => this.tracker.ended(end),
+      resumed: () => this.tracker.resumed(),
+      moved: () => this.tracker.moved(),
+      changed: () => {
+        this.changed();
+        // The file often changes in the middle of a look at the screen, so the driver's turn comes just after.
+        queueMicrotask(() => this.refresh());
+      },
+      isLive: listener.isLive,
+    });
+    this.#conversation.open();
+    this.driver = running.drive(this.#createContext());
+    this.#readHolds();
+    this.#phase = "open";
+  }
+
+  get adapter(): Adapter {
+    return this.running.adapter;
+  }
+
+  get launchId(): string {
+    return this.running.stored.id;
+  }
+
+  get pid(): number {
+    return this.running.hosted.pid;
+  }
+
+  get isByHand(): boolean {
+    return this.running.stored.host === "byHand";
+  }
+
+  get isHeadless(): boolean {
+    return this.running.stored.headless === true;
+  }
+
+  get takesMessages(): boolean {
+    return this.driver.takesMessages;
+  }
+
+  /** Missing if it has no terminal of ours. */
+  get desk(): { isAttached: boolean; isMirrored: boolean; lastKeyAt(): Promise<number> } | undefined {
+    const { terminal } = this.running.hosted;
+    return (
+      terminal && {
+        isAttached: terminal.attached,
+        isMirrored: terminal.mirror.isWatched,
+        lastKeyAt: () => terminal.lastKeyAt(),
+      }
+    );
+  }
+
+  get timeline(): LiveTimeline {
+    return this.#conversation.timeline;
+  }
+
+  get state(): SessionState {
+    if (this.#isAsking || this.#asksAfterFailure) return "waiting";
+    return this.#agent.activity === "idle" && this.tracker.isBusy ? "busy" : this.#agent.activity;
+  }
+
+  /** The agent says so. Its turn is stored as running a little longer, until its end is known. */
+  get isInTurn(): boolean {
+    return this.#agent.activity === "busy" && !this.#agent.inBackground;
+  }
+
+  /** Its turn is over, and only work that it left in the background goes on. */
+  get isInBackground(): boolean {
+    return this.#agent.inBackground === true && !this.tracker.isBusy;
+  }
+
+  /** Nothing runs, no message is on its way in, and all that has happened is stored. */
+  get isAtRest(): boolean {
+    const { outbox, backlog, inbox } = this.#parts;
+    const { id } = this.record;
+    const isSending = (): boolean =>
+      (this.#courier.inHand ?? outbox.awaited(id)) !== undefined || inbox.isAnswering(id);
+    return this.#phase === "open" && this.state === "idle" && backlog.isEmpty && !isSending();
+  }
+
+  /** The screen may show a credential, so none of it may be stored. */
+  get showsSecret(): boolean {
+    return this.#agent.requests.some(({ secret }) => secret);
+  }
+
+  describe(): Session {
+    const { state } = this;
+    return {
+      ...savedSession(this.record, this.#place),
+      state,
+      pid: this.pid,
+      turnStarted: this.tracker.turn?.startedAt ?? this.#busySince,
+      trouble: this.#agent.trouble,
+      warning: this.running.problem,
+      step: state === "busy" ? this.#step() : undefined,
+      hasTerminal: this.running.hosted.terminal !== undefined,
+      takesMessages: this.takesMessages,
+      byHand: this.isByHand || undefined,
+      headless: this.isHeadless || undefined,
+    };
+  }
+
+  recentItems(limit: number): Item[] {
+    return this.timeline.page(limit).items;
+  }
+
+  /** What restarting the agent would cost now, as sentences for the user. */
+  restartWarnings(): Promise<string[]> {
+    return restartWarnings(this.driver, this.running.hosted.terminal);
+  }
+
+  /** Has the driver look again. A fault in one adapter must not reach the daemon. */
+  refresh(): void {
+    try {
+      if (this.#phase === "open") this.driver.refresh();
+    } catch (error) {
+      this.#parts.log.error({ err: error, sessionId: this.record.id }, "The driver failed to read the agent's state");
+    }
+  }
+
+  /** Reads the file to its end, for a caller that is about to show the timeline. */
+  catchUp(): void {
+    this.#conversation.file();
+  }
+
+  /** Stores and publishes whatever is new, then lets the next message go. */
+  changed(): void {
+    if (this.#phase !== "open") return;
+    const { inbox, records, hub, turns } = this.#parts;
+    const { record } = this;
+    const failure = this.#asksAfterFailure && record.lastTurn ? [turns.failureRequest(record.id, record.lastTurn)] : [];
+    inbox.raise(record.id, "agent", [...this.#agent.requests, ...failure], this.launchId);
+    const [session, last] = [this.describe(), this.#last];
+    const obstacle = `${this.#obstacle()} ${this.#agent.inBackground}`;
+    const now = (this.#last = { session: JSON.stringify(session), record: JSON.stringify(record), obstacle });
+    if (now.record !== last.record && !ifRoom(() => records.table.save(record))) now.record = "";
+    this.#renewCopy();
+    if (now.session !== last.session) hub.publish({ type: "session", session });
+    this.#makeRoom();
+    if (now.obstacle !== last.obstacle) this.#courier.pump();
+  }
+
+  /** Stops following the agent, whether or not it lives on. */
+  release(): void {
+    if (this.#phase === "released") return;
+    this.#phase = "released";
+    this.catchUp();
+    this.tracker.release();
+    this.#courier.stop();
+    this.driver.release();
+    this.#conversation.close();
+    ifRoom(() => this.#parts.records.table.save(this.record));
+  }
+
+  /** For an agent that another is about to replace. Until then the session shows as starting. */
+  retire(): void {
+    this.#agent = { activity: "starting", requests: [] };
+    this.#isHeldByFailure = false;
+    this.changed();
+    this.release();
+  }
+
+  get #isAsking(): boolean {
+    return this.#agent.requests.some(({ aside }) => !aside);
+  }
+
+  get #asksAfterFailure(): boolean {
+    return this.#isHeldByFailure && this.record.lastTurn !== undefined && !this.tracker.isBusy;
+  }
+
+  #createTracker(): TurnTracker {
+    const listener: TrackerListener = {
+      unsavedReply: (since) => this.timeline.unsavedReply(since),
+      catchUp: () => this.catchUp(),
+      changed: (cut) => {
+        if (cut) this.timeline.keep(cut);
+        this.#readHolds();
+        this.changed();
+      },
+    };
+    return new TurnTracker(this.#parts, this.record, listener, this.running.isInherited);
+  }
+
+  #createCourier(): Courier {
+    return new Courier(this.#parts, {
+      sessionId: this.record.id,
+      send: (message) => this.driver.send(message),
+      obstacle: () => this.#obstacle(),
+      isInBackground: () => this.isInBackground,
+      received: (message, isSaved) => {
+        this.tracker.received(message);
+        if (!isSaved && message.as === "text") this.timeline.addText(`message:${message.id}`, "user", message.text);
+        this.changed();
+      },
+      changed: () => {
+        this.#readHolds();
+        this.changed();
+      },
+    });
+  }
+
+  #createContext(): RunContext {
+    const { record } = this;
+    const { adapter, launch, stored, hosted, announcement } = this.running;
+    const context: RunContext = {
+      adapter,
+      launch,
+      announcement,
+      record,
+      pid: hosted.pid,
+      terminal: hosted.terminal,
+      process: hosted,
+      timeline: this.timeline,
+      memory: stored.memory,
+      conversationId: () => this.#conversation.id,
+      conversation: () => this.#conversation.file(),
+      remember: (memory) => {
+        context.memory = memory;
+        if (this.#phase !== "released") ifRoom(() => noteLaunch(this.#parts, { record, stored }, { memory }));
+      },
+      emit: (event) => this.#handle(event),
+      beginTurn: (at, prompt) => {
+        this.tracker.began(at, prompt);
+        // Only CodeTap can stop it.
+        this.tracker.expectEnd("stop");
+        if (prompt) this.timeline.addText(`prompt:${stored.id}`, "user", prompt);
+      },
+      end: (exit) => this.#listener.ended(exit),
+    };
+    return context;
+  }
+
+  #readHolds(): void {
+    this.#isHeldByFailure = this.#parts.queue.holdsOf(this.record.id).some(({ owner }) => owner === FAILURE);
+  }
+
+  /** A tiny desk can cut off the composer, which then looks like an unknown screen. */
+  #makeRoom(): void {
+    const isUnread = this.#agent.requests.some(({ options, secret }) => options.length === 0 && !secret);
+    const next = isUnread ? this.#parts.outbox.next(this.record.id) : undefined;
+    if (next) this.running.hosted.terminal?.size.borrowFor(next.id);
+  }
+
+  /** After a damaged database, an old copy would send the queue to a conversation that was left. */
+  #renewCopy(): void {
+    const { record, running } = this;
+    if (record.conversationId === this.#copiedConversation) return;
+    if (ifRoom(() => copyRows(this.#parts.home, { record, stored: running.stored })))
+      this.#copiedConversation = record.conversationId;
+  }
+
+  #handle(event: AgentEvent): void {
+    if (this.#phase === "released") return;
+    const { record, timeline } = this;
+    switch (event.type) {
+      case "state":
+        this.#setState(event);
+        break;
+      case "conversation":
+        this.#conversation.set(event.id, event.path);
+        break;
+      case "folder":
+        this.#place = locate(event.cwd);
+        record.movedFrom ??= record.cwd;
+        Object.assign(record, { cwd: event.cwd, project: this.#place.project.path });
+        break;
+      case "text":
+        // One more word changes nothing but its item.
+        if (timeline.isStreaming(event.id)) return timeline.addText(event.id, event.kind, event.delta);
+        timeline.addText(event.id, event.kind, event.delta);
+        break;
+      case "screen-text":
+        this.catchUp();
+        timeline.putScreenText(event.text);
+        break;
+      case "tool":
+        timeline.putTool(event.item);
+        break;
+      case "item":
+        this.#conversation.write({ item: { at: this.#parts.clock.now(), ...event.item } });
+        break;
+      case "receipt":
+        this.#courier.confirm(event.text);
+        break;
+      case "turn-ended":
+        this.catchUp();
+        if (this.adapter.history) this.tracker.ended(event.end);
+        else this.#conversation.write({ end: event.end });
+        break;
+      case "settings":
+        record.current = { ...record.current, ...withoutEmpty(event.settings) };
+        record.chosenModelShown ??= event.settings.model;
+        break;
+      case "usage":
+        record.usage = { ...record.usage, ...withoutEmpty(event.usage) };
+        break;
+      case "title":
+        record.title = event.title;
+        break;
+      case "ended":
+        return void this.#listener.ended({
+          code: event.failure ? null : 0,
+          reason: event.failure ?? event.choice ?? "It was quit at its terminal.",
+        });
+    }
+    this.changed();
+  }
+
+  #setState(state: AgentState): void {
+    const [was, wasInTurn] = [this.#agent.activity, this.isInTurn];
+    const isInTurn = state.activity === "busy" && !state.inBackground;
+    // The reply must be in the timeline before anyone hears that the turn is over.
+    if (wasInTurn && !isInTurn) this.catchUp();
+    this.#agent = state;
+    if (state.activity !== was) {
+      this.#place = locate(this.record.cwd);
+      this.#busySince = state.activity === "busy" ? this.#parts.clock.now() : undefined;
+    }
+    if (wasInTurn && !isInTurn) this.timeline.turnEnded();
+    if (isInTurn && !wasInTurn) {
+      this.record.hasTurns = true;
+      this.timeline.turnStarted();
+    }
+    this.tracker.setAgent(isInTurn || state.activity === "starting" ? "in turn" : this.#isAsking ? "asking" : "out");
+  }
+
+  #obstacle(): string | undefined {
+    if (this.#isAsking || this.#parts.inbox.isAnswering(this.record.id)) return "Waiting for a request to be answered";
+    if (this.#phase !== "open" || this.#agent.activity === "starting") return "Waiting for the agent to start";
+    return this.isInTurn || this.tracker.isBusy ? IN_TURN : undefined;
+  }
+
+  #step(): string {
+    const { items } = this.timeline.page(10);
+    const tool = items.findLast((item) => item.kind === "tool" && item.status === "running");
+    if (tool?.kind === "tool") return tool.summary || tool.name;
+    return items.at(-1)?.kind === "assistant" ? "Writing" : "Thinking";
+  }
+}

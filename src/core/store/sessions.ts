@@ -1,0 +1,314 @@
+import type { Env } from "../../platform/home.ts";
+import type { Database, Value } from "../../platform/sqlite/database.ts";
+import type { Exit, Settings, Usage } from "../../protocol/session.ts";
+import type { Turn } from "../../protocol/turn.ts";
+import { LAST_TURN } from "./turns.ts";
+
+export interface SessionRecord {
+  id: string;
+  adapter: string;
+  cwd: string;
+  project: string;
+  conversationId: string | null;
+  title: string | null;
+  firstPrompt: string | null;
+  modifiedAt: number;
+  labels: StoredLabels;
+  conversationPath?: string;
+  /** The agent has deleted its file, and `conversationPath` is CodeTap's copy. */
+  isOnlyCopy?: boolean;
+  /** The folder that its agent first left for a worktree. It goes on there if the worktree is removed. */
+  movedFrom?: string;
+  /** A turn ran in the conversation, so it must be resumed even if we cannot read its file. */
+  hasTurns?: boolean;
+  /** What the user chose, which a resume asks for again. */
+  chosen: Settings;
+  /** What the agent last reported. */
+  current: Settings;
+  /** What the agent calls the model that it was last given, which may not be the name that it takes. */
+  chosenModelShown?: string;
+  usage: Usage;
+  agentArgs: string[];
+  /** The user trusted the folder for this session. */
+  trust: boolean;
+  /** The agent's home variables at the first launch: a resume must look for the conversation there. */
+  homeVariables: Env;
+  /** Where its conversation has gone so far. Missing for one that CodeTap never saw running. */
+  provider?: ProviderPin;
+  /** The session whose agent started this one. */
+  parentId?: string;
+  /** It was closed for being idle, so it comes back as it was. */
+  closedIdle?: boolean;
+  /** A tool's reply has told it what its agent lacks. */
+  warned?: boolean;
+  /** The session whose work this one reviews. It makes every launch of this one read-only. */
+  reviewOf?: string;
+  /** The run that it was started for, and with which it closes. */
+  openedFor?: string;
+  exit?: Exit;
+  /** Read from the turns, and never stored here. */
+  lastTurn?: Turn;
+}
+
+export interface ProviderPin {
+  /** The variables that chose the provider and the account. */
+  variables: Record<string, PinnedVariable>;
+  /** They were a caller's own, and not those that the folder gives anyone. */
+  isOwn: boolean;
+}
+
+export interface PinnedVariable {
+  digest: string;
+  /** Only if it is no secret. */
+  value?: string;
+}
+
+/** The user's own notes. Only `label` stores them, so that no record that was read earlier can undo them. */
+export interface StoredLabels {
+  name: string | null;
+  pinned: boolean;
+  archived: boolean;
+}
+
+export const NO_LABELS: StoredLabels = { name: null, pinned: false, archived: false };
+
+/** What an agent's file says of a conversation. */
+export interface FoundConversation extends Pick<
+  SessionRecord,
+  "adapter" | "cwd" | "title" | "firstPrompt" | "modifiedAt" | "homeVariables"
+> {
+  conversationId: string;
+  path: string;
+  /** Names the state of the file that this was read from, if the indexer read one. */
+  stamp: string | null;
+  model?: string;
+  usage?: Usage;
+  archived?: boolean;
+  isOnlyCopy?: true;
+}
+
+export interface SessionFilter {
+  adapter?: string;
+  project?: string;
+  pinned?: boolean;
+  archived?: boolean;
+  /** The sessions of these conversations, and those of ours with the text in their name, title or first prompt. */
+  search?: { conversationIds: string[]; text: string };
+}
+
+type Key = Pick<FoundConversation, "adapter" | "conversationId">;
+type Row = Pick<
+  SessionRecord,
+  "id" | "adapter" | "cwd" | "project" | "conversationId" | "title" | "firstPrompt" | "modifiedAt"
+> & { details: string; lastTurn: string | null; name: string | null; pinned: number; archived: number };
+
+const SELECT = `SELECT id, adapter, cwd, project, conversation_id AS conversationId, title, first_prompt AS firstPrompt,
+  modified_at AS modifiedAt, details, name, pinned, archived, ${LAST_TURN} AS lastTurn FROM sessions`;
+
+export class SessionTable {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  save(record: SessionRecord): void {
+    const { id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, ...rest } = record;
+    const { labels: _labels, lastTurn: _lastTurn, ...details } = rest;
+    this.#db.run(
+      `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, 0, 0, NULL) ON CONFLICT (id) DO UPDATE
+       SET only_found = 0, cwd = ?3, project = ?4, conversation_id = ?5, title = ?6, first_prompt = ?7, modified_at = ?8, details = ?9`,
+      ...[id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, JSON.stringify(details)],
+    );
+  }
+
+  remove(id: string): void {
+    this.#db.run("DELETE FROM sessions WHERE id = ?", id);
+  }
+
+  /** By its own id, an alias, or its conversation's id. */
+  find(id: string): SessionRecord | undefined {
+    const where = "id = ?1 OR conversation_id = ?1 OR id = (SELECT session_id FROM session_aliases WHERE alias = ?1)";
+    return this.#select(`WHERE ${where} ORDER BY id = ?1 DESC`, id)[0];
+  }
+
+  startingWith(prefix: string): SessionRecord[] {
+    return this.#select(
+      "WHERE id BETWEEN ?1 AND ?2 OR conversation_id BETWEEN ?1 AND ?2 LIMIT 5",
+      prefix,
+      `${prefix}\u{10ffff}`,
+    );
+  }
+
+  latestIn(cwd: string, adapter: string | undefined): SessionRecord | undefined {
+    const where = "cwd = ?1 AND (?2 IS NULL OR adapter = ?2)";
+    return this.#select(`WHERE ${where} ORDER BY modified_at DESC, id DESC LIMIT 1`, cwd, adapter ?? null)[0];
+  }
+
+  addAlias(alias: string, id: string): void {
+    this.#db.run("INSERT OR REPLACE INTO session_aliases VALUES (?, ?)", alias, id);
+  }
+
+  /** The id, the messages, the holds and the turns of `from` now belong to `into`. */
+  merge(from: string, into: string): void {
+    this.#db.transaction(() => {
+      this.#db.run("UPDATE session_aliases SET session_id = ? WHERE session_id = ?", into, from);
+      for (const table of ["messages", "turns"])
+        this.#db.run(`UPDATE OR IGNORE ${table} SET session_id = ? WHERE session_id = ?`, into, from);
+      const ofMessages = "session_id = ? AND details ->> 'scope' IS NOT NULL";
+      this.#db.run(`UPDATE OR IGNORE holds SET session_id = ? WHERE ${ofMessages}`, into, from);
+      this.remove(from);
+      this.addAlias(from, into);
+    });
+  }
+
+  /** Newest first. */
+  page(filter: SessionFilter, limit: number, after?: Pick<SessionRecord, "modifiedAt" | "id">): SessionRecord[] {
+    const [where, ...values] = whereOf(filter);
+    return this.#select(
+      `WHERE ${where} AND (modified_at, id) < (?, ?) ORDER BY modified_at DESC, id DESC LIMIT ?`,
+      ...[...values, after?.modifiedAt ?? Number.MAX_SAFE_INTEGER, after?.id ?? "", limit],
+    );
+  }
+
+  count(filter: SessionFilter): number {
+    const [where, ...values] = whereOf(filter);
+    // The usual list. SQLite counts a whole table without reading its rows.
+    if (where === "archived = ?" && filter.archived === false)
+      return this.#count("") - this.#count("INDEXED BY sessions_archived WHERE archived");
+    return this.#count(`WHERE ${where}`, ...values);
+  }
+
+  /** Newest first, each with the agent that last worked there. A reviewer does not count as one. */
+  projects(): { path: string; adapter: string; lastModified: number; sessions: number }[] {
+    const workedAt = "iif(id IN (SELECT session_id FROM reviews), 0, modified_at)";
+    const columns = `project AS path, adapter, max(${workedAt}) AS lastModified, sum(NOT archived) AS sessions`;
+    return this.#db.all(
+      `SELECT ${columns} FROM sessions WHERE project != '' GROUP BY project ORDER BY lastModified DESC`,
+    );
+  }
+
+  label(id: string, { name, pinned, archived }: StoredLabels): void {
+    const sql = "UPDATE sessions SET name = ?, pinned = ?, archived = ?, only_found = 0 WHERE id = ?";
+    this.#db.run(sql, name, Number(pinned), Number(archived), id);
+  }
+
+  names(): { conversationId: string; name: string }[] {
+    const named = "NOT only_found AND name IS NOT NULL AND conversation_id IS NOT NULL";
+    return this.#db.all(
+      `SELECT conversation_id AS conversationId, name FROM sessions INDEXED BY sessions_of_ours WHERE ${named}`,
+    );
+  }
+
+  /** Those that are pinned or named. */
+  labelled(): SessionRecord[] {
+    return this.#select("INDEXED BY sessions_of_ours WHERE NOT only_found AND (pinned OR name IS NOT NULL)");
+  }
+
+  setFile(id: string, conversationPath: string, isOnlyCopy: boolean): void {
+    const patch = JSON.stringify({ conversationPath, isOnlyCopy: isOnlyCopy || null });
+    this.#db.run("UPDATE sessions SET details = json_patch(details, ?), stamp = NULL WHERE id = ?", patch, id);
+  }
+
+  idOf({ adapter, conversationId }: Key): string | undefined {
+    const sql = "SELECT id FROM sessions WHERE conversation_id = ? AND adapter = ?";
+    return this.#db.all<{ id: string }>(sql, conversationId, adapter)[0]?.id;
+  }
+
+  isTaken(id: string): boolean {
+    const sql = "SELECT 1 FROM sessions WHERE id = ?1 UNION ALL SELECT 1 FROM session_aliases WHERE alias = ?1";
+    return this.#db.all(sql, id).length > 0;
+  }
+
+  withFile(path: string): SessionRecord | undefined {
+    return this.#select("WHERE details ->> 'conversationPath' = ?", path)[0];
+  }
+
+  setModified(id: string, modifiedAt: number): void {
+    this.#db.run("UPDATE sessions SET modified_at = ? WHERE id = ?", modifiedAt, id);
+  }
+
+  /** A session that has run here keeps its folder and its settings. Archiving in the agent moves the file; compressing does not. */
+  saveFound(id: string, project: string, found: FoundConversation): void {
+    const { adapter, cwd, conversationId, title, firstPrompt, modifiedAt, stamp, homeVariables } = found;
+    const file = { conversationPath: found.path, hasTurns: true, usage: found.usage ?? {} };
+    const details = {
+      homeVariables,
+      chosen: {},
+      current: { model: found.model },
+      agentArgs: [],
+      trust: false,
+      ...file,
+    };
+    this.#db.run(
+      `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, coalesce(?10, 0), 1, ?11)
+       ON CONFLICT (id) DO UPDATE SET
+         cwd = iif(only_found, ?3, cwd), project = iif(only_found, ?4, project), modified_at = ?8, stamp = ?11,
+         title = iif(only_found, ?6, coalesce(?6, title)), first_prompt = coalesce(?7, first_prompt),
+         archived = iif(replace(details ->> 'conversationPath', '.zst', '') = replace(?12 ->> 'conversationPath', '.zst', ''),
+           archived, coalesce(?10, archived)),
+         details = iif(only_found, ?9, json_patch(details, ?12))`,
+      ...[id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, JSON.stringify(details)],
+      ...[found.archived === undefined ? null : Number(found.archived), stamp],
+      JSON.stringify({ ...file, isOnlyCopy: found.isOnlyCopy ?? null }),
+    );
+  }
+
+  /** A session goes with its file, unless it has run here or has labels. */
+  loseFile(id: string): void {
+    this.#db.run("DELETE FROM sessions WHERE id = ? AND only_found", id);
+    this.#db.run("UPDATE sessions SET stamp = NULL WHERE id = ?", id);
+  }
+
+  stamps(): (Key & { stamp: string; path: string })[] {
+    return this.#db.all(
+      "SELECT adapter, conversation_id AS conversationId, stamp, coalesce(details ->> 'conversationPath', '') AS path FROM sessions WHERE stamp IS NOT NULL AND conversation_id IS NOT NULL",
+    );
+  }
+
+  /** Where the agents that we started kept their files. */
+  homes(): Pick<SessionRecord, "adapter" | "homeVariables">[] {
+    const sql = "SELECT DISTINCT adapter, details -> 'homeVariables' AS variables FROM sessions WHERE NOT only_found";
+    return this.#db
+      .all<{ adapter: string; variables: string }>(sql)
+      .map(({ adapter, variables }) => ({ adapter, homeVariables: JSON.parse(variables) as Env }));
+  }
+
+  #count(clause: string, ...values: Value[]): number {
+    return (
+      this.#db.all<{ total: number }>(`SELECT count(*) AS total FROM sessions ${clause}`, ...values)[0]?.total ?? 0
+    );
+  }
+
+  #select(clause: string, ...values: Value[]): SessionRecord[] {
+    return this.#db
+      .all<Row>(`${SELECT} ${clause}`, ...values)
+      .map(({ details, name, pinned, archived, lastTurn, ...columns }) => {
+        const labels = { name, pinned: pinned > 0, archived: archived > 0 };
+        return Object.assign(
+          JSON.parse(details) as SessionRecord,
+          columns,
+          { labels },
+          lastTurn && { lastTurn: JSON.parse(lastTurn) as Turn },
+        );
+      });
+  }
+}
+
+/** Only what is asked for, so that SQLite can choose an index. */
+function whereOf({ adapter, project, pinned, archived, search }: SessionFilter): [sql: string, ...values: Value[]] {
+  const tests: [string, ...Value[]][] = [];
+  if (adapter) tests.push(["adapter = ?", adapter]);
+  if (project !== undefined) tests.push(["project = ?", project]);
+  if (pinned !== undefined) tests.push(["pinned = ?", Number(pinned)]);
+  if (pinned) tests.push(["NOT only_found"]);
+  if (archived !== undefined) tests.push(["archived = ?", Number(archived)]);
+  if (search) {
+    tests.push([
+      `rowid IN (SELECT rowid FROM sessions WHERE conversation_id IN (SELECT value FROM json_each(?)) UNION ALL
+         SELECT rowid FROM sessions WHERE NOT only_found AND instr(lower(concat_ws(' ', name, title, first_prompt)), lower(?)))`,
+      ...[JSON.stringify(search.conversationIds), search.text],
+    ]);
+  }
+  return [tests.map(([sql]) => sql).join(" AND ") || "TRUE", ...tests.flatMap(([, ...values]) => values)];
+}

@@ -1,0 +1,28 @@
+import type { Database } from "../../platform/sqlite/database.ts";
+import { HoldTable } from "./holds.ts";
+import { LaunchTable } from "./launches.ts";
+import { MessageTable } from "./messages.ts";
+import { RequestTable } from "./requests.ts";
+import { SessionTable } from "./sessions.ts";
+import { TurnTable } from "./turns.ts";
+
+/** The core's tables. What was said stays in the agents' files. */
+export interface Store {
+  sessions: SessionTable;
+  launches: LaunchTable;
+  messages: MessageTable;
+  holds: HoldTable;
+  turns: TurnTable;
+  requests: RequestTable;
+}
+
+export function openStore(db: Database): Store {
+  return {
+    sessions: new SessionTable(db),
+    launches: new LaunchTable(db),
+    messages: new MessageTable(db),
+    holds: new HoldTable(db),
+    turns: new TurnTable(db),
+    requests: new RequestTable(db),
+  };
+}

@@ -1,0 +1,74 @@
+import type { Database, Value } from "../../platform/sqlite/database.ts";
+import type { TextItem } from "../../protocol/item.ts";
+import type { Turn } from "../../protocol/turn.ts";
+
+/** Only a session's newest turn keeps its texts. What was said earlier is in the conversation. */
+export interface TurnTexts {
+  prompt?: string;
+  /** What the agent said after its last tool call. */
+  reply?: string;
+}
+
+/** A reply that was interrupted, of an agent that does not save those. It stands after the item `afterId`. */
+export interface CutReply {
+  afterId: string;
+  item: TextItem;
+}
+
+const NEWEST = "ORDER BY started_at DESC, rowid DESC LIMIT 1";
+/** A column for a query of sessions. */
+export const LAST_TURN = `(SELECT details FROM turns WHERE session_id = sessions.id ${NEWEST})`;
+
+export class TurnTable {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  save(sessionId: string, turn: Turn, { prompt, reply }: TurnTexts, cut?: CutReply): void {
+    const newest = `SELECT id FROM turns WHERE session_id = ?1 ${NEWEST}`;
+    const sql = `UPDATE turns SET prompt = NULL, reply = NULL WHERE id = (${newest}) AND id != ?2`;
+    this.#db.run(sql, sessionId, turn.id);
+    this.#db.run(
+      `INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE
+       SET message_id = ?4, details = ?5, prompt = coalesce(?6, prompt), reply = coalesce(?7, reply),
+         cut_reply = coalesce(?8, cut_reply)`,
+      ...[turn.id, sessionId, turn.startedAt, turn.messageId ?? null, JSON.stringify(turn)],
+      ...[prompt ?? null, reply ?? null, cut ? JSON.stringify(cut) : null],
+    );
+  }
+
+  /** Oldest first. */
+  of(sessionId: string): Turn[] {
+    return this.#select("session_id = ? ORDER BY started_at, rowid", sessionId);
+  }
+
+  ofMessage(sessionId: string, messageId: string): Turn | undefined {
+    return this.#select(`session_id = ? AND message_id = ? ${NEWEST}`, sessionId, messageId)[0];
+  }
+
+  textsOf({ id }: Pick<Turn, "id">): TurnTexts {
+    type Row = Record<keyof TurnTexts, string | null>;
+    const [row] = this.#db.all<Row>("SELECT prompt, reply FROM turns WHERE id = ?", id);
+    return { prompt: row?.prompt ?? undefined, reply: row?.reply ?? undefined };
+  }
+
+  cutReplies(sessionId: string): CutReply[] {
+    const sql = "SELECT cut_reply AS cut FROM turns WHERE session_id = ? AND cut_reply IS NOT NULL";
+    return this.#db.all<{ cut: string }>(sql, sessionId).map(({ cut }) => JSON.parse(cut) as CutReply);
+  }
+
+  /** The turns that have ended go with their conversation: to another session, or with none, away. */
+  handOver(from: string, to: string | undefined): void {
+    const ended = "session_id = ? AND details ->> 'outcome' != 'running'";
+    if (to === undefined) this.#db.run(`DELETE FROM turns WHERE ${ended}`, from);
+    else this.#db.run(`UPDATE turns SET session_id = ? WHERE ${ended}`, to, from);
+  }
+
+  #select(where: string, ...values: Value[]): Turn[] {
+    return this.#db
+      .all<{ details: string }>(`SELECT details FROM turns WHERE ${where}`, ...values)
+      .map(({ details }) => JSON.parse(details) as Turn);
+  }
+}

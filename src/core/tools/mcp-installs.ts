@@ -1,0 +1,60 @@
+import type { Adapter } from "../../agents/adapter.ts";
+import type { McpSetup } from "../../agents/facets.ts";
+import { writeMcpScript } from "../../agents/shared/mcp-script.ts";
+import type { Env } from "../../platform/home.ts";
+import type { HookSetup } from "../../protocol/machine.ts";
+import { OptIns } from "../by-hand/opt-ins.ts";
+import { inHomeOf } from "../environment/home-variables.ts";
+import type { Parts } from "../parts.ts";
+
+/** Registers our MCP server in the settings of agents started by hand. */
+export class McpInstalls {
+  readonly #parts: Parts;
+  readonly #optIns: OptIns<"mcpInstall">;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#optIns = new OptIns(parts, "mcp", "mcpInstall");
+  }
+
+  async install(id: string | undefined, callerEnv: Env | undefined): Promise<HookSetup[]> {
+    const { env } = await this.#parts.environments.forLaunch(undefined, callerEnv);
+    return this.#optIns.add(id, env, async (adapter, home) => {
+      this.#writeScript(adapter);
+      return `Registered in ${await adapter.mcpInstall.install(await this.#setup(adapter, home, env))}.`;
+    });
+  }
+
+  async uninstall(id: string | undefined, callerEnv: Env | undefined): Promise<HookSetup[]> {
+    const { env } = await this.#parts.environments.forLaunch(undefined, callerEnv);
+    return this.#optIns.remove(id, async (adapter, home) => {
+      await adapter.mcpInstall.uninstall(await this.#setup(adapter, home, env));
+      return "Removed.";
+    });
+  }
+
+  /** Each daemon writes the scripts anew, so that they keep up with upgrades of CodeTap and of Node. */
+  refresh(): void {
+    const { agents, log } = this.#parts;
+    try {
+      for (const adapter of agents.adapters) if (this.#optIns.home(adapter)) this.#writeScript(adapter);
+    } catch (error) {
+      log.error({ err: error }, "Could not renew the MCP scripts");
+    }
+  }
+
+  async #setup(adapter: Adapter, homeVariables: Env, env: Env): Promise<McpSetup> {
+    const { agents, toolbox } = this.#parts;
+    return {
+      // An agent may not run because its settings are broken, or may be gone by the time of an uninstall.
+      binary: (await agents.find(adapter.id, env).catch(() => undefined))?.binary,
+      env: inHomeOf(adapter, { homeVariables }, env),
+      folder: this.#optIns.folder(adapter),
+      unaskedTools: toolbox.unasked(),
+    };
+  }
+
+  #writeScript(adapter: Adapter): void {
+    writeMcpScript(this.#optIns.folder(adapter), { CODETAP_HOME: this.#parts.home.root }, adapter.id);
+  }
+}

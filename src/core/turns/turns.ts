@@ -1,0 +1,81 @@
+import type { AgentRequest } from "../../agents/adapter.ts";
+import { hasFailed, nameOutcome } from "../../protocol/turn-text.ts";
+import type { Turn } from "../../protocol/turn.ts";
+import type { Parts } from "../parts.ts";
+import { FAILURE } from "../queue/queue.ts";
+import type { Hold } from "../store/holds.ts";
+import type { CutReply, TurnTexts } from "../store/turns.ts";
+
+export const STOPPED: Hold = { owner: "stop", scope: "earlier", reason: "The turn was stopped, so this waits for you" };
+const TRY_AGAIN = { id: "retry", label: "Try again" };
+const SKIP = { id: "continue", label: "Skip it" };
+
+export interface TurnNews extends TurnTexts {
+  cut?: CutReply;
+  /** CodeTap itself has interrupted it, and has seen to the queue. */
+  isOurDoing?: boolean;
+}
+
+type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue">;
+
+/** The one record of how each turn ended, and what that means for the messages behind it. */
+export class Turns {
+  readonly #parts: TurnParts;
+
+  constructor(parts: TurnParts) {
+    this.#parts = parts;
+  }
+
+  /** Oldest first. */
+  of(sessionId: string): Turn[] {
+    return this.#parts.store.turns.of(sessionId);
+  }
+
+  /** Only a session's newest turn has any. */
+  textsOf(turn: Turn): TurnTexts {
+    return this.#parts.store.turns.textsOf(turn);
+  }
+
+  /** `stored` is called before anyone else hears of it. */
+  save(sessionId: string, turn: Turn, { cut, isOurDoing, ...texts }: TurnNews, stored: () => void): void {
+    const { db, store, hub, queue } = this.#parts;
+    db.transaction(() => {
+      store.turns.save(sessionId, turn, texts, cut);
+      db.afterCommit(stored);
+      hub.publish({ type: "turn", sessionId, turn });
+      if (turn.outcome === "completed") queue.release(sessionId, FAILURE);
+      // Whoever sends a message after the end has seen it.
+      const [next] = store.messages.first(sessionId, "queued", 1);
+      if (!next || next.createdAt > (turn.endedAt ?? 0) || turn.cause === "agent_ended") return;
+      const reason = `${nameOutcome(turn)}, so this waits for you`;
+      if (hasFailed(turn)) queue.hold(sessionId, { owner: FAILURE, scope: "growing", reason });
+      else if (turn.outcome === "interrupted" && !turn.cause && !isOurDoing) queue.hold(sessionId, STOPPED);
+    });
+  }
+
+  /** What the user is asked while a failed turn holds the queue. */
+  failureRequest(sessionId: string, turn: Turn): AgentRequest {
+    const { db, queue } = this.#parts;
+    return {
+      key: `${FAILURE} ${turn.id}`,
+      kind: "dialog",
+      title: `${nameOutcome(turn)}, so the queued messages wait`,
+      text: turn.reason,
+      options: [TRY_AGAIN, SKIP],
+      answer: async ({ option }) =>
+        db.transaction(() => {
+          if (option === TRY_AGAIN.id) this.#sendAgain(sessionId, turn);
+          queue.release(sessionId, FAILURE);
+        }),
+    };
+  }
+
+  /** A turn that the agent began by itself has no prompt to repeat. */
+  #sendAgain(sessionId: string, turn: Turn): void {
+    const { store, queue } = this.#parts;
+    const sent = store.messages.find(sessionId, turn.messageId ?? "");
+    const text = sent?.text ?? this.textsOf(turn).prompt ?? "Go on.";
+    const again = { id: `again-${turn.id}`, text, as: sent?.as ?? "text", uploads: sent?.uploads };
+    queue.enqueue(sessionId, again, { fromUser: sent?.fromUser ?? true, first: true });
+  }
+}

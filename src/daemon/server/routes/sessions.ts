@@ -1,0 +1,31 @@
+import type { SESSION_ROUTES } from "../../../protocol/routes/sessions.ts";
+import { callingSession } from "../caller.ts";
+import { credentialOf, reachable } from "../guard.ts";
+import { OK } from "../handlers.ts";
+import type { Handlers } from "../handlers.ts";
+import type { Services } from "../services.ts";
+
+export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROUTES> {
+  const { sessions, catalog, access } = services;
+  const { controls, turns } = services.core;
+
+  return {
+    "POST /api/sessions/start": (request) => sessions.start(request.body, callingSession(request)),
+    "POST /api/sessions/resume": ({ body }) => sessions.resume(body),
+    "GET /api/active-sessions": (request) =>
+      catalog.active(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
+    "DELETE /api/active-sessions/:id": (request) =>
+      sessions.close(reachable(services, request, request.params.id)).then(() => OK),
+    "GET /api/sessions/:id": (request) =>
+      catalog.session(reachable(services, request, request.params.id, request.query.prefix)),
+    "GET /api/sessions/:id/items": (request) =>
+      catalog.items(reachable(services, request, request.params.id), request.query),
+    "GET /api/sessions/:id/turns": (request) => ({ turns: turns.of(reachable(services, request, request.params.id)) }),
+    "POST /api/sessions/:id/interrupt": (request) =>
+      controls.stop(reachable(services, request, request.params.id)).then(() => OK),
+    "GET /api/sessions/:id/choices": ({ params }) => controls.choices(params.id),
+    "PATCH /api/sessions/:id/settings": ({ params, body }) => controls.configure(params.id, body),
+    "POST /api/sessions/:id/keys": ({ params, body }) => controls.pressKeys(params.id, body).then(() => OK),
+    "GET /api/sessions/:id/attachment": ({ params }) => ({ command: controls.terminal(params.id).attachCommand }),
+  };
+}

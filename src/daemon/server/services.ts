@@ -1,0 +1,64 @@
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from "fastify";
+import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import type { Guests } from "../../core/by-hand/guests.ts";
+import type { Core } from "../../core/core.ts";
+import type { Catalog } from "../../core/sessions/catalog.ts";
+import type { Lifecycle } from "../../core/sessions/lifecycle.ts";
+import type { Sessions } from "../../core/sessions/sessions.ts";
+import type { McpInstalls } from "../../core/tools/mcp-installs.ts";
+import type { History } from "../../features/history/history.ts";
+import type { Machines } from "../../features/machines/machines.ts";
+import type { Notifier } from "../../features/notify/notifier.ts";
+import type { PromptTable } from "../../features/prompts/table.ts";
+import type { Reviews } from "../../features/reviews/reviews.ts";
+import type { Runs } from "../../features/runs/runs.ts";
+import type { Specs } from "../../features/specs/specs.ts";
+import type { Tasks } from "../../features/tasks/tasks.ts";
+import type { Trims } from "../../features/trim/trims.ts";
+import type { Uploads } from "../../features/uploads/uploads.ts";
+import type { DaemonInfo } from "../../protocol/machine.ts";
+import type { Access } from "../access/access.ts";
+import type { Addresses } from "../access/addresses.ts";
+import type { ServedCertificate } from "../access/served-certificate.ts";
+
+/** What the routes call. They only validate, call and reply. */
+export interface Services {
+  core: Core;
+  lifecycle: Lifecycle;
+  sessions: Sessions;
+  guests: Guests;
+  mcpInstalls: McpInstalls;
+  tasks: Tasks;
+  trims: Trims;
+  runs: Runs;
+  catalog: Catalog;
+  reviews: Reviews;
+  uploads: Uploads;
+  prompts: PromptTable;
+  specs: Specs;
+  history: History;
+  access: Access;
+  addresses: Addresses;
+  certificate: ServedCertificate;
+  notifier: Notifier;
+  machines: Machines;
+  daemon: { info(): DaemonInfo; stop(all: boolean): Promise<void> };
+  /** Settles once the agents of an earlier daemon have been found again. Requests wait for it. */
+  recovered: Promise<void>;
+  /** The folder of the built app. */
+  webRoot: string;
+}
+
+export type App = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;

@@ -1,0 +1,114 @@
+import fs from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Finished } from "../../platform/programs.ts";
+import type { ChangedFile, CommitBody, Committed } from "../../protocol/changes.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import { plainText } from "../../protocol/text.ts";
+import { gitFailed, literalPath } from "./repository.ts";
+import type { Repository } from "./repository.ts";
+import { changedFiles, startingPoint } from "./status.ts";
+
+const LISTED = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+
+/** Commits files as they were shown. What is staged of other files stays, and a refusal changes nothing. */
+export async function commit(
+  repository: Repository,
+  { message, paths }: CommitBody,
+  isShown: (file: ChangedFile) => boolean,
+): Promise<Committed> {
+  const all = await changedFiles(repository);
+  const chosen = choose(all.filter(isShown), paths);
+  const isWhole = await isMerging(repository);
+  const left = isWhole && all.find((file) => file.status !== "untracked" && !chosen.includes(file));
+  if (left) throw conflict(`A merge can only be committed whole, and "${left.path}" is left out.`);
+
+  const args = ["commit", "--quiet", `--message=${plainText(message)}`];
+  const kept = chosen.filter(({ status }) => status !== "deleted").map(({ path }) => path);
+  const removed = chosen.flatMap(({ path, from, status }) => from ?? (status === "deleted" ? path : []));
+  const untracked = chosen.filter(({ status }) => status === "untracked").map(({ path }) => path);
+  if (isWhole) await commitInPlace(repository, [...args, "--all"], [], untracked);
+  else if (await isAnyOnDisk(repository, removed)) await commitAside(repository, args, kept, removed);
+  else await commitInPlace(repository, [...args, "--only", ...LISTED], [...removed, ...kept], untracked);
+  return { commit: (await repository.look(["rev-parse", "--short", "HEAD"])).trim(), files: chosen.length };
+}
+
+async function commitInPlace(
+  repository: Repository,
+  args: string[],
+  paths: string[],
+  untracked: string[],
+): Promise<void> {
+  const before = await startingPoint(repository, undefined);
+  const onUntracked = async (...command: string[]): Promise<Finished | undefined> =>
+    untracked.length > 0 ? repository.change([...command, ...LISTED], pathList(untracked)) : undefined;
+  const added = await onUntracked("add", "--intent-to-add");
+  const result = added && added.code !== 0 ? added : await repository.change(args, pathList(paths));
+  if (result.code === 0) return;
+  const moved = (await startingPoint(repository, undefined)) !== before;
+  // Only the hook that follows the commit took too long.
+  if (moved && result.code === null) return;
+  // Someone else's commit may hold these files by now.
+  await (moved ? onUntracked("reset", "--quiet") : onUntracked("rm", "--cached", "--quiet", "--ignore-unmatch"));
+  throw gitFailed("Nothing was committed", result);
+}
+
+/** `--only` would commit what lies at a removed path, so this commit is put together in an index of its own. */
+async function commitAside(repository: Repository, args: string[], kept: string[], removed: string[]): Promise<void> {
+  const folder = await fs.mkdtemp(join(tmpdir(), "codetap-commit-"));
+  const index = join(folder, "index");
+  const aside = (command: string[], input?: string): Promise<Finished> => repository.change(command, input, index);
+  const prepare = async (command: string[], input?: string): Promise<void> => {
+    const result = await aside(command, input);
+    if (result.code !== 0) throw gitFailed("Nothing was committed", result);
+  };
+  const remove = ["update-index", "--force-remove", "-z", "--stdin"];
+  try {
+    // From a copy, git knows which files it need not read again.
+    const real = resolve(repository.root, (await repository.look(["rev-parse", "--git-path", "index"])).slice(0, -1));
+    await fs.cp(real, index, { preserveTimestamps: true });
+    await prepare(["read-tree", "--reset", "HEAD"]);
+    await prepare(remove, removed.join("\0"));
+    if (kept.length > 0) await prepare(["add", "--force", ...LISTED], pathList(kept));
+    const result = await aside(args);
+    const isMade = async (): Promise<boolean> =>
+      (await aside(["diff-index", "--cached", "--quiet", "HEAD", "--"])).code === 0;
+    if (result.code !== 0 && !(result.code === null && (await isMade())))
+      throw gitFailed("Nothing was committed", result);
+  } finally {
+    await fs.rm(folder, { recursive: true, force: true });
+  }
+  await repository.change(remove, removed.join("\0"));
+  if (kept.length > 0) await repository.change(["reset", "--quiet", ...LISTED], pathList(kept));
+}
+
+async function isAnyOnDisk({ root }: Repository, paths: string[]): Promise<boolean> {
+  return (await Promise.allSettled(paths.map((path) => fs.lstat(join(root, path))))).some(
+    ({ status }) => status === "fulfilled",
+  );
+}
+
+function choose(all: ChangedFile[], paths: string[] | undefined): ChangedFile[] {
+  const conflicted = all.find(({ status }) => status === "conflicted");
+  if (conflicted) throw conflict(`"${conflicted.path}" has a conflict. Have it resolved and added first.`);
+  if (all.length === 0) throw conflict("There are no changes to commit.");
+  const byPath = new Map(all.map((file) => [file.path, file]));
+  return [...new Set(paths ?? byPath.keys())].map((path) => {
+    const file = byPath.get(path);
+    if (!file) throw conflict(`"${path}" has no changes any more. Look at the changes again.`);
+    return file;
+  });
+}
+
+async function isMerging(repository: Repository): Promise<boolean> {
+  const heads = ["MERGE_HEAD", "CHERRY_PICK_HEAD"].map((name) => repository.tryLook(["rev-parse", "--verify", name]));
+  return (await Promise.all(heads)).some(({ code }) => code === 0);
+}
+
+function pathList(paths: string[]): string {
+  return paths.map(literalPath).join("\0");
+}
+
+function conflict(message: string): CodeTapError {
+  return new CodeTapError("conflict", message);
+}

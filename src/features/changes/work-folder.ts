@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { realFolder } from "../../platform/folders.ts";
+import { locate } from "../../platform/git.ts";
+import type { Env } from "../../platform/home.ts";
+import type {
+  ChangedFile,
+  Changes,
+  CommitBody,
+  Committed,
+  DiffQuery,
+  FileDiff,
+  RootedEntry,
+} from "../../protocol/changes.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import { commit } from "./commit.ts";
+import { readDiff } from "./diff.ts";
+import { readEntry } from "./files.ts";
+import { PrivateFolder } from "./private-folder.ts";
+import { Repository } from "./repository.ts";
+import { listFiles, matchFiles } from "./search.ts";
+import { readChanges } from "./status.ts";
+
+/** The files and changes of a folder that an agent works in. Open one for each use: it remembers git's config. */
+export class WorkFolder {
+  readonly #folder: string;
+  readonly #repository: Repository | undefined;
+  readonly #private: PrivateFolder;
+
+  private constructor(folder: string, repository: Repository | undefined, hidden: PrivateFolder) {
+    this.#folder = folder;
+    this.#repository = repository;
+    this.#private = hidden;
+  }
+
+  /** Nothing of `codetapHome` is shown or committed. */
+  static async open(cwd: string, env: Env, codetapHome: string): Promise<WorkFolder> {
+    const folder = realFolder(cwd);
+    const repository = locate(folder).branch === null ? undefined : await Repository.find(folder, env);
+    return new WorkFolder(
+      folder,
+      repository,
+      await PrivateFolder.find(codetapHome, repository?.root ?? folder, folder),
+    );
+  }
+
+  /** With `base`, all that was done since the work left that branch, committed or not. */
+  async changes(base?: string): Promise<Changes> {
+    if (this.#repository) return readChanges(this.#repository, base, (file) => this.#shows(file));
+    return { root: this.#folder, isRepository: false, branch: null, files: [], total: 0 };
+  }
+
+  async diff(query: DiffQuery): Promise<FileDiff> {
+    for (const path of [query.path, query.from]) if (path !== undefined) this.#private.checkDiff(path);
+    return readDiff(this.#git(), query);
+  }
+
+  async commit(body: CommitBody): Promise<Committed> {
+    return commit(this.#git(), body, (file) => this.#shows(file));
+  }
+
+  async entry(path: string): Promise<RootedEntry> {
+    const root = this.#repository?.root ?? this.#folder;
+    await this.#private.checkRead(path);
+    return { root, entry: await readEntry(root, path) };
+  }
+
+  /** Paths from the folder itself, which is where its agent looks for an `@file`. */
+  async search(query: string): Promise<string[]> {
+    const paths = await listFiles(this.#folder, this.#repository);
+    return matchFiles(
+      paths.filter((path) => !this.#private.hides(join(this.#folder, path))),
+      query,
+    );
+  }
+
+  #shows({ path, from = path }: ChangedFile): boolean {
+    return !this.#private.hides(path) && !this.#private.hides(from);
+  }
+
+  #git(): Repository {
+    if (this.#repository) return this.#repository;
+    throw new CodeTapError("unsupported", `${this.#folder} is not in a git repository. Run \`git init\` there.`);
+  }
+}

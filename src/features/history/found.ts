@@ -1,0 +1,101 @@
+import { createHash, randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { hostname } from "node:os";
+import type { Adapter } from "../../agents/adapter.ts";
+import { type CoreApi, type FoundConversation, savedSession } from "../../core/api.ts";
+import { locate } from "../../platform/git.ts";
+import type { Env } from "../../platform/home.ts";
+import { awaitsConsent } from "../../platform/privacy.ts";
+import type { ConversationKey } from "./jobs.ts";
+
+/** More changes than this at once are announced as one. */
+const FEW = 20;
+/** Long enough to spare most looks at a folder while thousands are listed. */
+const PROJECT_MEMORY_MS = 2000;
+
+/** Makes a saved session of each conversation on disk, and keeps it up with its file. A live one keeps itself. */
+export class Found {
+  readonly #core: CoreApi;
+  readonly #isLive: (sessionId: string) => boolean;
+  readonly #salt: string;
+  #projects = { since: 0, byFolder: new Map<string, string>() };
+
+  constructor(core: CoreApi, isLive: (sessionId: string) => boolean) {
+    this.#core = core;
+    this.#isLive = isLive;
+    this.#salt = `${hostname()} ${core.home.root}`;
+  }
+
+  /** False if there were too many to publish each. */
+  store(listings: FoundConversation[], gone: ConversationKey[]): boolean {
+    const {
+      records: { table },
+      db,
+      hub,
+    } = this.#core;
+    if (Date.now() - this.#projects.since > PROJECT_MEMORY_MS)
+      this.#projects = { since: Date.now(), byFolder: new Map() };
+    const projects = this.#projects.byFolder;
+    const changed = db.transaction(() => [
+      ...listings.flatMap((listing) => {
+        const id = table.idOf(listing) ?? this.#newId(listing);
+        if (this.#isLive(id)) return [];
+        const project = projects.get(listing.cwd) ?? locate(listing.cwd).project.path;
+        projects.set(listing.cwd, project);
+        // Its project is not known yet. Without a stamp, the next scan reports it again.
+        table.saveFound(id, project, awaitsConsent(listing.cwd) ? { ...listing, stamp: "" } : listing);
+        return id;
+      }),
+      ...gone.flatMap((key) => {
+        const id = table.idOf(key);
+        if (!id || this.#isLive(id)) return [];
+        table.loseFile(id);
+        return id;
+      }),
+    ]);
+    if (changed.length > FEW) return false;
+    for (const sessionId of changed) {
+      const record = table.find(sessionId);
+      hub.publish(record ? { type: "session", session: savedSession(record) } : { type: "session.removed", sessionId });
+    }
+    return true;
+  }
+
+  /** For an agent whose conversations are not files that the indexer can read. It resolves as `store` returns. */
+  async listFrom({ id: adapter, history }: Adapter, homeVariables: Env): Promise<boolean> {
+    try {
+      const listed = (await history?.list?.(homeVariables)) ?? [];
+      const listings = listed.map(({ id, ...rest }) => ({
+        ...rest,
+        adapter,
+        conversationId: id,
+        homeVariables,
+        stamp: null,
+      }));
+      return this.store(listings, []);
+    } catch (error) {
+      this.#core.log.error({ err: error, adapter }, "Could not list an agent's conversations");
+      return true;
+    }
+  }
+
+  /** Says at once that a known file has grown. What is in it follows from the indexer. */
+  touch(path: string): void {
+    const { table } = this.#core.records;
+    const record = table.withFile(path);
+    const stats = record && !this.#isLive(record.id) ? fs.statSync(path, { throwIfNoEntry: false }) : undefined;
+    // Both the file's watch and its folder's may tell of one write.
+    if (!record || !stats || record.modifiedAt === Math.floor(stats.mtimeMs)) return;
+    record.modifiedAt = Math.floor(stats.mtimeMs);
+    this.#core.hub.publish({ type: "session", session: savedSession(record) });
+    table.setModified(record.id, record.modifiedAt);
+  }
+
+  /** The same whenever this daemon meets the conversation again, as after its disk was away. */
+  #newId({ adapter, conversationId }: ConversationKey): string {
+    const hex = createHash("sha256").update(`${this.#salt} ${adapter} ${conversationId}`).digest("hex");
+    const id = hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
+    // A session that began with this conversation may have moved on to another.
+    return this.#core.records.table.isTaken(id) ? randomUUID() : id;
+  }
+}

@@ -1,0 +1,33 @@
+import type { Task } from "../../protocol/task.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import type { Notice, Notifier } from "./notifier.ts";
+
+const ALARMS = { dead: "A task's worker has died", wedged: "A task's worker is silent" };
+
+export function tellOfTasks(tasks: Tasks, notifier: Pick<Notifier, "tell">): void {
+  tasks.onNews((task) => {
+    const notice = taskNotice(task);
+    if (notice) notifier.tell(notice);
+  });
+}
+
+/** Requests have notices of their own, and whoever stops or lands a task needs no telling. */
+function taskNotice(task: Task): Notice | undefined {
+  const { taskId, sessionId, state, alarm, checks, project } = task;
+  if (!alarm && state !== "ready" && state !== "failed") return undefined;
+  const ready = task.kind === "scout" ? "A report is ready" : "A task is ready";
+  const what = alarm ? ALARMS[alarm] : state === "ready" ? ready : "A task has failed";
+  const proof = checks.total > 0 ? `${checks.passed} of ${checks.total} checks passed.` : "";
+  // After its first line, a reason may quote the agent's screen.
+  const detail = state === "ready" ? proof : (task.reason?.split("\n")[0] ?? "");
+  return {
+    kind: state === "ready" ? "finished" : "failure",
+    tag: `task:${taskId}`,
+    title: `${oneLine(project.name, 40)}: ${what}${task.unattended ? " (unattended)" : ""}`,
+    body: `${oneLine(task.title, 60)}\n${oneLine(detail, 240)}`.trim(),
+    summary: "Tap to open it.",
+    path: `/tasks/${encodeURIComponent(taskId)}`,
+    sessionId,
+  };
+}

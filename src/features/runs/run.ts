@@ -1,0 +1,157 @@
+import type { Clock } from "../../platform/clock.ts";
+import type { ErrorCode } from "../../protocol/errors.ts";
+import { CodeTapError, messageOf } from "../../protocol/errors.ts";
+import type { ToolItem } from "../../protocol/item.ts";
+import type { RunEnd, RunFrame, RunProgress, RunResult } from "../../protocol/run.ts";
+import { HostCalls } from "./host-calls.ts";
+
+/** One scripted turn as its caller sees it. Whoever carries the turn out reports here, and gets even events for it. */
+export class Run {
+  readonly id: string;
+  /** The session whose agent started it, if the user did not. */
+  readonly parentId: string | undefined;
+  readonly calls: HostCalls = new HostCalls((frame) => this.#tell(frame));
+  /** It never rejects. */
+  readonly ended: Promise<RunEnd>;
+  readonly #stop = new AbortController();
+  readonly #events: RunProgress[] = [];
+  readonly #listeners = new Set<(frame: RunFrame, index?: number) => void>();
+  readonly #tools = new Map<string, ToolItem>();
+  #settle: (end: RunEnd) => void = () => undefined;
+  #end: RunEnd | undefined;
+  #cancelLimit: (() => void) | undefined;
+  #open: { id: string; text: string } | undefined;
+  #messages = 0;
+  #lastText = "";
+
+  constructor(id: string, parentId?: string) {
+    this.id = id;
+    this.parentId = parentId;
+    this.ended = new Promise((resolve) => (this.#settle = resolve));
+  }
+
+  /** Why the turn should stop, once it should. */
+  get stopReason(): CodeTapError | undefined {
+    const reason: unknown = this.#stop.signal.reason;
+    return reason instanceof CodeTapError ? reason : undefined;
+  }
+
+  /** Fires when the turn should stop. */
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  get isFollowed(): boolean {
+    return this.#listeners.size > 0;
+  }
+
+  get toolCalls(): ToolItem[] {
+    return [...this.#tools.values()];
+  }
+
+  /** Gives the events from number `seen` on, the host's open calls, and at last the end. */
+  follow(listener: (frame: RunFrame) => void, seen = 0): () => void {
+    const unseen = (frame: RunFrame, index = seen): void => {
+      if (index >= seen) listener(frame);
+    };
+    this.#events.forEach(unseen);
+    for (const frame of this.#end ? [this.#end] : this.calls.open()) listener(frame);
+    this.#listeners.add(unseen);
+    return () => this.#listeners.delete(unseen);
+  }
+
+  cancel(why = "The turn was cancelled."): void {
+    this.#abort("cancelled", why);
+  }
+
+  limit({ at, seconds }: Deadline, clock: Clock): void {
+    const message = `The turn did not end within ${seconds} s, so it was stopped. Allow more time with --timeout.`;
+    this.#cancelLimit = clock.after(at - clock.now(), () => this.#abort("timeout", message));
+  }
+
+  emit(event: Extract<RunProgress, { type: "start" | "notice" }>): void {
+    this.#add(event);
+  }
+
+  /** Returns the id of the message that the text belongs to. */
+  text(delta: string): string {
+    if (!this.#open)
+      this.#add({ type: "message_start", id: (this.#open = { id: `m${++this.#messages}`, text: "" }).id });
+    const open = this.#open;
+    open.text += delta;
+    if (delta) this.#add({ type: "text_delta", id: open.id, text: delta });
+    return open.id;
+  }
+
+  /** `whole` is the message as the agent has it, which may go on from what was streamed, or differ from it. */
+  endMessage(whole?: string): void {
+    const streamed = this.#open?.text ?? "";
+    if (whole && whole.startsWith(streamed)) this.text(whole.slice(streamed.length));
+    if (!this.#open) return;
+    this.#lastText = whole ?? streamed;
+    this.#add({ type: "message_end", id: this.#open.id, text: this.#lastText });
+    this.#open = undefined;
+  }
+
+  /** The call as it is now. However often it is reported, it starts once and ends once. */
+  tool(item: ToolItem): void {
+    const { provisional: _, ...tool } = item;
+    const known = this.#tools.get(tool.id);
+    if (known && known.status !== "running" && tool.status === "running") return;
+    this.#tools.set(tool.id, tool);
+    if (!known) this.endMessage();
+    if (!known) this.#add({ type: "tool_start", tool: { ...tool, status: "running", output: undefined } });
+    if (tool.status !== "running" && (known?.status ?? "running") === "running") this.#add({ type: "tool_end", tool });
+  }
+
+  /** Ends the message and the calls that the turn left open. */
+  closeOpen(): void {
+    this.endMessage();
+    for (const tool of this.toolCalls) if (tool.status === "running") this.tool({ ...tool, status: "cancelled" });
+  }
+
+  finish(facts: Omit<RunResult, "text" | "deniedTools">, failure?: CodeTapError): void {
+    const deniedTools = facts.toolCalls.filter(({ status }) => status === "denied");
+    const { toolCalls, usage, ...session } = facts;
+    const result = { ...session, text: this.#lastText, toolCalls, deniedTools, usage };
+    this.#close(
+      failure
+        ? { type: "error", code: failure.code, error: failure.message, ...result }
+        : { type: "result", ...result },
+    );
+  }
+
+  /** For a run that has no conversation to show for it. */
+  fail(error: unknown): void {
+    this.#close({
+      type: "error",
+      code: error instanceof CodeTapError ? error.code : "internal",
+      error: messageOf(error),
+    });
+  }
+
+  #abort(code: ErrorCode, message: string): void {
+    this.#stop.abort(new CodeTapError(code, message));
+  }
+
+  #close(end: RunEnd): void {
+    if (this.#end) return;
+    this.#cancelLimit?.();
+    this.calls.close();
+    this.#tell((this.#end = end));
+    this.#settle(end);
+  }
+
+  #add(event: RunProgress): void {
+    if (!this.#end) this.#tell(event, this.#events.push(event) - 1);
+  }
+
+  #tell(frame: RunFrame, index?: number): void {
+    for (const listener of this.#listeners) listener(frame, index);
+  }
+}
+
+export interface Deadline {
+  at: number;
+  seconds: number;
+}

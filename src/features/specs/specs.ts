@@ -1,0 +1,80 @@
+import fs from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { isFolder } from "../../platform/files.ts";
+import type { Env } from "../../platform/home.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { ApprovedSpec, Spec, SpecFileFacts } from "../../protocol/spec.ts";
+import type { Runs } from "../runs/runs.ts";
+import type { PdfReader } from "./attachments.ts";
+import { Checks } from "./checks.ts";
+import type { ProjectSpecs } from "./project-specs.ts";
+import type { SpecTable } from "./table.ts";
+import { approvedCopy, IS_ID, SPEC_FILE, SPECS, workTreeOf } from "./work-tree.ts";
+
+export interface SpecServices {
+  table: SpecTable;
+  runs: Pick<Runs, "start">;
+  readPdf: PdfReader;
+  displayName(adapter: string): string;
+  /** To find git with. */
+  environment(): Promise<Env>;
+}
+
+/** What outlasts one call, and is shared by all projects. */
+export interface Shared extends SpecServices {
+  checks: Checks;
+  /** By the spec's folder. */
+  describing: Map<string, Spec["describing"]>;
+  /** The spec that each caller's id has made. */
+  created: Map<string, Promise<string>>;
+}
+
+/** Specs are files in the user's repository. What was approved is in our database, and only that counts. */
+export class Specs {
+  readonly #shared: Shared;
+
+  constructor(services: SpecServices) {
+    this.#shared = { ...services, checks: new Checks(services.table), describing: new Map(), created: new Map() };
+  }
+
+  /** The specs of the work tree that holds this folder. The parsers load at the first use. */
+  async in(cwd: string): Promise<ProjectSpecs> {
+    const { ProjectSpecs } = await import("./project-specs.ts");
+    return new ProjectSpecs(workTreeOf(cwd), this.#shared);
+  }
+
+  approved(cwd: string, id: string): ApprovedSpec {
+    const spec = approvedCopy(this.#shared.table, workTreeOf(cwd), id);
+    return { ...spec, attachments: spec.attachments.filter(({ path }) => fs.existsSync(path)) };
+  }
+
+  /** It leaves the file alone, so that no checkout becomes dirty. `id` is a whole one. */
+  setStatus(cwd: string, id: string, status: ApprovedSpec["status"]): void {
+    const [{ table }, { project }] = [this.#shared, workTreeOf(cwd)];
+    const spec = table.find(project, id);
+    if (spec) table.save(project, { ...spec, status });
+  }
+
+  /** For any file, whether or not it exists. */
+  async inspect(given: string): Promise<SpecFileFacts> {
+    if (!isAbsolute(given)) throw new CodeTapError("bad_request", `"${given}" is not a full path. Start it with /.`);
+    const paths = [resolve(given), ...(fs.existsSync(given) ? [fs.realpathSync.native(given)] : [])];
+    for (const path of paths) {
+      const [folder, top] = [dirname(path), resolve(path, "../../..")];
+      const id = basename(folder);
+      if (!IS_ID.test(id) || folder !== join(top, SPECS, id) || !isFolder(top)) continue;
+      const { root, project } = workTreeOf(top);
+      if (root !== fs.realpathSync.native(top)) continue;
+      const [approved, isSpec] = [this.#shared.table.find(project, id), basename(path) === SPEC_FILE];
+      const isPart = isSpec || approved?.attachments.some(({ name }) => name === basename(path)) === true;
+      const files =
+        isSpec && fs.existsSync(path) ? (await import("./spec-folder.ts")).readSpecFiles(folder) : undefined;
+      return { isSpec, id, approved: approved !== undefined && isPart, problems: files?.document.problems ?? [] };
+    }
+    return { isSpec: false, approved: false, problems: [] };
+  }
+
+  stop(): Promise<void> {
+    return this.#shared.checks.stop();
+  }
+}

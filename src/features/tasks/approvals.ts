@@ -1,0 +1,96 @@
+import type { AgentRequest } from "../../agents/adapter.ts";
+import { type SessionRecord } from "../../core/api.ts";
+import { oneLine } from "../../protocol/text.ts";
+import type { Parts } from "./parts.ts";
+import type { TaskRecord } from "./table.ts";
+
+const [ALLOW, DENY] = [
+  { id: "allow", label: "Allow" },
+  { id: "deny", label: "Deny" },
+];
+const ALWAYS = { id: "allow-project", label: "Always allow in this project" };
+const SKIP = { id: "skip", label: "Start without it" };
+
+/** What the user must agree to before a task starts. These are requests of its session, like the agent's own. */
+export class Approvals {
+  readonly #parts: Parts;
+  readonly #answered: () => void;
+
+  constructor(parts: Parts, answered: () => void) {
+    this.#parts = parts;
+    this.#answered = answered;
+  }
+
+  /** Puts the task's open questions in the inbox, and takes the others out. True if there are none. */
+  sync(task: TaskRecord): boolean {
+    const { core, board } = this.#parts;
+    // A task whose worker runs has nothing left to ask.
+    const session =
+      task.phase === "queued" && !core.lifecycle.get(task.id) ? core.records.table.find(task.id) : undefined;
+    const requests = session ? [...this.#trust(task, session), ...this.#commands(task)] : [];
+    // A client shows a request with its session, and has heard only of the live ones.
+    if (session && requests.length > 0 && !board.requestOf(task.id)) core.records.publish(session);
+    core.inbox.raise(task.id, "task", requests, `task ${task.id} ${task.attempt}`);
+    return requests.length === 0;
+  }
+
+  /** The agent would ask about the worktree, and keep that throw-away path for ever. */
+  #trust(task: TaskRecord, session: SessionRecord): AgentRequest[] {
+    const { records, agents } = this.#parts.core;
+    const { displayName, trust } = agents.adapter(session.adapter);
+    if (session.trust || !trust) return [];
+    const request: AgentRequest = {
+      key: "trust",
+      kind: "approval",
+      title: "Trust this repository?",
+      text: `${displayName} has not been told to trust ${task.repository}, whose settings can run programs. The task "${task.title}" needs that.`,
+      options: [{ ...ALLOW, label: "Trust it" }, DENY],
+      answer: async ({ option }) => {
+        if (option === ALLOW.id) records.table.save({ ...records.get(task.id), trust: true });
+        else this.#stop(task, "The repository was not trusted. A retry asks again.");
+        this.#answered();
+      },
+    };
+    return [request];
+  }
+
+  #commands(task: TaskRecord): AgentRequest[] {
+    const { board, workplaces } = this.#parts;
+    const commands = [...new Set([task.setUp, ...task.criteria].flatMap((one) => one?.command ?? []))];
+    const approved = commands.filter((command) => workplaces.isApproved(task, command));
+    if (approved.some((command) => !task.approved.includes(command))) board.update(task, { approved });
+    return commands
+      .filter((command) => !approved.includes(command))
+      .map((command): AgentRequest => {
+        const isSetUp = command === task.setUp?.command;
+        const isCheck = task.criteria.some((one) => one.command === command);
+        const [source, when] = isSetUp
+          ? ["The project's .codetap.json names", "before the worker starts"]
+          : ["An agent chose", "after each of the worker's turns"];
+        return {
+          key: `command ${command}`,
+          kind: "approval",
+          title: isSetUp ? "Run this set-up command?" : "Run this check command?",
+          text: `${source} it for the task "${task.title}". It runs in the task's worktree ${when}, with your rights and no sandbox.`,
+          tool: {
+            name: isSetUp ? "Set-up" : "Check",
+            category: "shell",
+            summary: oneLine(command, 200),
+            input: command,
+          },
+          options: [ALLOW, ALWAYS, ...(isCheck ? [] : [SKIP]), DENY],
+          answer: async ({ option }) => {
+            if (option === ALWAYS.id) board.table.allow(task.repository, command);
+            if (option === DENY.id) this.#stop(task, "One of its commands was denied. A retry asks again.");
+            else
+              board.update(task, option === SKIP.id ? { setUp: undefined } : { approved: [...task.approved, command] });
+            this.#answered();
+          },
+        };
+      });
+  }
+
+  #stop(task: TaskRecord, reason: string): void {
+    this.#parts.board.move(task, "stopped", { reason });
+  }
+}

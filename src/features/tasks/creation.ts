@@ -1,0 +1,131 @@
+import fs from "node:fs";
+import { basename, join } from "node:path";
+import type { Adapter } from "../../agents/adapter.ts";
+import { callingAgent, type FoundAgent, type Planned, tooMany, UNFOLLOWED } from "../../core/api.ts";
+import { locate } from "../../platform/git.ts";
+import type { Env } from "../../platform/home.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { TaskBody } from "../../protocol/task.ts";
+import { oneLine, plainText } from "../../protocol/text.ts";
+import type { Repository } from "../changes/repository.ts";
+import { chooseBase, chooseBranch, openOrigin, slugOf } from "./git/origin.ts";
+import type { Parts } from "./parts.ts";
+import { readSetUp } from "./project-config.ts";
+import { forgetTask } from "./removal.ts";
+import type { TaskRecord } from "./table.ts";
+
+const TITLE_LENGTH = 80;
+
+/** Makes a task with its session and worktree, and queues it. After a failure, nothing of it is left. */
+export async function createTask(parts: Parts, body: TaskBody, callerId?: string, alias?: string): Promise<TaskRecord> {
+  const { core, specs, board, workplaces } = parts;
+  // A script that calls the route itself is given away only by the variables that it passes.
+  const parentId = callerId ?? (callingAgent(core.agents.adapters, body.env ?? {}) && UNFOLLOWED);
+  const leadId = parentId === UNFOLLOWED ? undefined : parentId;
+  const fromUser = parentId === undefined;
+  const callerEnv = fromUser ? body.env : undefined;
+  if (body.adapter !== undefined) core.agents.adapter(body.adapter);
+  const gitEnv = callerEnv
+    ? (await core.environments.forLaunch(undefined, callerEnv)).env
+    : await core.environments.recent();
+  const origin = await openOrigin(body.cwd, gitEnv);
+  const repository = locate(origin.root).project.path;
+  if (leadId !== undefined && core.records.get(leadId).project !== repository)
+    throw new CodeTapError("forbidden", "An agent can start tasks only in its own project. Ask the user to.");
+  const start = await chooseBase(origin, body.base);
+  const spec = body.specId === undefined ? undefined : specs.approved(origin.root, body.specId);
+  const setUp = setUpOf(origin.root);
+  const { found, env, record: session } = await planWorker(parts, { ...body, cwd: origin.root }, parentId);
+  await refuseIfSignedOut(found, env);
+
+  const brief = plainText(body.brief?.toWellFormed() ?? "").trim();
+  const title =
+    oneLine(body.title ?? "", TITLE_LENGTH) || oneLine(spec?.title ?? brief.split("\n")[0] ?? "", TITLE_LENGTH);
+  if (!brief && !spec) throw new CodeTapError("bad_request", "The brief has no text. Say what to do.");
+  const checks = [...new Set(body.checks)];
+  // An agent would name the session after our own words in its first message.
+  Object.assign(session, { title, firstPrompt: title, labels: { ...session.labels, name: title } });
+  session.trust ||= await isTrusted(found.adapter, origin, env);
+  const { id } = session;
+  session.cwd = join(
+    fs.realpathSync.native(core.home.root),
+    "worktrees",
+    `${slugOf(basename(repository))}-${id.slice(0, 8)}`,
+  );
+
+  return workplaces.withLock(repository, async () => {
+    const reserved = board.all().flatMap((other) => (other.repository === repository ? [other.branch] : []));
+    const branch = await chooseBranch(origin, { branch: body.branch, title, id }, reserved);
+    if (parentId === UNFOLLOWED) refuseIfStrangersHaveMany(parts, repository);
+    const now = core.clock.now();
+    const task: TaskRecord = {
+      ...{ id, leadId, kind: body.kind ?? "ship", title, brief, fromUser, setUp },
+      ...{ repository, origin: origin.root, worktree: session.cwd, branch, ...start },
+      unattended: session.chosen.permissionMode === "yolo",
+      spec: spec && { id: spec.id, text: spec.text, attachments: spec.attachments },
+      criteria: [...(spec?.criteria ?? []), ...checks.map((command) => ({ text: command, command }))],
+      approved: [...(spec?.criteria.flatMap(({ command }) => command ?? []) ?? []), ...(fromUser ? checks : [])],
+      ...{ phase: "creating", phaseSince: now, attempt: 1, returns: 0, createdAt: now },
+    };
+    core.db.transaction(() => {
+      core.creation.create(session, { alias });
+      board.add(task);
+    });
+    if (callerEnv) workplaces.callerEnvs.set(id, callerEnv);
+    await makeWorktree(parts, task);
+    board.move(task, "queued");
+    return task;
+  });
+}
+
+export function setUpOf(root: string): TaskRecord["setUp"] {
+  const command = readSetUp(root);
+  return command === undefined ? undefined : { text: "Set-up", command };
+}
+
+export async function refuseIfSignedOut({ adapter, binary }: FoundAgent, env: Env): Promise<void> {
+  // Not in the repository, which may not be trusted yet.
+  const state = await adapter.signIn?.check({ binary, cwd: "/", env }).catch(() => undefined);
+  if (state?.signedIn === false)
+    throw new CodeTapError("not_signed_in", `${adapter.displayName} is not signed in, so it cannot work. ${state.fix}`);
+}
+
+async function makeWorktree(parts: Parts, task: TaskRecord): Promise<void> {
+  try {
+    const tree = await parts.workplaces.open(task);
+    // A branch that somebody else has just made is not ours to remove.
+    await tree.makeBranch();
+    await tree.checkOut().catch(async (error: unknown) => {
+      await tree.remove(true);
+      throw error;
+    });
+  } catch (error) {
+    forgetTask(parts, task);
+    throw error;
+  }
+}
+
+/** Agents with no session cannot be told apart, so they share one lead's allowance. */
+function refuseIfStrangersHaveMany({ board, core }: Parts, repository: string): void {
+  const theirs = board.all().filter((task) => task.repository === repository && !task.fromUser && !task.leadId);
+  if (theirs.filter(({ phase }) => phase !== "landed").length >= core.config.tasks.fanOut) throw tooMany(core.config);
+}
+
+async function isTrusted({ trust }: Adapter, { root }: Repository, env: Env): Promise<boolean> {
+  if (!trust) return false;
+  return (await trust.has({ cwd: root, env })) || trust.has({ cwd: locate(root).project.path, env });
+}
+
+async function planWorker({ core }: Parts, body: TaskBody, parentId: string | undefined): Promise<Planned> {
+  const permissionMode = body.permissionMode ?? (body.unattended ? "yolo" : undefined);
+  const planned = await core.creation.plan({ ...body, permissionMode }, parentId);
+  const { chosen } = planned.record;
+  if (body.unattended && chosen.permissionMode !== "yolo")
+    throw new CodeTapError("bad_request", `Unattended is the mode yolo. Leave out "${body.permissionMode}".`);
+  // Unattended is never inherited, only asked for.
+  if (chosen.permissionMode === "yolo" && !permissionMode)
+    chosen.permissionMode = planned.found.adapter.capabilities.modes.findLast(
+      (mode) => mode === "edit" || mode === "ask",
+    );
+  return planned;
+}

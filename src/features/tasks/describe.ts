@@ -1,0 +1,104 @@
+import { basename } from "node:path";
+import type { LiveView, SessionRecord } from "../../core/api.ts";
+import { isFolder } from "../../platform/files.ts";
+import type { ToolItem } from "../../protocol/item.ts";
+import type { OpenRequest } from "../../protocol/request.ts";
+import type { Task } from "../../protocol/task.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { refOf } from "./git/refs.ts";
+import { isOutcome } from "./phases.ts";
+import type { TaskRecord } from "./table.ts";
+import { hasFailed } from "./texts.ts";
+
+export interface Surroundings {
+  session?: SessionRecord;
+  live?: LiveView;
+  /** The one that has waited longest. */
+  request?: OpenRequest;
+  /** A message is on its way to the live worker. */
+  hasMessage: boolean;
+  /** What CodeTap itself does for the task. */
+  step?: Task["step"];
+  now: number;
+}
+
+type Status = Pick<Task, "state" | "reason" | "step">;
+
+const RECENT_ITEMS = 50;
+export const WORKTREE_GONE =
+  "Its worktree was deleted. What was committed is still on its branch: retry to go on from there, land it, or remove the task.";
+/** A dialog's title is a piece of the screen, which must not reach a notification or a lead. */
+const ASKS: Record<OpenRequest["kind"], string> = {
+  approval: "It waits for an approval.",
+  question: "It waits for the answer to a question.",
+  plan: "It waits for a plan to be approved.",
+  dialog: "It waits for a dialog to be answered.",
+};
+
+export function diffBaseOf({ phase, fork, base }: TaskRecord): string {
+  return (phase === "landed" && fork) || refOf(base);
+}
+
+/** The stored phase, with what the worker's session says right now. */
+export function describeTask(task: TaskRecord, around: Surroundings): Task {
+  const { id, leadId, kind, title, repository, worktree, branch, base, criteria, shown } = task;
+  const { model = null, permissionMode } = { ...around.session?.chosen, ...around.session?.current };
+  const status = statusOf(task, around);
+  const checks = {
+    total: criteria.filter(({ command }) => command).length,
+    passed: criteria.filter(({ result }) => result?.outcome === "passed").length,
+    failed: criteria.filter(hasFailed).length,
+  };
+  return {
+    ...{ taskId: id, sessionId: id, leadId, kind, title, adapter: around.session?.adapter ?? "", model },
+    unattended: task.unattended || permissionMode === "yolo",
+    project: { path: repository, name: basename(repository) },
+    ...{ worktree, branch, base, diffBase: diffBaseOf(task), specId: task.spec?.id },
+    ...status,
+    since: shown?.state === status.state ? shown.since : around.now,
+    ...{ alarm: task.alarm, checks, returns: task.returns, changed: task.changed },
+    ...{ landing: task.landing && true, obstacle: task.obstacle, landed: task.landed, createdAt: task.createdAt },
+  };
+}
+
+function statusOf(task: TaskRecord, { live, request, hasMessage, step }: Surroundings): Status {
+  const { phase, reason } = task;
+  if (request) return { state: "waiting", reason: ASKS[request.kind] };
+  if (isOutcome(phase)) {
+    if (live?.state === "busy" || hasMessage) return { state: "working", step: stepOf(live) };
+    const isGone = phase !== "landed" && !isFolder(task.worktree);
+    return isGone ? { state: "failed", reason: WORKTREE_GONE } : { state: phase, reason };
+  }
+  switch (phase) {
+    case "creating":
+      return { state: "queued", reason: "Its worktree is being made." };
+    case "queued":
+      return { state: "queued", reason: "It starts when a running task ends." };
+    case "removing":
+      return { state: "stopped", reason: "It is being removed." };
+    case "checking":
+      return { state: "checking", step };
+    case "preparing":
+    case "working":
+      if (task.alarm === "wedged") return { state: "waiting", reason };
+      return { state: "working", step: step ?? stepOf(live) };
+  }
+}
+
+function stepOf(live: LiveView | undefined): Task["step"] {
+  if (!live || live.state === "starting") return { text: "Starting" };
+  const { step, trouble, turnStarted } = live.describe();
+  const tool = trouble ? undefined : runningTool(live);
+  if (tool) return { text: oneLine(tool.summary || tool.name, 200), since: tool.at };
+  return { text: trouble ?? step ?? "Between turns", since: turnStarted };
+}
+
+/** Of this turn: a server that an earlier one left running says nothing about the worker. */
+export function runningTool(live: LiveView): ToolItem | undefined {
+  const found = live
+    .recentItems(RECENT_ITEMS)
+    .findLast(
+      (item) => (item.kind === "user" && !item.provisional) || (item.kind === "tool" && item.status === "running"),
+    );
+  return found?.kind === "tool" ? found : undefined;
+}

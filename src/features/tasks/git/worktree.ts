@@ -1,0 +1,166 @@
+import fs from "node:fs";
+import { dirname, resolve } from "node:path";
+import { isFolder, listFolder } from "../../../platform/files.ts";
+import type { Env } from "../../../platform/home.ts";
+import { CodeTapError } from "../../../protocol/errors.ts";
+import type { Task, Unsaved } from "../../../protocol/task.ts";
+import { Repository } from "../../changes/repository.ts";
+import { changedFiles, commitOf, readChanges } from "../../changes/status.ts";
+import type { Site } from "../table.ts";
+import { nestedWork, submodulesOf } from "./nested.ts";
+import { change, isAncestor, lines, NO_HOOKS, refOf } from "./refs.ts";
+
+/** A task's branch and worktree. Open one for each use: it remembers git's config. */
+export class Worktree {
+  readonly site: Site;
+  readonly main: Repository;
+  readonly env: Env;
+
+  private constructor(site: Site, main: Repository, env: Env) {
+    this.site = site;
+    this.main = main;
+    this.env = env;
+  }
+
+  /** `onChange` hears of each git that is started to change something. */
+  static async open(site: Site, env: Env, onChange?: (pid: number) => void): Promise<Worktree> {
+    const main = await rootedAt(site.repository, env, onChange);
+    if (main) return new Worktree(site, main, env);
+    throw new CodeTapError(
+      "bad_folder",
+      `The repository ${site.repository} is gone. Put it back, or copy what you need from ${site.worktree} and discard the task.`,
+    );
+  }
+
+  /** A work tree of the same repository. Undefined if it has been deleted. */
+  async at(folder: string): Promise<Repository | undefined> {
+    if (listFolder(folder).length === 0) return undefined;
+    const found = await rootedAt(folder, this.env, this.main.onChange);
+    if (found) return found;
+    throw new CodeTapError(
+      "bad_folder",
+      `${folder} is no longer a git worktree. Its files are still there. Run \`git worktree repair\` in ${this.site.repository}.`,
+    );
+  }
+
+  own(): Promise<Repository | undefined> {
+    return this.at(this.site.worktree);
+  }
+
+  /** The options that make git run the main checkout's hooks. Those in the worktree are the worker's to rewrite. */
+  async usersHooks(): Promise<string[]> {
+    // A look would see only its own setting, which turns hooks off.
+    const folder = (await this.main.change(["rev-parse", "--git-path", "hooks"])).stdout.slice(0, -1);
+    return ["-c", `core.hooksPath=${resolve(this.main.root, folder || ".git/hooks")}`];
+  }
+
+  /** It fails if the name is taken. */
+  async makeBranch(): Promise<void> {
+    const { branch, startCommit } = this.site;
+    await change(this.main, `The branch "${branch}" was not made`, [...NO_HOOKS, "branch", branch, startCommit]);
+  }
+
+  /** For a folder that holds no work: one that is new, half made or deleted. */
+  async checkOut(): Promise<void> {
+    const { branch, worktree } = this.site;
+    if (!(await commitOf(this.main, refOf(branch)))) await this.makeBranch();
+    await this.#rescueLastHead();
+    await this.#removeFolder();
+    await fs.promises.mkdir(dirname(worktree), { recursive: true });
+    await change(this.main, "The worktree was not made", [...NO_HOOKS, "worktree", "add", "--quiet", worktree, branch]);
+  }
+
+  /** Takes a branch that has waited in the queue to the end of its base, if nothing is in the way. Returns that commit. */
+  async catchUp(): Promise<string | undefined> {
+    const tip = await commitOf(this.main, refOf(this.site.base));
+    if (!tip || tip === this.site.startCommit) return undefined;
+    const result = await (await this.own())?.change([...NO_HOOKS, "merge", "--quiet", "--ff-only", tip]);
+    return result?.code === 0 ? tip : undefined;
+  }
+
+  async changed(base: string): Promise<Task["changed"]> {
+    const own = await this.own();
+    if (!own) return undefined;
+    const { files, total } = await readChanges(own, base, () => true);
+    const sum = (key: "added" | "removed"): number => files.reduce((count, file) => count + (file[key] ?? 0), 0);
+    return { files: total, added: sum("added"), removed: sum("removed") };
+  }
+
+  /** A commit is saved if another branch has it, here or on a remote, or if it leads to `pushed`. */
+  async unsaved(pushed?: string): Promise<Unsaved> {
+    const { branch } = this.site;
+    const own = await this.own();
+    const files = own ? await changedFiles(own) : [];
+    const nested = own ? await nestedWork(this, own) : [];
+    const known = async (name?: string): Promise<string[]> => {
+      const commit = name && (await commitOf(own ?? this.main, name));
+      return commit ? [commit] : [];
+    };
+    const pathsOf = (isUntracked: boolean): string[] =>
+      files.filter(({ status }) => (status === "untracked") === isUntracked).map(({ path }) => path);
+    // The worker may have left its branch.
+    const tips = [...(await known(refOf(branch))), ...(await known(own ? "HEAD" : await this.#lastHead()))];
+    const saved = ["--not", `--exclude=${branch}`, "--branches", "--remotes", ...(await known(pushed))];
+    return {
+      edited: [...pathsOf(false), ...nested.filter((path) => !pathsOf(true).includes(path))],
+      untracked: pathsOf(true),
+      commits:
+        tips.length > 0
+          ? lines(await this.main.look(["rev-list", "--oneline", "--topo-order", ...tips, ...saved, "--"]))
+          : [],
+    };
+  }
+
+  /** Without `force` git has a last look of its own, unless there are submodules: it refuses those unseen. */
+  async remove(force: boolean): Promise<void> {
+    const { worktree, branch } = this.site;
+    const own = force ? undefined : await this.own();
+    if (own && (await submodulesOf(own)).length === 0)
+      await change(this.main, "git will not remove the worktree unless its content is discarded", [
+        ...NO_HOOKS,
+        ...["worktree", "remove", worktree],
+      ]);
+    await this.#removeFolder();
+    // git keeps a branch that the user has checked out elsewhere, and so do we.
+    await this.main.change([...NO_HOOKS, "branch", "--quiet", "-D", branch]);
+  }
+
+  /** Every work tree that git knows of. */
+  async list(): Promise<{ folder: string; head?: string; ref?: string }[]> {
+    const entries = (await this.main.look(["worktree", "list", "--porcelain"])).split("\n\n").filter(Boolean);
+    return entries.map((entry) => {
+      const field = (name: string): string | undefined => new RegExp(`^${name} (.*)$`, "m").exec(entry)?.[1];
+      return { folder: field("worktree") ?? "", head: field("HEAD"), ref: field("branch") };
+    });
+  }
+
+  /** Of a deleted worktree that was on no branch, only git's note of it leads to its commits. */
+  async #rescueLastHead(): Promise<void> {
+    const { branch, worktree } = this.site;
+    const entry = (await this.list()).find(({ folder }) => folder === worktree);
+    const head = entry?.head && !entry.ref ? await commitOf(this.main, entry.head) : undefined;
+    if (!head || (await isAncestor(this.main, head, refOf(branch)))) return;
+    const args = [...NO_HOOKS, "branch", "--force", `${branch}-rescued-${head.slice(0, 7)}`, head];
+    await change(this.main, "The commits of the deleted worktree could not be kept", args);
+  }
+
+  async #lastHead(): Promise<string | undefined> {
+    return (await this.list()).find(({ folder }) => folder === this.site.worktree)?.head;
+  }
+
+  /** Never `worktree prune`, which would also forget the user's worktrees on a disk that is not mounted. */
+  async #removeFolder(): Promise<void> {
+    await removeFolder(this.site);
+    await this.main.change([...NO_HOOKS, "worktree", "remove", "--force", "--force", this.site.worktree]);
+  }
+}
+
+export function removeFolder({ worktree }: Site): Promise<void> {
+  return fs.promises.rm(worktree, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** A folder that has lost its `.git` may lie in another repository, which must not be taken for it. */
+async function rootedAt(folder: string, env: Env, onChange?: (pid: number) => void): Promise<Repository | undefined> {
+  const found = isFolder(folder) ? await Repository.find(folder, env) : undefined;
+  return found?.root === folder ? Object.assign(found, { onChange }) : undefined;
+}

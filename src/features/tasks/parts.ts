@@ -1,0 +1,35 @@
+import type { CoreApi } from "../../core/api.ts";
+import type { ApprovedSpec } from "../../protocol/spec.ts";
+import type { Specs } from "../specs/specs.ts";
+import type { Uploads } from "../uploads/uploads.ts";
+import type { Board } from "./board.ts";
+import type { TaskRecord } from "./table.ts";
+import type { Workplaces } from "./workplaces.ts";
+
+/** The rest of the daemon, as tasks use it. */
+export interface Neighbours {
+  core: CoreApi;
+  specs: Pick<Specs, "approved" | "setStatus">;
+  uploads: Pick<Uploads, "save">;
+  /** Whether a session has asked for a review whose outcome it has not heard yet. */
+  awaitsReview(sessionId: string): boolean;
+}
+
+/** What the files of this folder share. */
+export interface Parts extends Neighbours {
+  board: Board;
+  workplaces: Workplaces;
+}
+
+/** A spec that was deleted or has lost its approval costs the task nothing: it has its own copy. */
+export function markSpec(
+  { specs, core }: Parts,
+  { origin, spec, kind }: TaskRecord,
+  status: ApprovedSpec["status"],
+): void {
+  try {
+    if (spec && kind === "ship") specs.setStatus(origin, spec.id, status);
+  } catch (error) {
+    core.log.info({ err: error }, "Could not set the status of a task's spec");
+  }
+}

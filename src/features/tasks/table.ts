@@ -1,0 +1,115 @@
+import { ifRoom } from "../../platform/disk.ts";
+import type { Database } from "../../platform/sqlite/database.ts";
+import type { CheckedCriterion } from "../../protocol/check.ts";
+import type { ApprovedSpec } from "../../protocol/spec.ts";
+import type { LandBody, Task } from "../../protocol/task.ts";
+import type { TaskCopies } from "./copies.ts";
+import type { Phase } from "./phases.ts";
+
+/** Where a task's work is. */
+export interface Site extends Pick<Task, "worktree" | "branch" | "base"> {
+  /** The main checkout. */
+  repository: string;
+  /** Where the branch began. */
+  startCommit: string;
+}
+
+type Shown = "leadId" | "kind" | "title" | "unattended" | "reason" | "alarm" | "returns" | "changed" | "obstacle";
+
+/** All that another daemon needs to go on with a task. Its id is its session's. */
+export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "createdAt"> {
+  id: string;
+  phase: Phase;
+  phaseSince: number;
+  /** The state that clients were last told, and since when it holds. */
+  shown?: Pick<Task, "state" | "since">;
+  brief: string;
+  /** The user wrote the brief. */
+  fromUser: boolean;
+  /** The work tree that it was started from, whose config names the set-up command. */
+  origin: string;
+  spec?: Pick<ApprovedSpec, "id" | "text" | "attachments">;
+  criteria: CheckedCriterion[];
+  setUp?: CheckedCriterion;
+  /** The exact commands that the user has typed or approved for this task. */
+  approved: string[];
+  /** Counts its times in the queue. */
+  attempt: number;
+  /** What the worker is told in place of the brief, when it next leaves the queue. */
+  errand?: string;
+  /** Its worker has been launched at least once. */
+  hasStarted?: true;
+  announcement?: string;
+  /** The turns that began by this time have been judged, or were cut off. */
+  judgedUpTo?: number;
+  /** The running checks follow a turn, so that a failure can go back to the worker. */
+  afterTurn?: boolean;
+  report?: string;
+  /** Files whose conflicts were handed to the worker. */
+  conflicts?: string[];
+  /** Where the branch had left its base, before the base took it in. */
+  fork?: string;
+  /** With the work that it was asked for, once that is known. */
+  landing?: LandBody & { content?: string };
+  /** The removal that is under way may lose work. */
+  discard?: boolean;
+  /** The last git that changed something. It outlives a daemon that is killed. */
+  git?: { pid: number; startTick?: string };
+  /** The news that the user and the lead last had. */
+  told?: string;
+}
+
+export class TaskTable {
+  readonly #db: Database;
+  readonly #copies: TaskCopies;
+
+  constructor(db: Database, copies: TaskCopies) {
+    this.#db = db;
+    this.#copies = copies;
+  }
+
+  save(task: TaskRecord): void {
+    this.#db.run("INSERT OR REPLACE INTO tasks VALUES (?, ?)", task.id, JSON.stringify(task));
+    this.#db.afterCommit(() => this.#copies.write(task));
+  }
+
+  /** Brings back the tasks that a damaged database has lost. */
+  restore(): void {
+    ifRoom(() => this.#copies.restore(this));
+  }
+
+  remove(id: string): void {
+    // The copy first, or a crash between the two would bring the task back.
+    this.#copies.remove(id);
+    this.#db.run("DELETE FROM tasks WHERE id = ?", id);
+  }
+
+  find(id: string): TaskRecord | undefined {
+    return this.#select("id = ?", id)[0];
+  }
+
+  all(): TaskRecord[] {
+    return this.#select("TRUE");
+  }
+
+  /** Lets a command run in every task of a repository. */
+  allow(repository: string, command: string): void {
+    this.#db.run("INSERT OR IGNORE INTO allowed_commands VALUES (?, ?)", repository, command);
+  }
+
+  allowed(repository: string): string[] {
+    return this.#db
+      .all<{ command: string }>("SELECT command FROM allowed_commands WHERE repository = ? ORDER BY rowid", repository)
+      .map(({ command }) => command);
+  }
+
+  forgetAllowed(repository: string): void {
+    this.#db.run("DELETE FROM allowed_commands WHERE repository = ?", repository);
+  }
+
+  #select(where: string, ...values: string[]): TaskRecord[] {
+    return this.#db
+      .all<{ details: string }>(`SELECT details FROM tasks WHERE ${where}`, ...values)
+      .map(({ details }) => JSON.parse(details) as TaskRecord);
+  }
+}

@@ -1,0 +1,305 @@
+import { join } from "node:path";
+import { Alarm } from "../../platform/async.ts";
+import { FULL_DISK_RETRY_MS, isDiskFull } from "../../platform/disk.ts";
+import { isFolder } from "../../platform/files.ts";
+import { isInside, realFolder } from "../../platform/folders.ts";
+import { locate } from "../../platform/git.ts";
+import { CodeTapError, messageOf } from "../../protocol/errors.ts";
+import type { LandBody, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../../protocol/task.ts";
+import { Board } from "./board.ts";
+import { TaskCopies } from "./copies.ts";
+import { createTask, refuseIfSignedOut, setUpOf } from "./creation.ts";
+import { diffBaseOf } from "./describe.ts";
+import { openOrigin } from "./git/origin.ts";
+import { findForge } from "./git/pull-request.ts";
+import { branchOf, listBranches } from "./git/refs.ts";
+import { handOver, land, refuseIfAtWork, refuseIfNotLandable } from "./landing.ts";
+import type { Neighbours, Parts } from "./parts.ts";
+import { isOutcome } from "./phases.ts";
+import { OWN_MESSAGE } from "./preparation.ts";
+import { readSetUp } from "./project-config.ts";
+import { forgetTrust, refuseIfBuiltOn, refuseIfUnsaved, removeTask, unsavedWork } from "./removal.ts";
+import { Supervisor } from "./supervisor.ts";
+import { type TaskRecord, TaskTable } from "./table.ts";
+import { Workplaces } from "./workplaces.ts";
+
+export type Actor = "user" | "lead";
+
+const LANDING = "landing";
+
+/** What users, scripts and leads can do with tasks. Every front end comes through here. */
+export class Tasks {
+  readonly #parts: Parts;
+  readonly #supervisor: Supervisor;
+  /** Finishes the landings and removals that found the disk full. */
+  readonly #retry: Alarm;
+
+  /** Make it before the agents of an earlier daemon are taken over, and before the history is listed. */
+  constructor(neighbours: Neighbours) {
+    const { core } = neighbours;
+    const table = new TaskTable(core.db, new TaskCopies(join(core.home.root, "tasks"), core.records.table));
+    table.restore();
+    const board = new Board(core, table);
+    this.#parts = { ...neighbours, board, workplaces: new Workplaces(core, board) };
+    this.#supervisor = new Supervisor(this.#parts);
+    this.#retry = new Alarm(() => this.#finishAll((task) => task.phase === "removing"), core.clock);
+    core.lifecycle.afterEnd(async ({ id }) => {
+      const task = board.find(id);
+      if (task) await forgetTrust(this.#parts, task);
+    });
+    core.creation.countAlso(() =>
+      board.all().map(({ id, leadId, phase }) => ({ id, parentId: leadId, counts: phase !== "landed" })),
+    );
+    core.environments.borrowFrom((cwd) => {
+      const task = board.all().find(({ worktree }) => isInside(worktree, cwd));
+      return task && (isFolder(task.origin) ? task.origin : task.repository);
+    });
+  }
+
+  /** Call it once those agents have been found again. */
+  start(): void {
+    this.#finishAll(({ phase }) => phase === "creating" || phase === "removing");
+    // By then those tasks are taken.
+    setImmediate(() => this.#supervisor.start());
+  }
+
+  release(): Promise<void> {
+    this.#retry.stop();
+    return this.#supervisor.stop();
+  }
+
+  has(sessionId: string): boolean {
+    return this.#parts.board.find(sessionId) !== undefined;
+  }
+
+  /** Whether a session leads a task that has not ended. */
+  isLead(sessionId: string): boolean {
+    const { board, core } = this.#parts;
+    return board
+      .all()
+      .some(({ leadId = "", phase }) => !isOutcome(phase) && core.records.table.find(leadId)?.id === sessionId);
+  }
+
+  /** Whether a set-up command or a check is running. */
+  get runsCommands(): boolean {
+    return this.#parts.board.all().some(({ phase }) => phase === "preparing" || phase === "checking");
+  }
+
+  /** What a session was asked to do as a task, and what its work is compared with. */
+  assignmentOf(sessionId: string): { asked: string; base: string } | undefined {
+    const task = this.#parts.board.find(sessionId);
+    return task && { asked: [task.brief, task.spec?.text].filter(Boolean).join("\n\n"), base: diffBaseOf(task) };
+  }
+
+  /** `listener` hears once of each task that has finished or raised an alarm. */
+  onNews(listener: (task: Task) => void): void {
+    this.#supervisor.news.subscribe(listener);
+  }
+
+  /** Newest first; with `cwd`, of that folder's project. */
+  list(cwd?: string): Task[] {
+    const { board } = this.#parts;
+    const project = cwd && projectOf(cwd);
+    const tasks = board.all().filter(({ repository }) => !project || repository === project);
+    return tasks.toReversed().map((task) => board.describe(task));
+  }
+
+  get(id: string): TaskDetail {
+    return this.#parts.board.detail(this.#parts.board.get(id));
+  }
+
+  /** Until the task is no longer queued, working or checking, or for so many seconds. */
+  async wait(id: string, seconds: number): Promise<TaskDetail> {
+    const { board, core } = this.#parts;
+    const task = board.get(id);
+    const signal = AbortSignal.timeout(seconds * 1000);
+    const isOver = (): boolean =>
+      signal.aborted || !board.find(task.id) || !["queued", "working", "checking"].includes(board.describe(task).state);
+    let unsubscribe = (): void => undefined;
+    await new Promise<void>((resolve) => {
+      const look = (): void => (isOver() ? resolve() : undefined);
+      unsubscribe = core.hub.subscribe(({ type }) => type.startsWith("task") && look());
+      signal.addEventListener("abort", look);
+      look();
+    });
+    unsubscribe();
+    return this.get(task.id);
+  }
+
+  async choices(cwd: string): Promise<TaskChoices> {
+    const env = await this.#parts.core.environments.recent();
+    const origin = await openOrigin(cwd, env);
+    return {
+      base: (await branchOf(origin)) ?? null,
+      branches: await listBranches(origin),
+      setUp: readSetUp(origin.root),
+      pullRequestProblem: await findForge(origin, env).then(() => undefined, messageOf),
+    };
+  }
+
+  /** The commands that the user has allowed in every task of a folder's project. With `forget`, that ends. */
+  allowed(cwd: string, forget = false): string[] {
+    const tasks = this.#parts.board.table;
+    const commands = tasks.allowed(projectOf(cwd));
+    if (forget) tasks.forgetAllowed(projectOf(cwd));
+    return commands;
+  }
+
+  /** `leadId` is the session whose agent asks, if it is not the user. */
+  async create(body: TaskBody, leadId?: string): Promise<TaskDetail> {
+    const { core, board } = this.#parts;
+    const alias = body.id === undefined ? undefined : `task ${leadId ?? ""} ${body.id}`;
+    const once = async (): Promise<TaskRecord> =>
+      board.find((alias && core.records.table.find(alias)?.id) ?? "") ?? createTask(this.#parts, body, leadId, alias);
+    const task = await (alias ? core.locks.withLock(alias, once) : once());
+    this.#supervisor.lookNow();
+    return board.detail(task);
+  }
+
+  retry(id: string): Promise<TaskDetail> {
+    return this.#change(id, async (task) => {
+      const { core, board, workplaces } = this.#parts;
+      const { state, alarm } = board.describe(task);
+      if (state !== "failed" && state !== "stopped" && alarm !== "wedged")
+        throw new CodeTapError(
+          "conflict",
+          `The task is ${state}, so there is nothing to retry. Send it a message instead.`,
+        );
+      // If its own provider cannot be put back, the task asks about that as it starts.
+      const { found, env } = await core.creation.environmentFor(
+        core.records.get(task.id),
+        workplaces.callerEnvs.get(task.id),
+      );
+      await refuseIfSignedOut(found, env);
+      const isGone = !isFolder(task.worktree);
+      const needsSetUp = isGone || (task.setUp !== undefined && task.setUp.result?.outcome !== "passed");
+      const setUp = needsSetUp ? setUpOf(isFolder(task.origin) ? task.origin : task.repository) : task.setUp;
+      if (needsSetUp || alarm === "wedged") await core.sessions.close(task.id);
+      this.#requeue(task, { setUp, ...(isGone && { conflicts: undefined }) });
+    });
+  }
+
+  stop(id: string, by: Actor): Promise<TaskDetail> {
+    return this.#change(id, (task, cancelJob) => this.#halt(task, cancelJob, by));
+  }
+
+  check(id: string): Promise<TaskDetail> {
+    return this.#change(id, async (task) => {
+      refuseIfAtWork(this.#parts, task);
+      if (!task.hasStarted) throw new CodeTapError("conflict", "The task's worker has not started yet. Retry it.");
+      if (!task.criteria.some(({ command }) => command))
+        throw new CodeTapError("conflict", "The task has no command to check it with. Look at its diff and report.");
+      this.#parts.board.move(task, "checking", { afterTurn: false });
+    });
+  }
+
+  land(id: string, body: LandBody): Promise<TaskDetail> {
+    return this.#change(id, async (task) => {
+      refuseIfNotLandable(this.#parts, task, body);
+      await this.#withQueueHeld(task, () => land(this.#parts, task, body));
+    });
+  }
+
+  resolve(id: string): Promise<TaskDetail> {
+    return this.#change(id, async (task) => {
+      const errand = await this.#withQueueHeld(task, () => handOver(this.#parts, task));
+      if (errand) this.#requeue(task, { errand });
+      else this.#parts.board.move(task, "checking", { afterTurn: false, obstacle: undefined });
+    });
+  }
+
+  unsaved(id: string): Promise<Unsaved> {
+    return unsavedWork(this.#parts, this.#parts.board.get(id));
+  }
+
+  async remove(id: string, by: Actor, discard = false): Promise<void> {
+    if (discard && by === "lead") throw new CodeTapError("forbidden", "Only the user can discard work. Ask them to.");
+    await this.#change(id, async (task, cancelJob) => {
+      refuseIfBuiltOn(this.#parts, task);
+      // Before, so that a refusal does not disturb the worker; and after, for what it wrote meanwhile.
+      if (!discard) await refuseIfUnsaved(this.#parts, task);
+      await this.#halt(task, cancelJob, by);
+      if (!discard) await refuseIfUnsaved(this.#parts, task);
+      await removeTask(this.#parts, task, discard);
+    });
+  }
+
+  async #change(
+    id: string,
+    work: (task: TaskRecord, cancelJob: () => Promise<void>) => Promise<void>,
+  ): Promise<TaskDetail> {
+    const { board, workplaces } = this.#parts;
+    const task = board.get(id);
+    if (task.phase === "creating") await workplaces.withLock(task.repository, async () => undefined);
+    await this.#take(task, (cancelJob) => work(task, cancelJob));
+    return board.detail(task);
+  }
+
+  #take(task: TaskRecord, work: (cancelJob: () => Promise<void>) => Promise<void>): Promise<void> {
+    return this.#supervisor.take(task, work).catch((error: unknown) => {
+      if (isDiskFull(error)) this.#retry.set(FULL_DISK_RETRY_MS);
+      throw error;
+    });
+  }
+
+  async #halt(task: TaskRecord, cancelJob: () => Promise<void>, by: Actor): Promise<void> {
+    const { board, core } = this.#parts;
+    await cancelJob();
+    if (!isOutcome(task.phase)) board.cutOff(task, "stopped", { reason: "It was stopped. Retry to go on." });
+    this.#supervisor.withdrawQuestions(task);
+    core.providers.withdraw(task.id);
+    if (by === "lead") this.#supervisor.news.omit(task);
+    else this.#supervisor.news.look(task);
+    if (core.lifecycle.isLaunched(task.id)) await core.sessions.close(task.id);
+  }
+
+  #requeue(task: TaskRecord, patch: Partial<TaskRecord>): void {
+    const { board, core } = this.#parts;
+    core.db.transaction(() => {
+      for (const message of core.outbox.unsettled(task.id))
+        if (message.id.startsWith(OWN_MESSAGE)) core.queue.cancelIfWaiting(message);
+      board.cutOff(task, "queued", { attempt: task.attempt + 1, returns: 0, obstacle: undefined, ...patch });
+    });
+  }
+
+  /** A message must not set the worker going while its work is being committed. */
+  async #withQueueHeld<T>(task: TaskRecord, work: () => Promise<T>): Promise<T> {
+    const { queue } = this.#parts.core;
+    queue.hold(task.id, { owner: LANDING, reason: "Waiting for the task to land" });
+    try {
+      return await work();
+    } finally {
+      if (!task.landing) queue.release(task.id, LANDING);
+    }
+  }
+
+  /** Every landing that was cut off, and the other steps that `isCutOff` names. */
+  #finishAll(isCutOff: (task: TaskRecord) => boolean): void {
+    const { board, core } = this.#parts;
+    const held = core.queue.heldBy(LANDING);
+    for (const task of board.all().filter((one) => one.landing ?? (isCutOff(one) || held.includes(one.id))))
+      this.#take(task, () => this.#finishCutOff(task)).catch((error: unknown) =>
+        core.log.info({ err: error }, "Could not finish a task's step"),
+      );
+  }
+
+  /** The steps that a caller began. The supervisor takes up the others by itself. */
+  async #finishCutOff(task: TaskRecord): Promise<void> {
+    const { board, core, workplaces } = this.#parts;
+    const { landing } = task;
+    if (landing) return this.#withQueueHeld(task, () => land(this.#parts, task, landing));
+    if (task.phase === "removing") return removeTask(this.#parts, task, task.discard === true);
+    if (task.phase !== "creating") return core.queue.release(task.id, LANDING);
+    try {
+      const tree = await workplaces.open(task);
+      await workplaces.withLock(task.repository, () => tree.checkOut());
+      board.move(task, "queued");
+    } catch (error) {
+      board.move(task, "failed", { reason: messageOf(error) });
+    }
+  }
+}
+
+function projectOf(cwd: string): string {
+  return locate(realFolder(cwd)).project.path;
+}

@@ -1,0 +1,108 @@
+import { ifRoom } from "../../platform/disk.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { explainOutcome, hasFailed } from "../../protocol/turn-text.ts";
+import type { Turn } from "../../protocol/turn.ts";
+import { runningTool } from "./describe.ts";
+import { isUntold } from "./news.ts";
+import type { Parts } from "./parts.ts";
+import { withoutResults } from "./proof.ts";
+import type { TaskRecord } from "./table.ts";
+import { Timers } from "./timers.ts";
+
+/** An agent says nothing while it starts or takes a message, however short the configured silence is. */
+const START_SECONDS = 90;
+export const LEADING = "Waiting for the agents that it started";
+
+/** Acts on how a worker's turn has ended, and tells when the worker is dead or wedged. */
+export class WorkerWatch {
+  readonly #parts: Parts;
+  readonly #quiet: Timers;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#quiet = new Timers(parts.core.clock);
+  }
+
+  /** The worker's timeline has changed. Being told something is no sign of life. */
+  heard(task: TaskRecord, isPrompt: boolean): void {
+    this.#quiet.restart(task.id);
+    if (!isPrompt) ifRoom(() => this.#calm(task));
+  }
+
+  /** The worker's newest turn, unless that has been judged. */
+  newTurn({ id, judgedUpTo = 0 }: TaskRecord): Turn | undefined {
+    const turn = this.#parts.core.lifecycle.get(id)?.record.lastTurn;
+    return turn && turn.startedAt > judgedUpTo ? turn : undefined;
+  }
+
+  /** For a task that is working. */
+  look(task: TaskRecord): void {
+    const { board, core } = this.#parts;
+    const { id } = task;
+    const live = core.lifecycle.get(id);
+    if (!live) return this.#gone(task);
+    const isAsking = board.requestOf(id) !== undefined;
+    const isAtRest = live.isAtRest && !core.outbox.hasPending(id) && !isAsking;
+    const isLeading = isAtRest && this.#awaitsOthers(task);
+    board.setStep(task, isLeading ? LEADING : undefined);
+
+    const isExcused = isAtRest || isAsking || live.isInBackground || live.describe().trouble !== undefined;
+    if (isExcused) this.#calm(task);
+    const seconds = Math.max(core.config.tasks.quietSeconds, live.isInTurn ? 0 : START_SECONDS);
+    if (isExcused || runningTool(live) || task.alarm) this.#quiet.clear(id);
+    else this.#quiet.ensure(id, seconds * 1000, () => this.#wedged(task, seconds));
+
+    if (isAtRest && !isLeading) this.#judge(task);
+  }
+
+  forget({ id }: TaskRecord): void {
+    this.#quiet.clear(id);
+  }
+
+  stop(): void {
+    this.#quiet.clearAll();
+  }
+
+  #awaitsOthers({ id }: TaskRecord): boolean {
+    return (
+      this.#parts.board.all().some((other) => other.leadId === id && isUntold(other)) || this.#parts.awaitsReview(id)
+    );
+  }
+
+  #judge(task: TaskRecord): void {
+    const { board, core } = this.#parts;
+    const turn = this.newTurn(task);
+    const judgedUpTo = turn?.startedAt ?? task.judgedUpTo;
+    const lost = core.outbox.unsettled(task.id).findLast(({ state }) => state === "failed" || state === "unconfirmed");
+    if (lost && (lost.triedAt ?? lost.createdAt) > (turn?.startedAt ?? 0))
+      return board.move(task, "failed", {
+        judgedUpTo,
+        reason: `A message did not reach the worker. ${lost.reason ?? ""}`,
+      });
+    if (turn?.outcome === "completed") {
+      const report = core.turns.textsOf(turn).reply ?? task.report;
+      return board.move(task, "checking", { judgedUpTo, report, afterTurn: true, criteria: withoutResults(task) });
+    }
+    if (turn && hasFailed(turn))
+      return board.move(task, "failed", { judgedUpTo, reason: oneLine(explainOutcome(turn), 300) });
+    board.move(task, "stopped", { judgedUpTo, reason: "Its turn was stopped. Send it a message, or retry." });
+  }
+
+  /** The session has ended with the process that we launched. */
+  #gone(task: TaskRecord): void {
+    const { board, core } = this.#parts;
+    const exit = core.records.table.find(task.id)?.exit;
+    if (!exit || exit.code === 0) board.cutOff(task, "stopped", { reason: "Its worker was closed. Retry to go on." });
+    else board.cutOff(task, "failed", { alarm: "dead", reason: `Its worker has died. ${exit.reason}` });
+  }
+
+  #wedged(task: TaskRecord, seconds: number): void {
+    const time = seconds < 120 ? `${seconds} seconds` : `${Math.round(seconds / 60)} minutes`;
+    const reason = `Its worker has been silent for ${time}, with no command running. Look at its terminal, or retry.`;
+    this.#parts.board.move(task, "working", { alarm: "wedged", reason });
+  }
+
+  #calm(task: TaskRecord): void {
+    if (task.alarm === "wedged") this.#parts.board.move(task, "working");
+  }
+}

@@ -1,0 +1,65 @@
+import type { CoreApi } from "../../core/api.ts";
+import { poll } from "../../platform/async.ts";
+import { runCheck } from "../../platform/check-command.ts";
+import { ifRoom } from "../../platform/disk.ts";
+import type { Env } from "../../platform/home.ts";
+import { identify, isRunning } from "../../platform/process-tree.ts";
+import type { CheckResult } from "../../protocol/check.ts";
+import type { Board } from "./board.ts";
+import { Worktree } from "./git/worktree.ts";
+import type { TaskRecord } from "./table.ts";
+
+/** As long as git and its hooks may take. */
+const ORPHAN_MS = 10 * 60_000;
+
+/** Runs git and approved commands for a task, in its environment. */
+export class Workplaces {
+  /** The environment that each task was started from. It is never stored, so a later daemon uses the project's. */
+  readonly callerEnvs = new Map<string, Env>();
+  readonly #core: CoreApi;
+  readonly #board: Board;
+
+  constructor(core: CoreApi, board: Board) {
+    this.#core = core;
+    this.#board = board;
+  }
+
+  async env({ id, worktree }: TaskRecord): Promise<Env> {
+    const { environments } = this.#core;
+    const caller = this.callerEnvs.get(id);
+    return caller ? (await environments.forLaunch(worktree, caller)).env : environments.recent(worktree);
+  }
+
+  /** It first lets the git of a daemon that was killed come to its end, since that holds locks. */
+  async open(task: TaskRecord): Promise<Worktree> {
+    const { git } = task;
+    if (git) await poll(() => !isRunning(git), ORPHAN_MS, 100);
+    return Worktree.open(task, await this.env(task), (pid) =>
+      ifRoom(() => this.#board.update(task, { git: identify(pid) })),
+    );
+  }
+
+  /** Worktrees of one repository are added and removed one at a time: git trips over another's half-written one. */
+  withLock<T>(repository: string, work: () => Promise<T>): Promise<T> {
+    return this.#core.locks.withLock(`worktrees ${repository}`, work);
+  }
+
+  isApproved({ approved, repository }: TaskRecord, command: string): boolean {
+    return approved.includes(command) || this.#board.table.allowed(repository).includes(command);
+  }
+
+  /** The one place where a task's command is run. */
+  async run(task: TaskRecord, command: string, signal: AbortSignal): Promise<CheckResult> {
+    if (!task.approved.includes(command)) throw new Error(`This command has not been approved: ${command}`);
+    const place = {
+      cwd: task.worktree,
+      env: await this.env(task),
+      timeoutMs: this.#core.config.tasks.checkSeconds * 1000,
+    };
+    signal.throwIfAborted();
+    this.#board.setStep(task, command);
+    const result = await runCheck(command, { ...place, signal });
+    signal.throwIfAborted();
+    return result;
+  }
+}

@@ -1,0 +1,116 @@
+// Against the real shell and the real direnv, in a throw-away home.
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { ADAPTERS } from "../../../src/agents/registry.ts";
+import { upgradeCommand } from "../../../src/core/agents/releases.ts";
+import { Environments } from "../../../src/core/environment/environment.ts";
+import { passedOn, profilePath } from "../../../src/core/environment/passed-on.ts";
+import { pinOf } from "../../../src/core/environment/provider-pin.ts";
+import { readProfile } from "../../../src/platform/login-shell.ts";
+import { scratchFolder } from "../scratch.ts";
+
+const [claude, codex] = ADAPTERS;
+
+function homeWith(files: Record<string, string>) {
+  const HOME = scratchFolder();
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(HOME, name)), { recursive: true });
+    writeFileSync(join(HOME, name), `${text}\n`);
+  }
+  return { HOME, SHELL: "/bin/bash", PATH: "/usr/bin:/bin", TMUX_TMPDIR: HOME };
+}
+
+describe("a profile", () => {
+  const onlyInteractive = "case $- in *i*) ;; *) return ;; esac\nexport KEY=$'two\\nlines'";
+
+  test.for([
+    "echo Welcome; printf '\\033]0;title\\007'; set -v",
+    "read -p 'Update now? ' answer",
+    "exec /bin/sh",
+    '[ -n "$TMUX" ] || exec false',
+    "case $TERM in screen*) ;; *) false; exit ;; esac",
+    "exec false",
+  ])("that ends in `%s` is read whole", async (end) => {
+    const base = homeWith({ ".profile": `${onlyInteractive}\n${end}` });
+    const { env, problem } = await readProfile(base, base.HOME);
+    expect([env.KEY, env.TMUX, problem]).toEqual(["two\nlines", undefined, undefined]);
+  });
+
+  test("that works only in a script gives that part, and says so", async () => {
+    const base = homeWith({ ".profile": "export KEY=1\ncase $- in *i*) echo no tty >&2; exit 2 ;; esac" });
+    const { env, problem } = await readProfile(base, base.HOME);
+    expect([env.KEY, problem]).toEqual(["1", expect.stringMatching(/only as a script.*status 2 \(no tty\)/)]);
+  });
+
+  test("of a shell that is gone is reported", async () => {
+    const base = { ...homeWith({}), SHELL: "/no/zsh" };
+    expect(await readProfile(base, base.HOME)).toEqual({ env: {}, problem: expect.stringContaining("/no/zsh ENOENT") });
+  });
+
+  test("is read in the project's folder, and its ssh agent wins over the one that launchd gives", async () => {
+    const base = homeWith({ ".profile": "export SSH_AUTH_SOCK=/mine NODE_V=$(cat .nvmrc)", "app/.nvmrc": "22" });
+    const environments = new Environments({ ...base, SSH_AUTH_SOCK: "/apple" }, {}, ADAPTERS);
+    expect(await environments.recent(join(base.HOME, "app"))).toMatchObject({ SSH_AUTH_SOCK: "/mine", NODE_V: "22" });
+  });
+});
+
+describe("the shell that starts the daemon", () => {
+  test("passes on cloud credentials only for an agent that runs on that cloud", async () => {
+    const shell = { ...homeWith({}), AWS_PROFILE: "prod", GOOGLE_APPLICATION_CREDENTIALS: "/k", GOOGLE_SECRET: "s" };
+    const cloudNames = async (more: object) =>
+      Object.keys(await passedOn({ ...shell, ...more }, ADAPTERS)).filter((name) => /^(AWS|GOOGLE_[AS])/.test(name));
+    expect(await cloudNames({})).toEqual([]);
+    expect(await cloudNames({ CLAUDE_CODE_USE_BEDROCK: "1" })).toEqual(["AWS_PROFILE"]);
+    expect(await cloudNames({ GOOGLE_GENAI_USE_VERTEXAI: "true" })).toEqual(["GOOGLE_APPLICATION_CREDENTIALS"]);
+  });
+
+  test("does not hold on to a key that the profile has changed or dropped since", async () => {
+    const base = homeWith({ ".profile": "export ANTHROPIC_API_KEY=old OPENAI_API_KEY=old GEMINI_API_KEY=old" });
+    const shell = { ...base, ANTHROPIC_API_KEY: "old", OPENAI_API_KEY: "old", GEMINI_API_KEY: "by hand" };
+    const environments = new Environments(shell, {}, ADAPTERS);
+    const keysAfter = async (profile: string): Promise<unknown[]> => {
+      writeFileSync(join(base.HOME, ".profile"), profile);
+      const { env } = await environments.forLaunch(base.HOME);
+      return [env.ANTHROPIC_API_KEY, env.OPENAI_API_KEY, env.GEMINI_API_KEY];
+    };
+    await environments.recent();
+    expect(await keysAfter("export ANTHROPIC_API_KEY=new GEMINI_API_KEY=new")).toEqual(["new", undefined, "by hand"]);
+    expect(await keysAfter("exit 3")).toEqual(["old", "old", "by hand"]);
+  });
+
+  test("keeps its project's programs off the PATH", async () => {
+    const PATH = "/a/.venv/bin:/a/node_modules/.bin:./bin:/tools/node_modules/.bin:/usr/bin";
+    const shell = { ...homeWith({}), PATH, VIRTUAL_ENV: "/a/.venv", npm_config_local_prefix: "/a" };
+    expect((await passedOn(shell, ADAPTERS)).PATH).toBe("/tools/node_modules/.bin:/usr/bin");
+  });
+
+  test("does not put its version of a tool before the profile's", () => {
+    expect(profilePath("/node22:/usr/bin:/late", "/node18:/late:/usr/bin")).toBe("/node22:/node18:/usr/bin:/late");
+  });
+});
+
+test.for([
+  ["https://gateway.example.com:8443/anthropic/v1", true],
+  ["https://me:secret@gateway.example.com", false],
+  ["https://gateway.example.com/?key=secret", false],
+  ["https://gateway.example.com/v1/8f3a9c1d7e5b/anthropic", false],
+] as const)("a provider's address %s is stored: %s", async ([url, isStored]) => {
+  const pin = await pinOf(claude!, {
+    ...homeWith({}),
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: "secret",
+    OTHER: "1",
+  });
+  expect(pin).toEqual({
+    ANTHROPIC_BASE_URL: { digest: expect.any(String), value: isStored ? url : undefined },
+    ANTHROPIC_API_KEY: { digest: expect.any(String) },
+  });
+});
+
+test("the command that upgrades an agent is that of whatever installed it", () => {
+  const { HOME } = homeWith({ "Caskroom/codex/0.1/codex": "", "share/claude/versions/2.1.1": "" });
+  symlinkSync(join(HOME, "Caskroom/codex/0.1/codex"), join(HOME, "codex"));
+  expect(upgradeCommand(codex!.releases!, join(HOME, "codex"))).toBe("brew upgrade codex");
+  expect(upgradeCommand(claude!.releases!, join(HOME, "share/claude/versions/2.1.1"))).toBe("claude update");
+});
