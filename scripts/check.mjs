@@ -4,7 +4,7 @@ import { ensurePackages } from "./setup/packages.mjs";
 
 /** @type {[name: string, tool: string, ...args: string[]][]} */
 const CHECKS = [
-  ["format (`npm run format` mends it)", "oxfmt", "--check"],
+  ["format (`npm run format` fixes it)", "oxfmt", "--check"],
   ["lint", "oxlint", "--type-aware"],
   ["types of the server", "tsc", "-p", "."],
   ["types of the app", "tsc", "-p", "src/clients/web"],

@@ -90,8 +90,15 @@ async function borrowLaunch(world: World, id: AgentId, cwd: string): Promise<Lau
   const folder = join(world.paths.launches, listFolder(world.paths.launches)[0] ?? "");
   const tools = await world.api.tools.list(true);
   return {
-    ...{ binary: join(world.env.PATH ?? "", id), version: null, cwd, folder, socket: "", trust: false },
-    ...{ settings: {}, extraArgs: [], unaskedTools: tools.flatMap(({ name, readOnly }) => (readOnly ? [name] : [])) },
+    binary: join(world.env.PATH ?? "", id),
+    version: null,
+    cwd,
+    folder,
+    socket: "",
+    trust: false,
+    settings: {},
+    extraArgs: [],
+    unaskedTools: tools.flatMap(({ name, readOnly }) => (readOnly ? [name] : [])),
     env: { ...world.env, [MCP_VARIABLE]: mcpScriptPath(folder) },
   };
 }

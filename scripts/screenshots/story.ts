@@ -46,7 +46,7 @@ export function storyTurn({ prompt, results, moves }: Turn): Reply {
       ...moves.write("cart.js", MENDED_CART),
     ],
     moves.write("cart.test.js", TEST),
-    [text("Both are mended. Now the tests."), ...moves.run(["npm test"])],
+    [text("Both are fixed. Now the tests."), ...moves.run(["npm test"])],
   ];
   return (prompt.includes(FIX) && steps[results.length]) || [text("Done.")];
 }

@@ -49,6 +49,6 @@ function install(folder, scripts) {
   // Two bundled packages warn that they want Node 22, and work on 20.
   const quiet = ["--loglevel=error", "--no-audit", "--no-fund"];
   if (run("npm", [...command, scripts, ...flags, ...quiet], { cwd: folder, stdio: ["ignore", 2, 2] }) !== 0) {
-    fail(`Could not install the packages of ${folder}. Mend what npm reports above, then try again.`);
+    fail(`Could not install the packages of ${folder}. Fix what npm reports above, then try again.`);
   }
 }

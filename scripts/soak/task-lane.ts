@@ -9,7 +9,7 @@ import { retrying } from "./retrying.ts";
 
 const FILE = /write:((?:task|fix)-\d+)\.txt/;
 
-/** Tasks on each agent in turn. Each writes a file, fails its check once, mends that, lands and is removed. */
+/** Tasks on each agent in turn. Each writes a file, fails its check once, fixes that, lands and is removed. */
 export class TaskLane {
   done = 0;
   readonly #world: World;
@@ -31,8 +31,12 @@ export class TaskLane {
     for (; this.done < this.#count; this.done++) {
       const n = this.done;
       const body = {
-        ...{ id: `task-${n}`, cwd: this.#cwd, adapter: AGENTS[n % AGENTS.length]?.id, permissionMode: "edit" },
-        ...{ title: `Task ${n}`, brief: `write:task-${n}.txt` },
+        id: `task-${n}`,
+        cwd: this.#cwd,
+        adapter: AGENTS[n % AGENTS.length]?.id,
+        permissionMode: "edit",
+        title: `Task ${n}`,
+        brief: `write:task-${n}.txt`,
         checks: [`test -f fix-${n}.txt || { echo write:fix-${n}.txt; exit 1; }`],
       };
       const { taskId } = await retrying(() => tasks.create(body));

@@ -85,11 +85,18 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     setTimeout(stopped.resolve, 10);
   };
   const services: Services = {
-    ...{ core, lifecycle, sessions, guests, mcpInstalls, daemon: { info, stop }, recovered: recovered.promise },
+    core,
+    lifecycle,
+    sessions,
+    guests,
+    mcpInstalls,
+    daemon: { info, stop },
+    recovered: recovered.promise,
     uploads,
     prompts: new PromptTable(core.db),
     specs,
-    ...{ catalog, history },
+    catalog,
+    history,
     tasks,
     trims,
     access: new Access(

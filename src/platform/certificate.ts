@@ -20,7 +20,7 @@ export type Issuer = z.infer<typeof Issuer>;
 
 /** The home's `cert.pem` and `key.pem`. Undefined if it has neither. */
 export function readCertificate(home: Home): Certificate | undefined {
-  const fix = "Mend them, or remove both; `codetap cert` makes new ones.";
+  const fix = "Fix them, or remove both; `codetap cert` makes new ones.";
   try {
     const [cert, key] = [readText(home.certificate), readText(home.certificateKey)];
     if (cert === undefined && key === undefined) return undefined;

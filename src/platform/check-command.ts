@@ -41,7 +41,9 @@ async function execute(
 ): Promise<Ending> {
   if (signal?.aborted) return { outcome: "cancelled", exitCode: null };
   const child = spawn("/bin/sh", ["-c", WRAPPER, "sh", command], {
-    ...{ cwd, env, detached: true },
+    cwd,
+    env,
+    detached: true,
     stdio: ["ignore", "pipe", "ignore", "pipe"],
   });
   const exited = new Promise<number | null>((resolve, reject) => child.on("exit", resolve).on("error", reject));

@@ -78,7 +78,7 @@ export function defaultConfig(): Config {
 }
 
 export function configError(home: Home, fault: string): CodeTapError {
-  return new CodeTapError("bad_config", `${home.config} has a mistake (${fault}). Mend or remove that setting.`);
+  return new CodeTapError("bad_config", `${home.config} has a mistake (${fault}). Fix or remove that setting.`);
 }
 
 export function adapterConfig(config: Config, id: string): AdapterConfig {

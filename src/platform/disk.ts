@@ -14,7 +14,7 @@ export function isDiskFull(error: unknown): boolean {
 }
 
 /** For a write that must not stop the rest on a full disk. Says whether it was made. */
-export function ifRoom(write: () => unknown): boolean {
+export function ignoreDiskFull(write: () => unknown): boolean {
   try {
     write();
     return true;
@@ -41,7 +41,7 @@ export class Backlog {
 
   /** Takes the step now if it can. It replaces a waiting one of the same key. */
   add(key: string, step: () => unknown): void {
-    if (this.#steps.size === 0 && ifRoom(step)) return;
+    if (this.#steps.size === 0 && ignoreDiskFull(step)) return;
     this.#steps.set(key, step);
     this.flush();
   }
@@ -51,7 +51,7 @@ export class Backlog {
     for (const [key, step] of this.#steps) {
       // Out first, since a step may itself come to flush.
       this.#steps.delete(key);
-      if (ifRoom(step)) continue;
+      if (ignoreDiskFull(step)) continue;
       const rest = [...this.#steps];
       this.#steps.clear();
       for (const entry of [[key, step] as const, ...rest]) this.#steps.set(...entry);

@@ -48,7 +48,7 @@ export function parseJsonc(path: string, text: string): unknown {
   if (!fault) return value;
   throw new CodeTapError(
     "bad_config",
-    `${path} is not valid JSON (line ${fault.line}: ${fault.cause}). Mend that line.`,
+    `${path} is not valid JSON (line ${fault.line}: ${fault.cause}). Fix that line.`,
   );
 }
 

@@ -48,5 +48,5 @@ export function messageOf(error: unknown): string {
 
 /** For a model that called a tool. */
 export function wrongArguments(faults: string): CodeTapError {
-  return new CodeTapError("bad_request", `The arguments are wrong (${faults}). Mend them and call again.`);
+  return new CodeTapError("bad_request", `The arguments are wrong (${faults}). Fix them and call again.`);
 }

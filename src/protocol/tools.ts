@@ -10,7 +10,7 @@ export const ToolInfo = z.object({
 });
 export type ToolInfo = z.infer<typeof ToolInfo>;
 
-/** What the model is told. A failure is a reply too, so that the model can mend its call. */
+/** What the model is told. A failure is a reply too, so that the model can fix its call. */
 export const ToolReply = z.object({ text: z.string(), isError: z.boolean().optional() });
 export type ToolReply = z.infer<typeof ToolReply>;
 

@@ -99,7 +99,7 @@ describe("Stop", () => {
 });
 
 test.each([
-  ["Save", "mended", (rig: Rig, id: string) => rig.core.queue.edit(id, "third", "mended")],
+  ["Save", "fixed", (rig: Rig, id: string) => rig.core.queue.edit(id, "third", "fixed")],
   ["Cancel", "third", (rig: Rig, id: string) => rig.core.queue.keepAsItIs(id, "third")],
 ])("a message that is being edited waits for %s, with those behind it", async (_, text, finish) => {
   const { rig, chat } = await behind();

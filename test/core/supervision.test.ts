@@ -24,7 +24,9 @@ test("false-done, then unsaved-work: the failed criterion shows with its output,
   const { taskId, worktree } = await json<TaskDetail>(rig, ["task", "new", "--spec", spec.id, "All done!"]);
   const [job, short] = [new Chat(rig, taskId), taskId.slice(0, 8)];
   expect(await job.reachTask("failed")).toMatchObject({
-    ...{ specId: spec.id, reason: "A check failed: The tests pass", checks: { total: 2, passed: 1, failed: 1 } },
+    specId: spec.id,
+    reason: "A check failed: The tests pass",
+    checks: { total: 2, passed: 1, failed: 1 },
     criteria: [{ result: { outcome: "passed" } }, { result: { exitCode: 1, output: "2 tests failed\n" } }, {}],
   });
   expect([await job.heard("It looks right"), await job.heard("The task is not done")]).toEqual([1, 1]);

@@ -19,9 +19,14 @@ export const claude: Adapter = {
   displayName: "Claude Code",
   look: { color: "#d97757", mark: "✳" },
   capabilities: {
-    ...{ effort: true, cost: true, modes: ["plan", "dontAsk", "ask", "edit", "auto", "yolo"] },
+    effort: true,
+    cost: true,
+    modes: ["plan", "dontAsk", "ask", "edit", "auto", "yolo"],
     // Teams are an experiment that is off by default.
-    ...{ planMode: true, subagents: true, agentTeams: false, worktrees: true },
+    planMode: true,
+    subagents: true,
+    agentTeams: false,
+    worktrees: true,
   },
   command: "claude",
   detect: askVersion,

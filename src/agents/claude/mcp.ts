@@ -52,7 +52,7 @@ export const claudeMcp: McpSupport = {
 function allowedIn(env: Env): unknown[] {
   const settings = Permissions.safeParse(readJsonc(settingsPath(env))).data;
   if (settings) return settings.permissions?.allow ?? [];
-  throw new CodeTapError("bad_config", `In ${settingsPath(env)}, permissions.allow is not a list. Mend that.`);
+  throw new CodeTapError("bad_config", `In ${settingsPath(env)}, permissions.allow is not a list. Fix that.`);
 }
 
 function registered(env: Env): string[] | undefined {

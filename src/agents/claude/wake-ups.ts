@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { parseJson, readText, writeAtomic } from "../../platform/files.ts";
 import { missedHookPath } from "../shared/hook-script.ts";
 
@@ -11,7 +11,7 @@ const StopHook = z.object({ session_crons: z.array(z.object({ prompt: z.string()
 export function noteWakeUps(folder: string, payload: unknown): void {
   const hook = StopHook.safeParse(payload).data;
   if (!hook) return;
-  ifRoom(() => writeAtomic(pathIn(folder), JSON.stringify(hook)));
+  ignoreDiskFull(() => writeAtomic(pathIn(folder), JSON.stringify(hook)));
   fs.rmSync(missedHookPath(folder), { force: true });
 }
 

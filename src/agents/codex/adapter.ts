@@ -23,9 +23,14 @@ export const codex: Adapter = {
   displayName: "Codex",
   look: { color: "#10a37f", mark: "◎" },
   capabilities: {
-    ...{ effort: true, cost: false, modes: ["plan", "ask", "edit", "yolo"] },
+    effort: true,
+    cost: false,
+    modes: ["plan", "ask", "edit", "yolo"],
     // Its sandbox keeps `.git` read-only, and it has no tool that makes a worktree.
-    ...{ planMode: true, subagents: true, agentTeams: false, worktrees: false },
+    planMode: true,
+    subagents: true,
+    agentTeams: false,
+    worktrees: false,
   },
   command: "codex",
   detect: askVersion,

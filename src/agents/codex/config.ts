@@ -24,7 +24,7 @@ export async function readConfig(env: Env): Promise<{ text: string; config: Conf
   const text = readText(path) ?? "";
   const parsed = parseToml(text);
   if ("value" in parsed) return { text, config: Config.parse(parsed.value) };
-  throw new CodeTapError("bad_config", `${path} is not valid TOML. Mend line ${parsed.faultLine}.`);
+  throw new CodeTapError("bad_config", `${path} is not valid TOML. Fix line ${parsed.faultLine}.`);
 }
 
 /** What each `-c key=value` of a command line sets, the last and strongest first. */

@@ -25,9 +25,14 @@ export const gemini: Adapter = {
   displayName: "Gemini CLI",
   look: { color: "#4285f4", mark: "✦" },
   capabilities: {
-    ...{ effort: false, cost: false, modes: ["plan", "ask", "edit", "yolo"] },
+    effort: false,
+    cost: false,
+    modes: ["plan", "ask", "edit", "yolo"],
     // Worktrees are an experiment that is off by default, and only a launch can ask for one.
-    ...{ planMode: true, subagents: true, agentTeams: false, worktrees: false },
+    planMode: true,
+    subagents: true,
+    agentTeams: false,
+    worktrees: false,
   },
   command: "gemini",
   detect: askVersion,

@@ -93,7 +93,12 @@ export class Confirmations {
     const options = ask.approvalOptions(isOffered ? sessionCovers(text, tool) : undefined);
     const subagent = !call?.id && open.some(({ name }) => name === "invoke_agent") ? "subagent" : undefined;
     return {
-      ...{ identity, stable: call?.id !== undefined, kind: "approval", tool, subagent, options },
+      identity,
+      stable: call?.id !== undefined,
+      kind: "approval",
+      tool,
+      subagent,
+      options,
       title: tool ? ask.approvalTitle(tool) : "Allow this?",
       text: tool ? undefined : text,
       answer: async ({ option, text: reason }) => {
@@ -110,7 +115,11 @@ export class Confirmations {
     if (!questions) return undefined;
     const identity = call?.id ?? JSON.stringify(questions);
     return {
-      ...{ identity, stable: call?.id !== undefined, kind: "question", questions, options: ask.QUESTION_OPTIONS },
+      identity,
+      stable: call?.id !== undefined,
+      kind: "question",
+      questions,
+      options: ask.QUESTION_OPTIONS,
       title: ask.questionTitle(questions),
       answer: async (answer) => {
         if (answer.option === "cancel") return this.#answer(identity, undefined);
@@ -129,7 +138,11 @@ export class Confirmations {
       (name && readText(join(plans, basename(name)))) || view.lines.slice(1, view.menu[0]?.row).join("\n").trim();
     const identity = call?.id ?? squash(text);
     return {
-      ...{ identity, stable: call?.id !== undefined, kind: "plan", title: ask.PLAN_TITLE, text },
+      identity,
+      stable: call?.id !== undefined,
+      kind: "plan",
+      title: ask.PLAN_TITLE,
+      text,
       options: ask.planOptions(EDIT_MODE),
       answer: async ({ option, text: feedback = "" }) => {
         const label = option === ask.APPROVE.id ? "Yes, manually" : "Yes, automatically";

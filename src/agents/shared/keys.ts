@@ -1,7 +1,19 @@
 // Keys as the agents' key bindings name them, such as `ctrl+enter`.
 const SPELLINGS: Record<string, string> = {
-  ...{ control: "ctrl", alt: "meta", opt: "meta", option: "meta", command: "cmd", super: "cmd", win: "cmd" },
-  ...{ esc: "escape", return: "enter", del: "delete", "↑": "up", "↓": "down", "←": "left", "→": "right" },
+  control: "ctrl",
+  alt: "meta",
+  opt: "meta",
+  option: "meta",
+  command: "cmd",
+  super: "cmd",
+  win: "cmd",
+  esc: "escape",
+  return: "enter",
+  del: "delete",
+  "↑": "up",
+  "↓": "down",
+  "←": "left",
+  "→": "right",
 };
 /** In the order of their bits in the terminal's keyboard protocol. */
 const MODIFIERS = ["shift", "meta", "ctrl", "cmd"];
@@ -13,8 +25,15 @@ const CHARACTER_KEYS: Record<string, [name: string, code: number]> = {
   backspace: ["BSpace", 127],
 };
 const CURSOR_KEYS: Record<string, string> = {
-  ...{ up: "Up", down: "Down", left: "Left", right: "Right" },
-  ...{ home: "Home", end: "End", pageup: "PPage", pagedown: "NPage", delete: "DC" },
+  up: "Up",
+  down: "Down",
+  left: "Left",
+  right: "Right",
+  home: "Home",
+  end: "End",
+  pageup: "PPage",
+  pagedown: "NPage",
+  delete: "DC",
 };
 
 /** One spelling for each key, given in lower case. Alt is `meta`. */

@@ -67,5 +67,5 @@ function undoPath(folder: string): string {
 }
 
 function notOfTheShape(path: string, fault: string): CodeTapError {
-  return new CodeTapError("bad_config", `${path} cannot take hooks: ${fault}. Mend that.`);
+  return new CodeTapError("bad_config", `${path} cannot take hooks: ${fault}. Fix that.`);
 }

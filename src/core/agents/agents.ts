@@ -106,7 +106,7 @@ export class Agents {
     if (!enabled) throw fail(`is turned off. Set ${setting("enabled")} to true, and restart CodeTap.`);
     const binary = findExecutable(expandTilde(configured ?? adapter.command), env.PATH);
     if (!binary && configured)
-      throw fail(`was not found: ${configured} is not a program. Mend ${setting("binary")}, and restart CodeTap.`);
+      throw fail(`was not found: ${configured} is not a program. Fix ${setting("binary")}, and restart CodeTap.`);
     const { releases } = adapter;
     const fix = `Install it${releases ? ` with \`${releases.installCommand}\`` : ""}, or set ${setting("binary")} and restart CodeTap.`;
     const { profileProblem } = this.#environments;

@@ -1,5 +1,5 @@
 import type { Adapter } from "../../agents/adapter.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { definedEnv } from "../../platform/home.ts";
 import type { Env, Home } from "../../platform/home.ts";
 import { environmentOf } from "../../platform/processes.ts";
@@ -76,7 +76,7 @@ export class Providers {
     const env = environmentOf(pid);
     const pin = env && (await this.pin(adapter, { env, isOwn: true }));
     record.provider = isGuest ? (pin ?? record.provider) : (record.provider ?? pin);
-    ifRoom(() => copyPin(this.#home, record));
+    ignoreDiskFull(() => copyPin(this.#home, record));
   }
 
   /** The environment with the pinned settings put back. Undefined if a secret one is no longer known. */

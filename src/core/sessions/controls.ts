@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { notOurTerminal } from "../../agents/shared/requests.ts";
 import { poll } from "../../platform/async.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import type { Terminal } from "../../platform/tmux/terminal.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Answer } from "../../protocol/request.ts";
@@ -44,7 +44,7 @@ export class Controls {
   async stop(id: string): Promise<void> {
     const live = this.live(id);
     // A full disk must not keep the user from stopping an agent.
-    ifRoom(() => this.#parts.queue.hold(live.record.id, STOPPED));
+    ignoreDiskFull(() => this.#parts.queue.hold(live.record.id, STOPPED));
     await this.interrupt(id);
   }
 

@@ -1,7 +1,7 @@
 // Each launch's folder has a copy of its rows, so that its agent is found again if the database loses them.
 import fs from "node:fs";
 import { join } from "node:path";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { listFolder, parseJson, readText } from "../../platform/files.ts";
 import type { Home } from "../../platform/home.ts";
 import { copyPin } from "../environment/provider-pin.ts";
@@ -55,5 +55,5 @@ export function restoreRows({ store, home, log }: Parts): void {
       log.error({ err: error, sessionId: record.id }, "Could not restore a launch");
     }
   }
-  ifRoom(() => store.messages.dropThoseOfLostSessions());
+  ignoreDiskFull(() => store.messages.dropThoseOfLostSessions());
 }

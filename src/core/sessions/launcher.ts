@@ -6,7 +6,7 @@ import { CLI_VARIABLE, cliScriptPath, writeCliScript } from "../../agents/shared
 import { writeHookScript } from "../../agents/shared/hook-script.ts";
 import { MCP_VARIABLE, mcpScriptPath, writeMcpScript } from "../../agents/shared/mcp-script.ts";
 import { adapterConfig } from "../../platform/config.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { listFolder, makePrivateFolder } from "../../platform/files.ts";
 import { type Env, uploadsFolder } from "../../platform/home.ts";
 import { identify } from "../../platform/process-tree.ts";
@@ -67,7 +67,7 @@ export class Launcher {
       const program = { argv: [binary, ...plan.args], cwd: launch.cwd, env: { ...launch.env, ...plan.env } };
       const extras = { input: headless?.input, placeholder: plan.placeholder };
       const process = await this.hostOf(stored).start?.(this.placeOf(stored), program, extras);
-      if (process) ifRoom(() => noteLaunch(this.#parts, { record, stored }, { process }));
+      if (process) ignoreDiskFull(() => noteLaunch(this.#parts, { record, stored }, { process }));
       return { adapter, launch, stored, announcement: plan.announcement, problem };
     } catch (error) {
       this.discard(stored.id);

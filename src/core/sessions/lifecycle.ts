@@ -1,7 +1,7 @@
 import type { Adapter, Driver, HookCall } from "../../agents/adapter.ts";
 import { historyOf } from "../../agents/conversation/journal.ts";
 import type { Guest } from "../../agents/facets.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { identify } from "../../platform/process-tree.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Exit } from "../../protocol/session.ts";
@@ -184,7 +184,8 @@ export class Lifecycle {
       this.#finishUnseen(record, stored, exitOf(hosted, isInherited));
       return undefined;
     }
-    if (!stored.process) ifRoom(() => noteLaunch(this.#parts, { record, stored }, { process: identify(hosted.pid) }));
+    if (!stored.process)
+      ignoreDiskFull(() => noteLaunch(this.#parts, { record, stored }, { process: identify(hosted.pid) }));
     const own = (stored.host === "byHand" && adapter.byHand) || adapter;
     const drive = (stored.headless && driveRun) || ((context: RunContext) => own.drive(context));
     const adopted = (live = this.#adopt(record, { ...launched, hosted, drive, isInherited }));

@@ -1,5 +1,5 @@
 import type { Adapter, AgentEvent, AgentState, Driver, DriverContext, Launch } from "../../agents/adapter.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { locate, type Place } from "../../platform/git.ts";
 import type { Item } from "../../protocol/item.ts";
 import type { Exit, Session, SessionState } from "../../protocol/session.ts";
@@ -233,7 +233,7 @@ export class LiveSession {
     const [session, last] = [this.describe(), this.#last];
     const obstacle = `${this.#obstacle()} ${this.#agent.inBackground}`;
     const now = (this.#last = { session: JSON.stringify(session), record: JSON.stringify(record), obstacle });
-    if (now.record !== last.record && !ifRoom(() => records.table.save(record))) now.record = "";
+    if (now.record !== last.record && !ignoreDiskFull(() => records.table.save(record))) now.record = "";
     this.#renewCopy();
     if (now.session !== last.session) hub.publish({ type: "session", session });
     this.#makeRoom();
@@ -249,7 +249,7 @@ export class LiveSession {
     this.#courier.stop();
     this.driver.release();
     this.#conversation.close();
-    ifRoom(() => this.#parts.records.table.save(this.record));
+    ignoreDiskFull(() => this.#parts.records.table.save(this.record));
   }
 
   /** For an agent that another is about to replace. Until then the session shows as starting. */
@@ -316,7 +316,7 @@ export class LiveSession {
       conversation: () => this.#conversation.file(),
       remember: (memory) => {
         context.memory = memory;
-        if (this.#phase !== "released") ifRoom(() => noteLaunch(this.#parts, { record, stored }, { memory }));
+        if (this.#phase !== "released") ignoreDiskFull(() => noteLaunch(this.#parts, { record, stored }, { memory }));
       },
       emit: (event) => this.#handle(event),
       beginTurn: (at, prompt) => {
@@ -345,7 +345,7 @@ export class LiveSession {
   #renewCopy(): void {
     const { record, running } = this;
     if (record.conversationId === this.#copiedConversation) return;
-    if (ifRoom(() => copyRows(this.#parts.home, { record, stored: running.stored })))
+    if (ignoreDiskFull(() => copyRows(this.#parts.home, { record, stored: running.stored })))
       this.#copiedConversation = record.conversationId;
   }
 

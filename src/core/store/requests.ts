@@ -1,4 +1,4 @@
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 
 /** Only ids and times: enough to keep a request's age across a restart, and to tell a late answer from a wrong id. */
@@ -11,7 +11,7 @@ export class RequestTable {
 
   /** When the request was first seen; that is now, if it is new. */
   note(id: string, now: number): number {
-    ifRoom(() => this.#db.run("INSERT OR IGNORE INTO requests VALUES (?, ?)", id, now));
+    ignoreDiskFull(() => this.#db.run("INSERT OR IGNORE INTO requests VALUES (?, ?)", id, now));
     return this.since(id) ?? now;
   }
 
@@ -20,6 +20,6 @@ export class RequestTable {
   }
 
   forgetBefore(time: number): void {
-    ifRoom(() => this.#db.run("DELETE FROM requests WHERE since < ?", time));
+    ignoreDiskFull(() => this.#db.run("DELETE FROM requests WHERE since < ?", time));
   }
 }

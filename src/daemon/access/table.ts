@@ -1,4 +1,4 @@
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 import type { Device } from "../../protocol/machine.ts";
 
@@ -29,7 +29,7 @@ export class DeviceTable {
   }
 
   touch(id: string, now: number): void {
-    ifRoom(() => this.#db.run("UPDATE devices SET last_seen = ? WHERE id = ?", now, id));
+    ignoreDiskFull(() => this.#db.run("UPDATE devices SET last_seen = ? WHERE id = ?", now, id));
   }
 
   remove(id: string): boolean {

@@ -31,7 +31,7 @@ function explain(error: FastifyError, bodyLimit: number): CodeTapError | undefin
     );
     return new CodeTapError(
       "bad_request",
-      `The request is malformed (${faults.join("; ")}). Mend that and send it again.`,
+      `The request is malformed (${faults.join("; ")}). Fix that and send it again.`,
     );
   }
   const { statusCode = 500, message } = error as FastifyError;

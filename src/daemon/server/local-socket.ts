@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { createServer } from "node:http";
 import type { Server } from "node:http";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import type { Home } from "../../platform/home.ts";
 import type { App } from "./services.ts";
 
@@ -13,7 +13,7 @@ export class LocalSocket {
   static async open(app: App, home: Home): Promise<LocalSocket> {
     const socket = new LocalSocket(app, home);
     await socket.#listen();
-    ifRoom(() => fs.writeFileSync(home.pid, String(process.pid), { mode: 0o600 }));
+    ignoreDiskFull(() => fs.writeFileSync(home.pid, String(process.pid), { mode: 0o600 }));
     return socket;
   }
 

@@ -20,7 +20,7 @@ export function closePlainHttp(app: App, { access, addresses, daemon }: Services
     return (addresses.isOurHost(hostname) && addresses.secureUrl(hostname, port)) || url;
   }
 
-  /** The app forgets its token at a 401, and so stops sending it. Behind a proxy it should keep it for when that is mended. */
+  /** The app forgets its token at a 401, and so stops sending it. Behind a proxy it should keep it for when that is fixed. */
   function refusal(request: FastifyRequest): CodeTapError {
     const { origin, "sec-fetch-site": site } = request.headers;
     // A browser sends that header only over HTTPS.

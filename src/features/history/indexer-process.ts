@@ -42,15 +42,15 @@ export class IndexerProcess {
     });
     // Reports pile up while the daemon starts. Requests are answered between them.
     const news = new Serial();
-    const inTurn = (take: () => void): void =>
+    const inOrder = (take: () => void): void =>
       void news.run(() => setImmediate().then(() => this.#child === child && take()));
     const ended = (): void =>
-      inTurn(() => {
+      inOrder(() => {
         this.#child = undefined;
         child.kill("SIGKILL");
         this.#listener.crashed();
       });
-    child.on("message", (report: Report) => inTurn(() => this.#listener.report(report)));
+    child.on("message", (report: Report) => inOrder(() => this.#listener.report(report)));
     // Unlike `exit`, this comes after its last report.
     return (this.#child = child.on("disconnect", ended).on("error", ended));
   }

@@ -1,4 +1,4 @@
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 import type { PushChoices, Subscription } from "../../protocol/push.ts";
 
@@ -63,10 +63,10 @@ export class PushTable {
   }
 
   noteTold(tag: string, deviceId: string): void {
-    ifRoom(() => this.#db.run("INSERT OR IGNORE INTO push_told VALUES (?, ?)", tag, deviceId));
+    ignoreDiskFull(() => this.#db.run("INSERT OR IGNORE INTO push_told VALUES (?, ?)", tag, deviceId));
   }
 
   forgetTold(tag: string): void {
-    ifRoom(() => this.#db.run("DELETE FROM push_told WHERE tag = ?", tag));
+    ignoreDiskFull(() => this.#db.run("DELETE FROM push_told WHERE tag = ?", tag));
   }
 }

@@ -50,7 +50,7 @@ export function hooks(file: ProjectFile, { id, projectInit: workspace }: With<"p
     const entries: unknown = settings && (settings.hooks?.[events[moment]] ?? []);
     if (!Array.isArray(entries)) {
       const fault = settings ? `hooks.${events[moment]} is not a list` : "it or its hooks are not an object";
-      throw new CodeTapError("bad_config", `${file.path} cannot take hooks: ${fault}. Mend that.`);
+      throw new CodeTapError("bad_config", `${file.path} cannot take hooks: ${fault}. Fix that.`);
     }
     const ours = { matcher, hooks: [{ type: "command", command: guardCommand(moment, id), ...keys }] };
     const present = JSON.stringify(entries);

@@ -27,5 +27,5 @@ function remark(moment: Moment, path: string, { id, approved, problems }: SpecFi
       : undefined;
   }
   const faults = problems.map(({ line, message }) => `line ${line}: ${message}`);
-  return faults.length > 0 ? `${path} is not a valid spec now. Mend it:\n${faults.join("\n")}` : undefined;
+  return faults.length > 0 ? `${path} is not a valid spec now. Fix it:\n${faults.join("\n")}` : undefined;
 }

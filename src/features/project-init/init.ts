@@ -36,7 +36,7 @@ export async function initWorkspace(agents: CoreApi["agents"], options: InitOpti
       }
       return { ...done, note: adapter.projectInit.note };
     } catch (error) {
-      const fix = error instanceof CodeTapError ? "" : ". Mend that, and try again.";
+      const fix = error instanceof CodeTapError ? "" : ". Fix that, and try again.";
       return { ...done, ok: false, error: messageOf(error) + fix };
     }
   };

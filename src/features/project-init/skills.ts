@@ -39,7 +39,7 @@ Do not edit an approved spec. If it is wrong, tell the user what should change.
 ## Prove it
 
 1. Call \`check_spec\`. It runs the approved commands, and gives each result with its output.
-2. Mend what fails, and check again. Never weaken a test to make it pass.
+2. Fix what fails, and check again. Never weaken a test to make it pass.
 3. Set the status to \`done\`, and say how you verified each criterion that has no command.
 `;
 }

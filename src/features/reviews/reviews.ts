@@ -83,8 +83,17 @@ export class Reviews {
     const name = oneLine(`Review: ${catalog.session(parent.id).title}`, 100);
     const attached = file && uploads.saveText(id, "subject", file.name, file.text);
     this.#table.save({
-      ...{ sessionId: id, reviewOf: parent.id, adapter, subject: subject.kind, afterItem, instructions, askedBy },
-      ...{ createdAt: core.clock.now(), state: "working", clientId: body.id, sendBack: body.sendBack },
+      sessionId: id,
+      reviewOf: parent.id,
+      adapter,
+      subject: subject.kind,
+      afterItem,
+      instructions,
+      askedBy,
+      createdAt: core.clock.now(),
+      state: "working",
+      clientId: body.id,
+      sendBack: body.sendBack,
     });
     try {
       const { model, effort, env } = body;

@@ -1,6 +1,6 @@
 import type { CoreApi } from "../../core/api.ts";
 import { Alarm } from "../../platform/async.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { type Change, sessionOf, type TimelineChange } from "../../protocol/events.ts";
 import type { Item, Timeline } from "../../protocol/item.ts";
@@ -121,7 +121,7 @@ export class LiveTurn {
 
   #cancel(): boolean {
     let isCancelled = false;
-    ifRoom(() => (isCancelled = this.#core.queue.cancelIfWaiting(this.#message)));
+    ignoreDiskFull(() => (isCancelled = this.#core.queue.cancelIfWaiting(this.#message)));
     return isCancelled;
   }
 

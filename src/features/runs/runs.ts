@@ -11,7 +11,7 @@ import {
   type SessionRecord,
   staysReadOnly,
 } from "../../core/api.ts";
-import { FULL_DISK_RETRY_MS, ifRoom } from "../../platform/disk.ts";
+import { FULL_DISK_RETRY_MS, ignoreDiskFull } from "../../platform/disk.ts";
 import { realFolder } from "../../platform/folders.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { RunBody } from "../../protocol/run.ts";
@@ -208,7 +208,7 @@ export class Runs {
     this.#keep(run, turn);
     // By then its session is live.
     Promise.resolve()
-      .then(() => (ifRoom(() => queue.hold(sessionId, HOLD)), turn.follow(began)))
+      .then(() => (ignoreDiskFull(() => queue.hold(sessionId, HOLD)), turn.follow(began)))
       .catch((error: unknown) => this.#fail(run, error));
     // One that an earlier daemon left may have ended long ago, as at a reboot, and then its queue is not sent unasked.
     const mayGoOn = began.prompt !== undefined || !context.process.hadEnded;
@@ -236,7 +236,7 @@ export class Runs {
 
   #release(sessionId: string): void {
     const { queue, clock } = this.#core;
-    if (this.#isReleased || ifRoom(() => queue.release(sessionId, HOLD.owner))) return;
+    if (this.#isReleased || ignoreDiskFull(() => queue.release(sessionId, HOLD.owner))) return;
     clock.after(FULL_DISK_RETRY_MS, () => this.#holding.has(sessionId) || this.#release(sessionId));
   }
 

@@ -92,7 +92,7 @@ export class ProjectSpecs {
     allow();
     const seen = hashOf(before);
     if (change.hash !== undefined && change.hash !== seen) throw hasChanged(id, "make your edit again");
-    if (edits && change.text === undefined) refuseProblems(before.document.problems, `Mend ${before.path} first`);
+    if (edits && change.text === undefined) refuseProblems(before.document.problems, `Fix ${before.path} first`);
     const unknown = detach.find((name) => !before.attachments.some((file) => file.name === name));
     if (unknown)
       throw new CodeTapError(
@@ -160,7 +160,7 @@ export class ProjectSpecs {
       throw new CodeTapError("conflict", `${id} has no picture or PDF to describe. Attach one first.`);
     if (describing.get(files.folder)?.state === "running")
       throw new CodeTapError("conflict", `An agent is describing ${id} already. Wait for it.`);
-    refuseProblems(files.document.problems, `Mend ${files.path} first`);
+    refuseProblems(files.document.problems, `Fix ${files.path} first`);
 
     const { adapter } = describer;
     describing.set(files.folder, { state: "running", adapter });
@@ -216,7 +216,7 @@ export class ProjectSpecs {
       );
     throw new CodeTapError(
       "forbidden",
-      `${id} is done once its check has passed, or the user says so. Run the check, and mend what fails.`,
+      `${id} is done once its check has passed, or the user says so. Run the check, and fix what fails.`,
     );
   }
 

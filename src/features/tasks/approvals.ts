@@ -55,9 +55,9 @@ export class Approvals {
   }
 
   #commands(task: TaskRecord): AgentRequest[] {
-    const { board, workplaces } = this.#parts;
+    const { board, worktrees } = this.#parts;
     const commands = [...new Set([task.setUp, ...task.criteria].flatMap((one) => one?.command ?? []))];
-    const approved = commands.filter((command) => workplaces.isApproved(task, command));
+    const approved = commands.filter((command) => worktrees.isApproved(task, command));
     if (approved.some((command) => !task.approved.includes(command))) board.update(task, { approved });
     return commands
       .filter((command) => !approved.includes(command))

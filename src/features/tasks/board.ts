@@ -1,5 +1,5 @@
 import type { CoreApi } from "../../core/api.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { OpenRequest } from "../../protocol/request.ts";
 import type { Task, TaskDetail } from "../../protocol/task.ts";
@@ -24,7 +24,7 @@ export class Board {
     this.table = table;
     for (const task of table.all()) {
       this.#tasks.set(task.id, task);
-      ifRoom(() => this.#hold(task));
+      ignoreDiskFull(() => this.#hold(task));
     }
   }
 
@@ -124,7 +124,8 @@ export class Board {
     const described = this.describe(task);
     const { state, since } = described;
     // It follows from what is stored, so a full disk costs only the time since when it holds.
-    if (task.shown?.state !== state) ifRoom(() => this.table.save(Object.assign(task, { shown: { state, since } })));
+    if (task.shown?.state !== state)
+      ignoreDiskFull(() => this.table.save(Object.assign(task, { shown: { state, since } })));
     const text = JSON.stringify(described);
     if (this.#published.get(task.id) === text) return;
     this.#published.set(task.id, text);

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import type { SessionRecord, SessionTable } from "../../core/api.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { listFolder, parseJson, readText } from "../../platform/files.ts";
 import type { TaskRecord, TaskTable } from "./table.ts";
 
@@ -24,7 +24,7 @@ export class TaskCopies {
     const path = this.#pathOf(task.id);
     const text = JSON.stringify({ task, session: this.#sessions.find(task.id) } satisfies Rows);
     if (readText(path) === text) return;
-    ifRoom(() => {
+    ignoreDiskFull(() => {
       fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       fs.writeFileSync(`${path}.new`, text, { mode: 0o600 });
       fs.renameSync(`${path}.new`, path);

@@ -18,7 +18,7 @@ const TITLE_LENGTH = 80;
 
 /** Makes a task with its session and worktree, and queues it. After a failure, nothing of it is left. */
 export async function createTask(parts: Parts, body: TaskBody, callerId?: string, alias?: string): Promise<TaskRecord> {
-  const { core, specs, board, workplaces } = parts;
+  const { core, specs, board, worktrees } = parts;
   // A script that calls the route itself is given away only by the variables that it passes.
   const parentId = callerId ?? (callingAgent(core.agents.adapters, body.env ?? {}) && UNFOLLOWED);
   const leadId = parentId === UNFOLLOWED ? undefined : parentId;
@@ -53,25 +53,39 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
     `${slugOf(basename(repository))}-${id.slice(0, 8)}`,
   );
 
-  return workplaces.withLock(repository, async () => {
+  return worktrees.withLock(repository, async () => {
     const reserved = board.all().flatMap((other) => (other.repository === repository ? [other.branch] : []));
     const branch = await chooseBranch(origin, { branch: body.branch, title, id }, reserved);
     if (parentId === UNFOLLOWED) refuseIfStrangersHaveMany(parts, repository);
     const now = core.clock.now();
     const task: TaskRecord = {
-      ...{ id, leadId, kind: body.kind ?? "ship", title, brief, fromUser, setUp },
-      ...{ repository, origin: origin.root, worktree: session.cwd, branch, ...start },
+      id,
+      leadId,
+      kind: body.kind ?? "ship",
+      title,
+      brief,
+      fromUser,
+      setUp,
+      repository,
+      origin: origin.root,
+      worktree: session.cwd,
+      branch,
+      ...start,
       unattended: session.chosen.permissionMode === "yolo",
       spec: spec && { id: spec.id, text: spec.text, attachments: spec.attachments },
       criteria: [...(spec?.criteria ?? []), ...checks.map((command) => ({ text: command, command }))],
       approved: [...(spec?.criteria.flatMap(({ command }) => command ?? []) ?? []), ...(fromUser ? checks : [])],
-      ...{ phase: "creating", phaseSince: now, attempt: 1, returns: 0, createdAt: now },
+      phase: "creating",
+      phaseSince: now,
+      attempt: 1,
+      returns: 0,
+      createdAt: now,
     };
     core.db.transaction(() => {
       core.creation.create(session, { alias });
       board.add(task);
     });
-    if (callerEnv) workplaces.callerEnvs.set(id, callerEnv);
+    if (callerEnv) worktrees.callerEnvs.set(id, callerEnv);
     await makeWorktree(parts, task);
     board.move(task, "queued");
     return task;
@@ -92,7 +106,7 @@ export async function refuseIfSignedOut({ adapter, binary }: FoundAgent, env: En
 
 async function makeWorktree(parts: Parts, task: TaskRecord): Promise<void> {
   try {
-    const tree = await parts.workplaces.open(task);
+    const tree = await parts.worktrees.open(task);
     // A branch that somebody else has just made is not ours to remove.
     await tree.makeBranch();
     await tree.checkOut().catch(async (error: unknown) => {

@@ -35,14 +35,14 @@ export function refuseIfNotLandable(parts: Parts, task: TaskRecord, { force }: L
 /** The wish is stored first. The next daemon finishes a landing that was cut off, if the work is still the same. */
 export async function land(parts: Parts, task: TaskRecord, landing: NonNullable<TaskRecord["landing"]>): Promise<void> {
   const isResumed = landing === task.landing;
-  const { board, core, workplaces } = parts;
+  const { board, core, worktrees } = parts;
   const { how = "merge" } = landing;
   const message = landing.message?.trim() || task.title;
   const wasProved = task.phase === "ready";
   const under = board.all().find(({ repository, branch }) => repository === task.repository && branch === task.base);
   board.update(task, { landing, obstacle: undefined });
   try {
-    const tree = await workplaces.open(task);
+    const tree = await worktrees.open(task);
     const deliver = async (work: Work): Promise<{ commit: string; fork?: string; url?: string }> => {
       if (isResumed && (work.content !== landing.content || core.lifecycle.get(task.id)?.isInTurn))
         throw new CodeTapError(
@@ -75,11 +75,11 @@ export async function land(parts: Parts, task: TaskRecord, landing: NonNullable<
 
 /** Returns what to tell the worker, or nothing if the conflict has gone meanwhile. */
 export async function handOver(parts: Parts, task: TaskRecord): Promise<string | undefined> {
-  const { board, workplaces } = parts;
+  const { board, worktrees } = parts;
   refuseIfAtWork(parts, task);
   if (task.obstacle?.kind !== "conflict")
     throw new CodeTapError("conflict", "The task has met no conflict. Try to land it first.");
-  const conflicts = await beginResolving(await workplaces.open(task), task.conflicts ?? [], task.title);
+  const conflicts = await beginResolving(await worktrees.open(task), task.conflicts ?? [], task.title);
   board.update(task, { conflicts });
   return conflicts.length > 0 ? conflictErrand(task, conflicts) : undefined;
 }

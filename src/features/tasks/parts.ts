@@ -4,7 +4,7 @@ import type { Specs } from "../specs/specs.ts";
 import type { Uploads } from "../uploads/uploads.ts";
 import type { Board } from "./board.ts";
 import type { TaskRecord } from "./table.ts";
-import type { Workplaces } from "./workplaces.ts";
+import type { Worktrees } from "./worktrees.ts";
 
 /** The rest of the daemon, as tasks use it. */
 export interface Neighbours {
@@ -18,7 +18,7 @@ export interface Neighbours {
 /** What the files of this folder share. */
 export interface Parts extends Neighbours {
   board: Board;
-  workplaces: Workplaces;
+  worktrees: Worktrees;
 }
 
 /** A spec that was deleted or has lost its approval costs the task nothing: it has its own copy. */

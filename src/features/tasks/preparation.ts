@@ -13,16 +13,16 @@ export const OWN_MESSAGE = "task-";
 
 /** Takes a task from the queue to a worker that has its brief: the worktree, the set-up command, the launch. */
 export async function prepare(parts: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
-  const { board, workplaces } = parts;
-  const tree = await workplaces.open(task);
-  if (!(await tree.own())) await workplaces.withLock(task.repository, () => tree.checkOut());
+  const { board, worktrees } = parts;
+  const tree = await worktrees.open(task);
+  if (!(await tree.own())) await worktrees.withLock(task.repository, () => tree.checkOut());
   if (!task.hasStarted) board.update(task, { startCommit: (await tree.catchUp()) ?? task.startCommit });
 
   const { setUp } = task;
   if (setUp?.command && setUp.result?.outcome !== "passed") {
-    const result = await workplaces.run(task, setUp.command, signal);
+    const result = await worktrees.run(task, setUp.command, signal);
     board.update(task, { setUp: { ...setUp, result } });
-    const reason = `The set-up command ${howItEnded(result)}. Mend it, and retry.`;
+    const reason = `The set-up command ${howItEnded(result)}. Fix it, and retry.`;
     if (result.outcome !== "passed") return board.move(task, "failed", { reason });
     board.setStep(task);
   }
@@ -47,8 +47,8 @@ async function queueBrief(parts: Parts, task: TaskRecord): Promise<void> {
 }
 
 async function launch(parts: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
-  const { core, board, workplaces } = parts;
-  const body = { sessionId: task.id, env: workplaces.callerEnvs.get(task.id) };
+  const { core, board, worktrees } = parts;
+  const body = { sessionId: task.id, env: worktrees.callerEnvs.get(task.id) };
   const started = await core.sessions.resume(body, { despiteHold: true }).catch((error: unknown) => {
     if (error instanceof OtherProvider) return error;
     throw error;

@@ -8,8 +8,8 @@ import { conflictErrand, failures, hasFailed } from "./texts.ts";
 
 /** Runs every check in the worktree. The task is then ready, back with its worker, or failed. */
 export async function prove(parts: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
-  const { board, workplaces } = parts;
-  const tree = await workplaces.open(task);
+  const { board, worktrees } = parts;
+  const tree = await worktrees.open(task);
   const isThere = await tree.own();
   const unresolved = task.conflicts ? await endResolving(tree, task.conflicts) : [];
   // With its base gone a task has no diff, and may still be done.
@@ -27,7 +27,7 @@ export async function prove(parts: Parts, task: TaskRecord, signal: AbortSignal)
 
   for (const [index, criterion] of task.criteria.entries()) {
     if (!criterion.command) continue;
-    const result = await workplaces.run(task, criterion.command, signal);
+    const result = await worktrees.run(task, criterion.command, signal);
     board.update(task, { criteria: task.criteria.with(index, { ...criterion, result }) });
   }
   const [first, ...more] = task.criteria.filter(hasFailed);

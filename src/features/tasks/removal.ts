@@ -9,9 +9,9 @@ import { markSpec } from "./parts.ts";
 import type { Parts } from "./parts.ts";
 import type { TaskRecord } from "./table.ts";
 
-export async function unsavedWork({ workplaces }: Parts, task: TaskRecord): Promise<Unsaved> {
+export async function unsavedWork({ worktrees }: Parts, task: TaskRecord): Promise<Unsaved> {
   const pushed = task.landed?.how === "pull-request" ? task.landed.commit : undefined;
-  return (await workplaces.open(task)).unsaved(pushed);
+  return (await worktrees.open(task)).unsaved(pushed);
 }
 
 export async function refuseIfUnsaved(parts: Parts, task: TaskRecord): Promise<void> {
@@ -36,15 +36,15 @@ export function refuseIfBuiltOn({ board }: Parts, { repository, branch }: TaskRe
 
 /** For a task whose worker has ended. Its conversation stays. */
 export async function removeTask(parts: Parts, task: TaskRecord, force: boolean): Promise<void> {
-  const { core, board, workplaces } = parts;
+  const { core, board, worktrees } = parts;
   const { phase, reason } = task;
   board.move(task, "removing", { discard: force });
   try {
     // With its repository gone, the folder is all that is left.
-    const tree = await workplaces
+    const tree = await worktrees
       .open(task)
       .catch((error: unknown) => (force ? undefined : Promise.reject(error as Error)));
-    await workplaces.withLock(task.repository, () => tree?.remove(force) ?? removeFolder(task));
+    await worktrees.withLock(task.repository, () => tree?.remove(force) ?? removeFolder(task));
   } catch (error) {
     board.move(task, phase === "removing" ? "stopped" : phase, { reason });
     throw error;
@@ -59,22 +59,22 @@ export async function removeTask(parts: Parts, task: TaskRecord, force: boolean)
 }
 
 /** Forgets a task, and its session if nothing was ever said in it. */
-export function forgetTask({ core, board, workplaces }: Parts, task: TaskRecord): void {
+export function forgetTask({ core, board, worktrees }: Parts, task: TaskRecord): void {
   const { id } = task;
   for (const message of core.outbox.unsettled(id)) core.queue.cancelIfWaiting(message);
-  workplaces.callerEnvs.delete(id);
+  worktrees.callerEnvs.delete(id);
   board.remove(task);
   const session = core.records.table.find(id);
   if (session?.id === id && !session.hasTurns) core.records.remove(id);
 }
 
 /** Takes the worktree's path out of what its agent keeps about trust. */
-export async function forgetTrust({ core, workplaces }: Parts, task: TaskRecord): Promise<void> {
+export async function forgetTrust({ core, worktrees }: Parts, task: TaskRecord): Promise<void> {
   const session = core.records.table.find(task.id);
   if (!session) return;
   const adapter = core.agents.adapter(session.adapter);
   try {
-    adapter.trust?.forget?.({ cwd: task.worktree, env: inHomeOf(adapter, session, await workplaces.env(task)) });
+    adapter.trust?.forget?.({ cwd: task.worktree, env: inHomeOf(adapter, session, await worktrees.env(task)) });
   } catch (error) {
     core.log.info({ err: error }, "Could not take a worktree out of an agent's records");
   }

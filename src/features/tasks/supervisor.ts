@@ -1,5 +1,5 @@
 import { Alarm } from "../../platform/async.ts";
-import { FULL_DISK_RETRY_MS, ifRoom, isDiskFull } from "../../platform/disk.ts";
+import { FULL_DISK_RETRY_MS, ignoreDiskFull, isDiskFull } from "../../platform/disk.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { type Change, sessionOf } from "../../protocol/events.ts";
 import { Approvals } from "./approvals.ts";
@@ -93,7 +93,7 @@ export class Supervisor {
         else core.log.error({ err: error, taskId: id }, "Could not supervise a task");
       }
     }
-    if (!ifRoom(() => this.#admit())) this.#retry.set(FULL_DISK_RETRY_MS);
+    if (!ignoreDiskFull(() => this.#admit())) this.#retry.set(FULL_DISK_RETRY_MS);
   }
 
   #lookAtAll(): void {
@@ -161,7 +161,7 @@ export class Supervisor {
         // A full disk says nothing about the work, so the step is taken again.
         if (isDiskFull(error)) return this.#retry.set(FULL_DISK_RETRY_MS);
         if (!(error instanceof CodeTapError)) core.log.error({ err: error, taskId: task.id }, "A task's step failed");
-        if (!ifRoom(() => board.move(task, "failed", { reason: messageOf(error) })))
+        if (!ignoreDiskFull(() => board.move(task, "failed", { reason: messageOf(error) })))
           this.#retry.set(FULL_DISK_RETRY_MS);
       },
     );

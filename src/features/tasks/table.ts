@@ -1,4 +1,4 @@
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 import type { CheckedCriterion } from "../../protocol/check.ts";
 import type { ApprovedSpec } from "../../protocol/spec.ts";
@@ -75,7 +75,7 @@ export class TaskTable {
 
   /** Brings back the tasks that a damaged database has lost. */
   restore(): void {
-    ifRoom(() => this.#copies.restore(this));
+    ignoreDiskFull(() => this.#copies.restore(this));
   }
 
   remove(id: string): void {

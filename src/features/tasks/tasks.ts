@@ -21,7 +21,7 @@ import { readSetUp } from "./project-config.ts";
 import { forgetTrust, refuseIfBuiltOn, refuseIfUnsaved, removeTask, unsavedWork } from "./removal.ts";
 import { Supervisor } from "./supervisor.ts";
 import { type TaskRecord, TaskTable } from "./table.ts";
-import { Workplaces } from "./workplaces.ts";
+import { Worktrees } from "./worktrees.ts";
 
 export type Actor = "user" | "lead";
 
@@ -40,7 +40,7 @@ export class Tasks {
     const table = new TaskTable(core.db, new TaskCopies(join(core.home.root, "tasks"), core.records.table));
     table.restore();
     const board = new Board(core, table);
-    this.#parts = { ...neighbours, board, workplaces: new Workplaces(core, board) };
+    this.#parts = { ...neighbours, board, worktrees: new Worktrees(core, board) };
     this.#supervisor = new Supervisor(this.#parts);
     this.#retry = new Alarm(() => this.#finishAll((task) => task.phase === "removing"), core.clock);
     core.lifecycle.afterEnd(async ({ id }) => {
@@ -158,7 +158,7 @@ export class Tasks {
 
   retry(id: string): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
-      const { core, board, workplaces } = this.#parts;
+      const { core, board, worktrees } = this.#parts;
       const { state, alarm } = board.describe(task);
       if (state !== "failed" && state !== "stopped" && alarm !== "wedged")
         throw new CodeTapError(
@@ -168,7 +168,7 @@ export class Tasks {
       // If its own provider cannot be put back, the task asks about that as it starts.
       const { found, env } = await core.creation.environmentFor(
         core.records.get(task.id),
-        workplaces.callerEnvs.get(task.id),
+        worktrees.callerEnvs.get(task.id),
       );
       await refuseIfSignedOut(found, env);
       const isGone = !isFolder(task.worktree);
@@ -228,9 +228,9 @@ export class Tasks {
     id: string,
     work: (task: TaskRecord, cancelJob: () => Promise<void>) => Promise<void>,
   ): Promise<TaskDetail> {
-    const { board, workplaces } = this.#parts;
+    const { board, worktrees } = this.#parts;
     const task = board.get(id);
-    if (task.phase === "creating") await workplaces.withLock(task.repository, async () => undefined);
+    if (task.phase === "creating") await worktrees.withLock(task.repository, async () => undefined);
     await this.#take(task, (cancelJob) => work(task, cancelJob));
     return board.detail(task);
   }
@@ -285,14 +285,14 @@ export class Tasks {
 
   /** The steps that a caller began. The supervisor takes up the others by itself. */
   async #finishCutOff(task: TaskRecord): Promise<void> {
-    const { board, core, workplaces } = this.#parts;
+    const { board, core, worktrees } = this.#parts;
     const { landing } = task;
     if (landing) return this.#withQueueHeld(task, () => land(this.#parts, task, landing));
     if (task.phase === "removing") return removeTask(this.#parts, task, task.discard === true);
     if (task.phase !== "creating") return core.queue.release(task.id, LANDING);
     try {
-      const tree = await workplaces.open(task);
-      await workplaces.withLock(task.repository, () => tree.checkOut());
+      const tree = await worktrees.open(task);
+      await worktrees.withLock(task.repository, () => tree.checkOut());
       board.move(task, "queued");
     } catch (error) {
       board.move(task, "failed", { reason: messageOf(error) });

@@ -1,6 +1,6 @@
 import { Alarm } from "../../platform/async.ts";
 import type { Clock } from "../../platform/clock.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 
 /** At most one pending call for each task. One that finds the disk full is made again after the same delay. */
 export class Timers {
@@ -17,7 +17,7 @@ export class Timers {
     this.clear(id);
     const alarm = new Alarm(() => {
       this.#timers.delete(id);
-      if (!ifRoom(action)) this.ensure(id, delayMs, action);
+      if (!ignoreDiskFull(action)) this.ensure(id, delayMs, action);
     }, this.#clock);
     this.#timers.set(id, { alarm, delayMs });
     alarm.set(delayMs);

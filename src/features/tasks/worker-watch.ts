@@ -1,4 +1,4 @@
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { explainOutcome, hasFailed } from "../../protocol/turn-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
@@ -26,7 +26,7 @@ export class WorkerWatch {
   /** The worker's timeline has changed. Being told something is no sign of life. */
   heard(task: TaskRecord, isPrompt: boolean): void {
     this.#quiet.restart(task.id);
-    if (!isPrompt) ifRoom(() => this.#calm(task));
+    if (!isPrompt) ignoreDiskFull(() => this.#calm(task));
   }
 
   /** The worker's newest turn, unless that has been judged. */

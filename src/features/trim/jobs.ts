@@ -1,6 +1,6 @@
 import type { CoreApi, LiveView, SessionRecord } from "../../core/api.ts";
 import { poll } from "../../platform/async.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { backupsOf, conversationOf, refuseIfHeld } from "./files.ts";
 import { trimFiles, undoFiles } from "./rewrite.ts";
@@ -107,7 +107,7 @@ export class Jobs {
       await trimFiles(rewrite, new Set(calls.map(({ callId }) => callId)));
     } catch (error) {
       Object.assign(job, failure(job, error));
-      ifRoom(() => this.#table.save(job));
+      ignoreDiskFull(() => this.#table.save(job));
     }
   }
 

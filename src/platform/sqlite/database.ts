@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { runApart } from "../async.ts";
-import { DISK_FULL, ifRoom, isDiskFull } from "../disk.ts";
+import { DISK_FULL, ignoreDiskFull, isDiskFull } from "../disk.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 export type Value = string | number | null;
@@ -80,7 +80,7 @@ export class Database {
 
   close(): void {
     // Prepared statements put off the real close, which would leave the newest rows outside the main file.
-    if (!this.#isReadOnly) ifRoom(() => this.#connection.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
+    if (!this.#isReadOnly) ignoreDiskFull(() => this.#connection.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
     this.#connection.close();
   }
 

@@ -63,7 +63,7 @@ export class Terminal {
 
   /** `folder` is the launch's private one. */
   static open(tmux: Tmux, name: string, folder: string, listener: TerminalListener): Promise<Terminal> {
-    return tmux.inTurn(async () => {
+    return tmux.withLock(async () => {
       const terminal = new Terminal(tmux, name, folder, listener);
       await terminal.#control.connected();
       return terminal;
@@ -154,7 +154,7 @@ export class Terminal {
     const open = this.ui
       ? ["respawn-pane", "-k", "-t", this.#target]
       : ["new-window", "-n", UI_WINDOW, "-t", `=${this.#name}:`];
-    await this.#tmux.inTurn(() => this.#control.command(...open, "--", ...paneCommand(this.#folder, program)));
+    await this.#tmux.withLock(() => this.#control.command(...open, "--", ...paneCommand(this.#folder, program)));
     await this.look();
   }
 
@@ -164,7 +164,7 @@ export class Terminal {
     this.#nextLook.stop();
     this.#lastLook.stop();
     const sized = this.size.release();
-    void this.#tmux.inTurn(async () => {
+    void this.#tmux.withLock(async () => {
       await sized;
       this.#control.close();
       return poll(() => this.#control.hasExited, 1000, 5);
@@ -257,7 +257,7 @@ export class Terminal {
     const names = await this.#tmux.sessionNames().catch(() => [this.#name]);
     if (this.#done) return;
     if (!names.includes(this.#name)) return this.#end();
-    await this.#tmux.inTurn(async () => this.#done || (this.#control = this.#connect()).connected());
+    await this.#tmux.withLock(async () => this.#done || (this.#control = this.#connect()).connected());
   }
 
   #end(death?: Death): void {

@@ -69,7 +69,7 @@ export class Tmux {
    * tmux 3.3 crashes, and every agent with it, if it has news for a control client that is still connecting. So a
    * connection takes turns with what makes news: a new or ended session, a new window, a client that leaves.
    */
-  inTurn<T>(work: () => Promise<T>): Promise<T> {
+  withLock<T>(work: () => Promise<T>): Promise<T> {
     return this.#turns.run(work);
   }
 
@@ -77,7 +77,7 @@ export class Tmux {
     const size = ["-x", String(GOOD_SIZE.columns), "-y", String(GOOD_SIZE.rows)];
     const args = ["new-session", "-d", "-s", name, "-n", AGENT_WINDOW, ...size, "--", ...command];
     await this.restoreSocket();
-    const { code, stderr } = await this.inTurn(() => this.#run("-f", this.#configPath, ...args));
+    const { code, stderr } = await this.withLock(() => this.#run("-f", this.#configPath, ...args));
     if (code !== 0) throw new CodeTapError("agent_failed", `tmux could not start the agent: ${stderr.trim()}`);
   }
 
@@ -88,7 +88,7 @@ export class Tmux {
     if (hasSocket()) return;
     makePrivateFolder(run);
     writeIfChanged(this.#configPath, this.#config);
-    await this.inTurn(async () => {
+    await this.withLock(async () => {
       // The server keeps the arguments of the command that started it, unless it can give itself a title.
       const names = [` -S ${tmuxSocket} -f ${this.#configPath} new-session `, `tmux: server (${tmuxSocket})`];
       const server = (await listProcesses()).findLast(({ command }) => names.some((name) => command.includes(name)));
@@ -102,7 +102,7 @@ export class Tmux {
 
   async killSession(name: string): Promise<void> {
     await this.restoreSocket().catch(() => undefined);
-    await this.inTurn(() => this.#run("kill-session", "-t", `=${name}`));
+    await this.withLock(() => this.#run("kill-session", "-t", `=${name}`));
   }
 
   async sessionNames(): Promise<string[]> {

@@ -51,7 +51,7 @@ test("the first run offers Tailscale, leaves the user's own Serve setting, and p
   expect(tailscale().calls.filter((line) => line.includes("--bg"))).toEqual([`serve --bg --https=8443 ${world.url}`]);
 });
 
-test("a Tailscale that cannot serve says why and how to mend it, and nothing is remembered", async () => {
+test("a Tailscale that cannot serve says why and how to fix it, and nothing is remembered", async () => {
   const world = await testWorld(FRESH);
   for (const [state, fix] of [
     [{ status: { BackendState: "NeedsLogin", Self: { DNSName: "" }, CertDomains: null } }, "`tailscale up`"],

@@ -86,7 +86,7 @@ test("with no agent it says what it looked for, and finds one that is installed 
   expect(await refusal(world, 1, ["new"])).toMatch(/No agent is available. Install one: `npm install -g/);
   expect(await json(world, ["agents"])).toMatchObject([
     { available: false, problem: expect.stringMatching(/neither PATH nor your login shell has `claude`. Install/) },
-    { available: false, problem: expect.stringMatching(/~\/no is not a program. Mend adapters.codex.binary/) },
+    { available: false, problem: expect.stringMatching(/~\/no is not a program. Fix adapters.codex.binary/) },
     { available: false },
   ]);
   symlinkSync(claude, join(world.env.PATH!, "claude"));

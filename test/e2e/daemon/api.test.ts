@@ -105,8 +105,15 @@ describe("with sessions", () => {
     const adapter = { id: text, displayName: text, available: z.boolean(), version: maybe, capabilities: z.object() };
     await shape("GET /api/adapters", z.array(z.object(adapter)).length(3));
     const session = z.object({
-      ...{ sessionId: text, conversationId: text, adapter: text, cwd: text, title: text, firstPrompt: text },
-      ...{ model: text, lastModified: z.number(), state: z.enum(["idle", "saved"]) },
+      sessionId: text,
+      conversationId: text,
+      adapter: text,
+      cwd: text,
+      title: text,
+      firstPrompt: text,
+      model: text,
+      lastModified: z.number(),
+      state: z.enum(["idle", "saved"]),
     });
     await shape("GET /api/active-sessions", z.array(session.extend({ pid: z.number() })).length(2));
     const page = { sessions: z.array(session), total: z.literal(3), cursor: z.null(), indexing: z.literal(false) };

@@ -114,8 +114,11 @@ describe("a launch's token", () => {
     cpSync(dirname(ended.file), copy, { recursive: true });
     await ended.chat.close();
     const input = JSON.stringify({
-      ...{ session_id: (await live.chat.session()).conversationId, hook_event_name: "PermissionRequest" },
-      ...{ tool_name: "Bash", tool_input: { command: "true" }, cwd: live.chat.cwd },
+      session_id: (await live.chat.session()).conversationId,
+      hook_event_name: "PermissionRequest",
+      tool_name: "Bash",
+      tool_input: { command: "true" },
+      cwd: live.chat.cwd,
     });
     const hook = await world().sandbox.run(["/bin/sh", join(copy, "hook"), "PermissionRequest", "wait"], { input });
     expect(hook).toEqual({ code: 0, stdout: "", stderr: "" });

@@ -30,12 +30,17 @@ describe.each(AGENTS)("$displayName", ({ id: agent }) => {
   };
 
   test("a conversation in a new folder is listed under its project and agent", async () => {
-    const saved = await save("Mend the gutter");
+    const saved = await save("Fix the gutter");
     const { sessions, total, indexing } = await world().api.sessions({ cwd: saved.cwd, adapter: agent });
     expect({ total, indexing }).toEqual({ total: 1, indexing: false });
     expect(sessions[0]).toMatchObject({
-      ...{ adapter: agent, conversationId: saved.id, cwd: saved.cwd, firstPrompt: "Mend the gutter", state: "saved" },
-      ...{ model: expect.any(String), lastModified: Math.floor(fs.statSync(saved.path).mtimeMs) },
+      adapter: agent,
+      conversationId: saved.id,
+      cwd: saved.cwd,
+      firstPrompt: "Fix the gutter",
+      state: "saved",
+      model: expect.any(String),
+      lastModified: Math.floor(fs.statSync(saved.path).mtimeMs),
     });
     expect(await world().api.projects()).toContainEqual(expect.objectContaining({ path: saved.cwd, sessions: 1 }));
   });
@@ -271,7 +276,7 @@ describe("one daemon", () => {
   });
 });
 
-test("it catches up after a stop, and mends its index, with every id unchanged", async () => {
+test("it catches up after a stop, and fixes its index, with every id unchanged", async () => {
   const world = await testWorld({ agents: [], start: false });
   const cwd = await world.project();
   const [grown, deleted, ...others] = Array.from({ length: 240 }, (_, index) =>

@@ -53,7 +53,7 @@ test("a wrong address, another protocol and the machine itself are named, and sp
   expect(await front().api.machines.add({ link: `${far().url}/pair${hash}` })).toMatchObject({ state: "online" });
 });
 
-test("a revoked token is named, and joining again mends it under the same id and name", async () => {
+test("a revoked token is named, and joining again fixes it under the same id and name", async () => {
   const { id } = await joinWorld(front(), far(), "far");
   await far().api.revokeDevice((await far().api.devices())[0]!.id);
   await machineIn(front(), "far", "revoked");

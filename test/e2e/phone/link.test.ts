@@ -30,7 +30,7 @@ test("retry: a message whose reply was lost is posted again, and makes one turn 
   await chat.close();
 });
 
-test("silent-link: a link that passes nothing shows as offline, and mends by itself with no gap", async () => {
+test("silent-link: a link that passes nothing shows as offline, and recovers by itself with no gap", async () => {
   const [chat, relay] = await Promise.all([Chat.start(world(), "codex"), Relay.to(world().url)]);
   const phone = await phones.inChat(chat, { origin: relay.url });
   await chat.say("before");

@@ -83,7 +83,7 @@ test("a photo and a sentence become a spec, which is described, edited, approved
   await stop(phone, "specs", page.getByRole("link", { name: "New spec" }));
 });
 
-test("an SVG is shown with nothing in it run or fetched, and a broken spec is mended at its line", async () => {
+test("an SVG is shown with nothing in it run or fetched, and a broken spec is fixed at its line", async () => {
   const cwd = await world().project();
   const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20" onload="throw 1"><script>throw 2</script>
     <image href="http://127.0.0.1:9/a.png"/><text y="15">&lt;b>Hello&lt;/b></text></svg>`;

@@ -41,7 +41,7 @@ test("each kind of tool call opens to its own card, and code can be copied", asy
   const code = 'const name = "<b>";\n\treturn name;';
   const todos = [
     { content: "Find it", status: "completed" },
-    { content: "Mend it", status: "in_progress" },
+    { content: "Fix it", status: "in_progress" },
     { content: "Test it", status: "pending" },
   ];
   const chat = await saved((file, cwd) =>
@@ -65,7 +65,7 @@ test("each kind of tool call opens to its own card, and code can be copied", asy
     /^Write\s+c\.go\s+\+1\s+done$/,
     /^Search\s+needle\s+done$/,
     /^Web\s+https:\/\/example\.com\/a\s+done$/,
-    /^To-do\s+Mend it\s+1\/3$/,
+    /^To-do\s+Fix it\s+1\/3$/,
     /^MCP\s+issues: get\s+done$/,
   ]);
 
@@ -94,7 +94,7 @@ test("each kind of tool call opens to its own card, and code can be copied", asy
   await expectTexts(web.locator("strong"), ["short"]);
 
   const steps = (await open(phone, "To-do")).getByRole("listitem");
-  await expectTexts(steps.filter({ has: phone.page.getByRole("img", { name: "In progress" }) }), ["Mend it"]);
+  await expectTexts(steps.filter({ has: phone.page.getByRole("img", { name: "In progress" }) }), ["Fix it"]);
   await expectTexts(steps.filter({ has: phone.page.getByRole("img", { name: "Done" }) }), ["Find it"]);
 
   await expectTexts((await open(phone, "MCP")).locator("dd, pre"), ["12", '{\n  "id": 12345678901234567890\n}']);

@@ -12,7 +12,7 @@ import { Tray } from "../../support/tray.ts";
 import { png } from "../../support/uploads.ts";
 import { waitFor } from "../../support/wait.ts";
 
-/** Its output is what the scripted model does next, as a real one would mend what a check complains of. */
+/** Its output is what the scripted model does next, as a real one would fix what a check complains of. */
 const CHECK = "test -f form.html || { echo write:form.html; exit 1; }";
 
 const service = await sharedPushService();

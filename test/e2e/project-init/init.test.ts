@@ -53,7 +53,7 @@ eachAgent(({ agent, displayName, world, start }) => {
       expect(request).toMatch(new RegExp(`${skill}(: Turn a request|: Make a spec|/SKILL\\.md)`));
     for (const tool of Object.values(ADAPTERS.find((one) => one.id === agent)!.projectInit!.tools))
       expect(request).toMatch(new RegExp(`("|\\\\n)${tool}("|\\\\n)`));
-    expect(request).toMatch(/009-new\/spec.md is not a valid spec now. Mend it:\\nline \d/);
+    expect(request).toMatch(/009-new\/spec.md is not a valid spec now. Fix it:\\nline \d/);
 
     // Claude Code changes only what it has read.
     if (agent === "claude") await turn(chat, `call:Read ${JSON.stringify({ file_path: approved })}`);

@@ -27,8 +27,11 @@ test.each(variants(["meta+enter", "shift+enter", "ctrl+x s", "ctrl+x enter"]))(
 test.runIf(IS_FULL)("trust, a draft, the mode, the model and Stop all use the user's keys", async () => {
   bind({
     Chat: {
-      ...{ "ctrl+s": "chat:newline", "meta+s": "chat:stash" },
-      ...{ "shift+tab": null, "ctrl+shift+m": "chat:cycleMode", escape: null },
+      "ctrl+s": "chat:newline",
+      "meta+s": "chat:stash",
+      "shift+tab": null,
+      "ctrl+shift+m": "chat:cycleMode",
+      escape: null,
     },
     Select: { down: null, enter: null, "meta+enter": "select:accept" },
     ModelPicker: { s: null, o: "modelPicker:thisSessionOnly" },

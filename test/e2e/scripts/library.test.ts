@@ -76,7 +76,9 @@ describe("the library", () => {
     const stop = new AbortController();
     let given: AbortSignal | undefined;
     const wait: HostTool = {
-      ...{ name: "wait", description: "Never ends.", schema: mini.object({}) },
+      name: "wait",
+      description: "Never ends.",
+      schema: mini.object({}),
       handler: (_, { signal }) => new Promise(() => ((given = signal), stop.abort())),
     };
     const run = codetap.run({ ...where, prompt: callTool("claude", "wait"), tools: [wait], signal: stop.signal });

@@ -26,7 +26,9 @@ eachAgent(
       );
       const short = job.id.slice(0, 8);
       expect(await job.until("failed")).toMatchObject({
-        ...{ specId: spec.id, reason: "A check failed: The tests pass", checks: { total: 2, passed: 1, failed: 1 } },
+        specId: spec.id,
+        reason: "A check failed: The tests pass",
+        checks: { total: 2, passed: 1, failed: 1 },
         criteria: [{ result: { outcome: "passed" } }, { result: { exitCode: 1, output: "2 tests failed\n" } }, {}],
       });
       expect([await job.heard("It looks right"), await job.heard("The task is not done")]).toEqual([1, 1]);

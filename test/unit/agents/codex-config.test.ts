@@ -116,7 +116,7 @@ describe("our MCP server", () => {
 test("a broken config is named with its line, is not quoted, and stays as it is", async () => {
   const config = 'model = "m"\ntoken = "secret\n';
   const setup = setupWith(config);
-  const message = `${configPath(setup.env)} is not valid TOML. Mend line 2.`;
+  const message = `${configPath(setup.env)} is not valid TOML. Fix line 2.`;
   await expect(isTrusted(setup)).rejects.toMatchObject({ code: "bad_config", message });
   await expect(codexMcp.install(setup)).rejects.toMatchObject({ code: "bad_config", message });
   await expect(codexMcp.uninstall(setup)).rejects.toMatchObject({ code: "bad_config", message });

@@ -7,7 +7,9 @@ import { describeGeminiTool } from "../../../src/agents/gemini/tools.ts";
 const EDIT_MODE = { type: "setMode", mode: "acceptEdits", destination: "session" };
 const folder = (path: string): object => ({ type: "addDirectories", directories: [path], destination: "session" });
 const allow = (toolName: string, ...contents: (string | undefined)[]): object => ({
-  ...{ type: "addRules", behavior: "allow", destination: "localSettings" },
+  type: "addRules",
+  behavior: "allow",
+  destination: "localSettings",
   rules: contents.map((ruleContent) => ({ toolName, ruleContent })),
 });
 

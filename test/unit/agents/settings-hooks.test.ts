@@ -78,6 +78,6 @@ test("a link into the user's dotfiles stays a link", () => {
 
 test.each(['{"a": ', "[]", '{"hooks": {"Stop": "x"}}'])("%s is refused and left untouched", (content) => {
   const { path, add } = create(content);
-  expect(add).toThrow(/settings\.json.*Mend/);
+  expect(add).toThrow(/settings\.json.*Fix/);
   expect(readFileSync(path, "utf8")).toBe(content);
 });

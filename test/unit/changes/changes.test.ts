@@ -28,7 +28,10 @@ describe("status and diff", () => {
 
     const folder = await project.open("deep");
     expect(await folder.changes()).toEqual({
-      ...{ root: project.root, isRepository: true, branch: "main", total: 7 },
+      root: project.root,
+      isRepository: true,
+      branch: "main",
+      total: 7,
       files: [
         { path: "blob", status: "modified" },
         { path: "edit", status: "modified", added: 2, removed: 1 },

@@ -7,7 +7,9 @@ import { geminiFormat } from "../../../src/agents/gemini/reader.ts";
 import { outline, outlineOf, scratchFolder, walkPages } from "./support.ts";
 
 const messages = Array.from({ length: 60 }, (_, index) => ({
-  ...{ id: `m${index}`, timestamp: new Date(index).toISOString(), type: index % 2 ? "gemini" : "user" },
+  id: `m${index}`,
+  timestamp: new Date(index).toISOString(),
+  type: index % 2 ? "gemini" : "user",
   content: `text ${index}\n    },\n    {`,
 }));
 const expected = messages.map(({ type, content }) => `${type === "user" ? "user" : "assistant"}: ${content}`);

@@ -122,7 +122,7 @@ test("any order of events, duplicates and reconnects leaves client and server wi
     vi.clearAllTimers();
   };
   fc.assert(fc.property(fc.array(step, { maxLength: 80, size: "max" }), run), { seed: 1, numRuns: 500 });
-  // With a sound wire nothing is mended by a new snapshot, so every single change must be right.
+  // With a sound wire nothing is fixed by a new snapshot, so every single change must be right.
   const connected = [{ do: "pass", n: 0 }];
   const sound = fc
     .array(step, { maxLength: 80, size: "max" })

@@ -139,7 +139,10 @@ test("what the format lacks is a JSON string, with one warning, which the parser
   const leaf = { name: "leaf", children: [] };
   const value = { scores: { a: 1 }, rows: [{ pair: ["x", 1] }, { pair: null }], either: "{}", anything: [1] };
   const args = {
-    ...{ scores: '{"a":1}', rows: [{ pair: '["x",1]' }, { pair: null }], either: '"{}"', anything: "[1]" },
+    scores: '{"a":1}',
+    rows: [{ pair: '["x",1]' }, { pair: null }],
+    either: '"{}"',
+    anything: "[1]",
     tree: { name: "top", children: [JSON.stringify(leaf)] },
   };
   const whole = { ...value, tree: { name: "top", children: [leaf] } };

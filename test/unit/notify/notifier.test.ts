@@ -10,7 +10,13 @@ import { join } from "node:path";
 import { scratchFolder } from "../scratch.ts";
 
 const NOTICE: Notice = {
-  ...{ kind: "request", tag: "t", title: "shop", body: "npm test", summary: "Waiting", path: "/", sessionId: "s" },
+  kind: "request",
+  tag: "t",
+  title: "shop",
+  body: "npm test",
+  summary: "Waiting",
+  path: "/",
+  sessionId: "s",
   options: [{ id: "allow", label: "Allow" }],
 };
 const HOSTS = { android: "fcm.googleapis.com", iphone: "web.push.apple.com" };

@@ -220,7 +220,7 @@ test("a check keeps each result as it comes, goes on after a failure, and can be
   expect([outcomes(here), existsSync(project.at("never"))]).toEqual([["failed", "cancelled", undefined], false]);
 });
 
-test("a broken spec is listed with its line, cannot be approved, and can be mended as text", async () => {
+test("a broken spec is listed with its line, cannot be approved, and can be fixed as text", async () => {
   const { here, spec, edit } = await drafted();
   edit("`echo ran >> ran.txt`", "echo");
   expect(here.list()).toMatchObject([{ problems: [{ line: 11 }] }]);

@@ -49,8 +49,13 @@ test("DTCG: inherited types, both kinds of alias, root tokens, extended groups a
 
 test("a cycle or an alias to nowhere is reported once, and costs only the tokens that need it", () => {
   const file = {
-    ...{ into: { $value: "{b}" }, b: { $value: "{a}" }, a: { $value: "{b}" }, lost: { $value: "1px {constructor}" } },
-    ...{ one: { $extends: "{two}" }, two: { $extends: "{one}" }, fine: { $value: 0 } },
+    into: { $value: "{b}" },
+    b: { $value: "{a}" },
+    a: { $value: "{b}" },
+    lost: { $value: "1px {constructor}" },
+    one: { $extends: "{two}" },
+    two: { $extends: "{one}" },
+    fine: { $value: 0 },
   };
   expect(read(file)).toMatchObject({
     lines: ["into - ?<b", "b - ?<a", "a - ?<b", "lost - ?", "fine - 0"],

@@ -21,7 +21,7 @@ test("each migration runs once, in order", () => {
   expect(notesAfter(path, [FIRST, SECOND])).toEqual(["first", "second"]);
 });
 
-test("a failing migration rolls back, so that the older CodeTap and a mended one both work", () => {
+test("a failing migration rolls back, so that the older CodeTap and a fixed one both work", () => {
   const path = join(scratchFolder(), "test.db");
   expect(() => new Database(path, [FIRST, `${SECOND}; DROP TABLE missing`])).toThrow(
     /could not be brought to format 2 \(no such table: missing\). Its data is unchanged/,

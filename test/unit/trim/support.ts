@@ -19,11 +19,15 @@ export const WRITERS: Record<AgentId, { header: object; turn(call: Call, parent:
     turn: ({ id, args, output }, parent) => [
       { type: "user", uuid: `${id}-prompt`, parentUuid: parent ?? "start", message: { content: `Do ${id}` } },
       {
-        ...{ type: "assistant", uuid: `${id}-use`, parentUuid: `${id}-prompt` },
+        type: "assistant",
+        uuid: `${id}-use`,
+        parentUuid: `${id}-prompt`,
         message: { content: [{ type: "tool_use", id, name: "Fetch", input: args }] },
       },
       {
-        ...{ type: "user", uuid: id, parentUuid: `${id}-use` },
+        type: "user",
+        uuid: id,
+        parentUuid: `${id}-use`,
         message: { content: [{ type: "tool_result", tool_use_id: id, content: output }] },
       },
     ],

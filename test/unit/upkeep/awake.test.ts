@@ -41,7 +41,9 @@ function machine(system: "macOS" | "Linux"): Machine {
   });
   const held = (): string[] => sleepHolders(home).map(({ call }) => call.split(" ", 2).join(" "));
   return {
-    ...{ home, awake, logged },
+    home,
+    awake,
+    logged,
     plug(isOnMains) {
       writeFileSync(join(home, "source"), `Now drawing from '${isOnMains ? "AC" : "Battery"} Power'\n`);
       supply("BAT0", { status: isOnMains ? "Charging" : "Discharging" });

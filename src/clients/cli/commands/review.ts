@@ -43,7 +43,12 @@ export function reviewCommands(program: Command): void {
     .action(async (id: string, words: string[], options: Options, command: Command) => {
       const { adapter, model, effort } = launchOf(command);
       const body: ReviewBody = {
-        ...{ adapter, model, effort, item: options.item, base: options.base, sendBack: options.send },
+        adapter,
+        model,
+        effort,
+        item: options.item,
+        base: options.base,
+        sendBack: options.send,
         subject: options.reply || options.item !== undefined ? "reply" : "diff",
         instructions: await readWords(words),
         env: definedEnv(process.env),

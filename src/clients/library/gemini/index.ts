@@ -67,7 +67,7 @@ export function fromGeminiDeclaration(
       : toZod(parameters, "parameters");
     return { name, description, schema };
   } catch (error) {
-    throw unusable(name, messageOf(error), "Mend its declaration.");
+    throw unusable(name, messageOf(error), "Fix its declaration.");
   }
 }
 

@@ -5,7 +5,7 @@ import { BUILD } from "../../../protocol/build.ts";
 import { Elapsed } from "../ui/time.tsx";
 import { useConnection, useLink, useOffline } from "./hooks.ts";
 
-/** Most drops mend faster than this, and a banner that flashes moves everything under it. */
+/** Most drops are over sooner than this, and a banner that flashes moves everything under it. */
 const GRACE_MS = 700;
 
 export function LinkBanner(): ReactNode {

@@ -129,7 +129,7 @@ export function specTools({ core, specs, uploads, notifier }: Services): Tool[] 
         const spec = (await specs.in(cwd)).get(input.id);
         const [problem] = spec.problems;
         if (problem)
-          throw new CodeTapError("conflict", `Mend ${spec.path} first. Line ${problem.line}: ${problem.message}`);
+          throw new CodeTapError("conflict", `Fix ${spec.path} first. Line ${problem.line}: ${problem.message}`);
         if (spec.approved && !spec.edited) return `${spec.id} is approved already.`;
         notifier.tell({
           ...{
@@ -189,7 +189,10 @@ const EDITED = "The file has changed since its approval. That counts for nothing
 
 function present({ id: name, root, path, status, edited, problems, text, attachments: files }: Spec): object {
   return {
-    ...{ id: name, path: isInside(root, path) ? relative(root, path) : path, status, text },
+    id: name,
+    path: isInside(root, path) ? relative(root, path) : path,
+    status,
+    text,
     attachments: files.map((file) => file.path),
     ...(edited && { edited: EDITED }),
     ...(problems.length > 0 && { problems }),
@@ -198,7 +201,9 @@ function present({ id: name, root, path, status, edited, problems, text, attachm
 
 function resultsOf({ check }: Spec): object | undefined {
   const criteria = check?.criteria.map(({ text, command, result }) => ({
-    ...{ text, command, outcome: result?.outcome ?? (command ? "not run" : "for the user to judge") },
+    text,
+    command,
+    outcome: result?.outcome ?? (command ? "not run" : "for the user to judge"),
     ...(result &&
       result.outcome !== "passed" && { exitCode: result.exitCode, output: result.output.slice(-MOST_OUTPUT) }),
   }));

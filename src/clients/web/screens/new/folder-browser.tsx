@@ -35,7 +35,7 @@ export function FolderBrowser({
     else setOpened(folder);
   }
 
-  /** Unlike a listed folder, a typed one may be wrong, and then its text must stay to be mended. */
+  /** Unlike a listed folder, a typed one may be wrong, and then its text must stay to be fixed. */
   function resolve(then: (folder: string) => void): void {
     action.run(async () => then((await api.folders(path || undefined)).path));
   }

@@ -79,7 +79,11 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
   function start(): void {
     if (!ready) return;
     const body: TaskBody = {
-      ...{ ...place, cwd, kind, adapter: adapter.id, model: agent.model?.trim() || undefined },
+      ...place,
+      cwd,
+      kind,
+      adapter: adapter.id,
+      model: agent.model?.trim() || undefined,
       ...(unattended ? { unattended } : { permissionMode: mode }),
       brief: brief.trim() ? brief : undefined,
       checks: checks.split("\n").flatMap((line) => line.trim() || []),

@@ -73,7 +73,7 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
     if ((text.trim() === "" && uploads.length === 0) || refusal) return;
     const command = modelCommand(text);
     if (command?.model) {
-      // The text stays until the model has been switched, so that a slip can be mended.
+      // The text stays until the model has been switched, so that a slip can be fixed.
       return void api.configure(sessionId, command).then(
         () => type(""),
         (error: unknown) => setFault(messageOf(error)),

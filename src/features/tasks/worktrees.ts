@@ -1,7 +1,7 @@
 import type { CoreApi } from "../../core/api.ts";
 import { poll } from "../../platform/async.ts";
 import { runCheck } from "../../platform/check-command.ts";
-import { ifRoom } from "../../platform/disk.ts";
+import { ignoreDiskFull } from "../../platform/disk.ts";
 import type { Env } from "../../platform/home.ts";
 import { identify, isRunning } from "../../platform/process-tree.ts";
 import type { CheckResult } from "../../protocol/check.ts";
@@ -13,7 +13,7 @@ import type { TaskRecord } from "./table.ts";
 const ORPHAN_MS = 10 * 60_000;
 
 /** Runs git and approved commands for a task, in its environment. */
-export class Workplaces {
+export class Worktrees {
   /** The environment that each task was started from. It is never stored, so a later daemon uses the project's. */
   readonly callerEnvs = new Map<string, Env>();
   readonly #core: CoreApi;
@@ -35,7 +35,7 @@ export class Workplaces {
     const { git } = task;
     if (git) await poll(() => !isRunning(git), ORPHAN_MS, 100);
     return Worktree.open(task, await this.env(task), (pid) =>
-      ifRoom(() => this.#board.update(task, { git: identify(pid) })),
+      ignoreDiskFull(() => this.#board.update(task, { git: identify(pid) })),
     );
   }
 
