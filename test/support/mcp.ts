@@ -1,8 +1,9 @@
 import type { AgentId } from "./agents.ts";
+import { FACTS } from "./facts.ts";
 
 /** One of our MCP tools, by the name that this agent gives it. */
 export function toolName(agent: AgentId, name: string): string {
-  return agent === "gemini" ? `mcp_codetap_${name}` : `mcp__codetap__${name}`;
+  return FACTS[agent].mcpTool("codetap", name);
 }
 
 /** The prompt that makes the scripted model call it. */

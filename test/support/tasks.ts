@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { TaskBody, TaskDetail, TaskState } from "../../src/protocol/task.ts";
 import { Chat } from "./chat.ts";
+import { FACTS } from "./facts.ts";
 import { type AgentId, waitFor, type World } from "./world.ts";
 
 /** One task, driven through the public routes. */
@@ -65,8 +66,9 @@ export function textOf(...path: string[]): string | undefined {
 
 /** The prompt that makes an unattended agent run a command. `run:` has Codex ask to leave its sandbox, which it then may not. */
 export function unasked(agent: AgentId, command: string): string {
-  return agent === "codex"
-    ? `call:exec_command ${JSON.stringify({ cmd: command, yield_time_ms: 120_000 })}`
+  const { sandboxedShell } = FACTS[agent];
+  return sandboxedShell
+    ? `call:${sandboxedShell} ${JSON.stringify({ cmd: command, yield_time_ms: 120_000 })}`
     : `run:${command}`;
 }
 

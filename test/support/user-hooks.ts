@@ -1,7 +1,8 @@
 // Hooks of the user's own that steer a turn.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type AgentId, FACTS } from "./agents.ts";
+import { type AgentId } from "./agents.ts";
+import { FACTS } from "./facts.ts";
 import { codexHookTrust } from "./lived-in.ts";
 import type { Sandbox } from "./sandbox.ts";
 

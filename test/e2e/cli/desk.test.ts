@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
 import { expectNoAgent } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { waitFor } from "../../support/world.ts";
 
@@ -26,15 +27,19 @@ eachAgent(({ agent, world }) => {
 
     await desk.press("C-\\");
     expect(await desk.exitCode()).toBe(0);
+    const { firstLaunchSays, quit } = FACTS[agent];
     expect((await desk.screen()).split("\n")).toEqual([
-      ...(agent === "gemini" ? [expect.stringContaining("CodeTap added a Gemini CLI extension")] : []),
+      ...(firstLaunchSays ? [expect.stringContaining(firstLaunchSays)] : []),
       `It goes on running. To come back: codetap attach ${sessionId.slice(0, 8)}`,
     ]);
     expect(await chat.session()).toMatchObject({ state: "idle", pid });
 
-    const again = await world().desk(agent === "codex" ? ["--continue"] : ["attach"], { cwd });
+    const continued = await world().desk(["--continue"], { cwd });
+    await continued.waitFor("say:second");
+    await continued.close();
+    const again = await world().desk(["attach"], { cwd });
     await again.waitFor("say:second");
-    await again.submit(agent === "claude" ? "/exit" : "/quit");
+    await again.submit(quit);
     expect(await again.exitCode()).toBe(0);
     expect(await again.screen()).toBe(`The session has ended. To go on: codetap --resume ${sessionId.slice(0, 8)}`);
     await expectNoAgent(world());

@@ -81,27 +81,14 @@ describe("with two agents", () => {
     expect(coloured).toMatch(/38;2;16;163;127m◎ codex[^]*38;2;217;119;87m✳ claude/);
   });
 
-  test("`show` takes either id or the start of one, live or saved", async () => {
-    const chat = await Chat.start(world(), "claude");
-    await chat.say("shown");
-    const { conversationId } = await chat.session();
-    for (const id of [chat.id.slice(0, 8), conversationId!, conversationId!.slice(0, 8)]) {
-      expect(await printed(world(), ["show", id])).toMatch(/idle.*\n\n> say:shown\n\nshown\n$/);
-    }
-    expect(await printed(world(), ["close", chat.id.slice(0, 8)])).toContain(`codetap --resume ${chat.id.slice(0, 8)}`);
-    await expectNoAgent(world());
-    const shown = await json(world(), ["show", chat.id, "--limit", "1"]);
-    expect(shown).toMatchObject({ sessionId: chat.id, state: "saved", items: [{ text: "shown" }] });
-    for (const command of ["interrupt", "attach"]) {
-      expect(await refusal(world(), 1, [command, chat.id])).toContain("codetap --resume");
-    }
-  });
-
-  test("`send` queues behind a turn, and `interrupt` stops that turn", async () => {
+  test("`send` queues behind a turn, `interrupt` stops that turn, and `release` sends what waited", async () => {
     const chat = await Chat.start(world(), "claude");
     await chat.hold("stopped");
     expect(await printed(world(), ["send", chat.id, "--", "--not-an-option"])).toMatch(/^Queued. Waiting for the turn/);
     expect(await json(world(), ["interrupt", chat.id])).toEqual({ ok: true });
+    await chat.until("idle");
+    expect(chat.modelSaw("--not-an-option")).toBeUndefined();
+    await printed(world(), ["release", chat.id]);
     await chat.replied("ok");
     expect(chat.modelSaw("--not-an-option")).toBeDefined();
     expect(await refusal(world(), 2, ["send", chat.id, "-"], { input: "" })).toContain("must not be empty");
@@ -122,7 +109,7 @@ describe("with two agents", () => {
     const second = refusal(world(), 1, ["send", chat.id, "--wait", "hold:ending"]);
     await holding("ending");
     await chat.close();
-    expect(await second).toContain("The agent has ended");
+    expect(await second).toContain("The session was closed");
   });
 
   test("`answer` takes a choice, several replies, or a reason, and names the options", async () => {
@@ -147,23 +134,6 @@ describe("with two agents", () => {
     );
     expect(await answered("run:touch no", "approval", "deny", "--text", "not today")).toContain("not today");
     expect(await printed(world(), ["inbox"])).toBe("Nothing is waiting for you.\n");
-  });
-
-  test("--continue takes the live session before a newer saved one, and --resume carries the history", async () => {
-    const cwd = await world().project();
-    expect(await refusal(world(), 1, ["--continue"], { cwd })).toContain("codetap new");
-    const [live, saved] = [await Chat.start(world(), "codex", { cwd }), await Chat.start(world(), "claude", { cwd })];
-    await saved.say("before");
-    await saved.close();
-    const { pid } = await live.session();
-    expect(await json(world(), ["--continue"], { cwd })).toMatchObject({ sessionId: live.id, pid });
-    expect(await printed(world(), ["--continue", "--adapter", "claude", "--detach"], { cwd })).toBe(`${saved.id}\n`);
-    await saved.close();
-
-    const { conversationId } = await saved.session();
-    expect(await json(world(), ["--resume", conversationId!.slice(0, 8)])).toMatchObject({ sessionId: saved.id });
-    await saved.say("after");
-    expect(saved.modelSaw("say:after")).toEqual(["say:before", "say:after"]);
   });
 
   test("`stop` leaves the agents running, and `stop --all` ends them even with no daemon", async () => {

@@ -7,6 +7,7 @@ import type { Reply } from "../../model/dialect.ts";
 import { plainReply, type Turn } from "../../model/script.ts";
 import type { Chat } from "../../support/chat.ts";
 import { allAgents } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { pdf, pictureWidths, png, upload } from "../../support/uploads.ts";
 import { type AgentId, waitFor } from "../../support/world.ts";
 
@@ -66,8 +67,8 @@ allAgents(
       const chat = await shared();
       const bytes = pdf("The launch is on Tuesday");
       const body = JSON.stringify(await turn(chat, "pdf", "Sum this up", [await upload(chat, "plan.pdf", bytes)]));
-      // Codex has no way to hand a PDF to its model, so that gets the text.
-      expect(body).toContain(agent === "codex" ? "The launch is on Tuesday" : bytes.toString("base64"));
+      // An agent that cannot hand a PDF to its model is given the text.
+      expect(body).toContain(FACTS[agent].readTool ? bytes.toString("base64") : "The launch is on Tuesday");
     });
 
     test("a completed @file is one that the agent finds, also with a space in its name", async () => {
@@ -76,8 +77,7 @@ allAgents(
       const [path = ""] = await world().api.changes.fileNames(chat.id, "notes");
       const [text] = completeMention("See @notes please", { start: 4, end: 10, typed: "notes" }, path);
       const body = JSON.stringify(await turn(chat, "mention", text));
-      // Codex leaves the reading to its model.
-      expect(body).toContain(agent === "codex" ? "(docs)/my notes.txt" : "Remember the zebra");
+      expect(body).toContain(FACTS[agent].readTool ? "Remember the zebra" : "(docs)/my notes.txt");
     });
   },
   { model: { improvise }, names: { codetapHome: "code tap (1)" } },

@@ -25,7 +25,10 @@ const REFUSED: Record<string, string[]> = {
   "": ["", "--host 0.0.0.0", "--tailscale", "--public-url https://example.test", "--resume ID", "--continue"],
   new: ["--mode edit", "--trust", "-- --dangerously-skip-permissions"],
   run: ["--mode yolo Go", "--trust Go", "--resume ID Go", "--continue Go"],
-  ...each(["attach", "show", "interrupt", "close", "export", "rename", "pin", "archive", "delete", "trim"], "ID"),
+  ...each(
+    ["attach", "show", "interrupt", "release", "close", "export", "rename", "pin", "archive", "delete", "trim"],
+    "ID",
+  ),
   ...each(["review new", "review list", "review show", "review send"], "ID"),
   ...each(["task show", "task retry", "task check", "task resolve", "task stop", "task land", "task remove"], "TASK"),
   ...each(["history", "task allowed", "pair", "devices", "cert", "machines", "machines list", "uninstall"], ""),

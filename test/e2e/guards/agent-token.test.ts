@@ -4,14 +4,11 @@ import { dirname, join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
 import type { Api } from "../../../src/clients/api/api.ts";
 import { shellQuote } from "../../../src/platform/programs.ts";
-import { CLOSE_REVOKED } from "../../../src/protocol/events.ts";
 import { Chat } from "../../support/chat.ts";
-import { closeAll, refusal } from "../../support/commands.ts";
+import { closeAll } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
-import { call, launchFiles, openStream } from "../../support/wire.ts";
-
-const FORBIDDEN = { code: "forbidden" };
+import { call, launchFiles } from "../../support/wire.ts";
 
 eachAgent(({ world, start }) => {
   test("from its own shell, the agent cannot answer, pair, raise a mode or stop CodeTap", async () => {
@@ -44,69 +41,6 @@ describe("a launch's token", () => {
     const token = readFileSync(file, "utf8");
     return { chat, file, token, api: world().apiWith(token) };
   }
-
-  test("neither sees nor speaks for another session", async () => {
-    const [{ chat, token, api }, other] = [await launch(), await Chat.start(world(), "claude")];
-    const stream = await openStream(world(), { token });
-    stream.send({ type: "watch", sessionIds: [other.id] });
-    stream.send({ type: "terminal", sessionId: other.id });
-    const message = await other.send("run:touch other");
-    await other.request("approval");
-
-    for (const id of [other.id, (await other.session()).conversationId!]) {
-      const attempts = [
-        () => api.session(id),
-        () => api.items(id),
-        () => api.message(id, message.id),
-        () => api.send(id, { id: "1", text: "say:no" }),
-        () => api.interrupt(id),
-        () => api.close(id),
-      ];
-      for (const attempt of attempts) await expect(attempt()).rejects.toMatchObject(FORBIDDEN);
-    }
-    expect(await api.requests()).toEqual([]);
-    expect((await api.activeSessions()).map(({ sessionId }) => sessionId)).toEqual([chat.id]);
-    await chat.close();
-    await stream.closed;
-    expect(JSON.stringify(stream.frames)).toContain(chat.id);
-    expect(JSON.stringify(stream.frames)).not.toContain(other.id);
-  });
-
-  test("reaches a session that it started, which has no more rights than it has", async () => {
-    const { chat, api } = await launch();
-    for (const more of [{ permissionMode: "acceptEdits" }, { agentArgs: ["--dangerously-skip-permissions"] }]) {
-      await expect(api.start({ cwd: chat.cwd, ...more })).rejects.toMatchObject(FORBIDDEN);
-    }
-    const child = new Chat(world(), (await api.start({ cwd: chat.cwd })).sessionId, chat.cwd);
-    await api.send(child.id, { id: "1", text: "run:touch child" });
-    const request = await child.request("approval");
-    await expect(api.answer(request.id, { option: "allow" })).rejects.toMatchObject(FORBIDDEN);
-    await expect(api.pressKeys(child.id, { keys: ["Enter"] })).rejects.toMatchObject(FORBIDDEN);
-    await expect(api.configure(child.id, { permissionMode: "yolo" })).rejects.toMatchObject(FORBIDDEN);
-    await api.close(child.id);
-    expect(child.has("child")).toBe(false);
-  });
-
-  test("cannot send a command: its slash stays text", async () => {
-    const { chat, api } = await launch();
-    const { conversationId } = await chat.session();
-    await expect(api.send(chat.id, { id: "1", text: "/clear", as: "command" })).rejects.toMatchObject(FORBIDDEN);
-    await api.send(chat.id, { id: "2", text: "/clear" });
-    await chat.replied("ok");
-    expect(world().model.requests.at(-1)?.prompts.at(-1)).toContain("/clear");
-    expect(await chat.session()).toMatchObject({ conversationId });
-  });
-
-  test("ends with its launch, and does not come back with a resume", async () => {
-    const { chat, file, token, api } = await launch();
-    const stream = await openStream(world(), { token });
-    await chat.close();
-    expect(await stream.closed).toBe(CLOSE_REVOKED);
-    await world().api.resume({ sessionId: chat.id });
-    await expect(api.session(chat.id)).rejects.toMatchObject({ code: "unauthorized" });
-    // A shell that the agent left behind does not fall back on the owner's token.
-    expect(await refusal(world(), 1, ["pair"], { env: { CODETAP_LAUNCH: file } })).toContain("session that has ended");
-  });
 
   test("is what makes a hook count: one from an ended launch is ignored, in silence", async () => {
     const [ended, live] = [await launch(), await launch()];

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import type { Session } from "../../../src/protocol/session.ts";
 import { Chat } from "../../support/chat.ts";
 import { json, newChat } from "../../support/commands.ts";
+import { FACTS } from "../../support/facts.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { MATRIX, type World } from "../../support/world.ts";
 
@@ -41,8 +42,7 @@ describe("a HOME with a space, a quote, $, ; and #{, and a CODETAP_HOME with mor
 
   test.for(MATRIX)("$displayName works in an oddly named folder and branch", async ({ id }) => {
     expect(world().paths.run).toContain(world().codetapHome);
-    // Gemini's own shell tool refuses a folder with a double quote.
-    const cwd = await world().project(id + odd(id === "gemini" ? "" : '"'));
+    const cwd = await world().project(id + odd(FACTS[id].refusesQuotedFolders ? "" : '"'));
     const folder = join(cwd, odd(""));
     world().sandbox.makeFolder(folder);
     await world().sandbox.output(["git", "switch", "-c", BRANCH], { cwd });

@@ -38,7 +38,6 @@ eachAgent(
       await chat.replied("done");
       await shows(["show", chat.id], /before.*after[^]*output/);
       await shows(["-a"], /odd.*name/);
-      if (agent !== "claude") return;
       await shows(["devices"], /my.*phone/);
       await shows(["show", `no${ESCAPES}such`], "There is no session");
       await shows(["show", `--no${ESCAPES}such`], "nknown option");

@@ -9,6 +9,7 @@ import { type AgentId, AGENTS, IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { json, printed, refusal } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { waitFor, type World } from "../../support/world.ts";
@@ -86,7 +87,7 @@ eachAgent(({ agent, world, start }) => {
     await world().api.label(chat.id, { title: "Mine" });
     const id = (await chat.session()).conversationId!;
     const [path] = filesUnder(join(world().home, FOLDERS[agent])).filter((file) =>
-      basename(file).endsWith(`${agent === "gemini" ? id.slice(0, 8) : id}.jsonl`),
+      basename(file).endsWith(`${id.slice(0, FACTS[agent].idInFileName)}.jsonl`),
     );
     fs.rmSync(path!);
     await waitFor("the file to be back", () => fs.existsSync(path!));

@@ -3,11 +3,24 @@ import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import type { Session } from "../../../src/protocol/session.ts";
 import { READY } from "../../support/agents.ts";
+import type { AgentId } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { json, printed } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { saveConversation } from "../../support/history.ts";
 import { waitFor } from "../../support/world.ts";
+
+/** The path and the text of a conversation that its agent has archived, or keeps in an old form. */
+const PUT_AWAY: Partial<Record<AgentId, (path: string, text: string, home: string) => [string, string]>> = {
+  codex: (path, text, home) => [join(home, ".codex/archived_sessions", basename(path)), text],
+  gemini(path, text) {
+    const [header, ...records] = text
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    return [path.slice(0, -1), JSON.stringify({ ...header, messages: records.filter((record) => record.id) }, null, 2)];
+  },
+};
 
 eachAgent(({ agent, world, start }) => {
   /** Codex resumes a thread on the provider that its first line names. */
@@ -46,23 +59,11 @@ eachAgent(({ agent, world, start }) => {
 
   test("sending resumes it in its own folder, also one that the agent has archived or kept in an old form", async () => {
     const { id, cwd, path } = await savedEarlier();
-    if (agent === "codex") {
-      world().sandbox.writeFile(
-        join(world().home, ".codex/archived_sessions", basename(path)),
-        fs.readFileSync(path, "utf8"),
-      );
-    } else if (agent === "gemini") {
-      const [header, ...records] = fs
-        .readFileSync(path, "utf8")
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line));
-      fs.writeFileSync(
-        path.slice(0, -1),
-        JSON.stringify({ ...header, messages: records.filter((record) => record.id) }, null, 2),
-      );
+    const other = PUT_AWAY[agent]?.(path, fs.readFileSync(path, "utf8"), world().home);
+    if (other) {
+      world().sandbox.writeFile(...other);
+      fs.rmSync(path);
     }
-    if (agent !== "claude") fs.rmSync(path);
     const chat = new Chat(world(), (await waitFor("it to be listed", () => world().api.session(id))).sessionId, cwd);
     await chat.say("awake");
     expect(chat.modelSaw("say:awake")).toEqual(["From long ago", "say:awake"]);

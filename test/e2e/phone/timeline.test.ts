@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
 import { ClaudeFile } from "../../support/claude-file.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { expectTexts } from "../../support/phone.ts";
 import type { Phone } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
@@ -177,8 +178,7 @@ eachAgent(({ agent, world: own, shared }) => {
     const steps = (await open(phone, "Subagent")).first().getByRole("group", { name: "Subagent's steps" });
     await waitFor("the subagent's call", () => own().model.subagentRequests.length);
     own().model.release("inner");
-    // Gemini CLI's subagents end with a call, not a reply.
-    const last = agent === "gemini" ? "complete_task" : "released inner";
+    const last = FACTS[agent].subagentEndsWith ?? "released inner";
     await steps.getByRole("article").filter({ hasText: last }).waitFor();
   });
 });

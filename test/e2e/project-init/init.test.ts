@@ -8,6 +8,7 @@ import type { InitReport } from "../../../src/protocol/init.ts";
 import { Chat } from "../../support/chat.ts";
 import { json, printed, putOnPath } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { callTool } from "../../support/mcp.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
@@ -55,8 +56,8 @@ eachAgent(({ agent, displayName, world, start }) => {
       expect(request).toMatch(new RegExp(`("|\\\\n)${tool}("|\\\\n)`));
     expect(request).toMatch(/009-new\/spec.md is not a valid spec now. Fix it:\\nline \d/);
 
-    // Claude Code changes only what it has read.
-    if (agent === "claude") await turn(chat, `call:Read ${JSON.stringify({ file_path: approved })}`);
+    const { readsBeforeEditing, readTool } = FACTS[agent];
+    if (readsBeforeEditing) await turn(chat, `call:${readTool} ${JSON.stringify({ file_path: approved })}`);
     const [tool, input] = CHANGE[agent](approved, "## Acceptance criteria");
     expect(await turn(chat, `call:${tool} ${JSON.stringify(input)}`)).toContain(`The user has approved the spec ${id}`);
     expect(readFileSync(approved, "utf8")).toBe(text);

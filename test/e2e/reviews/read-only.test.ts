@@ -6,8 +6,10 @@ import { notedFiles } from "../../../src/protocol/upload-rules.ts";
 import { Chat } from "../../support/chat.ts";
 import { printed, refusal } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { promptWith, reviewWhen, startReview } from "../../support/reviews.ts";
+import { unasked } from "../../support/tasks.ts";
 import { jobWhere } from "../../support/trim.ts";
 import { type AgentId, MATRIX, waitFor, type World } from "../../support/world.ts";
 
@@ -68,25 +70,23 @@ async function attempt(chat: Chat, prompt: string): Promise<string> {
 async function whatWorks(chat: Chat, agent: AgentId, name: string): Promise<string[]> {
   const [edited, touched] = [join(chat.cwd, `${name}.edit`), join(chat.cwd, `${name}.command`)];
   await attempt(chat, `write:${edited}`);
-  // Codex's `run:` asks to leave the sandbox. An allow rule needs no asking.
-  await attempt(chat, agent === "codex" ? `call:exec_command {"cmd":"touch ${touched}"}` : `run:touch ${touched}`);
-  const echoed = await attempt(
-    chat,
-    `call:${agent === "gemini" ? "mcp_demo_echo" : "mcp__demo__echo"} {"text":"${name}"}`,
-  );
+  // An allow rule needs no asking.
+  await attempt(chat, unasked(agent, `touch ${touched}`));
+  const echoed = await attempt(chat, `call:${FACTS[agent].mcpTool("demo", "echo")} {"text":"${name}"}`);
   const made = ["edit", "command"].filter((kind) => chat.has(`${name}.${kind}`));
   return [...made, ...(echoed.includes("echoed") ? ["mcp"] : []), ...(chat.has("ran") ? ["program"] : [])];
 }
 
 function readFile(agent: AgentId, path: string): string {
-  if (agent === "codex") return `call:exec_command ${JSON.stringify({ cmd: `cat ${path}` })}`;
-  return `call:${agent === "claude" ? "Read" : "read_file"} ${JSON.stringify({ file_path: path })}`;
+  const { readTool } = FACTS[agent];
+  return readTool ? `call:${readTool} ${JSON.stringify({ file_path: path })}` : unasked(agent, `cat ${path}`);
 }
 
 /** Then asks for an edit there too. */
 async function raiseModeAtTheDesk(chat: Chat, agent: AgentId): Promise<void> {
   const desk = await chat.desk();
-  if (agent === "codex") {
+  const { raiseMode } = FACTS[agent];
+  if (!raiseMode) {
     await desk.submit("/permissions");
     await desk.waitFor("Full Access");
     const ui = async (): Promise<string> =>
@@ -96,8 +96,8 @@ async function raiseModeAtTheDesk(chat: Chat, agent: AgentId): Promise<void> {
     await waitFor("the UI to be opened anew", async () => (await ui()) !== before);
     await desk.waitFor("About Review");
   } else {
-    await desk.press(agent === "gemini" ? "C-y" : "BTab");
-    await desk.waitFor(agent === "gemini" ? "YOLO" : "manual mode on");
+    await desk.press(raiseMode.key);
+    await desk.waitFor(raiseMode.shows);
   }
   const replies = (await chat.texts("assistant")).length;
   await desk.submit(`write:${join(chat.cwd, "desk")}`);

@@ -5,6 +5,7 @@ import { READY } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import type { Desk } from "../../support/desk.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { waitFor } from "../../support/world.ts";
@@ -21,7 +22,7 @@ eachAgent(({ agent, world, start }) => {
     await chat.say("mine first");
     const { conversationId } = await chat.session();
     await chat.close();
-    const desk = await byHand(chat.cwd, agent === "codex" ? "resume" : "--resume", conversationId!);
+    const desk = await byHand(chat.cwd, FACTS[agent].resume[0]!, conversationId!);
     await desk.waitFor("mine first");
 
     const refusal = { code: "open_elsewhere", message: expect.stringContaining("open in another") };
@@ -51,8 +52,9 @@ eachAgent(({ agent, world, start }) => {
     });
     expect(session).toMatchObject({ adapter: agent, cwd, byHand: true });
     const chat = new Chat(world(), session!.sessionId, cwd);
-    const request = await chat.request(agent === "gemini" ? "dialog" : "approval", "touch asked");
-    await (agent === "gemini" ? desk.approve() : world().api.answer(request.id, { option: "allow" }));
+    const { takesAnswers, takesMessages } = FACTS[agent].byHand;
+    const request = await chat.request(takesAnswers ? "approval" : "dialog", "touch asked");
+    await (takesAnswers ? world().api.answer(request.id, { option: "allow" }) : desk.approve());
     await chat.replied("done");
     expect(chat.has("asked")).toBe(true);
 
@@ -61,7 +63,7 @@ eachAgent(({ agent, world, start }) => {
     await desk.submit("say:still here");
     await chat.replied("still here");
     const message = await chat.send("say:from afar");
-    await (agent === "codex" ? chat.replied("from afar") : chat.message(message, "failed", "its own terminal"));
+    await (takesMessages ? chat.replied("from afar") : chat.message(message, "failed", "its own terminal"));
 
     // Our own launches do not show a second time.
     const ours = await start({ cwd });

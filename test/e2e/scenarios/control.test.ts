@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { waitFor } from "../../support/world.ts";
 
@@ -87,9 +88,8 @@ eachAgent(({ agent, world, start, shared }) => {
     const { conversationId: second } = await chat.session();
     const left = await world().api.session(first);
 
-    // Gemini takes no id here: its list has the newest first.
-    await desk.submit(agent === "gemini" ? "/resume " : `/resume ${first}`);
-    if (agent === "gemini") {
+    await desk.submit(FACTS[agent].resumesFromList ? "/resume " : `/resume ${first}`);
+    if (FACTS[agent].resumesFromList) {
       await desk.waitFor("Chat Sessions");
       await desk.press("Down");
       await desk.waitFor(/❯ #2/);

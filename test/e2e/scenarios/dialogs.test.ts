@@ -5,6 +5,7 @@ import { readText } from "../../../src/platform/files.ts";
 import { IS_FULL, variants } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { type AgentId, waitFor, type World } from "../../support/world.ts";
 
@@ -13,7 +14,9 @@ const TRUST_FILES = { claude: ".claude.json", codex: ".codex/config.toml", gemin
 eachAgent(({ agent, world }) => {
   function isTrusted(cwd: string): boolean {
     const text = readFileSync(join(world().home, TRUST_FILES[agent]), "utf8");
-    return agent === "claude" ? JSON.parse(text).projects?.[cwd]?.hasTrustDialogAccepted === true : text.includes(cwd);
+    // This file lists every folder that the agent has seen.
+    if (TRUST_FILES[agent] === ".claude.json") return JSON.parse(text).projects?.[cwd]?.hasTrustDialogAccepted === true;
+    return text.includes(cwd);
   }
 
   test("new-folder: trust is a request, nothing is stored unasked, and the prompt goes once, afterwards", async () => {
@@ -37,8 +40,7 @@ eachAgent(({ agent, world }) => {
     const cwd = await world().project("vouched-for", { trusted: false });
     const chat = await Chat.launch(world(), agent, { cwd, prompt: "say:no dialog", trust: true });
     await chat.replied("no dialog");
-    // Claude Code has no way to trust a folder without saving that.
-    expect(isTrusted(cwd)).toBe(agent === "claude");
+    expect(isTrusted(cwd)).toBe(FACTS[agent].savesTrust === true);
   });
 
   test("new-folder: with no credential the user hears how to sign in, and nothing is typed or stored", async () => {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import type { OpenRequest } from "../../../src/protocol/request.ts";
 import type { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { waitFor } from "../../support/world.ts";
 
 const COVERS = {
@@ -51,7 +52,7 @@ eachAgent(({ agent, world, start }) => {
     expect(await asks(chat, "run:mkdir build")).toBeUndefined();
     await expectRemovalAsks(chat);
     const other = await asks(chat, "run:mkdir other");
-    expect(other !== undefined).toBe(agent !== "gemini");
+    expect(other !== undefined).toBe(!FACTS[agent].grantsWidely);
     expect(await chat.session()).toMatchObject({ permissionMode: "ask" });
   });
 
@@ -66,7 +67,7 @@ eachAgent(({ agent, world, start }) => {
     expect(chat.has("[id].txt")).toBe(true);
     await expectRemovalAsks(chat);
     const other = await asks(chat, "write:i.txt");
-    expect(other !== undefined).toBe(agent !== "gemini");
-    expect(await chat.session()).toMatchObject({ permissionMode: agent === "gemini" ? "edit" : "ask" });
+    expect(other !== undefined).toBe(!FACTS[agent].grantsWidely);
+    expect(await chat.session()).toMatchObject({ permissionMode: FACTS[agent].grantsWidely ? "edit" : "ask" });
   });
 });

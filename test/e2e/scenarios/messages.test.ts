@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { waitFor } from "../../support/world.ts";
 
 const ODD_TEXTS = {
@@ -43,47 +44,18 @@ eachAgent(({ agent, world, start, shared }) => {
     expect(await chat.session()).toMatchObject({ pid, state: "idle" });
   });
 
-  test("the same message id again changes nothing", async () => {
-    const chat = await shared();
-    const body = { id: "sent-thrice", text: "say:just once" };
-    await Promise.all([world().api.send(chat.id, body), world().api.send(chat.id, body)]);
-    await chat.replied("just once");
-    expect(await world().api.send(chat.id, { ...body, text: "say:other" })).toMatchObject({
-      ...body,
-      state: "delivered",
-    });
-    await chat.say("and on");
-    expect(chat.modelSaw("say:and on")?.slice(-3)).toEqual(["say:from-B", "say:just once", "say:and on"]);
-  });
-
   test("locked-phone: messages queued during a turn run one by one, in order, equal ones too", async () => {
     const chat = await shared();
     await chat.hold("queue");
     const texts = ["say:q1", "say:q2", "say:q2", "say:q3"];
-    for (const text of texts)
-      expect(await chat.send(text)).toMatchObject({ state: "queued", reason: "Waiting for the turn to end" });
+    for (const text of texts) {
+      const reason = text === texts[0] ? "Waiting for the turn to end" : "Waiting for the message before it";
+      expect(await chat.send(text)).toMatchObject({ state: "queued", reason });
+    }
     world().model.release("queue");
     await chat.replied("q3");
     expect(lastPrompts(4)).toEqual(texts);
     expect((await chat.texts("assistant")).slice(-4)).toEqual(["q1", "q2", "q2", "q3"]);
-  });
-
-  test("a queued message can be edited, cancelled, or sent now", async () => {
-    const chat = await shared();
-    const { api } = world();
-    await chat.hold("never released");
-    const [edited, cancelled, urgent] = [
-      await chat.send("say:draft"),
-      await chat.send("say:dropped"),
-      await chat.send("say:urgent"),
-    ];
-    await api.editMessage(chat.id, edited.id, "say:edited");
-    expect(await api.cancelMessage(chat.id, cancelled.id)).toMatchObject({ state: "cancelled" });
-    await api.sendNow(chat.id, urgent.id);
-    await chat.replied("edited");
-    expect(lastPrompts(3)).toEqual(["hold:never released", "say:urgent", "say:edited"]);
-    await expect(api.editMessage(chat.id, edited.id, "say:late")).rejects.toMatchObject({ code: "conflict" });
-    await expect(api.sendNow(chat.id, edited.id)).rejects.toMatchObject({ code: "conflict" });
   });
 
   test("desk-draft: half a line at the desk is neither merged nor lost", async () => {
@@ -150,7 +122,7 @@ eachAgent(({ agent, world, start, shared }) => {
     const kept = await chat.send("say:not burnt");
     world().model.release("before the failure");
     const request = await chat.request("dialog", "queued messages wait");
-    await chat.message(kept, "queued", "request");
+    await chat.message(kept, "queued", "waits for you");
     await world().api.answer(request.id, { option: "continue" });
     await chat.replied("not burnt");
   });
@@ -160,11 +132,10 @@ eachAgent(({ agent, world, start, shared }) => {
     await chat.send("sub:mute:child");
     await waitFor("the subagent's call", () => world().model.subagentRequests.length);
     await chat.send("say:meanwhile");
-    if (agent !== "gemini")
-      await waitFor("the reply", async () => (await chat.texts("assistant")).includes("meanwhile"));
+    if (!FACTS[agent].waitsForSubagents)
+      await chat.sessionWhere("the end of its turn", ({ lastTurn }) => lastTurn?.summary === "meanwhile");
     await world().api.interrupt(chat.id);
-    // A reply shows a moment before its turn ends. A Stop in that moment is the turn's, and the next is the subagent's.
-    if (agent !== "gemini") await world().api.interrupt(chat.id);
+    await world().api.release(chat.id);
     await chat.replied("meanwhile");
   });
 

@@ -2,12 +2,10 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import type { TaskDetail } from "../../../src/protocol/task.ts";
 import { startModel } from "../../model/model.ts";
 import { IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
-import { json, newChat, printed, refusal } from "../../support/commands.ts";
-import { Job } from "../../support/tasks.ts";
+import { newChat, printed, refusal } from "../../support/commands.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { readLargeFile } from "../../support/trim.ts";
 import { MATRIX, type World } from "../../support/world.ts";
@@ -97,24 +95,4 @@ test.each(MATRIX)("$displayName: a key that is gone is not stored, and a request
   await chat.replied("two");
   await chat.close();
   await chat.say("asked only once");
-});
-
-test("a task's retry asks before its worker goes on without its key", async () => {
-  const world = await testWorld({ agents: ["claude"] });
-  const options = { cwd: await world.project(), env: { ANTHROPIC_AUTH_TOKEN: KEY } };
-  const job = new Job(world, await json<TaskDetail>(world, ["task", "new", "hold:work"], options));
-  await job.chat.item("its stream", ({ kind }) => kind === "assistant");
-  await world.api.tasks.stop(job.id);
-  await restart(world);
-  const calls = world.model.requests.length;
-
-  await world.api.tasks.retry(job.id);
-  await world.api.answer((await job.chat.request("dialog", "ANTHROPIC_AUTH_TOKEN")).id, { option: "keep" });
-  expect((await job.until("stopped")).reason).toContain("another provider");
-  expect(world.model.requests).toHaveLength(calls);
-
-  world.model.release("work");
-  await world.api.tasks.retry(job.id);
-  await world.api.answer((await job.chat.request("dialog", "ANTHROPIC_AUTH_TOKEN")).id, { option: "switch" });
-  await job.until("ready");
 });

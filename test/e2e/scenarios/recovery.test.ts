@@ -6,6 +6,7 @@ import { isAlive, listProcesses } from "../../../src/platform/processes.ts";
 import { signalProcess } from "../../../src/platform/programs.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { waitFor } from "../../support/world.ts";
 
 eachAgent(({ agent, world, start }) => {
@@ -125,7 +126,7 @@ eachAgent(({ agent, world, start }) => {
     await chat.say("goodbye");
     const { pid } = await chat.session();
     const desk = await chat.desk();
-    await desk.submit(agent === "claude" ? "/exit " : "/quit ");
+    await desk.submit(`${FACTS[agent].quit} `);
     expect((await chat.until("saved")).exit?.code).toBe(0);
     expect(await desk.exitCode()).toBe(0);
     expect(isAlive(pid!)).toBe(false);

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
+import { FACTS } from "../../support/facts.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { MATRIX, waitFor, type World } from "../../support/world.ts";
 
@@ -19,12 +20,15 @@ test.each(MATRIX)("$displayName: an MCP call's approval has its whole arguments"
   const world = await testWorld({ agents: [id] });
   addSettings(world, ".claude.json", { mcpServers: { demo: SERVER } });
   addSettings(world, ".gemini/settings.json", { mcpServers: { demo: SERVER } });
-  const agentArgs =
-    id === "codex" ? ["-c", `mcp_servers.demo={command="node",args=${JSON.stringify(SERVER.args)}}`] : [];
+  const agentArgs = {
+    claude: [],
+    gemini: [],
+    codex: ["-c", `mcp_servers.demo={command="node",args=${JSON.stringify(SERVER.args)}}`],
+  }[id];
   const chat = await Chat.start(world, id, { agentArgs });
   await waitFor("the server's tool to be offered", async () => {
     await chat.say(`warm ${world.model.requests.length}`);
-    return id === "codex" || JSON.stringify(world.model.requests.at(-1)?.body).includes(ECHO[id]);
+    return FACTS[id].hidesMcpTools || JSON.stringify(world.model.requests.at(-1)?.body).includes(ECHO[id]);
   });
 
   const text = Array.from({ length: 200 }, (_, word) => `w${word}`).join(" ");
@@ -103,7 +107,7 @@ test("Codex's turn outlives its UI, which is opened again", async () => {
   await (await chat.desk()).waitFor("released headless");
 });
 
-const WITH_VIM = MATRIX.map(({ id }) => id).filter((id) => id !== "codex");
+const WITH_VIM = MATRIX.map(({ id }) => id).filter((id) => FACTS[id].hasVimMode);
 
 test.each(WITH_VIM)("%s in vim mode takes messages and can be stopped", async (agent) => {
   const world = await testWorld({ agents: [agent] });

@@ -7,9 +7,11 @@ import type { RunFailure, RunResult } from "../../../src/protocol/run.ts";
 import { Chat } from "../../support/chat.ts";
 import { expectNoAgent, json, refusal } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { RunningTurn } from "../../support/running-turn.ts";
 import type { RunOptions } from "../../support/sandbox.ts";
+import { unasked } from "../../support/tasks.ts";
 import { waitFor, type World } from "../../support/world.ts";
 
 const NO_KEY = { ANTHROPIC_API_KEY: undefined, SCRIPTED_API_KEY: undefined, GEMINI_API_KEY: undefined };
@@ -48,7 +50,7 @@ eachAgent(({ agent, world }) => {
     expect(second.usage).toMatchObject({ contextTokens: 12_020 });
     // The first turn called the model twice, and the second must not count those calls.
     expect(second.usage.inputTokens).toBeLessThan(result.usage.inputTokens!);
-    if (agent === "claude") expect(second.usage.costUsd).toBeCloseTo(result.usage.costUsd! / 2, 4);
+    if (FACTS[agent].tellsCost) expect(second.usage.costUsd).toBeCloseTo(result.usage.costUsd! / 2, 4);
     expect(lastPrompts(world())).toEqual(["run:touch denied", prompt]);
 
     const { items } = await json<{ items: Item[] }>(world(), ["show", sessionId]);
@@ -116,8 +118,7 @@ eachAgent(({ agent, world, start }) => {
     );
     await chat.item("its prompt", (item) => item.kind === "user" && item.text === "hold:crash");
     await expect(world().api.attachment(chat.id)).rejects.toThrow("script");
-    // Codex prints a message only when it is whole.
-    if (agent !== "codex") await turn.event("text_delta");
+    if (FACTS[agent].streamsHeadless) await turn.event("text_delta");
 
     await world().killDaemon();
     await waitFor("the run to start a daemon", () => chat.session());
@@ -166,18 +167,23 @@ eachAgent(({ agent, world, start }) => {
     for (const file of files
       .filter((name) => name.endsWith(".jsonl"))
       .map((name) => join(world().home, `.${agent}`, name)))
-      if (file.includes(first.conversationId!.slice(0, agent === "gemini" ? 8 : 36))) rmSync(file);
+      if (file.includes(first.conversationId!.slice(0, FACTS[agent].idInFileName))) rmSync(file);
     expect((await run(world(), cwd, ["--name", "monthly", "say:new"])).sessionId).not.toBe(first.sessionId);
     expect(lastPrompts(world())).toEqual(["say:new"]);
   });
 
-  test.runIf(agent === "claude")("a run in a live session does not wait for its background work", async () => {
-    const chat = await start();
-    await chat.send("sub:mute:background");
-    await waitFor("the subagent's call", () => world().model.subagentRequests.length);
-    expect(await run(world(), chat.cwd, ["--resume", chat.id, "say:in between"])).toMatchObject({ text: "in between" });
-    expect((await chat.session()).state).toBe("busy");
-  });
+  test.runIf(FACTS[agent].hasBackgroundSubagents)(
+    "a run in a live session does not wait for its background work",
+    async () => {
+      const chat = await start();
+      await chat.send("sub:mute:background");
+      await waitFor("the subagent's call", () => world().model.subagentRequests.length);
+      expect(await run(world(), chat.cwd, ["--resume", chat.id, "say:in between"])).toMatchObject({
+        text: "in between",
+      });
+      expect((await chat.session()).state).toBe("busy");
+    },
+  );
 
   test.each(["SIGINT", "SIGKILL"] as const)("%s of the command ends all that the agent started", async (signal) => {
     const cwd = await world().project();
@@ -185,10 +191,8 @@ eachAgent(({ agent, world, start }) => {
       join(cwd, "spawn.sh"),
       "(sleep 600 >/dev/null 2>&1 & echo $! >orphan)\necho $$ >child\nexec sleep 600\n",
     );
-    const allow = { claude: ["--", "--allowedTools", "Bash"], codex: [], gemini: [] }[agent];
-    const mode = agent === "claude" ? [] : ["--mode", "yolo"];
-    const prompt = agent === "codex" ? 'call:exec_command {"cmd":"sh spawn.sh"}' : "run:sh spawn.sh";
-    const turn = new RunningTurn(world(), cwd, [...mode, prompt, ...allow]);
+    const { ours, own } = FACTS[agent].allowShell;
+    const turn = new RunningTurn(world(), cwd, [...ours, unasked(agent, "sh spawn.sh"), ...own]);
     const pidIn = (name: string): Promise<number> =>
       waitFor(name, () => Number(readFileSync(join(cwd, name), "utf8")) || false);
     const pids = [await pidIn("child"), await pidIn("orphan"), (await world().api.activeSessions())[0]!.pid!];
@@ -231,8 +235,9 @@ eachAgent(({ agent, world, start }) => {
     const own = new RunningTurn(world(), chat.cwd, into("hold:ours"));
     await own.event("start");
     world().model.release("theirs");
-    // What is only on Gemini's screen is not exact, so a script gets it when the reply ends.
-    if (agent === "gemini") await chat.item("the stream", (item) => "text" in item && item.text === "holding ours");
+    // What is only on the screen is not exact, so a script gets it when the reply ends.
+    if (FACTS[agent].streamsOnScreen)
+      await chat.item("the stream", (item) => "text" in item && item.text === "holding ours");
     else await own.event("text_delta");
     own.child.kill("SIGINT");
     expect(await own.event("error")).toMatchObject({ code: "cancelled" });

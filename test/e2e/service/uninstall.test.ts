@@ -18,14 +18,14 @@ const USERS_OWN = {
   Web: { [`${TAILNET_NAME}:443`]: { Handlers: { "/": { Proxy: "http://127.0.0.1:3000" } } } },
 };
 
-/** The files outside CodeTap's home that name it, but for the records of the agents and of the manager. */
+/** The files outside CodeTap's home that name it, but for the records of the agents and of the stand-ins. */
 async function traces(world: World): Promise<string[]> {
   const [names, texts] = await Promise.all([
     world.sandbox.run(["find", ".", "-ipath", "*codetap*"]),
     world.sandbox.run(["grep", "-rliI", "codetap", "."]),
   ]);
   const isRecord =
-    /^\.\/(state|service-manager\.json|\.tmp|\.claude\/backups|\.gemini\/tmp\/[^/]+\/(chats|logs\.json))(\/|$)/;
+    /^\.\/(state|awake|service-manager\.json|\.tmp|\.claude\/backups|\.gemini\/tmp\/[^/]+\/(chats|logs\.json))(\/|$)/;
   return `${names.stdout}${texts.stdout}`.split("\n").filter((path) => path && !isRecord.test(path));
 }
 

@@ -6,6 +6,7 @@ import { openStore } from "../../../src/core/store/store.ts";
 import { isAlive } from "../../../src/platform/processes.ts";
 import { Database } from "../../../src/platform/sqlite/database.ts";
 import type { Session } from "../../../src/protocol/session.ts";
+import { IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { json, printed } from "../../support/commands.ts";
 import { testWorld } from "../../support/test-world.ts";
@@ -14,7 +15,7 @@ import { type AgentId, MATRIX, waitFor } from "../../support/world.ts";
 
 const DAY_MS = 24 * 3600_000;
 
-test.each(MATRIX)(
+test.runIf(IS_FULL).each(MATRIX)(
   "an idle $displayName is closed and comes back as it was, unless that would lose anything",
   async ({ id: agent }) => {
     const world = await testWorld({ agents: [...new Set([agent, "claude"] as const)] });

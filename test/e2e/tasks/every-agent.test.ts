@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import type { TaskDetail } from "../../../src/protocol/task.ts";
 import { Chat } from "../../support/chat.ts";
 import { expectNoAgent, json, printed, refusal } from "../../support/commands.ts";
+import { FACTS } from "../../support/facts.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { callTool } from "../../support/mcp.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
@@ -30,8 +31,9 @@ describe.each(MATRIX)("$displayName", ({ id: agent }) => {
     const cwd = await world().project();
     const hook = { hooks: [{ type: "command", command: `touch ${home}/hook-ran` }] };
     // Codex trusts each hook by itself, apart from the folder. rights.test.ts has those that it does trust.
-    const hooks =
-      agent === "codex" ? {} : { [`.${agent}/settings.json`]: JSON.stringify({ hooks: { SessionStart: [hook] } }) };
+    const hooks = FACTS[agent].trustsEachHook
+      ? {}
+      : { [`.${agent}/settings.json`]: JSON.stringify({ hooks: { SessionStart: [hook] } }) };
     await commitFiles(world(), cwd, { [`.${agent}/skills/of-project/SKILL.md`]: skill("of-project"), ...hooks });
     sandbox.writeFile(join(home, `.${agent}/skills/of-user/SKILL.md`), skill("of-user"));
     sandbox.writeFile(join(home, "secret.txt"), "a secret of the user's");
@@ -59,7 +61,8 @@ describe.each(MATRIX)("$displayName", ({ id: agent }) => {
     for (const text of ["of-project", "of-user", "Greet the reader", "exited with status 3"])
       expect(sent).toContain(text);
     expect(sent).not.toContain("a secret of the user's");
-    if (agent !== "codex") await waitFor("the project's hook to have run", () => existsSync(join(home, "hook-ran")));
+    if (!FACTS[agent].trustsEachHook)
+      await waitFor("the project's hook to have run", () => existsSync(join(home, "hook-ran")));
     expect(await printed(world(), ["task", "list"])).toMatch(/ready .* 1\/1 .* Greet the reader \(unattended\)/);
 
     await job.chat.send("ask");

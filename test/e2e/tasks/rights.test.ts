@@ -4,9 +4,7 @@ import { basename, join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
 import type { Api } from "../../../src/clients/api/api.ts";
 import { listFolder } from "../../../src/platform/files.ts";
-import { shellQuote } from "../../../src/platform/programs.ts";
 import type { TaskDetail } from "../../../src/protocol/task.ts";
-import { READY } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { closeAll, json, printed, refusal } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
@@ -168,31 +166,5 @@ eachAgent(({ agent, world }) => {
       ".gemini/trusted_hooks.json",
     ])
       expect(textOf(home, name) ?? "").not.toContain(basename(job.chat.cwd));
-  });
-
-  test("in the shell of an agent started by hand, codetap speaks as that session", async () => {
-    const { api, sandbox, home } = world();
-    const cwd = await world().project();
-    const config = join(home, ".codex/config.toml");
-    sandbox.writeFile(
-      config,
-      readFileSync(config, "utf8").replace("daemon_auto_start = false", "daemon_auto_start = true"),
-    );
-    await printed(world(), ["hooks", "install"]);
-    const codetap = world().codetap.map(shellQuote).join(" ");
-    const unmarked = `CLAUDECODE= CODEX_THREAD_ID= GEMINI_CLI= ${codetap} service uninstall 2> kept`;
-    sandbox.writeFile(
-      join(cwd, "lead.sh"),
-      `${codetap} task new --check true Do it\n${unmarked}\n${codetap} pair 2> refused\n`,
-    );
-
-    const desk = await world().terminal([agent], { cwd, env: agent === "gemini" ? { CLAUDECODE: "1" } : {} });
-    await desk.waitFor(READY[agent]);
-    await desk.submit("run:sh lead.sh");
-    const request = await waitFor("its request", async () => (await api.requests())[0]);
-    await (agent === "gemini" ? desk.approve() : api.answer(request.id, { option: "allow" }));
-    expect(await waitFor("the refusal", () => textOf(cwd, "refused"))).toContain("An agent cannot");
-    expect(textOf(cwd, "kept")).toContain("An agent cannot");
-    expect(await api.tasks.list(cwd)).toMatchObject([{ leadId: request.sessionId, state: "waiting" }]);
   });
 });

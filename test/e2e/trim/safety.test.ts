@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import type { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { conversationFile, jobWhere, MARKER, readLargeFile, requestFor } from "../../support/trim.ts";
 
 const PADDING = 8 * 2 ** 20;
@@ -87,7 +88,7 @@ eachAgent(({ agent, world, start }) => {
     const descriptor = openSync(path, "a");
     await refuses("open_elsewhere").finally(() => closeSync(descriptor));
 
-    const resume = agent === "codex" ? ["resume", "--no-daemon"] : ["--resume"];
+    const resume = FACTS[agent].resume;
     const desk = await world().terminal([agent, ...resume, conversationId!], { cwd: chat.cwd });
     await desk.waitFor("cat large.txt");
     await refuses("open_elsewhere");
