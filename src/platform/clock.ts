@@ -5,10 +5,17 @@ export interface Clock {
   after(delayMs: number, action: () => void): () => void;
 }
 
+/** Node fires a timer of more than this at once. */
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
+
 export const systemClock: Clock = {
   now: () => Date.now(),
   after(delayMs, action) {
-    const timer = setTimeout(action, delayMs);
+    const start = (leftMs: number): NodeJS.Timeout =>
+      leftMs > LONGEST_DELAY_MS
+        ? setTimeout(() => (timer = start(leftMs - LONGEST_DELAY_MS)), LONGEST_DELAY_MS)
+        : setTimeout(action, leftMs);
+    let timer = start(delayMs);
     return () => clearTimeout(timer);
   },
 };

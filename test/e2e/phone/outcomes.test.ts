@@ -35,6 +35,7 @@ test("Stop holds the queue until one tap, an edit holds its message, and Home sh
 
   await phone.send("fail:400");
   const { lastTurn } = await chat.sessionWhere("the failure", ({ lastTurn }) => lastTurn?.outcome === "failed");
+  await phone.button("Back").tap();
   await phone.home();
   const row = phone.page.getByRole("link").filter({ hasText: "Failed" });
   await expect.poll(() => row.innerText()).toContain(lastTurn?.reason?.slice(0, 20));

@@ -4,7 +4,8 @@ import type { RunResult } from "../../../src/clients/library/index.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { libraryOf } from "../../support/library.ts";
 import { callTool } from "../../support/mcp.ts";
-import { MARKER, requestFor } from "../../support/trim.ts";
+import { MARKER, readLargeFile, requestFor } from "../../support/trim.ts";
+import { waitFor } from "../../support/wait.ts";
 
 const ROW = "a row of the report";
 const report = {
@@ -30,5 +31,23 @@ eachAgent(({ agent, world }) => {
 
     await codetap.trim.undo(sessionId);
     expect((await codetap.trim.list(sessionId)).calls[0]?.summary).toContain("report");
+  });
+});
+
+eachAgent(({ world, start }) => {
+  test("a run that is queued behind a live session's trim goes to the restarted agent", async () => {
+    const { codetap } = await libraryOf(world());
+    const chat = await start();
+    const large = await readLargeFile(chat, "large");
+    await chat.hold("turn");
+    const trimmed = codetap.trim.apply(chat.id, { all: true });
+    await waitFor("the trim", () => world().api.trim.job(chat.id));
+    const run = codetap.run({ resume: chat.id, env: world().env, prompt: "say:scripted" });
+    for await (const event of codetap.events()) if (JSON.stringify(event).includes("say:scripted")) break;
+    world().model.release("turn");
+
+    expect(await trimmed).toMatchObject({ state: "done", trimmed: { calls: 1 } });
+    expect(await run.result()).toMatchObject({ text: "scripted" });
+    expect(requestFor(chat, "say:scripted")).not.toContain(large);
   });
 });
