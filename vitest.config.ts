@@ -1,27 +1,53 @@
 import { defineConfig } from "vitest/config";
+import { IS_FULL } from "./test/support/agents.ts";
+
+/** These replace modules, so they cannot share a process with other files. */
+const WITH_MOCKS = ["test/unit/cli/host.test.ts", "test/unit/platform/macos.test.ts"];
+
+/** Only `npm run test:full` has the time for these. */
+const SLOW_SCENARIOS = [
+  "cli/{first-run,https}",
+  "daemon/{agents,churn,node-upgrade,starting}",
+  "history/kept",
+  "install/*",
+  "machines/proxy",
+  "phone/{browsing,double-tap,history,installed,ios,link,machines,push,session,specs,timeline,trim,trust,upgrade,whole-story,work}",
+  "scenarios/{by-hand,claude-*,doctor,faults,provider,terminal,user-setup}",
+  "service/{service,uninstall}",
+  "tasks/{proof,rights,supervision}",
+  "trim/{claude-costs,offsets,reread,restart}",
+].map((files) => `test/e2e/${files}.test.ts`);
 
 export default defineConfig({
   test: {
     allowOnly: false,
+    maxWorkers: 3,
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: ["test/unit/**/*.test.{ts,tsx}"], testTimeout: 20_000, maxWorkers: 2 },
+        test: {
+          name: "unit",
+          include: ["test/unit/**/*.test.{ts,tsx}"],
+          exclude: WITH_MOCKS,
+          testTimeout: 20_000,
+          // Loading the source again for each file would take as long as the tests do.
+          isolate: false,
+        },
       },
+      { extends: true, test: { name: "mocked", include: WITH_MOCKS, testTimeout: 20_000 } },
       {
         extends: true,
         // The core and its features in one process, with a scripted agent, host and clock.
-        test: { name: "core", include: ["test/core/**/*.test.ts"], testTimeout: 60_000, maxWorkers: 2 },
+        test: { name: "core", include: ["test/core/**/*.test.ts"], testTimeout: 60_000, isolate: false },
       },
       {
         extends: true,
         test: {
           name: "e2e",
           include: ["test/e2e/**/*.test.ts"],
+          exclude: IS_FULL ? [] : SLOW_SCENARIOS,
           testTimeout: 180_000,
           hookTimeout: 120_000,
-          // Each test runs real agents, of some 400 MB each, and often a browser.
-          maxWorkers: 2,
           // A test that passes only on a second try has found a race.
           retry: 0,
           sequence: { groupOrder: 1 },

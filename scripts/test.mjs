@@ -8,7 +8,7 @@ const args = process.argv.slice(2).filter((arg) => arg !== "--full" && arg !== "
 if (process.argv.includes("--quick")) {
   // These need no agent, no browser and no build.
   ensurePackages();
-  process.exit(runTool("vitest", ["run", "--project=unit", "--project=core", ...args]));
+  process.exit(runTool("vitest", ["run", "--project=!e2e", ...args]));
 }
 if (process.argv.includes("--full")) process.env.TEST_MATRIX = "full";
 setUp({ agents: true, browser: true, sshd: true, direnv: true });

@@ -43,7 +43,6 @@ test("the work for a message, a streamed word and a turn does not grow with the 
         rig.core.queue.enqueue(chat.id, { id: `m${index}`, text: `m${index}` }, { fromUser: true });
     });
     chat.agent.stream("reply", "first ");
-    await rig.clock.pass(1);
     const word = await costOf(() => chat.agent.stream("reply", "word "));
     const look = await costOf(() => chat.agent.listener?.({ type: "state", ...chat.agent.state }));
     const turns = await costOf(async () => {
@@ -54,7 +53,8 @@ test("the work for a message, a streamed word and a turn does not grow with the 
   };
   const [short, long] = [await weigh(50), await weigh(500)];
   expect(long.message).toBeLessThan(short.message! + 1);
-  expect([long.word, long.look, long.turns]).toEqual([1, short.look, short.turns]);
+  // A word costs its event, and asking whether its session is a task's.
+  expect([long.word, long.look, long.turns]).toEqual([2, short.look, short.turns]);
 });
 
 test("a full queue refuses more, and says what to do", async () => {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { listFolder, readText } from "../../../src/platform/files.ts";
 import { isAlive, listProcesses } from "../../../src/platform/processes.ts";
 import { signalProcess } from "../../../src/platform/programs.ts";
+import { IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
@@ -206,40 +207,44 @@ eachAgent(({ agent, world, start }) => {
     expect(await look()).toEqual(before);
   });
 
-  test("close-mid-stream: closing a streaming session 20 times harms no other, and leaves nothing", async () => {
-    const other = await start();
-    await other.hold("bystander");
-    const { pid: daemon } = await world().api.daemon();
-    const earlier = (await listProcesses()).map(({ pid }) => pid);
-    const held = async () => ({
-      // The indexer comes and goes with the agents' writing.
-      processes: (await listProcesses())
-        .filter(({ pid, command }) => !earlier.includes(pid) && !command.includes("indexer"))
-        .flatMap(({ parent, pid, command }) => (parent === daemon || readCwd(pid)?.startsWith(cwd) ? command : [])),
-      panes: (await world().tmux.screens()).length,
-      launches: readdirSync(join(world().codetapHome, "launches")).length,
-      watches: watchCount(daemon, world().home),
-    });
-    const cwd = await world().project();
-    const before = { ...(await held()), processes: [] };
-    for (let round = 0; round < 10; round++) {
-      const closeOne = async (): Promise<void> => {
-        const chat = await Chat.launch(world(), agent, { cwd, prompt: "slow:2000" });
-        await chat.item("the stream", (item) => item.kind === "assistant");
-        await chat.close();
-      };
-      await Promise.all([closeOne(), closeOne()]);
-      // History now watches the folder in which the agent keeps this project's conversations.
-      if (round === 0)
-        before.watches = await world()
-          .api.history("listed")
-          .then(() => watchCount(daemon, world().home));
-    }
-    await expect.poll(held, { timeout: 30_000 }).toEqual(before);
-    world().model.release("bystander");
-    await other.replied("released bystander");
-    expect(readFileSync(join(world().codetapHome, "daemon.log"), "utf8")).not.toContain('"level":50');
-  }, 400_000);
+  test.runIf(IS_FULL)(
+    "close-mid-stream: closing a streaming session 20 times harms no other, and leaves nothing",
+    async () => {
+      const other = await start();
+      await other.hold("bystander");
+      const { pid: daemon } = await world().api.daemon();
+      const earlier = (await listProcesses()).map(({ pid }) => pid);
+      const held = async () => ({
+        // The indexer comes and goes with the agents' writing.
+        processes: (await listProcesses())
+          .filter(({ pid, command }) => !earlier.includes(pid) && !command.includes("indexer"))
+          .flatMap(({ parent, pid, command }) => (parent === daemon || readCwd(pid)?.startsWith(cwd) ? command : [])),
+        panes: (await world().tmux.screens()).length,
+        launches: readdirSync(join(world().codetapHome, "launches")).length,
+        watches: watchCount(daemon, world().home),
+      });
+      const cwd = await world().project();
+      const before = { ...(await held()), processes: [] };
+      for (let round = 0; round < 10; round++) {
+        const closeOne = async (): Promise<void> => {
+          const chat = await Chat.launch(world(), agent, { cwd, prompt: "slow:2000" });
+          await chat.item("the stream", (item) => item.kind === "assistant");
+          await chat.close();
+        };
+        await Promise.all([closeOne(), closeOne()]);
+        // History now watches the folder in which the agent keeps this project's conversations.
+        if (round === 0)
+          before.watches = await world()
+            .api.history("listed")
+            .then(() => watchCount(daemon, world().home));
+      }
+      await expect.poll(held, { timeout: 30_000 }).toEqual(before);
+      world().model.release("bystander");
+      await other.replied("released bystander");
+      expect(readFileSync(join(world().codetapHome, "daemon.log"), "utf8")).not.toContain('"level":50');
+    },
+    400_000,
+  );
 });
 
 // Both see nothing where there is no /proc.
