@@ -6,16 +6,17 @@ const WITH_MOCKS = ["test/unit/cli/host.test.ts", "test/unit/platform/macos.test
 
 /** Only `npm run test:full` has the time for these. */
 const SLOW_SCENARIOS = [
-  "cli/{first-run,https}",
-  "daemon/{agents,churn,node-upgrade,starting}",
-  "history/kept",
+  "cli/{completion,first-run,https}",
+  "daemon/{agents,churn,limits,node-upgrade,starting}",
+  "history/{kept,resuming}",
   "install/*",
-  "machines/proxy",
-  "phone/{browsing,double-tap,history,installed,ios,link,machines,push,session,specs,timeline,trim,trust,upgrade,whole-story,work}",
+  "machines/*",
+  "phone/{access,browsing,double-tap,history,installed,ios,link,machines,push,session,specs,timeline,trim,trust,upgrade,whole-story,work}",
+  "project-init/*",
   "scenarios/{by-hand,claude-*,doctor,faults,provider,terminal,user-setup}",
-  "service/{service,uninstall}",
+  "service/*",
   "tasks/{proof,rights,supervision}",
-  "trim/{claude-costs,offsets,reread,restart}",
+  "trim/{claude-costs,offsets,reread,restart,safety}",
 ].map((files) => `test/e2e/${files}.test.ts`);
 
 export default defineConfig({

@@ -38,6 +38,7 @@ export const OpenRequest = z
     tool: ToolCall.optional().describe("What an approval would run or change, whole"),
     questions: z.array(Question).optional(),
     subagent: z.string().optional().describe("The subagent that asks"),
+    turnId: z.string().optional().describe("The failed turn that CodeTap itself asks about"),
     options: z.array(RequestOption),
     since: z.number(),
   })

@@ -75,3 +75,24 @@ test.each([
   const { rig, chat } = await inSession();
   expect(await refusal(rig, 1, ["send", chat.id, "--wait", step])).toContain(reason);
 });
+
+test("`send --wait --timeout` gives up, and says whether its turn runs or its message still waits", async () => {
+  const { rig, chat } = await inSession();
+  const send = (text: string): Promise<string> => refusal(rig, 1, ["send", chat.id, "--wait", "--timeout", "1", text]);
+  expect(await send("#hold")).toContain("did not end within 1 s, and goes on");
+  expect(await send("behind")).toContain("still queued");
+  chat.agent.goOn();
+  await rig.until("both turns", () => chat.session.lastTurn?.summary === "echo: behind");
+  expect(await refusal(rig, 2, ["send", chat.id, "--timeout", "1", "alone"])).toContain("goes with --wait");
+});
+
+test("a run whose message is held by Stop says how to send it", async () => {
+  const { rig, chat } = await inSession();
+  await chat.hold();
+  const run = rig.cli(["run", "--resume", chat.id, "job"]);
+  await rig.until("its message", () => chat.queue.length);
+  await rig.api.interrupt(chat.id);
+  await chat.reach("idle");
+  await rig.api.release(chat.id);
+  expect(await run).toMatchObject({ code: 0, stderr: expect.stringContaining("`codetap release ") });
+});

@@ -50,6 +50,49 @@ describe("after a failed turn", () => {
     expect([rig.prompts.slice(1), chat.requests]).toEqual([["go on", "second", "third"], []]);
   });
 
+  test.each<[string, (rig: Rig, chat: Chat) => unknown]>([
+    ["a `!` command", (_, chat) => chat.agent.runShell()],
+    ["/clear", (_, chat) => chat.agent.clear()],
+    [
+      "a prompt that is stopped at the desk",
+      async (_, chat) => {
+        chat.agent.take("#hold oops");
+        await chat.held();
+        chat.agent.interrupt();
+      },
+    ],
+    [
+      "a close, and a release that resumes the session",
+      async (rig, chat) => {
+        await rig.settle(rig.core.sessions.close(chat.id));
+        await rig.settle(rig.core.controls.releaseQueue(chat.id));
+      },
+    ],
+  ])("Try again still repeats the failed step after %s", async (_, meanwhile) => {
+    const { rig, chat } = await behind("#limit");
+    chat.agent.goOn();
+    await chat.reach("waiting");
+    await rig.clock.pass(100);
+    await meanwhile(rig, chat);
+    await rig.clock.pass(60_000);
+    expect(chat.requests).toMatchObject([{ title: expect.stringContaining("limit was reached") }]);
+    const before = rig.prompts.length;
+    rig.model.script = () => "";
+    await chat.answer("retry");
+    await chat.outcomeOf("third");
+    expect(rig.prompts.slice(before)).toEqual(["#hold #limit", "second", "third"]);
+  });
+
+  test.each([
+    ["#limit", "The plan's limit was reached", "Resets at noon"],
+    ["#mute", "The turn was interrupted", "without saying how"],
+  ])("the notice of a queue that %s has stopped says why", async (step, title, body) => {
+    const { rig, chat } = await behind(step);
+    chat.agent.goOn();
+    await rig.clock.pass(60_000);
+    expect(rig.notices).toMatchObject([{ title: expect.stringContaining(title), body: expect.stringContaining(body) }]);
+  });
+
   test("the request goes with the last message that it holds", async () => {
     const { rig, chat } = await behind("#fail");
     chat.agent.goOn();
@@ -82,6 +125,27 @@ describe("Stop", () => {
     expect([rig.prompts, chat.queue.map(({ held }) => held)]).toEqual([["#hold"], [true, true]]);
   });
 
+  test("at the desk holds the queue also after a command was allowed from the phone", async () => {
+    const { rig, chat } = await behind("#ask #run");
+    chat.agent.goOn();
+    await chat.answer("allow");
+    await rig.clock.pass(5000);
+    chat.agent.interrupt();
+    await rig.clock.pass(60_000);
+    expect(chat.queue.map(({ held }) => held)).toEqual([true, true]);
+  });
+
+  test("holds nothing if it is found in the past of a session that has no stored turn, as after an upgrade", async () => {
+    const { rig, chat } = await behind();
+    await chat.send("#hold urgent");
+    await rig.settle(rig.core.controls.sendNow(chat.id, "#hold urgent"));
+    await rig.clock.pass(3000);
+    rig.core.db.run("DELETE FROM turns");
+    await rig.crash();
+    chat.agent.goOn();
+    expect(await chat.outcomeOf("third")).toMatchObject({ outcome: "completed" });
+  });
+
   test("right after a send finds the turn that the send starts", async () => {
     const rig = await Rig.create();
     const chat = await rig.start();
@@ -112,6 +176,17 @@ test.each([
   finish(rig, chat.id);
   await chat.outcomeOf("fourth");
   expect(rig.prompts.slice(2)).toEqual([text, "fourth"]);
+});
+
+test("an edit that nobody finishes counts as held, keeps no news back, and can be released", async () => {
+  const { rig, chat } = await behind();
+  rig.core.queue.beginEdit(chat.id, "second");
+  chat.agent.goOn();
+  await rig.clock.pass(60_000);
+  expect([chat.queue[0]?.held, rig.notices[0]?.title]).toEqual([true, "project: Finished"]);
+  await rig.settle(rig.core.controls.releaseQueue(chat.id));
+  await chat.outcomeOf("third");
+  expect(rig.prompts.slice(1)).toEqual(["second", "third"]);
 });
 
 test("the queue waits until every owner has released its own hold", async () => {

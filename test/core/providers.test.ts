@@ -1,7 +1,8 @@
 // A conversation never goes to another provider or account unasked.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { CodeTapError } from "../../src/protocol/errors.ts";
 import type { Session } from "../../src/protocol/session.ts";
 import type { TaskDetail } from "../../src/protocol/task.ts";
 import { json, refusal } from "../support/commands.ts";
@@ -43,6 +44,20 @@ test("a key that is gone is not stored, and a request asks first", async () => {
   await rig.until("the reply", () => chat.session.lastTurn?.summary === "echo: two");
   await api.close(chat.id);
   expect(await chat.say("asked only once")).toMatchObject({ outcome: "completed" });
+});
+
+test("a launch that fails after the user has agreed to another provider leaves its message to be sent again", async () => {
+  const rig = await ServedRig.create();
+  const chat = new Chat(rig, (await json<Session>(rig, ["new", "--adapter", ABLE], { env })).sessionId);
+  await chat.say("one");
+  await rig.api.close(chat.id);
+  await rig.crash();
+  await chat.send("two");
+  vi.spyOn(rig.core.lifecycle, "launch").mockRejectedValueOnce(new CodeTapError("agent_failed", "It cannot start."));
+  await expect(chat.answer("switch")).rejects.toThrow("It cannot start.");
+  expect(chat.queue).toMatchObject([{ held: true, reason: "It cannot start." }]);
+  await rig.api.release(chat.id);
+  expect(await chat.outcomeOf("two")).toMatchObject({ outcome: "completed" });
 });
 
 test("a task's retry asks before its worker goes on without its key", async () => {

@@ -68,3 +68,14 @@ test("a run whose turn ended while no daemon ran is joined again, and not sent a
   expect(end).toMatchObject({ type: "result", text: "echo: #hold" });
   expect([rig.prompts, chat.session.state]).toEqual([["#hold"], "saved"]);
 });
+
+test("a run does not close its session over a message that the user has sent meanwhile", async () => {
+  const rig = await Rig.create();
+  const run = rig.run("#hold");
+  const chat = new Chat(rig, (await rig.until("its session", () => rig.core.lifecycle.all()[0])).record.id);
+  await chat.held();
+  await chat.send("mine");
+  chat.agent.goOn();
+  await rig.settle(run);
+  expect(await chat.outcomeOf("mine")).toMatchObject({ outcome: "completed" });
+});

@@ -125,3 +125,24 @@ test("a child's mode is one that its own agent has, and never above its parent's
   expect(await modeUnder("edit", {})).toBeNull();
   await expect(modeUnder("careful", { adapter: ABLE, permissionMode: "edit" })).rejects.toThrow("Use one of: ask.");
 });
+
+test("a `!` command does not make a failed task ready", async () => {
+  const rig = await inRepository();
+  const chat = await rig.task("#limit", { checks: ["true"] });
+  await chat.reachTask("failed");
+  await rig.clock.pass(100);
+  chat.agent.runShell();
+  await rig.clock.pass(10_000);
+  expect(chat.task.state).toBe("failed");
+});
+
+test("a turn is judged although a /clear that was queued has taken it away", async () => {
+  const rig = await inRepository();
+  const chat = await rig.task("#hold #write:b.txt=two", { checks: ["test -f b.txt"] });
+  await chat.held();
+  await chat.send("/clear");
+  chat.agent.goOn();
+  await rig.until("the command to go", () => rig.core.outbox.get(chat.id, "/clear").state === "delivered");
+  chat.agent.clear();
+  expect(await chat.reachTask("ready")).toMatchObject({ checks: { passed: 1 } });
+});

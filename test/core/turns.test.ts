@@ -203,3 +203,19 @@ test("turns go with their conversation", async () => {
   chat.agent.listener?.({ type: "conversation", id: conversationId! });
   expect(chat.turns).toMatchObject([{ outcome: "failed" }]);
 });
+
+test("a turn gets its own outcome although the clock was set back before it, or during it", async () => {
+  const rig = await Rig.create();
+  const chat = await rig.start();
+  await chat.say("first");
+  rig.clock.setBack(60_000);
+  expect(await chat.say("#fail")).toMatchObject({ outcome: "failed" });
+  await chat.hold("#limit");
+  rig.clock.setBack(60_000);
+  chat.agent.goOn();
+  await chat.outcomeOf("#hold #limit");
+  await rig.crash();
+  await rig.clock.pass(10_000);
+  expect(chat.turns.map(({ outcome }) => outcome)).toEqual(["completed", "failed", "limited"]);
+  expect(chat.session.lastTurn?.outcome).toBe("limited");
+});

@@ -39,6 +39,8 @@ type Facts = {
   hidesMcpTools?: true;
   /** Its tool that reads a file. With none, it reads in a shell, and leaves a mentioned file or a PDF to its model. */
   readTool?: string;
+  /** Its composer takes more `!` commands until Escape is pressed. */
+  staysInShellMode?: true;
   /** It changes only a file that it has read. */
   readsBeforeEditing?: true;
   /** Its shell tool, where `run:` asks to leave a sandbox. */
@@ -142,6 +144,7 @@ export const FACTS: Record<AgentId, Facts> = {
     readTool: "read_file",
     allowShell: { ours: ["--mode", "yolo"], own: [] },
     refusesQuotedFolders: true,
+    staysInShellMode: true,
     grantsWidely: true,
     raiseMode: { key: "C-y", shows: "YOLO" },
     streamsHeadless: true,

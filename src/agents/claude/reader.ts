@@ -2,7 +2,7 @@ import { COMPACTED, contentText, INTERRUPTED, readableError } from "../conversat
 import type { ConversationFormat, Ending, JsonRecord, RecordReader } from "../conversation/format.ts";
 import { type Image, imagesIn } from "../conversation/images.ts";
 import { isRecord, parse, stringField } from "../conversation/lenient.ts";
-import { formatHunks, shellCall } from "../conversation/tool-call.ts";
+import { formatHunks, shellCall, USERS_SHELL } from "../conversation/tool-call.ts";
 import type { ToolResult, Transcript } from "../conversation/transcript.ts";
 import { Chain } from "./reader-chain.ts";
 import { failedEnding, refusedEnding } from "./reader-ends.ts";
@@ -159,7 +159,10 @@ class ClaudeReader {
         this.#chain.addPrompt();
         this.#lastShell = id;
         transcript.cancelOpenCalls();
-        return transcript.startCall({ id, name: "!", input: { command: shown.text } }, shellCall("!", shown.text));
+        return transcript.startCall(
+          { id, name: USERS_SHELL, input: { command: shown.text } },
+          shellCall(USERS_SHELL, shown.text),
+        );
       case "shell-output":
         transcript.finishCall(this.#lastShell ?? "", { status: "done", output: shown.text });
         return this.#end({ outcome: "completed" });

@@ -25,6 +25,7 @@ export const ToolRecord = z.object({
   type: z.string(),
   id: z.string(),
   status: maybeString,
+  source: maybeString,
   command: maybe(z.union([z.string(), z.array(z.string())])),
   aggregatedOutput: maybeString,
   aggregated_output: maybeString,

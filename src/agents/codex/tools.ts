@@ -4,7 +4,15 @@ import { contentText } from "../conversation/content.ts";
 import type { JsonRecord } from "../conversation/format.ts";
 import { imagesIn } from "../conversation/images.ts";
 import { parse, stringField } from "../conversation/lenient.ts";
-import { diffTexts, jsonCall, listField, shellCall, toolCall, withDiff } from "../conversation/tool-call.ts";
+import {
+  diffTexts,
+  jsonCall,
+  listField,
+  shellCall,
+  toolCall,
+  withDiff,
+  USERS_SHELL,
+} from "../conversation/tool-call.ts";
 import type { Extras } from "../conversation/transcript.ts";
 import { type FileChange, ToolRecord } from "./records.ts";
 import { bareCommand } from "./tools-command.ts";
@@ -45,7 +53,10 @@ export function toolExtras(item: JsonRecord): Extras {
 function describe(item: ToolRecord): ToolCall | undefined {
   switch (item.type.toLowerCase()) {
     case "commandexecution":
-      return shellCall("exec_command", bareCommand(item.command ?? ""));
+      return shellCall(
+        /^user_?shell$/i.test(item.source ?? "") ? USERS_SHELL : "exec_command",
+        bareCommand(item.command ?? ""),
+      );
     case "filechange":
       return describeChanges(item.changes ?? []);
     case "mcptoolcall":

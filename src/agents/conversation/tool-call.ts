@@ -22,6 +22,9 @@ export function toolCall(name: string, category: ToolCategory, summary: string |
   return { name, category, summary: oneLine(summary ?? "", SUMMARY_CHARS) || name, ...(input && { input }) };
 }
 
+/** The name of a command that the user has run at the desk. It is no call of the model's, and so no turn. */
+export const USERS_SHELL = "!";
+
 export function shellCall(name: string, command: string): ToolCall {
   return toolCall(name, "shell", command, command);
 }

@@ -5,7 +5,7 @@ import { COMPACTED, INTERRUPTED, tagged } from "../conversation/content.ts";
 import type { ConversationFormat, Ending, JsonRecord } from "../conversation/format.ts";
 import { imagesIn } from "../conversation/images.ts";
 import { isRecord, parse, stringField, timeOf } from "../conversation/lenient.ts";
-import { listField, shellCall } from "../conversation/tool-call.ts";
+import { listField, shellCall, USERS_SHELL } from "../conversation/tool-call.ts";
 import type { Transcript } from "../conversation/transcript.ts";
 import { blockReason, errorEnding, stopReason } from "./reader-ends.ts";
 import { callResult, errorText, partsText, promptText, shellModeRun, thinkingText } from "./reader-text.ts";
@@ -174,7 +174,10 @@ class GeminiReader {
       transcript.resumeTurn(transcript.entries.findLast(({ item }) => item.kind !== "notice")?.item.at);
     } else if (run) {
       this.#prompts.push({ id, text, offset: transcript.offset });
-      transcript.startCall({ id, name: "!", input: { command: run.command } }, shellCall("!", run.command));
+      transcript.startCall(
+        { id, name: USERS_SHELL, input: { command: run.command } },
+        shellCall(USERS_SHELL, run.command),
+      );
       transcript.finishCall(id, { status: "done", output: run.output });
       transcript.endTurn({ outcome: "completed" });
     } else {

@@ -66,7 +66,14 @@ export class Outbox {
 
   /** Whether a message will reach the agent without the user doing anything. */
   hasPending(sessionId: string): boolean {
-    return (this.inHand(sessionId) ?? this.awaited(sessionId) ?? this.next(sessionId)) !== undefined;
+    if ((this.inHand(sessionId) ?? this.awaited(sessionId)) !== undefined) return true;
+    const next = this.next(sessionId);
+    return next !== undefined && !this.waitsForUser(next);
+  }
+
+  /** It is held after a stop, a failure or its agent's end, or for an edit. */
+  waitsForUser(message: MessageRecord): boolean {
+    return message.state === "queued" && (message.heldBy !== undefined || this.holdsOn(message).some(({ at }) => at));
   }
 
   /** The holds that stop the queue at this message. */
@@ -79,7 +86,7 @@ export class Outbox {
     const { id, sessionId, text, as, state, createdAt, position } = message;
     const uploads = message.uploads?.map(({ id, name, mediaType, size }) => ({ id, name, mediaType, size }));
     const reason = state === "queued" ? this.#waitOf(message) : message.reason;
-    const held = state === "queued" && message.heldBy !== undefined ? true : undefined;
+    const held = this.waitsForUser(message) || undefined;
     return { id, sessionId, text, uploads, as, state, reason, held, createdAt, position };
   }
 

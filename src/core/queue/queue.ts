@@ -129,25 +129,21 @@ export class Queue {
     });
   }
 
-  /** The user's word that all the messages that wait for them may go. */
-  releaseAll(sessionId: string): void {
-    const { db, outbox } = this.#parts;
-    db.transaction(() => {
-      for (const message of outbox.unsettled(sessionId)) outbox.update(message, { heldBy: undefined });
+  /** The user's word that all the messages that wait for them may go, except those of the hold that is `spared`. */
+  releaseAll(sessionId: string, spared?: string): void {
+    this.#parts.db.transaction(() => {
+      for (const { owner, scope, at } of this.holdsOf(sessionId))
+        if ((scope ?? at) && owner !== spared) this.#lift(sessionId, owner);
       this.setAside(sessionId);
     });
   }
 
   /** If the session has no agent, and nobody is about to start one, its queue waits for the user. */
   setAside(sessionId: string, reason = AGENT_ENDED): void {
-    const { db, store } = this.#parts;
+    const { store } = this.#parts;
     const holds = this.holdsOf(sessionId);
     if (store.launches.ofSession(sessionId) || holds.some(({ outlastsAgent }) => outlastsAgent)) return;
-    db.transaction(() => {
-      // Only a live session asks what to do after a failure.
-      if (holds.some(({ owner }) => owner === FAILURE)) this.#lift(sessionId, FAILURE);
-      this.hold(sessionId, { owner: "ended", reason, scope: "earlier" });
-    });
+    this.hold(sessionId, { owner: "ended", reason, scope: "earlier" });
   }
 
   /** Nothing more will be confirmed. A command that was followed by a clean exit is what ended the agent. */

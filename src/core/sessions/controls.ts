@@ -8,6 +8,7 @@ import type { Answer } from "../../protocol/request.ts";
 import type { Choices, KeysBody, Session, Settings } from "../../protocol/session.ts";
 import { plainText } from "../../protocol/text.ts";
 import type { Parts } from "../parts.ts";
+import { FAILURE } from "../queue/queue.ts";
 import type { MessageRecord } from "../store/messages.ts";
 import { STOPPED } from "../turns/turns.ts";
 import type { Lifecycle } from "./lifecycle.ts";
@@ -17,6 +18,8 @@ import type { Sessions } from "./sessions.ts";
 
 const REPORT_MS = 2000;
 const TYPING_PAUSE_MS = 200;
+/** After such an answer, an interruption is the user's own. */
+const LETS_IT_GO_ON = /^(allow|submit|approve)/;
 
 /** What the user does to a running agent: answer it, stop it, hurry a message, change its settings, press its keys. */
 export class Controls {
@@ -36,7 +39,7 @@ export class Controls {
     const id = `answer-${requestId}`;
     const followUp = (sessionId: string, text: string): void =>
       backlog.add(id, () => queue.enqueue(sessionId, { id, text, as: "text" }, { fromUser: false, first: true }));
-    live?.tracker.expectEnd("answer");
+    if (!LETS_IT_GO_ON.test(answer.option)) live?.tracker.expectEnd("answer");
     await inbox.answer(requestId, answer, followUp).finally(() => live?.changed());
   }
 
@@ -77,9 +80,11 @@ export class Controls {
   async releaseQueue(id: string): Promise<void> {
     const { records, outbox, queue } = this.#parts;
     const { id: sessionId } = records.get(id);
-    if (!outbox.unsettled(sessionId).some(({ heldBy }) => heldBy)) return;
+    if (!outbox.unsettled(sessionId).some((message) => outbox.waitsForUser(message))) return;
+    // Only a live session asks whether to try a failed turn again, and nobody should skip one unasked.
+    const spared = this.#lifecycle.get(sessionId) ? undefined : FAILURE;
     await this.#sessions.wake(sessionId);
-    queue.releaseAll(sessionId);
+    queue.releaseAll(sessionId, spared);
   }
 
   async choices(id: string): Promise<Choices> {

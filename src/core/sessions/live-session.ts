@@ -6,7 +6,7 @@ import type { Exit, Session, SessionState } from "../../protocol/session.ts";
 import type { Hosted } from "../hosts/host.ts";
 import type { Parts } from "../parts.ts";
 import { Courier, IN_TURN } from "../queue/courier.ts";
-import { FAILURE } from "../queue/queue.ts";
+import type { Failure } from "../store/holds.ts";
 import type { LaunchRecord } from "../store/launches.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { type TrackerListener, TurnTracker } from "../turns/turn-tracker.ts";
@@ -78,7 +78,7 @@ export class LiveSession {
   readonly #courier: Courier;
   readonly #conversation: LiveConversation;
   #agent: AgentState = { activity: "starting", requests: [] };
-  #isHeldByFailure = false;
+  #failure: Failure | undefined;
   #place: Place;
   #busySince: number | undefined;
   #last = { session: "", record: "", obstacle: "" };
@@ -155,7 +155,7 @@ export class LiveSession {
   }
 
   get state(): SessionState {
-    if (this.#isAsking || this.#asksAfterFailure) return "waiting";
+    if (this.#isAsking || this.#openFailure) return "waiting";
     return this.#agent.activity === "idle" && this.tracker.isBusy ? "busy" : this.#agent.activity;
   }
 
@@ -228,7 +228,7 @@ export class LiveSession {
     if (this.#phase !== "open") return;
     const { inbox, records, hub, turns } = this.#parts;
     const { record } = this;
-    const failure = this.#asksAfterFailure && record.lastTurn ? [turns.failureRequest(record.id, record.lastTurn)] : [];
+    const failure = this.#openFailure ? [turns.failureRequest(record.id, this.#openFailure)] : [];
     inbox.raise(record.id, "agent", [...this.#agent.requests, ...failure], this.launchId);
     const [session, last] = [this.describe(), this.#last];
     const obstacle = `${this.#obstacle()} ${this.#agent.inBackground}`;
@@ -255,7 +255,7 @@ export class LiveSession {
   /** For an agent that another is about to replace. Until then the session shows as starting. */
   retire(): void {
     this.#agent = { activity: "starting", requests: [] };
-    this.#isHeldByFailure = false;
+    this.#failure = undefined;
     this.changed();
     this.release();
   }
@@ -264,8 +264,9 @@ export class LiveSession {
     return this.#agent.requests.some(({ aside }) => !aside);
   }
 
-  get #asksAfterFailure(): boolean {
-    return this.#isHeldByFailure && this.record.lastTurn !== undefined && !this.tracker.isBusy;
+  /** The user is asked about it once the agent could go on. */
+  get #openFailure(): Failure | undefined {
+    return this.tracker.isBusy || this.#agent.activity === "starting" ? undefined : this.#failure;
   }
 
   #createTracker(): TurnTracker {
@@ -331,7 +332,7 @@ export class LiveSession {
   }
 
   #readHolds(): void {
-    this.#isHeldByFailure = this.#parts.queue.holdsOf(this.record.id).some(({ owner }) => owner === FAILURE);
+    this.#failure = this.#parts.queue.holdsOf(this.record.id).find(({ failure }) => failure)?.failure;
   }
 
   /** A tiny desk can cut off the composer, which then looks like an unknown screen. */

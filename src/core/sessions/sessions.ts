@@ -66,7 +66,11 @@ export class Sessions {
         before: this.#idleEnvs.get(id),
         force: body.force,
         despiteHold,
-        onSwitch: () => this.resume(body, { despiteHold }),
+        onSwitch: () =>
+          this.resume(body, { despiteHold }).catch((error: unknown) => {
+            this.#parts.queue.release(id, PROVIDER, messageOf(error));
+            throw error;
+          }),
       });
       this.#idleEnvs.delete(id);
       if (record.closedIdle) return started(id, await this.#launchAsBefore(planned), planned.problem);

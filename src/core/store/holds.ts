@@ -1,4 +1,5 @@
 import type { Database } from "../../platform/sqlite/database.ts";
+import type { Turn } from "../../protocol/turn.ts";
 
 /** A reason for which a session's queue waits. Only its owner takes it away, so two can never undo each other. */
 export interface Hold {
@@ -18,6 +19,13 @@ export interface Hold {
   keepsClosed?: boolean;
   /** Messages go while the agent works in the background. That can take hours, and a message may be what ends it. */
   yieldsToBackground?: boolean;
+  /** The failed turn that it follows, and what began that. Other turns may come and go before the user decides. */
+  failure?: Failure;
+}
+
+export interface Failure {
+  turn: Turn;
+  prompt?: string;
 }
 
 export class HoldTable {

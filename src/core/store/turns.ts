@@ -15,7 +15,8 @@ export interface CutReply {
   item: TextItem;
 }
 
-const NEWEST = "ORDER BY started_at DESC, rowid DESC LIMIT 1";
+// Not by their times, since the clock can be set back.
+const NEWEST = "ORDER BY rowid DESC LIMIT 1";
 /** A column for a query of sessions. */
 export const LAST_TURN = `(SELECT details FROM turns WHERE session_id = sessions.id ${NEWEST})`;
 
@@ -31,17 +32,17 @@ export class TurnTable {
     const sql = `UPDATE turns SET prompt = NULL, reply = NULL WHERE id = (${newest}) AND id != ?2`;
     this.#db.run(sql, sessionId, turn.id);
     this.#db.run(
-      `INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (id) DO UPDATE
-       SET message_id = ?4, details = ?5, prompt = coalesce(?6, prompt), reply = coalesce(?7, reply),
-         cut_reply = coalesce(?8, cut_reply)`,
-      ...[turn.id, sessionId, turn.startedAt, turn.messageId ?? null, JSON.stringify(turn)],
+      `INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE
+       SET message_id = ?3, details = ?4, prompt = coalesce(?5, prompt), reply = coalesce(?6, reply),
+         cut_reply = coalesce(?7, cut_reply)`,
+      ...[turn.id, sessionId, turn.messageId ?? null, JSON.stringify(turn)],
       ...[prompt ?? null, reply ?? null, cut ? JSON.stringify(cut) : null],
     );
   }
 
   /** Oldest first. */
   of(sessionId: string): Turn[] {
-    return this.#select("session_id = ? ORDER BY started_at, rowid", sessionId);
+    return this.#select("session_id = ? ORDER BY rowid", sessionId);
   }
 
   ofMessage(sessionId: string, messageId: string): Turn | undefined {

@@ -1,4 +1,5 @@
 import type { TurnEnd } from "../../agents/conversation/format.ts";
+import { USERS_SHELL } from "../../agents/conversation/tool-call.ts";
 import { Alarm } from "../../platform/async.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import type { Item, TextItem } from "../../protocol/item.ts";
@@ -17,6 +18,10 @@ import type { TurnNews } from "./turns.ts";
 const PATIENCE_MS = { stopped: 500, silent: 5000 };
 /** How long an agent may go on looking idle after a command that starts work. Most start none. */
 const COMMAND_MS = 600;
+/** A turn may be dated this far ahead, to keep it after the one before. */
+const AHEAD_MS = 10;
+/** What is older than this was heard before, or happened while no daemon ran. */
+const FRESH_MS = 5000;
 const SUMMARY_LENGTH = 200;
 const REASON_LENGTH = 1000;
 
@@ -89,7 +94,8 @@ export class TurnTracker {
 
   /** The agent has taken a message. */
   received({ id, as, text, triedAt = this.#parts.clock.now() }: MessageRecord): void {
-    if (this.#open?.end && this.#open.end.at < triedAt) this.#close(this.#open.end);
+    this.#followClock(triedAt);
+    if (this.#open?.end && this.#open.end.at < triedAt) this.#close(this.#open.end, true);
     const known = this.#open?.turn ?? (this.#last && this.#last.startedAt >= triedAt ? this.#last : undefined);
     // Its turn can be seen before its receipt.
     if (known && !known.messageId) this.#save({ ...known, messageId: id }, {});
@@ -107,11 +113,12 @@ export class TurnTracker {
   /** An item is in the conversation, or has changed there. */
   saw(item: Item): void {
     const at = item.at ?? this.#parts.clock.now();
-    if (item.kind === "notice" || at <= this.#floor || at < (this.#open?.turn.startedAt ?? 0)) return;
+    if (item.kind === "notice" || (item.kind === "tool" && item.name === USERS_SHELL)) return;
+    if (!this.#followClock(at) || at <= this.#floor || at < (this.#open?.turn.startedAt ?? 0)) return;
     const prompt = item.kind === "user" ? item.text : undefined;
     if (prompt !== undefined && COMMAND.test(prompt)) return;
     const end = this.#open?.end;
-    if (end && at > end.at && prompt !== undefined) this.#close(end);
+    if (end && at > end.at && prompt !== undefined) this.#close(end, true);
     const open = this.#open ?? (this.#begin(at, prompt), this.#open);
     if (!open) return;
     if (open.end && at > open.end.at) open.end = undefined;
@@ -124,6 +131,7 @@ export class TurnTracker {
 
   /** The agent's own signal. */
   ended(end: TurnEnd): void {
+    if (!this.#followClock(end.at)) return;
     // A prompt that was refused, or that failed at once, may have left nothing else behind.
     if (!this.#open && end.at > this.#floor && hasFailed(end)) this.#begin(end.at);
     const open = this.#open;
@@ -168,6 +176,19 @@ export class TurnTracker {
     this.#commandWait.stop();
   }
 
+  /**
+   * After the clock was set back, what we know lies in the future, and what happens now would look like old news.
+   * False for a time from before that.
+   */
+  #followClock(at: number): boolean {
+    const now = this.#parts.clock.now();
+    if (at > now || at < now - FRESH_MS) return at < now + FRESH_MS;
+    if (this.#floor > now + AHEAD_MS) [this.#floor, this.#last] = [at - 1, undefined];
+    if (this.#open && this.#open.turn.startedAt > now + AHEAD_MS)
+      this.#open.turn = { ...this.#open.turn, startedAt: at };
+    return true;
+  }
+
   #settle(): void {
     const open = this.#open;
     if (this.#command && this.#agent !== "in turn" && !this.#commandWait.isSet) {
@@ -196,7 +217,8 @@ export class TurnTracker {
     this.#settle();
   }
 
-  #close({ at, reason, ...end }: TurnEnd): void {
+  /** With `isFollowed`, the next turn has begun already. */
+  #close({ at, reason, ...end }: TurnEnd, isFollowed = false): void {
     if (!this.#open) return;
     const { turn, replies, lastItemId, ourDoing } = this.#open;
     const unsaved = this.#listener.unsavedReply(turn.startedAt);
@@ -210,7 +232,10 @@ export class TurnTracker {
     this.#floor = endedAt;
     this.#patience.clear();
     const words = { reason: reason?.slice(0, REASON_LENGTH), summary: reply && oneLine(reply, SUMMARY_LENGTH) };
-    this.#save({ ...turn, ...end, ...words, endedAt }, { reply, cut, isOurDoing: ourDoing !== undefined });
+    this.#save(
+      { ...turn, ...end, ...words, endedAt },
+      { reply, cut, isExpected: isFollowed || ourDoing !== undefined },
+    );
   }
 
   /** On a full disk it waits, and the queue with it. */

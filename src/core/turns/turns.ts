@@ -3,7 +3,7 @@ import { hasFailed, nameOutcome } from "../../protocol/turn-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import type { Parts } from "../parts.ts";
 import { FAILURE } from "../queue/queue.ts";
-import type { Hold } from "../store/holds.ts";
+import type { Failure, Hold } from "../store/holds.ts";
 import type { CutReply, TurnTexts } from "../store/turns.ts";
 
 export const STOPPED: Hold = { owner: "stop", scope: "earlier", reason: "The turn was stopped, so this waits for you" };
@@ -12,8 +12,8 @@ const SKIP = { id: "continue", label: "Skip it" };
 
 export interface TurnNews extends TurnTexts {
   cut?: CutReply;
-  /** CodeTap itself has interrupted it, and has seen to the queue. */
-  isOurDoing?: boolean;
+  /** An interruption holds nothing: CodeTap has seen to the queue, or the next turn has begun. */
+  isExpected?: boolean;
 }
 
 type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue">;
@@ -37,7 +37,7 @@ export class Turns {
   }
 
   /** `stored` is called before anyone else hears of it. */
-  save(sessionId: string, turn: Turn, { cut, isOurDoing, ...texts }: TurnNews, stored: () => void): void {
+  save(sessionId: string, turn: Turn, { cut, isExpected, ...texts }: TurnNews, stored: () => void): void {
     const { db, store, hub, queue } = this.#parts;
     db.transaction(() => {
       store.turns.save(sessionId, turn, texts, cut);
@@ -48,33 +48,36 @@ export class Turns {
       const [next] = store.messages.first(sessionId, "queued", 1);
       if (!next || next.createdAt > (turn.endedAt ?? 0) || turn.cause === "agent_ended") return;
       const reason = `${nameOutcome(turn)}, so this waits for you`;
-      if (hasFailed(turn)) queue.hold(sessionId, { owner: FAILURE, scope: "growing", reason });
-      else if (turn.outcome === "interrupted" && !turn.cause && !isOurDoing) queue.hold(sessionId, STOPPED);
+      const failure = { turn, prompt: this.textsOf(turn).prompt };
+      if (hasFailed(turn)) queue.hold(sessionId, { owner: FAILURE, scope: "growing", reason, failure });
+      else if (turn.outcome === "interrupted" && !turn.cause && !isExpected) queue.hold(sessionId, STOPPED);
     });
   }
 
   /** What the user is asked while a failed turn holds the queue. */
-  failureRequest(sessionId: string, turn: Turn): AgentRequest {
+  failureRequest(sessionId: string, failure: Failure): AgentRequest {
     const { db, queue } = this.#parts;
+    const { turn } = failure;
     return {
       key: `${FAILURE} ${turn.id}`,
       kind: "dialog",
       title: `${nameOutcome(turn)}, so the queued messages wait`,
       text: turn.reason,
+      turnId: turn.id,
       options: [TRY_AGAIN, SKIP],
       answer: async ({ option }) =>
         db.transaction(() => {
-          if (option === TRY_AGAIN.id) this.#sendAgain(sessionId, turn);
+          if (option === TRY_AGAIN.id) this.#sendAgain(sessionId, failure);
           queue.release(sessionId, FAILURE);
         }),
     };
   }
 
   /** A turn that the agent began by itself has no prompt to repeat. */
-  #sendAgain(sessionId: string, turn: Turn): void {
+  #sendAgain(sessionId: string, { turn, prompt }: Failure): void {
     const { store, queue } = this.#parts;
     const sent = store.messages.find(sessionId, turn.messageId ?? "");
-    const text = sent?.text ?? this.textsOf(turn).prompt ?? "Go on.";
+    const text = sent?.text ?? prompt ?? "Go on.";
     const again = { id: `again-${turn.id}`, text, as: sent?.as ?? "text", uploads: sent?.uploads };
     queue.enqueue(sessionId, again, { fromUser: sent?.fromUser ?? true, first: true });
   }

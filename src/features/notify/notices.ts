@@ -32,10 +32,13 @@ export function requestNotice(session: About, request: OpenRequest): Notice {
   const command = wholeCommand(request);
   const options = request.options.filter((option) => option.id === "allow" || option.id === "deny");
   // Such a request's title and text may be pieces of the screen, which stays on the machine.
-  const isScraped = kind === "dialog" || (kind === "approval" && !tool);
+  const isScraped = (kind === "dialog" && !request.turnId) || (kind === "approval" && !tool);
   const detail = isScraped ? SUMMARIES[kind] : (questions?.[0]?.text ?? tool?.summary ?? request.text);
   return {
-    ...about(session, kind === "approval" && !isScraped ? request.title : SUMMARIES[kind].slice(0, -1)),
+    ...about(
+      session,
+      (kind === "approval" || kind === "dialog") && !isScraped ? request.title : SUMMARIES[kind].slice(0, -1),
+    ),
     kind: "request",
     tag: requestTag(id),
     requestId: id,
@@ -48,7 +51,8 @@ export function requestNotice(session: About, request: OpenRequest): Notice {
 /** Whoever stops a turn needs no telling, and the end of an agent has a notice of its own. */
 export function turnNotice(session: About, turn: Turn): Notice | undefined {
   if (turn.outcome === "completed" && turn.summary) return news(session, "finished", "Finished", turn.summary);
-  return hasFailed(turn) && turn.cause !== "agent_ended"
+  // An interruption has a reason only where nobody asked for it.
+  return (hasFailed(turn) || turn.reason) && turn.cause !== "agent_ended"
     ? news(session, "failure", nameOutcome(turn), turn.reason ?? "")
     : undefined;
 }

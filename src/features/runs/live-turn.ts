@@ -28,6 +28,7 @@ export class LiveTurn {
   /** How many replies have been passed on whole, and how much of the next. */
   #told = { replies: 0, text: "" };
   #isInterrupted = false;
+  #isHeld = false;
   #isOver = false;
 
   constructor(core: CoreApi, run: Run, sessionId: string) {
@@ -110,6 +111,12 @@ export class LiveTurn {
     const { message, isOver } = this.#core.outcomes.now(sessionId, id);
     if (message.state !== "queued") this.#turn ??= EMPTY_TIMELINE;
     if (isOver) return this.#finish();
+    if (message.held && !this.#isHeld)
+      this.#run.emit({
+        type: "notice",
+        text: `${message.reason}: \`codetap release ${sessionId.slice(0, 8)}\` sends it.`,
+      });
+    this.#isHeld = message.held === true;
     if (!this.#run.signal.aborted) return;
     if (!this.#giveUp.isSet) this.#giveUp.set(STOP_PATIENCE_MS);
     // Only our own turn may be interrupted. A message that is being typed is waited for.
@@ -132,7 +139,7 @@ export class LiveTurn {
   }
 
   async #report(): Promise<void> {
-    const { outcomes, records, agents, lifecycle, sessions } = this.#core;
+    const { outcomes, outbox, records, agents, lifecycle, sessions } = this.#core;
     const [run, { sessionId, id }] = [this.#run, this.#message];
     const progress = outcomes.now(sessionId, id);
     const { turn, message } = progress;
@@ -144,7 +151,9 @@ export class LiveTurn {
     const failure = turn
       ? failureOf(agents.adapter(record.adapter), record.cwd, turn)
       : undelivered(message, record.exit?.reason);
-    if (record.openedFor === id) await sessions.close(sessionId);
+    // A message that the user has sent meanwhile keeps the session open.
+    const isInUse = outbox.hasPending(sessionId) || (turn !== undefined && record.lastTurn?.id !== turn.id);
+    if (record.openedFor === id && !isInUse) await sessions.close(sessionId);
     run.finish(factsOf(record, turn, run.toolCalls), run.stopReason ?? failure);
   }
 }

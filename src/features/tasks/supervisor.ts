@@ -106,6 +106,7 @@ export class Supervisor {
     if (!task) return;
     const isPrompt = "item" in change && change.item.kind === "user";
     if (change.type.startsWith("item.") && !this.#taken.has(task.id)) this.#workers.heard(task, isPrompt);
+    if (change.type === "turn") this.#workers.heardTurn(task, change.turn);
     if (change.type !== "item.delta") this.#soon(task.id);
   }
 

@@ -1,3 +1,4 @@
+import type { LiveView } from "../../core/api.ts";
 import { ignoreDiskFull } from "../../platform/disk.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { explainOutcome, hasFailed } from "../../protocol/turn-text.ts";
@@ -17,6 +18,8 @@ export const LEADING = "Waiting for the agents that it started";
 export class WorkerWatch {
   readonly #parts: Parts;
   readonly #quiet: Timers;
+  /** A `/clear` takes a turn away with its conversation, perhaps before that has been judged. */
+  readonly #lastTurns = new WeakMap<LiveView, Turn>();
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -29,9 +32,15 @@ export class WorkerWatch {
     if (!isPrompt) ignoreDiskFull(() => this.#calm(task));
   }
 
+  heardTurn({ id }: TaskRecord, turn: Turn): void {
+    const live = this.#parts.core.lifecycle.get(id);
+    if (live) this.#lastTurns.set(live, turn);
+  }
+
   /** The worker's newest turn, unless that has been judged. */
   newTurn({ id, judgedUpTo = 0 }: TaskRecord): Turn | undefined {
-    const turn = this.#parts.core.lifecycle.get(id)?.record.lastTurn;
+    const live = this.#parts.core.lifecycle.get(id);
+    const turn = live && (live.record.lastTurn ?? this.#lastTurns.get(live));
     return turn && turn.startedAt > judgedUpTo ? turn : undefined;
   }
 

@@ -139,14 +139,13 @@ export const MIGRATIONS: readonly string[] = [
   `CREATE TABLE turns (
      id TEXT PRIMARY KEY,
      session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
-     started_at INTEGER NOT NULL,
      message_id TEXT,
      details TEXT NOT NULL,
      prompt TEXT,
      reply TEXT,
      cut_reply TEXT
    ) STRICT;
-   CREATE INDEX turns_by_session ON turns (session_id, started_at);
+   CREATE INDEX turns_by_session ON turns (session_id);
    CREATE INDEX turns_by_message ON turns (session_id, message_id);
    CREATE INDEX turns_cut ON turns (session_id) WHERE cut_reply IS NOT NULL;
 
@@ -172,10 +171,6 @@ export const MIGRATIONS: readonly string[] = [
    CREATE INDEX messages_by_state ON messages (session_id, state, held_by, position);
    CREATE INDEX messages_by_try ON messages (session_id, tried_at);
    CREATE INDEX messages_tried ON messages (session_id) WHERE tried_at NOT NULL AND state NOT IN ('delivered', 'cancelled');
-
-   INSERT INTO holds
-     SELECT id, 'provider', json_object('reason', 'Waiting for a request to be answered', 'outlastsAgent', json('true'))
-     FROM sessions WHERE details ->> 'awaitsProvider';
 
    UPDATE launches SET details = json_set(details, '$.host', 'byHand', '$.process', details -> 'guest')
      WHERE details -> 'guest' IS NOT NULL;

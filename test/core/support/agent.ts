@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { AgentEvent, AgentState, Launch } from "../../../src/agents/adapter.ts";
 import type { TurnEnd } from "../../../src/agents/conversation/format.ts";
 import type { JournalEntry } from "../../../src/agents/conversation/journal.ts";
+import { USERS_SHELL } from "../../../src/agents/conversation/tool-call.ts";
 import { alreadyAnswered } from "../../../src/agents/shared/requests.ts";
 import type { Ending } from "../../../src/core/hosts/host.ts";
 import type { Clock } from "../../../src/platform/clock.ts";
@@ -82,6 +83,24 @@ export class ScriptedAgent {
   goOn(): void {
     if (this.state.inBackground) this.#report({ activity: "idle" });
     this.#wake();
+  }
+
+  /** The user runs a `!` command at the desk. */
+  runShell(): void {
+    this.#save({
+      id: this.#model.nextId(),
+      kind: "tool",
+      name: USERS_SHELL,
+      category: "shell",
+      summary: "ls",
+      status: "done",
+    });
+    this.#end({ outcome: "completed" });
+  }
+
+  /** The user's `/clear` takes effect. */
+  clear(): void {
+    this.listener?.({ type: "conversation", id: this.#model.nextId() });
   }
 
   interrupt(): void {

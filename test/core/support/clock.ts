@@ -16,6 +16,12 @@ export class TestClock implements Clock {
     return this.#now;
   }
 
+  /** As when the machine's clock is corrected. Timers keep their delays. */
+  setBack(ms: number): void {
+    this.#now -= ms;
+    for (const timer of this.#timers) timer.at -= ms;
+  }
+
   after(delayMs: number, action: () => void): () => void {
     const timer = { at: this.#now + Math.max(0, delayMs), action };
     this.#timers.splice(this.#timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer);

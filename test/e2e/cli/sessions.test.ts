@@ -106,10 +106,10 @@ describe("with two agents", () => {
     world().model.release("restart");
     expect(await first).toMatchObject({ code: 0, stdout: expect.stringContaining("released restart") });
 
-    const second = refusal(world(), 1, ["send", chat.id, "--wait", "hold:ending"]);
+    const second = world().cli(["send", chat.id, "--wait", "hold:ending"]);
     await holding("ending");
     await chat.close();
-    expect(await second).toContain("The session was closed");
+    expect(await second).toMatchObject({ code: 1, stderr: expect.stringContaining("The session was closed") });
   });
 
   test("`answer` takes a choice, several replies, or a reason, and names the options", async () => {

@@ -9,6 +9,7 @@ import type { Session } from "../../../src/protocol/session.ts";
 import type { Turn } from "../../../src/protocol/turn.ts";
 import { IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
+import type { Desk } from "../../support/desk.ts";
 import { allAgents } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
 import type { RunResult } from "../../support/sandbox.ts";
@@ -38,6 +39,14 @@ function sendAndWait({ world, id }: Chat, prompt: string): Promise<RunResult> {
 
 function streaming(chat: Chat, name: string): Promise<unknown> {
   return chat.item(`the stream of ${name}`, (item) => item.kind === "assistant" && item.text.includes(name));
+}
+
+/** Claude Code ignores keys for a moment after it has drawn a dialog. */
+function pressUntil(desk: Desk, key: string, isTaken: (screen: string) => boolean): Promise<unknown> {
+  return waitFor(`${key} to be taken`, async () => {
+    await desk.press(key);
+    return waitFor("it", async () => isTaken(await desk.screen()), { timeoutMs: 5000 });
+  });
 }
 
 allAgents(
@@ -182,23 +191,38 @@ allAgents(
       await chat.say("kept");
       await chat.say("dropped");
       for (const { line, key, shows } of facts.rewind) {
-        await (line ? desk.submit(line) : desk.press(key!));
+        if (line) await desk.submit(line);
+        if (key) await pressUntil(desk, key, (screen) => shows.test(screen));
         await desk.waitFor(shows);
       }
       // The daemon sees what a person has had the time to read.
       if (facts.rewindDialog) await chat.request("dialog", facts.rewindDialog);
-      // Claude Code ignores keys for a moment after it has drawn a dialog.
-      await waitFor("the dialog to close", async () => {
-        await desk.press("Enter");
-        const isClosed = async (): Promise<boolean> => !facts.rewind.at(-1)!.shows.test(await desk.screen());
-        return waitFor("it", isClosed, { timeoutMs: 3000 });
-      });
+      await pressUntil(desk, "Enter", (screen) => !facts.rewind.at(-1)!.shows.test(screen));
       await waitFor("the turn to go", async () => (await chat.texts("user")).at(-1) === "say:kept");
       await desk.waitFor(/^ ?[❯›>] say:dropped\s*\n[─▀\n]/m);
       await desk.press("C-c");
       expect(await turnsFrom(chat, () => chat.send("say:anew"))).toMatchObject([{ outcome: "completed" }]);
       expect((await chat.texts("assistant")).slice(-2)).toEqual(["kept", "anew"]);
       await desk.close();
+    });
+
+    test("a `!` command at the desk leaves a failure's question open", async () => {
+      const chat = await shared();
+      await chat.hold("before the shell");
+      await chat.send("fail:400");
+      await chat.send("say:behind the failure");
+      world().model.release("before the shell");
+      const { id } = await chat.request("dialog", "Skip it");
+      const desk = await chat.desk();
+      await desk.type("!");
+      await desk.submit("echo by-$((1 + 1))");
+      await chat.item("its output", (item) => item.kind === "tool" && item.output?.includes("by-2") === true);
+      if (facts.staysInShellMode) await pressUntil(desk, "Escape", (screen) => !/shell mode/i.test(screen));
+      await desk.close();
+      await chat.request("dialog", "Skip it");
+      expect((await chat.session()).lastTurn).toMatchObject({ outcome: "failed" });
+      await world().api.answer(id, { option: "continue" });
+      await chat.replied("behind the failure");
     });
 
     test("a command is no turn, and /quit ends the session as the user asked", async () => {

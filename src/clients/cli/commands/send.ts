@@ -36,6 +36,11 @@ export function sendCommand(program: Command): void {
       const { id: messageId, sessionId, state, reason = "" } = message;
       if (state === "queued") throw endedError(await api.session(sessionId));
       if (state !== "delivered") throw new CodeTapError("agent_failed", `The message is ${state}. ${reason}`.trim());
+      if (!turn && message.as === "text")
+        throw new CodeTapError(
+          "offline",
+          "The session has moved to another conversation. `codetap history` has the one with this turn.",
+        );
       const reply = items.flatMap((item) => (item.kind === "assistant" ? [item.text] : [])).join("\n\n");
       await report(command, { id: messageId, sessionId, state, turn, text: reply, items }, () => plainText(reply));
       if (turn && turn.outcome !== "completed")
@@ -65,6 +70,7 @@ async function waitForOutcome(
     if (!told.has(key)) note(text);
     told.add(key);
   };
+  let isQueued = false;
   try {
     return await waitUntil(async ({ requests }) => {
       const open = requests.filter((request) => request.sessionId === sessionId);
@@ -72,12 +78,18 @@ async function waitForOutcome(
         tellOnce(request.id, `Waiting for an answer to "${oneLine(request.title, 80)}": see \`codetap inbox\`.`);
       const outcome = await api.outcome(sessionId, id, signal);
       if (outcome.isOver) return outcome;
-      const { held, reason } = outcome.message;
+      const { held, reason, state } = outcome.message;
+      isQueued = state === "queued";
       if (held && open.length === 0) tellOnce("held", `${reason}: \`codetap release ${shortId(sessionId)}\` sends it.`);
       return undefined;
     }, signal);
   } catch (error) {
     if (!signal?.aborted) throw error;
+    if (isQueued)
+      throw new CodeTapError(
+        "timeout",
+        `The message is still queued after ${timeout} s, and will go. Do not send it again.`,
+      );
     const fix = `\`codetap interrupt ${shortId(sessionId)}\` stops it.`;
     throw new CodeTapError("timeout", `The turn did not end within ${timeout} s, and goes on. ${fix}`);
   }
