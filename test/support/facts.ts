@@ -82,7 +82,7 @@ export const FACTS: Record<AgentId, Facts> = {
     stopsOnDenial: true,
     rewind: [
       { line: "/rewind", shows: /❯ \(current\)/ },
-      { key: "Up", shows: /  \(current\)/ },
+      { key: "Up", shows: /❯ say:dropped\s+No code changes/ },
       { key: "Enter", shows: /1\. Restore conversation/ },
     ],
     rewindDialog: "Restore conversation",

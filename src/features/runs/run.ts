@@ -122,11 +122,12 @@ export class Run {
   }
 
   /** For a run that has no conversation to show for it. */
-  fail(error: unknown): void {
+  fail(error: unknown, outcome?: RunResult["outcome"]): void {
     this.#close({
       type: "error",
       code: error instanceof CodeTapError ? error.code : "internal",
       error: messageOf(error),
+      outcome,
     });
   }
 
