@@ -1,6 +1,7 @@
 import type { ToolItem } from "../protocol/item.ts";
 import type { RunUsage } from "../protocol/run.ts";
 import type { Launch, LaunchPlan } from "./adapter.ts";
+import type { Ending } from "./conversation/format.ts";
 import type { JsonRecord } from "./conversation/format.ts";
 
 /** How an agent runs one turn with no terminal: the prompt on stdin, and lines of JSON on stdout. */
@@ -30,5 +31,7 @@ export type HeadlessEvent =
   /** The call as it is now: first running, then with its result. */
   | { type: "tool"; item: ToolItem }
   | { type: "retry"; text: string }
+  /** For a refusal or a limit that the conversation's file does not tell of. It counts for more than `done` or `failed`. */
+  | { type: "ending"; ending: Ending }
   | { type: "done"; usage: RunUsage }
   | ({ type: "failed" } & HeadlessFailure);

@@ -1,12 +1,14 @@
 import { z } from "zod";
 import type { ToolItem } from "../../protocol/item.ts";
 import type { JsonRecord } from "../conversation/format.ts";
+import type { Ending } from "../conversation/format.ts";
 import { maybeNumber, parse, stringField } from "../conversation/lenient.ts";
 import type { HeadlessEvent, HeadlessFailure, HeadlessSupport } from "../headless.ts";
 import { modelFailure } from "../shared/failures.ts";
 import { HOOK_VARIABLE } from "./extension.ts";
 import { prepareGemini } from "./launch.ts";
 import { findChatFile } from "./paths.ts";
+import { blockReason, errorEnding } from "./reader-ends.ts";
 import { errorText } from "./reader-text.ts";
 import { REFUSED_ACCOUNT } from "./sign-in.ts";
 import { describeGeminiTool } from "./tools.ts";
@@ -38,7 +40,12 @@ export const geminiHeadless: HeadlessSupport = {
 
   createReader() {
     const calls = new Map<string, ToolItem>();
-    return (record) => readRecord(record, calls);
+    let hasReplied = false;
+    return (record) => {
+      hasReplied ||= record.role === "assistant" || record.type === "tool_use";
+      const ending = endingOf(record, hasReplied);
+      return [...(ending ? [{ type: "ending", ending } as const] : []), ...readRecord(record, calls)];
+    };
   },
 
   explainExit(stderr, exitStatus) {
@@ -54,6 +61,15 @@ export const geminiHeadless: HeadlessSupport = {
 
   findFile: ({ env }, conversationId) => findChatFile(env, conversationId),
 };
+
+/** Gemini calls a run a success although a hook has blocked its prompt. After a reply, such a hook only makes it go on. */
+function endingOf(record: JsonRecord, hasReplied: boolean): Ending | undefined {
+  const blocked =
+    record.type === "error" && !hasReplied ? blockReason(stringField(record, "message") ?? "") : undefined;
+  if (blocked !== undefined) return { outcome: "refused", reason: blocked };
+  const failure = record.type === "result" ? errorEnding(stringField(record.error, "message") ?? "") : undefined;
+  return failure?.outcome === "limited" ? failure : undefined;
+}
 
 function readRecord(record: JsonRecord, calls: Map<string, ToolItem>): HeadlessEvent[] {
   const id = stringField(record, "tool_id") ?? "";

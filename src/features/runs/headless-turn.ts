@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import type { Driver } from "../../agents/adapter.ts";
-import type { TurnEnd } from "../../agents/conversation/format.ts";
+import type { Ending, TurnEnd } from "../../agents/conversation/format.ts";
 import type { HeadlessEvent, HeadlessFailure, HeadlessSupport } from "../../agents/headless.ts";
 import { type CoreApi, outputPaths, type RunContext } from "../../core/api.ts";
 import { Alarm } from "../../platform/async.ts";
@@ -39,6 +39,7 @@ export class HeadlessTurn implements Driver {
   readonly #output: OutputReader;
   readonly #nextLook: Alarm;
   #watcher: fs.FSWatcher | undefined;
+  #told: Ending | undefined;
   #outcome: { usage: RunUsage } | HeadlessFailure | undefined;
   #trouble: string | undefined;
   #stopping: Promise<void> | undefined;
@@ -174,6 +175,9 @@ export class HeadlessTurn implements Driver {
         return this.#tool(event.item);
       case "retry":
         return run.emit({ type: "notice", text: trouble ?? "" });
+      case "ending":
+        this.#told = event.ending;
+        return;
       case "done":
       case "failed":
         this.#outcome = event;
@@ -199,8 +203,8 @@ export class HeadlessTurn implements Driver {
     const at = this.#core.clock.now();
     const { stopReason } = this.#run;
     if (stopReason) return { end: { outcome: "interrupted", at, reason: stopReason.message }, failure: stopReason };
-    // Its output does not tell these from other ends.
-    const saved = this.#context.conversation()?.turnEnds.at(-1);
+    // The last record of its output does not tell these from other ends.
+    const saved = this.#told ? { ...this.#told, at } : this.#context.conversation()?.turnEnds.at(-1);
     if (saved && saved.at >= since && ["limited", "refused", "interrupted"].includes(saved.outcome))
       return { end: saved, failure: failureOf(adapter, launch.cwd, saved) };
     if (this.#outcome && !("code" in this.#outcome)) return { end: { outcome: "completed", at } };
