@@ -112,6 +112,7 @@ test.runIf(IS_FULL)("Gemini CLI's dialog for a model that is not there has butto
   const chat = await Chat.launch(world, "gemini", { prompt: "fail:404", model: "flash" });
   const request = await chat.request("dialog", "Stop");
   await world.api.answer(request.id, { option: request.options.find(({ label }) => label === "Stop")!.id });
+  await chat.sessionWhere("the failure", ({ lastTurn }) => lastTurn?.outcome === "failed");
   await chat.say("on we go");
 });
 

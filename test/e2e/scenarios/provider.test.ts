@@ -50,7 +50,7 @@ test.runIf(IS_FULL)("it stays there through a trim, an idle close, and a review 
   const chat = await newChat(world, [], { env });
   await readLargeFile(chat, "large");
   await restart(world);
-  await printed(world, ["trim", chat.id, "--all", "--wait"]);
+  await printed(world, ["trim", chat.id, "--all"]);
   await chat.say("trimmed");
 
   world.sandbox.writeFile(world.paths.config, JSON.stringify({ closeIdleAfterMinutes: 0.02 }));
