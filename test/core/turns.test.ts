@@ -219,3 +219,18 @@ test("a turn gets its own outcome although the clock was set back before it, or 
   expect(chat.turns.map(({ outcome }) => outcome)).toEqual(["completed", "failed", "limited"]);
   expect(chat.session.lastTurn?.outcome).toBe("limited");
 });
+
+test.each(["runs", "is down"])("work that finishes after its turn, while the daemon %s, is no turn", async (daemon) => {
+  const rig = await Rig.create();
+  const chat = await rig.start();
+  await chat.hold();
+  const { agent } = chat;
+  const finish = async (): Promise<void> => {
+    agent.goOn();
+    await rig.clock.pass(1000);
+    agent.finishLate();
+  };
+  await (daemon === "runs" ? finish() : rig.crash(finish));
+  await rig.clock.pass(60_000);
+  expect(chat.turns).toMatchObject([{ outcome: "completed", summary: "echo: #hold" }]);
+});

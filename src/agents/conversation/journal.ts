@@ -61,9 +61,10 @@ function read(transcript: Transcript, record: JsonRecord): void {
   const [item, end] = [Item.safeParse(record.item).data, End.safeParse(record.end).data];
   if (end && end.outcome !== "completed") transcript.cancelOpenCalls();
   if (end) transcript.endTurn(end);
-  if (item?.kind === "user") transcript.addPrompt(item.id, item.text);
-  else if (item?.kind === "tool") {
-    transcript.startCall({ id: item.id, name: item.name, input: item.input }, item);
-    if (item.status !== "running") transcript.finishCall(item.id, { ...item, images: undefined, status: item.status });
-  } else if (item) transcript.add(item);
+  if (!item) return;
+  if (item.kind === "user") transcript.addPrompt(item.id, item.text);
+  else if (item.kind !== "tool") transcript.add(item);
+  else if (item.status === "running") transcript.startCall({ id: item.id, name: item.name, input: item.input }, item);
+  else if (transcript.has(item.id)) transcript.finishCall(item.id, { ...item, images: undefined, status: item.status });
+  else transcript.add(item);
 }

@@ -118,6 +118,8 @@ export class TurnTracker {
     const prompt = item.kind === "user" ? item.text : undefined;
     if (prompt !== undefined && COMMAND.test(prompt)) return;
     const end = this.#open?.end;
+    // A subagent or a command in the background may finish after its turn, and starts no other by that.
+    if (item.kind === "tool" && item.status !== "running" && (!this.#open || (end && at > end.at))) return;
     if (end && at > end.at && prompt !== undefined) this.#close(end, true);
     const open = this.#open ?? (this.#begin(at, prompt), this.#open);
     if (!open) return;

@@ -98,6 +98,11 @@ export class ScriptedAgent {
     this.#end({ outcome: "completed" });
   }
 
+  /** A subagent or a command that its last turn began comes to an end. */
+  finishLate(): void {
+    this.#call("done", "");
+  }
+
   /** The user's `/clear` takes effect. */
   clear(): void {
     this.listener?.({ type: "conversation", id: this.#model.nextId() });
