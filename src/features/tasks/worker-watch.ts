@@ -57,7 +57,8 @@ export class WorkerWatch {
 
     const isExcused = isAtRest || isAsking || live.isInBackground || live.describe().trouble !== undefined;
     if (isExcused) this.#calm(task);
-    const seconds = Math.max(core.config.tasks.quietSeconds, live.isInTurn ? 0 : START_SECONDS);
+    const hasBegun = live.isInTurn || live.record.lastTurn?.outcome === "running";
+    const seconds = Math.max(core.config.tasks.quietSeconds, hasBegun ? 0 : START_SECONDS);
     if (isExcused || runningTool(live) || task.alarm) this.#quiet.clear(id);
     else this.#quiet.ensure(id, seconds * 1000, () => this.#wedged(task, seconds));
 

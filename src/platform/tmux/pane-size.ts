@@ -38,12 +38,14 @@ export class PaneSize {
     this.#followDesk();
   }
 
-  /** For some seconds, in which a cramped desk shows only a corner of the pane. */
-  borrow(): void {
+  /** For some seconds, in which a cramped desk shows only a corner of the pane. Says whether it has grown just now. */
+  borrow(): boolean {
     const pane = this.#pane;
-    if (!pane || !(this.#loan.isSet || isBelow(pane, CRAMPED))) return;
-    if (!this.#loan.isSet) this.#grow(pane);
+    if (!pane || !(this.#loan.isSet || isBelow(pane, CRAMPED))) return false;
+    const grows = !this.#loan.isSet;
+    if (grows) this.#grow(pane);
     this.#loan.set(LOAN_MS);
+    return grows;
   }
 
   /** For a message that waits behind a screen that cannot be read. Size may not be the cause, so it gets a few tries. */

@@ -27,6 +27,7 @@ export interface TerminalListener {
 }
 
 const UI_WINDOW = "ui";
+const REDRAW_MS = 1000;
 const LOOK_EVERY_MS = 30;
 /** One frame comes as several pieces of output. */
 const FRAME_MS = 5;
@@ -133,11 +134,17 @@ export class Terminal {
 
   /** As one bracketed paste. */
   async paste(text: string): Promise<void> {
-    this.size.borrow();
+    if (this.size.borrow()) await this.#redrawn();
     await Promise.all([
       this.#control.command("set-buffer", "-b", this.#name, "--", text),
       this.#control.command("paste-buffer", "-p", "-r", "-d", "-b", this.#name, "-t", this.#target),
     ]);
+  }
+
+  /** An agent that has not noticed its new size takes a paste of two lines for a long one. */
+  async #redrawn(): Promise<void> {
+    const resized = (await this.look()).lines.join("\n");
+    await this.until(({ lines }) => lines.join("\n") !== resized, REDRAW_MS);
   }
 
   /** Keys by tmux's names. */
