@@ -1,6 +1,6 @@
 // The first release, built from this repository's history, is replaced in the middle of its work.
 import { execFile } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -73,7 +73,7 @@ async function buildRelease(): Promise<string> {
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
   await run("git", ["archive", "--output", join(root, "source.tar"), RELEASE], { cwd: REPOSITORY });
   await run("tar", ["-xf", "source.tar"], { cwd: root });
-  symlinkSync(join(REPOSITORY, "node_modules"), join(root, "node_modules"));
+  await run("npm", ["ci", "--ignore-scripts", "--prefer-offline", "--no-audit"], { cwd: root });
   await run(process.execPath, ["scripts/build.mjs"], { cwd: root });
   return join(root, "dist");
 }
