@@ -3,6 +3,7 @@ import { isRestored } from "../shared/composer.ts";
 import type { View } from "../shared/view.ts";
 
 const RECENT_ITEMS = 100;
+const LIST_HINT = /enter to continue/i;
 /** The composer can be drawn a moment before the prompt is put into it. */
 const PUT_BACK_MS = 5000;
 
@@ -20,7 +21,10 @@ export class Rewinds {
 
   /** Call on every look. */
   watch(view: View): void {
-    if (view.kind === "dialog" && view.title === "Rewind") {
+    // While it restores, the dialog offers nothing. Its list of prompts is no menu either, but can be moved in.
+    const offersChoice =
+      view.kind === "dialog" && (view.menu.length > 0 || view.lines.some((line) => LIST_HINT.test(line)));
+    if (offersChoice && view.title === "Rewind") {
       const isConfirming = view.menu.some(({ label, selected }) => selected && /^Restore .*conversation/.test(label));
       this.#asked = isConfirming ? { newestId: this.#context.conversation()?.newestPage(1).items[0]?.id } : undefined;
     }
