@@ -75,6 +75,7 @@ function write(sandbox: Sandbox, name: string, content: string | object): void {
 function codexConfig(modelUrl: string): string {
   return `model_provider = "scripted"
 check_for_update_on_startup = false
+notice.hide_rate_limit_model_nudge = true
 
 [model_providers.scripted]
 name = "scripted"

@@ -137,9 +137,15 @@ export class LiveConversation {
     if (change.type === "added") {
       this.#record.modifiedAt = this.#parts.clock.now();
       this.#record.firstPrompt ??= firstPromptIn([change.item]);
-      this.#listener.saw(change.item);
+      this.#listener.saw(this.#asNow(change.item));
     }
     this.#listener.changed();
+  }
+
+  /** One record can hold a call and its end, and is then first reported as running. */
+  #asNow(item: Item): Item {
+    if (item.kind !== "tool" || item.status !== "running") return item;
+    return this.#file?.openCalls().some(({ id }) => id === item.id) ? item : { ...item, status: "done" };
   }
 
   #learn({ title, model, usage = {} }: ConversationFacts): void {

@@ -199,7 +199,7 @@ allAgents(
       if (facts.rewindDialog) await chat.request("dialog", facts.rewindDialog);
       await pressUntil(desk, "Enter", (screen) => !facts.rewind.at(-1)!.shows.test(screen));
       await waitFor("the turn to go", async () => (await chat.texts("user")).at(-1) === "say:kept");
-      await desk.waitFor(/^ ?[❯›>] say:dropped\s*\n[─▀\n]/m);
+      await desk.waitFor(/^ ?[❯›>]\ssay:dropped\s*\n[─▀\n]/m);
       await desk.press("C-c");
       expect(await turnsFrom(chat, () => chat.send("say:anew"))).toMatchObject([{ outcome: "completed" }]);
       expect((await chat.texts("assistant")).slice(-2)).toEqual(["kept", "anew"]);
