@@ -35,6 +35,15 @@ export const SpecCheck = z.object({
 });
 export type SpecCheck = z.infer<typeof SpecCheck>;
 
+/** What a task of the spec had proved when it landed. It outlasts the task. */
+export const SpecLanding = z.object({
+  taskId: z.string(),
+  title: z.string(),
+  at: z.number(),
+  criteria: z.array(CheckedCriterion),
+});
+export type SpecLanding = z.infer<typeof SpecLanding>;
+
 export const Spec = SpecSummary.extend({
   root: z.string().describe("The top of the work tree, where its commands run"),
   hash: z.string().describe("Names this very content, attachments included"),
@@ -45,6 +54,7 @@ export const Spec = SpecSummary.extend({
   attachments: z.array(SpecAttachment),
   approved: z.object({ at: z.number(), hash: z.string(), criteria: z.array(Criterion) }).optional(),
   check: SpecCheck.optional(),
+  landings: z.array(SpecLanding).optional().describe("Its tasks that have landed, newest first"),
   describing: z
     .object({
       state: z.enum(["running", "failed"]),

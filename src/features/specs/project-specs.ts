@@ -62,6 +62,7 @@ export class ProjectSpecs {
       },
       approved: approved && { at: approved.at, hash: approved.hash, criteria: approved.criteria },
       check: this.#shared.checks.find(this.tree, id),
+      landings: this.#shared.table.landings(this.tree.project, id),
       describing: this.#shared.describing.get(files.folder),
     };
   }

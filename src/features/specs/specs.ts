@@ -3,13 +3,13 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isFolder } from "../../platform/files.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { ApprovedSpec, Spec, SpecFileFacts } from "../../protocol/spec.ts";
+import type { ApprovedSpec, Spec, SpecFileFacts, SpecLanding } from "../../protocol/spec.ts";
 import type { Runs } from "../runs/runs.ts";
 import type { PdfReader } from "./attachments.ts";
 import { Checks } from "./checks.ts";
 import type { ProjectSpecs } from "./project-specs.ts";
 import type { SpecTable } from "./table.ts";
-import { approvedCopy, IS_ID, SPEC_FILE, SPECS, workTreeOf } from "./work-tree.ts";
+import { approvedCopy, IS_ID, SPEC_FILE, specIdsIn, SPECS, workTreeOf } from "./work-tree.ts";
 
 export interface SpecServices {
   table: SpecTable;
@@ -48,11 +48,25 @@ export class Specs {
     return { ...spec, attachments: spec.attachments.filter(({ path }) => fs.existsSync(path)) };
   }
 
-  /** It leaves the file alone, so that no checkout becomes dirty. `id` is a whole one. */
+  /** For tasks, so a spec that is done stays done. It leaves the file alone, to keep the checkout clean. `id` is a whole one. */
   setStatus(cwd: string, id: string, status: ApprovedSpec["status"]): void {
     const [{ table }, { project }] = [this.#shared, workTreeOf(cwd)];
     const spec = table.find(project, id);
-    if (spec) table.save(project, { ...spec, status });
+    if (spec && spec.status !== "done") table.save(project, { ...spec, status });
+  }
+
+  /** Keeps a task's results. The user may have approved more criteria since it began, and `done` needs those too. */
+  taskLanded(cwd: string, id: string, landing: SpecLanding): void {
+    const { table } = this.#shared;
+    const { root, project } = workTreeOf(cwd);
+    const spec = table.find(project, id);
+    if (!spec && !specIdsIn(root).includes(id)) return;
+    const passed = landing.criteria.filter(({ result }) => result?.outcome === "passed").map(({ command }) => command);
+    const isProved = spec?.criteria.every(({ command }) => !command || passed.includes(command));
+    table.transaction(() => {
+      table.saveLanding(project, id, landing);
+      if (spec && isProved) table.save(project, { ...spec, status: "done" });
+    });
   }
 
   /** For any file, whether or not it exists. */

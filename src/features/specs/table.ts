@@ -1,7 +1,7 @@
 import type { Database } from "../../platform/sqlite/database.ts";
-import type { ApprovedSpec, SpecCheck } from "../../protocol/spec.ts";
+import type { ApprovedSpec, SpecCheck, SpecLanding } from "../../protocol/spec.ts";
 
-/** The approved copies, and the last check of each in each work tree. A draft has no row. */
+/** The approved copies, the last check of each in each work tree, and the tasks that landed. A draft has no copy. */
 export class SpecTable {
   readonly #db: Database;
 
@@ -39,6 +39,22 @@ export class SpecTable {
 
   findCheck(project: string, id: string, root: string): SpecCheck | undefined {
     return this.#details<SpecCheck>("spec_checks WHERE project = ? AND id = ? AND root = ?", project, id, root);
+  }
+
+  /** A task that lands again replaces its earlier result. */
+  saveLanding(project: string, id: string, landing: SpecLanding): void {
+    const insert = "INSERT OR REPLACE INTO spec_landings VALUES (?, ?, ?, ?)";
+    this.#db.run(insert, project, id, landing.taskId, JSON.stringify(landing));
+  }
+
+  /** Newest first. They stay when the spec is approved anew, or its approval is withdrawn. */
+  landings(project: string, id: string): SpecLanding[] {
+    const select = "SELECT details FROM spec_landings WHERE project = ? AND id = ? ORDER BY details ->> 'at' DESC";
+    return this.#db.all<{ details: string }>(select, project, id).map((row) => JSON.parse(row.details) as SpecLanding);
+  }
+
+  transaction(work: () => void): void {
+    this.#db.transaction(work);
   }
 
   #details<T>(from: string, ...values: string[]): T | undefined {

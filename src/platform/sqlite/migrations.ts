@@ -181,4 +181,12 @@ export const MIGRATIONS: readonly string[] = [
 
    UPDATE tasks SET details =
      json_set(details, '$.judgedUpTo', iif(details ->> 'phase' = 'working', 0, details ->> 'phaseSince'))`,
+
+  `CREATE TABLE spec_landings (
+     project TEXT NOT NULL,
+     id TEXT NOT NULL,
+     task_id TEXT NOT NULL,
+     details TEXT NOT NULL,
+     PRIMARY KEY (project, id, task_id)
+   ) STRICT`,
 ];
