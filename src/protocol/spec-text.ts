@@ -1,6 +1,6 @@
 // Apart from the schemas, so that the app can use these without loading zod.
 import type { CheckedCriterion, CheckResult } from "./check.ts";
-import type { Spec, SpecSummary } from "./spec.ts";
+import type { Spec, SpecLanding, SpecSummary } from "./spec.ts";
 
 /** The app's screen of one spec. */
 export function specPath(cwd: string, id: string): string {
@@ -16,6 +16,12 @@ export function criteriaOf({ criteria, approved, check }: Spec): { counting: Che
 export function describeCounts({ counts: { criteria, commands, passed, failed } }: SpecSummary): string {
   if (passed + failed > 0) return `${passed} of ${commands} passed`;
   return criteria === 1 ? "1 criterion" : `${criteria || "no"} criteria`;
+}
+
+export function describeLanding({ criteria }: SpecLanding): string {
+  const commands = criteria.filter(({ command }) => command);
+  const passed = commands.filter(({ result }) => result?.outcome === "passed");
+  return commands.length > 0 ? `${passed.length} of ${commands.length} passed` : "no checks";
 }
 
 export function describeResult({ outcome, exitCode, durationMs }: CheckResult): string {

@@ -46,6 +46,7 @@ export type SpecLanding = z.infer<typeof SpecLanding>;
 
 export const Spec = SpecSummary.extend({
   root: z.string().describe("The top of the work tree, where its commands run"),
+  projectPath: z.string().optional().describe("The `project.path` of its tasks"),
   hash: z.string().describe("Names this very content, attachments included"),
   text: z.string().describe("The whole file"),
   description: z.string(),
@@ -66,6 +67,17 @@ export const Spec = SpecSummary.extend({
     .describe("The turn in which an agent describes the pictures, unless it has ended well"),
 }).meta({ id: "Spec" });
 export type Spec = z.infer<typeof Spec>;
+
+/** What goes when a spec is deleted. */
+export const SpecDeletion = z
+  .object({
+    id: z.string(),
+    folder: z.string(),
+    files: z.array(z.string()).describe("Every file in the folder, by its path from there"),
+    hash: z.string().describe("Names these very files"),
+  })
+  .meta({ id: "SpecDeletion" });
+export type SpecDeletion = z.infer<typeof SpecDeletion>;
 
 /** What the user approved. Nothing else is ever run, or handed to a worker. */
 export interface ApprovedSpec {
@@ -132,6 +144,10 @@ export const SpecUpdateBody = InFolder.extend({
   text: z.string().max(1_000_000).optional().describe("The whole file anew"),
   status: SpecStatus.optional().describe("`draft` withdraws the approval; no status gives one"),
   hash: z.string().optional().describe("Refuse if the spec is no longer this one"),
+  replaces: z
+    .string()
+    .optional()
+    .describe("Refuse if the file's text is no longer this. `hash` leaves out front matter and ticked boxes"),
 });
 export type SpecUpdateBody = z.infer<typeof SpecUpdateBody>;
 

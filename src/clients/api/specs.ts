@@ -9,6 +9,10 @@ export const specsApi = (call: Call) => ({
     call("GET /api/specs/:id/attachments/:name", { params: { id, name }, query: { cwd } }),
   create: (body: NewSpecBody) => call("POST /api/specs", { body }),
   update: (id: string, body: SpecUpdateBody) => call("PATCH /api/specs/:id", { params: { id }, body }),
+  files: (cwd: string, id: string) => call("GET /api/specs/:id/files", { params: { id }, query: { cwd } }),
+  /** `hash` is the one that `files` gave. */
+  delete: (cwd: string, id: string, hash: string) =>
+    call("DELETE /api/specs/:id", { params: { id }, query: { cwd, hash } }),
   approve: (id: string, body: ApproveBody) => call("POST /api/specs/:id/approve", { params: { id }, body }),
   check: (id: string, body: CheckBody) => call("POST /api/specs/:id/check", { params: { id }, body }),
   cancelCheck: (cwd: string, id: string) => call("DELETE /api/specs/:id/check", { params: { id }, query: { cwd } }),

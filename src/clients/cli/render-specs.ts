@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import type { CheckedCriterion } from "../../protocol/check.ts";
-import { criteriaOf, describeCounts, describeResult } from "../../protocol/spec-text.ts";
-import type { Spec, SpecSummary } from "../../protocol/spec.ts";
+import { criteriaOf, describeCounts, describeLanding, describeResult } from "../../protocol/spec-text.ts";
+import type { Spec, SpecDeletion, SpecSummary } from "../../protocol/spec.ts";
 import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
 import { currentFolder } from "./folder.ts";
 import { indent, style, table } from "./output.ts";
@@ -33,6 +33,7 @@ export function renderSpec(spec: Spec): string {
     edited && style("yellow", EDITED),
     renderCriteria(differs ? "Approved criteria" : "Acceptance criteria", counting),
     differs && renderCriteria("In the file now", spec.criteria),
+    landingsOf(spec),
     attachmentsOf(spec),
     plainText(spec.details),
   );
@@ -54,6 +55,11 @@ export function renderApproval(spec: Spec): string {
       ? "Once approved, these commands can run as you, in this project and its worktrees, when you or an agent checks it."
       : "It has no commands, so a check will prove nothing.",
   );
+}
+
+export function renderDeletion({ folder, files }: SpecDeletion): string {
+  const head = `This deletes ${revealControls(shortPath(folder) || folder)}, with the spec's approval and results:`;
+  return `${head}\n${indent(files.map(revealControls).join("\n"))}`;
 }
 
 export function renderCheck(spec: Spec): string {
@@ -82,6 +88,11 @@ function renderCriteria(heading: string, criteria: CheckedCriterion[]): string {
 
 function statusOf({ status, edited, problems }: SpecSummary): string {
   return problems.length > 0 ? `${status}, broken` : edited ? `${status}, edited since` : status;
+}
+
+function landingsOf({ landings = [] }: Spec): string {
+  const rows = landings.map((landing) => [landing.taskId, describeLanding(landing), oneLine(landing.title, 60)]);
+  return rows.length > 0 ? `${style("bold", "Landed")}\n${table(rows)}` : "";
 }
 
 function attachmentsOf({ attachments }: Spec): string {

@@ -2,12 +2,21 @@ import fs from "node:fs";
 import { join, parse } from "node:path";
 import { listFolder } from "../../platform/files.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
-import type { ApprovedSpec, Spec, SpecFields, SpecStatus, SpecSummary, SpecUpdateBody } from "../../protocol/spec.ts";
+import type {
+  ApprovedSpec,
+  Spec,
+  SpecDeletion,
+  SpecFields,
+  SpecStatus,
+  SpecSummary,
+  SpecUpdateBody,
+} from "../../protocol/spec.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { placeBeside } from "./attachments.ts";
 import type { NamedBytes } from "./attachments.ts";
 import type { CheckOptions } from "./checks.ts";
 import { ComponentContext } from "./context/context.ts";
+import { deleteSpecFolder, planDeletion } from "./deletion.ts";
 import { describeAttachments } from "./describe.ts";
 import type { Describer } from "./describe.ts";
 import { newSpecText, refuseProblems, withDescribed, withFields } from "./edits.ts";
@@ -15,7 +24,17 @@ import { readFrontMatter, setField } from "./front-matter.ts";
 import { createSpecFolder, hashOf, readSpecFiles, updateSpecFolder, withUnixLines } from "./spec-folder.ts";
 import type { SpecFiles } from "./spec-folder.ts";
 import type { Shared } from "./specs.ts";
-import { approvedCopy, byNumber, matchId, nextId, SPEC_FILE, specIdsIn, SPECS, specsFolder } from "./work-tree.ts";
+import {
+  approvedCopy,
+  byNumber,
+  isWorkTreeOf,
+  matchId,
+  nextId,
+  SPEC_FILE,
+  specIdsIn,
+  SPECS,
+  specsFolder,
+} from "./work-tree.ts";
 import type { WorkTree } from "./work-tree.ts";
 
 export type NewSpec = SpecFields & { files?: NamedBytes[]; id?: string };
@@ -51,15 +70,14 @@ export class ProjectSpecs {
     const [approved, hash] = [this.#approval(id), hashOf(files)];
     return {
       ...this.#summary(id, files, hash),
-      ...{
-        root: this.tree.root,
-        hash,
-        text: files.text,
-        description,
-        criteria,
-        details,
-        attachments: files.attachments,
-      },
+      root: this.tree.root,
+      projectPath: this.tree.projectPath,
+      hash,
+      text: files.text,
+      description,
+      criteria,
+      details,
+      attachments: files.attachments,
       approved: approved && { at: approved.at, hash: approved.hash, criteria: approved.criteria },
       check: this.#shared.checks.find(this.tree, id),
       landings: this.#shared.table.landings(this.tree.project, id),
@@ -92,7 +110,8 @@ export class ProjectSpecs {
     };
     allow();
     const seen = hashOf(before);
-    if (change.hash !== undefined && change.hash !== seen) throw hasChanged(id, "make your edit again");
+    const { hash = seen, replaces = before.text } = change;
+    if (hash !== seen || withUnixLines(replaces) !== before.text) throw hasChanged(id, "make your edit again");
     if (edits && change.text === undefined) refuseProblems(before.document.problems, `Fix ${before.path} first`);
     const unknown = detach.find((name) => !before.attachments.some((file) => file.name === name));
     if (unknown)
@@ -131,9 +150,27 @@ export class ProjectSpecs {
     const root = join(files.folder, "../..");
     const text = setField(files.text, "status", "approved");
     const copy = { id, title, text, criteria, attachments: files.attachments, root, hash, at: Date.now(), status };
-    this.#shared.table.save(this.tree.project, copy);
+    this.#shared.table.save(this.tree, copy);
     this.#noteStatus(id, status);
     return this.get(id);
+  }
+
+  /** What deleting it would take away. */
+  files(given: string): SpecDeletion {
+    const { id, files } = this.#find(given);
+    return planDeletion(id, files);
+  }
+
+  /** Only for the user. `hash` names the files that they saw. Its tasks go on, with their own copies. */
+  async delete(given: string, hash: string): Promise<SpecDeletion> {
+    const { checks, describing, table } = this.#shared;
+    const plan = this.files(given);
+    if (plan.hash !== hash) throw hasChanged(plan.id, "delete it if it should still go");
+    deleteSpecFolder(plan.folder);
+    table.forget(this.tree.project, plan.id);
+    describing.delete(plan.folder);
+    await checks.cancel(this.tree, plan.id);
+    return plan;
   }
 
   /** Resolves once a check has begun. With a `signal` the caller waits, and gets a check of its own that has ended. */
@@ -179,7 +216,9 @@ export class ProjectSpecs {
       })
       .catch((error: unknown) => {
         const code = error instanceof CodeTapError ? error.code : "internal";
-        describing.set(files.folder, { state: "failed", adapter, error: messageOf(error), code });
+        // Its entry is gone if the spec was deleted meanwhile.
+        if (describing.has(files.folder))
+          describing.set(files.folder, { state: "failed", adapter, error: messageOf(error), code });
         if (describer.signal) throw error;
       });
     if (describer.signal) await ended;
@@ -195,11 +234,9 @@ export class ProjectSpecs {
     const text = await this.context.inject(newSpecText(title, fields), attachments);
     // Nothing is awaited from here on, so no other spec can take the number.
     const folder = specsFolder(this.tree.root);
-    const id = nextId(
-      this.tree,
-      this.#shared.table.places(this.tree.project).map((place) => place.id),
-      title,
-    );
+    const { table } = this.#shared;
+    const known = [...table.places(this.tree.project).map((place) => place.id), ...table.landed(this.tree.project)];
+    const id = nextId(this.tree, known, title);
     createSpecFolder(join(folder, id), text, attachments);
     return id;
   }
@@ -226,7 +263,7 @@ export class ProjectSpecs {
     // In another worktree the line would become a change to land.
     if (!approved || approved.root === this.tree.root) this.#noteStatus(id, status);
     if (status === "draft") table.remove(this.tree.project, id);
-    else if (approved) table.save(this.tree.project, { ...approved, status });
+    else if (approved) table.save(this.tree, { ...approved, status });
   }
 
   /** For whoever reads the file. It decides nothing, so a file that cannot take it is no failure. */
@@ -270,7 +307,8 @@ export class ProjectSpecs {
     const { root, project } = this.tree;
     const elsewhere = this.#shared.table
       .places(project)
-      .filter((place) => place.root !== root && fs.existsSync(join(place.root, SPECS, place.id, SPEC_FILE)));
+      .filter((place) => place.root !== root && fs.existsSync(join(place.root, SPECS, place.id, SPEC_FILE)))
+      .filter((place) => isWorkTreeOf(this.tree, place.root));
     const places = [...elsewhere, ...specIdsIn(root).map((id) => ({ id, root }))];
     return new Map(places.map((place) => [place.id, join(place.root, SPECS, place.id)]));
   }

@@ -9,7 +9,8 @@ import type { PdfReader } from "./attachments.ts";
 import { Checks } from "./checks.ts";
 import type { ProjectSpecs } from "./project-specs.ts";
 import type { SpecTable } from "./table.ts";
-import { approvedCopy, IS_ID, SPEC_FILE, specIdsIn, SPECS, workTreeOf } from "./work-tree.ts";
+import { approvedCopy, IS_ID, isWorkTreeOf, SPEC_FILE, specIdsIn, SPECS, workTreeOf } from "./work-tree.ts";
+import type { WorkTree } from "./work-tree.ts";
 
 export interface SpecServices {
   table: SpecTable;
@@ -40,32 +41,35 @@ export class Specs {
   /** The specs of the work tree that holds this folder. The parsers load at the first use. */
   async in(cwd: string): Promise<ProjectSpecs> {
     const { ProjectSpecs } = await import("./project-specs.ts");
-    return new ProjectSpecs(workTreeOf(cwd), this.#shared);
+    return new ProjectSpecs(this.#treeOf(cwd), this.#shared);
   }
 
   approved(cwd: string, id: string): ApprovedSpec {
-    const spec = approvedCopy(this.#shared.table, workTreeOf(cwd), id);
-    return { ...spec, attachments: spec.attachments.filter(({ path }) => fs.existsSync(path)) };
+    const tree = this.#treeOf(cwd);
+    const spec = approvedCopy(this.#shared.table, tree, id);
+    const attachments = isWorkTreeOf(tree, spec.root) ? spec.attachments : [];
+    return { ...spec, attachments: attachments.filter(({ path }) => fs.existsSync(path)) };
   }
 
   /** For tasks, so a spec that is done stays done. It leaves the file alone, to keep the checkout clean. `id` is a whole one. */
   setStatus(cwd: string, id: string, status: ApprovedSpec["status"]): void {
-    const [{ table }, { project }] = [this.#shared, workTreeOf(cwd)];
-    const spec = table.find(project, id);
-    if (spec && spec.status !== "done") table.save(project, { ...spec, status });
+    const { table } = this.#shared;
+    const tree = this.#treeOf(cwd);
+    const spec = table.find(tree.project, id);
+    if (spec && spec.status !== "done") table.save(tree, { ...spec, status });
   }
 
   /** Keeps a task's results. The user may have approved more criteria since it began, and `done` needs those too. */
   taskLanded(cwd: string, id: string, landing: SpecLanding): void {
     const { table } = this.#shared;
-    const { root, project } = workTreeOf(cwd);
-    const spec = table.find(project, id);
-    if (!spec && !specIdsIn(root).includes(id)) return;
+    const tree = this.#treeOf(cwd);
+    const spec = table.find(tree.project, id);
+    if (!spec && !specIdsIn(tree.root).includes(id)) return;
     const passed = landing.criteria.filter(({ result }) => result?.outcome === "passed").map(({ command }) => command);
     const isProved = spec?.criteria.every(({ command }) => !command || passed.includes(command));
     table.transaction(() => {
-      table.saveLanding(project, id, landing);
-      if (spec && isProved) table.save(project, { ...spec, status: "done" });
+      table.saveLanding(tree.project, id, landing);
+      if (spec && isProved) table.save(tree, { ...spec, status: "done" });
     });
   }
 
@@ -77,7 +81,7 @@ export class Specs {
       const [folder, top] = [dirname(path), resolve(path, "../../..")];
       const id = basename(folder);
       if (!IS_ID.test(id) || folder !== join(top, SPECS, id) || !isFolder(top)) continue;
-      const { root, project } = workTreeOf(top);
+      const { root, project } = this.#treeOf(top);
       if (root !== fs.realpathSync.native(top)) continue;
       const [approved, isSpec] = [this.#shared.table.find(project, id), basename(path) === SPEC_FILE];
       const isPart = isSpec || approved?.attachments.some(({ name }) => name === basename(path)) === true;
@@ -90,5 +94,11 @@ export class Specs {
 
   stop(): Promise<void> {
     return this.#shared.checks.stop();
+  }
+
+  #treeOf(cwd: string): WorkTree {
+    const tree = workTreeOf(cwd);
+    this.#shared.table.follow(tree);
+    return tree;
   }
 }

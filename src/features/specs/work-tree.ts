@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { listFolder } from "../../platform/files.ts";
 import { isInside, realFolder } from "../../platform/folders.ts";
 import { locate, topOf, workTreesOf } from "../../platform/git.ts";
+import { repositoryId } from "../../platform/repository-id.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { ApprovedSpec } from "../../protocol/spec.ts";
 import type { SpecTable } from "./table.ts";
@@ -17,6 +18,8 @@ export interface WorkTree {
   root: string;
   /** What approvals belong to: the same for a repository and its worktrees, and another for a clone or a copy. */
   project: string;
+  /** Where the repository is now. */
+  projectPath: string;
 }
 
 export function workTreeOf(cwd: string): WorkTree {
@@ -24,7 +27,17 @@ export function workTreeOf(cwd: string): WorkTree {
   const { project } = locate(root);
   // Any folder can say that it is a worktree. Only one that the repository names in turn counts.
   const isLinked = root !== project.path && workTreesOf(project.path).includes(root);
-  return { root, project: isLinked ? realFolder(project.path) : root };
+  const projectPath = isLinked ? realFolder(project.path) : root;
+  return { root, project: repositoryId(projectPath), projectPath };
+}
+
+/** Whether a stored path is still a work tree of this project. Another clone may have taken it. */
+export function isWorkTreeOf({ project }: WorkTree, root: string): boolean {
+  try {
+    return workTreeOf(root).project === project;
+  } catch {
+    return false;
+  }
 }
 
 /** The folder of the specs, which need not exist. A link may not lead it out of the work tree. */
@@ -69,8 +82,8 @@ export function approvedCopy(table: SpecTable, { root, project }: WorkTree, give
 }
 
 /** After the highest number in any of the project's worktrees, and in `known`. */
-export function nextId({ root, project }: WorkTree, known: string[], title: string): string {
-  const folders = [root, project, ...workTreesOf(project)].map((tree) => join(tree, SPECS));
+export function nextId({ root, projectPath }: WorkTree, known: string[], title: string): string {
+  const folders = [root, projectPath, ...workTreesOf(projectPath)].map((tree) => join(tree, SPECS));
   const taken = folders.flatMap((folder) =>
     // A date starts with four digits too.
     listFolder(folder).filter(

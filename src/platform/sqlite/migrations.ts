@@ -189,4 +189,13 @@ export const MIGRATIONS: readonly string[] = [
      details TEXT NOT NULL,
      PRIMARY KEY (project, id, task_id)
    ) STRICT`,
+
+  `ALTER TABLE specs ADD COLUMN project_path TEXT NOT NULL DEFAULT '';
+
+   CREATE TABLE path_keys (
+     path TEXT PRIMARY KEY,
+     until INTEGER NOT NULL
+   ) STRICT;
+   INSERT INTO path_keys SELECT path, CAST(unixepoch('subsec') * 1000 AS INTEGER)
+     FROM (SELECT project AS path FROM specs UNION SELECT repository FROM allowed_commands)`,
 ];

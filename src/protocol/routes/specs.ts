@@ -7,6 +7,7 @@ import {
   InFolder,
   NewSpecBody,
   Spec,
+  SpecDeletion,
   SpecSummary,
   SpecUpdateBody,
 } from "../spec.ts";
@@ -45,6 +46,18 @@ export const SPEC_ROUTES = {
     body: SpecUpdateBody,
     bodySize: "large",
     reply: Spec,
+  },
+  "GET /api/specs/:id/files": {
+    summary: "The files that deleting it would take away",
+    takes: USER,
+    query: InFolder,
+    reply: SpecDeletion,
+  },
+  "DELETE /api/specs/:id": {
+    summary: "Delete a spec's folder, approval and results; 409 if its files have changed",
+    takes: USER,
+    query: InFolder.extend({ hash: z.string().describe("Of the files that the user saw") }),
+    reply: SpecDeletion,
   },
   "POST /api/specs/:id/approve": {
     summary: "Approve the content that `hash` names; 409 if it has changed",

@@ -39,6 +39,7 @@ const REFUSED: Record<string, string[]> = {
   answer: ["REQUEST allow"],
   "task new": ["--unattended Go", "--trust Go"],
   "spec approve": ["1 --yes"],
+  "spec delete": ["1 --yes"],
   "machines add": ["http://127.0.0.1:1/pair#code"],
   serve: ["--host 0.0.0.0"],
   stop: ["", "--all"],

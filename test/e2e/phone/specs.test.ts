@@ -1,12 +1,18 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { SpecTable } from "../../../src/features/specs/table.ts";
+import { repositoryId } from "../../../src/platform/repository-id.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
 import { specPath } from "../../../src/protocol/spec-text.ts";
 import { expectTexts } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
-import { DESCRIBED, describingModel, LOGIN_FORM, TOKENS } from "../../support/specs.ts";
+import { approvedSpec, DESCRIBED, describingModel, LOGIN_FORM, TOKENS } from "../../support/specs.ts";
 import { stop } from "../../support/stops.ts";
+import { Job } from "../../support/tasks.ts";
+import { png } from "../../support/uploads.ts";
+import { landingOf } from "../../unit/specs/support.ts";
 
 const SMALL = { viewport: { width: 360, height: 640 } };
 const world = sharedWorld({ agents: ["claude"], model: { improvise: describingModel(() => "claude") } });
@@ -127,4 +133,126 @@ test("a browser that believes it is offline still loads, and Back shows the last
   await page.route(/\/api\/specs\?/, () => undefined);
   await Promise.all([page.waitForRequest(/\/api\/specs\?/), page.goBack()]);
   await row.waitFor();
+});
+
+/** A draft with a picture, open on a phone. */
+async function opened() {
+  const cwd = await world().project();
+  const attachments = [{ name: "a.png", base64: png(3).toString("base64") }];
+  const spec = await world().api.specs.create({ cwd, title: "Sign in", description: "By email.", attachments });
+  const phone = await phones.paired(world());
+  const { page } = phone;
+  await page.goto(world().url + specPath(cwd, spec.id));
+  const stored = () => world().api.specs.get(cwd, spec.id);
+  return { cwd, spec, phone, page, sheet: page.getByRole("dialog"), stored };
+}
+
+test("Cancel drops a whole edit, so the next Save deletes no picture", async () => {
+  const { phone, page, sheet, stored } = await opened();
+  await phone.button("Edit").tap();
+  await sheet.getByRole("textbox", { name: "What is wanted" }).fill("Dropped.");
+  await phone.button("Remove a.png").tap();
+  await stop(phone, "edit spec without a picture", phone.button("Keep a.png"));
+  await phone.button("Cancel").tap();
+  await phone.button("Edit").tap();
+  await sheet.getByRole("textbox", { name: "Title" }).fill("Log in");
+  await phone.button("Save").tap();
+  await page.getByRole("heading", { name: "Log in" }).waitFor();
+  expect(await stored()).toMatchObject({ description: "By email.", attachments: [{ name: "a.png" }] });
+});
+
+test("a reload, Escape and a save conflict keep what was typed, and saving keeps the other change's parts", async () => {
+  const { cwd, spec, phone, page, sheet, stored } = await opened();
+  const title = sheet.getByRole("textbox", { name: "Title" });
+  await phone.button("Edit").tap();
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), phone.button("Pictures").tap()]);
+  await chooser.setFiles({ name: "b.png", mimeType: "image/png", buffer: png(4) });
+  await phone.button("Remove b.png").waitFor();
+  await title.fill("Typed");
+  await page.keyboard.press("Escape");
+  await phone.button("Edit").tap();
+  await phone.button("Remove b.png").waitFor();
+  await page.reload();
+  await phone.button("Edit").tap();
+  expect(await title.inputValue()).toBe("Typed");
+
+  await world().api.specs.update(spec.id, { cwd, description: "By passkey." });
+  await phone.button("Save").tap();
+  await sheet.getByText("The file as it is now").tap();
+  await stop(phone, "edit spec in conflict", sheet.locator("pre").getByText("By passkey."));
+  expect([await title.inputValue(), (await stored()).title]).toEqual(["Typed", "Sign in"]);
+  await page.reload();
+  await phone.button("Edit").tap();
+  await phone.button("Save over the other change").tap();
+  await page.getByRole("heading", { name: "Typed" }).waitFor();
+  expect(await stored()).toMatchObject({
+    description: "By passkey.",
+    attachments: [{ name: "a.png" }, { name: "b.png" }],
+  });
+  await phone.button("Edit").tap();
+  await phone.button("Save").waitFor();
+  expect(await sheet.getByText("unsaved changes").count()).toBe(0);
+});
+
+test("a sound spec is edited as a whole file, and deleted only as it was listed", async () => {
+  const { spec, phone, page, sheet } = await opened();
+  const file = sheet.getByRole("textbox", { name: "The file" });
+  await phone.button("Edit").tap();
+  await sheet.getByRole("radio", { name: "Whole file" }).check();
+  await file.fill(spec.text.replace("draft", "finished"));
+  await phone.button("Save").tap();
+  await sheet.getByRole("alert").getByText("Line 3").waitFor();
+  const text = `${spec.text}\n## Out of scope\n\nPasskeys.\n`;
+  await file.fill(text);
+  await stop(phone, "edit spec as a file", file);
+  await phone.button("Save").tap();
+  await page.getByRole("heading", { name: "Out of scope" }).waitFor();
+  expect(readFileSync(spec.path, "utf8")).toBe(text);
+
+  await phone.button("More").tap();
+  await phone.button("Delete…").tap();
+  const listed = sheet.getByRole("list", { name: "Files to delete" }).getByRole("listitem");
+  await expectTexts(listed, ["a.png", "spec.md"]);
+  world().sandbox.writeFile(join(dirname(spec.path), "notes/plan.md"), "Mine");
+  await phone.button("Delete 2 files").tap();
+  await stop(phone, "delete spec", sheet.getByRole("alert").getByText("has changed since it was shown"));
+  await expectTexts(listed, ["a.png", "notes/plan.md", "spec.md"]);
+  await phone.button("Delete 3 files").tap();
+  await page.getByText("No specs yet").waitFor();
+  expect(existsSync(dirname(spec.path))).toBe(false);
+});
+
+test("a spec links to its own tasks", async () => {
+  const [cwd, other] = [await world().project(), await world().project()];
+  const criteria = [{ text: "It is there", command: "ls a.txt" }];
+  const { id } = await approvedSpec(world().api, cwd, criteria);
+  await approvedSpec(world().api, other, criteria);
+  const job = await Job.create(world(), { cwd, specId: id, brief: "write:a.txt", permissionMode: "edit" });
+  await job.until("ready");
+  const phone = await phones.paired(world());
+  const { page } = phone;
+  const tasks = page.getByRole("region", { name: "Tasks" }).getByRole("link");
+  await page.goto(world().url + specPath(cwd, id));
+  await stop(phone, "spec with a task", tasks);
+  await tasks.tap();
+  await page.waitForURL(`**/tasks/${job.id}`);
+  await page.goto(world().url + specPath(other, id));
+  await page.getByText("It is there").waitFor();
+  expect(await tasks.count()).toBe(0);
+});
+
+test("a spec shows the results of a task that landed and is gone", async () => {
+  const cwd = await world().project();
+  const { id } = await approvedSpec(world().api, cwd, [{ text: "It is there", command: "ls a.txt" }]);
+  const db = new Database(world().paths.database);
+  new SpecTable(db).saveLanding(repositoryId(cwd), id, landingOf("gone", { "ls a.txt": "passed" }, Date.now()));
+  db.close();
+  const phone = await phones.paired(world());
+  const { page } = phone;
+  await page.goto(world().url + specPath(cwd, id));
+  const row = page.getByRole("region", { name: "Landed" }).getByRole("button", { name: "1 of 1 passed" });
+  await stop(phone, "spec with a landing", row);
+  await row.tap();
+  await stop(phone, "landing of a spec", page.getByRole("dialog").getByText(/^Passed/));
+  expect(await page.getByRole("link", { name: "Open the conversation" }).getAttribute("href")).toBe("/s/gone");
 });

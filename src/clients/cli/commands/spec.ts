@@ -10,7 +10,7 @@ import type { Api } from "../../api/api.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { note, report, UsageError, wantsJson } from "../output.ts";
-import { renderApproval, renderCheck, renderSaved, renderSpec, renderSpecs } from "../render-specs.ts";
+import { renderApproval, renderCheck, renderDeletion, renderSaved, renderSpec, renderSpecs } from "../render-specs.ts";
 import { readWords } from "./launch.ts";
 import { seconds } from "./run.ts";
 
@@ -105,6 +105,13 @@ export function specCommands(program: Command): void {
       await report(command, checked, () => renderCheck(checked));
       if (checked.check?.state !== "passed") process.exitCode = 1;
     });
+
+  spec
+    .command("delete")
+    .description("delete a spec's folder, with its approval and results")
+    .argument("<id>", ID_HELP)
+    .option("-y, --yes", "do not ask")
+    .action(deleteSpec);
 }
 
 /** Gives the list that the options fill, since a `--check` belongs to the `--criterion` before it. */
@@ -157,6 +164,18 @@ async function approve(id: string, options: { yes?: boolean; hash?: string }, co
   const approved = await api.specs.approve(seen.id, { cwd, hash: options.hash ?? seen.hash });
   const next = approved.counts.commands > 0 ? ` To run its commands: codetap spec check ${approved.id}` : "";
   await report(command, approved, () => plainText(`Approved ${approved.id}.${next}`));
+}
+
+async function deleteSpec(id: string, { yes }: { yes?: boolean }, command: Command): Promise<void> {
+  const cwd = currentFolder();
+  const api = await connect();
+  const seen = await api.specs.files(cwd, id);
+  if (!yes || !wantsJson(command)) note(renderDeletion(seen));
+  if (!yes && !process.stdin.isTTY)
+    throw new UsageError("There is no terminal to ask in. To delete these files, add --yes.");
+  if (!yes && !(await confirm("Delete? [y/N] "))) throw new CodeTapError("cancelled", "Nothing was deleted.");
+  const deleted = await api.specs.delete(cwd, seen.id, seen.hash);
+  await report(command, deleted, () => plainText(`Deleted ${deleted.id}.`));
 }
 
 async function confirm(question: string): Promise<boolean> {

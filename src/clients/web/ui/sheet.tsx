@@ -10,11 +10,13 @@ interface Props {
   tall?: boolean;
   /** Closing it abandons something, and its button says so. */
   cancels?: boolean;
+  /** Called before `onClose`, only when that button closed it. */
+  onCancel?: () => void;
   children: ReactNode;
 }
 
 /** Open while it is mounted. Escape, Android's Back and a tap outside close it. */
-export function Sheet({ title, onClose, tall, cancels, children }: Props): ReactNode {
+export function Sheet({ title, onClose, tall, cancels, onCancel, children }: Props): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const pressedOutside = useRef(false);
   useLayoutEffect(() => {
@@ -23,6 +25,10 @@ export function Sheet({ title, onClose, tall, cancels, children }: Props): React
     // All of it, since it is still rising, and a tap beside it would close it again.
     guard(dialog.current);
   }, []);
+  function closeByButton(): void {
+    onCancel?.();
+    dialog.current?.close();
+  }
 
   return (
     <dialog
@@ -39,7 +45,7 @@ export function Sheet({ title, onClose, tall, cancels, children }: Props): React
       <div className={tall ? "sheet-panel sheet-tall" : "sheet-panel"} tabIndex={-1}>
         <header>
           <h2 className="clip">{title}</h2>
-          <button type="button" className="button quiet" onClick={() => dialog.current?.close()}>
+          <button type="button" className="button quiet" onClick={closeByButton}>
             {cancels ? "Cancel" : "Done"}
           </button>
         </header>

@@ -41,6 +41,8 @@ export function specHandlers(services: Services): Handlers<typeof SPEC_ROUTES> {
       const change = { ...fields, files: attachments?.map(decodeBase64) };
       return (await specsFor(request, cwd)).update(request.params.id, change, isAgent(request));
     },
+    "GET /api/specs/:id/files": async ({ params, query }) => (await specs.in(query.cwd)).files(params.id),
+    "DELETE /api/specs/:id": async ({ params, query }) => (await specs.in(query.cwd)).delete(params.id, query.hash),
     "POST /api/specs/:id/approve": async (request) => {
       return (await specs.in(request.body.cwd)).approve(request.params.id, request.body.hash);
     },

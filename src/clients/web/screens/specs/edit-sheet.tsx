@@ -1,155 +1,128 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
-import type { Criterion } from "../../../../protocol/check.ts";
 import { CodeTapError } from "../../../../protocol/errors.ts";
-import type { Spec, SpecFields } from "../../../../protocol/spec.ts";
+import type { Spec } from "../../../../protocol/spec.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
 import { Callout } from "../../ui/callout.tsx";
+import { ChoiceGroup } from "../../ui/choice.tsx";
 import { LITERAL_INPUT } from "../../ui/form.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
+import { useEditDraft } from "./edit-draft.ts";
+import type { EditDraft } from "./edit-draft.ts";
+import { EditFields } from "./edit-fields.tsx";
 import { FilePicker, FileRow } from "./file-picker.tsx";
-import type { Picked } from "./file-picker.tsx";
 
-/** What was typed, by the spec's content, so that a tap beside the sheet loses nothing. */
-const unsaved = new Map<string, Edit>();
+const VIEWS = [
+  { value: "fields", label: "Fields" },
+  { value: "file", label: "Whole file" },
+];
 
-interface Edit extends Required<SpecFields> {
-  text: string;
-  files: Picked[];
-  detach: string[];
-}
-
-/** A broken spec has no parts to go by, so it is edited as the file that it is. */
-export function EditSheet({ spec, onClose }: { spec: Spec; onClose: () => void }): ReactNode {
+/** Only Save and Cancel end an edit. A tap beside the sheet, Back and a reload keep it for the next time. */
+export function EditSheet({ spec: opened, onClose }: { spec: Spec; onClose: () => void }): ReactNode {
   const { api } = useConnection();
   const action = useAction();
-  const key = `${spec.path} ${spec.hash}`;
-  const [edit, setEdit] = useState<Edit>(unsaved.get(key) ?? { ...spec, files: [], detach: [] });
-  const [isStale, setStale] = useState(false);
-  const change = (part: Partial<Edit>): void => {
-    unsaved.set(key, { ...edit, ...part });
-    setEdit({ ...edit, ...part });
-  };
-  const isBroken = spec.problems.length > 0;
+  const [spec, setSpec] = useState(opened);
+  const draft = useEditDraft(spec);
+  const { edit, files, change } = draft;
+  const [chosen, setChosen] = useState("fields");
+  const hasFields = [edit.title, edit.description, edit.criteria].some((part) => part !== undefined);
+  // The app cannot turn fields into Markdown or back, so typing in one view closes the other. A broken spec has no fields.
+  const forced = hasFields ? "fields" : edit.text !== undefined || spec.problems.length > 0 ? "file" : undefined;
+  const view = forced ?? chosen;
 
   async function save(): Promise<void> {
-    const { title, description, criteria, text, files: attachments, detach } = edit;
-    const content = isBroken ? { text } : { title, description, criteria, attachments, detach };
-    await api.specs
-      .update(spec.id, { cwd: spec.root, hash: isStale ? undefined : spec.hash, ...content })
-      .catch((error: unknown) => {
-        if (error instanceof CodeTapError && error.code === "conflict") setStale(true);
-        throw error;
-      });
-    unsaved.delete(key);
+    const { id, root: cwd, hash } = spec;
+    const detach = edit.detach?.filter((name) => spec.attachments.some((file) => file.name === name));
+    const replaces = edit.text === undefined ? undefined : spec.text;
+    try {
+      await api.specs.update(id, { cwd, hash, replaces, ...edit, detach, attachments: files });
+    } catch (error) {
+      if (!(error instanceof CodeTapError && error.code === "conflict")) throw error;
+      const now = await api.specs.get(cwd, id);
+      if (now.hash === hash && now.text === spec.text) throw error;
+      return setSpec(now);
+    }
+    draft.drop();
     onClose();
   }
 
   return (
-    <Sheet title="Edit the spec" tall cancels onClose={onClose}>
+    <Sheet title="Edit the spec" tall cancels onCancel={draft.drop} onClose={onClose}>
       <div className="scroller spec-form">
-        {isBroken ? (
+        <ChoiceGroup
+          legend={forced && spec.problems.length === 0 ? "Edit as · save or cancel to switch" : "Edit as"}
+          compact
+          choices={VIEWS.map((one) => ({ ...one, disabled: forced !== undefined && one.value !== forced }))}
+          chosen={[view]}
+          onChoose={setChosen}
+        />
+        {draft.isRestored && <p className="spec-note">These are your unsaved changes. Cancel drops them.</p>}
+        {view === "file" ? (
           <textarea
             {...LITERAL_INPUT}
             className="field spec-source"
             aria-label="The file"
-            value={edit.text}
+            value={edit.text ?? spec.text}
             onChange={({ target }) => change({ text: target.value })}
           />
         ) : (
-          <Parts spec={spec} edit={edit} change={change} />
+          <EditFields spec={spec} edit={edit} change={change} />
         )}
+        <EditAttachments spec={spec} draft={draft} />
       </div>
+      {draft.isStale && (
+        <>
+          <Callout tone="warning">The spec has changed since you began. What you typed is kept.</Callout>
+          <details className="spec-present">
+            <summary>The file as it is now</summary>
+            <pre className="code verbatim" tabIndex={0}>
+              {spec.text}
+            </pre>
+          </details>
+        </>
+      )}
       <Callout>{action.error}</Callout>
-      <button type="button" className="button primary" disabled={action.running} onClick={() => action.run(save)}>
-        {isStale ? "Save over the other change" : "Save"}
+      <button
+        type="button"
+        className="button primary"
+        disabled={action.running || !files}
+        onClick={() => action.run(save)}
+      >
+        {draft.isStale ? "Save over the other change" : "Save"}
       </button>
     </Sheet>
   );
 }
 
-function Parts({ spec, edit, change }: { spec: Spec; edit: Edit; change: (part: Partial<Edit>) => void }): ReactNode {
-  const { criteria } = edit;
-  const kept = spec.attachments.filter(({ name }) => !edit.detach.includes(name));
+/** One that is to go stays in the list, so that Save deletes nothing that is out of sight. */
+function EditAttachments({ spec, draft }: { spec: Spec; draft: EditDraft }): ReactNode {
+  const { detach = [] } = draft.edit;
   return (
     <>
-      <label>
-        <span className="section-title">Title</span>
-        <input
-          className="field"
-          maxLength={200}
-          value={edit.title}
-          onChange={({ target }) => change({ title: target.value })}
-        />
-      </label>
-      <label>
-        <span className="section-title">What is wanted</span>
-        <textarea
-          className="field"
-          rows={3}
-          value={edit.description}
-          onChange={({ target }) => change({ description: target.value })}
-        />
-      </label>
-      {criteria.map((criterion, index) => (
-        <CriterionFields
-          key={index}
-          name={`Criterion ${index + 1}`}
-          criterion={criterion}
-          onChange={(changed) =>
-            change({ criteria: changed ? criteria.with(index, changed) : criteria.toSpliced(index, 1) })
-          }
-        />
-      ))}
-      <button type="button" className="button" onClick={() => change({ criteria: [...criteria, { text: "" }] })}>
-        Add a criterion
-      </button>
       <h3 className="section-title">Attachments</h3>
-      {kept.length > 0 && (
+      {spec.attachments.length > 0 && (
         <ul className="rows">
-          {kept.map(({ name }) => (
-            <FileRow key={name} name={name} onRemove={() => change({ detach: [...edit.detach, name] })} />
-          ))}
+          {spec.attachments.map(({ name }) =>
+            detach.includes(name) ? (
+              <li key={name} className="spec-file spec-file-going">
+                <span className="clip">Save deletes {name}</span>
+                <button
+                  type="button"
+                  className="button quiet"
+                  aria-label={`Keep ${name}`}
+                  onClick={() => draft.change({ detach: detach.filter((other) => other !== name) })}
+                >
+                  Keep
+                </button>
+              </li>
+            ) : (
+              <FileRow key={name} name={name} onRemove={() => draft.change({ detach: [...detach, name] })} />
+            ),
+          )}
         </ul>
       )}
-      <FilePicker files={edit.files} onChange={(files) => change({ files })} />
+      {draft.files && <FilePicker files={draft.files} onChange={draft.setFiles} />}
     </>
-  );
-}
-
-function CriterionFields(props: {
-  name: string;
-  criterion: Criterion;
-  onChange: (criterion?: Criterion) => void;
-}): ReactNode {
-  const { name, criterion, onChange } = props;
-  const command = criterion.command ?? "";
-  return (
-    <div className="spec-criterion" role="group" aria-label={name}>
-      <div>
-        <span className="section-title">{name}</span>
-        <button type="button" className="button quiet" onClick={() => onChange(undefined)}>
-          Remove
-        </button>
-      </div>
-      <textarea
-        className="field"
-        rows={2}
-        aria-label="What must hold"
-        placeholder="What must hold"
-        value={criterion.text}
-        onChange={({ target }) => onChange({ ...criterion, text: target.value })}
-      />
-      <textarea
-        {...LITERAL_INPUT}
-        className="field spec-command"
-        rows={command.length > 30 || command.includes("\n") ? 3 : 1}
-        aria-label="Command that proves it"
-        placeholder="Command, if there is one"
-        value={command}
-        onChange={({ target }) => onChange({ ...criterion, command: target.value })}
-      />
-    </div>
   );
 }

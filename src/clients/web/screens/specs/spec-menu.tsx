@@ -16,10 +16,12 @@ const STEPS: [SpecStatus, string][] = [
 export function SpecMenu({
   spec,
   reload,
+  onDelete,
   onClose,
 }: {
   spec: Spec;
   reload: () => void;
+  onDelete: () => void;
   onClose: () => void;
 }): ReactNode {
   const { api } = useConnection();
@@ -58,6 +60,9 @@ export function SpecMenu({
           {label}
         </button>
       ))}
+      <button type="button" className="button danger" onClick={onDelete}>
+        Delete…
+      </button>
     </Sheet>
   );
 }

@@ -11,10 +11,12 @@ import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
 import { Age } from "../../ui/time.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { Attachments } from "./attachments.tsx";
+import { DeleteSheet } from "./delete-sheet.tsx";
 import { Describing } from "./describing.tsx";
 import { folderName, specListPath } from "./places.ts";
 import { SpecActions } from "./spec-actions.tsx";
 import { SpecMenu } from "./spec-menu.tsx";
+import { SpecTasks } from "./spec-tasks.tsx";
 import { StatusTag } from "./status-tag.tsx";
 
 export function SpecScreen({ cwd, id }: { cwd: string; id: string }): ReactNode {
@@ -28,7 +30,8 @@ export function SpecScreen({ cwd, id }: { cwd: string; id: string }): ReactNode 
     refetchOnWindowFocus: true,
   });
   const reload = (): void => void refetch();
-  const [inMenu, setInMenu] = useState(false);
+  const [sheet, setSheet] = useState<"menu" | "delete">();
+  const close = (): void => setSheet(undefined);
 
   return (
     <>
@@ -38,7 +41,7 @@ export function SpecScreen({ cwd, id }: { cwd: string; id: string }): ReactNode 
         parent={specListPath(cwd)}
       >
         {spec && <StatusTag spec={spec} />}
-        {spec && <BarButton icon="more" label="More" onClick={() => setInMenu(true)} />}
+        {spec && <BarButton icon="more" label="More" onClick={() => setSheet("menu")} />}
       </TopBar>
       {spec ? (
         <>
@@ -47,7 +50,10 @@ export function SpecScreen({ cwd, id }: { cwd: string; id: string }): ReactNode 
             <Content spec={spec} reload={reload} />
           </div>
           <SpecActions spec={spec} reload={reload} />
-          {inMenu && <SpecMenu spec={spec} reload={reload} onClose={() => setInMenu(false)} />}
+          {sheet === "menu" && (
+            <SpecMenu spec={spec} reload={reload} onDelete={() => setSheet("delete")} onClose={close} />
+          )}
+          {sheet === "delete" && <DeleteSheet spec={spec} onClose={close} />}
         </>
       ) : error ? (
         <LoadFailed title="The spec did not load" error={error} retry={reload} />
@@ -104,6 +110,7 @@ function Content({ spec, reload }: { spec: Spec; reload: () => void }): ReactNod
           {spec.criteria.length > 0 ? <CriteriaList criteria={spec.criteria} /> : <p className="spec-note">None.</p>}
         </section>
       )}
+      <SpecTasks spec={spec} />
       {spec.details && <Markdown text={spec.details} />}
     </>
   );
