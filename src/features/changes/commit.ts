@@ -1,6 +1,7 @@
 import fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { isTaskWorkTree, locate, mainWorkTreeOf } from "../../platform/git.ts";
 import type { Finished } from "../../platform/programs.ts";
 import type { ChangedFile, CommitBody, Committed } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -41,9 +42,9 @@ async function commitInPlace(
 ): Promise<void> {
   const before = await startingPoint(repository, undefined);
   const onUntracked = async (...command: string[]): Promise<Finished | undefined> =>
-    untracked.length > 0 ? repository.change([...command, ...LISTED], pathList(untracked)) : undefined;
+    untracked.length > 0 ? change(repository, [...command, ...LISTED], pathList(untracked)) : undefined;
   const added = await onUntracked("add", "--intent-to-add");
-  const result = added && added.code !== 0 ? added : await repository.change(args, pathList(paths));
+  const result = added && added.code !== 0 ? added : await change(repository, args, pathList(paths));
   if (result.code === 0) return;
   const moved = (await startingPoint(repository, undefined)) !== before;
   // Only the hook that follows the commit took too long.
@@ -57,7 +58,7 @@ async function commitInPlace(
 async function commitAside(repository: Repository, args: string[], kept: string[], removed: string[]): Promise<void> {
   const folder = await fs.mkdtemp(join(tmpdir(), "codetap-commit-"));
   const index = join(folder, "index");
-  const aside = (command: string[], input?: string): Promise<Finished> => repository.change(command, input, index);
+  const aside = (command: string[], input?: string): Promise<Finished> => change(repository, command, input, index);
   const prepare = async (command: string[], input?: string): Promise<void> => {
     const result = await aside(command, input);
     if (result.code !== 0) throw gitFailed("Nothing was committed", result);
@@ -78,8 +79,17 @@ async function commitAside(repository: Repository, args: string[], kept: string[
   } finally {
     await fs.rm(folder, { recursive: true, force: true });
   }
-  await repository.change(remove, removed.join("\0"));
-  if (kept.length > 0) await repository.change(["reset", "--quiet", ...LISTED], pathList(kept));
+  await change(repository, remove, removed.join("\0"));
+  if (kept.length > 0) await change(repository, ["reset", "--quiet", ...LISTED], pathList(kept));
+}
+
+/** In a task's worktree the hooks and the config are the worker's to write, so the main checkout's run instead. */
+async function change(repository: Repository, args: string[], input?: string, index?: string): Promise<Finished> {
+  if (!isTaskWorkTree(repository.root)) return repository.changeAsAtDesk(args, input, index);
+  const main = mainWorkTreeOf(locate(repository.root).project.path);
+  const found = main !== repository.root && (await repository.change(["-C", main, "rev-parse", "--git-path", "hooks"]));
+  const hooks = found && found.code === 0 ? resolve(main, found.stdout.slice(0, -1)) : "/dev/null";
+  return repository.change(["-c", `core.hooksPath=${hooks}`, "-c", "core.fsmonitor=", ...args], input, index);
 }
 
 async function isAnyOnDisk({ root }: Repository, paths: string[]): Promise<boolean> {

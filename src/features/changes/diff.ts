@@ -1,6 +1,6 @@
 import type { DiffQuery, FileDiff } from "../../protocol/changes.ts";
 import { checkInside, MOST_TEXT, readUntracked } from "./files.ts";
-import { gitFailed, literalPath } from "./repository.ts";
+import { gitFailed, literalPath, records } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 import { DIFF_INDEX, startingPoint } from "./status.ts";
 
@@ -12,13 +12,26 @@ export async function readDiff(repository: Repository, { path, from, base }: Dif
   const paths = from === undefined ? [path] : [from, path];
   for (const one of paths) checkInside(repository.root, one);
   const start = await startingPoint(repository, base);
-  const args = [...DIFF_INDEX, "--patch", start, "--", ...paths.map(literalPath)];
+  const [, , filter = "", , , driver = ""] = records(
+    (await repository.tryLook(["check-attr", "-z", "filter", "diff", "--", `./${path}`])).stdout,
+  );
+  // What git-crypt stores is encrypted, so both sides are compared as they would be checked out.
+  const decrypt = driver.startsWith("git-crypt") ? ["--textconv"] : [];
+  const args = [...DIFF_INDEX, ...decrypt, "--patch", start, "--", ...paths.map(literalPath)];
   const result = await repository.tryLook(args, { maxOutput: MOST_TEXT });
+  if (decrypt.length > 0 && result.stdout.includes("\0")) return { hunks: "", note: BINARY };
   if (result.cut) return { hunks: readPatch(wholeLines(result.stdout)).hunks, note: CUT };
   if (result.code !== 0) throw gitFailed("git cannot compare this file", result);
-  if (result.stdout) return readPatch(result.stdout);
+  if (result.stdout) {
+    const diff = readPatch(result.stdout);
+    return (await repository.skipsFilter(filter)) ? { ...diff, note: unfiltered(filter) } : diff;
+  }
   const untracked = await repository.look(["ls-files", "--others", "--exclude-standard", "--", literalPath(path)]);
   return untracked ? newFile(repository.root, path) : { hunks: "", note: "This file has no changes." };
+}
+
+function unfiltered(filter: string): string {
+  return `This is compared without git's filter "${filter}", which an agent could have set. If it is yours, set it with \`git config --global\` too.`;
 }
 
 /** A file that became a link, or the other way round, has two headers. */

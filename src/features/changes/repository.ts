@@ -1,14 +1,23 @@
+import { existsSync, lstatSync } from "node:fs";
+import { join } from "node:path";
+import { locate, mainWorkTreeOf } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { findExecutable, installCommand, runProgram } from "../../platform/programs.ts";
 import type { Finished, RunOptions } from "../../platform/programs.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { plainText } from "../../protocol/text.ts";
+import { isOfRepository, LIST_CONFIG, parseConfig } from "./git-config.ts";
+import type { Setting } from "./git-config.ts";
+import { guardChange, guardLook, withoutFilters } from "./guard.ts";
+import type { Guard } from "./guard.ts";
 
 /** With these, git would work on another repository than the folder's, or read our paths as patterns. */
 const MISLEADING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|CONFIG|DIFF_OPTS|\w+_PATHSPECS)$/;
 /** A look takes no lock that the agent's own git could trip over, and fetches nothing for a partial clone. */
 const LOOK_ENV = { GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", LC_ALL: "C" };
-const LOOK_CONFIG = ["core.fsmonitor=", "core.hooksPath=/dev/null", "core.bigFileThreshold=8m"];
+const LOOK_OPTIONS = ["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null", "-c", "core.bigFileThreshold=8m"];
+/** How git dies when a long-running filter, such as that of Git LFS, is not installed or has crashed. */
+const FILTER_DIED = /filter|hung up|packet/;
 const MOST_OUTPUT = 32 * 2 ** 20;
 /** Hooks may run a project's tests. */
 const CHANGE_MS = 10 * 60_000;
@@ -20,7 +29,7 @@ export class Repository {
   onChange: RunOptions["onStart"];
   readonly #git: string;
   readonly #env: Env;
-  #lookConfig: Promise<string[]> | undefined;
+  #lookSettings: Promise<Setting[]> | undefined;
 
   private constructor(root: string, git: string, env: Env) {
     this.root = root;
@@ -39,10 +48,15 @@ export class Repository {
     throw gitFailed("git cannot read this repository", top);
   }
 
-  /** Runs a command that only reads. No program that the repository's config names is started. */
+  /** Runs a command that only reads. No program that an agent could have named is started. */
   async tryLook(args: string[], options: RunOptions = {}): Promise<Finished> {
-    const config = await (this.#lookConfig ??= this.#readLookConfig());
-    return this.#run([...config.flatMap((setting) => ["-c", setting]), ...args], LOOK_ENV, options);
+    const settings = await this.#settingsForLook();
+    const guard = guardLook(settings, this.root, this.#env);
+    const run = (more: string[]): Promise<Finished> =>
+      this.#run([...LOOK_OPTIONS, ...guard.options, ...more, ...args], { ...LOOK_ENV, ...guard.env }, options);
+    const result = await run([]);
+    // A broken filter costs only the comparison of its own files.
+    return result.code === 128 && FILTER_DIED.test(result.stderr) ? run(withoutFilters(settings)) : result;
   }
 
   /** The same, for a command that must succeed. */
@@ -53,21 +67,63 @@ export class Repository {
     return result.stdout;
   }
 
-  /** Runs a command as it would run at the desk: with the repository's hooks, filters and signing. */
-  change(args: string[], input?: string, index?: string): Promise<Finished> {
-    const env = { GIT_TERMINAL_PROMPT: "0", ...(index && { GIT_INDEX_FILE: index }) };
+  /** Whether a look compares files without this filter, though git would run it. */
+  async skipsFilter(name: string): Promise<boolean> {
+    const { refused } = guardLook(await this.#settingsForLook(), this.root, this.#env);
+    return refused.includes(`filter.${name}.clean`) || refused.includes(`filter.${name}.process`);
+  }
+
+  /** Runs a command with the user's filters and signing, and none that a worker has named. The caller chooses the hooks. */
+  async change(args: string[], input?: string, index?: string): Promise<Finished> {
+    const guard = await this.#guardChange();
+    const result = await this.#change([...guard.options, ...args], guard.env, input, index);
+    if (result.code === 0 || guard.refused.length === 0) return result;
+    const why = `CodeTap did not run ${guard.refused.join(", ")}, which a worker could have set in ${this.root}. If it is yours, set it with \`git config\` in the main checkout.`;
+    return { ...result, stderr: `${result.stderr}${why}\n` };
+  }
+
+  /** Runs a command that the user asked for in their own work tree, with all that its config names. */
+  changeAsAtDesk(args: string[], input?: string, index?: string): Promise<Finished> {
+    return this.#change(args, {}, input, index);
+  }
+
+  #change(args: string[], guardEnv: Env, input?: string, index?: string): Promise<Finished> {
+    const env = { ...guardEnv, GIT_TERMINAL_PROMPT: "0", ...(index && { GIT_INDEX_FILE: index }) };
     return this.#run(args, env, { input, timeoutMs: CHANGE_MS, onStart: this.onChange });
   }
 
-  /** git runs a file's filter to compare it, and has no switch for all filters. The user's own go too: they read the repository's config. */
-  async #readLookConfig(): Promise<string[]> {
-    const listed = await this.#run(["config", "--null", "--name-only", "--list"], LOOK_ENV);
+  /** The config is read anew each time, since an earlier change may have added to it. */
+  async #guardChange(): Promise<Guard> {
+    const { root } = this;
+    const main = mainWorkTreeOf(locate(root).project.path);
+    const [settings, nested] = await Promise.all([this.#readSettings(), root === main ? [] : this.#nestedSettings()]);
+    return guardChange(settings, nested, { root, main }, this.#env);
+  }
+
+  /** `git add` runs `git status` in each submodule, under that one's own config. */
+  async #nestedSettings(): Promise<Setting[]> {
+    const listed = await this.#run([...LOOK_OPTIONS, "ls-files", "--stage", "-z"], LOOK_ENV, { maxOutput: Infinity });
+    if (listed.code !== 0) throw gitFailed("git cannot read this repository", listed);
+    const settings: Setting[] = [];
+    for (const entry of records(listed.stdout).filter((record) => record.startsWith("160000 "))) {
+      const folder = join(this.root, entry.slice(entry.indexOf("\t") + 1));
+      if (folder.includes("\ufffd"))
+        throw new CodeTapError("unsupported", `The name of the submodule ${folder} is not UTF-8. Rename it.`);
+      if (!existsSync(join(folder, ".git")) || lstatSync(folder).isSymbolicLink()) continue;
+      const inner = new Repository(folder, this.#git, { ...this.#env, GIT_DIR: ".git" });
+      settings.push(...(await inner.#readSettings()).filter(isOfRepository), ...(await inner.#nestedSettings()));
+    }
+    return settings;
+  }
+
+  #settingsForLook(): Promise<Setting[]> {
+    return (this.#lookSettings ??= this.#readSettings());
+  }
+
+  async #readSettings(): Promise<Setting[]> {
+    const listed = await this.#run(LIST_CONFIG, LOOK_ENV);
     if (listed.code !== 0) throw gitFailed("git cannot read its config", listed);
-    const filters = new Set(records(listed.stdout).flatMap((key) => /^(filter\..*)\.\w+$/s.exec(key)?.[1] ?? []));
-    const odd = [...filters].find((filter) => /[=\ufffd]/.test(filter));
-    if (odd) throw new CodeTapError("unsupported", `git's "${odd}" cannot be turned off for a look. Rename it.`);
-    const off = ["clean=", "smudge=", "process=", "required=false"];
-    return [...LOOK_CONFIG, ...[...filters].flatMap((filter) => off.map((setting) => `${filter}.${setting}`))];
+    return parseConfig(listed.stdout, this.root);
   }
 
   #run(args: string[], env: Env, options: RunOptions = {}): Promise<Finished> {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { realFolder } from "../../platform/folders.ts";
-import { locate } from "../../platform/git.ts";
+import { isInRepository } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import type {
   ChangedFile,
@@ -35,7 +35,7 @@ export class WorkFolder {
   /** Nothing of `codetapHome` is shown or committed. */
   static async open(cwd: string, env: Env, codetapHome: string): Promise<WorkFolder> {
     const folder = realFolder(cwd);
-    const repository = locate(folder).branch === null ? undefined : await Repository.find(folder, env);
+    const repository = isInRepository(folder) ? await Repository.find(folder, env) : undefined;
     return new WorkFolder(
       folder,
       repository,
