@@ -13,6 +13,7 @@ import { Creation } from "./sessions/creation.ts";
 import { restoreRows } from "./sessions/launch-files.ts";
 import { Lifecycle } from "./sessions/lifecycle.ts";
 import { Records } from "./sessions/records.ts";
+import { regroupProjects } from "./sessions/regroup.ts";
 import { Sessions } from "./sessions/sessions.ts";
 import { openStore } from "./store/store.ts";
 import { Toolbox } from "./tools/toolbox.ts";
@@ -50,6 +51,7 @@ export function createCore(surroundings: Surroundings): Core {
   const parts = createParts(surroundings);
   const { store, clock } = parts;
   restoreRows(parts);
+  regroupProjects(store.sessions);
   const lifecycle = new Lifecycle(parts);
   const creation = new Creation(parts, lifecycle);
   const sessions = new Sessions(parts, lifecycle, creation);

@@ -34,6 +34,7 @@ export const Check = z.object({
 export type Check = z.infer<typeof Check>;
 
 export const RecentProject = Project.extend({
+  checkout: z.string().optional().describe("Where to start a session, if the project is a bare repository"),
   adapter: z.string().describe("Last used here"),
   lastModified: z.number(),
   sessions: z.number(),

@@ -1,5 +1,5 @@
 // Which agent a launch gets, and in which environment. Sessions, runs and tasks all ask here.
-import { locate } from "../../platform/git.ts";
+import { isInRepository, locate } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Environment } from "../environment/environment.ts";
@@ -66,8 +66,8 @@ export async function findAgentAgain(
 
 /** A session can be named from any shell, also one that is in another project and has that project's secrets. */
 function fromCaller(parts: Parts, { cwd, project }: SessionRecord, caller: Env): Promise<Environment> {
-  const place = locate(caller.PWD ?? "");
-  const isElsewhere = place.branch !== null && place.project.path !== project && place.project.path !== caller.HOME;
+  const { PWD = "", HOME } = caller;
+  const isElsewhere = isInRepository(PWD) && ![project, HOME].includes(locate(PWD).project.path);
   return isElsewhere ? parts.environments.fromElsewhere(cwd, caller) : parts.environments.forLaunch(cwd, caller);
 }
 

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import type { PageOptions } from "../../agents/conversation/page.ts";
 import { isFolder } from "../../platform/files.ts";
 import { mayBeFolder } from "../../platform/folders.ts";
-import { locate } from "../../platform/git.ts";
+import { locate, mainWorkTreeOf } from "../../platform/git.ts";
 import { expandTilde } from "../../platform/home.ts";
 import { awaitsConsent } from "../../platform/privacy.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -14,6 +14,7 @@ import type { Parts } from "../parts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { savedSession } from "./records.ts";
+import { regroupProjects } from "./regroup.ts";
 
 const RECENT_PROJECTS = 20;
 
@@ -89,9 +90,16 @@ export class Catalog {
 
   /** Without `all`, the newest that a session can be started in. */
   projects(all = false): RecentProject[] {
-    const projects = this.#parts.records.table.projects();
+    const { table } = this.#parts.records;
+    // The daemon's start has left out the folders that macOS guards.
+    regroupProjects(table);
+    const projects = table.projects();
     const recent = all ? projects : projects.filter(({ path }) => mayBeFolder(path)).slice(0, RECENT_PROJECTS);
-    return recent.map((project) => Object.assign(project, { name: locate(project.path).project.name }));
+    return recent.map((project) => {
+      const checkout = mainWorkTreeOf(project.path);
+      const { name } = locate(project.path).project;
+      return Object.assign(project, { name }, checkout !== project.path && { checkout });
+    });
   }
 
   snapshot(): Pick<Snapshot, "sessions" | "requests" | "messages"> {

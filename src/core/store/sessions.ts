@@ -188,6 +188,14 @@ export class SessionTable {
     );
   }
 
+  projectPaths(): string[] {
+    return this.#db.all<{ path: string }>("SELECT DISTINCT project AS path FROM sessions").map(({ path }) => path);
+  }
+
+  moveProject(from: string, to: string): void {
+    this.#db.run("UPDATE sessions SET project = ? WHERE project = ?", to, from);
+  }
+
   label(id: string, { name, pinned, archived }: StoredLabels): void {
     const sql = "UPDATE sessions SET name = ?, pinned = ?, archived = ?, only_found = 0 WHERE id = ?";
     this.#db.run(sql, name, Number(pinned), Number(archived), id);

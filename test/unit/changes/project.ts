@@ -25,6 +25,14 @@ export class Project {
     return project;
   }
 
+  /** A bare clone, with the worktrees `../p/main` and `../p/feat`. */
+  static bare(path: string): Project {
+    const project = Project.committed({ "src/a": "1\n" });
+    project.git("clone", "--bare", ".", path);
+    for (const name of ["feat", "main"]) project.git("-C", path, "worktree", "add", project.at(`../p/${name}`));
+    return project;
+  }
+
   write(files: Record<string, string | Buffer>, mode?: number): void {
     for (const [path, content] of Object.entries(files)) {
       mkdirSync(dirname(this.at(path)), { recursive: true });

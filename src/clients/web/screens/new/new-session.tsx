@@ -51,7 +51,7 @@ function Launcher({ projects, adapters }: LaunchChoices): ReactNode {
   function start(): void {
     if (!folder || !adapter) return;
     const body: StartBody = {
-      cwd: folder,
+      cwd: projects.find(({ path }) => path === folder)?.checkout ?? folder,
       adapter: adapter.id,
       permissionMode: mode,
       prompt: prompt.trim() ? prompt : undefined,

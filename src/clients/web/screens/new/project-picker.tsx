@@ -18,7 +18,7 @@ export function ProjectPicker({ projects, folder, onChoose }: Props): ReactNode 
   const [showAll, setShowAll] = useState(false);
 
   const recent = showAll ? projects : projects.slice(0, SHOWN_AT_FIRST);
-  const choices = recent.map(({ path, name }) => ({ value: path, label: name, detail: path }));
+  const choices = recent.map(({ path, name, checkout }) => ({ value: path, label: name, detail: checkout ?? path }));
   if (folder && !recent.some(({ path }) => path === folder)) {
     choices.unshift({ value: folder, label: folder.split("/").at(-1) || folder, detail: folder });
   }
