@@ -12,6 +12,7 @@ export const ChangedFile = z.object({
   status: z.enum(["added", "modified", "deleted", "renamed", "untracked", "conflicted"]),
   added: z.number().optional().describe("Lines; not counted in a binary or very large file"),
   removed: z.number().optional(),
+  version: z.string().optional().describe("It changes when the file's diff does. Not given with `base`"),
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
@@ -64,6 +65,10 @@ export type RootedEntry = z.infer<typeof RootedEntry>;
 export const CommitBody = z.object({
   message: z.string().max(20_000).regex(/\S/, "must not be empty"),
   paths: z.array(ProjectPath).min(1).optional().describe("Left out, every change"),
+  seen: z
+    .array(z.object({ path: ProjectPath, version: z.string().max(100) }))
+    .optional()
+    .describe("From the list of changes. The commit is refused if one of its files is missing here, or has changed"),
 });
 export type CommitBody = z.infer<typeof CommitBody>;
 

@@ -9,13 +9,14 @@ import { plainText } from "../../protocol/text.ts";
 import { gitFailed, literalPath } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 import { changedFiles, startingPoint } from "./status.ts";
+import { refuseIfUnseen } from "./versions.ts";
 
 const LISTED = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
 /** Commits files as they were shown. What is staged of other files stays, and a refusal changes nothing. */
 export async function commit(
   repository: Repository,
-  { message, paths }: CommitBody,
+  { message, paths, seen }: CommitBody,
   isShown: (file: ChangedFile) => boolean,
 ): Promise<Committed> {
   const all = await changedFiles(repository);
@@ -23,6 +24,7 @@ export async function commit(
   const isWhole = await isMerging(repository);
   const left = isWhole && all.find((file) => file.status !== "untracked" && !chosen.includes(file));
   if (left) throw conflict(`A merge can only be committed whole, and "${left.path}" is left out.`);
+  if (seen) await refuseIfUnseen(repository, chosen, seen);
 
   const args = ["commit", "--quiet", `--message=${plainText(message)}`];
   const kept = chosen.filter(({ status }) => status !== "deleted").map(({ path }) => path);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { realFolder } from "../../platform/folders.ts";
-import { isInRepository } from "../../platform/git.ts";
+import { isInRepository, locate, mainWorkTreeOf } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import type {
   ChangedFile,
@@ -19,6 +19,7 @@ import { PrivateFolder } from "./private-folder.ts";
 import { Repository } from "./repository.ts";
 import { listFiles, matchFiles } from "./search.ts";
 import { readChanges } from "./status.ts";
+import { withVersions } from "./versions.ts";
 
 /** The files and changes of a folder that an agent works in. Open one for each use: it remembers git's config. */
 export class WorkFolder {
@@ -46,7 +47,14 @@ export class WorkFolder {
   /** With `base`, all that was done since the work left that branch, committed or not. */
   async changes(base?: string): Promise<Changes> {
     if (this.#repository) return readChanges(this.#repository, base, (file) => this.#shows(file));
+    this.#refuseIfBare();
     return { root: this.#folder, isRepository: false, branch: null, files: [], total: 0 };
+  }
+
+  /** The changes since the last commit, each with the version that `commit` can hold it to. */
+  async changesToCommit(): Promise<Changes> {
+    const changes = await this.changes();
+    return this.#repository ? { ...changes, files: await withVersions(this.#repository, changes.files) } : changes;
   }
 
   async diff(query: DiffQuery): Promise<FileDiff> {
@@ -79,6 +87,19 @@ export class WorkFolder {
 
   #git(): Repository {
     if (this.#repository) return this.#repository;
+    this.#refuseIfBare();
     throw new CodeTapError("unsupported", `${this.#folder} is not in a git repository. Run \`git init\` there.`);
+  }
+
+  /** For a folder in which git has found no work tree. */
+  #refuseIfBare(): void {
+    const { project, branch } = locate(this.#folder);
+    if (branch !== null || !isInRepository(this.#folder)) return;
+    const checkout = mainWorkTreeOf(project.path);
+    const where = checkout === project.path ? "a worktree, which `git worktree add` makes" : checkout;
+    throw new CodeTapError(
+      "unsupported",
+      `${project.path} is a bare repository, so it has no changes of its own. Start a session in ${where}.`,
+    );
   }
 }

@@ -56,6 +56,35 @@ test("a change is read, quoted into the draft, and committed without the file th
   expect(await git("status", "--short")).toBe("?? <b>notes.txt\n");
 });
 
+test("Commit keeps its message and ticks, and refuses a file that has changed since, with the new diff", async () => {
+  write("price.ts", "seen line\n");
+  write("other.ts", "left out\n");
+  const phone = await phones.inChat(chat);
+  const { page } = phone;
+  const sheet = page.getByRole("dialog");
+  const message = sheet.getByRole("textbox", { name: "Commit message" });
+  await phone.button("Changes").tap();
+  await phone.button("Commit…").tap();
+  await phone.button("Untick all").tap();
+  await sheet.getByRole("checkbox", { name: "price.ts" }).check();
+  await message.fill("Add the price");
+  await phone.button("Cancel").tap();
+  await sheet.waitFor({ state: "detached" });
+  await phone.button("Commit…").tap();
+  expect(await message.inputValue()).toBe("Add the price");
+  expect(await sheet.getByRole("checkbox", { checked: true }).count()).toBe(1);
+
+  const head = await git("rev-parse", "HEAD").catch(() => "");
+  write("price.ts", "seen line\nunseen line\n");
+  await phone.button("Commit 1 file").tap();
+  await sheet.getByText('"price.ts" changed after you looked').waitFor();
+  await sheet.getByRole("article", { name: "price.ts" }).getByText("unseen line").waitFor();
+  expect(await git("rev-parse", "HEAD").catch(() => "")).toBe(head);
+  await phone.button("Commit 1 file").tap();
+  await sheet.waitFor({ state: "detached" });
+  expect(await git("show", "--format=%s", "--name-only")).toBe("Add the price\n\nprice.ts\n");
+});
+
 test("inside-only: any file of the project can be viewed, and none beyond it", async () => {
   write("docs/a b#.md", "inside words\n");
   write("../beyond.txt", "outside words\n");

@@ -3,10 +3,15 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import type { WorkFolder } from "../../../src/features/changes/work-folder.ts";
 import { Project } from "./project.ts";
 
 const ODD = ["-rf", ":(top)x", "*.txt", `it's "a" $(b);#{c}`, "line\nbreak\ttab", "設計 é.md", "back\\slash", "..dots"];
 const BINARY = Buffer.from([1, 0, 2]);
+
+async function versionsIn(folder: WorkFolder): Promise<{ path: string; version: string }[]> {
+  return (await folder.changesToCommit()).files.map(({ path, version = "" }) => ({ path, version }));
+}
 
 describe("status and diff", () => {
   test("list each kind of change, staged or not, and no file that was only touched", async () => {
@@ -182,6 +187,40 @@ describe("commit", () => {
     expect(await outcome).toContain(said);
     expect(existsSync(project.at(".git/index.lock"))).toBe(false);
     expect(project.git("status", "--short")).toBe(status);
+  });
+
+  test.each<[string, (project: Project) => unknown]>([
+    ["a", (project) => project.write({ a: "3\n" })],
+    ["a", (project) => chmodSync(project.at("a"), 0o755)],
+    ["a", (project) => rmSync(project.at("a"))],
+    ["a", (project) => project.git("reset", "--soft", "HEAD~")],
+    ["new", (project) => project.write({ new: "m\n" })],
+    ["big", (project) => project.write({ big: Buffer.alloc(2 ** 21, 1) })],
+    ["later", (project) => project.write({ later: "l\n" })],
+  ])("is refused if %s has changed since it was seen (%#)", async (path, edit) => {
+    const project = Project.committed({ a: "0\n" });
+    project.write({ a: "1\n" });
+    project.commitAll();
+    project.write({ a: "2\n", new: "n\n", big: Buffer.alloc(2 ** 21) });
+    const folder = await project.open();
+    const seen = await versionsIn(folder);
+    edit(project);
+    const before = project.git("status", "--short");
+    await expect(folder.commit({ message: "Try", seen })).rejects.toThrow(`: "${path}" changed after you looked`);
+    expect(project.git("status", "--short")).toBe(before);
+    await folder.commit({ message: "Try", seen: await versionsIn(folder) });
+    expect(project.git("status", "--short")).toBe("");
+  });
+
+  test("is not refused for a file that was only touched or staged, or is not chosen", async () => {
+    const project = Project.committed({ a: "1\n", b: "1\n" });
+    project.write({ a: "2\n", b: "2\n", new: "n\n" });
+    const folder = await project.open();
+    const seen = await versionsIn(folder);
+    project.write({ a: "2\n", b: "3\n" });
+    project.git("add", "new");
+    project.git("commit", "--only", "-m", "Other", "b");
+    expect(await folder.commit({ message: "Try", paths: ["a", "new"], seen })).toMatchObject({ files: 2 });
   });
 
   test("that a hook refuses shows the hook's words and changes nothing", async () => {

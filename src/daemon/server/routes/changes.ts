@@ -8,7 +8,10 @@ export function changeHandlers({ core }: Services): Handlers<typeof CHANGE_ROUTE
     WorkFolder.open(core.records.get(id).cwd, await core.environments.recent(), core.home.root);
 
   return {
-    "GET /api/sessions/:id/changes": async ({ params: { id }, query }) => (await folderOf(id)).changes(query.base),
+    "GET /api/sessions/:id/changes": async ({ params: { id }, query: { base } }) => {
+      const folder = await folderOf(id);
+      return base === undefined ? folder.changesToCommit() : folder.changes(base);
+    },
     "GET /api/sessions/:id/diff": async ({ params: { id }, query }) => (await folderOf(id)).diff(query),
     "POST /api/sessions/:id/commit": async ({ params: { id }, body }) => {
       // The hooks are the project's own programs, and need its variables.

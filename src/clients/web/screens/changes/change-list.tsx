@@ -19,6 +19,8 @@ interface Props {
   /** What `files` was compared with, if not the last commit. */
   base?: string;
   files: readonly ChangedFile[];
+  /** Every file starts open, however many and long they are. */
+  unfolded?: boolean;
   picked: Picked | undefined;
   onPick: (picked: Picked | undefined) => void;
 }
@@ -36,13 +38,13 @@ export const STATUS_WORDS: Record<ChangedFile["status"], string> = {
 };
 
 /** Each file folds open to its diff. */
-export function ChangeList({ files, ...rest }: Props): ReactNode {
+export function ChangeList({ files, unfolded, ...rest }: Props): ReactNode {
   const [toggled, setToggled] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [areFew] = useState(files.length <= OPEN_AT_FIRST.files);
   return files.map((file) => {
     const { path, status, added = 0, removed = 0 } = file;
     const isShort = added + removed > 0 && added + removed <= OPEN_AT_FIRST.lines;
-    const open = toggled.get(path) ?? (areFew && isShort && status !== "deleted");
+    const open = toggled.get(path) ?? (unfolded || (areFew && isShort && status !== "deleted"));
     const { folder, name } = splitPath(revealControls(path));
     return (
       <article key={path} className="change" aria-label={path}>

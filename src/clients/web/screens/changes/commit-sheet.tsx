@@ -1,4 +1,3 @@
-import { useState } from "react";
 import type { ReactNode } from "react";
 import type { Changes } from "../../../../protocol/changes.ts";
 import { CodeTapError } from "../../../../protocol/errors.ts";
@@ -14,7 +13,9 @@ import { Form, keepFocus } from "../../ui/form.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
 import { showToast } from "../../ui/toast.tsx";
-import { STATUS_WORDS } from "./change-list.tsx";
+import { ChangeList, STATUS_WORDS } from "./change-list.tsx";
+import { useSeen } from "./use-seen.ts";
+import { useTicks } from "./use-ticks.ts";
 
 interface Props {
   session: Session;
@@ -27,17 +28,21 @@ const NO_ANSWER = "No answer came, but git's hooks may still be running. Close t
 export function CommitSheet({ session: { sessionId, state }, changes, onClose }: Props): ReactNode {
   const { api } = useConnection();
   const [message, setMessage] = useDraft(`commit.${sessionId}`);
-  // A file that changes after the sheet has opened was not reviewed, so it is not ticked.
-  const [ticked, setTicked] = useState(() => changes.files.map(({ path }) => path));
+  const ticks = useTicks(sessionId, changes.files);
+  const seen = useSeen(sessionId, changes.files);
   const action = useAction();
-  const paths = ticked.filter((path) => changes.files.some((file) => file.path === path));
+  const { paths } = ticks;
   const ready = message.trim() !== "" && paths.length > 0 && !action.running;
 
   async function commit(): Promise<void> {
-    const done = await api.changes.commit(sessionId, { message, paths }).catch((error: unknown) => {
-      throw error instanceof CodeTapError && error.code === "offline" ? new Error(NO_ANSWER) : error;
+    const body = { message, paths, seen: seen.versionsOf(paths) };
+    const done = await api.changes.commit(sessionId, body).catch(async (error: unknown) => {
+      const code = error instanceof CodeTapError ? error.code : undefined;
+      if (code === "conflict") await seen.lookAgain(paths).catch(() => undefined);
+      throw code === "offline" ? new Error(NO_ANSWER) : error;
     });
     setMessage("");
+    ticks.forget();
     showToast(`Committed ${countOf(done.files, "file")} as ${done.commit}`);
     onClose();
   }
@@ -52,6 +57,11 @@ export function CommitSheet({ session: { sessionId, state }, changes, onClose }:
         </button>
       </Form>
       <Callout>{action.error}</Callout>
+      {seen.changed.length > 0 && (
+        <div className="commit-changed">
+          <ChangeList unfolded sessionId={sessionId} files={seen.changed} picked={undefined} onPick={() => undefined} />
+        </div>
+      )}
       <ChoiceGroup
         multiple
         legend="Files"
@@ -63,12 +73,17 @@ export function CommitSheet({ session: { sessionId, state }, changes, onClose }:
         }))}
         chosen={paths}
         onChoose={(path) =>
-          setTicked(paths.includes(path) ? paths.filter((other) => other !== path) : [...paths, path])
+          ticks.set(paths.includes(path) ? paths.filter((other) => other !== path) : [...paths, path])
         }
       />
-      {paths.length > 1 && (
-        <button type="button" className="button quiet" disabled={action.running} onClick={() => setTicked([])}>
-          Untick all
+      {changes.files.length > 1 && (
+        <button
+          type="button"
+          className="button quiet"
+          disabled={action.running}
+          onClick={() => ticks.set(paths.length > 0 ? [] : changes.files.map(({ path }) => path))}
+        >
+          {paths.length > 0 ? "Untick all" : "Tick all"}
         </button>
       )}
     </Sheet>
