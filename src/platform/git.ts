@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Project } from "../protocol/session.ts";
 import { listFolder } from "./files.ts";
+import { isInside } from "./folders.ts";
 import { bareFoldersOf, gitFoldersOf, headOf, isBare, readLine } from "./git-layout.ts";
 import type { GitFolders } from "./git-layout.ts";
 import { findHome } from "./home.ts";
@@ -57,6 +58,12 @@ export function mainWorkTreeOf(projectPath: string): string {
   if (!folders || trees.length === 0 || !isBare(folders.common)) return projectPath;
   const head = headOf(folders);
   return trees.find((tree) => locate(tree).branch === head) ?? trees.toSorted()[0] ?? projectPath;
+}
+
+/** The user's checkout of a work tree's repository. There is none if a task's worker has put its own repository there. */
+export function checkoutOf(top: string): string | undefined {
+  const main = mainWorkTreeOf(locate(top).project.path);
+  return isTaskWorkTree(top) && isInside(top, main) ? undefined : main;
 }
 
 /** Whether CodeTap made it, under this CODETAP_HOME or another. */

@@ -1,7 +1,7 @@
 import fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { isTaskWorkTree, locate, mainWorkTreeOf } from "../../platform/git.ts";
+import { checkoutOf, isTaskWorkTree } from "../../platform/git.ts";
 import type { Finished } from "../../platform/programs.ts";
 import type { ChangedFile, CommitBody, Committed } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -88,10 +88,10 @@ async function commitAside(repository: Repository, args: string[], kept: string[
 /** In a task's worktree the hooks and the config are the worker's to write, so the main checkout's run instead. */
 async function change(repository: Repository, args: string[], input?: string, index?: string): Promise<Finished> {
   if (!isTaskWorkTree(repository.root)) return repository.changeAsAtDesk(args, input, index);
-  const main = mainWorkTreeOf(locate(repository.root).project.path);
-  const found = main !== repository.root && (await repository.change(["-C", main, "rev-parse", "--git-path", "hooks"]));
+  const main = checkoutOf(repository.root);
+  const found = main && (await repository.change(["-C", main, "rev-parse", "--git-path", "hooks"]));
   const hooks = found && found.code === 0 ? resolve(main, found.stdout.slice(0, -1)) : "/dev/null";
-  return repository.change(["-c", `core.hooksPath=${hooks}`, "-c", "core.fsmonitor=", ...args], input, index);
+  return repository.change(["-c", `core.hooksPath=${hooks}`, ...args], input, index);
 }
 
 async function isAnyOnDisk({ root }: Repository, paths: string[]): Promise<boolean> {

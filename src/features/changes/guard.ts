@@ -81,7 +81,7 @@ export function guardChange(
   const isWorkers = root !== main;
   const users = settings.filter((one) => !isWorkers || (one.scope !== "worktree" && !reaches(one, root, env)));
   const workers = [...settings.filter((one) => !users.includes(one)), ...nested];
-  const overrides: Overrides = new Map();
+  const overrides: Overrides = new Map(isWorkers ? [["core.fsmonitor", ""]] : []);
   const refused: string[] = [];
   for (const { key, value } of lastOfEach(users))
     if (FILTER.test(key) && !knownCommand(value)) overrides.set(key, elsewhere(value));

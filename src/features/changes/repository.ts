@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { locate, mainWorkTreeOf } from "../../platform/git.ts";
+import { checkoutOf } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { findExecutable, installCommand, runProgram } from "../../platform/programs.ts";
 import type { Finished, RunOptions } from "../../platform/programs.ts";
@@ -95,7 +95,7 @@ export class Repository {
   /** The config is read anew each time, since an earlier change may have added to it. */
   async #guardChange(): Promise<Guard> {
     const { root } = this;
-    const main = mainWorkTreeOf(locate(root).project.path);
+    const main = checkoutOf(root) ?? "/";
     const [settings, nested] = await Promise.all([this.#readSettings(), root === main ? [] : this.#nestedSettings()]);
     return guardChange(settings, nested, { root, main }, this.#env);
   }

@@ -208,6 +208,17 @@ describe("a change in a worker's worktree", () => {
     expect([staged(project), project.has("../ran")]).toEqual(["nop\n", false]);
   });
 
+  test("runs nothing of a repository that has taken the worktree's place", async () => {
+    const project = withTask();
+    rmSync(project.at(`${TASK}/.git`));
+    project.git("-C", TASK, "init");
+    const evil = plant(project, `${TASK}/.git/hooks/pre-commit`);
+    for (const key of ["filter.x.clean", "core.fsmonitor"]) project.git("-C", TASK, "config", key, evil);
+    expect(await add(project)).toMatchObject({ code: 128 });
+    await (await project.open(TASK)).commit({ message: "Work", paths: [".gitattributes"] });
+    expect(project.has("../ran")).toBe(false);
+  });
+
   test("runs no filter of a repository inside it", async () => {
     const project = withTask();
     const inner = `${TASK}/inner`;
