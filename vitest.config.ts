@@ -43,6 +43,11 @@ export default defineConfig({
       },
       {
         extends: true,
+        // Worktrees and landings in real repositories, which take too much of git's time for `test:quick`.
+        test: { name: "tasks", include: ["test/tasks/**/*.test.ts"], testTimeout: 60_000, isolate: false },
+      },
+      {
+        extends: true,
         test: {
           name: "e2e",
           include: ["test/e2e/**/*.test.ts"],

@@ -2,16 +2,20 @@
 import { runTool } from "./run.mjs";
 import { ensurePackages } from "./setup/packages.mjs";
 import { ensureBuilt, setUp } from "./setup/setup.mjs";
-import { findBrowser, tryForWebKit } from "./setup/system.mjs";
+import { ensureSystemTools, findBrowser, tryForWebKit } from "./setup/system.mjs";
 
+/** @type {import("./setup/system.mjs").Tool[]} */
+const GIT_FILTERS = ["git-lfs", "git-crypt"];
 const args = process.argv.slice(2).filter((arg) => arg !== "--full" && arg !== "--quick");
 if (process.argv.includes("--quick")) {
   // These need no agent, no browser and no build.
   ensurePackages();
-  process.exit(runTool("vitest", ["run", "--project=!e2e", ...args]));
+  ensureSystemTools(GIT_FILTERS);
+  process.exit(runTool("vitest", ["run", ...["unit", "mocked", "core"].map((name) => `--project=${name}`), ...args]));
 }
 if (process.argv.includes("--full")) process.env.TEST_MATRIX = "full";
 setUp({ agents: true, browser: true, sshd: true, direnv: true });
+ensureSystemTools(GIT_FILTERS);
 if (process.env.TEST_MATRIX === "full") tryForWebKit();
 if (args.length === 0) await import("./check.mjs");
 ensureBuilt();

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { announce, fail, isProgram, run, which } from "../run.mjs";
 
-/** @typedef {"tmux" | "curl" | "chromium" | "sshd" | "direnv" | "webkit" | "xvfb"} Tool */
+/** @typedef {"tmux" | "curl" | "chromium" | "sshd" | "direnv" | "git-lfs" | "git-crypt" | "webkit" | "xvfb"} Tool */
 /**
  * @typedef {object} Manager
  * @property {string} program
@@ -37,6 +37,8 @@ const TOOLS = {
   curl: { label: "curl", isPresent: () => which("curl") !== undefined },
   chromium: { label: "Chromium", isPresent: () => findBrowser() !== undefined },
   direnv: { label: "direnv", isPresent: () => which("direnv") !== undefined },
+  "git-lfs": { label: "Git LFS", isPresent: () => which("git-lfs") !== undefined },
+  "git-crypt": { label: "git-crypt", isPresent: () => which("git-crypt") !== undefined },
   sshd: { label: "OpenSSH's server", isPresent: () => findSshd() !== undefined },
   webkit: { label: "WebKit's WebDriver", isPresent: () => which("WebKitWebDriver") !== undefined },
   xvfb: { label: "Xvfb", isPresent: () => which("Xvfb") !== undefined },

@@ -20,8 +20,8 @@ export interface CoreApi extends Pick<
     retake(sessionId: string): Promise<LiveView | undefined>;
   };
   controls: Pick<Core["controls"], "interrupt">;
-  queue: Pick<Core["queue"], "enqueue" | "cancel" | "cancelIfWaiting" | "hold" | "release" | "heldBy">;
-  outbox: Pick<Core["outbox"], "find" | "unsettled" | "hasPending">;
+  queue: Pick<Core["queue"], "enqueue" | "cancel" | "cancelIfWaiting" | "hold" | "release" | "releaseAll" | "heldBy">;
+  outbox: Pick<Core["outbox"], "find" | "unsettled" | "hasPending" | "hasHeld">;
   turns: Pick<Core["turns"], "textsOf">;
   outcomes: Pick<Core["outcomes"], "now" | "itemsOf">;
   inbox: Pick<Core["inbox"], "list" | "sessionOf" | "raise">;

@@ -52,6 +52,10 @@ export const Session = z
       .string()
       .optional()
       .describe("The session whose work it reviews. Its mode is then `read-only` for good"),
+    landed: z
+      .object({ base: z.string(), url: z.string().optional().describe("The pull request") })
+      .optional()
+      .describe("It was the worker of a task that has landed and was removed"),
     pinned: z.literal(true).optional(),
     archived: z.literal(true).optional(),
     missing: z.enum(["folder", "file"]).optional().describe("Its folder, or the agent's file of it, is gone"),

@@ -32,6 +32,7 @@ export const Task = z
     unattended: z.boolean().describe("The worker runs commands without asking"),
     project: Project,
     worktree: z.string(),
+    folder: z.string().optional().describe("The sub-folder of the worktree in which the worker runs"),
     branch: z.string(),
     base: z.string().describe("The branch that it began from, and lands on"),
     diffBase: z.string().describe("The `base` to give the session's `changes` and `diff` routes"),
@@ -47,6 +48,7 @@ export const Task = z
     checks: z.object({ total: z.number(), passed: z.number(), failed: z.number() }),
     returns: z.number().describe("How often failed checks have gone back to the worker in this round"),
     changed: z.object({ files: z.number(), added: z.number(), removed: z.number() }).optional(),
+    behind: z.number().optional().describe("How many commits of its base it lacks"),
     landing: z.literal(true).optional().describe("It is being landed now"),
     obstacle: Obstacle.optional().describe("Why the last landing did not happen"),
     landed: Landed.optional(),
@@ -59,6 +61,7 @@ export const TaskDetail = Task.extend({
   brief: z.string(),
   criteria: z.array(CheckedCriterion),
   setUp: CheckedCriterion.optional(),
+  withheld: z.array(z.string()).optional().describe("Files that do not land, since the set-up or a check made them"),
   report: z.string().optional().describe("The worker's last reply"),
   announcement: Started.shape.announcement,
 }).meta({ id: "TaskDetail" });
@@ -70,6 +73,14 @@ export const CheckCommand = z
   .max(4000)
   .regex(/^[^\0]*[^\0\s][^\0]*$/, "must be a command");
 
+/** The content of a new `.codetap.json`. */
+export const ProjectSetUp = z.strictObject({
+  copy: z.array(z.string().min(1).max(4096)).max(100).optional(),
+  setup: CheckCommand.optional(),
+  checks: z.array(CheckCommand).max(20).optional(),
+});
+export type ProjectSetUp = z.infer<typeof ProjectSetUp>;
+
 export const TaskBody = StartBody.omit({ prompt: true, id: true })
   .extend({
     id: ClientId.optional().describe("The same id again gives the same task"),
@@ -79,6 +90,7 @@ export const TaskBody = StartBody.omit({ prompt: true, id: true })
     kind: Task.shape.kind.optional(),
     checks: z.array(CheckCommand).max(20).optional().describe("Shell commands that must exit with 0"),
     unattended: z.boolean().optional().describe("The same as the mode `yolo`"),
+    setUpProject: ProjectSetUp.optional().describe("Write this as `.codetap.json` first, and allow its commands"),
     base: GitName.optional().describe("Default: the branch that `cwd` is on"),
     branch: GitName.optional().describe("A new branch; default: one named after the title"),
   })
@@ -90,8 +102,12 @@ export type TaskBody = z.infer<typeof TaskBody>;
 
 export const LandBody = z.object({
   how: Landed.shape.how.optional().describe("Default: `merge`"),
-  message: z.string().max(20_000).optional().describe("For the commit of uncommitted work; default: the title"),
-  force: z.boolean().optional().describe("Although the task is failed or stopped"),
+  message: z
+    .string()
+    .max(20_000)
+    .optional()
+    .describe("For the commit of uncommitted work, else for the merge; default: the title"),
+  force: z.boolean().optional().describe("Although the task is failed or stopped, and with no checks"),
 });
 export type LandBody = z.infer<typeof LandBody>;
 
@@ -99,15 +115,25 @@ export type LandBody = z.infer<typeof LandBody>;
 export const Unsaved = z.object({
   edited: z.array(z.string()),
   untracked: z.array(z.string()),
+  ignored: z.array(z.string()).describe("Files that git ignores, but for those of a build or the set-up"),
   commits: z.array(z.string()).describe("Each as its short id and its subject"),
+  fingerprint: z.string().describe("Names these very lists"),
 });
 export type Unsaved = z.infer<typeof Unsaved>;
+
+export interface RemoveQuery {
+  discard?: boolean;
+  /** The fingerprint of the unsaved work that the user saw. If there is other work now, nothing is discarded. */
+  seen?: string;
+}
 
 /** What a form for a new task, or for a landing, can offer in a folder. */
 export const TaskChoices = z.object({
   base: z.string().nullable().describe("The branch that the folder is on"),
   branches: z.array(z.string()),
   setUp: z.string().optional().describe("The project's set-up command"),
+  checks: z.array(z.string()).describe("The project's own checks"),
+  suggested: ProjectSetUp.optional().describe("For the first task of a project that has no `.codetap.json`"),
   pullRequestProblem: z.string().optional().describe("Why no pull request can be opened"),
 });
 export type TaskChoices = z.infer<typeof TaskChoices>;

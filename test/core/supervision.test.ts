@@ -102,7 +102,7 @@ test("quiet-worker: of three at once, the killed and the wedged raise one alarm 
   expect(await killed.reachTask("ready")).toMatchObject({ report: "done" });
   await rig.clock.pass(60_000);
   expect([told(wedged, "silent"), told(quiet, "is ready")]).toEqual([1, 1]);
-  expect(["died", "unexpectedly", "is ready"].map((what) => told(killed, what))).toEqual([1, 0, 1]);
+  expect(["died", "unexpectedly", "made no changes"].map((what) => told(killed, what))).toEqual([1, 0, 1]);
 
   await api.interrupt(wedged.id);
   await wedged.reachTask("stopped");

@@ -10,6 +10,7 @@ import { Daemon } from "./daemon.ts";
 import { Desk, type DeskOptions } from "./desk.ts";
 import { agentEnv, trustFolder, writeHome } from "./homes.ts";
 import { addEnvrc, moveIn } from "./lived-in.ts";
+import { growMonorepo } from "./monorepo.ts";
 import { freePort } from "./ports.ts";
 import { endProcessesOf } from "./processes.ts";
 import { linkPrograms } from "./programs.ts";
@@ -145,6 +146,17 @@ export class World {
     trustFolder(this.sandbox, cwd);
     rmSync(lock, { recursive: true });
     return cwd;
+  }
+
+  /** A project that has grown into the realistic repository of `monorepo.ts`. */
+  async monorepo(name?: string): Promise<string> {
+    const { sandbox } = this;
+    const root = await this.project(name);
+    await growMonorepo(
+      { write: (path, text) => sandbox.writeFile(path, text), run: (argv, cwd) => sandbox.output(argv, { cwd }) },
+      root,
+    );
+    return root;
   }
 
   /** Runs `codetap ARGS` with no terminal. */

@@ -1,4 +1,4 @@
-import type { LandBody, TaskBody } from "../../protocol/task.ts";
+import type { LandBody, RemoveQuery, TaskBody } from "../../protocol/task.ts";
 import type { Call } from "./call.ts";
 
 export type TasksApi = ReturnType<typeof tasksApi>;
@@ -28,5 +28,5 @@ export const tasksApi = (call: Call) => ({
   resolve: (id: string) => call("POST /api/tasks/:id/resolve", { params: { id } }),
   unsaved: (id: string) => call("GET /api/tasks/:id/unsaved", { params: { id } }),
   /** With unsaved work it throws `needs_consent`, unless that is discarded. */
-  remove: (id: string, query?: { discard?: boolean }) => call("DELETE /api/tasks/:id", { params: { id }, query }),
+  remove: (id: string, query?: RemoveQuery) => call("DELETE /api/tasks/:id", { params: { id }, query }),
 });

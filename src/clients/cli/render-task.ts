@@ -1,4 +1,5 @@
 import type { CheckedCriterion } from "../../protocol/check.ts";
+import { describeBehind, hasNoChanges, workFolderOf } from "../../protocol/task-text.ts";
 import type { Task, TaskDetail } from "../../protocol/task.ts";
 import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
 import { age, indent, shortId, style, table } from "./output.ts";
@@ -25,7 +26,7 @@ export function renderTasks(tasks: Task[], label: (adapter: string) => string): 
       task.checks.total > 0 ? `${task.checks.passed}/${task.checks.total}` : "",
       oneLine(task.project.name, 30),
       oneLine(task.title, 60) + marksOf(task),
-      style("dim", stepOf(task, 50)),
+      style("dim", stepOf(task, 50) || (task.behind ? describeBehind(task) : "")),
     ]),
   );
 }
@@ -38,14 +39,15 @@ export function renderTask(task: TaskDetail, label: (adapter: string) => string)
     ["Now", stepOf(task, 200)],
     ["Worker", [label(task.adapter), task.model && oneLine(task.model, 60)].filter(Boolean).join(" · ")],
     ["Spec", oneLine(task.specId ?? "", 100)],
-    ["Branch", plainText(`${task.branch}, from ${task.base}`)],
-    ["Worktree", plainText(task.worktree)],
+    ["Branch", plainText(`${task.branch}, from ${task.base}${task.behind ? `, ${describeBehind(task)}` : ""}`)],
+    ["Worktree", plainText(workFolderOf(task))],
     [
       "Changed",
       changed
         ? `${changed.files} ${changed.files === 1 ? "file" : "files"}, +${changed.added} −${changed.removed}`
         : "",
     ],
+    ["Left out", oneLine(task.withheld?.join(", ") ?? "", 200)],
     ["Landed", plainText(landed ? (landed.url ?? `merged into ${task.base}`) : "")],
   ];
   const checks = [...(setUp && setUp.result?.outcome !== "passed" ? [setUp] : []), ...criteria];
@@ -62,8 +64,10 @@ export function renderTask(task: TaskDetail, label: (adapter: string) => string)
     .join("\n\n");
 }
 
-function stateOf({ state }: Task): string {
-  return style(STYLES[state], state === "waiting" ? "waiting on you" : state);
+function stateOf(task: Task): string {
+  const { state, landing } = task;
+  if (landing) return style("green", "landing");
+  return style(STYLES[state], state === "waiting" ? "waiting on you" : hasNoChanges(task) ? "no changes" : state);
 }
 
 function marksOf({ kind, unattended }: Task): string {
@@ -87,7 +91,8 @@ function renderCriterion({ text, command, result }: CheckedCriterion): string {
   ].join("\n");
 }
 
-function nextSteps({ taskId, state, kind, alarm, obstacle }: Task): [string, string][] {
+function nextSteps(task: Task): [string, string][] {
+  const { taskId, state, kind, alarm, obstacle } = task;
   const id = shortId(taskId);
   const retry: [string, string] = [`codetap task retry ${id}`, "go on"];
   const remove: [string, string] = [`codetap task remove ${id}`, "clean up"];
@@ -98,7 +103,7 @@ function nextSteps({ taskId, state, kind, alarm, obstacle }: Task): [string, str
   if (state === "landed" || (state === "ready" && kind === "scout")) return [remove];
   if (state !== "ready") return [[`codetap task show ${id} --wait`, "wait for it"]];
   return [
-    [`codetap task land ${id}`, "merge it; --pr opens a pull request"],
+    hasNoChanges(task) ? remove : [`codetap task land ${id}`, "merge it; --pr opens a pull request"],
     [`codetap send ${id} TEXT`, "ask for more"],
   ];
 }

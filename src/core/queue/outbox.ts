@@ -71,6 +71,10 @@ export class Outbox {
     return next !== undefined && !this.waitsForUser(next);
   }
 
+  hasHeld(sessionId: string): boolean {
+    return this.#parts.store.holds.of(sessionId).some(({ scope }) => scope);
+  }
+
   /** It is held after a stop, a failure or its agent's end, or for an edit. */
   waitsForUser(message: MessageRecord): boolean {
     return message.state === "queued" && (message.heldBy !== undefined || this.holdsOn(message).some(({ at }) => at));

@@ -113,6 +113,7 @@ export class Launcher {
       socket: stored.process?.socket ?? this.#socketPath(stored.id),
       env: {
         ...inHomeOf(adapter, record, env),
+        ...record.variables,
         CODETAP_HOME: home.root,
         CODETAP_LAUNCH: tokenPath(folder),
         [MCP_VARIABLE]: mcpScriptPath(folder),

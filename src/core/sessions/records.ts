@@ -139,6 +139,7 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
     state: "saved",
     exit,
     lastTurn: record.lastTurn,
+    landed: record.landed,
     ...(record.reviewOf && { reviewOf: record.reviewOf, permissionMode: "read-only" }),
     ...(labels.pinned && { pinned: true }),
     ...(labels.archived && { archived: true }),

@@ -1,6 +1,6 @@
 import type { Env } from "../../platform/home.ts";
 import type { Database, Value } from "../../platform/sqlite/database.ts";
-import type { Exit, Settings, Usage } from "../../protocol/session.ts";
+import type { Exit, Session, Settings, Usage } from "../../protocol/session.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import { LAST_TURN } from "./turns.ts";
 
@@ -45,6 +45,10 @@ export interface SessionRecord {
   reviewOf?: string;
   /** The run that it was started for, and with which it closes. */
   openedFor?: string;
+  /** Added to the environment of each of its launches. */
+  variables?: Env;
+  /** It was the worker of a task that has landed and was removed. */
+  landed?: Session["landed"];
   exit?: Exit;
   /** Read from the turns, and never stored here. */
   lastTurn?: Turn;
@@ -186,6 +190,14 @@ export class SessionTable {
     return this.#db.all(
       `SELECT ${columns} FROM sessions WHERE project != '' GROUP BY project ORDER BY lastModified DESC`,
     );
+  }
+
+  projectPaths(): string[] {
+    return this.#db.all<{ path: string }>("SELECT DISTINCT project AS path FROM sessions").map(({ path }) => path);
+  }
+
+  moveProject(from: string, to: string): void {
+    this.#db.run("UPDATE sessions SET project = ? WHERE project = ?", to, from);
   }
 
   label(id: string, { name, pinned, archived }: StoredLabels): void {

@@ -1,6 +1,7 @@
 import fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { checkoutOf, isTaskWorkTree } from "../../platform/git.ts";
 import type { Finished } from "../../platform/programs.ts";
 import type { ChangedFile, CommitBody, Committed } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -8,13 +9,14 @@ import { plainText } from "../../protocol/text.ts";
 import { gitFailed, literalPath } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 import { changedFiles, startingPoint } from "./status.ts";
+import { refuseIfUnseen } from "./versions.ts";
 
 const LISTED = ["--pathspec-from-file=-", "--pathspec-file-nul"];
 
 /** Commits files as they were shown. What is staged of other files stays, and a refusal changes nothing. */
 export async function commit(
   repository: Repository,
-  { message, paths }: CommitBody,
+  { message, paths, seen }: CommitBody,
   isShown: (file: ChangedFile) => boolean,
 ): Promise<Committed> {
   const all = await changedFiles(repository);
@@ -22,6 +24,7 @@ export async function commit(
   const isWhole = await isMerging(repository);
   const left = isWhole && all.find((file) => file.status !== "untracked" && !chosen.includes(file));
   if (left) throw conflict(`A merge can only be committed whole, and "${left.path}" is left out.`);
+  if (seen) await refuseIfUnseen(repository, chosen, seen);
 
   const args = ["commit", "--quiet", `--message=${plainText(message)}`];
   const kept = chosen.filter(({ status }) => status !== "deleted").map(({ path }) => path);
@@ -41,9 +44,9 @@ async function commitInPlace(
 ): Promise<void> {
   const before = await startingPoint(repository, undefined);
   const onUntracked = async (...command: string[]): Promise<Finished | undefined> =>
-    untracked.length > 0 ? repository.change([...command, ...LISTED], pathList(untracked)) : undefined;
+    untracked.length > 0 ? change(repository, [...command, ...LISTED], pathList(untracked)) : undefined;
   const added = await onUntracked("add", "--intent-to-add");
-  const result = added && added.code !== 0 ? added : await repository.change(args, pathList(paths));
+  const result = added && added.code !== 0 ? added : await change(repository, args, pathList(paths));
   if (result.code === 0) return;
   const moved = (await startingPoint(repository, undefined)) !== before;
   // Only the hook that follows the commit took too long.
@@ -57,7 +60,7 @@ async function commitInPlace(
 async function commitAside(repository: Repository, args: string[], kept: string[], removed: string[]): Promise<void> {
   const folder = await fs.mkdtemp(join(tmpdir(), "codetap-commit-"));
   const index = join(folder, "index");
-  const aside = (command: string[], input?: string): Promise<Finished> => repository.change(command, input, index);
+  const aside = (command: string[], input?: string): Promise<Finished> => change(repository, command, input, index);
   const prepare = async (command: string[], input?: string): Promise<void> => {
     const result = await aside(command, input);
     if (result.code !== 0) throw gitFailed("Nothing was committed", result);
@@ -78,8 +81,17 @@ async function commitAside(repository: Repository, args: string[], kept: string[
   } finally {
     await fs.rm(folder, { recursive: true, force: true });
   }
-  await repository.change(remove, removed.join("\0"));
-  if (kept.length > 0) await repository.change(["reset", "--quiet", ...LISTED], pathList(kept));
+  await change(repository, remove, removed.join("\0"));
+  if (kept.length > 0) await change(repository, ["reset", "--quiet", ...LISTED], pathList(kept));
+}
+
+/** In a task's worktree the hooks and the config are the worker's to write, so the main checkout's run instead. */
+async function change(repository: Repository, args: string[], input?: string, index?: string): Promise<Finished> {
+  if (!isTaskWorkTree(repository.root)) return repository.changeAsAtDesk(args, input, index);
+  const main = checkoutOf(repository.root);
+  const found = main && (await repository.change(["-C", main, "rev-parse", "--git-path", "hooks"]));
+  const hooks = found && found.code === 0 ? resolve(main, found.stdout.slice(0, -1)) : "/dev/null";
+  return repository.change(["-c", `core.hooksPath=${hooks}`, ...args], input, index);
 }
 
 async function isAnyOnDisk({ root }: Repository, paths: string[]): Promise<boolean> {

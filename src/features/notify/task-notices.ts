@@ -1,3 +1,4 @@
+import { hasNoChanges } from "../../protocol/task-text.ts";
 import type { Task } from "../../protocol/task.ts";
 import { oneLine } from "../../protocol/text.ts";
 import type { Tasks } from "../tasks/tasks.ts";
@@ -16,7 +17,8 @@ export function tellOfTasks(tasks: Tasks, notifier: Pick<Notifier, "tell">): voi
 function taskNotice(task: Task): Notice | undefined {
   const { taskId, sessionId, state, alarm, checks, project } = task;
   if (!alarm && state !== "ready" && state !== "failed") return undefined;
-  const ready = task.kind === "scout" ? "A report is ready" : "A task is ready";
+  const ready =
+    task.kind === "scout" ? "A report is ready" : hasNoChanges(task) ? "A task made no changes" : "A task is ready";
   const what = alarm ? ALARMS[alarm] : state === "ready" ? ready : "A task has failed";
   const proof = checks.total > 0 ? `${checks.passed} of ${checks.total} checks passed.` : "";
   // After its first line, a reason may quote the agent's screen.

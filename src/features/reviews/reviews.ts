@@ -17,7 +17,7 @@ import { type ReviewRecord, ReviewTable } from "./table.ts";
 export interface ReviewParts {
   core: CoreApi;
   uploads: Pick<Uploads, "saveText" | "remove">;
-  tasks: Pick<Tasks, "assignmentOf">;
+  tasks: Pick<Tasks, "assignmentOf" | "withheld">;
 }
 
 /** A second opinion: a read-only session of another agent, linked to the session whose work it reviews. */
@@ -121,7 +121,7 @@ export class Reviews {
     }
     const folder = await WorkFolder.open(parent.cwd, await core.environments.recent(), core.home.root);
     const task = tasks.assignmentOf(parent.id);
-    const text = await readWholeDiff(folder, body.base ?? task?.base);
+    const text = await readWholeDiff(folder, body.base ?? task?.base, await tasks.withheld(parent.id));
     const asked = task?.asked ?? parent.firstPrompt;
     const { items } = await catalog.items(parent.id, { limit: 1 });
     const afterItem = items.findLast(({ provisional }) => !provisional)?.id;

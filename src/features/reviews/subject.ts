@@ -43,8 +43,15 @@ export async function readReply(
 }
 
 /** New files and all. With `base`, what was committed since that branch too. */
-export async function readWholeDiff(folder: WorkFolder, base: string | undefined): Promise<string> {
-  const { files, total, isRepository, root } = await folder.changes(base);
+export async function readWholeDiff(
+  folder: WorkFolder,
+  base: string | undefined,
+  leftOut: string[] = [],
+): Promise<string> {
+  const { isRepository, root, ...all } = await folder.changes(base);
+  // What a task's set-up made is no work to review, and may be a secret.
+  const files = all.files.filter(({ path }) => !leftOut.includes(path));
+  const total = all.total - (all.files.length - files.length);
   if (!isRepository)
     throw new CodeTapError("unsupported", `${root} is not in a git repository, so it has no diff. ${OR_A_REPLY}`);
   if (total === 0) {

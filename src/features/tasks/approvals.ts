@@ -11,6 +11,12 @@ const [ALLOW, DENY] = [
 const ALWAYS = { id: "allow-project", label: "Always allow in this project" };
 const SKIP = { id: "skip", label: "Start without it" };
 
+const ROLES = {
+  setUp: { name: "Set-up", when: "before the worker starts" },
+  check: { name: "Check", when: "after each of the worker's turns" },
+  teardown: { name: "Teardown", when: "when the task is removed" },
+};
+
 /** What the user must agree to before a task starts. These are requests of its session, like the agent's own. */
 export class Approvals {
   readonly #parts: Parts;
@@ -56,34 +62,32 @@ export class Approvals {
 
   #commands(task: TaskRecord): AgentRequest[] {
     const { board, worktrees } = this.#parts;
-    const commands = [...new Set([task.setUp, ...task.criteria].flatMap((one) => one?.command ?? []))];
+    const commands = [...new Set([task.setUp, ...task.criteria, task.teardown].flatMap((one) => one?.command ?? []))];
     const approved = commands.filter((command) => worktrees.isApproved(task, command));
     if (approved.some((command) => !task.approved.includes(command))) board.update(task, { approved });
     return commands
       .filter((command) => !approved.includes(command))
       .map((command): AgentRequest => {
-        const isSetUp = command === task.setUp?.command;
         const isCheck = task.criteria.some((one) => one.command === command);
-        const [source, when] = isSetUp
-          ? ["The project's .codetap.json names", "before the worker starts"]
-          : ["An agent chose", "after each of the worker's turns"];
+        const role = command === task.setUp?.command ? "setUp" : isCheck ? "check" : "teardown";
+        const { name, when } = ROLES[role];
+        const isAgents = isCheck && (task.ownChecks?.includes(command) ?? true);
+        const source = isAgents ? "An agent chose" : "The project's .codetap.json names";
         return {
           key: `command ${command}`,
           kind: "approval",
-          title: isSetUp ? "Run this set-up command?" : "Run this check command?",
+          title: `Run this ${name.toLowerCase()} command?`,
           text: `${source} it for the task "${task.title}". It runs in the task's worktree ${when}, with your rights and no sandbox.`,
-          tool: {
-            name: isSetUp ? "Set-up" : "Check",
-            category: "shell",
-            summary: oneLine(command, 200),
-            input: command,
-          },
-          options: [ALLOW, ALWAYS, ...(isCheck ? [] : [SKIP]), DENY],
+          tool: { name, category: "shell", summary: oneLine(command, 200), input: command },
+          options: [ALLOW, ALWAYS, ...(isAgents ? [] : [SKIP]), DENY],
           answer: async ({ option }) => {
             if (option === ALWAYS.id) board.table.allow(task.repository, command);
             if (option === DENY.id) this.#stop(task, "One of its commands was denied. A retry asks again.");
             else
-              board.update(task, option === SKIP.id ? { setUp: undefined } : { approved: [...task.approved, command] });
+              board.update(
+                task,
+                option === SKIP.id ? without(task, command) : { approved: [...task.approved, command] },
+              );
             this.#answered();
           },
         };
@@ -93,4 +97,12 @@ export class Approvals {
   #stop(task: TaskRecord, reason: string): void {
     this.#parts.board.move(task, "stopped", { reason });
   }
+}
+
+function without({ setUp, teardown, criteria }: TaskRecord, command: string): Partial<TaskRecord> {
+  return {
+    setUp: setUp?.command === command ? undefined : setUp,
+    teardown: teardown?.command === command ? undefined : teardown,
+    criteria: criteria.filter((one) => one.command !== command),
+  };
 }

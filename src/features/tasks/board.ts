@@ -1,5 +1,6 @@
 import type { CoreApi } from "../../core/api.ts";
 import { ignoreDiskFull } from "../../platform/disk.ts";
+import { locate, workTreesOf } from "../../platform/git.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { OpenRequest } from "../../protocol/request.ts";
 import type { Task, TaskDetail } from "../../protocol/task.ts";
@@ -23,6 +24,9 @@ export class Board {
     this.#core = core;
     this.table = table;
     for (const task of table.all()) {
+      // In 0.1.0 each worktree of a bare repository was a project of its own.
+      const { path } = locate(task.repository).project;
+      if (workTreesOf(path).includes(task.repository)) task.repository = path;
       this.#tasks.set(task.id, task);
       ignoreDiskFull(() => this.#hold(task));
     }
@@ -103,6 +107,7 @@ export class Board {
       live,
       request,
       hasMessage,
+      hasHeld: this.#core.outbox.hasHeld(id),
       step: this.steps.get(id),
       now: this.#core.clock.now(),
     });

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { callingAgent, type FoundAgent, type Planned, tooMany, UNFOLLOWED } from "../../core/api.ts";
 import { locate } from "../../platform/git.ts";
@@ -8,9 +8,9 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { TaskBody } from "../../protocol/task.ts";
 import { oneLine, plainText } from "../../protocol/text.ts";
 import type { Repository } from "../changes/repository.ts";
-import { chooseBase, chooseBranch, openOrigin, slugOf } from "./git/origin.ts";
+import { chooseBase, chooseBranch, folderToStartIn, openOrigin, slugOf } from "./git/origin.ts";
 import type { Parts } from "./parts.ts";
-import { readSetUp } from "./project-config.ts";
+import { readProjectConfig, writeProjectConfig } from "./project-config.ts";
 import { forgetTask } from "./removal.ts";
 import type { TaskRecord } from "./table.ts";
 
@@ -34,7 +34,9 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
     throw new CodeTapError("forbidden", "An agent can start tasks only in its own project. Ask the user to.");
   const start = await chooseBase(origin, body.base);
   const spec = body.specId === undefined ? undefined : specs.approved(origin.root, body.specId);
-  const setUp = setUpOf(origin.root);
+  if (body.setUpProject && !fromUser)
+    throw new CodeTapError("forbidden", "Only the user can set a project up for tasks. Ask them to.");
+  const folder = relative(origin.root, folderToStartIn(body.cwd)) || undefined;
   const { found, env, record: session } = await planWorker(parts, { ...body, cwd: origin.root }, parentId);
   await refuseIfSignedOut(found, env);
 
@@ -42,16 +44,25 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
   const title =
     oneLine(body.title ?? "", TITLE_LENGTH) || oneLine(spec?.title ?? brief.split("\n")[0] ?? "", TITLE_LENGTH);
   if (!brief && !spec) throw new CodeTapError("bad_request", "The brief has no text. Say what to do.");
+  if (body.setUpProject) writeProjectConfig(origin.root, body.setUpProject);
+  const config = readProjectConfig(origin.root);
+  const kind = body.kind ?? "ship";
   const checks = [...new Set(body.checks)];
+  const ofSpec = spec?.criteria.flatMap(({ command }) => command ?? []) ?? [];
+  const ofProject = [...new Set(kind === "ship" ? config.checks : [])].filter(
+    (one) => ![...(folder ? [] : checks), ...ofSpec].includes(one),
+  );
+  const agreed = [body.setUpProject?.setup ?? [], body.setUpProject?.checks ?? []].flat();
   // An agent would name the session after our own words in its first message.
   Object.assign(session, { title, firstPrompt: title, labels: { ...session.labels, name: title } });
   session.trust ||= await isTrusted(found.adapter, origin, env);
   const { id } = session;
-  session.cwd = join(
+  const worktree = join(
     fs.realpathSync.native(core.home.root),
     "worktrees",
     `${slugOf(basename(repository))}-${id.slice(0, 8)}`,
   );
+  session.cwd = join(worktree, folder ?? "");
 
   return worktrees.withLock(repository, async () => {
     const reserved = board.all().flatMap((other) => (other.repository === repository ? [other.branch] : []));
@@ -61,20 +72,27 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
     const task: TaskRecord = {
       id,
       leadId,
-      kind: body.kind ?? "ship",
+      kind,
       title,
       brief,
       fromUser,
-      setUp,
+      setUp: stepOf("Set-up", config.setup),
+      teardown: stepOf("Teardown", config.teardown),
       repository,
       origin: origin.root,
-      worktree: session.cwd,
+      worktree,
+      folder,
       branch,
       ...start,
       unattended: session.chosen.permissionMode === "yolo",
       spec: spec && { id: spec.id, text: spec.text, attachments: spec.attachments },
-      criteria: [...(spec?.criteria ?? []), ...checks.map((command) => ({ text: command, command }))],
-      approved: [...(spec?.criteria.flatMap(({ command }) => command ?? []) ?? []), ...(fromUser ? checks : [])],
+      criteria: [
+        ...(spec?.criteria ?? []),
+        ...ofProject.map((command) => ({ text: command, command })),
+        ...checks.map((command) => ({ text: folder ? `${command} (in ${folder})` : command, command, folder })),
+      ],
+      ownChecks: checks,
+      approved: [...ofSpec, ...(fromUser ? checks : []), ...agreed],
       phase: "creating",
       phaseSince: now,
       attempt: 1,
@@ -85,6 +103,7 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
       core.creation.create(session, { alias });
       board.add(task);
     });
+    for (const command of agreed) board.table.allow(repository, command);
     if (callerEnv) worktrees.callerEnvs.set(id, callerEnv);
     await makeWorktree(parts, task);
     board.move(task, "queued");
@@ -92,9 +111,8 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
   });
 }
 
-export function setUpOf(root: string): TaskRecord["setUp"] {
-  const command = readSetUp(root);
-  return command === undefined ? undefined : { text: "Set-up", command };
+export function stepOf(text: string, command: string | undefined): TaskRecord["setUp"] {
+  return command === undefined ? undefined : { text, command };
 }
 
 export async function refuseIfSignedOut({ adapter, binary }: FoundAgent, env: Env): Promise<void> {

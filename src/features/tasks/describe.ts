@@ -17,6 +17,8 @@ export interface Surroundings {
   request?: OpenRequest;
   /** A message is on its way to the live worker. */
   hasMessage: boolean;
+  /** A message waits for the user. */
+  hasHeld: boolean;
   /** What CodeTap itself does for the task. */
   step?: Task["step"];
   now: number;
@@ -27,6 +29,7 @@ type Status = Pick<Task, "state" | "reason" | "step">;
 const RECENT_ITEMS = 50;
 export const WORKTREE_GONE =
   "Its worktree was deleted. What was committed is still on its branch: retry to go on from there, land it, or remove the task.";
+const HELD = "A message has not reached the worker yet. It waits for you in its chat.";
 /** A dialog's title is a piece of the screen, which must not reach a notification or a lead. */
 const ASKS: Record<OpenRequest["kind"], string> = {
   approval: "It waits for an approval.",
@@ -60,6 +63,7 @@ export function describeTask(task: TaskRecord, around: Surroundings): Task {
     unattended: task.unattended || permissionMode === "yolo",
     project: { path: repository, name: basename(repository) },
     worktree,
+    folder: task.folder,
     branch,
     base,
     diffBase: diffBaseOf(task),
@@ -70,20 +74,25 @@ export function describeTask(task: TaskRecord, around: Surroundings): Task {
     checks,
     returns: task.returns,
     changed: task.changed,
+    behind: task.phase === "landed" ? undefined : task.behind,
     landing: task.landing && true,
     obstacle: task.obstacle,
-    landed: task.landed,
+    // A pull request stays open, but what was merged is no longer all of the work.
+    landed: status.state === "landed" || task.landed?.how === "pull-request" ? task.landed : undefined,
     createdAt: task.createdAt,
   };
 }
 
-function statusOf(task: TaskRecord, { live, request, hasMessage, step }: Surroundings): Status {
+function statusOf(task: TaskRecord, { live, request, hasMessage, hasHeld, step }: Surroundings): Status {
   const { phase, reason } = task;
   if (request) return { state: "waiting", reason: ASKS[request.kind] };
   if (isOutcome(phase)) {
+    if (task.landing) return { state: phase, reason, step };
     if (live?.state === "busy" || hasMessage) return { state: "working", step: stepOf(live) };
     const isGone = phase !== "landed" && !isFolder(task.worktree);
-    return isGone ? { state: "failed", reason: WORKTREE_GONE } : { state: phase, reason };
+    if (isGone) return { state: "failed", reason: WORKTREE_GONE };
+    const notes = [reason ?? (phase === "ready" && noteOnReady(task)), hasHeld && HELD];
+    return { state: phase, reason: notes.filter(Boolean).join("\n") || undefined };
   }
   switch (phase) {
     case "creating":
@@ -99,6 +108,11 @@ function statusOf(task: TaskRecord, { live, request, hasMessage, step }: Surroun
       if (task.alarm === "wedged") return { state: "waiting", reason };
       return { state: "working", step: step ?? stepOf(live) };
   }
+}
+
+function noteOnReady({ kind, changed, landed }: TaskRecord): string | undefined {
+  if (kind === "ship" && changed?.files === 0) return "No changes. Ask the worker for more, or remove the task.";
+  return landed && "New work is waiting to land.";
 }
 
 function stepOf(live: LiveView | undefined): Task["step"] {

@@ -1,16 +1,29 @@
 import { isDiskFull } from "../../platform/disk.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { LandBody } from "../../protocol/task.ts";
+import { type Delivery, type Gate } from "./git/gate.ts";
 import { merge } from "./git/merge.ts";
-import { obstacleOf } from "./git/obstacle.ts";
+import { obstacleOf, Obstructed } from "./git/obstacle.ts";
 import { openPullRequest } from "./git/pull-request.ts";
-import { beginResolving, withWork } from "./git/work.ts";
-import type { Work } from "./git/work.ts";
-import { markSpec } from "./parts.ts";
+import { treeOf } from "./git/refs.ts";
+import { beginResolving } from "./git/work.ts";
+import type { Worktree } from "./git/worktree.ts";
+import { noteLanding } from "./parts.ts";
 import type { Parts } from "./parts.ts";
 import { isOutcome } from "./phases.ts";
+import { requeue } from "./preparation.ts";
+import { runChecks, withoutResults } from "./proof.ts";
+import { noteMerge } from "./set-up.ts";
 import type { TaskRecord } from "./table.ts";
-import { conflictErrand, pullRequestBody } from "./texts.ts";
+import { conflictErrand, landingErrand, pullRequestBody } from "./texts.ts";
+
+type Landing = NonNullable<TaskRecord["landing"]>;
+
+/** Why a landing is aborted if the next daemon should go on with it. */
+export const DAEMON_STOPS = new CodeTapError(
+  "offline",
+  "CodeTap is stopping. It goes on with the landing when it starts.",
+);
 
 /** For what must not happen under a worker's hands. */
 export function refuseIfAtWork({ board }: Parts, task: TaskRecord): void {
@@ -33,43 +46,92 @@ export function refuseIfNotLandable(parts: Parts, task: TaskRecord, { force }: L
 }
 
 /** The wish is stored first. The next daemon finishes a landing that was cut off, if the work is still the same. */
-export async function land(parts: Parts, task: TaskRecord, landing: NonNullable<TaskRecord["landing"]>): Promise<void> {
-  const isResumed = landing === task.landing;
+export async function land(parts: Parts, task: TaskRecord, landing: Landing, signal: AbortSignal): Promise<void> {
   const { board, core, worktrees } = parts;
   const { how = "merge" } = landing;
-  const message = landing.message?.trim() || task.title;
-  const wasProved = task.phase === "ready";
+  const delivery = deliveryOf(parts, task, landing);
   const under = board.all().find(({ repository, branch }) => repository === task.repository && branch === task.base);
   board.update(task, { landing, obstacle: undefined });
   try {
     const tree = await worktrees.open(task);
-    const deliver = async (work: Work): Promise<{ commit: string; fork?: string; url?: string }> => {
-      if (isResumed && (work.content !== landing.content || core.lifecycle.get(task.id)?.isInTurn))
-        throw new CodeTapError(
-          "conflict",
-          "CodeTap was stopped while the task landed. Look at its work, and land it again.",
-        );
-      board.update(task, { landing: { ...landing, content: work.content } });
+    const isChecked = !landing.force && task.criteria.some(({ command }) => command);
+    if (isChecked) delivery.gate = gateOf(parts, task, tree, signal);
+    const deliver = async (): Promise<{ commit: string; fork?: string; url?: string }> => {
+      signal.throwIfAborted();
+      board.setStep(task);
       if (how === "pull-request")
-        return openPullRequest(tree, work, { message, title: task.title, body: pullRequestBody(task) });
+        return openPullRequest(tree, delivery, { title: task.title, body: pullRequestBody(task) });
       if (under && (core.lifecycle.get(under.id)?.isInTurn || under.phase === "checking"))
         throw new CodeTapError(
           "conflict",
           `It lands in the worktree of "${under.title}", which is at work. Wait for that.`,
         );
-      return merge(tree, work, { message, ignoring: task.spec && `specs/${task.spec.id}` });
+      return merge(tree, delivery);
     };
-    const done = await core.locks.withLock(`landing ${task.repository}`, () =>
-      withWork(tree, task.conflicts ?? [], deliver),
-    );
+    const isBehindAnother = board.all().some((other) => other !== task && other.landing && isOnSameBase(task, other));
+    if (isBehindAnother) board.setStep(task, "Waiting for another landing");
+    const done = await core.locks.withLock(`landing ${task.base} ${task.repository}`, deliver);
     if (how === "merge" && under?.phase === "ready") board.move(under, "checking", { afterTurn: false });
     const landed = { how, commit: done.commit, url: done.url, at: core.clock.now() };
-    if (wasProved) markSpec(parts, task, "done");
-    board.move(task, "landed", { landed, fork: done.fork, landing: undefined, conflicts: undefined });
+    const landedContent = await treeOf(tree.main, done.commit);
+    // Results that were not had on this very work prove nothing about it.
+    const criteria = isChecked || landedContent === task.provedOn ? task.criteria : withoutResults(task);
+    if (isChecked || task.phase === "ready") noteLanding(parts, task, criteria);
+    board.move(task, "landed", { landed, landedContent, fork: done.fork, landing: undefined, conflicts: undefined });
+    for (const other of board.all().filter((one) => isOnSameBase(task, one))) await worktrees.measure(other);
   } catch (error) {
-    // After a full disk the wish stays, and the landing is finished once there is room.
-    if (!isDiskFull(error)) board.update(task, { landing: undefined, obstacle: obstacleOf(error) });
+    // After a full disk or a stop of the daemon the wish stays, and the landing is finished later.
+    if (isDiskFull(error) || signal.reason === DAEMON_STOPS) throw error;
+    board.setStep(task);
+    const obstacle = obstacleOf(error);
+    if (error instanceof ChecksFailed)
+      requeue(parts, task, { errand: landingErrand(task), landing: undefined, obstacle });
+    else board.update(task, { landing: undefined, obstacle });
+    await worktrees.measure(task);
     throw error;
+  }
+}
+
+function isOnSameBase(task: TaskRecord, other: TaskRecord): boolean {
+  return other.repository === task.repository && other.base === task.base;
+}
+
+function deliveryOf({ board, core }: Parts, task: TaskRecord, landing: Landing): Delivery {
+  const typed = landing.message?.trim();
+  let isUnconfirmed = landing === task.landing;
+  return {
+    conflicts: task.conflicts ?? [],
+    message: typed || task.title,
+    isOwnMessage: Boolean(typed),
+    onWork({ content }) {
+      if (isUnconfirmed && content !== landing.content)
+        throw new CodeTapError(
+          "conflict",
+          "CodeTap was stopped while the task landed. Look at its work, and land it again.",
+        );
+      if (core.lifecycle.get(task.id)?.isInTurn)
+        throw new CodeTapError("conflict", "The worker has begun another turn. Wait for it, and land again.");
+      isUnconfirmed = false;
+      board.update(task, { landing: { ...landing, content } });
+    },
+  };
+}
+
+function gateOf(parts: Parts, task: TaskRecord, tree: Worktree, signal: AbortSignal): Gate {
+  return {
+    admits: (content) => content === task.provedOn,
+    merged: (paths, hasReplaced) => noteMerge(parts, task, paths, hasReplaced),
+    async check() {
+      const failure = await runChecks(parts, task, tree, signal);
+      if (failure) throw new ChecksFailed(task, failure);
+    },
+  };
+}
+
+class ChecksFailed extends Obstructed {
+  constructor({ base }: TaskRecord, failure: string) {
+    const text = `Nothing landed on "${base}", because the result would fail. ${failure}\nThe failure has gone to the worker.`;
+    super({ kind: "refused", text, files: [] });
   }
 }
 
@@ -79,7 +141,9 @@ export async function handOver(parts: Parts, task: TaskRecord): Promise<string |
   refuseIfAtWork(parts, task);
   if (task.obstacle?.kind !== "conflict")
     throw new CodeTapError("conflict", "The task has met no conflict. Try to land it first.");
-  const conflicts = await beginResolving(await worktrees.open(task), task.conflicts ?? [], task.title);
+  const conflicts = await beginResolving(await worktrees.open(task), task.conflicts ?? [], task.title, (...merge) =>
+    noteMerge(parts, task, ...merge),
+  );
   board.update(task, { conflicts });
   return conflicts.length > 0 ? conflictErrand(task, conflicts) : undefined;
 }

@@ -1,4 +1,5 @@
 import type { CoreApi } from "../../core/api.ts";
+import { isFolder } from "../../platform/files.ts";
 import type { ApprovedSpec } from "../../protocol/spec.ts";
 import type { Specs } from "../specs/specs.ts";
 import type { Uploads } from "../uploads/uploads.ts";
@@ -9,7 +10,7 @@ import type { Worktrees } from "./worktrees.ts";
 /** The rest of the daemon, as tasks use it. */
 export interface Neighbours {
   core: CoreApi;
-  specs: Pick<Specs, "approved" | "setStatus">;
+  specs: Pick<Specs, "approved" | "setStatus" | "taskLanded">;
   uploads: Pick<Uploads, "save">;
   /** Whether a session has asked for a review whose outcome it has not heard yet. */
   awaitsReview(sessionId: string): boolean;
@@ -31,5 +32,20 @@ export function markSpec(
     if (spec && kind === "ship") specs.setStatus(origin, spec.id, status);
   } catch (error) {
     core.log.info({ err: error }, "Could not set the status of a task's spec");
+  }
+}
+
+export function noteLanding({ specs, core }: Parts, task: TaskRecord, criteria: TaskRecord["criteria"]): void {
+  const { id: taskId, title, origin, repository, spec } = task;
+  try {
+    if (spec)
+      specs.taskLanded(isFolder(origin) ? origin : repository, spec.id, {
+        taskId,
+        title,
+        at: core.clock.now(),
+        criteria,
+      });
+  } catch (error) {
+    core.log.info({ err: error }, "Could not note a landing in its spec");
   }
 }

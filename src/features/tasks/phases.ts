@@ -13,7 +13,8 @@ export const TRANSITIONS: Record<Phase, Phase[]> = {
   preparing: ["working", "failed", "stopped"],
   // It stays there when an alarm comes or goes, and a wedged worker can be retried.
   working: ["working", "checking", "queued", "failed", "stopped"],
-  checking: ["ready", "working", "failed", "stopped"],
+  // After a turn that has changed nothing, a task that had landed still has.
+  checking: ["ready", "landed", "working", "failed", "stopped"],
   ready: FROM_OUTCOME,
   failed: FROM_OUTCOME,
   stopped: FROM_OUTCOME,

@@ -5,8 +5,10 @@ import { UPLOADS_PER_MESSAGE } from "../../protocol/upload-rules.ts";
 import type { StoredUpload } from "../../protocol/upload.ts";
 import { markSpec } from "./parts.ts";
 import type { Parts } from "./parts.ts";
+import { setUp } from "./set-up.ts";
 import type { TaskRecord } from "./table.ts";
-import { briefing, howItEnded } from "./texts.ts";
+import { briefing } from "./texts.ts";
+import { givePorts, variablesOf } from "./variables.ts";
 
 /** Our own messages to a worker, as against the user's and the lead's. */
 export const OWN_MESSAGE = "task-";
@@ -15,17 +17,11 @@ export const OWN_MESSAGE = "task-";
 export async function prepare(parts: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
   const { board, worktrees } = parts;
   const tree = await worktrees.open(task);
-  if (!(await tree.own())) await worktrees.withLock(task.repository, () => tree.checkOut());
+  const isRemade = !(await tree.own());
+  if (isRemade) await worktrees.withLock(task.repository, () => tree.checkOut());
   if (!task.hasStarted) board.update(task, { startCommit: (await tree.catchUp()) ?? task.startCommit });
-
-  const { setUp } = task;
-  if (setUp?.command && setUp.result?.outcome !== "passed") {
-    const result = await worktrees.run(task, setUp.command, signal);
-    board.update(task, { setUp: { ...setUp, result } });
-    const reason = `The set-up command ${howItEnded(result)}. Fix it, and retry.`;
-    if (result.outcome !== "passed") return board.move(task, "failed", { reason });
-    board.setStep(task);
-  }
+  await givePorts(parts, task);
+  await setUp(parts, task, tree, signal, isRemade);
   await queueBrief(parts, task);
   signal.throwIfAborted();
   await launch(parts, task, signal);
@@ -48,6 +44,8 @@ async function queueBrief(parts: Parts, task: TaskRecord): Promise<void> {
 
 async function launch(parts: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
   const { core, board, worktrees } = parts;
+  if (!core.lifecycle.get(task.id))
+    core.records.table.save({ ...core.records.get(task.id), variables: variablesOf(task) });
   const body = { sessionId: task.id, env: worktrees.callerEnvs.get(task.id) };
   const started = await core.sessions.resume(body, { despiteHold: true }).catch((error: unknown) => {
     if (error instanceof OtherProvider) return error;
@@ -81,4 +79,14 @@ async function attach({ uploads }: Parts, task: TaskRecord): Promise<{ uploads: 
     else others.push(path);
   }
   return { uploads: sent, others };
+}
+
+/** Puts a task back in the queue. The messages that waited for the user go with it. */
+export function requeue({ board, core }: Parts, task: TaskRecord, patch: Partial<TaskRecord>): void {
+  core.db.transaction(() => {
+    for (const message of core.outbox.unsettled(task.id))
+      if (message.id.startsWith(OWN_MESSAGE)) core.queue.cancelIfWaiting(message);
+    board.cutOff(task, "queued", { attempt: task.attempt + 1, returns: 0, obstacle: undefined, ...patch });
+    core.queue.releaseAll(task.id);
+  });
 }

@@ -1,26 +1,58 @@
 import fs from "node:fs";
+import { join } from "node:path";
 import { inHomeOf } from "../../core/api.ts";
+import { isFolder } from "../../platform/files.ts";
 import { uploadsFolder } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { Unsaved } from "../../protocol/task.ts";
+import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
 import { listed } from "./git/obstacle.ts";
+import { unsavedIn } from "./git/unsaved.ts";
 import { removeFolder } from "./git/worktree.ts";
 import { markSpec } from "./parts.ts";
 import type { Parts } from "./parts.ts";
 import type { TaskRecord } from "./table.ts";
+import { howItEnded } from "./texts.ts";
 
 export async function unsavedWork({ worktrees }: Parts, task: TaskRecord): Promise<Unsaved> {
   const pushed = task.landed?.how === "pull-request" ? task.landed.commit : undefined;
-  return (await worktrees.open(task)).unsaved(pushed);
+  return unsavedIn(await worktrees.open(task), pushed);
 }
 
-export async function refuseIfUnsaved(parts: Parts, task: TaskRecord): Promise<void> {
-  const { edited, untracked, commits } = await unsavedWork(parts, task);
-  const groups = { "Uncommitted edits": edited, "Untracked files": untracked, "Unmerged commits": commits };
+/** `discard` is the user's word. With `seen`, it goes only for the list that has this fingerprint. */
+export async function refuseIfUnsaved(parts: Parts, task: TaskRecord, { discard, seen }: RemoveQuery): Promise<void> {
+  if (discard && seen === undefined) return;
+  const { edited, untracked, ignored, commits, fingerprint } = await unsavedWork(parts, task);
+  const groups = {
+    "Uncommitted edits": edited,
+    "Untracked files": untracked,
+    "Files that git ignores": ignored,
+    "Unmerged commits": commits,
+  };
   const lines = Object.entries(groups).flatMap(([name, all]) => (all.length > 0 ? [`${name}:`, ...listed(all)] : []));
-  if (lines.length === 0) return;
+  if (lines.length === 0 || (discard && seen === fingerprint)) return;
+  if (discard)
+    throw new CodeTapError(
+      "conflict",
+      "The task was not removed, because its work has changed since you looked. Look at it again.",
+    );
   const head = "The task was not removed, because it holds work that is nowhere else.";
-  throw new CodeTapError("needs_consent", [head, ...lines, "Land it first, or discard it."].join("\n"));
+  throw new CodeTapError(
+    "needs_consent",
+    [head, ...lines, "Keep what you need of it first, or discard it."].join("\n"),
+  );
+}
+
+/** It runs once. After a failure, the next removal goes on without it. */
+export async function tearDown({ board, worktrees }: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
+  const { teardown, approved } = task;
+  const hasBeenSetUp = task.setUpTimes !== undefined && isFolder(task.worktree);
+  if (!teardown?.command || teardown.result || !approved.includes(teardown.command) || !hasBeenSetUp) return;
+  const result = await worktrees.run(task, teardown.command, signal).finally(() => board.setStep(task));
+  board.update(task, { teardown: { ...teardown, result } });
+  if (result.outcome === "passed") return;
+  const said = result.output.trim().slice(-2000);
+  const lines = [`The task was not removed, because its teardown command ${howItEnded(result)}.`, said];
+  throw new CodeTapError("conflict", [...lines, "Remove it again to go on without that."].filter(Boolean).join("\n"));
 }
 
 export function refuseIfBuiltOn({ board }: Parts, { repository, branch }: TaskRecord): void {
@@ -54,7 +86,12 @@ export async function removeTask(parts: Parts, task: TaskRecord, force: boolean)
   const isShared = board
     .all()
     .some((one) => one !== task && one.origin === task.origin && one.spec?.id === task.spec?.id);
-  if (!task.landed && task.hasStarted && !isShared) markSpec(parts, task, "approved");
+  if (task.hasStarted && !isShared) markSpec(parts, task, "approved");
+  const session = phase === "landed" ? core.records.table.find(task.id) : undefined;
+  if (session) {
+    core.records.table.save(Object.assign(session, { landed: { base: task.base, url: task.landed?.url } }));
+    core.records.publish(session);
+  }
   forgetTask(parts, task);
 }
 
@@ -74,7 +111,8 @@ export async function forgetTrust({ core, worktrees }: Parts, task: TaskRecord):
   if (!session) return;
   const adapter = core.agents.adapter(session.adapter);
   try {
-    adapter.trust?.forget?.({ cwd: task.worktree, env: inHomeOf(adapter, session, await worktrees.env(task)) });
+    const env = inHomeOf(adapter, session, await worktrees.env(task));
+    adapter.trust?.forget?.({ cwd: join(task.worktree, task.folder ?? ""), env });
   } catch (error) {
     core.log.info({ err: error }, "Could not take a worktree out of an agent's records");
   }

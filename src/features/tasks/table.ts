@@ -1,9 +1,13 @@
 import { ignoreDiskFull } from "../../platform/disk.ts";
+import { workTreesOf } from "../../platform/git.ts";
+import { repositoryId } from "../../platform/repository-id.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
+import { inheritsPathKey } from "../../platform/sqlite/path-keys.ts";
 import type { CheckedCriterion } from "../../protocol/check.ts";
 import type { ApprovedSpec } from "../../protocol/spec.ts";
 import type { LandBody, Task } from "../../protocol/task.ts";
 import type { TaskCopies } from "./copies.ts";
+import type { Marks, Span } from "./git/marks.ts";
 import type { Phase } from "./phases.ts";
 
 /** Where a task's work is. */
@@ -12,9 +16,27 @@ export interface Site extends Pick<Task, "worktree" | "branch" | "base"> {
   repository: string;
   /** Where the branch began. */
   startCommit: string;
+  /** The files that the set-up made or changed, but for large ones and builds that git ignores. */
+  provided?: Marks;
+  /** Likewise, the new files that a check made. */
+  byChecks?: Marks;
+  /** When each set-up began and ended. That tells its ignored files from the worker's. */
+  setUpTimes?: Span[];
+  /** Likewise for the newest runs of the checks, which may build inside a submodule. */
+  checkTimes?: Span[];
 }
 
-type Shown = "leadId" | "kind" | "title" | "unattended" | "reason" | "alarm" | "returns" | "changed" | "obstacle";
+type Shown =
+  | "leadId"
+  | "kind"
+  | "title"
+  | "unattended"
+  | "reason"
+  | "alarm"
+  | "returns"
+  | "changed"
+  | "behind"
+  | "obstacle";
 
 /** All that another daemon needs to go on with a task. Its id is its session's. */
 export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "createdAt"> {
@@ -29,8 +51,22 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   /** The work tree that it was started from, whose config names the set-up command. */
   origin: string;
   spec?: Pick<ApprovedSpec, "id" | "text" | "attachments">;
-  criteria: CheckedCriterion[];
+  /** The sub-folder that it was started from, in which the worker runs. */
+  folder?: string;
+  /** One with a `folder` runs there, and the others at the top. */
+  criteria: (CheckedCriterion & { folder?: string })[];
+  /** The checks that were given with the task, and not by its project or its spec. */
+  ownChecks?: string[];
+  /** The git tree on which every check has passed. */
+  provedOn?: string;
   setUp?: CheckedCriterion;
+  /** The base has brought something in for which the set-up must run again before the next checks. */
+  isSetUpStale?: boolean;
+  /** Those of `byChecks` that a run made in which a check failed. */
+  byFailedChecks?: string[];
+  teardown?: CheckedCriterion;
+  /** The first of ten that are its own. */
+  port?: number;
   /** The exact commands that the user has typed or approved for this task. */
   approved: string[];
   /** Counts its times in the queue. */
@@ -49,6 +85,8 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   conflicts?: string[];
   /** Where the branch had left its base, before the base took it in. */
   fork?: string;
+  /** The git tree of its branch when it last landed. */
+  landedContent?: string;
   /** With the work that it was asked for, once that is known. */
   landing?: LandBody & { content?: string };
   /** The removal that is under way may lose work. */
@@ -94,17 +132,32 @@ export class TaskTable {
 
   /** Lets a command run in every task of a repository. */
   allow(repository: string, command: string): void {
-    this.#db.run("INSERT OR IGNORE INTO allowed_commands VALUES (?, ?)", repository, command);
+    this.#db.run("INSERT OR IGNORE INTO allowed_commands VALUES (?, ?)", this.#keyOf(repository), command);
   }
 
   allowed(repository: string): string[] {
     return this.#db
-      .all<{ command: string }>("SELECT command FROM allowed_commands WHERE repository = ? ORDER BY rowid", repository)
+      .all<{ command: string }>(
+        "SELECT command FROM allowed_commands WHERE repository = ? ORDER BY rowid",
+        this.#keyOf(repository),
+      )
       .map(({ command }) => command);
   }
 
   forgetAllowed(repository: string): void {
-    this.#db.run("DELETE FROM allowed_commands WHERE repository = ?", repository);
+    this.#db.run("DELETE FROM allowed_commands WHERE repository = ?", this.#keyOf(repository));
+  }
+
+  /** What was allowed belongs to the repository, and not to a path that another clone may take. */
+  #keyOf(path: string): string {
+    const key = repositoryId(path);
+    // In 0.1.0 each worktree of a bare repository was a project of its own.
+    for (const old of [path, ...workTreesOf(path)]) {
+      const isUnderPath = this.#db.all("SELECT 1 FROM allowed_commands WHERE repository = ?", old).length > 0;
+      if (isUnderPath && inheritsPathKey(this.#db, old))
+        this.#db.run("UPDATE OR REPLACE allowed_commands SET repository = ? WHERE repository = ?", key, old);
+    }
+    return key;
   }
 
   #select(where: string, ...values: string[]): TaskRecord[] {

@@ -5,20 +5,20 @@ import { isFolder } from "../../platform/files.ts";
 import { isInside, realFolder } from "../../platform/folders.ts";
 import { locate } from "../../platform/git.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
-import type { LandBody, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../../protocol/task.ts";
+import type { LandBody, RemoveQuery, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../../protocol/task.ts";
 import { Board } from "./board.ts";
+import { choicesIn } from "./choices.ts";
 import { TaskCopies } from "./copies.ts";
-import { createTask, refuseIfSignedOut, setUpOf } from "./creation.ts";
+import { createTask, refuseIfSignedOut, stepOf } from "./creation.ts";
 import { diffBaseOf } from "./describe.ts";
-import { openOrigin } from "./git/origin.ts";
-import { findForge } from "./git/pull-request.ts";
-import { branchOf, listBranches } from "./git/refs.ts";
-import { handOver, land, refuseIfAtWork, refuseIfNotLandable } from "./landing.ts";
+import { unchanged } from "./git/marks.ts";
+import { DAEMON_STOPS, handOver, land, refuseIfAtWork, refuseIfNotLandable } from "./landing.ts";
 import type { Neighbours, Parts } from "./parts.ts";
 import { isOutcome } from "./phases.ts";
-import { OWN_MESSAGE } from "./preparation.ts";
-import { readSetUp } from "./project-config.ts";
-import { forgetTrust, refuseIfBuiltOn, refuseIfUnsaved, removeTask, unsavedWork } from "./removal.ts";
+import { requeue } from "./preparation.ts";
+import { readProjectConfig } from "./project-config.ts";
+import { forgetTrust, refuseIfBuiltOn, refuseIfUnsaved, removeTask, tearDown, unsavedWork } from "./removal.ts";
+import { sourceOf } from "./set-up.ts";
 import { Supervisor } from "./supervisor.ts";
 import { type TaskRecord, TaskTable } from "./table.ts";
 import { Worktrees } from "./worktrees.ts";
@@ -33,6 +33,7 @@ export class Tasks {
   readonly #supervisor: Supervisor;
   /** Finishes the landings and removals that found the disk full. */
   readonly #retry: Alarm;
+  readonly #aborts = new Map<string, AbortController>();
 
   /** Make it before the agents of an earlier daemon are taken over, and before the history is listed. */
   constructor(neighbours: Neighbours) {
@@ -52,7 +53,7 @@ export class Tasks {
     );
     core.environments.borrowFrom((cwd) => {
       const task = board.all().find(({ worktree }) => isInside(worktree, cwd));
-      return task && (isFolder(task.origin) ? task.origin : task.repository);
+      return task && join(sourceOf(task), task.folder ?? "");
     });
   }
 
@@ -65,6 +66,7 @@ export class Tasks {
 
   release(): Promise<void> {
     this.#retry.stop();
+    for (const abort of this.#aborts.values()) abort.abort(DAEMON_STOPS);
     return this.#supervisor.stop();
   }
 
@@ -104,6 +106,12 @@ export class Tasks {
     return tasks.toReversed().map((task) => board.describe(task));
   }
 
+  /** Finds out how far each finished task is behind its base. */
+  async measureAll(): Promise<void> {
+    const { board, worktrees } = this.#parts;
+    await Promise.all(board.all().flatMap((task) => (task.phase === "ready" ? [worktrees.measure(task)] : [])));
+  }
+
   get(id: string): TaskDetail {
     return this.#parts.board.detail(this.#parts.board.get(id));
   }
@@ -123,18 +131,18 @@ export class Tasks {
       look();
     });
     unsubscribe();
-    return this.get(task.id);
+    if (task.phase !== "creating" && task.phase !== "landed") await this.#parts.worktrees.measure(task);
+    return { ...this.get(task.id), withheld: await this.withheld(task.id) };
   }
 
-  async choices(cwd: string): Promise<TaskChoices> {
-    const env = await this.#parts.core.environments.recent();
-    const origin = await openOrigin(cwd, env);
-    return {
-      base: (await branchOf(origin)) ?? null,
-      branches: await listBranches(origin),
-      setUp: readSetUp(origin.root),
-      pullRequestProblem: await findForge(origin, env).then(() => undefined, messageOf),
-    };
+  choices(cwd: string): Promise<TaskChoices> {
+    return choicesIn(this.#parts, cwd);
+  }
+
+  /** The files of its worktree that do not land, since the set-up or a check made them. */
+  async withheld(id: string): Promise<string[]> {
+    const task = this.#parts.board.find(id);
+    return task ? unchanged(task.worktree, { ...task.provided, ...task.byChecks }) : [];
   }
 
   /** The commands that the user has allowed in every task of a folder's project. With `forget`, that ends. */
@@ -173,13 +181,16 @@ export class Tasks {
       await refuseIfSignedOut(found, env);
       const isGone = !isFolder(task.worktree);
       const needsSetUp = isGone || (task.setUp !== undefined && task.setUp.result?.outcome !== "passed");
-      const setUp = needsSetUp ? setUpOf(isFolder(task.origin) ? task.origin : task.repository) : task.setUp;
+      const setUp = needsSetUp ? stepOf("Set-up", readProjectConfig(sourceOf(task)).setup) : task.setUp;
       if (needsSetUp || alarm === "wedged") await core.sessions.close(task.id);
-      this.#requeue(task, { setUp, ...(isGone && { conflicts: undefined }) });
+      requeue(this.#parts, task, { setUp, ...(isGone && { conflicts: undefined }) });
     });
   }
 
   stop(id: string, by: Actor): Promise<TaskDetail> {
+    this.#aborts
+      .get(this.#parts.board.get(id).id)
+      ?.abort(new CodeTapError("cancelled", "It was stopped, so nothing changed."));
     return this.#change(id, (task, cancelJob) => this.#halt(task, cancelJob, by));
   }
 
@@ -196,14 +207,14 @@ export class Tasks {
   land(id: string, body: LandBody): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
       refuseIfNotLandable(this.#parts, task, body);
-      await this.#withQueueHeld(task, () => land(this.#parts, task, body));
+      await this.#land(task, body);
     });
   }
 
   resolve(id: string): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
       const errand = await this.#withQueueHeld(task, () => handOver(this.#parts, task));
-      if (errand) this.#requeue(task, { errand });
+      if (errand) requeue(this.#parts, task, { errand });
       else this.#parts.board.move(task, "checking", { afterTurn: false, obstacle: undefined });
     });
   }
@@ -212,14 +223,16 @@ export class Tasks {
     return unsavedWork(this.#parts, this.#parts.board.get(id));
   }
 
-  async remove(id: string, by: Actor, discard = false): Promise<void> {
+  async remove(id: string, by: Actor, query: RemoveQuery = {}): Promise<void> {
+    const { discard = false } = query;
     if (discard && by === "lead") throw new CodeTapError("forbidden", "Only the user can discard work. Ask them to.");
     await this.#change(id, async (task, cancelJob) => {
       refuseIfBuiltOn(this.#parts, task);
-      // Before, so that a refusal does not disturb the worker; and after, for what it wrote meanwhile.
-      if (!discard) await refuseIfUnsaved(this.#parts, task);
+      // Check first: if the removal is refused, the worker keeps running. Then check for what it wrote meanwhile.
+      await refuseIfUnsaved(this.#parts, task, query);
       await this.#halt(task, cancelJob, by);
-      if (!discard) await refuseIfUnsaved(this.#parts, task);
+      await refuseIfUnsaved(this.#parts, task, query);
+      await this.#abortable(task, (signal) => tearDown(this.#parts, task, signal));
       await removeTask(this.#parts, task, discard);
     });
   }
@@ -253,13 +266,15 @@ export class Tasks {
     if (core.lifecycle.isLaunched(task.id)) await core.sessions.close(task.id);
   }
 
-  #requeue(task: TaskRecord, patch: Partial<TaskRecord>): void {
-    const { board, core } = this.#parts;
-    core.db.transaction(() => {
-      for (const message of core.outbox.unsettled(task.id))
-        if (message.id.startsWith(OWN_MESSAGE)) core.queue.cancelIfWaiting(message);
-      board.cutOff(task, "queued", { attempt: task.attempt + 1, returns: 0, obstacle: undefined, ...patch });
-    });
+  async #land(task: TaskRecord, landing: NonNullable<TaskRecord["landing"]>): Promise<void> {
+    await this.#abortable(task, (signal) => this.#withQueueHeld(task, () => land(this.#parts, task, landing, signal)));
+  }
+
+  /** For work that runs commands while it has the task, which a stop would otherwise wait for. */
+  async #abortable(task: TaskRecord, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    const abort = new AbortController();
+    this.#aborts.set(task.id, abort);
+    await work(abort.signal).finally(() => this.#aborts.delete(task.id));
   }
 
   /** A message must not set the worker going while its work is being committed. */
@@ -287,7 +302,7 @@ export class Tasks {
   async #finishCutOff(task: TaskRecord): Promise<void> {
     const { board, core, worktrees } = this.#parts;
     const { landing } = task;
-    if (landing) return this.#withQueueHeld(task, () => land(this.#parts, task, landing));
+    if (landing) return this.#land(task, landing);
     if (task.phase === "removing") return removeTask(this.#parts, task, task.discard === true);
     if (task.phase !== "creating") return core.queue.release(task.id, LANDING);
     try {

@@ -20,7 +20,9 @@ export function howItEnded({ outcome, exitCode }: CheckResult): string {
 /** It is whole on every attempt: an agent may not have kept the conversation of one that failed. */
 export function briefing(task: TaskRecord, filesNotSent: string[]): string {
   const { brief, spec, criteria, branch, kind, hasStarted } = task;
-  const commands = criteria.flatMap(({ command }) => (command ? [`- ${escapeMentions(command)}`] : []));
+  const commands = criteria.flatMap(({ command, folder }) =>
+    command ? [`- ${escapeMentions(command)}${folder === task.folder ? "" : " (at the top of the worktree)"}`] : [],
+  );
   const goal =
     kind === "scout"
       ? "Investigate. Nothing that you change here is kept. Your last reply is your report, so make it complete."
@@ -53,6 +55,13 @@ export function failures(criteria: CheckedCriterion[]): string {
   );
 }
 
+export function landingErrand({ base, criteria }: TaskRecord): string {
+  return paragraphs(
+    `[CodeTap] The task could not land. Your worktree now holds your work together with the newest ${base}, as it would have landed.`,
+    failures(criteria),
+  );
+}
+
 export function conflictErrand({ base }: TaskRecord, files: string[]): string {
   return paragraphs(
     `[CodeTap] The branch ${base} is being merged into your worktree, and these files have conflicts:`,
@@ -66,7 +75,8 @@ export function conflictErrand({ base }: TaskRecord, files: string[]): string {
 /** One line, with none of the worker's own words: the lead asks for those if it wants them. */
 export function newsForLead({ taskId, title, state, reason, checks }: Task): string {
   const proof = checks.total > 0 ? `${checks.passed} of ${checks.total} checks passed.` : "It has no checks.";
-  const detail = state === "ready" ? proof : oneLine(reason?.split("\n")[0] ?? "", 300);
+  const why = oneLine(reason?.split("\n")[0] ?? "", 300);
+  const detail = state === "ready" ? `${proof} ${why}`.trim() : why;
   const is = state === "failed" ? "has failed" : state === "waiting" ? "is waiting on the user" : `is ${state}`;
   return `[CodeTap] Your task ${taskId} ("${oneLine(title, 80)}") ${is}. ${detail} read_task gives its report.`;
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { CoreApi } from "../../core/api.ts";
 import { poll } from "../../platform/async.ts";
 import { runCheck } from "../../platform/check-command.ts";
@@ -8,6 +9,7 @@ import type { CheckResult } from "../../protocol/check.ts";
 import type { Board } from "./board.ts";
 import { Worktree } from "./git/worktree.ts";
 import type { TaskRecord } from "./table.ts";
+import { variablesOf } from "./variables.ts";
 
 /** As long as git and its hooks may take. */
 const ORPHAN_MS = 10 * 60_000;
@@ -18,6 +20,7 @@ export class Worktrees {
   readonly callerEnvs = new Map<string, Env>();
   readonly #core: CoreApi;
   readonly #board: Board;
+  #gitEnv: Env | undefined;
 
   constructor(core: CoreApi, board: Board) {
     this.#core = core;
@@ -39,6 +42,15 @@ export class Worktrees {
     );
   }
 
+  /** Notes how far the task is behind its base. The user's own commits come unannounced, so call it before showing a task. */
+  async measure(task: TaskRecord): Promise<void> {
+    // Only git is needed, and a login shell can take seconds.
+    this.#gitEnv ??= await this.#core.environments.recent();
+    const tree = await Worktree.open(task, this.#gitEnv).catch(() => undefined);
+    const behind = await tree?.behind();
+    if (behind !== task.behind) ignoreDiskFull(() => this.#board.update(task, { behind }));
+  }
+
   /** Worktrees of one repository are added and removed one at a time: git trips over another's half-written one. */
   withLock<T>(repository: string, work: () => Promise<T>): Promise<T> {
     return this.#core.locks.withLock(`worktrees ${repository}`, work);
@@ -49,11 +61,11 @@ export class Worktrees {
   }
 
   /** The one place where a task's command is run. */
-  async run(task: TaskRecord, command: string, signal: AbortSignal): Promise<CheckResult> {
+  async run(task: TaskRecord, command: string, signal: AbortSignal, folder = ""): Promise<CheckResult> {
     if (!task.approved.includes(command)) throw new Error(`This command has not been approved: ${command}`);
     const place = {
-      cwd: task.worktree,
-      env: await this.env(task),
+      cwd: join(task.worktree, folder),
+      env: { ...(await this.env(task)), ...variablesOf(task) },
       timeoutMs: this.#core.config.tasks.checkSeconds * 1000,
     };
     signal.throwIfAborted();

@@ -181,4 +181,21 @@ export const MIGRATIONS: readonly string[] = [
 
    UPDATE tasks SET details =
      json_set(details, '$.judgedUpTo', iif(details ->> 'phase' = 'working', 0, details ->> 'phaseSince'))`,
+
+  `CREATE TABLE spec_landings (
+     project TEXT NOT NULL,
+     id TEXT NOT NULL,
+     task_id TEXT NOT NULL,
+     details TEXT NOT NULL,
+     PRIMARY KEY (project, id, task_id)
+   ) STRICT`,
+
+  `ALTER TABLE specs ADD COLUMN project_path TEXT NOT NULL DEFAULT '';
+
+   CREATE TABLE path_keys (
+     path TEXT PRIMARY KEY,
+     until INTEGER NOT NULL
+   ) STRICT;
+   INSERT INTO path_keys SELECT path, CAST(unixepoch('subsec') * 1000 AS INTEGER)
+     FROM (SELECT project AS path FROM specs UNION SELECT repository FROM allowed_commands)`,
 ];

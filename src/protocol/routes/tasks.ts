@@ -63,7 +63,10 @@ export const TASK_ROUTES = {
   "DELETE /api/tasks/:id": {
     summary: "Remove its worker, worktree and branch; unsaved work needs `discard`",
     takes: USER_OR_AGENT,
-    query: z.object({ discard: z.stringbool().default(false) }),
+    query: z.object({
+      discard: z.stringbool().default(false),
+      seen: z.string().optional().describe("The `fingerprint` of the unsaved work that may go"),
+    }),
     reply: Ok,
   },
 } satisfies Table;

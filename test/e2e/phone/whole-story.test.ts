@@ -2,11 +2,13 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
+import { PROJECT_CONFIG } from "../../support/monorepo.ts";
 import { expectTexts } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
 import { sharedPushService } from "../../support/push-service.ts";
 import { promptWith } from "../../support/reviews.ts";
 import { stop } from "../../support/stops.ts";
+import { commitFiles, git } from "../../support/tasks.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { Tray } from "../../support/tray.ts";
 import { png } from "../../support/uploads.ts";
@@ -19,8 +21,9 @@ const service = await sharedPushService();
 const phones = sharedPhones();
 
 test("a picture becomes a spec, Gemini builds it until the check passes, Codex reviews it, and it lands", async () => {
-  const world = await testWorld({ agents: ["gemini", "codex"], env: service.env });
-  const cwd = await world.project("shop");
+  const world = await testWorld({ agents: ["gemini", "codex"], livedIn: true, env: service.env });
+  const cwd = await world.monorepo("shop");
+  await commitFiles(world, cwd, { ".codetap.json": JSON.stringify(PROJECT_CONFIG) });
   const phone = await phones.paired(world);
   const { page } = phone;
   const link = (name: string | RegExp) => page.getByRole("link", { name });
@@ -60,6 +63,12 @@ test("a picture becomes a spec, Gemini builds it until the check passes, Codex r
   await stop(phone, "new task from a spec", page.getByRole("combobox", { name: "Base branch" }));
   await phone.setHidden(true);
   await phone.button("Start").tap();
+  for (const body of [PROJECT_CONFIG.setup, ...PROJECT_CONFIG.checks]) {
+    const { id } = await waitFor(body, async () =>
+      (await world.api.requests()).find(({ tool }) => tool?.input === body),
+    );
+    await world.api.answer(id, { option: "allow" });
+  }
   await tray.expectShowing([{ body: "touch style.css" }]);
   await tray.tap("allow");
   await phone.setHidden(false);
@@ -70,13 +79,13 @@ test("a picture becomes a spec, Gemini builds it until the check passes, Codex r
   // It says that it is done, but the check fails and goes back to it. Its edit is allowed at the desk.
   await worker.request("approval", "form.html");
   await criteria.getByText("write:form.html", { exact: true }).waitFor();
-  await state.getByText("Checks: 1 of 1 failed").waitFor();
+  await state.getByText("Checks: 1 of 2 failed").waitFor();
   await stop(phone, "task with a failed check", phone.request());
   const desk = await world.desk(["attach", task.sessionId]);
   await desk.approve();
   await desk.close();
   await state.getByText("Ready", { exact: true }).waitFor();
-  await state.getByText("Checks: 1 of 1 passed").waitFor();
+  await state.getByText("Checks: 2 of 2 passed").waitFor();
   await stop(phone, "task that is ready", page.getByRole("article", { name: "form.html" }).getByText("hello"));
 
   // Another vendor's agent reviews the diff, and one tap sends its findings back.
@@ -104,18 +113,25 @@ test("a picture becomes a spec, Gemini builds it until the check passes, Codex r
     return now === "ready" && report === "ok";
   });
 
-  // It lands, and its worktree goes.
+  // It lands on a base that has moved on, without what the set-up made, and its worktree goes.
+  expect(JSON.stringify(world.model.requests)).not.toContain("TOKEN=local\\n");
+  await commitFiles(world, cwd, { "packages/web/page.txt": "newer\n" });
   await link(/^Its task/).tap();
+  await state.getByText("1 commit behind main").waitFor();
   await phone.button("Land…").tap();
   await stop(phone, "land sheet", page.getByRole("radio", { name: /^Open a pull request/, disabled: true }));
   await phone.button("Merge").tap();
   await state.getByText("Merged into main.").waitFor();
   expect(readFileSync(join(cwd, "form.html"), "utf8")).toBe("hello\n");
-  expect(await world.sandbox.output(["git", "ls-files"], { cwd })).toMatch(/form\.html\n.*style\.css\n/s);
+  expect(await git(world, cwd, "diff", "--name-only", "main^1", "main")).toBe("form.html\nstyle.css\n");
   expect(await world.api.specs.list(cwd)).toMatchObject([{ status: "done" }]);
   await phone.button("Remove…").tap();
   await phone.button("Remove").tap();
   await expectTexts(page.getByRole("heading", { level: 2 }), ["No tasks yet"]);
   expect(worker.has(".")).toBe(false);
   await waitFor("its agents to end", async () => (await world.api.activeSessions()).length === 0);
+  await phone.button("Back").tap();
+  await link(/A sign-in form.*Landed/s)
+    .first()
+    .waitFor();
 }, 240_000);

@@ -1,13 +1,14 @@
 import type { Command } from "commander";
 import { definedEnv } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
-import type { TaskDetail } from "../../../protocol/task.ts";
+import type { ProjectSetUp, TaskDetail } from "../../../protocol/task.ts";
 import { plainText, revealControls } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
 import { taskOutcome } from "../../api/task-outcome.ts";
+import { confirm } from "../confirm.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
-import { agentLabels, report, shortId, UsageError } from "../output.ts";
+import { agentLabels, note, report, shortId, UsageError } from "../output.ts";
 import { renderTask, renderTasks } from "../render-task.ts";
 import { addLaunchOptions, launchOf, readWords } from "./launch.ts";
 
@@ -59,7 +60,8 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
       const launch = { ...launchOf(command), agentArgs, cwd: currentFolder(), env: definedEnv(process.env) };
       const api = await connect();
       const body = { ...launch, brief, specId, checks, unattended, title, base, branch };
-      await show(api, command, await api.tasks.create({ ...body, kind: scout ? "scout" : "ship" }));
+      const setUpProject = await offerSetUp(api, launch.cwd);
+      await show(api, command, await api.tasks.create({ ...body, setUpProject, kind: scout ? "scout" : "ship" }));
     });
 
   task
@@ -95,10 +97,10 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
     },
   );
 
-  withId("land", "commit a task's work and merge it into its base branch")
+  withId("land", "commit a task's work, check it merged with its base branch, and move that branch")
     .option("--pr", "push it and open a pull request with gh instead")
-    .option("-m, --message <text>", "the message for uncommitted work; default: the title")
-    .option("--force", "although it has failed or was stopped")
+    .option("-m, --message <text>", "for the commit of uncommitted work, else for the merge; default: the title")
+    .option("--force", "with no checks, and although it has failed or was stopped")
     .action(async (id: string, options: { pr?: boolean; message?: string; force?: boolean }, command: Command) => {
       const { tasks } = await connect();
       const { pr, message, force } = options;
@@ -133,6 +135,17 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
       const list = commands.map((one) => `${forget ? "Forgot: " : ""}${revealControls(one)}`).join("\n");
       await report(command, commands, () => list || "No command is always allowed in this project.");
     });
+}
+
+/** A script is told and not asked, so that it never waits. An agent is refused the choices, and hears nothing. */
+async function offerSetUp(api: Api, cwd: string): Promise<ProjectSetUp | undefined> {
+  const { suggested } = (await api.tasks.choices(cwd).catch(() => undefined)) ?? {};
+  if (!suggested) return undefined;
+  note("This project has no .codetap.json, so a task's worktree has only what git tracks. This one would fit it:");
+  for (const line of JSON.stringify(suggested, null, 2).split("\n")) note(revealControls(line));
+  const isAgreed =
+    process.stdin.isTTY && process.stderr.isTTY && (await confirm("Write it, and allow its commands? [y/N] "));
+  return isAgreed ? suggested : undefined;
 }
 
 async function show(api: Api, command: Command, known: TaskDetail): Promise<void> {

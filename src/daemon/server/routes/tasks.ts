@@ -21,8 +21,10 @@ export function taskHandlers(services: Services): Handlers<typeof TASK_ROUTES> {
 
   return {
     "POST /api/tasks": (request) => tasks.create(request.body, callingSession(request)),
-    "GET /api/tasks": (request) =>
-      tasks.list(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
+    "GET /api/tasks": async (request) => {
+      await tasks.measureAll();
+      return tasks.list(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId));
+    },
     "GET /api/task-choices": ({ query }) => tasks.choices(query.cwd),
     "GET /api/task-commands": ({ query }) => tasks.allowed(query.cwd),
     "DELETE /api/task-commands": ({ query }) => tasks.allowed(query.cwd, true),
@@ -38,7 +40,7 @@ export function taskHandlers(services: Services): Handlers<typeof TASK_ROUTES> {
     "POST /api/tasks/:id/resolve": (request) => tasks.resolve(request.params.id),
     "GET /api/tasks/:id/unsaved": (request) => tasks.unsaved(request.params.id),
     "DELETE /api/tasks/:id": async (request) => {
-      await tasks.remove(steered(request, request.params.id), actorOf(request), request.query.discard);
+      await tasks.remove(steered(request, request.params.id), actorOf(request), request.query);
       return OK;
     },
   };

@@ -1,73 +1,101 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { plainText } from "../../../protocol/text.ts";
 import { gitFailed, records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { changedFiles, commitOf } from "../../changes/status.ts";
+import { type Delivery, type Gate, MOST_ROUNDS, neverStill, nothingToLand } from "./gate.ts";
 import { Obstructed } from "./obstacle.ts";
-import { change, isAncestor, refOf } from "./refs.ts";
+import { change, isAncestor, NO_HOOKS, pathsBetween, refOf, treeOf } from "./refs.ts";
+import { makeRoom, withWork } from "./work.ts";
 import type { Work } from "./work.ts";
 import type { Worktree } from "./worktree.ts";
 
-export interface MergeOptions {
-  message: string;
-  /** Edits below this folder do not make the checkout dirty. git still refuses to overwrite them. */
-  ignoring?: string;
-}
-
 /**
- * Merges a task's work into its base. The merge is made among git's objects, away from every checkout, and the base
- * then only moves forward to it. So a refusal changes nothing, and a kill leaves no half-made merge.
+ * Merges a task's work into its base. The merge is made among git's objects, and checked in the task's worktree. The base
+ * then only moves forward to it. So a refusal leaves the base alone, and a kill leaves no half-made merge.
  */
-export async function merge(
-  tree: Worktree,
-  work: Work,
-  options: MergeOptions,
-): Promise<{ commit: string; fork: string }> {
+export async function merge(tree: Worktree, delivery: Delivery): Promise<{ commit: string; fork: string }> {
   const { main, site } = tree;
-  const before = await baseTip(tree);
-  if (work.draft === site.startCommit) throw nothingToLand();
-  if (await isAncestor(main, work.draft, before))
-    return { commit: await work.commit(options.message), fork: site.startCommit };
-
-  const folder = (await tree.list()).find(({ ref }) => ref === refOf(site.base))?.folder;
-  const checkout = folder === undefined ? undefined : await tree.at(folder);
-  const trial = await combine(tree, before, work.draft);
-  if (checkout) await refuseIfDirty(checkout, before, trial, options.ignoring);
-
-  const commit = await work.commit(options.message);
-  // Hooks take time, and may change files.
-  const tip = await baseTip(tree);
-  const fork = (await main.look(["merge-base", tip, commit])).trim();
-  const result = fork === tip ? commit : await mergeCommit(tree, tip, commit, options.message);
-  const what = `The work is committed on "${site.branch}", but "${site.base}" could not take it`;
-  if (checkout)
-    await change(checkout, what, [
-      ...(await tree.usersHooks()),
-      "merge",
-      "--quiet",
-      "--ff-only",
-      "--no-overwrite-ignore",
-      "--no-autostash",
-      result,
-    ]);
-  // Unlike update-ref, this leaves alone a branch that is being rebased, and only moves forward.
-  else
-    await change(main, what, [
-      "fetch",
-      "--quiet",
-      "--no-tags",
-      "--no-write-fetch-head",
-      "--no-recurse-submodules",
-      ".",
-      `${result}:${refOf(site.base)}`,
-    ]);
-  return { commit, fork };
+  const { conflicts, message, gate } = delivery;
+  let needsOwnCommit: boolean | undefined;
+  let made: { tip: string; result: string } | undefined;
+  for (let round = 1; ; round++) {
+    const commit = await withWork(tree, conflicts, async (work) => {
+      delivery.onWork?.(work);
+      if (round === 1) await refuseIfObstructed(tree, work);
+      needsOwnCommit ??= work.isCommitted && delivery.isOwnMessage === true;
+      return work.commit(message);
+    });
+    const tip = await baseTip(tree);
+    if (await isAncestor(main, commit, tip)) return { commit, fork: site.startCommit };
+    const isReady = made?.result === commit && made.tip === tip;
+    const isStraight = isReady || (!needsOwnCommit && (await leadsStraightTo(main, tip, commit)));
+    const text = needsOwnCommit ? [message] : [`Merge branch '${site.branch}'`, message];
+    const result = isStraight ? commit : await mergeCommit(tree, tip, commit, text);
+    if (!gate || gate.admits(await treeOf(main, result))) {
+      const fork = (await main.look(["merge-base", tip, commit])).trim();
+      await moveBase(tree, result);
+      return { commit, fork };
+    }
+    if (round === MOST_ROUNDS) throw neverStill();
+    await showInWorktree(tree, result, gate);
+    made = { tip, result };
+    await gate.check();
+  }
 }
 
-export function nothingToLand(): CodeTapError {
-  return new CodeTapError("conflict", "The task has changed nothing, so there is nothing to land. Remove it.");
+/** Comes first, so that a refusal changes nothing at all. */
+async function refuseIfObstructed(tree: Worktree, work: Work): Promise<void> {
+  const { main, site } = tree;
+  const tip = await baseTip(tree);
+  if (work.content === (await treeOf(main, site.startCommit)) && !(await hasMergedWork(tree, work, tip)))
+    throw nothingToLand();
+  if (await isAncestor(main, work.draft, tip)) return;
+  const content = await combine(tree, tip, work.draft);
+  const checkout = await checkoutOfBase(tree);
+  if (checkout) await refuseIfDirty(checkout, tip, content);
+}
+
+/** Work that undoes what the task has landed earlier is a change, although it leads back to the start. */
+async function hasMergedWork({ main, site }: Worktree, work: Work, tip: string): Promise<boolean> {
+  return (await main.look(["merge-base", tip, work.draft])).trim() !== site.startCommit;
+}
+
+/** With a merge on the way, the base's earlier commits could leave its line of first parents. */
+async function leadsStraightTo(main: Repository, tip: string, commit: string): Promise<boolean> {
+  return (
+    (await isAncestor(main, tip, commit)) &&
+    (await main.look(["rev-list", "--merges", "-1", `${tip}..${commit}`, "--"])) === ""
+  );
+}
+
+/** The task's branch keeps the merge, so that its worker can see a failure for itself. */
+async function showInWorktree(tree: Worktree, result: string, gate: Gate): Promise<void> {
+  const own = await tree.own();
+  if (!own) throw new CodeTapError("conflict", "The task's worktree was deleted, so its checks cannot run. Retry it.");
+  const incoming = await pathsBetween(own, "HEAD", result);
+  const hasReplaced = await makeRoom(tree, own, incoming);
+  gate.merged(incoming, hasReplaced);
+  const forward = [...NO_HOOKS, "merge", "--quiet", "--ff-only", "--no-autostash", result];
+  await change(own, "The base could not be merged into the worktree", forward);
+}
+
+async function moveBase(tree: Worktree, result: string): Promise<void> {
+  const { main, site } = tree;
+  const what = `The work is committed on "${site.branch}", but "${site.base}" could not take it`;
+  const checkout = await checkoutOfBase(tree);
+  const forward = ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", result];
+  // Unlike update-ref, a fetch leaves alone a branch that is being rebased, and only moves forward.
+  const fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+  if (checkout) await change(checkout, what, [...(await tree.usersHooks()), ...forward]);
+  else await change(main, what, [...fetch, ".", `${result}:${refOf(site.base)}`]);
+}
+
+async function checkoutOfBase(tree: Worktree): Promise<Repository | undefined> {
+  const folder = (await tree.list()).find(({ ref }) => ref === refOf(tree.site.base))?.folder;
+  return folder === undefined ? undefined : tree.at(folder);
 }
 
 async function baseTip({ main, site }: Worktree): Promise<string> {
@@ -93,23 +121,30 @@ async function combine({ main, site }: Worktree, tip: string, commit: string): P
   );
 }
 
-async function mergeCommit(tree: Worktree, tip: string, commit: string, message: string): Promise<string> {
-  const { main, site } = tree;
+async function mergeCommit(tree: Worktree, tip: string, commit: string, paragraphs: string[]): Promise<string> {
+  const { main } = tree;
   const signs = (await main.tryLook(["config", "--type=bool", "commit.gpgSign"])).stdout.trim() === "true";
-  const text = ["-m", `Merge branch '${site.branch}'`, "-m", plainText(message)];
+  const text = paragraphs.flatMap((paragraph) => ["-m", plainText(paragraph)]);
   const args = ["commit-tree", ...(signs ? ["-S"] : []), ...text, "-p", tip, "-p", commit];
   return change(main, "Nothing was merged", [...args, await combine(tree, tip, commit)]);
 }
 
-/** An untracked or ignored file counts only where the merge would put another. */
-async function refuseIfDirty(checkout: Repository, tip: string, content: string, ignoring?: string): Promise<void> {
+/** Only a file that the merge changes counts, or an untracked or ignored one where it would put another. */
+async function refuseIfDirty(checkout: Repository, tip: string, content: string): Promise<void> {
+  const touched = new Set(await pathsBetween(checkout, tip, content));
   const edited = (await changedFiles(checkout))
-    .filter(({ status, path }) => status !== "untracked" && !(ignoring && path.startsWith(`${ignoring}/`)))
-    .map(({ path }) => path);
-  const added = records(await checkout.look(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", tip, content]));
-  const files = [...new Set([...edited, ...added.filter((path) => isFile(join(checkout.root, path)))])];
+    .flatMap(({ path, from }) => (from === undefined ? [path] : [from, path]))
+    .filter((path) => touched.has(path));
+  const pathsThatAre = async (how: string): Promise<string[]> =>
+    records(await checkout.look(["diff-tree", "-r", "-z", "--name-only", `--diff-filter=${how}`, tip, content]));
+  // What lies there may be a file that the merge deletes: a link on the way, or on macOS the same name in another case.
+  const deleted = new Set((await pathsThatAre("D")).map((path) => path.toLowerCase()));
+  const isFreed = (path: string): boolean =>
+    path !== "." && (deleted.has(path.toLowerCase()) || isFreed(dirname(path)));
+  const inTheWay = (await pathsThatAre("A")).filter((path) => !isFreed(path) && isFile(join(checkout.root, path)));
+  const files = [...new Set([...edited, ...inTheWay])];
   if (files.length === 0) return;
-  const text = `${checkout.root} has uncommitted changes, so nothing was merged. Commit or stash them, and land again.`;
+  const text = `${checkout.root} has uncommitted changes in files that the task changes too, so nothing was merged. Commit or stash them, and land again.`;
   throw new Obstructed({ kind: "dirty", text, files });
 }
 

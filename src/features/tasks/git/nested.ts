@@ -3,16 +3,28 @@ import { join } from "node:path";
 import { records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { changedFiles, commitOf } from "../../changes/status.ts";
+import type { Site } from "../table.ts";
+import { statsOf, wasWrittenIn } from "./marks.ts";
 
 interface Opener {
+  site: Pick<Site, "setUpTimes" | "checkTimes">;
   at(folder: string): Promise<Repository | undefined>;
+}
+
+/** In a submodule: the commit that CodeTap has put there, which is no work of the worker's. */
+export const FILLED = "refs/codetap/filled";
+
+export async function gitlinksOf(repository: Repository): Promise<{ path: string; commit: string }[]> {
+  return records(await repository.look(["ls-files", "--stage", "-z"])).flatMap((entry) => {
+    const [, commit, path] = /^160000 (\S+) 0\t(.*)$/s.exec(entry) ?? [];
+    return commit && path ? { path, commit } : [];
+  });
 }
 
 /** The submodules that are checked out. */
 export async function submodulesOf(repository: Repository): Promise<string[]> {
-  return records(await repository.look(["ls-files", "--stage", "-z"]))
-    .filter((entry) => entry.startsWith("160000 "))
-    .map((entry) => entry.slice(entry.indexOf("\t") + 1))
+  return (await gitlinksOf(repository))
+    .map(({ path }) => path)
     .filter((path) => fs.existsSync(join(repository.root, path, ".git")));
 }
 
@@ -29,8 +41,11 @@ export async function nestedWork(tree: Opener, outer: Repository): Promise<strin
   return found;
 }
 
-async function holdsWork(tree: Opener, inner: Repository): Promise<boolean> {
-  if ((await changedFiles(inner)).length > 0 || (await nestedWork(tree, inner)).length > 0) return true;
+export async function holdsWork(tree: Opener, inner: Repository): Promise<boolean> {
+  const ours = [...(tree.site.setUpTimes ?? []), ...(tree.site.checkTimes ?? [])];
+  const edits = (await changedFiles(inner)).filter(({ path }) => !wasWrittenIn(ours, statsOf(inner.root, path)));
+  if (edits.length > 0 || (await nestedWork(tree, inner)).length > 0) return true;
   if (!(await commitOf(inner, "HEAD"))) return false;
-  return (await inner.look(["rev-list", "-1", "HEAD", "--branches", "--not", "--remotes", "--tags", "--"])) !== "";
+  const saved = ["--not", "--remotes", "--tags", `--glob=${FILLED}*`];
+  return (await inner.look(["rev-list", "-1", "HEAD", "--branches", ...saved, "--"])) !== "";
 }

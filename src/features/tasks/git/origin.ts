@@ -1,4 +1,5 @@
 import { realFolder } from "../../../platform/folders.ts";
+import { locate, mainWorkTreeOf } from "../../../platform/git.ts";
 import type { Env } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { Repository } from "../../changes/repository.ts";
@@ -7,9 +8,15 @@ import { branchOf, listBranches, refOf } from "./refs.ts";
 
 const SLUG_LENGTH = 32;
 
+/** The top of a bare repository is no work tree, so its main one stands for it. */
+export function folderToStartIn(cwd: string): string {
+  const folder = realFolder(cwd);
+  return locate(folder).project.path === folder ? mainWorkTreeOf(folder) : folder;
+}
+
 /** The work tree of a folder, if tasks can start from it. */
 export async function openOrigin(cwd: string, env: Env): Promise<Repository> {
-  const folder = realFolder(cwd);
+  const folder = folderToStartIn(cwd);
   const origin = await Repository.find(folder, env);
   if (!origin) {
     throw new CodeTapError(

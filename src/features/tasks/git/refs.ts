@@ -1,4 +1,4 @@
-import { gitFailed } from "../../changes/repository.ts";
+import { gitFailed, records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 
 /** For changes that are our own housekeeping. Hooks can lie in the work tree, where an agent may have written them. */
@@ -22,6 +22,18 @@ export async function listBranches(repository: Repository): Promise<string[]> {
 
 export async function isAncestor(repository: Repository, commit: string, of: string): Promise<boolean> {
   return (await repository.tryLook(["merge-base", "--is-ancestor", commit, of])).code === 0;
+}
+
+export async function treeOf(repository: Repository, commit: string): Promise<string> {
+  return (await repository.look(["rev-parse", `${commit}^{tree}`])).trim();
+}
+
+export async function gitFolderOf(repository: Repository): Promise<string> {
+  return (await repository.look(["rev-parse", "--absolute-git-dir"])).slice(0, -1);
+}
+
+export async function pathsBetween(repository: Repository, from: string, to: string): Promise<string[]> {
+  return records(await repository.look(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]));
 }
 
 /** Runs a command that must succeed. `what` says what its failure means. */

@@ -1,17 +1,16 @@
-import fs from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { plainText } from "../../../protocol/text.ts";
-import { literalPath } from "../../changes/repository.ts";
-import { commitOf } from "../../changes/status.ts";
+import { literalPath, records } from "../../changes/repository.ts";
+import type { Repository } from "../../changes/repository.ts";
+import { commitOf, startingPoint } from "../../changes/status.ts";
 import { markConflicts, unmerged, unresolved } from "./conflicts.ts";
+import type { Gate } from "./gate.ts";
+import { statsOf, unchanged } from "./marks.ts";
 import { nestedWork } from "./nested.ts";
 import { Obstructed } from "./obstacle.ts";
-import { branchOf, change, NO_HOOKS, refOf } from "./refs.ts";
+import { branchOf, change, NO_HOOKS, pathsBetween, refOf, treeOf } from "./refs.ts";
+import { NOT_COMMITTED, withSnapshot } from "./snapshot.ts";
 import type { Worktree } from "./worktree.ts";
-
-const NOT_COMMITTED = "The task's work could not be committed";
 
 /** All that a task has made, committed or not. */
 export interface Work {
@@ -19,6 +18,7 @@ export interface Work {
   draft: string;
   /** The id of its tree. */
   content: string;
+  isCommitted: boolean;
   /** Commits what is not committed, with the repository's hooks. Returns the branch's last commit. */
   commit(message: string): Promise<string>;
 }
@@ -29,7 +29,8 @@ export async function withWork<T>(tree: Worktree, conflicts: string[], use: (wor
   const own = await tree.own();
   const head = await commitOf(tree.main, refOf(branch));
   if (!head) throw new CodeTapError("conflict", `The task's branch "${branch}" is gone. Make it again in ${worktree}.`);
-  if (!own) return use({ draft: head, content: head, commit: async () => head });
+  if (!own)
+    return use({ draft: head, content: await treeOf(tree.main, head), isCommitted: true, commit: async () => head });
   if ((await branchOf(own)) !== branch)
     throw new CodeTapError("conflict", `${worktree} has left the task's branch. Bring its work back to "${branch}".`);
   const files = await unresolved(own, conflicts);
@@ -43,45 +44,79 @@ export async function withWork<T>(tree: Worktree, conflicts: string[], use: (wor
     throw new Obstructed({ kind: "refused", text, files: nested });
   }
 
-  // In an index of its own, so that a refusal leaves the worker's as it was.
-  const folder = await fs.mkdtemp(join(tmpdir(), "codetap-commit-"));
-  const index = join(folder, "index");
-  const aside = (...args: string[]): Promise<string> => change(own, NOT_COMMITTED, args, index);
-  try {
-    const real = resolve(own.root, (await own.look(["rev-parse", "--git-path", "index"])).slice(0, -1));
-    await fs.cp(real, index, { preserveTimestamps: true });
-    await aside(...NO_HOOKS, "add", "--all");
-    const content = await aside(...NO_HOOKS, "write-tree");
+  return withSnapshot(tree, own, async ({ content, fork, git, withhold }) => {
     const merged = await commitOf(own, "MERGE_HEAD");
-    const isCommitted = !merged && content === (await own.look(["rev-parse", `${head}^{tree}`])).trim();
-    const parents = ["-p", head, ...(merged ? ["-p", merged] : [])];
-    return await use({
-      draft: isCommitted ? head : await aside("commit-tree", "--no-gpg-sign", "-m", "Draft", ...parents, content),
+    // What the set-up made may be a secret, which must not land in the history either. Such commits become one.
+    const parent = !merged && (await hasCommittedProvided(tree, own, fork)) ? fork : head;
+    const isCommitted = !merged && parent === head && content === (await treeOf(own, head));
+    const parents = ["-p", parent, ...(merged ? ["-p", merged] : [])];
+    const moveBranch = (to: string): Promise<string> => git(...NO_HOOKS, "update-ref", refOf(branch), to);
+    const commit = async (message: string): Promise<void> => {
+      if (parent !== head) await moveBranch(parent);
+      if (!merged && content === (await treeOf(own, parent))) return;
+      await git(...(await tree.usersHooks()), "commit", "--quiet", `--message=${plainText(message)}`).catch(
+        async (error: unknown) => {
+          if (parent !== head) await moveBranch(head);
+          throw error;
+        },
+      );
+      // A hook may have added every file.
+      if ((await withhold()) !== (await treeOf(own, "HEAD")))
+        await git(...NO_HOOKS, "commit", "--quiet", "--amend", "--allow-empty", "--no-edit");
+    };
+    return use({
+      draft: isCommitted ? head : await git("commit-tree", "--no-gpg-sign", "-m", "Draft", ...parents, content),
       content,
+      isCommitted,
       async commit(message) {
-        if (!isCommitted)
-          await aside(...(await tree.usersHooks()), "commit", "--quiet", `--message=${plainText(message)}`);
+        if (!isCommitted) await commit(message);
         await change(own, NOT_COMMITTED, [...NO_HOOKS, "reset", "--quiet"]);
         return (await own.look(["rev-parse", "HEAD"])).trim();
       },
     });
-  } finally {
-    await fs.rm(folder, { recursive: true, force: true });
+  });
+}
+
+async function hasCommittedProvided({ site }: Worktree, own: Repository, fork: string): Promise<boolean> {
+  const deleted = Object.keys(site.provided ?? {}).filter((path) => !statsOf(own.root, path));
+  const provided = new Set([...(await unchanged(own.root, site.provided)), ...deleted]);
+  if (provided.size === 0) return false;
+  const log = ["log", "--no-show-signature", "--format=", "--name-only", "--no-renames", "-z", `${fork}..HEAD`, "--"];
+  return records(await own.look(log)).some((path) => provided.has(path));
+}
+
+/** git merges over no edit, so the files that are withheld give way to those that come in. Says whether there were any. */
+export async function makeRoom(tree: Worktree, own: Repository, incoming: string[]): Promise<boolean> {
+  const withheld = new Set(await tree.withheld());
+  const paths = incoming.filter((path) => withheld.has(path)).map(literalPath);
+  for (const path of paths) {
+    await own.change([...NO_HOOKS, "clean", "--quiet", "--force", "--", path]);
+    await own.change([...NO_HOOKS, "checkout", "--quiet", "HEAD", "--", path]);
   }
+  return paths.length > 0;
 }
 
 /**
  * Merges the base into the worktree and returns the files with conflicts. A sandboxed worker cannot write `.git`, so it
  * is left only the editing.
  */
-export async function beginResolving(tree: Worktree, conflicts: string[], message: string): Promise<string[]> {
+export async function beginResolving(
+  tree: Worktree,
+  conflicts: string[],
+  message: string,
+  merged?: Gate["merged"],
+): Promise<string[]> {
   const own = await tree.own();
   if (!own)
     throw new CodeTapError("conflict", "The task's worktree was deleted. Retry the task first, to make it again.");
   const left = await markConflicts(own, conflicts);
   if (left.length > 0) return left;
   await withWork(tree, conflicts, (work) => work.commit(message));
-  const args = [...NO_HOOKS, "merge", "--no-commit", "--no-ff", refOf(tree.site.base)];
+  const base = refOf(tree.site.base);
+  const incoming = await pathsBetween(own, await startingPoint(own, base), base);
+  const hasReplaced = await makeRoom(tree, own, incoming);
+  merged?.(incoming, hasReplaced);
+  const args = [...NO_HOOKS, "merge", "--no-commit", "--no-ff", base];
   await change(own, "The base could not be merged into the worktree", args).catch(async (error: unknown) => {
     if ((await unmerged(own)).length === 0) throw error;
   });

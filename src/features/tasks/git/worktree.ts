@@ -1,14 +1,16 @@
 import fs from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { isFolder, listFolder } from "../../../platform/files.ts";
+import { locate, mainWorkTreeOf } from "../../../platform/git.ts";
 import type { Env } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
-import type { Task, Unsaved } from "../../../protocol/task.ts";
+import type { Task } from "../../../protocol/task.ts";
 import { Repository } from "../../changes/repository.ts";
-import { changedFiles, commitOf, readChanges } from "../../changes/status.ts";
+import { commitOf, readChanges } from "../../changes/status.ts";
 import type { Site } from "../table.ts";
-import { nestedWork, submodulesOf } from "./nested.ts";
-import { change, isAncestor, lines, NO_HOOKS, refOf } from "./refs.ts";
+import { unchanged } from "./marks.ts";
+import { submodulesOf } from "./nested.ts";
+import { change, gitFolderOf, isAncestor, NO_HOOKS, refOf } from "./refs.ts";
 
 /** A task's branch and worktree. Open one for each use: it remembers git's config. */
 export class Worktree {
@@ -24,7 +26,7 @@ export class Worktree {
 
   /** `onChange` hears of each git that is started to change something. */
   static async open(site: Site, env: Env, onChange?: (pid: number) => void): Promise<Worktree> {
-    const main = await rootedAt(site.repository, env, onChange);
+    const main = await rootedAt(mainWorkTreeOf(site.repository), env, onChange);
     if (main) return new Worktree(site, main, env);
     throw new CodeTapError(
       "bad_folder",
@@ -43,8 +45,15 @@ export class Worktree {
     );
   }
 
-  own(): Promise<Repository | undefined> {
-    return this.at(this.site.worktree);
+  async own(): Promise<Repository | undefined> {
+    const { worktree } = this.site;
+    const own = await this.at(worktree);
+    // A worker can rewrite its `.git` file to name a repository, and so a config, of its own making.
+    if (!own || locate(worktree).project.path === locate(this.main.root).project.path) return own;
+    throw new CodeTapError(
+      "bad_folder",
+      `${worktree} now belongs to another repository. Its files are still there. Run \`git worktree repair\` in ${this.main.root}.`,
+    );
   }
 
   /** The options that make git run the main checkout's hooks. Those in the worktree are the worker's to rewrite. */
@@ -67,7 +76,16 @@ export class Worktree {
     await this.#rescueLastHead();
     await this.#removeFolder();
     await fs.promises.mkdir(dirname(worktree), { recursive: true });
-    await change(this.main, "The worktree was not made", [...NO_HOOKS, "worktree", "add", "--quiet", worktree, branch]);
+    const failed = "The worktree was not made";
+    const keys = join(await gitFolderOf(this.main), "git-crypt");
+    const isLocked = isFolder(keys);
+    const add = ["worktree", "add", "--quiet", ...(isLocked ? ["--no-checkout"] : []), worktree, branch];
+    await change(this.main, failed, [...NO_HOOKS, ...add]);
+    const own = isLocked ? await this.own() : undefined;
+    if (!own) return;
+    // git-crypt looks for its keys in each worktree's own git folder.
+    await fs.promises.symlink(keys, join(await gitFolderOf(own), "git-crypt"));
+    await change(own, failed, [...NO_HOOKS, "reset", "--quiet", "--hard"]);
   }
 
   /** Takes a branch that has waited in the queue to the end of its base, if nothing is in the way. Returns that commit. */
@@ -78,44 +96,32 @@ export class Worktree {
     return result?.code === 0 ? tip : undefined;
   }
 
+  /** The files that do not land, since they are still as the set-up or a check has left them. */
+  withheld(): Promise<string[]> {
+    return unchanged(this.site.worktree, { ...this.site.provided, ...this.site.byChecks });
+  }
+
+  /** How many commits of the base its branch lacks. */
+  async behind(): Promise<number | undefined> {
+    const range = `${refOf(this.site.branch)}..${refOf(this.site.base)}`;
+    const { code, stdout } = await this.main.tryLook(["rev-list", "--count", range, "--"]);
+    return code === 0 ? Number(stdout) : undefined;
+  }
+
   async changed(base: string): Promise<Task["changed"]> {
     const own = await this.own();
     if (!own) return undefined;
-    const { files, total } = await readChanges(own, base, () => true);
+    const withheld = new Set(await this.withheld());
+    const { files, total } = await readChanges(own, base, ({ path }) => !withheld.has(path));
     const sum = (key: "added" | "removed"): number => files.reduce((count, file) => count + (file[key] ?? 0), 0);
     return { files: total, added: sum("added"), removed: sum("removed") };
   }
 
-  /** A commit is saved if another branch has it, here or on a remote, or if it leads to `pushed`. */
-  async unsaved(pushed?: string): Promise<Unsaved> {
-    const { branch } = this.site;
-    const own = await this.own();
-    const files = own ? await changedFiles(own) : [];
-    const nested = own ? await nestedWork(this, own) : [];
-    const known = async (name?: string): Promise<string[]> => {
-      const commit = name && (await commitOf(own ?? this.main, name));
-      return commit ? [commit] : [];
-    };
-    const pathsOf = (isUntracked: boolean): string[] =>
-      files.filter(({ status }) => (status === "untracked") === isUntracked).map(({ path }) => path);
-    // The worker may have left its branch.
-    const tips = [...(await known(refOf(branch))), ...(await known(own ? "HEAD" : await this.#lastHead()))];
-    const saved = ["--not", `--exclude=${branch}`, "--branches", "--remotes", ...(await known(pushed))];
-    return {
-      edited: [...pathsOf(false), ...nested.filter((path) => !pathsOf(true).includes(path))],
-      untracked: pathsOf(true),
-      commits:
-        tips.length > 0
-          ? lines(await this.main.look(["rev-list", "--oneline", "--topo-order", ...tips, ...saved, "--"]))
-          : [],
-    };
-  }
-
-  /** Without `force` git has a last look of its own, unless there are submodules: it refuses those unseen. */
+  /** Without `force` git has a last look of its own, unless it would refuse a submodule or what the set-up made. */
   async remove(force: boolean): Promise<void> {
-    const { worktree, branch } = this.site;
+    const { worktree, branch, provided = {} } = this.site;
     const own = force ? undefined : await this.own();
-    if (own && (await submodulesOf(own)).length === 0)
+    if (own && Object.keys(provided).length === 0 && (await submodulesOf(own)).length === 0)
       await change(this.main, "git will not remove the worktree unless its content is discarded", [
         ...NO_HOOKS,
         ...["worktree", "remove", worktree],
@@ -144,7 +150,8 @@ export class Worktree {
     await change(this.main, "The commits of the deleted worktree could not be kept", args);
   }
 
-  async #lastHead(): Promise<string | undefined> {
+  /** What git remembers of a worktree that was deleted. */
+  async lastHead(): Promise<string | undefined> {
     return (await this.list()).find(({ folder }) => folder === this.site.worktree)?.head;
   }
 

@@ -73,6 +73,7 @@ function Tag({ session }: { session: Session }): ReactNode {
   const failure = failureLabel(session);
   if (failure) return <span className="session-tag session-bad">{failure}</span>;
   if (states.length > 0) return <span className="session-tag">{states.length} queued</span>;
+  if (session.landed && missing === "folder") return <span className="session-tag session-good">Landed</span>;
   if (missing) return <span className="session-tag">{missing === "file" ? "File gone" : "Folder gone"}</span>;
   if (archived) return <span className="session-tag">Archived</span>;
   if (state !== "idle") return null;

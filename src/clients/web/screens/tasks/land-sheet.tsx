@@ -11,6 +11,8 @@ import { ChoiceGroup } from "../../ui/choice.tsx";
 import { Form, keepFocus } from "../../ui/form.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
+import { isActive } from "./task-groups.ts";
+import { TaskStep } from "./task-row.tsx";
 
 const NO_ANSWER = "No answer came, but the landing may still be under way. Close this, and watch the task's state.";
 
@@ -35,9 +37,10 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
       setMessage("");
     } catch (refusal) {
       if (refusal instanceof CodeTapError && refusal.code === "offline") throw new Error(NO_ANSWER, { cause: refusal });
-      // The task's screen has a conflict's files, and the way out.
-      const { obstacle } = await api.tasks.get(taskId);
-      if (obstacle?.kind !== "conflict" || !messageOf(refusal).includes(obstacle.text)) throw refusal;
+      // The task's screen has a conflict's files or the failed checks, and the way out.
+      const now = await api.tasks.get(taskId);
+      const isShownThere = now.obstacle?.kind === "conflict" || isActive(now);
+      if (!isShownThere || !now.obstacle || !messageOf(refusal).includes(now.obstacle.text)) throw refusal;
     }
     onClose();
   }
@@ -45,13 +48,17 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
   return (
     <Sheet title="Land the task" cancels onClose={onClose}>
       <Callout tone="warning">
-        {force ? `The task is ${state}, so its work may be unfinished or wrong.` : undefined}
+        {force ? `The task is ${state}, so its work may be unfinished or wrong. It lands with no checks.` : undefined}
       </Callout>
       <ChoiceGroup
         legend="How"
         disabled={action.running}
         choices={[
-          { value: "merge", label: `Merge into ${base}`, detail: "On your computer. Nothing is pushed." },
+          {
+            value: "merge",
+            label: `Merge into ${base}`,
+            detail: `${task.checks.total > 0 && !force ? "If the checks pass on the result. " : ""}Nothing is pushed.`,
+          },
           {
             value: "pull-request",
             label: "Open a pull request",
@@ -63,6 +70,7 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
         onChoose={(value) => setHow(value === "merge" ? value : "pull-request")}
       />
       <Callout>{action.error}</Callout>
+      {action.running && <TaskStep task={task} />}
       <Form className="commit-form" onSubmit={() => action.run(land)}>
         <TextBox label="Commit message" placeholder="Commit message (optional)" value={message} onChange={setMessage} />
         <button type="submit" className="button primary" disabled={action.running} onMouseDown={keepFocus}>

@@ -20,6 +20,7 @@ import { WithLaunchChoices } from "../new/launch-choices.tsx";
 import type { LaunchChoices } from "../new/launch-choices.tsx";
 import { ProjectPicker } from "../new/project-picker.tsx";
 import { sendOnce } from "../new/start-once.ts";
+import { SetUpOffer } from "./set-up-offer.tsx";
 import { SpecPicker } from "./spec-picker.tsx";
 
 const KINDS = [
@@ -55,6 +56,7 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
   const [agent, setAgent] = useState<{ id?: string; model?: string; mode?: string }>({});
   const [kind, setKind] = useState<Task["kind"]>("ship");
   const [unattended, setUnattended] = useState(false);
+  const [takenIn, setTakenIn] = useState<string>();
   const [brief, setBrief] = useDraft("task");
   const [checks, setChecks] = useDraft("task-checks");
   const action = useAction();
@@ -86,6 +88,7 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
       model: agent.model?.trim() || undefined,
       ...(unattended ? { unattended } : { permissionMode: mode }),
       brief: brief.trim() ? brief : undefined,
+      setUpProject: takenIn === cwd ? choices?.suggested : undefined,
       checks: checks.split("\n").flatMap((line) => line.trim() || []),
     };
     action.run(async () => {
@@ -100,6 +103,13 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
     <>
       <div className="scroller launcher">
         <ProjectPicker projects={projects} folder={cwd} onChoose={(folder) => setPlace({ cwd: folder })} />
+        {choices?.suggested && (
+          <SetUpOffer
+            suggested={choices.suggested}
+            isTaken={takenIn === cwd}
+            onToggle={() => setTakenIn(takenIn === cwd ? undefined : cwd)}
+          />
+        )}
         {cwd && (
           <SpecPicker key={cwd} cwd={cwd} chosen={specId} onChoose={(id) => setPlace({ ...place, specId: id })} />
         )}
@@ -164,6 +174,11 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
         {choices?.setUp && (
           <p className="launcher-note verbatim">
             The project's set-up command runs first, once you have approved it: <code>{choices.setUp}</code>
+          </p>
+        )}
+        {kind === "ship" && Boolean(choices?.checks.length) && (
+          <p className="launcher-note verbatim">
+            The project's own checks run too: <code>{choices?.checks.join("; ")}</code>
           </p>
         )}
       </div>

@@ -12,9 +12,10 @@ import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { NameList } from "./task-status.tsx";
 
-const KINDS: [keyof Unsaved, string][] = [
+const KINDS: [Exclude<keyof Unsaved, "fingerprint">, string][] = [
   ["edited", "Edited files"],
   ["untracked", "New files"],
+  ["ignored", "Files that git ignores"],
   ["commits", "Unmerged commits"],
 ];
 const DISCARD = { value: "discard", label: "Discard this work", detail: "It cannot be brought back." };
@@ -23,7 +24,10 @@ const DISCARD = { value: "discard", label: "Discard this work", detail: "It cann
 export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose: () => void }): ReactNode {
   const { api } = useConnection();
   const { data: unsaved, error, refetch } = useApiQuery(["unsaved", taskId], () => api.tasks.unsaved(taskId), PRESENT);
-  const [discard, setDiscard] = useState(false);
+  // A tick goes for the list that it was made under.
+  const [ticked, setTicked] = useState<{ seen: string | undefined }>();
+  const seen = unsaved?.fingerprint;
+  const discard = ticked !== undefined && ticked.seen === seen;
   const action = useAction();
   const kinds = KINDS.filter(([kind]) => unsaved?.[kind].length);
   const [wasRefused, setRefused] = useState(false);
@@ -32,7 +36,7 @@ export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose
 
   async function remove(): Promise<void> {
     try {
-      await api.tasks.remove(taskId, { discard });
+      await api.tasks.remove(taskId, { discard, seen });
       navigate("/tasks", { replace: true });
     } catch (refusal) {
       // The worker may have done more since the list was made.
@@ -51,9 +55,7 @@ export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose
         ) : (
           <Loading label="Looking for unsaved work…" />
         ))}
-      <Callout tone="warning">
-        {kinds.length > 0 ? "This work exists only in the task. Land it to keep it." : undefined}
-      </Callout>
+      <Callout tone="warning">{kinds.length > 0 ? "This work exists only in the task." : undefined}</Callout>
       {kinds.map(([kind, title]) => (
         <section key={kind} aria-label={title}>
           <h3 className="section-title">{title}</h3>
@@ -66,7 +68,7 @@ export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose
           multiple
           choices={[DISCARD]}
           chosen={discard ? [DISCARD.value] : []}
-          onChoose={() => setDiscard(!discard)}
+          onChoose={() => setTicked(discard ? undefined : { seen })}
         />
       )}
       <Callout>{action.error}</Callout>

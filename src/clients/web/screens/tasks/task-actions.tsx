@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { hasNoChanges, workFolderOf } from "../../../../protocol/task-text.ts";
 import type { Task } from "../../../../protocol/task.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
@@ -28,7 +29,7 @@ export function TaskActions({ task, onOpen }: Props): ReactNode {
       {label}
     </button>
   );
-  const isOver = state === "landed" || (state === "ready" && kind === "scout");
+  const isOver = state === "landed" || (state === "ready" && kind === "scout") || hasNoChanges(task);
   return (
     <>
       <div className="launcher-error">
@@ -36,9 +37,9 @@ export function TaskActions({ task, onOpen }: Props): ReactNode {
       </div>
       <footer className="bottom-bar task-bar">
         {isActive(task) && button("Stop", () => action.run(() => api.tasks.stop(taskId)))}
-        {!isActive(task) && state !== "landed" && button("Review…", () => onOpen("review"))}
+        {!isActive(task) && state !== "landed" && !hasNoChanges(task) && button("Review…", () => onOpen("review"))}
         {canRetry(task) && button("Retry", () => action.run(() => api.tasks.retry(taskId)), "primary")}
-        {state === "ready" && kind === "ship" && button("Land…", () => onOpen("land"), "primary")}
+        {state === "ready" && !isOver && button("Land…", () => onOpen("land"), "primary")}
         {isOver && button("Remove…", () => onOpen("remove"))}
       </footer>
     </>
@@ -71,7 +72,7 @@ function TaskMenu({ task, onOpen }: Props): ReactNode {
     Model: task.model,
     Branch: task.branch,
     Base: task.base,
-    Folder: task.worktree,
+    Folder: workFolderOf(task),
   };
   const button = (label: string, onClick: () => void, look = ""): ReactNode => (
     <button type="button" className={`button ${look}`} disabled={action.running} onClick={onClick}>
@@ -84,7 +85,7 @@ function TaskMenu({ task, onOpen }: Props): ReactNode {
     <Sheet title="Task" onClose={() => onOpen(undefined)}>
       <Facts facts={facts} />
       <Callout>{action.error}</Callout>
-      {isActive(task) &&
+      {(isActive(task) || task.landing) &&
         button(
           "Stop the task",
           perform(() => api.tasks.stop(taskId)),

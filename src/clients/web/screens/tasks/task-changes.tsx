@@ -4,22 +4,37 @@ import { Callout } from "../../ui/callout.tsx";
 import { ChangeList } from "../changes/change-list.tsx";
 import type { Picked } from "../changes/line-view.tsx";
 import { useChanges } from "../changes/use-changes.ts";
+import { NameList } from "./task-status.tsx";
 
 interface Props {
   task: Task;
+  /** The files that do not land. */
+  withheld: string[];
   picked: Picked | undefined;
   onPick: (picked: Picked | undefined) => void;
 }
 
 /** All that the task has done since it left its base, committed or not. */
-export function TaskChanges({ task: { sessionId, diffBase }, picked, onPick }: Props): ReactNode {
+export function TaskChanges({ task: { sessionId, diffBase }, withheld, picked, onPick }: Props): ReactNode {
   const { data: changes, error } = useChanges(sessionId, diffBase);
   if (error) return <Callout>{error.message}</Callout>;
-  if (!changes?.total) return <p className="task-text muted">{changes ? "Nothing has changed." : "Asking git…"}</p>;
-  const { files, total } = changes;
+  if (!changes) return <p className="task-text muted">Asking git…</p>;
+  const files = changes.files.filter(({ path }) => !withheld.includes(path));
+  const leftOut = changes.files.map(({ path }) => path).filter((path) => withheld.includes(path));
+  const total = changes.total - leftOut.length;
   return (
     <div className="task-changes">
-      <ChangeList sessionId={sessionId} base={diffBase} files={files} picked={picked} onPick={onPick} />
+      {total === 0 ? (
+        <p className="task-text muted">Nothing has changed.</p>
+      ) : (
+        <ChangeList sessionId={sessionId} base={diffBase} files={files} picked={picked} onPick={onPick} />
+      )}
+      {leftOut.length > 0 && (
+        <div className="task-text">
+          <p className="row-detail">The set-up or a check made these, so they do not land:</p>
+          <NameList names={leftOut} />
+        </div>
+      )}
       {total > files.length && (
         <p className="change-note">
           These are the first {files.length} of {total} files.

@@ -1,5 +1,6 @@
 import "./task-row.css";
 import type { ReactNode } from "react";
+import { describeBehind, hasNoChanges } from "../../../../protocol/task-text.ts";
 import type { Task } from "../../../../protocol/task.ts";
 import { useLink, useOffline } from "../../connection/hooks.ts";
 import { joinFacts } from "../../lib/format.ts";
@@ -68,7 +69,9 @@ function TaskRow({ task }: { task: Task }): ReactNode {
   );
 }
 
-export function TaskStateTag({ task: { state, landing } }: { task: Task }): ReactNode {
+export function TaskStateTag({ task }: { task: Task }): ReactNode {
+  const { state, landing } = task;
+  if (hasNoChanges(task)) return <span className="session-tag">No changes</span>;
   return <span className={`session-tag task-${state}`}>{landing ? "Landing" : STATE_WORDS[state]}</span>;
 }
 
@@ -77,6 +80,7 @@ export function TaskLabels({ task }: { task: Task }): ReactNode {
     <>
       {task.unattended && UNATTENDED}
       {task.kind === "scout" && <span className="task-label">Scout</span>}
+      {Boolean(task.behind) && <span className="row-detail">{describeBehind(task)}</span>}
     </>
   );
 }

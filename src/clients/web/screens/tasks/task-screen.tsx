@@ -3,6 +3,7 @@ import "./tasks.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
 import { specPath } from "../../../../protocol/spec-text.ts";
+import { workFolderOf } from "../../../../protocol/task-text.ts";
 import type { Task } from "../../../../protocol/task.ts";
 import { useAdapter } from "../../connection/adapters.tsx";
 import { useLink } from "../../connection/hooks.ts";
@@ -87,7 +88,10 @@ function OpenTask({ task }: { task: Task }): ReactNode {
         )}
         {detail && detail.criteria.length > 0 && (
           <Part title="Criteria">
-            <CriteriaList criteria={detail.criteria} running={state === "checking"} />
+            <CriteriaList
+              criteria={detail.criteria}
+              running={state === "checking" || (task.landing === true && task.step !== undefined)}
+            />
           </Part>
         )}
         {task.kind === "scout" && reply("Report")}
@@ -100,7 +104,7 @@ function OpenTask({ task }: { task: Task }): ReactNode {
         )}
         {(task.kind === "ship" || Boolean(task.changed?.files)) && (
           <Part title={`Changes against ${task.base}`}>
-            <TaskChanges task={task} picked={picked} onPick={setPicked} />
+            <TaskChanges task={task} withheld={detail?.withheld ?? []} picked={picked} onPick={setPicked} />
           </Part>
         )}
         {task.kind === "ship" && reply("The worker's last reply")}
@@ -121,7 +125,7 @@ function OpenTask({ task }: { task: Task }): ReactNode {
         </div>
       ) : picked ? (
         <QuoteBar
-          session={{ sessionId, cwd: worktree }}
+          session={{ sessionId, cwd: workFolderOf(task) }}
           root={worktree}
           picked={picked}
           onCancel={() => setPicked(undefined)}

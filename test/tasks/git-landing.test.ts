@@ -1,10 +1,10 @@
-import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CONFLICT_NOTE } from "../../../src/features/tasks/git/conflicts.ts";
-import { openPullRequest } from "../../../src/features/tasks/git/pull-request.ts";
-import { beginResolving, endResolving, withWork } from "../../../src/features/tasks/git/work.ts";
-import { Project } from "../changes/project.ts";
+import { CONFLICT_NOTE } from "../../src/features/tasks/git/conflicts.ts";
+import { openPullRequest } from "../../src/features/tasks/git/pull-request.ts";
+import { beginResolving, endResolving } from "../../src/features/tasks/git/work.ts";
+import { Project } from "../unit/changes/project.ts";
 import { TaskSite } from "./site.ts";
 
 describe("a merge", () => {
@@ -45,7 +45,11 @@ describe("a merge", () => {
       (project) => (project.write({ "a.txt": "theirs\n" }), project.commitAll()),
       { kind: "conflict", files: ["a.txt"] },
     ],
-    ["an edit in the checkout", (project) => project.write({ "b.txt": "mine\n" }), { kind: "dirty", files: ["b.txt"] }],
+    [
+      "an edit of the same file in the checkout",
+      (project) => project.write({ "a.txt": "mine\n" }),
+      { kind: "dirty", files: ["a.txt"] },
+    ],
     [
       "an untracked file in the way",
       (project) => project.write({ "c.txt": "mine\n" }),
@@ -67,12 +71,25 @@ describe("a merge", () => {
     expect(site.state()).toEqual(before);
   });
 
-  test("is not held up by an edit of the task's own spec", async () => {
-    const site = await TaskSite.create(Project.committed({ "specs/001-it/spec.md": "draft\n" }));
+  test("is not held up by an edit that it does not touch, such as a spec's status line, staged or not", async () => {
+    const site = await TaskSite.create(Project.committed({ "specs/001-it/spec.md": "draft\n", "b.txt": "one\n" }));
     site.write({ "a.txt": "two\n" });
-    site.project.write({ "specs/001-it/spec.md": "approved\n" });
+    site.project.write({ "specs/001-it/spec.md": "approved\n", "b.txt": "staged\n" });
+    site.project.git("add", "b.txt");
     await site.land();
     expect([site.inMain("a.txt"), site.inMain("specs/001-it/spec.md")]).toEqual(["two\n", "approved\n"]);
+    expect(site.project.git("status", "--porcelain")).toBe("M  b.txt\n M specs/001-it/spec.md\n");
+  });
+
+  test("takes no file that it deletes for one that is in the way", async () => {
+    const project = Project.committed({ "shared/a.txt": "one\n" });
+    symlinkSync("shared", project.at("docs"));
+    project.commitAll();
+    const site = await TaskSite.create(project);
+    rmSync(join(site.folder, "docs"));
+    site.write({ "docs/a.txt": "its own\n" });
+    await site.land();
+    expect([site.inMain("docs/a.txt"), site.inMain("shared/a.txt")]).toEqual(["its own\n", "one\n"]);
   });
 
   test("runs the commit hooks, and one that refuses changes nothing", async () => {
@@ -110,13 +127,23 @@ describe("a merge", () => {
     site.git("init", "clone");
     site.write({ "sub/x.txt": "two\n", "clone/y.txt": "new\n" });
     await expect(site.land()).rejects.toMatchObject({ obstacle: { kind: "refused", files: ["clone/", "sub/"] } });
-    expect(await (await site.open()).unsaved()).toMatchObject({ edited: ["sub/"], untracked: ["clone/"] });
+    expect(await site.unsaved()).toMatchObject({ edited: ["sub/"], untracked: ["clone/"] });
 
     rmSync(join(site.folder, "clone"), { recursive: true });
     site.write({ "sub/x.txt": "one\n" });
     await site.land();
     await (await site.open()).remove(false);
     expect(existsSync(site.folder)).toBe(false);
+  });
+
+  test("runs nothing of a repository that the worker has pointed its worktree at", async () => {
+    const site = await TaskSite.create();
+    const other = Project.committed({ "x.txt": "one\n" });
+    other.git("switch", "-c", site.branch);
+    other.git("config", "filter.own.clean", `touch ${site.project.home}/ran`);
+    site.write({ ".git": `gitdir: ${other.at(".git")}\n`, ".gitattributes": "* filter=own\n" });
+    await expect(site.land()).rejects.toThrow("belongs to another repository");
+    expect(site.project.has("../ran")).toBe(false);
   });
 
   test("says so when there is nothing to land, or the worker has left its branch", async () => {
@@ -155,7 +182,9 @@ describe("a conflict that goes to the worker", () => {
     site.write({ "a.txt": "both\n" });
     expect(await endResolving(await site.open(), files)).toEqual([]);
     expect(await (await site.open()).changed("main")).toEqual({ files: 1, added: 1, removed: 1 });
+    const before = site.project.git("rev-parse", "main");
     await site.land(files);
+    expect(site.project.git("rev-parse", "main^1")).toBe(before);
     expect([site.inMain("a.txt"), site.inMain("b.txt")]).toEqual(["both\n", "theirs\n"]);
     expect(site.git("status", "--porcelain")).toBe("");
   });
@@ -209,16 +238,13 @@ describe("a pull request", () => {
   async function withRemote(): Promise<{ site: TaskSite; open: () => Promise<{ commit: string; url: string }> }> {
     const site = await TaskSite.create();
     const { project } = site;
-    project.write({ "../bin/gh": readFileSync(new URL("../../support/gh.sh", import.meta.url)) }, 0o755);
+    project.write({ "../bin/gh": readFileSync(new URL("../support/gh.sh", import.meta.url)) }, 0o755);
     project.env.PATH = `${project.at("../bin")}:${project.env.PATH}`;
     project.git("init", "--bare", "../remote.git");
     project.git("remote", "add", "origin", project.at("../remote.git"));
     site.write({ "c.txt": "new\n" });
-    const text = { message: "The work", title: "--draft $(title)", body: "The report" };
-    const open = async () => {
-      const tree = await site.open();
-      return withWork(tree, [], (work) => openPullRequest(tree, work, text));
-    };
+    const text = { title: "--draft $(title)", body: "The report" };
+    const open = async () => openPullRequest(await site.open(), { conflicts: [], message: "The work" }, text);
     return { site, open };
   }
 
@@ -234,7 +260,7 @@ describe("a pull request", () => {
     expect(await open()).toMatchObject({ url });
     expect(site.project.git("-C", "../remote.git", "show", `${site.branch}:c.txt`)).toBe("newer\n");
     expect(site.inMain("c.txt")).toBeUndefined();
-    expect(await (await site.open()).unsaved()).toEqual({ edited: [], untracked: [], commits: [] });
+    expect(await site.unsaved()).toEqual({ edited: [], untracked: [], ignored: [], commits: [] });
   });
 
   test("changes nothing if gh is signed out, or there is no remote", async () => {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { chooseBase, chooseBranch, openOrigin, slugOf } from "../../../src/features/tasks/git/origin.ts";
-import { readSetUp } from "../../../src/features/tasks/project-config.ts";
-import { Project } from "../changes/project.ts";
+import { chooseBase, chooseBranch, openOrigin, slugOf } from "../../src/features/tasks/git/origin.ts";
+import { readProjectConfig } from "../../src/features/tasks/project-config.ts";
+import { Project } from "../unit/changes/project.ts";
 import { TaskSite } from "./site.ts";
 
 describe("where a task starts", () => {
@@ -46,16 +46,15 @@ describe("where a task starts", () => {
     ["with a BOM, CRLF and a comment", Buffer.from('\ufeff{\r\n// why\r\n"setup": "npm ci", "later": 1,\r\n}\r\n')],
     ["as UTF-16", Buffer.from('\ufeff{"setup": "npm ci"}', "utf16le")],
   ])("the set-up command is read from a config saved %s", (_, bytes) => {
-    expect(readSetUp(new Project({ ".codetap.json": bytes }).root)).toBe("npm ci");
+    expect(readProjectConfig(new Project({ ".codetap.json": bytes }).root).setup).toBe("npm ci");
   });
 
   test("a config that is missing or empty has none, and a wrong one is named", () => {
-    expect([new Project(), new Project({ ".codetap.json": "" })].map(({ root }) => readSetUp(root))).toEqual([
-      undefined,
-      undefined,
-    ]);
-    expect(() => readSetUp(new Project({ ".codetap.json": '{"setup": ["a"]}' }).root)).toThrow(
-      ".codetap.json has a mistake",
+    expect(
+      [new Project(), new Project({ ".codetap.json": "" })].map(({ root }) => readProjectConfig(root).setup),
+    ).toEqual([undefined, undefined]);
+    expect(() => readProjectConfig(new Project({ ".codetap.json": '{"setup": ["a"]}' }).root)).toThrow(
+      '.codetap.json has a mistake in "setup"',
     );
   });
 });
@@ -77,7 +76,7 @@ describe("a task's worktree", () => {
     const tree = await site.open();
     expect(await tree.catchUp()).toBe(project.git("rev-parse", "ahead").trim());
     expect(readFileSync(join(site.folder, "a.txt"), "utf8")).toBe("two\n");
-    await Promise.all([tree.unsaved(), tree.changed("main")]);
+    await Promise.all([site.unsaved(), tree.changed("main")]);
     await tree.remove(false);
     expect(existsSync(join(project.home, "ran"))).toBe(false);
   });
@@ -90,10 +89,10 @@ describe("a task's worktree", () => {
     site.git("commit", "--allow-empty", "-m", "Off it");
     site.write({ "a.txt": "two\n", "d e.txt": "new\n" });
     const commits = [expect.stringMatching(/^\w+ Off it$/), expect.stringMatching(/^\w+ On the branch$/)];
-    expect(await (await site.open()).unsaved()).toEqual({ edited: ["a.txt"], untracked: ["d e.txt"], commits });
+    expect(await site.unsaved()).toEqual({ edited: ["a.txt"], untracked: ["d e.txt"], ignored: [], commits });
 
     rmSync(site.folder, { recursive: true });
-    expect(await (await site.open()).unsaved()).toEqual({ edited: [], untracked: [], commits });
+    expect(await site.unsaved()).toEqual({ edited: [], untracked: [], ignored: [], commits });
   });
 
   test("comes back with its commits after it was deleted by hand", async () => {
@@ -112,7 +111,7 @@ describe("a task's worktree", () => {
     const site = await TaskSite.create();
     site.project.git("init", "..");
     rmSync(join(site.folder, ".git"));
-    await expect((await site.open()).unsaved()).rejects.toThrow("git worktree repair");
+    await expect(site.unsaved()).rejects.toThrow("git worktree repair");
   });
 
   test("goes with its branch, twice if need be, and other worktrees stay, also one whose disk is away", async () => {

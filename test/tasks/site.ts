@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
-import { merge } from "../../../src/features/tasks/git/merge.ts";
-import { withWork } from "../../../src/features/tasks/git/work.ts";
-import { Worktree } from "../../../src/features/tasks/git/worktree.ts";
-import { Project } from "../changes/project.ts";
+import { merge } from "../../src/features/tasks/git/merge.ts";
+import { unsavedIn } from "../../src/features/tasks/git/unsaved.ts";
+import { Worktree } from "../../src/features/tasks/git/worktree.ts";
+import type { Unsaved } from "../../src/protocol/task.ts";
+import { Project } from "../unit/changes/project.ts";
 
 /** A repository with the worktree of one task beside it. */
 export class TaskSite {
@@ -47,8 +48,12 @@ export class TaskSite {
   }
 
   async land(conflicts: string[] = []): Promise<{ commit: string; fork: string }> {
-    const tree = await this.open();
-    return withWork(tree, conflicts, (work) => merge(tree, work, { message: "The work", ignoring: "specs/001-it" }));
+    return merge(await this.open(), { conflicts, message: "The work" });
+  }
+
+  async unsaved(): Promise<Omit<Unsaved, "fingerprint">> {
+    const { fingerprint: _, ...lists } = await unsavedIn(await this.open());
+    return lists;
   }
 
   inMain(path: string): string | undefined {

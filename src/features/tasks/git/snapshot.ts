@@ -1,0 +1,48 @@
+import fs from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { gitFailed, literalPath } from "../../changes/repository.ts";
+import type { Repository } from "../../changes/repository.ts";
+import { startingPoint } from "../../changes/status.ts";
+import { change, NO_HOOKS, refOf } from "./refs.ts";
+import type { Worktree } from "./worktree.ts";
+
+export const NOT_COMMITTED = "The task's work could not be committed";
+
+/** All of a worktree's work, staged in an index of its own, so that the worker's stays as it was. */
+export interface Snapshot {
+  /** The id of its tree. */
+  content: string;
+  /** Where the work left the base. */
+  fork: string;
+  git: (...args: string[]) => Promise<string>;
+  /** Takes the files that are withheld out of that index, and gives the id of its tree. */
+  withhold: () => Promise<string>;
+}
+
+export async function withSnapshot<T>(
+  tree: Worktree,
+  own: Repository,
+  use: (snapshot: Snapshot) => Promise<T>,
+): Promise<T> {
+  const { base, startCommit } = tree.site;
+  const folder = await fs.mkdtemp(join(tmpdir(), "codetap-commit-"));
+  const index = join(folder, "index");
+  const git = (...args: string[]): Promise<string> => change(own, NOT_COMMITTED, args, index);
+  try {
+    const fork = await startingPoint(own, refOf(base)).catch(() => startCommit);
+    const withheld = (await tree.withheld()).map(literalPath).join("\0");
+    const withhold = async (): Promise<string> => {
+      const reset = [...NO_HOOKS, "reset", "--quiet", fork, "--pathspec-from-file=-", "--pathspec-file-nul"];
+      const result = withheld ? await own.change(reset, withheld, index) : undefined;
+      if (result && result.code !== 0) throw gitFailed(NOT_COMMITTED, result);
+      return git(...NO_HOOKS, "write-tree");
+    };
+    const real = resolve(own.root, (await own.look(["rev-parse", "--git-path", "index"])).slice(0, -1));
+    await fs.cp(real, index, { preserveTimestamps: true });
+    await git(...NO_HOOKS, "add", "--all");
+    return await use({ content: await withhold(), fork, git, withhold });
+  } finally {
+    await fs.rm(folder, { recursive: true, force: true });
+  }
+}
