@@ -68,7 +68,10 @@ export class Composer {
 
     message.begin();
     this.#abandoned = typed;
-    const unread = await this.#attach(pictures);
+    let unread = await this.#attach(pictures);
+    // An agent that has only just started can leave a picture's path as text.
+    if (unread && !(await this.#makeRoom((draft) => this.#isLeftOf(draft, typed))))
+      unread = await this.#attach(pictures);
     if (unread) return { outcome: "refused", reason: `The agent did not take the picture "${basename(unread)}".` };
     const rest = message.as === "command" ? await this.#beginCommand(text) : text;
     // The final space keeps a closing `\` or `@na` from swallowing the Enter.
