@@ -130,7 +130,7 @@ test("a picture becomes a spec, Gemini builds it until the check passes, Codex r
   await expectTexts(page.getByRole("heading", { level: 2 }), ["No tasks yet"]);
   expect(worker.has(".")).toBe(false);
   await waitFor("its agents to end", async () => (await world.api.activeSessions()).length === 0);
-  await phone.button("Back").tap();
+  await page.goto(world.url);
   await link(/A sign-in form.*Landed/s)
     .first()
     .waitFor();

@@ -103,6 +103,7 @@ eachAgent(
       await waitFor("the set-up that was cut off to end", () => !isAlive(setUp.first));
       setUp.go();
       await job.chat.item("its stream", (item) => item.kind === "assistant" && item.text.includes("holding"));
+      job.write("work.txt", "");
       await world().killDaemon();
       model.release("turn");
       await world().startDaemon();
@@ -117,7 +118,7 @@ eachAgent(
       expect(await landing).toBe("cut off");
       await job.until("landed");
 
-      expect(await git(world(), cwd, "log", "--format=%s", "--name-only", "-1")).toBe("hold:turn\n\nset-up.txt\n");
+      expect(await git(world(), cwd, "log", "--format=%s", "--name-only", "-1")).toBe("hold:turn\n\nwork.txt\n");
       expect([await git(world(), cwd, "rev-list", "--count", "main"), await job.heard("hold:turn")]).toEqual([
         "3\n",
         1,
