@@ -6,17 +6,19 @@ const WITH_MOCKS = ["test/unit/cli/host.test.ts", "test/unit/platform/macos.test
 
 /** Only `npm run test:full` has the time for these. */
 const SLOW_SCENARIOS = [
-  "cli/{completion,first-run,https}",
-  "daemon/{agents,churn,limits,node-upgrade,starting}",
-  "history/{kept,resuming}",
+  "cli/{completion,desk,first-run,https}",
+  "daemon/{agents,churn,damage,limits,node-upgrade,starting}",
+  "history/{index,kept,resuming}",
   "install/*",
   "machines/*",
-  "phone/{access,browsing,double-tap,history,installed,ios,link,machines,push,session,specs,timeline,trim,trust,upgrade,whole-story,work}",
+  "phone/{access,browsing,double-tap,every-screen,history,installed,ios,link,machines,push,session,specs,tasks,timeline,trim,trust,upgrade,whole-story,work}",
   "project-init/*",
   "scenarios/{by-hand,claude-*,doctor,faults,provider,terminal,user-setup}",
+  "scripts/{library,mcp}",
   "service/*",
+  "specs/clients",
   "tasks/{proof,rights,supervision}",
-  "trim/{claude-costs,offsets,reread,restart,safety}",
+  "trim/{by-agent,claude-costs,headless,offsets,reread,restart,safety}",
 ].map((files) => `test/e2e/${files}.test.ts`);
 
 export default defineConfig({
