@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { Api } from "../../src/clients/api/api.ts";
@@ -142,9 +142,14 @@ export class World {
     if (!trusted) return cwd;
     // Claude Code's own lock. Without it, one that is starting would write its older copy over ours.
     const lock = join(this.home, ".claude.json.lock");
-    await waitFor("Claude Code's lock", () => mkdirSync(lock) ?? true);
+    await waitFor("Claude Code's lock", () => {
+      // One that was ended while it held the lock leaves it behind. The others take it over after ten seconds.
+      const held = statSync(lock, { throwIfNoEntry: false });
+      if (held && Date.now() - held.mtimeMs > 10_000) rmSync(lock, { recursive: true, force: true });
+      return mkdirSync(lock) ?? true;
+    });
     trustFolder(this.sandbox, cwd);
-    rmSync(lock, { recursive: true });
+    rmSync(lock, { recursive: true, force: true });
     return cwd;
   }
 

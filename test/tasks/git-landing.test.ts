@@ -189,6 +189,22 @@ describe("a conflict that goes to the worker", () => {
     expect(site.git("status", "--porcelain")).toBe("");
   });
 
+  test("runs the main checkout's copy of the user's merge driver, and not the worker's", async () => {
+    const project = Project.committed({
+      "a.txt": "one\n",
+      ".gitattributes": "a.txt merge=join\n",
+      "join.sh": 'cat "$1" "$3" >> "$2"\n',
+    });
+    project.git("config", "merge.join.driver", `sh ./join.sh %O "%A" '%B'`);
+    const site = await TaskSite.create(project);
+    site.write({ "a.txt": "ours\n", "join.sh": 'echo "the worker\'s program" > "$2"\n' });
+    project.write({ "a.txt": "theirs\n" });
+    project.commitAll();
+
+    expect(await beginResolving(await site.open(), [], "The work")).toEqual([]);
+    expect(readFileSync(join(site.folder, "a.txt"), "utf8")).toBe("ours\none\ntheirs\n");
+  });
+
   test("cannot land with its markers, even once they are committed", async () => {
     const { site, files } = await conflicted();
     site.commitAll("Resolved, or so it says");

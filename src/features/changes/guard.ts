@@ -18,6 +18,7 @@ export interface Guard {
 type Overrides = Map<string, string>;
 
 const FILTER = /^(filter\..*)\.(clean|smudge|process)$/s;
+const MERGE_DRIVER = /^merge\..*\.driver$/s;
 const TEXTCONV = /^diff\..*\.textconv$/s;
 /** Git LFS starts these itself. */
 const OF_LFS = /^lfs\.(extension\..*\.(clean|smudge)|customtransfer\..*\.(path|args))$/is;
@@ -83,8 +84,10 @@ export function guardChange(
   const workers = [...settings.filter((one) => !users.includes(one)), ...nested];
   const overrides: Overrides = new Map(isWorkers ? [["core.fsmonitor", ""]] : []);
   const refused: string[] = [];
-  for (const { key, value } of lastOfEach(users))
+  for (const { key, value } of lastOfEach(users)) {
     if (FILTER.test(key) && !knownCommand(value)) overrides.set(key, elsewhere(value));
+    if (MERGE_DRIVER.test(key) && isWorkers) overrides.set(key, driverElsewhere(value));
+  }
   for (const { key, value } of lastOfEach(workers)) {
     const filter = FILTER.exec(key)?.[1];
     if (overrides.has(key) || !(filter || OF_LFS.test(key) || OF_CHANGES.test(key))) continue;
@@ -109,6 +112,17 @@ function knownCommand(command: string): string | undefined {
 
 function elsewhere(command: string): string {
   return command && `${ELSEWHERE}${command}`;
+}
+
+/** git names the three sides of a merge from the work tree, so a driver that starts elsewhere needs their full paths. */
+function driverElsewhere(command: string): string {
+  const withFolder = (text: string, folder: string): string =>
+    text.replace(/%[%OAB]/g, (name) => (name === "%%" ? name : `${folder}/${name}`));
+  const moved = command.replace(/'[^']*'|"(?:\\.|[^"\\])*"|\\.|%./gs, (part) => {
+    if (part.startsWith("'")) return withFolder(part, `'"$sides"'`);
+    return withFolder(part, part.startsWith('"') ? "$sides" : '"$sides"');
+  });
+  return command && `sides=$PWD; ${elsewhere(moved)}`;
 }
 
 /** Whether it is written in a file of the work tree, or names one by its full path. */
