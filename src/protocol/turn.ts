@@ -3,6 +3,9 @@ import { z } from "zod";
 export const Outcome = z.enum(["running", "completed", "failed", "interrupted", "limited", "refused"]);
 export type Outcome = z.infer<typeof Outcome>;
 
+export const ChangeSize = z.object({ files: z.number(), added: z.number(), removed: z.number() });
+export type ChangeSize = z.infer<typeof ChangeSize>;
+
 /** From a prompt to the agent's stop. */
 export const Turn = z
   .object({
@@ -18,6 +21,7 @@ export const Turn = z
       .optional()
       .describe("Its credential was refused, the user denied a tool call, or the agent's process ended"),
     resetsAt: z.number().optional().describe("When the limit ends, if the agent says so"),
+    changes: ChangeSize.optional().describe("The files and lines that it changed. Known a moment after its end"),
   })
   .meta({ id: "Turn" });
 export type Turn = z.infer<typeof Turn>;

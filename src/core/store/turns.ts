@@ -1,6 +1,6 @@
 import type { Database, Value } from "../../platform/sqlite/database.ts";
 import type { TextItem } from "../../protocol/item.ts";
-import type { Turn } from "../../protocol/turn.ts";
+import type { ChangeSize, Turn } from "../../protocol/turn.ts";
 
 /** Only a session's newest turn keeps its texts. What was said earlier is in the conversation. */
 export interface TurnTexts {
@@ -33,11 +33,18 @@ export class TurnTable {
     this.#db.run(sql, sessionId, turn.id);
     this.#db.run(
       `INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE
-       SET message_id = ?3, details = ?4, prompt = coalesce(?5, prompt), reply = coalesce(?6, reply),
-         cut_reply = coalesce(?7, cut_reply)`,
+       SET message_id = ?3, details = json_patch(?4, json_object('changes', details -> 'changes')),
+         prompt = coalesce(?5, prompt), reply = coalesce(?6, reply), cut_reply = coalesce(?7, cut_reply)`,
       ...[turn.id, sessionId, turn.messageId ?? null, JSON.stringify(turn)],
       ...[prompt ?? null, reply ?? null, cut ? JSON.stringify(cut) : null],
     );
+  }
+
+  /** Returns the turn's session, if it still has one. */
+  saveChanges(turnId: string, changes: ChangeSize): string | undefined {
+    const sql =
+      "UPDATE turns SET details = json_set(details, '$.changes', json(?)) WHERE id = ? RETURNING session_id AS id";
+    return this.#db.all<{ id: string }>(sql, JSON.stringify(changes), turnId)[0]?.id;
   }
 
   /** Oldest first. */
