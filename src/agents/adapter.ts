@@ -78,11 +78,23 @@ export interface DriverContext {
   memory: unknown;
   remember(memory: unknown): void;
   emit: (event: AgentEvent) => void;
+  /** For a hook that can make a prompt wait a moment, so that the files are recorded first. */
+  beforeTurn(): Promise<void>;
+  /** What the model must know at its next turn, such as that its files were restored. */
+  note(): PendingNote | undefined;
+}
+
+export interface PendingNote {
+  text: string;
+  /** Call it once the agent has the text. */
+  told(): void;
 }
 
 export interface Driver {
   /** False if `send` can only refuse. */
   readonly takesMessages: boolean;
+  /** It gives the context's `note` to the model, also for a prompt from the desk. Otherwise a message carries it. */
+  readonly takesNotes?: boolean;
   /** The screen or the conversation changed: look again and report the state. */
   refresh(): void;
   /** The reply is what the hook prints. `signal` fires when the hook gives up. */

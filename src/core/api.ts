@@ -22,10 +22,11 @@ export interface CoreApi extends Pick<
   controls: Pick<Core["controls"], "interrupt">;
   queue: Pick<Core["queue"], "enqueue" | "cancel" | "cancelIfWaiting" | "hold" | "release" | "releaseAll" | "heldBy">;
   outbox: Pick<Core["outbox"], "find" | "unsettled" | "hasPending" | "hasHeld">;
-  turns: Pick<Core["turns"], "textsOf">;
+  turns: Pick<Core["turns"], "of" | "textsOf" | "prepareWith">;
+  notes: Core["notes"];
   outcomes: Pick<Core["outcomes"], "now" | "itemsOf">;
   inbox: Pick<Core["inbox"], "list" | "sessionOf" | "raise">;
-  catalog: Pick<Core["catalog"], "session" | "list" | "items" | "isLive">;
+  catalog: Pick<Core["catalog"], "session" | "list" | "items" | "isLive" | "isAtWork" | "noteChanges">;
   toolbox: Pick<Core["toolbox"], "lend">;
   providers: Pick<Core["providers"], "withdraw">;
 }

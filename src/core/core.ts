@@ -39,6 +39,8 @@ export interface Core extends Parts {
   catalog: Catalog;
   outcomes: Outcomes;
   guests: Guests;
+  /** What an agent is told with its next prompt. */
+  notes: Pick<Parts["store"]["notes"], "add" | "pending">;
   /** Finds the agents that an earlier daemon left. Make the features first, so that their holds are in place. */
   recover(): Promise<void>;
   /** Forgets old requests and delivered messages. */
@@ -66,6 +68,13 @@ export function createCore(surroundings: Surroundings): Core {
     catalog,
     outcomes: new Outcomes(parts, lifecycle, catalog),
     guests,
+    notes: {
+      pending: (id) => store.notes.pending(id),
+      add(id, text) {
+        store.notes.add(id, text);
+        parts.db.afterCommit(() => lifecycle.get(id)?.refresh());
+      },
+    },
     async recover() {
       await lifecycle.recover();
       guests.listen();

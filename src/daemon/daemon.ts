@@ -48,7 +48,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const core = createCore(surroundings);
   const { lifecycle, sessions, guests, catalog } = core;
   const work = createWork(core, fileURLToPath(new URL("pdf-text.js", import.meta.url)));
-  const { uploads, trims, runs, specs, tasks, reviews } = work;
+  const { uploads, checkpoints, restores, trims, runs, specs, tasks, reviews } = work;
   const warning =
     [rescued, rescued && lostTasks(home, tasks.list()), lock.warning].filter(Boolean).join(" ") || undefined;
   if (warning) log.warn(warning);
@@ -98,6 +98,8 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     catalog,
     history,
     tasks,
+    checkpoints,
+    restores,
     trims,
     access: new Access(
       { ...core.store, devices: new DeviceTable(core.db) },

@@ -1,4 +1,6 @@
 import type { Core } from "../core/core.ts";
+import { Checkpoints } from "../features/checkpoints/checkpoints.ts";
+import { Restores } from "../features/checkpoints/restores.ts";
 import { Reviews } from "../features/reviews/reviews.ts";
 import { Runs } from "../features/runs/runs.ts";
 import { Specs } from "../features/specs/specs.ts";
@@ -13,6 +15,8 @@ import { Uploads } from "../features/uploads/uploads.ts";
 /** The features that set agents to work. They need no server, so a test can run them all in its own process. */
 export interface Work {
   uploads: Uploads;
+  checkpoints: Checkpoints;
+  restores: Restores;
   trims: Trims;
   runs: Runs;
   specs: Specs;
@@ -26,6 +30,8 @@ export interface Work {
 
 export function createWork(core: Core, pdfProgram: string): Work {
   const uploads = new Uploads(core.home, core.outbox, pdfProgram);
+  const checkpoints = new Checkpoints(core);
+  const restores = new Restores(core, checkpoints);
   const trims = new Trims(core);
   const runs = new Runs(core);
   const specs = new Specs({
@@ -38,19 +44,28 @@ export function createWork(core: Core, pdfProgram: string): Work {
   const tasks = new Tasks({ core, specs, uploads, awaitsReview: (id) => reviews.isAwaitedBy(id) });
   const reviews: Reviews = new Reviews({ core, uploads, tasks });
   const chores = [
-    new Pruning(core, [() => core.prune(), () => uploads.sweep(), () => trims.pruneBackups()]),
+    new Pruning(core, [
+      () => core.prune(),
+      () => uploads.sweep(),
+      () => trims.pruneBackups(),
+      () => checkpoints.prune(),
+    ]),
     // A session that is closed is not told how its tasks and reviews have ended, and a task looks after its own.
     new IdleSessions(core, (id) => tasks.has(id) || tasks.isLead(id) || reviews.isAwaitedBy(id) || trims.hasJob(id)),
   ];
   return {
     uploads,
+    checkpoints,
+    restores,
     trims,
     runs,
     specs,
     tasks,
     reviews,
     async start() {
+      checkpoints.start();
       await core.recover();
+      restores.resume();
       trims.start();
       reviews.progress.start();
       tasks.start();
@@ -59,7 +74,8 @@ export function createWork(core: Core, pdfProgram: string): Work {
     },
     async stop() {
       for (const chore of chores) chore.stop();
-      await tasks.release();
+      await Promise.all([tasks.release(), restores.stop()]);
+      checkpoints.stop();
       runs.release();
       trims.stop();
       reviews.progress.stop();

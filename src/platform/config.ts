@@ -38,6 +38,12 @@ const TasksConfig = z.strictObject({
   fanOut: z.int().min(0).default(8),
 });
 
+const CheckpointsConfig = z.strictObject({
+  enabled: z.boolean().default(true),
+  keepDays: z.number().positive().default(30),
+  largestFileMb: z.number().positive().default(10),
+});
+
 const ConfigFile = z.strictObject({
   host: Host.optional(),
   insecure: z.boolean().optional(),
@@ -49,6 +55,7 @@ const ConfigFile = z.strictObject({
   closeIdleAfterMinutes: z.number().positive().optional(),
   keepAwake: z.boolean().default(true),
   keepBackupsDays: z.number().positive().default(90),
+  checkpoints: CheckpointsConfig.prefault({}),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).default({}),
   adapters: z.record(z.string(), AdapterConfig).default({}),
   tasks: TasksConfig.prefault({}),

@@ -12,7 +12,8 @@ export const ChangedFile = z.object({
   status: z.enum(["added", "modified", "deleted", "renamed", "untracked", "conflicted"]),
   added: z.number().optional().describe("Lines; not counted in a binary or very large file"),
   removed: z.number().optional(),
-  version: z.string().optional().describe("It changes when the file's diff does. Not given with `base`"),
+  version: z.string().optional().describe("It changes when the file's diff does. Only since the last commit"),
+  onlyLineEnds: z.literal(true).optional().describe("In a comparison of checkpoints: nothing else has changed"),
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
@@ -23,6 +24,11 @@ export const Changes = z
     branch: z.string().nullable(),
     files: z.array(ChangedFile),
     total: z.number().describe("More than `files` holds, if the list was cut"),
+    base: z.string().optional().describe("The branch or commit that it was compared with"),
+    leftOut: z.array(ProjectPath).optional().describe("They changed too, but checkpoints do not hold them"),
+    largestFileMb: z.number().optional().describe("Checkpoints hold no larger file, and none that git ignores"),
+    note: z.string().optional().describe("Why the list may not be what was asked for"),
+    patch: z.string().optional(),
   })
   .meta({ id: "Changes" });
 export type Changes = z.infer<typeof Changes>;
@@ -33,6 +39,13 @@ export const ChangesQuery = z.object({
     .regex(/^[^\0]{1,250}$/, "must name a branch or commit")
     .optional()
     .describe("Compare with where the work left this branch or commit, and not with the last commit"),
+  since: z.enum(["session", "base"]).optional().describe("Compare with the session's start, or with its base branch"),
+  turn: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Only this turn's changes: its id, the start of that, its number or `last`"),
+  patch: z.stringbool().optional().describe("With `turn` or `since=session`: also give the whole diff"),
 });
 export type ChangesQuery = z.infer<typeof ChangesQuery>;
 

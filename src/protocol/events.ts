@@ -59,6 +59,8 @@ export type Change =
   | { type: "task"; task: Task }
   | { type: "task.removed"; taskId: string; sessionId: string }
   | { type: "review"; sessionId: string; review: Review }
+  /** A session has a new checkpoint, or its restores have changed. */
+  | { type: "files"; sessionId: string }
   | (TimelineChange & { sessionId: string });
 
 export function sessionOf(change: Change): string {

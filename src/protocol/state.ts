@@ -23,6 +23,8 @@ export interface LiveState {
   history?: Omit<HistoryChange, "type">;
   /** A new object each time reviews should be listed again. */
   reviewed?: object;
+  /** The same for checkpoints and restores. */
+  recorded?: object;
 }
 
 export const EMPTY_STATE: LiveState = { sessions: {}, requests: [], messages: [], tasks: [], timelines: {} };
@@ -41,6 +43,7 @@ export function applySnapshot(state: LiveState, snapshot: Snapshot): LiveState {
     tasks: snapshot.tasks,
     timelines: state.timelines,
     reviewed: {},
+    recorded: {},
   };
 }
 
@@ -80,6 +83,8 @@ export function applyChange(state: LiveState, change: Change | HistoryChange | M
       return { ...state, tasks: state.tasks.filter(({ taskId }) => taskId !== change.taskId) };
     case "review":
       return { ...state, reviewed: {} };
+    case "files":
+      return { ...state, recorded: {} };
     case "timeline":
       return withTimeline(state, change.sessionId, reduceTimeline(EMPTY_TIMELINE, change));
     case "item.added":

@@ -1,5 +1,6 @@
 // Apart from the schemas, so that the app can use these without loading zod.
 import { CodeTapError } from "./errors.ts";
+import { escapeMentions } from "./text.ts";
 
 /** A file travels in every later model request, a third larger, and the Gemini API may refuse one of over 20 MB. */
 export const UPLOAD_LIMIT_MB = 10;
@@ -12,6 +13,17 @@ export const PICTURE_TYPES = ["image/png", "image/jpeg", "image/webp"];
 const PICTURE_MARK = /\[Image(?:\s+#\d+)?\]/g;
 const FILE_NOTE = /\[Attached\s+file,\s+read\s+it:\s+(\/.{1,1000}?\.(?:png|jpg|webp|pdf|txt))\]/gs;
 
+const OUR_NOTE = /\n{0,2}<codetap-note>[^<]*<\/codetap-note>/g;
+
+/** For an agent that can be told something only in the prompt itself. */
+export function withNote(prompt: string, note: string | undefined): string {
+  return note ? `${prompt}\n\n<codetap-note>${escapeMentions(note).replaceAll("<", "‹")}</codetap-note>` : prompt;
+}
+
+export function withoutNote(prompt: string): string {
+  return prompt.replace(OUR_NOTE, "");
+}
+
 /** Tells the model about a file that its agent cannot put into the prompt itself. */
 export function fileNote(path: string): string {
   return `[Attached file, read it: ${path}]`;
@@ -19,7 +31,7 @@ export function fileNote(path: string): string {
 
 /** A prompt's own words: without our notes, and without the marks that agents put in for pictures. */
 export function withoutUploads(prompt: string): string {
-  return prompt.replace(PICTURE_MARK, "").replace(FILE_NOTE, "").trim();
+  return withoutNote(prompt).replace(PICTURE_MARK, "").replace(FILE_NOTE, "").trim();
 }
 
 /** The paths that a prompt's notes name. */

@@ -14,6 +14,7 @@ import type {
 import { unfinishedWork } from "../shared/background.ts";
 import { TRUST_DECLINED } from "../shared/failures.ts";
 import { turnInTheWay } from "../shared/modes.ts";
+import { answerPromptHook } from "../shared/prompt-hook.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { Background } from "./background.ts";
 import { askOffer, toChoices } from "./choices.ts";
@@ -35,6 +36,8 @@ const SESSION_FILE_PATIENCE_MS = 5000;
 
 /** The session file is the authority on state and conversation; hooks add text, receipts and requests. */
 export class ClaudeDriver implements Driver {
+  /** Only once the hook has been heard, since the user may have turned hooks off. */
+  takesNotes = false;
   readonly #context: DriverContext;
   readonly #file: SessionFileWatch;
   readonly #where: Whereabouts;
@@ -106,8 +109,11 @@ export class ClaudeDriver implements Driver {
     // A hook that is late speaks of a conversation that has been left.
     if (!common || common.session_id !== this.#context.conversationId()) return undefined;
     this.#where.heard(common.session_id, common.transcript_path);
+    // Before the receipt, which would make a message of ours look like a prompt from the desk.
+    const reply = call.name === "UserPromptSubmit" ? answerPromptHook(this.#context, call) : undefined;
+    this.takesNotes ||= reply !== undefined;
     for (const event of hookEvents(call.name, payload)) this.#context.emit(event);
-    return undefined;
+    return reply;
   }
 
   async send(message: OutgoingMessage): Promise<SendResult> {

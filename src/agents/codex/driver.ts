@@ -47,12 +47,17 @@ export class CodexDriver implements Driver {
     this.#step(() => this.#connect());
   }
 
+  get takesNotes(): boolean {
+    return this.#thread?.takesNotes ?? false;
+  }
+
   refresh(): void {
     const thread = this.#joined ? this.#thread : undefined;
     const { activity = "starting", requests: asked = [], trouble } = thread?.state ?? {};
     // In the middle of a join, we do not know yet whether the thread is at work.
     if (this.#rpc && thread === this.#thread && this.#watchUi(thread?.hasWork ?? false)) return;
     this.#subagentDialogs.watch();
+    if (activity === "idle") void thread?.tellNote();
     if (thread?.proposedPlan && activity === "idle") {
       thread.proposedPlan = false;
       this.#tui.expectPlanMenu();

@@ -35,6 +35,7 @@ export class Thread {
   answeredForSubagents: ToolCall[] = [];
   /** The last turn brought a plan. */
   proposedPlan = false;
+  takesNotes = true;
   readonly #rpc: Rpc;
   readonly #context: DriverContext;
   readonly #emit: (event: AgentEvent) => void;
@@ -53,6 +54,7 @@ export class Thread {
   /** The turn must not look over before the reason for its end is told. */
   #isExplaining = false;
   #trouble: string | undefined;
+  #telling: Promise<void> | undefined;
 
   constructor(rpc: Rpc, id: string, context: DriverContext, changed: () => void, readOnly?: ReadOnlyWatch) {
     this.#readOnly = readOnly;
@@ -107,8 +109,23 @@ export class Thread {
     await this.#rpc.call("turn/start", { threadId: this.id, input, clientUserMessageId });
   }
 
-  send(message: OutgoingMessage): Promise<void> {
+  /** Codex has no hook of ours, so the note joins the thread as soon as there is one. A failure leaves it to a message. */
+  tellNote(): Promise<void> {
+    const note = this.takesNotes && !this.#telling ? this.#context.note() : undefined;
+    if (note) {
+      const items = [{ type: "message", role: "developer", content: [{ type: "input_text", text: note.text }] }];
+      this.#telling = this.#rpc
+        .call("thread/inject_items", { threadId: this.id, items })
+        .then(() => note.told())
+        .catch(() => void (this.takesNotes = false))
+        .finally(() => (this.#telling = undefined));
+    }
+    return this.#telling ?? Promise.resolve();
+  }
+
+  async send(message: OutgoingMessage): Promise<void> {
     const { text, pictures } = splitUploads(message, "text");
+    await this.tellNote();
     return this.startTurn(text, message.id, pictures);
   }
 

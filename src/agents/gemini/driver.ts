@@ -15,6 +15,7 @@ import { unfinishedWork } from "../shared/background.ts";
 import { TRUST_DECLINED } from "../shared/failures.ts";
 import { missedHookPath } from "../shared/hook-script.ts";
 import { turnInTheWay } from "../shared/modes.ts";
+import { answerPromptHook } from "../shared/prompt-hook.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { withNotes } from "../shared/uploads.ts";
 import { Activity } from "./activity.ts";
@@ -36,6 +37,8 @@ const Memory = z.object({ timestamp: z.string(), id: z.string(), path: z.string(
 /** The pane's title is the authority on state, and the screen on requests and live text; hooks add the conversation. */
 export class GeminiDriver implements Driver {
   readonly takesMessages = true;
+  /** Only once the hook has been heard, since the user may have turned hooks off. */
+  takesNotes = false;
   readonly #context: DriverContext;
   readonly #terminal: AgentTerminal;
   readonly #calls = new Calls();
@@ -87,14 +90,17 @@ export class GeminiDriver implements Driver {
     if (text && activity === "busy") emit({ type: "screen-text", text });
   }
 
-  hook({ name, body }: HookCall): undefined {
+  hook(call: HookCall): Promise<string | undefined> | undefined {
+    const { name, body } = call;
     const payload = parseJson(body);
     if (name === "SessionEnd") return this.#noteEnd(payload);
-    if (!this.#follow(payload)) return;
+    if (!this.#follow(payload)) return undefined;
     if ((this.#memory?.timestamp ?? "") > this.#endedAt) this.#activity.started();
     const prompt = name === "BeforeAgent" && PromptHook.safeParse(payload).data?.prompt;
     const tool = name === "BeforeTool" && ToolHook.safeParse(payload).data;
     const { fileName, fileDiff } = NotificationHook.safeParse(payload).data?.details ?? {};
+    const reply = prompt ? answerPromptHook(this.#context, call) : undefined;
+    this.takesNotes ||= reply !== undefined;
     if (prompt || tool) this.#reply.end();
     if (prompt) this.#beginTurn(prompt);
     if (tool) this.#calls.announce({ name: tool.tool_name, input: tool.tool_input });
@@ -102,6 +108,7 @@ export class GeminiDriver implements Driver {
     if (name === "AfterAgent") this.#activity.turnEnded();
     if (name === "AfterAgent") void this.#reportContextWindow();
     this.refresh();
+    return reply;
   }
 
   async send(message: OutgoingMessage): Promise<SendResult> {

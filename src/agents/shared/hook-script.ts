@@ -39,9 +39,9 @@ keep)
   # The next daemon reads the last one that it missed.
   body=$(cat)
   umask 077
-  printf %s "$body" | post -m 2 >/dev/null || printf %s "$body" 2>/dev/null >"$folder/missed" ;;
+  printf %s "$body" | post -m 2 || printf %s "$body" 2>/dev/null >"$folder/missed" ;;
 *)
-  post -m 2 >/dev/null ;;
+  post -m 2 ;;
 esac
 exit 0
 `;

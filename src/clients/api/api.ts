@@ -8,6 +8,7 @@ import { changesApi } from "./changes.ts";
 import { machineBase, machinesApi } from "./machines.ts";
 import { promptsApi } from "./prompts.ts";
 import { pushApi } from "./push.ts";
+import { restoresApi } from "./restores.ts";
 import { reviewsApi } from "./reviews.ts";
 import { runsApi } from "./runs-api.ts";
 import { specsApi } from "./specs.ts";
@@ -32,6 +33,7 @@ export class Api {
   readonly runs = runsApi(this.call);
   readonly tools = toolsApi(this.call);
   readonly changes = changesApi(this.call);
+  readonly restores = restoresApi(this.call);
   readonly prompts = promptsApi(this.call);
   readonly uploads = uploadsApi(this.call);
   readonly machines = machinesApi(this.call);

@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import { VERSION } from "../../protocol/build.ts";
 import { plainText } from "../../protocol/text.ts";
 import { certCommand } from "./commands/cert.ts";
+import { checkpointCommands } from "./commands/checkpoints.ts";
 import { completionCommand } from "./commands/completion.ts";
 import { daemonCommands } from "./commands/daemon.ts";
 import { deviceCommands } from "./commands/devices.ts";
@@ -101,6 +102,7 @@ export function createProgram(agentArgs: string[]): Command {
   sessionCommands(program);
   historyCommands(program);
   sendCommand(program);
+  checkpointCommands(program);
   runCommand(program, agentArgs);
   requestCommands(program);
   reviewCommands(program);

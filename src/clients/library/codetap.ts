@@ -10,6 +10,8 @@ import type { Api, ItemQuery, SessionQuery } from "../api/api.ts";
 import { ensureDaemon } from "../api/start.ts";
 import { followEvents } from "./events.ts";
 import type { DaemonEvent, EventOptions } from "./events.ts";
+import { filesOf } from "./files.ts";
+import type { Files } from "./files.ts";
 import { startRun } from "./run.ts";
 import type { Run, RunOptions } from "./run.ts";
 import { tasksOf } from "./tasks.ts";
@@ -56,6 +58,7 @@ export interface CodeTap {
     list(): Promise<OpenRequest[]>;
     answer(id: string, answer: Answer): Promise<void>;
   };
+  files: Files;
   tasks: Tasks;
   trim: Trim;
   /** A snapshot, then every change. After a lost connection it goes on with a new snapshot. */
@@ -98,6 +101,7 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
         await api.answer(id, answer);
       },
     },
+    files: filesOf(api),
     tasks: tasksOf(api.tasks),
     trim: trimOf(api.trim),
     events: (wanted = {}) => followEvents(home, wanted),

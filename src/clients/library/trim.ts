@@ -1,5 +1,5 @@
 import type { TrimBody, TrimConsent, TrimJob, TrimListing } from "../../protocol/trim.ts";
-import { outcomeOf } from "../api/trim-outcome.ts";
+import { outcomeOf } from "../api/jobs.ts";
 import type { TrimApi } from "../api/trim.ts";
 
 export interface TrimOptions extends TrimConsent {

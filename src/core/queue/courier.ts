@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import type { Driver } from "../../agents/adapter.ts";
+import type { Driver, PendingNote } from "../../agents/adapter.ts";
 import { Alarm } from "../../platform/async.ts";
-import { FULL_DISK_RETRY_MS, isDiskFull } from "../../platform/disk.ts";
+import { FULL_DISK_RETRY_MS, ignoreDiskFull, isDiskFull } from "../../platform/disk.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { comparable } from "../../protocol/prompt-text.ts";
 import { isSettled } from "../../protocol/state.ts";
+import { withNote } from "../../protocol/upload-rules.ts";
 import type { Parts } from "../parts.ts";
 import type { MessageRecord } from "../store/messages.ts";
 import { BEHIND_ANOTHER, type Carrier } from "./outbox.ts";
@@ -15,6 +16,10 @@ export interface Recipient {
   /** Why the agent cannot take a message now. */
   obstacle(): string | undefined;
   isInBackground(): boolean;
+  /** What must be done before a turn, if anything. */
+  prepare(): Promise<void> | undefined;
+  /** What the agent must be told, and can be told only in the message. */
+  note(): PendingNote | undefined;
   /** The agent has the message. With `isSaved`, it is in the conversation already. */
   received(message: MessageRecord, isSaved: boolean): void;
   /** The queue has changed, or a delivery is over. */
@@ -40,6 +45,8 @@ export class Courier implements Carrier {
   readonly #savedAt = new Map<string, number>();
   /** Why the driver last put a message off. */
   #blocked: { id: string; reason: string } | undefined;
+  /** Meanwhile the message is not in hand, so it can still be cancelled or held. */
+  #preparing: { id: string; isDone: boolean } | undefined;
   #stopped = false;
 
   constructor(parts: CourierParts, recipient: Recipient) {
@@ -69,7 +76,8 @@ export class Courier implements Carrier {
     if (this.inHand || !outbox.awaited(sessionId)) this.#receipt.clear();
     else if (!this.#receipt.isSet) this.#receipt.set(RECEIPT_MS);
     const next = this.#retry.isSet ? undefined : outbox.next(sessionId);
-    if (next && !this.#obstacleTo(next)) void this.#deliver(next);
+    if (next && this.#obstacleTo(next)) this.#preparing = undefined;
+    else if (next && this.#isPrepared(next.id)) void this.#deliver(next);
     outbox.tellNext(sessionId);
   }
 
@@ -86,6 +94,17 @@ export class Courier implements Carrier {
     this.#retry.stop();
     this.#receipt.stop();
     this.#detach();
+  }
+
+  #isPrepared(id: string): boolean {
+    if (this.#preparing?.id === id) return this.#preparing.isDone;
+    const work = this.#to.prepare();
+    const preparing = (this.#preparing = { id, isDone: work === undefined });
+    void work?.then(() => {
+      preparing.isDone = true;
+      this.pump();
+    });
+    return preparing.isDone;
   }
 
   #obstacleTo(message: MessageRecord): string | undefined {
@@ -118,7 +137,9 @@ export class Courier implements Carrier {
 
   async #deliver(message: MessageRecord): Promise<void> {
     const { outbox, clock } = this.#parts;
-    const { id, text, uploads, as, fromUser, triedAt, tries = 0 } = message;
+    const { id, uploads, as, fromUser, triedAt, tries = 0 } = message;
+    const note = as === "text" ? this.#to.note() : undefined;
+    const text = withNote(message.text, note?.text);
     const update = (patch: Partial<MessageRecord>): void => {
       if (this.#stopped) throw new Error("The session ended");
       outbox.update(message, patch);
@@ -129,6 +150,7 @@ export class Courier implements Carrier {
       this.#blocked = undefined;
       update({ state: "sent", reason: undefined, triedAt: clock.now() });
       committed = true;
+      ignoreDiskFull(() => note?.told());
     };
     this.inHand = id;
     try {

@@ -10,6 +10,7 @@ import type { Snapshot } from "../../protocol/events.ts";
 import type { Timeline } from "../../protocol/item.ts";
 import type { RecentProject } from "../../protocol/machine.ts";
 import type { Session, SessionPage } from "../../protocol/session.ts";
+import type { ChangeSize } from "../../protocol/turn.ts";
 import type { Parts } from "../parts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Lifecycle } from "./lifecycle.ts";
@@ -40,6 +41,22 @@ export class Catalog {
 
   session(id: string, prefix = false): Session {
     return this.#describe(this.#parts.records.get(id, prefix));
+  }
+
+  /** A turn runs, or a message is on its way to the agent. */
+  isAtWork(id: string): boolean {
+    return this.#lifecycle.get(id)?.isAtWork ?? this.#lifecycle.isLaunched(id);
+  }
+
+  /** What a turn has changed becomes known a moment after its end. */
+  noteChanges(turnId: string, changes: ChangeSize): void {
+    const { store, records } = this.#parts;
+    const id = store.turns.saveChanges(turnId, changes);
+    const live = this.#lifecycle.get(id ?? "");
+    if (live?.record.lastTurn?.id === turnId) live.record.lastTurn = { ...live.record.lastTurn, changes };
+    if (live) live.changed();
+    else if (id) records.publish(records.get(id));
+    if (id) this.#parts.hub.publish({ type: "files", sessionId: id });
   }
 
   /** Newest first; with `cwd`, of that folder's project. */

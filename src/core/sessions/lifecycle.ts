@@ -10,6 +10,7 @@ import { type Ending, exitOf } from "../hosts/host.ts";
 import type { Parts } from "../parts.ts";
 import type { LaunchRecord } from "../store/launches.ts";
 import type { SessionRecord } from "../store/sessions.ts";
+import { PATIENCE_MS } from "../turns/turns.ts";
 import { TurnTracker } from "../turns/turn-tracker.ts";
 import type { Planned } from "./creation.ts";
 import { noteLaunch } from "./launch-files.ts";
@@ -62,8 +63,11 @@ export class Lifecycle {
 
   /** Call it under the session's lock. Resolves with anything that the user should be told. */
   async launch(planned: Planned, headless?: HeadlessStart & { drive: DriveRun }): Promise<string | undefined> {
-    const { log } = this.#parts;
+    const { log, turns } = this.#parts;
     const { record, found, resume } = planned;
+    // A headless agent gets its prompt as it starts.
+    if (headless) await turns.prepare(record, PATIENCE_MS.message);
+    else void turns.prepare(record);
     const launched = await this.launcher.start(planned, headless);
     log.info(
       { sessionId: record.id, adapter: record.adapter, version: found.version, resume },

@@ -10,6 +10,7 @@ import type { Failure } from "../store/holds.ts";
 import type { LaunchRecord } from "../store/launches.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { type TrackerListener, TurnTracker } from "../turns/turn-tracker.ts";
+import { PATIENCE_MS } from "../turns/turns.ts";
 import { copyRows, noteLaunch } from "./launch-files.ts";
 import { LiveConversation } from "./live-conversation.ts";
 import type { LiveTimeline } from "./live-timeline.ts";
@@ -171,11 +172,13 @@ export class LiveSession {
 
   /** Nothing runs, no message is on its way in, and all that has happened is stored. */
   get isAtRest(): boolean {
-    const { outbox, backlog, inbox } = this.#parts;
-    const { id } = this.record;
-    const isSending = (): boolean =>
-      (this.#courier.inHand ?? outbox.awaited(id)) !== undefined || inbox.isAnswering(id);
-    return this.#phase === "open" && this.state === "idle" && backlog.isEmpty && !isSending();
+    const { backlog, inbox } = this.#parts;
+    const isIdle = this.#phase === "open" && this.state === "idle" && backlog.isEmpty;
+    return isIdle && !this.#isSending && !inbox.isAnswering(this.record.id);
+  }
+
+  get isAtWork(): boolean {
+    return this.tracker.isBusy || this.isInTurn || this.#isSending;
   }
 
   /** The screen may show a credential, so none of it may be stored. */
@@ -260,6 +263,10 @@ export class LiveSession {
     this.release();
   }
 
+  get #isSending(): boolean {
+    return (this.#courier.inHand ?? this.#parts.outbox.awaited(this.record.id)) !== undefined;
+  }
+
   get #isAsking(): boolean {
     return this.#agent.requests.some(({ aside }) => !aside);
   }
@@ -288,6 +295,8 @@ export class LiveSession {
       send: (message) => this.driver.send(message),
       obstacle: () => this.#obstacle(),
       isInBackground: () => this.isInBackground,
+      prepare: () => this.#parts.turns.prepare(this.record, PATIENCE_MS.message),
+      note: () => (this.driver.takesNotes ? undefined : this.#parts.store.notes.pending(this.record.id)),
       received: (message, isSaved) => {
         this.tracker.received(message);
         if (!isSaved && message.as === "text") this.timeline.addText(`message:${message.id}`, "user", message.text);
@@ -320,6 +329,8 @@ export class LiveSession {
         if (this.#phase !== "released") ignoreDiskFull(() => noteLaunch(this.#parts, { record, stored }, { memory }));
       },
       emit: (event) => this.#handle(event),
+      beforeTurn: async () => (this.#isSending ? undefined : this.#parts.turns.prepare(record, PATIENCE_MS.hook)),
+      note: () => this.#parts.store.notes.pending(record.id),
       beginTurn: (at, prompt) => {
         this.tracker.began(at, prompt);
         // Only CodeTap can stop it.
@@ -421,6 +432,8 @@ export class LiveSession {
     if (isInTurn && !wasInTurn) {
       this.record.hasTurns = true;
       this.timeline.turnStarted();
+      // It was begun at the desk, and will not wait for us.
+      if (!this.#isSending && !this.tracker.turn && was === "idle") void this.#parts.turns.prepare(this.record, 0);
     }
     this.tracker.setAgent(isInTurn || state.activity === "starting" ? "in turn" : this.#isAsking ? "asking" : "out");
   }

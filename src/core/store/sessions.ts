@@ -157,7 +157,7 @@ export class SessionTable {
   merge(from: string, into: string): void {
     this.#db.transaction(() => {
       this.#db.run("UPDATE session_aliases SET session_id = ? WHERE session_id = ?", into, from);
-      for (const table of ["messages", "turns"])
+      for (const table of ["messages", "turns", "notes"])
         this.#db.run(`UPDATE OR IGNORE ${table} SET session_id = ? WHERE session_id = ?`, into, from);
       const ofMessages = "session_id = ? AND details ->> 'scope' IS NOT NULL";
       this.#db.run(`UPDATE OR IGNORE holds SET session_id = ? WHERE ${ofMessages}`, into, from);

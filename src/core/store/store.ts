@@ -2,6 +2,7 @@ import type { Database } from "../../platform/sqlite/database.ts";
 import { HoldTable } from "./holds.ts";
 import { LaunchTable } from "./launches.ts";
 import { MessageTable } from "./messages.ts";
+import { NoteTable } from "./notes.ts";
 import { RequestTable } from "./requests.ts";
 import { SessionTable } from "./sessions.ts";
 import { TurnTable } from "./turns.ts";
@@ -13,6 +14,7 @@ export interface Store {
   messages: MessageTable;
   holds: HoldTable;
   turns: TurnTable;
+  notes: NoteTable;
   requests: RequestTable;
 }
 
@@ -23,6 +25,7 @@ export function openStore(db: Database): Store {
     messages: new MessageTable(db),
     holds: new HoldTable(db),
     turns: new TurnTable(db),
+    notes: new NoteTable(db),
     requests: new RequestTable(db),
   };
 }

@@ -4,6 +4,7 @@ import type { Turn } from "../../protocol/turn.ts";
 import type { Parts } from "../parts.ts";
 import { FAILURE } from "../queue/queue.ts";
 import type { Failure, Hold } from "../store/holds.ts";
+import type { SessionRecord } from "../store/sessions.ts";
 import type { CutReply, TurnTexts } from "../store/turns.ts";
 
 export const STOPPED: Hold = { owner: "stop", scope: "earlier", reason: "The turn was stopped, so this waits for you" };
@@ -16,11 +17,19 @@ export interface TurnNews extends TurnTexts {
   isExpected?: boolean;
 }
 
+/** It must resolve within `patienceMs`, and never reject. With none, the agent is only starting, and nothing waits. */
+export type Preparation = (record: SessionRecord, patienceMs?: number) => Promise<void> | undefined;
+
+/** How long a prompt waits for its turn to be prepared: one that we hold, and one that an agent's hook does. */
+export const PATIENCE_MS = { message: 10_000, hook: 1500 };
+
 type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue">;
 
 /** The one record of how each turn ended, and what that means for the messages behind it. */
 export class Turns {
   readonly #parts: TurnParts;
+  /** Runs just before a turn, where one is seen coming. It gives nothing if there is nothing to wait for. */
+  prepare: Preparation = () => undefined;
 
   constructor(parts: TurnParts) {
     this.#parts = parts;
@@ -29,6 +38,10 @@ export class Turns {
   /** Oldest first. */
   of(sessionId: string): Turn[] {
     return this.#parts.store.turns.of(sessionId);
+  }
+
+  prepareWith(preparation: Preparation): void {
+    this.prepare = preparation;
   }
 
   /** Only a session's newest turn has any. */

@@ -27,6 +27,7 @@ import { messageHandlers } from "./routes/messages.ts";
 import { promptHandlers } from "./routes/prompts.ts";
 import { pushHandlers } from "./routes/push.ts";
 import { requestHandlers } from "./routes/requests.ts";
+import { restoreHandlers } from "./routes/restores.ts";
 import { reviewHandlers } from "./routes/reviews.ts";
 import { runHandlers } from "./routes/runs.ts";
 import { sessionHandlers } from "./routes/sessions.ts";
@@ -98,6 +99,7 @@ export async function createApp(services: Services): Promise<App> {
     ...uploadHandlers(services),
     ...promptHandlers(services),
     ...changeHandlers(services),
+    ...restoreHandlers(services),
     ...specHandlers(services),
     ...requestHandlers(services),
     ...reviewHandlers(services),

@@ -12,6 +12,8 @@ import type { Catalog } from "../../core/sessions/catalog.ts";
 import type { Lifecycle } from "../../core/sessions/lifecycle.ts";
 import type { Sessions } from "../../core/sessions/sessions.ts";
 import type { McpInstalls } from "../../core/tools/mcp-installs.ts";
+import type { Checkpoints } from "../../features/checkpoints/checkpoints.ts";
+import type { Restores } from "../../features/checkpoints/restores.ts";
 import type { History } from "../../features/history/history.ts";
 import type { Machines } from "../../features/machines/machines.ts";
 import type { Notifier } from "../../features/notify/notifier.ts";
@@ -35,6 +37,8 @@ export interface Services {
   guests: Guests;
   mcpInstalls: McpInstalls;
   tasks: Tasks;
+  checkpoints: Checkpoints;
+  restores: Restores;
   trims: Trims;
   runs: Runs;
   catalog: Catalog;

@@ -86,7 +86,12 @@ async function commitAside(repository: Repository, args: string[], kept: string[
 }
 
 /** In a task's worktree the hooks and the config are the worker's to write, so the main checkout's run instead. */
-async function change(repository: Repository, args: string[], input?: string, index?: string): Promise<Finished> {
+export async function change(
+  repository: Repository,
+  args: string[],
+  input?: string,
+  index?: string,
+): Promise<Finished> {
   if (!isTaskWorkTree(repository.root)) return repository.changeAsAtDesk(args, input, index);
   const main = checkoutOf(repository.root);
   const found = main && (await repository.change(["-C", main, "rev-parse", "--git-path", "hooks"]));

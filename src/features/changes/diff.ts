@@ -1,3 +1,4 @@
+import type { Finished } from "../../platform/programs.ts";
 import type { DiffQuery, FileDiff } from "../../protocol/changes.ts";
 import { checkInside, MOST_TEXT, readUntracked } from "./files.ts";
 import { gitFailed, literalPath, records } from "./repository.ts";
@@ -20,14 +21,17 @@ export async function readDiff(repository: Repository, { path, from, base }: Dif
   const args = [...DIFF_INDEX, ...decrypt, "--patch", start, "--", ...paths.map(literalPath)];
   const result = await repository.tryLook(args, { maxOutput: MOST_TEXT });
   if (decrypt.length > 0 && result.stdout.includes("\0")) return { hunks: "", note: BINARY };
-  if (result.cut) return { hunks: readPatch(wholeLines(result.stdout)).hunks, note: CUT };
-  if (result.code !== 0) throw gitFailed("git cannot compare this file", result);
-  if (result.stdout) {
-    const diff = readPatch(result.stdout);
-    return (await repository.skipsFilter(filter)) ? { ...diff, note: unfiltered(filter) } : diff;
-  }
+  const diff = readPatchOutput(result);
+  if (diff) return !result.cut && (await repository.skipsFilter(filter)) ? { ...diff, note: unfiltered(filter) } : diff;
   const untracked = await repository.look(["ls-files", "--others", "--exclude-standard", "--", literalPath(path)]);
   return untracked ? newFile(repository.root, path) : { hunks: "", note: "This file has no changes." };
+}
+
+/** Undefined if git has printed no patch. */
+export function readPatchOutput(result: Finished): FileDiff | undefined {
+  if (result.cut) return { hunks: readPatch(wholeLines(result.stdout)).hunks, note: CUT };
+  if (result.code !== 0) throw gitFailed("git cannot compare this file", result);
+  return result.stdout ? readPatch(result.stdout) : undefined;
 }
 
 function unfiltered(filter: string): string {
@@ -44,7 +48,20 @@ function readPatch(patch: string): FileDiff {
     if (line.startsWith("@@")) part = hunks;
     part.push(line);
   }
-  return { hunks: hunks.join("\n"), note: noteOn(header, hunks.length > 0) };
+  return { hunks: hunks.join("\n"), note: noteOn(header, hunks.length > 0) ?? noteOnLineEnds(hunks) };
+}
+
+/** Such a diff shows each line replaced by one that looks the same. */
+function noteOnLineEnds(hunks: string[]): string | undefined {
+  const side = (sign: string): string[] =>
+    hunks.filter((line) => line.startsWith(sign) || line.startsWith(" ")).map((line) => line.slice(1));
+  const [before, after] = [side("-"), side("+")];
+  const bare = (line = ""): string => line.replace(/\r$/, "");
+  if (before.length !== after.length || before.some((line, at) => bare(line) !== bare(after[at]))) return undefined;
+  const returns = (lines: string[]): number => lines.filter((line) => line.endsWith("\r")).length;
+  const more = returns(after) - returns(before);
+  if (more !== 0) return `Only the line ends changed, from ${more > 0 ? "LF to CRLF" : "CRLF to LF"}.`;
+  return hunks.length > 0 ? "Only the line ends changed." : undefined;
 }
 
 function noteOn(header: string[], hasHunks: boolean): string | undefined {

@@ -5,7 +5,7 @@ import { readUntracked } from "./files.ts";
 import { records } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 
-const MOST_FILES = 500;
+export const MOST_FILES = 500;
 /** Looking inside a submodule would run git there, under a config that we have not read. */
 const SUBMODULES = "--ignore-submodules=dirty";
 export const DIFF_INDEX = ["diff-index", "-M", "--no-ext-diff", "--no-textconv", SUBMODULES];
@@ -69,7 +69,7 @@ export async function startingPoint(repository: Repository, base: string | undef
 }
 
 /** `--raw --numstat -z`: a record and one or two paths for each file, then the counts of each. */
-function parseComparison(output: string): ChangedFile[] {
+export function parseComparison(output: string): ChangedFile[] {
   const fields = records(output).values();
   const next = (): string => fields.next().value ?? "";
   const files = new Map<string, ChangedFile>();

@@ -12,13 +12,14 @@ import type {
   RootedEntry,
 } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
+import { baseBranchOf } from "./base.ts";
 import { commit } from "./commit.ts";
 import { readDiff } from "./diff.ts";
 import { readEntry } from "./files.ts";
 import { PrivateFolder } from "./private-folder.ts";
 import { Repository } from "./repository.ts";
 import { listFiles, matchFiles } from "./search.ts";
-import { readChanges } from "./status.ts";
+import { changedFiles, readChanges } from "./status.ts";
 import { withVersions } from "./versions.ts";
 
 /** The files and changes of a folder that an agent works in. Open one for each use: it remembers git's config. */
@@ -55,6 +56,27 @@ export class WorkFolder {
   async changesToCommit(): Promise<Changes> {
     const changes = await this.changes();
     return this.#repository ? { ...changes, files: await withVersions(this.#repository, changes.files) } : changes;
+  }
+
+  /** One file's change since the last commit. With `version`, only if it is still that change. */
+  async changeOf(path: string, version?: string): Promise<{ repository: Repository; file: ChangedFile }> {
+    const repository = this.#git();
+    const listed = (await changedFiles(repository)).filter((one) => one.path === path && this.#shows(one));
+    const [file] = await withVersions(repository, listed);
+    if (!file) throw new CodeTapError("conflict", `"${path}" has no changes since the last commit.`);
+    if (version !== undefined && version !== file.version)
+      throw new CodeTapError("conflict", `"${path}" changed after you looked. Read its new diff first.`);
+    return { repository, file };
+  }
+
+  /** The branch that the work here would be merged into. */
+  async baseBranch(): Promise<string> {
+    const base = await baseBranchOf(this.#git());
+    if (base) return base;
+    throw new CodeTapError(
+      "not_found",
+      "This repository has no base branch, such as main. Compare with the last commit.",
+    );
   }
 
   async diff(query: DiffQuery): Promise<FileDiff> {

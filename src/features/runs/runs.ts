@@ -16,6 +16,7 @@ import { realFolder } from "../../platform/folders.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { RunBody } from "../../protocol/run.ts";
 import { ToolInfo } from "../../protocol/tools.ts";
+import { withNote } from "../../protocol/upload-rules.ts";
 import { type Began, HeadlessTurn } from "./headless-turn.ts";
 import { LiveTurn } from "./live-turn.ts";
 import { type Deadline, Run } from "./run.ts";
@@ -166,13 +167,15 @@ export class Runs {
       this.#holdUntil(record.id, run.ended);
       return this.#sendTo(record, run, body.prompt, announcement);
     }
+    const pending = this.#core.notes.pending(record.id);
     const began = { at: clock.now(), isNew, hadTurns: resume !== undefined };
     await lifecycle.launch(planned, {
       plan: (launch) => headless.prepare({ ...launch, extraArgs: [...launch.extraArgs, ...(body.agentArgs ?? [])] }),
-      input: literal(body.prompt, !run.parentId),
+      input: withNote(literal(body.prompt, !run.parentId), pending?.text),
       memory: { runId: run.id, parentId: run.parentId, tools, deadline, began } satisfies z.infer<typeof Memory>,
       drive: (context) => this.#drive(run, context, { ...began, prompt: body.prompt }, note),
     });
+    pending?.told();
   }
 
   #takeOver(context: RunContext): HeadlessTurn {

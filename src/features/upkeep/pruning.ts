@@ -3,26 +3,23 @@ import { Alarm } from "../../platform/async.ts";
 
 const EVERY_MS = 6 * 3600_000;
 
+type Step = () => Promise<void> | void;
+
 /** Deletes what is old, at the start and then a few times a day. */
 export class Pruning {
   readonly #core: CoreApi;
-  readonly #steps: (() => void)[];
+  readonly #steps: Step[];
   readonly #next: Alarm;
 
-  constructor(core: CoreApi, steps: (() => void)[]) {
+  constructor(core: CoreApi, steps: Step[]) {
     this.#next = new Alarm(() => this.start(), core.clock);
     this.#core = core;
     this.#steps = [...steps, () => this.#pruneCopies()];
   }
 
   start(): void {
-    for (const step of this.#steps) {
-      try {
-        step();
-      } catch (error) {
-        this.#core.log.error({ err: error }, "Could not delete old files");
-      }
-    }
+    const failed = (error: unknown): void => this.#core.log.error({ err: error }, "Could not delete old files");
+    for (const step of this.#steps) (async () => step())().catch(failed);
     this.#next.set(EVERY_MS);
   }
 

@@ -198,4 +198,29 @@ export const MIGRATIONS: readonly string[] = [
    ) STRICT;
    INSERT INTO path_keys SELECT path, CAST(unixepoch('subsec') * 1000 AS INTEGER)
      FROM (SELECT project AS path FROM specs UNION SELECT repository FROM allowed_commands)`,
+
+  `CREATE TABLE checkpoints (
+     turn_id TEXT PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+     root TEXT NOT NULL,
+     store TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     details TEXT NOT NULL
+   ) STRICT;
+   CREATE INDEX checkpoints_by_root ON checkpoints (root);
+
+   CREATE TABLE restores (
+     session_id TEXT NOT NULL,
+     id TEXT NOT NULL,
+     store TEXT NOT NULL,
+     state TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     details TEXT NOT NULL,
+     PRIMARY KEY (session_id, id)
+   ) STRICT;
+
+   CREATE TABLE notes (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+     text TEXT NOT NULL
+   ) STRICT`,
 ];

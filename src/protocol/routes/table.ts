@@ -9,6 +9,7 @@ import { MESSAGE_ROUTES } from "./messages.ts";
 import { PROMPT_ROUTES } from "./prompts.ts";
 import { PUSH_ROUTES } from "./push.ts";
 import { REQUEST_ROUTES } from "./requests.ts";
+import { RESTORE_ROUTES } from "./restores.ts";
 import { REVIEW_ROUTES } from "./reviews.ts";
 import { RUN_ROUTES } from "./runs.ts";
 import { SESSION_ROUTES } from "./sessions.ts";
@@ -29,6 +30,7 @@ export const ROUTES = {
   ...UPLOAD_ROUTES,
   ...PROMPT_ROUTES,
   ...CHANGE_ROUTES,
+  ...RESTORE_ROUTES,
   ...SPEC_ROUTES,
   ...REQUEST_ROUTES,
   ...REVIEW_ROUTES,

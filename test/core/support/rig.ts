@@ -56,7 +56,13 @@ export class Rig {
     this.machine = new Machine(this.model);
     this.#setting = {
       home: findHome({ CODETAP_HOME: this.project.at("../.codetap") }),
-      config: { ...defaults, ...config, tasks: { ...defaults.tasks, ...config.tasks } },
+      // Most tests have no use for checkpoints, which take git's time at every turn.
+      config: {
+        ...defaults,
+        checkpoints: { ...defaults.checkpoints, enabled: false },
+        ...config,
+        tasks: { ...defaults.tasks, ...config.tasks },
+      },
       env: this.project.env,
       machine: this.machine,
       clock,

@@ -35,6 +35,7 @@ const REFUSED: Record<string, string[]> = {
   ...each(["hooks install", "hooks uninstall", "mcp install", "mcp uninstall"], ""),
   ...each(["service install", "service uninstall"], ""),
   ...each(["devices revoke", "machines retry", "machines remove"], "other"),
+  ...each(["turns", "diff", "restore"], "ID"),
   send: ["ID Go"],
   answer: ["REQUEST allow"],
   "task new": ["--unattended Go", "--trust Go"],

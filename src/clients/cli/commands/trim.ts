@@ -5,7 +5,7 @@ import { formatBytes, oneLine, plainText } from "../../../protocol/text.ts";
 import { describeJob, describeTotal } from "../../../protocol/trim-text.ts";
 import type { TrimJob, TrimListing } from "../../../protocol/trim.ts";
 import type { Api } from "../../api/api.ts";
-import { outcomeOf } from "../../api/trim-outcome.ts";
+import { outcomeOf } from "../../api/jobs.ts";
 import { note, report, shortId, style, table, wantsJson } from "../output.ts";
 import { findSession, ID_HELP, positiveCount } from "./sessions.ts";
 

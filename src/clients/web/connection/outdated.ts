@@ -34,6 +34,7 @@ export function keepCurrent(machine: string, link: Pick<Link, "view" | "subscrib
 
 function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
   if (now.reviewed !== before.reviewed) yield ["reviews"];
+  if (now.recorded !== before.recorded) yield* [["turns"], ["restores"], ["files"]] satisfies Key[];
   if (now.history !== before.history) {
     yield ["sessions"];
     if (!now.history?.progress || !before.history?.progress) yield ["session"];
@@ -44,6 +45,7 @@ function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
       // Only the list knows what has become of a session that left the link, and what replaces an archived one.
       if (!was || !is || was.pinned !== is.pinned || was.archived !== is.archived) yield ["sessions"];
       if (was?.state !== is?.state) yield ["trim", id];
+      if (was?.lastTurn?.endedAt !== is?.lastTurn?.endedAt) yield ["turns", id];
       if (was?.state !== is?.state || was?.step !== is?.step) yield ["files", id];
     }
   }

@@ -53,8 +53,8 @@ export function terminalPath(sessionId: string): string {
   return `${chatPath(sessionId)}/terminal`;
 }
 
-export function changesPath(sessionId: string): string {
-  return `${chatPath(sessionId)}/changes`;
+export function changesPath(sessionId: string, comparison: { since?: string; turn?: string } = {}): string {
+  return `${chatPath(sessionId)}/changes?${new URLSearchParams(comparison)}`.replace(/\?$/, "");
 }
 
 export function filesPath(sessionId: string, path = ""): string {

@@ -1,18 +1,32 @@
 import { WorkFolder } from "../../../features/changes/work-folder.ts";
+import { CheckpointDiffs } from "../../../features/checkpoints/diffs.ts";
+import type { ChangesQuery } from "../../../protocol/changes.ts";
 import type { CHANGE_ROUTES } from "../../../protocol/routes/changes.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 
-export function changeHandlers({ core }: Services): Handlers<typeof CHANGE_ROUTES> {
+export function changeHandlers({ core, checkpoints, tasks }: Services): Handlers<typeof CHANGE_ROUTES> {
   const folderOf = async (id: string): Promise<WorkFolder> =>
     WorkFolder.open(core.records.get(id).cwd, await core.environments.recent(), core.home.root);
+  const diffs = new CheckpointDiffs(core, checkpoints);
+  const isOfCheckpoints = ({ turn, since }: ChangesQuery): boolean => turn !== undefined || since === "session";
+  const baseOf = async (id: string, folder: WorkFolder, { base, since }: ChangesQuery): Promise<string | undefined> =>
+    since === "base" ? (tasks.has(id) ? tasks.get(id).diffBase : await folder.baseBranch()) : base;
 
   return {
-    "GET /api/sessions/:id/changes": async ({ params: { id }, query: { base } }) => {
+    "GET /api/sessions/:id/changes": async ({ params, query }) => {
+      const { id } = core.records.get(params.id);
+      if (isOfCheckpoints(query)) return diffs.changes(id, query);
       const folder = await folderOf(id);
-      return base === undefined ? folder.changesToCommit() : folder.changes(base);
+      const base = await baseOf(id, folder, query);
+      return base === undefined ? folder.changesToCommit() : { ...(await folder.changes(base)), base };
     },
-    "GET /api/sessions/:id/diff": async ({ params: { id }, query }) => (await folderOf(id)).diff(query),
+    "GET /api/sessions/:id/diff": async ({ params, query }) => {
+      const { id } = core.records.get(params.id);
+      if (isOfCheckpoints(query)) return diffs.diff(id, query);
+      const folder = await folderOf(id);
+      return folder.diff({ ...query, base: await baseOf(id, folder, query) });
+    },
     "POST /api/sessions/:id/commit": async ({ params: { id }, body }) => {
       // The hooks are the project's own programs, and need its variables.
       const { cwd } = core.records.get(id);

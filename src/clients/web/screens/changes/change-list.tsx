@@ -1,6 +1,6 @@
 import { useMemo, useState } from "react";
 import type { ReactNode } from "react";
-import type { ChangedFile } from "../../../../protocol/changes.ts";
+import type { ChangedFile, ChangesQuery } from "../../../../protocol/changes.ts";
 import { revealControls } from "../../../../protocol/text.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { splitPath } from "../../lib/paths.ts";
@@ -9,6 +9,7 @@ import { Callout } from "../../ui/callout.tsx";
 import { DiffStat } from "../../ui/code.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
+import { DiscardButton } from "./discard.tsx";
 import { LineView } from "./line-view.tsx";
 import type { Picked } from "./line-view.tsx";
 import { diffLines } from "./lines.ts";
@@ -17,7 +18,8 @@ import { useDiff } from "./use-changes.ts";
 interface Props {
   sessionId: string;
   /** What `files` was compared with, if not the last commit. */
-  base?: string;
+  comparison?: ChangesQuery;
+  canDiscard?: boolean;
   files: readonly ChangedFile[];
   /** Every file starts open, however many and long they are. */
   unfolded?: boolean;
@@ -57,7 +59,9 @@ export function ChangeList({ files, unfolded, ...rest }: Props): ReactNode {
           <Icon name="chevron" size={14} />
           <span className="row-text">
             <span className="change-name clip">{name}</span>
-            <span className={`row-detail clip change-${status}`}>{joinFacts(STATUS_WORDS[status], folder)}</span>
+            <span className={`row-detail clip change-${status}`}>
+              {joinFacts(file.onlyLineEnds ? "Only line ends" : STATUS_WORDS[status], folder)}
+            </span>
           </span>
           <DiffStat tool={file} />
         </button>
@@ -69,13 +73,14 @@ export function ChangeList({ files, unfolded, ...rest }: Props): ReactNode {
 
 function FileChange({
   sessionId,
-  base,
+  comparison,
+  canDiscard,
   file,
   picked,
   onPick,
 }: Omit<Props, "files"> & { file: ChangedFile }): ReactNode {
   const { path, from, status } = file;
-  const { data: diff, error } = useDiff(sessionId, file, base);
+  const { data: diff, error } = useDiff(sessionId, file, comparison);
   const hunks = diff?.hunks;
   const lines = useMemo(() => diffLines(hunks ?? ""), [hunks]);
   return (
@@ -83,13 +88,16 @@ function FileChange({
       <Callout>{error?.message}</Callout>
       {!diff && !error && <p className="change-note">Loading the diff…</p>}
       {from !== undefined && <p className="change-note verbatim">Was {revealControls(from)}</p>}
-      {lines.length > 0 && <LineView path={path} lines={lines} picked={picked} onPick={onPick} />}
       {diff?.note && <p className="change-note">{diff.note}</p>}
-      {status !== "deleted" && (
-        <RouteLink className="button quiet change-open" to={filesPath(sessionId, path)}>
-          View the file
-        </RouteLink>
-      )}
+      {lines.length > 0 && <LineView path={path} lines={lines} picked={picked} onPick={onPick} />}
+      <div className="change-actions">
+        {status !== "deleted" && (
+          <RouteLink className="button quiet change-open" to={filesPath(sessionId, path)}>
+            View the file
+          </RouteLink>
+        )}
+        {canDiscard && status !== "conflicted" && <DiscardButton sessionId={sessionId} file={file} />}
+      </div>
     </>
   );
 }

@@ -1,11 +1,13 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
+import type { Changes } from "../../../../protocol/changes.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { outdate } from "../../connection/cache.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { countOf, joinFacts } from "../../lib/format.ts";
-import { navigate } from "../../lib/router.ts";
+import { goBack, navigate } from "../../lib/router.ts";
 import { chatPath, filesPath } from "../../lib/routes.ts";
+import { RestoreSheet } from "../../restores/restore-sheet.tsx";
 import { ReviewSheet } from "../../reviews/review-sheet.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { DiffStat } from "../../ui/code.tsx";
@@ -14,6 +16,9 @@ import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { ChangeList } from "./change-list.tsx";
 import { CommitSheet } from "./commit-sheet.tsx";
+import { ComparisonPicker, LeftOut, useComparison } from "./comparison.tsx";
+import type { Comparison } from "./comparison.tsx";
+import { LastDiscard } from "./discard.tsx";
 import type { Picked } from "./line-view.tsx";
 import { QuoteBar } from "./quote-bar.tsx";
 import { useChanges } from "./use-changes.ts";
@@ -21,10 +26,14 @@ import { useChanges } from "./use-changes.ts";
 export function ChangesScreen({ session }: { session: Session }): ReactNode {
   const { sessionId } = session;
   const { machine } = useConnection();
-  const { data: changes, error } = useChanges(sessionId);
+  const comparison = useComparison();
+  const { turn, since } = comparison;
+  const isUncommitted = turn === undefined && since === undefined;
+  const { data: changes, error } = useChanges(sessionId, comparison);
   const [picked, setPicked] = useState<Picked>();
   const [committing, setCommitting] = useState(false);
   const [reviewing, setReviewing] = useState(false);
+  const [restoring, setRestoring] = useState(false);
   const reload = (): void => outdate(machine, ["files", sessionId]);
 
   function body(): ReactNode {
@@ -34,16 +43,25 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
       ) : (
         <Loading label="Asking git…" />
       );
-    const { files, total, root, isRepository } = changes;
-    if (total === 0) return <NoChanges sessionId={sessionId} isRepository={isRepository} />;
+    const { files, total, root, leftOut = [] } = changes;
+    if (total + leftOut.length === 0) return <NoChanges sessionId={sessionId} changes={changes} {...comparison} />;
     const sum = (key: "added" | "removed"): number => files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
     const cut = `These are the first ${files.length} of ${total} files. If the rest are built, add them to .gitignore.`;
     return (
       <>
         <div className="scroller changes">
           <Callout>{error?.message}</Callout>
-          <ChangeList sessionId={sessionId} files={files} picked={picked} onPick={setPicked} />
+          <ChangeList
+            key={since}
+            sessionId={sessionId}
+            comparison={comparison}
+            canDiscard={isUncommitted}
+            files={files}
+            picked={picked}
+            onPick={setPicked}
+          />
           <Callout tone="warning">{total > files.length ? cut : undefined}</Callout>
+          <LeftOut changes={changes} />
         </div>
         {picked ? (
           <QuoteBar session={session} root={root} picked={picked} onCancel={() => setPicked(undefined)} />
@@ -55,12 +73,21 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
               </span>
               <span className="row-detail clip">Tap a line to quote it</span>
             </p>
-            <button type="button" className="button" onClick={() => setReviewing(true)}>
-              Review…
-            </button>
-            <button type="button" className="button primary" onClick={() => setCommitting(true)}>
-              Commit…
-            </button>
+            {isUncommitted && (
+              <>
+                <button type="button" className="button" onClick={() => setReviewing(true)}>
+                  Review…
+                </button>
+                <button type="button" className="button primary" onClick={() => setCommitting(true)}>
+                  Commit…
+                </button>
+              </>
+            )}
+            {turn && (
+              <button type="button" className="button" onClick={() => setRestoring(true)}>
+                Restore…
+              </button>
+            )}
           </div>
         )}
       </>
@@ -74,11 +101,29 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
 
   return (
     <>
-      <TopBar title="Changes" subtitle={joinFacts(session.project.name, changes?.branch)} parent={chatPath(sessionId)}>
+      <TopBar
+        title={turn ? "This turn's changes" : "Changes"}
+        subtitle={joinFacts(
+          session.project.name,
+          changes?.branch ?? session.branch,
+          changes?.base && `against ${changes.base}`,
+        )}
+        parent={chatPath(sessionId)}
+      >
         <BarButton icon="refresh" label="Refresh" onClick={reload} />
         <BarButton icon="folder" label="Files" onClick={() => navigate(filesPath(sessionId))} />
       </TopBar>
+      {!turn && <ComparisonPicker sessionId={sessionId} since={since} />}
+      <LastDiscard sessionId={sessionId} />
       {body()}
+      {restoring && turn && (
+        <RestoreSheet
+          session={session}
+          before={turn}
+          onDone={() => goBack(chatPath(sessionId))}
+          onClose={() => setRestoring(false)}
+        />
+      )}
       {reviewing && (
         <ReviewSheet
           session={session}
@@ -92,19 +137,32 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
   );
 }
 
-function NoChanges({ sessionId, isRepository }: { sessionId: string; isRepository: boolean }): ReactNode {
+function NoChanges({
+  sessionId,
+  changes,
+  turn,
+  since,
+}: Comparison & { sessionId: string; changes: Changes }): ReactNode {
+  const { isRepository, base, largestFileMb } = changes;
+  const isOfCheckpoints = turn !== undefined || since === "session";
+  const when = turn ? "in this turn" : "since the session began";
+  const why = isOfCheckpoints
+    ? `No file changed ${when}. Files that git ignores, and files over ${largestFileMb} MB, are not recorded.`
+    : !isRepository
+      ? "There is no last commit here. Compare with the session's start, or ask the agent to run git init."
+      : base
+        ? `This branch has nothing that ${base} lacks.`
+        : "Everything is committed. To see what the agent has committed, compare with the session's start.";
   return (
     <Placeholder
-      title={isRepository ? "No changes" : "Not a git repository"}
+      title={isRepository || isOfCheckpoints ? "No changes" : "Not a git repository"}
       action={
         <RouteLink className="button" to={filesPath(sessionId)}>
           Browse the files
         </RouteLink>
       }
     >
-      {isRepository
-        ? "Everything is committed. What the agent edits next will show here."
-        : "Changes are found by git. Ask the agent to run git init, and they will show here."}
+      {why}
     </Placeholder>
   );
 }

@@ -24,6 +24,8 @@ import { SettingsSheet } from "./settings-sheet.tsx";
 import { useFollowEnd } from "./timeline/follow-end.ts";
 import { TimelineView } from "./timeline/timeline-view.tsx";
 import { TrimSheet } from "./trim/trim-sheet.tsx";
+import type { EndedTurn } from "./turns/placing.ts";
+import { TurnSheet } from "./turns/turn-sheet.tsx";
 
 export function Chat({ sessionId }: { sessionId: string }): ReactNode {
   const { data: session, error, refetch } = useSession(sessionId);
@@ -54,6 +56,7 @@ function OpenChat({ session }: { session: Session }): ReactNode {
   const [request, ...behind] = useLink((view) => view.requests).filter((other) => other.sessionId === sessionId);
   const [sheet, setSheet] = useState<"settings" | "menu" | "trim">();
   const [reviewed, setReviewed] = useState<string>();
+  const [openTurn, setOpenTurn] = useState<EndedTurn>();
   const follow = useFollowEnd(sessionId);
   useEffect(() => link.watch(sessionId), [link, sessionId]);
 
@@ -76,7 +79,7 @@ function OpenChat({ session }: { session: Session }): ReactNode {
       </TopBar>
       <OriginBar session={session} />
       <Announcement session={session} />
-      <TimelineView session={session} follow={follow} onReview={setReviewed} />
+      <TimelineView session={session} follow={follow} onReview={setReviewed} onOpenTurn={setOpenTurn} />
       <div className="chat-dock">
         <Callout tone="warning">{session.trouble}</Callout>
         <Callout>{unsaidFailure(session)}</Callout>
@@ -101,6 +104,7 @@ function OpenChat({ session }: { session: Session }): ReactNode {
       {reviewed && (
         <ReviewSheet session={session} subject="reply" item={reviewed} onClose={() => setReviewed(undefined)} />
       )}
+      {openTurn && <TurnSheet session={session} {...openTurn} onClose={() => setOpenTurn(undefined)} />}
       {sheet === "menu" && <SessionMenu session={session} onClose={closeSheet} />}
     </>
   );

@@ -16,7 +16,7 @@ interface Props {
 
 /** All that the task has done since it left its base, committed or not. */
 export function TaskChanges({ task: { sessionId, diffBase }, withheld, picked, onPick }: Props): ReactNode {
-  const { data: changes, error } = useChanges(sessionId, diffBase);
+  const { data: changes, error } = useChanges(sessionId, { base: diffBase });
   if (error) return <Callout>{error.message}</Callout>;
   if (!changes) return <p className="task-text muted">Asking git…</p>;
   const files = changes.files.filter(({ path }) => !withheld.includes(path));
@@ -27,7 +27,13 @@ export function TaskChanges({ task: { sessionId, diffBase }, withheld, picked, o
       {total === 0 ? (
         <p className="task-text muted">Nothing has changed.</p>
       ) : (
-        <ChangeList sessionId={sessionId} base={diffBase} files={files} picked={picked} onPick={onPick} />
+        <ChangeList
+          sessionId={sessionId}
+          comparison={{ base: diffBase }}
+          files={files}
+          picked={picked}
+          onPick={onPick}
+        />
       )}
       {leftOut.length > 0 && (
         <div className="task-text">

@@ -5,8 +5,15 @@ import type { VirtualizerHandle } from "virtua";
 import type { Timeline } from "../../../../../protocol/item.ts";
 import { AT_START } from "../../../../../protocol/review-marks.ts";
 import type { Review } from "../../../../../protocol/review.ts";
+import { RestoreMark } from "../../../restores/restore-mark.tsx";
+import { useRestores } from "../../../restores/use-restores.ts";
 import { ReviewMark } from "../../../reviews/review-mark.tsx";
 import { Icon } from "../../../ui/icon.tsx";
+import { ClosingLine } from "../turns/closing-line.tsx";
+import { placeRestores, placeTurns } from "../turns/placing.ts";
+import type { EndedTurn } from "../turns/placing.ts";
+import { useTurns } from "../turns/use-turns.ts";
+import { useTimelineScope } from "./context.ts";
 import type { FollowEnd } from "./follow-end.ts";
 import { HitMark } from "./hit-mark.tsx";
 import { ItemRow } from "./item-view.tsx";
@@ -28,19 +35,23 @@ interface Props {
   marks: ReadonlyMap<string, Review[]> | undefined;
   isBusy: boolean;
   onReview: ((itemId: string) => void) | undefined;
+  onOpenTurn: (ended: EndedTurn) => void;
 }
 
 /** A conversation of one page is all in the document, for the browser's own search and for screen readers. */
 const WHOLE_UP_TO = 50;
 
 /** Only the rows near the view exist. More pages load as the reader nears either edge. */
-export function ItemList({ timeline, prepended, follow, held, marks, isBusy, onReview }: Props): ReactNode {
+export function ItemList({ timeline, prepended, follow, held, marks, isBusy, onReview, onOpenTurn }: Props): ReactNode {
   const { reading, follower, hit } = follow;
   const { items, before, after } = timeline;
   const list = useRef<VirtualizerHandle>(null);
   const [hasEdge, setHasEdge] = useState(before !== null);
   if (before !== null && !hasEdge) setHasEdge(true);
   const hitIndex = hit ? items.findIndex(({ id }) => id === hit.itemId) : -1;
+  const { sessionId } = useTimelineScope();
+  const ends = placeTurns(timeline, useTurns(sessionId));
+  const restoresAt = placeRestores(timeline, useRestores(sessionId));
   const whole = !hasEdge && items.length <= WHOLE_UP_TO;
 
   function loadNearEdges(): void {
@@ -61,6 +72,24 @@ export function ItemList({ timeline, prepended, follow, held, marks, isBusy, onR
     const [item, next] = [items[index], items[index + 1]];
     if (item?.kind !== "assistant" || item.provisional) return false;
     return next ? next.kind === "user" || next.kind === "notice" : !isBusy;
+  }
+
+  function endAt(itemId: string, index: number): ReactNode {
+    const ended = ends.get(itemId);
+    const review = endsTurn(index) && onReview;
+    return (
+      (ended ?? review) && (
+        <div className="turn-end">
+          {ended && <ClosingLine turn={ended.turn} onOpen={() => onOpenTurn(ended)} />}
+          {review && (
+            <button type="button" className="reply-review" onClick={() => review(itemId)}>
+              <Icon name="review" size={15} />
+              Review…
+            </button>
+          )}
+        </div>
+      )
+    );
   }
 
   useLayoutEffect(() => {
@@ -96,13 +125,11 @@ export function ItemList({ timeline, prepended, follow, held, marks, isBusy, onR
               held={held.has(item.id)}
               above={index === 0 && marksAt(AT_START)}
             >
-              {onReview && endsTurn(index) && (
-                <button type="button" className="reply-review" onClick={() => onReview(item.id)}>
-                  <Icon name="review" size={15} />
-                  Review…
-                </button>
-              )}
+              {endAt(item.id, index)}
               {marksAt(item.id)}
+              {restoresAt.get(item.id)?.map((one) => (
+                <RestoreMark key={one.id} sessionId={sessionId} restore={one} />
+              ))}
             </ItemRow>
           );
           if (!hit || index !== hitIndex) return row;

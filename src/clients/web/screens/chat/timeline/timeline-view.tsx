@@ -9,6 +9,7 @@ import { useStore } from "../../../lib/store.ts";
 import { ReviewMark } from "../../../reviews/review-mark.tsx";
 import { useReviews } from "../../../reviews/use-reviews.ts";
 import { Loading, Placeholder, Spinner } from "../../../ui/placeholder.tsx";
+import type { EndedTurn } from "../turns/placing.ts";
 import { TimelineContext } from "./context.ts";
 import type { FollowEnd } from "./follow-end.ts";
 import { heldCalls } from "./held-calls.ts";
@@ -20,9 +21,10 @@ interface Props {
   session: Session;
   follow: FollowEnd;
   onReview: (itemId: string) => void;
+  onOpenTurn: (ended: EndedTurn) => void;
 }
 
-export function TimelineView({ session, follow, onReview }: Props): ReactNode {
+export function TimelineView({ session, follow, onReview, onOpenTurn }: Props): ReactNode {
   const { sessionId, cwd } = session;
   const { timeline, prepended } = useStore(follow.reading.stretch);
   const newest = useLink((view) => view.timelines[sessionId])?.items ?? [];
@@ -63,6 +65,7 @@ export function TimelineView({ session, follow, onReview }: Props): ReactNode {
             marks={marks}
             isBusy={session.state === "busy"}
             onReview={session.reviewOf || session.missing ? undefined : onReview}
+            onOpenTurn={onOpenTurn}
           />
         </TimelineContext>
       )}

@@ -1,0 +1,31 @@
+import "./turns.css";
+import type { ReactNode } from "react";
+import type { Outcome, Turn } from "../../../../../protocol/turn.ts";
+import { countOf, formatElapsed, joinFacts } from "../../../lib/format.ts";
+import { DiffStat } from "../../../ui/code.tsx";
+import { Icon } from "../../../ui/icon.tsx";
+
+const OUTCOMES: Record<Outcome, string> = {
+  running: "Running",
+  completed: "Finished",
+  failed: "Failed",
+  interrupted: "Stopped",
+  limited: "Limit reached",
+  refused: "Refused",
+};
+
+/** The quiet line in which a turn ends. It opens what can be done with that turn. */
+export function ClosingLine({ turn, onOpen }: { turn: Turn; onOpen: () => void }): ReactNode {
+  const { changes } = turn;
+  return (
+    <button type="button" className="closing-line" aria-haspopup="dialog" onClick={onOpen}>
+      <span className="clip">{joinFacts(howItEnded(turn), changes?.files ? countOf(changes.files, "file") : "")}</span>
+      {changes && <DiffStat tool={changes} />}
+      <Icon name="more" size={16} />
+    </button>
+  );
+}
+
+export function howItEnded({ outcome, startedAt, endedAt = startedAt }: Turn): string {
+  return `${OUTCOMES[outcome]} ${outcome === "completed" ? "in" : "after"} ${formatElapsed(Math.max(1000, endedAt - startedAt))}`;
+}

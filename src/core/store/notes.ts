@@ -1,0 +1,28 @@
+import type { PendingNote } from "../../agents/adapter.ts";
+import type { Database } from "../../platform/sqlite/database.ts";
+
+/** What a session's agent must be told with its next prompt, such as that its files were restored. */
+export class NoteTable {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  add(sessionId: string, text: string): void {
+    this.#db.run("INSERT INTO notes SELECT NULL, id, ? FROM sessions WHERE id = ?", text, sessionId);
+  }
+
+  /** All that wait, as one. */
+  pending(sessionId: string): PendingNote | undefined {
+    const sql = "SELECT id, text FROM notes WHERE session_id = ? ORDER BY id";
+    const notes = this.#db.all<{ id: number; text: string }>(sql, sessionId);
+    const last = notes.at(-1);
+    return (
+      last && {
+        text: notes.map(({ text }) => text).join("\n"),
+        told: () => void this.#db.run("DELETE FROM notes WHERE session_id = ? AND id <= ?", sessionId, last.id),
+      }
+    );
+  }
+}

@@ -1,0 +1,223 @@
+import type { CoreApi, SessionRecord } from "../../core/api.ts";
+import { Alarm, Locks } from "../../platform/async.ts";
+import { isFolder, listFolder } from "../../platform/files.ts";
+import { CodeTapError, messageOf } from "../../protocol/errors.ts";
+import type { Turn } from "../../protocol/turn.ts";
+import { compare } from "./git/compare.ts";
+import { pruneStore } from "./git/pruning.ts";
+import type { Snapshot } from "./git/recorder.ts";
+import { Sites } from "./sites.ts";
+import { CheckpointTable, RestoreTable } from "./table.ts";
+import type { Checkpoint, Site } from "./table.ts";
+
+/** A snapshot that is being taken, or was a moment ago. Neither promise rejects. */
+interface Shot {
+  /** The agent may write again. */
+  read: Promise<void>;
+  result: Promise<Site & { snapshot?: Snapshot; problem?: string }>;
+  readAt?: number;
+}
+
+/** A snapshot that is older than this when a turn begins is not that turn's. */
+const FRESH_MS = 2000;
+
+/** Records the files of a session's folder at the start and the end of each turn. */
+export class Checkpoints {
+  readonly sites: Sites;
+  readonly table: CheckpointTable;
+  readonly #core: CoreApi;
+  /** By session: the snapshot for the turn that comes next. */
+  readonly #ready = new Map<string, Shot>();
+  /** By session: the turn that runs. */
+  readonly #running = new Map<string, { turnId: string; site: Promise<Site> }>();
+  /** A session's checkpoints are stored in the order of its turns. */
+  readonly #order = new Locks();
+  readonly #since: number;
+  /** The stores that have grown or lost checkpoints since they were last packed. */
+  readonly #untidy = new Set<string>();
+  #isStopped = false;
+
+  constructor(core: CoreApi) {
+    this.#core = core;
+    this.#since = core.clock.now();
+    this.sites = new Sites(core);
+    this.table = new CheckpointTable(core.db);
+    for (const { sessionId, turnId, root, store } of this.table.open())
+      this.#running.set(sessionId, { turnId, site: Promise.resolve({ root, store }) });
+    core.turns.prepareWith((record, patienceMs) => this.#prepare(record, patienceMs));
+    core.hub.subscribe((change) => change.type === "turn" && this.#heard(change.sessionId, change.turn));
+  }
+
+  /** Records the ends that an earlier daemon had heard of, but not recorded. */
+  start(): void {
+    for (const [sessionId, { turnId }] of this.#running) {
+      const turn = this.#core.turns.of(sessionId).find(({ id }) => id === turnId);
+      if (turn) this.#heard(sessionId, turn);
+      else this.#running.delete(sessionId);
+    }
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+  }
+
+  /** Resolves once all that is known of the session's turns is stored. */
+  settled(sessionId: string): Promise<void> {
+    return this.#order.withLock(sessionId, () => undefined);
+  }
+
+  /** By its id, the start of that, or its number; by default the last. With it come the turns after it. */
+  turnsFrom(sessionId: string, name = "last"): [Turn, ...Turn[]] {
+    const turns = this.#core.turns.of(sessionId);
+    const isNumber = /^\d{1,5}$/.test(name);
+    const matches = turns.flatMap(({ id }, index) =>
+      (name === "last" ? index === turns.length - 1 : isNumber ? index + 1 === Number(name) : id.startsWith(name))
+        ? index
+        : [],
+    );
+    const [first, ...later] = matches.length === 1 ? turns.slice(matches[0]) : [];
+    if (first) return [first, ...later];
+    if (turns.length === 0)
+      throw new CodeTapError("not_found", "CodeTap has seen no turn of this session, so it has no checkpoint.");
+    const fault = matches.length === 0 ? "is no turn" : "starts more than one turn's id";
+    throw new CodeTapError("not_found", `"${name}" ${fault} of this session. \`codetap turns\` lists them.`);
+  }
+
+  /** It throws, with the reason, if the turn's start was not recorded. */
+  of({ id, startedAt }: Turn): Checkpoint & { before: Snapshot } {
+    const { enabled, keepDays } = this.#core.config.checkpoints;
+    const checkpoint = this.table.find(id);
+    if (checkpoint?.before && !checkpoint.problem) return { ...checkpoint, before: checkpoint.before };
+    const isOld = startedAt < this.#keptSince;
+    const why = isOld
+      ? `Checkpoints are kept for ${keepDays} days.`
+      : enabled
+        ? ""
+        : "The config turns checkpoints off.";
+    throw new CodeTapError("not_found", `This turn's files were not recorded. ${checkpoint?.problem ?? why}`.trim());
+  }
+
+  /** The files as they are now. */
+  async now(site: Site): Promise<Snapshot> {
+    return (await this.sites.recorder(site)).take().snapshot;
+  }
+
+  async prune(): Promise<void> {
+    const restores = new RestoreTable(this.#core.db);
+    const since = this.#keptSince;
+    for (const name of [...this.table.forgetBefore(since), ...restores.forgetBefore(since)]) this.#untidy.add(name);
+    for (const name of listFolder(this.sites.folder)) {
+      if (this.#isStopped) return;
+      const trees = [
+        ...this.table.inStore(name).flatMap(({ before, after }) => [before?.tree, after?.tree]),
+        ...restores.inStore(name).flatMap(({ from, to }) => [from, to]),
+      ].filter((tree) => tree !== undefined);
+      if (!this.#untidy.delete(name) && trees.length > 0) continue;
+      await pruneStore(await this.sites.store({ store: name }), trees, since).catch((error: unknown) =>
+        this.#core.log.warn({ err: error, store: name }, "Could not prune checkpoints"),
+      );
+    }
+  }
+
+  get #keptSince(): number {
+    return this.#core.clock.now() - this.#core.config.checkpoints.keepDays * 24 * 3600_000;
+  }
+
+  #isRecorded({ reviewOf }: SessionRecord): boolean {
+    return this.#core.config.checkpoints.enabled && !reviewOf && !this.#isStopped;
+  }
+
+  /** With no `patienceMs`, no prompt is at hand, and the snapshot only makes the first one quick. */
+  #prepare(record: SessionRecord, patienceMs?: number): Promise<void> | undefined {
+    if (!this.#isRecorded(record) || this.#running.has(record.id)) return undefined;
+    const earlier = this.#ready.get(record.id);
+    const isUnderWay = earlier !== undefined && earlier.readAt === undefined;
+    const asOf = patienceMs === undefined ? undefined : Date.now() + patienceMs;
+    const shot = isUnderWay ? earlier : this.#shoot(this.sites.of(record.cwd), asOf);
+    this.#ready.set(record.id, shot);
+    if (!patienceMs) return undefined;
+    return new Promise<void>((resolve) => {
+      const limit = new Alarm(resolve, this.#core.clock);
+      limit.set(patienceMs);
+      void shot.read.then(() => (limit.stop(), resolve()));
+    });
+  }
+
+  #heard(sessionId: string, turn: Turn): void {
+    const record = this.#core.records.table.find(sessionId);
+    if (!record || !this.#isRecorded(record)) return;
+    const isOpen = this.#running.get(sessionId)?.turnId === turn.id;
+    if (turn.outcome === "running" && !isOpen) this.#begin(record, turn);
+    if (turn.outcome !== "running" && isOpen) this.#end(sessionId, turn);
+  }
+
+  #begin({ id: sessionId, cwd }: SessionRecord, { id: turnId, startedAt }: Turn): void {
+    const ready = this.#ready.get(sessionId);
+    const isFresh = ready !== undefined && startedAt - (ready.readAt ?? Infinity) < FRESH_MS;
+    const shot = isFresh ? ready : this.#shoot(this.sites.of(cwd), this.#realTime(startedAt));
+    this.#ready.delete(sessionId);
+    this.#running.set(sessionId, { turnId, site: shot.result });
+    this.#inOrder(sessionId, async () => {
+      const { root, store, snapshot, problem } = await shot.result;
+      const isLate = startedAt < this.#since || (isFresh && (shot.readAt ?? 0) - startedAt > FRESH_MS);
+      const before = snapshot && isLate ? { ...snapshot, isLate: true } : snapshot;
+      if (!this.#isStopped) this.table.save({ turnId, sessionId, root, store, startedAt, before, problem });
+    });
+  }
+
+  #end(sessionId: string, { id: turnId, endedAt = 0 }: Turn): void {
+    const site = this.#running.get(sessionId)?.site;
+    if (!site) return;
+    const wasUnseen = endedAt < this.#since;
+    const shot = this.#shoot(site, wasUnseen ? this.#realTime(endedAt) : undefined);
+    this.#running.delete(sessionId);
+    // A turn that follows at once begins where this one ended.
+    if (!wasUnseen) this.#ready.set(sessionId, shot);
+    this.#inOrder(sessionId, async () => {
+      const { snapshot, problem } = await shot.result;
+      const begun = this.#isStopped ? undefined : this.table.find(turnId);
+      if (!begun) return;
+      const after = snapshot && wasUnseen ? { ...snapshot, isLate: true } : snapshot;
+      this.table.save({ ...begun, endedAt, after, problem: begun.problem ?? problem });
+      this.#untidy.add(begun.store);
+      if (!begun.before || !after) return;
+      const { files, leftOut } = await compare(await this.sites.store(begun), begun.before.tree, after.tree);
+      const sum = (key: "added" | "removed"): number => files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+      const size = { files: files.length + leftOut.length, added: sum("added"), removed: sum("removed") };
+      if (!this.#isStopped) this.#core.catalog.noteChanges(turnId, size);
+    });
+  }
+
+  #shoot(where: Promise<Site>, asOf?: number): Shot {
+    const taking = where.then(async (site) => (await this.sites.recorder(site)).take(asOf));
+    const shot: Shot = {
+      read: taking.then(({ read }) => read).then(markRead, markRead),
+      result: where
+        .catch(() => ({ root: "", store: "" }))
+        .then(async ({ root, store }) => {
+          try {
+            return { root, store, snapshot: await (await taking).snapshot };
+          } catch (error) {
+            if (isFolder(root)) this.#core.log.warn({ err: error, root }, "Could not take a checkpoint");
+            return { root, store, problem: messageOf(error) };
+          }
+        }),
+    };
+    const { clock } = this.#core;
+    function markRead(): void {
+      shot.readAt = clock.now();
+    }
+    return shot;
+  }
+
+  #inOrder(sessionId: string, work: () => Promise<void>): void {
+    this.#order.withLock(sessionId, work).catch((error: unknown) => {
+      if (!this.#isStopped) this.#core.log.warn({ err: error, sessionId }, "Could not store a checkpoint");
+    });
+  }
+
+  /** Files are dated by the machine's clock, which in a test is not the core's. */
+  #realTime(time: number): number {
+    return Date.now() - (this.#core.clock.now() - time);
+  }
+}

@@ -1,0 +1,219 @@
+import fs from "node:fs";
+import type { Stats } from "node:fs";
+import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { Serial } from "../../../platform/async.ts";
+import { gitFoldersOf } from "../../../platform/git-layout.ts";
+import { digestOf } from "../../../platform/home.ts";
+import { CodeTapError } from "../../../protocol/errors.ts";
+import { records } from "../../changes/repository.ts";
+import { BESIDE, foldersOf, IGNORED, indexLine, MARK, privateId, unrecordedId } from "./entries.ts";
+import { limitsOf, listFiles, tooBig } from "./listing.ts";
+import { EMPTY_TREE } from "./store.ts";
+import type { Store } from "./store.ts";
+
+export interface Snapshot {
+  tree: string;
+  /** The commit that was checked out. */
+  head?: string;
+  /** It may hold changes from after the moment that it stands for. */
+  isLate?: boolean;
+}
+
+export interface Taking {
+  /** The files have been read, and may change again. It never rejects. */
+  read: Promise<void>;
+  snapshot: Promise<Snapshot>;
+}
+
+export interface RecorderOptions {
+  mostBytes: number;
+  hides: (path: string) => boolean;
+}
+
+/** Each path of the index, with the id of its mark, or `FILE`. */
+type Known = Map<string, string>;
+
+const FILE = "";
+/** From so many files on, one pack is quicker to write than an object for each. */
+const MANY = 100;
+const STATS_AT_ONCE = 500;
+/** A folder that is too big is not walked again for so long. */
+const REFUSED_MS = 10 * 60_000;
+
+/** Takes snapshots of one folder. Its index remembers the last, so that only what has changed is read. */
+export class Recorder {
+  /** The indexes of all snapshots that are being taken. */
+  static readonly #writing = new Set<string>();
+  readonly store: Store;
+  readonly root: string;
+  readonly #options: RecorderOptions;
+  readonly #index: string;
+  readonly #serial = new Serial();
+  #last: { known: Known; tree: string; writtenAt: number } | undefined;
+  #refusal: { error: CodeTapError; until: number } | undefined;
+
+  constructor(store: Store, root: string, options: RecorderOptions) {
+    this.store = store;
+    this.root = root;
+    this.#options = options;
+    this.#index = join(store.folder, `index-${digestOf(root).slice(0, 16)}`);
+  }
+
+  /** Whether a snapshot is using this index, or any in this folder. */
+  static isWriting(path: string): boolean {
+    return [...Recorder.#writing].some((index) => index.startsWith(path));
+  }
+
+  /**
+   * The files as they were at `asOf`, as far as that can be known. If it is past by the time they are read, a file that
+   * has changed since counts as it was in the snapshot before.
+   */
+  take(asOf = Infinity): Taking {
+    let haveRead = (): void => undefined;
+    const read = new Promise<void>((resolve) => (haveRead = resolve));
+    const snapshot = this.#serial.run(async () => {
+      if (this.#refusal && Date.now() < this.#refusal.until) throw this.#refusal.error;
+      Recorder.#writing.add(this.#index);
+      try {
+        return await this.#take(asOf, haveRead);
+      } catch (error) {
+        this.#last = undefined;
+        if (error instanceof CodeTapError && error.code === "too_large")
+          this.#refusal = { error, until: gitFoldersOf(this.root) ? 0 : Date.now() + REFUSED_MS };
+        // Whatever is wrong with the index, the next snapshot does without it.
+        else fs.rmSync(this.#index, { force: true });
+        throw error;
+      } finally {
+        Recorder.#writing.delete(this.#index);
+      }
+    });
+    snapshot.then(haveRead, haveRead);
+    return { read, snapshot };
+  }
+
+  async #take(asOf: number, haveRead: () => void): Promise<Snapshot> {
+    const { store, root } = this;
+    await store.create();
+    if (!statsOf(root)) return { tree: EMPTY_TREE };
+    const writtenAt = statsOf(this.#index)?.mtimeMs;
+    const last = this.#last?.writtenAt === writtenAt ? this.#last : undefined;
+    const known = last?.known ?? (await this.#readIndex());
+    const head = gitFoldersOf(root) && store.askUsers(root, ["rev-parse", "--quiet", "--verify", "HEAD"]);
+    head?.catch(() => undefined);
+    const { wanted, changed } = await this.#survey(known, writtenAt === undefined ? Infinity : asOf);
+
+    const gone = [...known.keys()].filter((path) => !wanted.has(path)).map((path) => indexLine(path, undefined));
+    const marks = [...wanted].filter(([path, id]) => id !== FILE && known.get(path) !== id);
+    const unmarked = changed.filter((path) => known.get(path)).map((path) => indexLine(path, undefined));
+    const lines = [...gone, ...unmarked, ...marks.map(([path, id]) => indexLine(path, { mode: MARK, id }))];
+    if (lines.length > 0) await this.#git(["update-index", "-z", "--index-info"], lines.join(""));
+    const bulk = changed.length < MANY ? [] : ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"];
+    const update = [...bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+    if (changed.length > 0) await this.#git(update, changed.map((path) => `${path}\0`).join(""));
+    const isLate = (writtenAt ?? Date.now()) > asOf || undefined;
+    haveRead();
+
+    const isSame = last && lines.length + changed.length === 0;
+    const tree = isSame ? last.tree : (await this.#git(["write-tree"])).trim();
+    this.#last = { known: wanted, tree, writtenAt: statsOf(this.#index)?.mtimeMs ?? 0 };
+    return { tree, head: (await head)?.stdout.trim() || undefined, isLate };
+  }
+
+  /** What the index must hold, and which files must be read for that. */
+  async #survey(known: Known, asOf: number): Promise<{ wanted: Known; changed: string[] }> {
+    const { store, root } = this;
+    const { mostBytes, hides } = this.#options;
+    const [top, differing] = await Promise.all([
+      listFiles(store, root),
+      this.#git(["diff-files", "-z", "--name-only", "--ignore-submodules"]),
+    ]);
+    const touched = new Set(records(differing));
+    const limits = limitsOf(root);
+    const isOpen = ((statsOf(root)?.mode ?? 0) & 0o044) !== 0;
+    const wanted: Known = new Map();
+    const changed: string[] = [];
+    const keep = (path: string): void => {
+      for (const name of [path, path + BESIDE]) if (known.has(name)) wanted.set(name, known.get(name) ?? FILE);
+    };
+    const isReal = realFolders(root);
+    let [looks, bytes] = [0, 0];
+
+    for (let listings = [top]; listings.length > 0;) {
+      const inner: string[] = [];
+      for (const path of listings.flatMap(({ ignored }) => ignored)) wanted.set(path, IGNORED);
+      const paths = listings.flatMap((listing) => listing.paths);
+      if (wanted.size + paths.length > limits.files) throw tooBig(root);
+      for (const path of paths) {
+        if (known.get(path) === FILE && !touched.has(path)) {
+          keep(path);
+          continue;
+        }
+        if (++looks % STATS_AT_ONCE === 0) await setImmediate();
+        const full = join(root, path);
+        const stats = hides(path) || !foldersOf(path).every(isReal) ? undefined : statsOf(full);
+        const repository = stats?.isDirectory() ? gitFoldersOf(full) : undefined;
+        // A worktree that lies inside is the folder of other sessions.
+        if (repository && repository.own !== repository.common) wanted.set(path, IGNORED);
+        else if (repository) inner.push(path);
+        else if (asOf < Date.now() && changedAt(full) >= asOf) keep(path);
+        else if (stats?.isFile() && (stats.size > mostBytes || !isReadable(full)))
+          wanted.set(path, unrecordedId(stats));
+        else if (stats?.isFile() || stats?.isSymbolicLink()) {
+          const permissions = isOpen && privateId(stats);
+          if (permissions) wanted.set(path + BESIDE, permissions);
+          wanted.set(path, FILE);
+          changed.push(path);
+          if ((bytes += stats.size) > limits.mb * 1e6) throw tooBig(root);
+        }
+      }
+      listings = await Promise.all([...new Set(inner)].map((folder) => listFiles(store, root, folder)));
+    }
+    // A file that was new and has been deleted is in no listing.
+    if (asOf < Date.now())
+      for (const path of touched) if (!wanted.has(path) && changedAt(join(root, path)) >= asOf) keep(path);
+    return { wanted, changed };
+  }
+
+  async #readIndex(): Promise<Known> {
+    // Only a git that was killed can have left it.
+    fs.rmSync(`${this.#index}.lock`, { force: true });
+    const lines = records(await this.#git(["ls-files", "-z", "--stage"]));
+    return new Map(lines.map((line) => [line.slice(50), line.startsWith(MARK) ? line.slice(7, 47) : FILE]));
+  }
+
+  #git(args: string[], input?: string): Promise<string> {
+    return this.store.git(args, { root: this.root, index: this.#index, input });
+  }
+}
+
+export function statsOf(path: string): Stats | undefined {
+  try {
+    return fs.lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Tells whether a path from the root is a folder, and not a link to one. */
+export function realFolders(root: string): (path: string) => boolean {
+  const answers = new Map<string, boolean>();
+  return (path) => {
+    if (!answers.has(path)) answers.set(path, statsOf(join(root, path))?.isDirectory() === true);
+    return answers.get(path) === true;
+  };
+}
+
+/** For a path that is gone, when its folder last changed. */
+function changedAt(path: string): number {
+  return statsOf(path)?.ctimeMs ?? changedAt(dirname(path));
+}
+
+function isReadable(path: string): boolean {
+  try {
+    fs.accessSync(path, fs.constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,123 @@
+// Reads and writes single files of the user's folder. Nothing here follows a link, so nothing leaves that folder.
+import fs from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { isInside } from "../../../platform/folders.ts";
+import { differences } from "./compare.ts";
+import type { Sides } from "./compare.ts";
+import { BESIDE, EXECUTABLE, foldersOf, indexLine, LINK, MARK, privateId } from "./entries.ts";
+import type { Entry } from "./entries.ts";
+import { realFolders, statsOf } from "./recorder.ts";
+import { EMPTY_TREE } from "./store.ts";
+import type { Store } from "./store.ts";
+
+/** What has no entry does not exist. */
+export type Entries = Map<string, Entry | undefined>;
+
+/** A write that was cut off leaves this name behind, and the next write in that folder takes it again. */
+const DRAFT = ".codetap-restore";
+/** The only copy of what a restore overwrites must outlast a power cut. */
+const DURABLY = ["-c", "core.fsync=loose-object", "-c", "core.fsyncMethod=batch"];
+
+/** Stores these paths as they are on disk, whatever their size and whoever ignores them. */
+export async function saveFiles(store: Store, root: string, paths: string[]): Promise<Entries> {
+  await store.create();
+  const isReal = realFolders(root);
+  const present = paths.flatMap((path) => {
+    const stats = foldersOf(path).every(isReal) ? statsOf(join(root, path)) : undefined;
+    return stats?.isFile() || stats?.isSymbolicLink() ? { path, id: privateId(stats) } : [];
+  });
+  if (present.length === 0) return new Map();
+  const tree = await store.withScratch(async (scratch) => {
+    const at = { root, index: join(scratch, "index") };
+    const marks = present.map(({ path, id }) => (id ? indexLine(path + BESIDE, { mode: MARK, id }) : ""));
+    const input = present.map(({ path }) => `${path}\0`).join("");
+    await store.git([...DURABLY, "update-index", "--add", "-z", "--stdin"], { ...at, input });
+    await store.git(["update-index", "-z", "--index-info"], { ...at, input: marks.join("") });
+    return (await store.git(["write-tree"], at)).trim();
+  });
+  return sideOf(await differences(store, EMPTY_TREE, tree), "after");
+}
+
+export function sideOf(changes: Map<string, Sides>, side: keyof Sides): Entries {
+  return new Map([...changes].map(([path, sides]) => [path, sides[side]]));
+}
+
+export function treeOf(store: Store, entries: Entries): Promise<string> {
+  return store.withScratch(async (scratch) => {
+    const index = await indexOf(store, entries, scratch);
+    return (await store.git([...DURABLY, "write-tree"], { index })).trim();
+  });
+}
+
+/** What lies where a file or its folder must go, and would not be removed by the same write. */
+export async function inTheWay(root: string, targets: Entries): Promise<string[]> {
+  const isRemoved = (path: string): boolean => targets.has(path) && !targets.get(path);
+  const isReal = realFolders(root);
+  const found = new Set<string>();
+  for (const [path, entry] of targets) {
+    if (!entry) continue;
+    const broken = foldersOf(path).find((folder) => !isReal(folder));
+    if (broken !== undefined && statsOf(join(root, broken)) && !isRemoved(broken)) found.add(broken);
+    if (broken !== undefined || !isReal(path)) continue;
+    for (const inner of await filesBelow(root, path)) if (!isRemoved(inner)) found.add(inner);
+  }
+  return [...found];
+}
+
+/** Each file changes in one step. A folder that this empties is removed, unless `keep` lies in it. */
+export async function writeFiles(store: Store, root: string, targets: Entries, keep = root): Promise<void> {
+  const isReal = realFolders(root);
+  for (const [path, entry] of targets) {
+    const full = join(root, path);
+    if (entry || !foldersOf(path).every(isReal) || statsOf(full)?.isDirectory() !== false) continue;
+    await fs.rm(full);
+    for (const folder of foldersOf(path).toReversed())
+      if (!isInside(join(root, folder), keep)) await fs.rmdir(join(root, folder)).catch(() => undefined);
+  }
+  await store.withScratch(async (scratch) => {
+    const staged = join(scratch, "files");
+    await fs.mkdir(staged);
+    await store.git(["checkout-index", "--all"], { root: staged, index: await indexOf(store, targets, scratch) });
+    for (const [path, entry] of targets) if (entry) await putInPlace(join(staged, path), root, path, entry);
+  });
+}
+
+async function putInPlace(source: string, root: string, path: string, entry: Entry): Promise<void> {
+  const full = join(root, path);
+  const link = foldersOf(path).find((folder) => statsOf(join(root, folder))?.isSymbolicLink());
+  if (link !== undefined) throw new Error(`"${link}" has become a link`);
+  const draft = join(dirname(full), DRAFT);
+  const present = statsOf(full);
+  await fs.mkdir(dirname(full), { recursive: true });
+  await fs.rm(draft, { force: true });
+  if (entry.mode === LINK) {
+    await fs.symlink(await fs.readlink(source, "buffer"), draft);
+  } else {
+    const permissions = entry.permissions ?? (present?.isFile() ? adjusted(present.mode, entry) : undefined);
+    // The copy takes its source's permissions, so it is never more open than it should be.
+    if (permissions !== undefined) await fs.chmod(source, permissions | 0o400);
+    await fs.copyFile(source, draft, fs.constants.COPYFILE_FICLONE);
+  }
+  if (present?.isDirectory() && (await filesBelow(root, path)).length === 0) await fs.rm(full, { recursive: true });
+  await fs.rename(draft, full);
+}
+
+function adjusted(mode: number, entry: Entry): number {
+  return (mode & 0o666) | (entry.mode === EXECUTABLE ? (mode & 0o444) >> 2 : 0);
+}
+
+async function indexOf(store: Store, entries: Entries, scratch: string): Promise<string> {
+  const index = join(scratch, "index");
+  const input = [...entries].map(([path, entry]) => (entry ? indexLine(path, entry) : "")).join("");
+  await store.git(["update-index", "-z", "--index-info"], { index, input });
+  return index;
+}
+
+async function filesBelow(root: string, folder: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const entry of await fs.readdir(join(root, folder), { withFileTypes: true })) {
+    const path = `${folder}/${entry.name}`;
+    found.push(...(entry.isDirectory() ? await filesBelow(root, path) : [path]));
+  }
+  return found;
+}

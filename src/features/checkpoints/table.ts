@@ -1,0 +1,119 @@
+import type { Database, Value } from "../../platform/sqlite/database.ts";
+import type { Restore } from "../../protocol/restore.ts";
+import type { Snapshot } from "./git/recorder.ts";
+
+/** A folder that is recorded, and the name of its project's store. */
+export interface Site {
+  root: string;
+  store: string;
+}
+
+/** The two checkpoints of one turn. */
+export interface Checkpoint extends Site {
+  turnId: string;
+  sessionId: string;
+  startedAt: number;
+  endedAt?: number;
+  before?: Snapshot;
+  after?: Snapshot;
+  /** Why one of them could not be taken. */
+  problem?: string;
+}
+
+export interface RestoreRecord extends Site, Omit<Restore, "canUndo"> {
+  sessionId: string;
+  force?: boolean | string[];
+  /** Of an undo. */
+  undoes?: string;
+  /** Trees of only the files that it changes, as they were and as they become. */
+  from?: string;
+  to?: string;
+  /** Of a discard: what the user's index had for its files, as `ls-files --stage -z` prints it. */
+  staged?: string;
+  /** Of an undo: it overwrote what had changed since, so it can be undone in turn. */
+  hasOverwritten?: boolean;
+}
+
+export class CheckpointTable {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  save(checkpoint: Checkpoint): void {
+    const { turnId, root, store, startedAt } = checkpoint;
+    const sql = "INSERT INTO checkpoints VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET details = ?5";
+    this.#db.run(sql, turnId, root, store, startedAt, JSON.stringify(checkpoint));
+  }
+
+  find(turnId: string): Checkpoint | undefined {
+    return this.#select("turn_id = ?", turnId)[0];
+  }
+
+  /** Those of any session that were open in this folder after this time. */
+  since(root: string, time: number): Checkpoint[] {
+    return this.#select("root = ?1 AND coalesce(details ->> 'endedAt', ?2 + 1) > ?2", root, time);
+  }
+
+  /** Whose end is still to be recorded. */
+  open(): Checkpoint[] {
+    return this.#select("details ->> 'after' IS NULL AND details ->> 'problem' IS NULL");
+  }
+
+  inStore(store: string): Checkpoint[] {
+    return this.#select("store = ?", store);
+  }
+
+  /** Returns the stores that have lost any. */
+  forgetBefore(time: number): string[] {
+    const sql = "DELETE FROM checkpoints WHERE at < ? RETURNING store";
+    return this.#db.all<Pick<Site, "store">>(sql, time).map(({ store }) => store);
+  }
+
+  #select(where: string, ...values: Value[]): Checkpoint[] {
+    return this.#db
+      .all<{ details: string }>(`SELECT details FROM checkpoints WHERE ${where} ORDER BY rowid`, ...values)
+      .map(({ details }) => JSON.parse(details) as Checkpoint);
+  }
+}
+
+export class RestoreTable {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  save(restore: RestoreRecord): void {
+    const { sessionId, id, store, state, at } = restore;
+    this.#db.run(
+      `INSERT INTO restores VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET state = ?4, at = ?5, details = ?6`,
+      ...[sessionId, id, store, state, at, JSON.stringify(restore)],
+    );
+  }
+
+  /** Oldest first. */
+  of(sessionId: string): RestoreRecord[] {
+    return this.#select("session_id = ?", sessionId);
+  }
+
+  unfinished(): RestoreRecord[] {
+    return this.#select("state IN ('waiting', 'running')");
+  }
+
+  inStore(store: string): RestoreRecord[] {
+    return this.#select("store = ?", store);
+  }
+
+  forgetBefore(time: number): string[] {
+    const sql = "DELETE FROM restores WHERE at < ? AND state NOT IN ('waiting', 'running') RETURNING store";
+    return this.#db.all<Pick<Site, "store">>(sql, time).map(({ store }) => store);
+  }
+
+  #select(where: string, ...values: Value[]): RestoreRecord[] {
+    return this.#db
+      .all<{ details: string }>(`SELECT details FROM restores WHERE ${where} ORDER BY rowid`, ...values)
+      .map(({ details }) => JSON.parse(details) as RestoreRecord);
+  }
+}
