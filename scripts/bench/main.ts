@@ -1,5 +1,6 @@
 import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
+import { benchCheckpoints } from "./checkpoints.ts";
 import { benchHistory } from "./history.ts";
 import { benchIdle } from "./idle.ts";
 import { benchLive } from "./live.ts";
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   live: benchLive,
   idle: benchIdle,
   run: benchRun,
+  checkpoints: benchCheckpoints,
   scale: benchScale,
 };
 /** It writes 7 GB, so it runs only when named. */

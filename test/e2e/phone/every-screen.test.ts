@@ -102,6 +102,16 @@ test("a chat, its requests and its sheets", async () => {
   await stop(phone, "reply", phone.replies().getByRole("table"));
   await chat.until("idle");
 
+  await page.getByRole("log").evaluate((log) => log.scrollTo(0, 0));
+  await page.getByRole("button", { name: /^Finished in.*1 file/ }).tap();
+  await stop(phone, "turn", page.getByText("See its changes"));
+  await page.getByRole("button", { name: /^See its changes/ }).tap();
+  await stop(phone, "turn's changes", page.getByText("are not recorded"));
+  await phone.button("Restore…").tap();
+  await stop(phone, "restore", phone.button("Restore 1 file"));
+  await phone.button("Restore 1 file").tap();
+  await stop(phone, "restored", phone.button("Undo"));
+
   await sheet(phone, "session menu", phone.button("More"), "Close session");
   await sheet(phone, "model and mode", page.getByRole("button", { name: /^Model and mode/ }), /Sonnet/i);
   await sheet(phone, "trim", page.getByRole("button", { name: /context: trim$/ }), /call|othing/);
@@ -138,6 +148,11 @@ test("changes and files", async () => {
   await sheet(phone, "commit", phone.button("Commit…"), "cart.ts");
   await page.getByRole("article", { name: "cart.ts" }).getByText("export").tap();
   await stop(phone, "picked line", phone.button("Quote"));
+  await phone.button("Discard", page.getByRole("article", { name: "README.md" })).tap();
+  await stop(phone, "discarded", phone.button("Undo"));
+  await phone.button("Undo").tap();
+  await page.getByRole("radio", { name: "Session start" }).check();
+  await stop(phone, "since the session began", page.getByRole("article", { name: "README.md" }).getByText("Changed"));
   await page.goto(`${world().url}/s/${chat.id}/files`);
   await stop(phone, "folder", page.getByRole("link", { name: "cart.ts" }));
   await page.getByRole("link", { name: "cart.ts" }).tap();
