@@ -11,7 +11,7 @@ const SLOW_SCENARIOS = [
   "history/{index,kept,resuming}",
   "install/*",
   "machines/*",
-  "phone/{access,browsing,double-tap,every-screen,history,installed,ios,link,machines,push,session,specs,tasks,timeline,trim,trust,upgrade,whole-story,work}",
+  "phone/{access,browsing,double-tap,every-screen,history,installed,ios,link,machines,push,session,shipping,specs,tasks,timeline,trim,trust,upgrade,whole-story,work}",
   "project-init/*",
   "scenarios/{by-hand,claude-*,doctor,faults,provider,terminal,user-setup}",
   "scripts/{library,mcp}",

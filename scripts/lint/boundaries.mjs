@@ -5,9 +5,9 @@ import { dirname, join, relative, resolve } from "node:path";
 /** Bottom first. A feature may import those of the rows above its own. */
 const FEATURES = [
   ["project-init", "history", "changes", "uploads", "runs", "trim", "prompts"],
-  ["specs", "checkpoints"],
+  ["specs", "checkpoints", "pull-requests"],
   ["tasks"],
-  ["reviews"],
+  ["reviews", "shipping"],
   ["notify", "upkeep"],
   ["machines"],
 ].map((row) => row.map((name) => `features/${name}`));

@@ -4,6 +4,7 @@ import { createCore } from "../core/core.ts";
 import { McpInstalls } from "../core/tools/mcp-installs.ts";
 import { History } from "../features/history/history.ts";
 import { Machines } from "../features/machines/machines.ts";
+import { tellOfPullRequests } from "../features/notify/pull-request-notices.ts";
 import { createNotifier, SessionWatch } from "../features/notify/session-watch.ts";
 import { tellOfTasks } from "../features/notify/task-notices.ts";
 import { PromptTable } from "../features/prompts/table.ts";
@@ -110,6 +111,8 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     notifier,
     machines,
     reviews,
+    shipping: work.shipping,
+    pullRequests: work.pullRequests,
     runs,
     webRoot: fileURLToPath(new URL("web", import.meta.url)),
   };
@@ -126,6 +129,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const watch = new SessionWatch(core, notifier, (id) => tasks.has(id));
   await machines.start();
   tellOfTasks(tasks, notifier);
+  tellOfPullRequests(core, work, notifier);
   const stopKeeping = await keepRunFolder(home, log, [
     () => listening.restoreSocket(),
     () => tmux.restoreSocket(),

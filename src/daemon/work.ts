@@ -1,8 +1,10 @@
 import type { Core } from "../core/core.ts";
 import { Checkpoints } from "../features/checkpoints/checkpoints.ts";
 import { Restores } from "../features/checkpoints/restores.ts";
+import { PullRequests } from "../features/pull-requests/pull-requests.ts";
 import { Reviews } from "../features/reviews/reviews.ts";
 import { Runs } from "../features/runs/runs.ts";
+import { Shipping } from "../features/shipping/shipping.ts";
 import { Specs } from "../features/specs/specs.ts";
 import { SpecTable } from "../features/specs/table.ts";
 import { Tasks } from "../features/tasks/tasks.ts";
@@ -22,6 +24,8 @@ export interface Work {
   specs: Specs;
   tasks: Tasks;
   reviews: Reviews;
+  pullRequests: PullRequests;
+  shipping: Shipping;
   /** Takes over the agents of an earlier daemon, and goes on with whatever that left unfinished. */
   start(): Promise<void>;
   /** Begins nothing more, and ends the commands of tasks. The agents go on. */
@@ -41,7 +45,8 @@ export function createWork(core: Core, pdfProgram: string): Work {
     readPdf: (bytes) => readPdf(pdfProgram, bytes),
     displayName: (adapter) => core.agents.adapter(adapter).displayName,
   });
-  const tasks = new Tasks({ core, specs, uploads, awaitsReview: (id) => reviews.isAwaitedBy(id) });
+  const pullRequests = new PullRequests(core);
+  const tasks = new Tasks({ core, specs, uploads, pullRequests, awaitsReview: (id) => reviews.isAwaitedBy(id) });
   const reviews: Reviews = new Reviews({ core, uploads, tasks });
   const chores = [
     new Pruning(core, [
@@ -62,6 +67,8 @@ export function createWork(core: Core, pdfProgram: string): Work {
     specs,
     tasks,
     reviews,
+    pullRequests,
+    shipping: new Shipping(core, tasks, pullRequests),
     async start() {
       checkpoints.start();
       await core.recover();
@@ -69,11 +76,13 @@ export function createWork(core: Core, pdfProgram: string): Work {
       trims.start();
       reviews.progress.start();
       tasks.start();
+      pullRequests.start();
       // After the daemon has said that it is ready.
       core.clock.after(0, () => chores.forEach((chore) => chore.start()));
     },
     async stop() {
       for (const chore of chores) chore.stop();
+      pullRequests.stop();
       await Promise.all([tasks.release(), restores.stop()]);
       checkpoints.stop();
       runs.release();

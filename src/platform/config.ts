@@ -32,6 +32,7 @@ const Seconds = z
 const TasksConfig = z.strictObject({
   limit: z.int().min(1).default(4),
   returns: z.int().min(0).default(2),
+  fixes: z.int().min(0).default(3),
   quietSeconds: Seconds.default(600),
   checkSeconds: Seconds.default(CHECK_SECONDS),
   depth: z.int().min(0).default(2),

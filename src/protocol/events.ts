@@ -2,6 +2,7 @@ import type { IndexProgress } from "./history.ts";
 import type { Item, Timeline } from "./item.ts";
 import type { JoinedMachine } from "./joined-machine.ts";
 import type { Message } from "./message.ts";
+import type { PullRequestSummary } from "./pull-request.ts";
 import type { OpenRequest } from "./request.ts";
 import type { Review } from "./review.ts";
 import type { Session } from "./session.ts";
@@ -61,6 +62,7 @@ export type Change =
   | { type: "review"; sessionId: string; review: Review }
   /** A session has a new checkpoint, or its restores have changed. */
   | { type: "files"; sessionId: string }
+  | { type: "pull-request"; sessionId: string; pullRequest: PullRequestSummary }
   | (TimelineChange & { sessionId: string });
 
 export function sessionOf(change: Change): string {

@@ -25,6 +25,8 @@ export interface LiveState {
   reviewed?: object;
   /** The same for checkpoints and restores. */
   recorded?: object;
+  /** Likewise for pull requests. */
+  proposed?: object;
 }
 
 export const EMPTY_STATE: LiveState = { sessions: {}, requests: [], messages: [], tasks: [], timelines: {} };
@@ -44,6 +46,7 @@ export function applySnapshot(state: LiveState, snapshot: Snapshot): LiveState {
     timelines: state.timelines,
     reviewed: {},
     recorded: {},
+    proposed: {},
   };
 }
 
@@ -85,6 +88,8 @@ export function applyChange(state: LiveState, change: Change | HistoryChange | M
       return { ...state, reviewed: {} };
     case "files":
       return { ...state, recorded: {} };
+    case "pull-request":
+      return { ...state, proposed: {} };
     case "timeline":
       return withTimeline(state, change.sessionId, reduceTimeline(EMPTY_TIMELINE, change));
     case "item.added":

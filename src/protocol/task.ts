@@ -1,8 +1,19 @@
 import { z } from "zod";
 import { CheckedCriterion } from "./check.ts";
+import { PullRequestSummary, PullRequestText } from "./pull-request.ts";
 import { AnyText, ClientId, Project, StartBody, Started } from "./session.ts";
 
-export const TaskState = z.enum(["queued", "working", "waiting", "checking", "ready", "failed", "stopped", "landed"]);
+export const TaskState = z.enum([
+  "queued",
+  "working",
+  "waiting",
+  "checking",
+  "ready",
+  "failed",
+  "stopped",
+  "proposed",
+  "landed",
+]);
 export type TaskState = z.infer<typeof TaskState>;
 
 export const Landed = z.object({
@@ -37,7 +48,7 @@ export const Task = z
     base: z.string().describe("The branch that it began from, and lands on"),
     diffBase: z.string().describe("The `base` to give the session's `changes` and `diff` routes"),
     specId: z.string().optional(),
-    state: TaskState.describe("`waiting` is waiting on the user"),
+    state: TaskState.describe("`waiting` is waiting on the user. `proposed` has its work in an open pull request"),
     since: z.number().describe("When it came into this state"),
     reason: z.string().optional().describe("Why it is queued, waiting, failed or stopped, and what to do"),
     step: z
@@ -51,7 +62,10 @@ export const Task = z
     behind: z.number().optional().describe("How many commits of its base it lacks"),
     landing: z.literal(true).optional().describe("It is being landed now"),
     obstacle: Obstacle.optional().describe("Why the last landing did not happen"),
-    landed: Landed.optional(),
+    landed: Landed.optional().describe(
+      "For a pull request, it is there from the push on. `state` says if it is merged",
+    ),
+    pullRequest: PullRequestSummary.optional(),
     createdAt: z.number(),
   })
   .meta({ id: "Task" });
@@ -108,6 +122,7 @@ export const LandBody = z.object({
     .optional()
     .describe("For the commit of uncommitted work, else for the merge; default: the title"),
   force: z.boolean().optional().describe("Although the task is failed or stopped, and with no checks"),
+  pullRequest: PullRequestText.optional().describe("Default: the task's title, and its report with its checks"),
 });
 export type LandBody = z.infer<typeof LandBody>;
 

@@ -4,7 +4,9 @@ import { describe, expect, test } from "vitest";
 import { CONFLICT_NOTE } from "../../src/features/tasks/git/conflicts.ts";
 import { openPullRequest } from "../../src/features/tasks/git/pull-request.ts";
 import { beginResolving, endResolving } from "../../src/features/tasks/git/work.ts";
+import type { GitHub } from "../support/github.ts";
 import { Project } from "../unit/changes/project.ts";
+import { onGitHub } from "./shop.ts";
 import { TaskSite } from "./site.ts";
 
 describe("a merge", () => {
@@ -251,42 +253,39 @@ describe("a conflict that goes to the worker", () => {
 });
 
 describe("a pull request", () => {
-  async function withRemote(): Promise<{ site: TaskSite; open: () => Promise<{ commit: string; url: string }> }> {
+  async function withRemote(): Promise<{ site: TaskSite; hub: GitHub; open: () => Promise<{ url: string }> }> {
     const site = await TaskSite.create();
-    const { project } = site;
-    project.write({ "../bin/gh": readFileSync(new URL("../support/gh.sh", import.meta.url)) }, 0o755);
-    project.env.PATH = `${project.at("../bin")}:${project.env.PATH}`;
-    project.git("init", "--bare", "../remote.git");
-    project.git("remote", "add", "origin", project.at("../remote.git"));
+    const hub = onGitHub(site.project);
     site.write({ "c.txt": "new\n" });
-    const text = { title: "--draft $(title)", body: "The report" };
+    const text = { usualTitle: "--draft $(title)", body: "The report" };
     const open = async () => openPullRequest(await site.open(), { conflicts: [], message: "The work" }, text);
-    return { site, open };
+    return { site, hub, open };
   }
 
   test("is opened once, and later work is pushed to it", async () => {
-    const { site, open } = await withRemote();
+    const { site, hub, open } = await withRemote();
     const { url } = await open();
-    expect(url).toBe("https://github.example/demo/pull/7");
-    expect(readFileSync(join(site.project.home, "gh-pull"), "utf8").split("\n")).toEqual([
-      ...["--title=--draft $(title)", "--body-file=-", `--head=${site.branch}`, "--base=main", "The report"],
+    expect(url).toBe("https://github.example/acme/shop/pull/1");
+    expect(hub.state.pulls).toMatchObject([
+      { title: "--draft $(title)", body: "The report", branch: site.branch, base: "main", draft: false },
     ]);
 
     site.write({ "c.txt": "newer\n" });
     expect(await open()).toMatchObject({ url });
-    expect(site.project.git("-C", "../remote.git", "show", `${site.branch}:c.txt`)).toBe("newer\n");
+    expect(hub.git(["show", `${site.branch}:c.txt`])).toBe("newer");
     expect(site.inMain("c.txt")).toBeUndefined();
     expect(await site.unsaved()).toEqual({ edited: [], untracked: [], ignored: [], commits: [] });
   });
 
   test("changes nothing if gh is signed out, or there is no remote", async () => {
-    const { site, open } = await withRemote();
-    site.project.write({ "../gh-signed-out": "" });
+    const { site, hub, open } = await withRemote();
+    hub.change((state) => (state.fault = "signed out"));
     const before = site.state();
     await expect(open()).rejects.toThrow("gh auth login");
-    site.project.git("remote", "remove", "origin");
-    await expect(open()).rejects.toThrow("git remote add");
     expect(site.state()).toEqual(before);
-    expect(existsSync(join(site.project.home, "gh-pull"))).toBe(false);
+    site.project.git("remote", "remove", "origin");
+    const withoutRemote = site.state();
+    await expect(open()).rejects.toThrow("git remote add");
+    expect([site.state(), hub.state.pulls]).toEqual([withoutRemote, []]);
   });
 });

@@ -5,7 +5,9 @@ import { promisify } from "node:util";
 import type { TaskBody } from "../../src/protocol/task.ts";
 import type { Chat, Rig } from "../core/support/rig.ts";
 import { ServedRig } from "../core/support/served.ts";
+import { GitHub } from "../support/github.ts";
 import { growMonorepo } from "../support/monorepo.ts";
+import type { Project } from "../unit/changes/project.ts";
 
 export function writeFile(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true });
@@ -29,6 +31,12 @@ export async function inMonorepo(config?: object): Promise<ServedRig> {
     promisify(execFile)(argv[0]!, argv.slice(1), { cwd, env });
   await growMonorepo({ write: writeFile, run }, root);
   return rig;
+}
+
+/** Gives a project a bare `origin`, and the stand-in for gh. */
+export function onGitHub(project: Project): GitHub {
+  project.env.PATH = `${project.at("../bin")}:${project.env.PATH}`;
+  return new GitHub(project, project.root, project.at("../bin"));
 }
 
 /** A task that has come to its end, with each of its commands allowed on the way. */

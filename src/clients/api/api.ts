@@ -11,6 +11,7 @@ import { pushApi } from "./push.ts";
 import { restoresApi } from "./restores.ts";
 import { reviewsApi } from "./reviews.ts";
 import { runsApi } from "./runs-api.ts";
+import { branchApi, pullRequestsApi } from "./shipping.ts";
 import { specsApi } from "./specs.ts";
 import { tasksApi } from "./tasks.ts";
 import { toolsApi } from "./tools.ts";
@@ -34,6 +35,8 @@ export class Api {
   readonly tools = toolsApi(this.call);
   readonly changes = changesApi(this.call);
   readonly restores = restoresApi(this.call);
+  readonly branch = branchApi(this.call);
+  readonly pullRequests = pullRequestsApi(this.call);
   readonly prompts = promptsApi(this.call);
   readonly uploads = uploadsApi(this.call);
   readonly machines = machinesApi(this.call);

@@ -17,6 +17,7 @@ import { sendCommand } from "./commands/send.ts";
 import { serviceCommands } from "./commands/service.ts";
 import { sessionCommands } from "./commands/sessions.ts";
 import { setupCommands } from "./commands/setup.ts";
+import { shipCommands } from "./commands/ship.ts";
 import { specCommands } from "./commands/spec.ts";
 import { start } from "./commands/start.ts";
 import { taskCommands } from "./commands/task.ts";
@@ -106,6 +107,7 @@ export function createProgram(agentArgs: string[]): Command {
   runCommand(program, agentArgs);
   requestCommands(program);
   reviewCommands(program);
+  shipCommands(program);
   taskCommands(program, agentArgs);
   trimCommand(program);
   specCommands(program);

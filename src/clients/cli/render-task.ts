@@ -3,6 +3,7 @@ import { describeBehind, hasNoChanges, workFolderOf } from "../../protocol/task-
 import type { Task, TaskDetail } from "../../protocol/task.ts";
 import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
 import { age, indent, shortId, style, table } from "./output.ts";
+import { pullRequestLine } from "./render-shipping.ts";
 
 const STYLES = {
   queued: "dim",
@@ -12,6 +13,7 @@ const STYLES = {
   ready: "bold",
   failed: "red",
   stopped: "dim",
+  proposed: "green",
   landed: "dim",
 } as const;
 const OUTPUT_LINES = 20;
@@ -26,13 +28,13 @@ export function renderTasks(tasks: Task[], label: (adapter: string) => string): 
       task.checks.total > 0 ? `${task.checks.passed}/${task.checks.total}` : "",
       oneLine(task.project.name, 30),
       oneLine(task.title, 60) + marksOf(task),
-      style("dim", stepOf(task, 50) || (task.behind ? describeBehind(task) : "")),
+      style("dim", stepOf(task, 50) || noteOf(task)),
     ]),
   );
 }
 
 export function renderTask(task: TaskDetail, label: (adapter: string) => string): string {
-  const { changed, landed, obstacle, setUp, criteria, report } = task;
+  const { changed, landed, pullRequest, obstacle, setUp, criteria, report } = task;
   const facts = [
     ["Task", task.taskId],
     ["State", `${stateOf(task)}, for ${age(task.since)}`],
@@ -48,12 +50,14 @@ export function renderTask(task: TaskDetail, label: (adapter: string) => string)
         : "",
     ],
     ["Left out", oneLine(task.withheld?.join(", ") ?? "", 200)],
-    ["Landed", plainText(landed ? (landed.url ?? `merged into ${task.base}`) : "")],
+    ["Pull request", pullRequest ? `${plainText(pullRequest.url)}, ${pullRequestLine(pullRequest)}` : ""],
+    ["Landed", plainText(landed && task.state === "landed" ? `merged into ${task.base}` : "")],
   ];
   const checks = [...(setUp && setUp.result?.outcome !== "passed" ? [setUp] : []), ...criteria];
   return [
     `${style("bold", oneLine(task.title, 100))}${marksOf(task)}\n${table(facts.filter(([, value]) => value))}`,
     plainText(task.reason ?? ""),
+    plainText(pullRequest?.problem ?? ""),
     obstacle && plainText([`The last landing failed. ${obstacle.text}`, ...obstacle.files.map(indent)].join("\n")),
     checks.map(renderCriterion).join("\n"),
     report && `${style("bold", "Report")}\n${indent(plainText(report))}`,
@@ -68,6 +72,11 @@ function stateOf(task: Task): string {
   const { state, landing } = task;
   if (landing) return style("green", "landing");
   return style(STYLES[state], state === "waiting" ? "waiting on you" : hasNoChanges(task) ? "no changes" : state);
+}
+
+function noteOf(task: Task): string {
+  if (task.pullRequest?.state === "open") return pullRequestLine(task.pullRequest);
+  return task.behind ? describeBehind(task) : "";
 }
 
 function marksOf({ kind, unattended }: Task): string {
@@ -101,6 +110,9 @@ function nextSteps(task: Task): [string, string][] {
   if (state === "waiting") return alarm ? [attach, retry] : [["codetap inbox", "answer it"]];
   if (state === "failed" || state === "stopped") return [retry, remove];
   if (state === "landed" || (state === "ready" && kind === "scout")) return [remove];
+  if (state === "proposed") return [[`codetap pr show ${id}`, "see its checks and comments"]];
+  if (task.pullRequest?.state === "open" && state === "ready")
+    return [[`codetap task land ${id} --pr`, "push it to its pull request"]];
   if (state !== "ready") return [[`codetap task show ${id} --wait`, "wait for it"]];
   return [
     hasNoChanges(task) ? remove : [`codetap task land ${id}`, "merge it; --pr opens a pull request"],

@@ -14,6 +14,7 @@ import { filesOf } from "./files.ts";
 import type { Files } from "./files.ts";
 import { startRun } from "./run.ts";
 import type { Run, RunOptions } from "./run.ts";
+import type { Branch, PullRequests } from "./shipping.ts";
 import { tasksOf } from "./tasks.ts";
 import type { Tasks } from "./tasks.ts";
 import { trimOf } from "./trim.ts";
@@ -60,6 +61,8 @@ export interface CodeTap {
   };
   files: Files;
   tasks: Tasks;
+  branch: Branch;
+  pullRequests: PullRequests;
   trim: Trim;
   /** A snapshot, then every change. After a lost connection it goes on with a new snapshot. */
   events(options?: EventOptions): AsyncIterable<DaemonEvent>;
@@ -103,6 +106,8 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
     },
     files: filesOf(api),
     tasks: tasksOf(api.tasks),
+    branch: api.branch,
+    pullRequests: api.pullRequests,
     trim: trimOf(api.trim),
     events: (wanted = {}) => followEvents(home, wanted),
     api,

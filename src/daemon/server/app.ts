@@ -31,6 +31,7 @@ import { restoreHandlers } from "./routes/restores.ts";
 import { reviewHandlers } from "./routes/reviews.ts";
 import { runHandlers } from "./routes/runs.ts";
 import { sessionHandlers } from "./routes/sessions.ts";
+import { shippingHandlers } from "./routes/shipping.ts";
 import { specHandlers } from "./routes/specs.ts";
 import { taskHandlers } from "./routes/tasks.ts";
 import { toolHandlers } from "./routes/tools.ts";
@@ -100,6 +101,7 @@ export async function createApp(services: Services): Promise<App> {
     ...promptHandlers(services),
     ...changeHandlers(services),
     ...restoreHandlers(services),
+    ...shippingHandlers(services),
     ...specHandlers(services),
     ...requestHandlers(services),
     ...reviewHandlers(services),

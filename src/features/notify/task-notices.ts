@@ -16,15 +16,17 @@ export function tellOfTasks(tasks: Tasks, notifier: Pick<Notifier, "tell">): voi
 /** Requests have notices of their own, and whoever stops or lands a task needs no telling. */
 function taskNotice(task: Task): Notice | undefined {
   const { taskId, sessionId, state, alarm, checks, project } = task;
-  if (!alarm && state !== "ready" && state !== "failed") return undefined;
+  const trouble = troubleWithPullRequest(task);
+  if (!alarm && !trouble && state !== "ready" && state !== "failed") return undefined;
   const ready =
     task.kind === "scout" ? "A report is ready" : hasNoChanges(task) ? "A task made no changes" : "A task is ready";
-  const what = alarm ? ALARMS[alarm] : state === "ready" ? ready : "A task has failed";
+  const what = alarm ? ALARMS[alarm] : (trouble ?? (state === "ready" ? ready : "A task has failed"));
   const proof = checks.total > 0 ? `${checks.passed} of ${checks.total} checks passed.` : "";
   // After its first line, a reason may quote the agent's screen.
-  const detail = state === "ready" ? proof : (task.reason?.split("\n")[0] ?? "");
+  const detail =
+    state === "ready" && !trouble ? proof : ((trouble ? task.obstacle?.text : task.reason)?.split("\n")[0] ?? "");
   return {
-    kind: state === "ready" ? "finished" : "failure",
+    kind: state === "ready" && !trouble ? "finished" : "failure",
     tag: `task:${taskId}`,
     title: `${oneLine(project.name, 40)}: ${what}${task.unattended ? " (unattended)" : ""}`,
     body: `${oneLine(task.title, 60)}\n${oneLine(detail, 240)}`.trim(),
@@ -32,4 +34,11 @@ function taskNotice(task: Task): Notice | undefined {
     path: `/tasks/${encodeURIComponent(taskId)}`,
     sessionId,
   };
+}
+
+/** After the worker's turn at a failed check. A fix that was pushed has no failed check yet. */
+function troubleWithPullRequest({ state, pullRequest, obstacle }: Task): string | undefined {
+  if (pullRequest?.state !== "open") return undefined;
+  if (state === "ready" && obstacle) return "A task's fix was not pushed";
+  return state === "proposed" && pullRequest.counts.failed > 0 ? "A task's pull request still fails" : undefined;
 }

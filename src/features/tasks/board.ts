@@ -4,6 +4,7 @@ import { locate, workTreesOf } from "../../platform/git.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { OpenRequest } from "../../protocol/request.ts";
 import type { Task, TaskDetail } from "../../protocol/task.ts";
+import type { PullRequests } from "../pull-requests/pull-requests.ts";
 import { describeTask } from "./describe.ts";
 import { isOutcome, type Phase, TRANSITIONS } from "./phases.ts";
 import type { TaskRecord, TaskTable } from "./table.ts";
@@ -16,12 +17,14 @@ export class Board {
   readonly steps = new Map<string, Task["step"]>();
   readonly table: TaskTable;
   readonly #core: CoreApi;
+  readonly #pullRequests: Pick<PullRequests, "summary">;
   readonly #tasks = new Map<string, TaskRecord>();
   readonly #published = new Map<string, string>();
   readonly #listeners: ((task: TaskRecord) => void)[] = [];
 
-  constructor(core: CoreApi, table: TaskTable) {
+  constructor(core: CoreApi, table: TaskTable, pullRequests: Pick<PullRequests, "summary">) {
     this.#core = core;
+    this.#pullRequests = pullRequests;
     this.table = table;
     for (const task of table.all()) {
       // In 0.1.0 each worktree of a bare repository was a project of its own.
@@ -102,12 +105,14 @@ export class Board {
     const session = live?.record ?? this.#core.records.table.find(id);
     const request = this.requestOf(id);
     const hasMessage = live !== undefined && this.#core.outbox.hasPending(id);
+    const url = task.landed?.url;
     return describeTask(task, {
       session,
       live,
       request,
       hasMessage,
       hasHeld: this.#core.outbox.hasHeld(id),
+      pullRequest: url ? this.#pullRequests.summary({ sessionId: id, url }) : undefined,
       step: this.steps.get(id),
       now: this.#core.clock.now(),
     });

@@ -1,8 +1,8 @@
 import { locate } from "../../platform/git.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { TaskChoices } from "../../protocol/task.ts";
+import { Forge } from "../pull-requests/forge.ts";
 import { openOrigin } from "./git/origin.ts";
-import { findForge } from "./git/pull-request.ts";
 import { branchOf, listBranches } from "./git/refs.ts";
 import type { Parts } from "./parts.ts";
 import { hasProjectConfig, readProjectConfig } from "./project-config.ts";
@@ -20,6 +20,6 @@ export async function choicesIn({ core, board }: Parts, cwd: string): Promise<Ta
     setUp: setup,
     checks,
     suggested: isFirst ? await suggestSetUp(origin) : undefined,
-    pullRequestProblem: await findForge(origin, env).then(() => undefined, messageOf),
+    pullRequestProblem: await Forge.find(origin, env, "").then(() => undefined, messageOf),
   };
 }

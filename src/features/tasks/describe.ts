@@ -6,7 +6,7 @@ import type { OpenRequest } from "../../protocol/request.ts";
 import type { Task } from "../../protocol/task.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { refOf } from "./git/refs.ts";
-import { isOutcome } from "./phases.ts";
+import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
 import type { TaskRecord } from "./table.ts";
 import { hasFailed } from "./texts.ts";
 
@@ -19,6 +19,7 @@ export interface Surroundings {
   hasMessage: boolean;
   /** A message waits for the user. */
   hasHeld: boolean;
+  pullRequest?: Task["pullRequest"];
   /** What CodeTap itself does for the task. */
   step?: Task["step"];
   now: number;
@@ -30,6 +31,7 @@ const RECENT_ITEMS = 50;
 export const WORKTREE_GONE =
   "Its worktree was deleted. What was committed is still on its branch: retry to go on from there, land it, or remove the task.";
 const HELD = "A message has not reached the worker yet. It waits for you in its chat.";
+const CLOSED = "Its pull request was closed without a merge. Reopen it, land the task again, or remove it.";
 /** A dialog's title is a piece of the screen, which must not reach a notification or a lead. */
 const ASKS: Record<OpenRequest["kind"], string> = {
   approval: "It waits for an approval.",
@@ -74,23 +76,28 @@ export function describeTask(task: TaskRecord, around: Surroundings): Task {
     checks,
     returns: task.returns,
     changed: task.changed,
-    behind: task.phase === "landed" ? undefined : task.behind,
+    behind: isDelivered(task.phase) ? undefined : task.behind,
     landing: task.landing && true,
     obstacle: task.obstacle,
-    // A pull request stays open, but what was merged is no longer all of the work.
+    // What was merged is no longer all of the work. Programs read a pull request's address here in any state.
     landed: status.state === "landed" || task.landed?.how === "pull-request" ? task.landed : undefined,
+    pullRequest: around.pullRequest,
     createdAt: task.createdAt,
   };
 }
 
-function statusOf(task: TaskRecord, { live, request, hasMessage, hasHeld, step }: Surroundings): Status {
+function statusOf(task: TaskRecord, around: Surroundings): Status {
+  const { live, request, hasMessage, hasHeld, step, pullRequest } = around;
   const { phase, reason } = task;
   if (request) return { state: "waiting", reason: ASKS[request.kind] };
   if (isOutcome(phase)) {
+    if (isFixDue(task)) return { state: "checking", step: step ?? { text: "Pushing" } };
     if (task.landing) return { state: phase, reason, step };
     if (live?.state === "busy" || hasMessage) return { state: "working", step: stepOf(live) };
     const isGone = phase !== "landed" && !isFolder(task.worktree);
     if (isGone) return { state: "failed", reason: WORKTREE_GONE };
+    if (phase === "proposed" && pullRequest?.state === "closed")
+      return { state: task.criteria.some(hasFailed) ? "failed" : "ready", reason: CLOSED };
     const notes = [reason ?? (phase === "ready" && noteOnReady(task)), hasHeld && HELD];
     return { state: phase, reason: notes.filter(Boolean).join("\n") || undefined };
   }
@@ -110,8 +117,9 @@ function statusOf(task: TaskRecord, { live, request, hasMessage, hasHeld, step }
   }
 }
 
-function noteOnReady({ kind, changed, landed }: TaskRecord): string | undefined {
+function noteOnReady({ kind, changed, landed, proposal }: TaskRecord): string | undefined {
   if (kind === "ship" && changed?.files === 0) return "No changes. Ask the worker for more, or remove the task.";
+  if (proposal) return "New work is not in its pull request yet. Land it to push it.";
   return landed && "New work is waiting to land.";
 }
 

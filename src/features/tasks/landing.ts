@@ -13,11 +13,14 @@ import type { Parts } from "./parts.ts";
 import { isOutcome } from "./phases.ts";
 import { requeue } from "./preparation.ts";
 import { runChecks, withoutResults } from "./proof.ts";
+import { proposalAfter, withoutFixing } from "./proposals.ts";
 import { noteMerge } from "./set-up.ts";
 import type { TaskRecord } from "./table.ts";
 import { conflictErrand, landingErrand, pullRequestBody } from "./texts.ts";
 
 type Landing = NonNullable<TaskRecord["landing"]>;
+
+const FIX_MESSAGE = "Fix the failed checks";
 
 /** Why a landing is aborted if the next daemon should go on with it. */
 export const DAEMON_STOPS = new CodeTapError(
@@ -40,14 +43,14 @@ export function refuseIfNotLandable(parts: Parts, task: TaskRecord, { force }: L
     );
   refuseIfAtWork(parts, task);
   const { state, reason = "" } = parts.board.describe(task);
-  if (force || state === "ready" || state === "landed") return;
+  if (force || state === "ready" || state === "proposed" || state === "landed") return;
   const [why] = reason.split("\n");
   throw new CodeTapError("needs_consent", `The task is not proved done. ${why}\nLanding it all the same needs force.`);
 }
 
 /** The wish is stored first. The next daemon finishes a landing that was cut off, if the work is still the same. */
 export async function land(parts: Parts, task: TaskRecord, landing: Landing, signal: AbortSignal): Promise<void> {
-  const { board, core, worktrees } = parts;
+  const { board, core, worktrees, pullRequests } = parts;
   const { how = "merge" } = landing;
   const delivery = deliveryOf(parts, task, landing);
   const under = board.all().find(({ repository, branch }) => repository === task.repository && branch === task.base);
@@ -59,8 +62,11 @@ export async function land(parts: Parts, task: TaskRecord, landing: Landing, sig
     const deliver = async (): Promise<{ commit: string; fork?: string; url?: string }> => {
       signal.throwIfAborted();
       board.setStep(task);
-      if (how === "pull-request")
-        return openPullRequest(tree, delivery, { title: task.title, body: pullRequestBody(task) });
+      if (how === "pull-request") {
+        const onlyTo = task.proposal?.isFixing && task.proposal.url;
+        const { body = pullRequestBody(task), ...text } = landing.pullRequest ?? {};
+        return openPullRequest(tree, delivery, { ...text, usualTitle: task.title, body, onlyTo });
+      }
       if (under && (core.lifecycle.get(under.id)?.isInTurn || under.phase === "checking"))
         throw new CodeTapError(
           "conflict",
@@ -76,17 +82,28 @@ export async function land(parts: Parts, task: TaskRecord, landing: Landing, sig
     const landedContent = await treeOf(tree.main, done.commit);
     // Results that were not had on this very work prove nothing about it.
     const criteria = isChecked || landedContent === task.provedOn ? task.criteria : withoutResults(task);
-    if (isChecked || task.phase === "ready") noteLanding(parts, task, criteria);
-    board.move(task, "landed", { landed, landedContent, fork: done.fork, landing: undefined, conflicts: undefined });
+    const proved = isChecked || task.phase === "ready" || task.proposal?.proved ? criteria : undefined;
+    const { commit, fork, url } = done;
+    const patch = { landed, landedContent, fork, landing: undefined, conflicts: undefined };
+    core.db.transaction(() => {
+      if (url === undefined) {
+        if (proved) noteLanding(parts, task, proved);
+        return board.move(task, "landed", { ...patch, proposal: undefined });
+      }
+      pullRequests.follow({ sessionId: task.id, url }, { branch: task.branch, head: commit }, tree.env);
+      const proposal = proposalAfter(parts, task, { url, commit, content: landedContent, proved });
+      board.move(task, "proposed", { ...patch, proposal });
+    });
     for (const other of board.all().filter((one) => isOnSameBase(task, one))) await worktrees.measure(other);
   } catch (error) {
     // After a full disk or a stop of the daemon the wish stays, and the landing is finished later.
     if (isDiskFull(error) || signal.reason === DAEMON_STOPS) throw error;
     board.setStep(task);
     const obstacle = obstacleOf(error);
-    if (error instanceof ChecksFailed)
-      requeue(parts, task, { errand: landingErrand(task), landing: undefined, obstacle });
-    else board.update(task, { landing: undefined, obstacle });
+    // The user lands whatever follows, so that a hook and a check cannot keep the worker going for ever.
+    const patch = { landing: undefined, obstacle, proposal: task.proposal && withoutFixing(task.proposal) };
+    if (error instanceof ChecksFailed) requeue(parts, task, { ...patch, errand: landingErrand(task) });
+    else board.update(task, patch);
     await worktrees.measure(task);
     throw error;
   }
@@ -98,10 +115,10 @@ function isOnSameBase(task: TaskRecord, other: TaskRecord): boolean {
 
 function deliveryOf({ board, core }: Parts, task: TaskRecord, landing: Landing): Delivery {
   const typed = landing.message?.trim();
-  let isUnconfirmed = landing === task.landing;
+  let isUnconfirmed = landing === task.landing && !task.proposal?.isFixing;
   return {
     conflicts: task.conflicts ?? [],
-    message: typed || task.title,
+    message: typed || (task.proposal?.isFixing ? FIX_MESSAGE : task.title),
     isOwnMessage: Boolean(typed),
     onWork({ content }) {
       if (isUnconfirmed && content !== landing.content)

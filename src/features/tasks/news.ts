@@ -1,6 +1,6 @@
 import type { Task } from "../../protocol/task.ts";
 import type { Parts } from "./parts.ts";
-import { isOutcome } from "./phases.ts";
+import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
 import type { TaskRecord } from "./table.ts";
 import { newsForLead } from "./texts.ts";
 import { Timers } from "./timers.ts";
@@ -25,7 +25,7 @@ export class News {
 
   look(task: TaskRecord): void {
     const { board } = this.#parts;
-    if (isOutcome(task.phase) || task.alarm) return this.#tell(task, keyOf(task));
+    if ((isOutcome(task.phase) && !isFixDue(task)) || task.alarm) return this.#tell(task, keyOf(task));
     if (task.leadId === undefined || !board.requestOf(task.id)) return this.#requests.clear(task.id);
     this.#requests.ensure(task.id, REQUEST_MS, () => {
       const request = board.requestOf(task.id);
@@ -50,7 +50,7 @@ export class News {
     core.db.transaction(() => {
       board.update(task, { told: key });
       // A lead that has been closed stays closed.
-      if (lead?.takesMessages && task.phase !== "landed") this.#wake(lead.record.id, described, key);
+      if (lead?.takesMessages && !isDelivered(task.phase)) this.#wake(lead.record.id, described, key);
     });
     for (const listener of this.#listeners) listener(described);
   }

@@ -1,6 +1,7 @@
 import type { CoreApi } from "../../core/api.ts";
 import { isFolder } from "../../platform/files.ts";
 import type { ApprovedSpec } from "../../protocol/spec.ts";
+import type { PullRequests } from "../pull-requests/pull-requests.ts";
 import type { Specs } from "../specs/specs.ts";
 import type { Uploads } from "../uploads/uploads.ts";
 import type { Board } from "./board.ts";
@@ -12,6 +13,7 @@ export interface Neighbours {
   core: CoreApi;
   specs: Pick<Specs, "approved" | "setStatus" | "taskLanded">;
   uploads: Pick<Uploads, "save">;
+  pullRequests: Pick<PullRequests, "find" | "summary" | "follow" | "markSent">;
   /** Whether a session has asked for a review whose outcome it has not heard yet. */
   awaitsReview(sessionId: string): boolean;
 }

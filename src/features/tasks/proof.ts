@@ -29,6 +29,7 @@ export async function prove(parts: Parts, task: TaskRecord, signal: AbortSignal)
   const failure = await runChecks(parts, task, tree, signal);
   if (failure) return fail(parts, task, failure, failures(task.criteria));
   if (!(await hasNothingNew(task, tree))) return board.move(task, "ready", { obstacle: undefined });
+  if (task.proposal) return board.move(task, "proposed");
   board.move(task, "landed", { changed: await tree.changed(diffBaseOf({ ...task, phase: "landed" })) });
 }
 

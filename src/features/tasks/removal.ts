@@ -87,6 +87,7 @@ export async function removeTask(parts: Parts, task: TaskRecord, force: boolean)
     .all()
     .some((one) => one !== task && one.origin === task.origin && one.spec?.id === task.spec?.id);
   if (task.hasStarted && !isShared) markSpec(parts, task, "approved");
+  if (task.proposal) board.table.keepRemoved(task);
   const session = phase === "landed" ? core.records.table.find(task.id) : undefined;
   if (session) {
     core.records.table.save(Object.assign(session, { landed: { base: task.base, url: task.landed?.url } }));

@@ -9,6 +9,7 @@ import type { Parts } from "./parts.ts";
 import { isOutcome } from "./phases.ts";
 import { prepare } from "./preparation.ts";
 import { prove, withoutResults } from "./proof.ts";
+import { followProposal, followRemoved } from "./proposals.ts";
 import type { TaskRecord } from "./table.ts";
 import { LEADING, WorkerWatch } from "./worker-watch.ts";
 
@@ -19,6 +20,7 @@ import { LEADING, WorkerWatch } from "./worker-watch.ts";
 export class Supervisor {
   readonly news: News;
   readonly #parts: Parts;
+  readonly #pushFix: (task: TaskRecord) => void;
   readonly #jobs = new Jobs();
   readonly #approvals: Approvals;
   readonly #workers: WorkerWatch;
@@ -29,8 +31,10 @@ export class Supervisor {
   readonly #retry: Alarm;
   #unsubscribe: (() => void) | undefined;
 
-  constructor(parts: Parts) {
+  /** `pushFix` lands a task in the pull request that it has. */
+  constructor(parts: Parts, pushFix: (task: TaskRecord) => void) {
     this.#parts = parts;
+    this.#pushFix = pushFix;
     this.#retry = new Alarm(() => this.#lookAtAll(), parts.core.clock);
     this.news = new News(parts);
     this.#workers = new WorkerWatch(parts);
@@ -98,10 +102,17 @@ export class Supervisor {
 
   #lookAtAll(): void {
     for (const { id } of this.#parts.board.all()) this.#due.add(id);
+    this.#lookAtRemoved();
     this.lookNow();
   }
 
+  #lookAtRemoved(): void {
+    if (!ignoreDiskFull(() => followRemoved(this.#parts))) this.#retry.set(FULL_DISK_RETRY_MS);
+  }
+
   #hear(change: Change): void {
+    if (change.type === "task.removed" || (change.type === "pull-request" && change.pullRequest.state === "merged"))
+      this.#lookAtRemoved();
     const task = change.type === "task" ? undefined : this.#parts.board.find(sessionOf(change));
     if (!task) return;
     const isPrompt = "item" in change && change.item.kind === "user";
@@ -130,6 +141,7 @@ export class Supervisor {
         board.move(task, "working", { returns: 0, criteria: withoutResults(task), obstacle: undefined });
       else if (phase === "checking") this.#run(task, prove);
     }
+    if (followProposal(this.#parts, task)) this.#pushFix(task);
     board.publish(task);
     this.news.look(task);
   }

@@ -26,6 +26,19 @@ export interface Site extends Pick<Task, "worktree" | "branch" | "base"> {
   checkTimes?: Span[];
 }
 
+/** A task's pull request, until that is merged. */
+export interface Proposal {
+  url: string;
+  /** Oldest first, each with its git tree. */
+  pushes: { commit: string; content: string }[];
+  /** The results that the last push had, for its spec. */
+  proved?: TaskRecord["criteria"];
+  /** How many more times a failed check of the pull request may go to the worker. */
+  fixesLeft: number;
+  /** The worker has been given a failure. Its work is pushed, unasked, if the task's own checks pass. */
+  isFixing?: true;
+}
+
 type Shown =
   | "leadId"
   | "kind"
@@ -85,8 +98,9 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   conflicts?: string[];
   /** Where the branch had left its base, before the base took it in. */
   fork?: string;
-  /** The git tree of its branch when it last landed. */
+  /** The git tree of its branch when it was last merged or pushed. */
   landedContent?: string;
+  proposal?: Proposal;
   /** With the work that it was asked for, once that is known. */
   landing?: LandBody & { content?: string };
   /** The removal that is under way may lose work. */
@@ -128,6 +142,21 @@ export class TaskTable {
 
   all(): TaskRecord[] {
     return this.#select("TRUE");
+  }
+
+  /** Keeps a removed task for as long as its pull request can still be merged. */
+  keepRemoved(task: TaskRecord): void {
+    this.#db.run("INSERT OR REPLACE INTO removed_tasks VALUES (?, ?)", task.id, JSON.stringify(task));
+  }
+
+  removed(): TaskRecord[] {
+    return this.#db
+      .all<{ details: string }>("SELECT details FROM removed_tasks")
+      .map(({ details }) => JSON.parse(details) as TaskRecord);
+  }
+
+  forgetRemoved(id: string): void {
+    this.#db.run("DELETE FROM removed_tasks WHERE id = ?", id);
   }
 
   /** Lets a command run in every task of a repository. */

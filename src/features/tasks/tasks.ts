@@ -12,9 +12,10 @@ import { TaskCopies } from "./copies.ts";
 import { createTask, refuseIfSignedOut, stepOf } from "./creation.ts";
 import { diffBaseOf } from "./describe.ts";
 import { unchanged } from "./git/marks.ts";
+import { refuseIfLeaking } from "./git/work.ts";
 import { DAEMON_STOPS, handOver, land, refuseIfAtWork, refuseIfNotLandable } from "./landing.ts";
 import type { Neighbours, Parts } from "./parts.ts";
-import { isOutcome } from "./phases.ts";
+import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
 import { requeue } from "./preparation.ts";
 import { readProjectConfig } from "./project-config.ts";
 import { forgetTrust, refuseIfBuiltOn, refuseIfUnsaved, removeTask, tearDown, unsavedWork } from "./removal.ts";
@@ -33,6 +34,8 @@ export class Tasks {
   readonly #supervisor: Supervisor;
   /** Finishes the landings and removals that found the disk full. */
   readonly #retry: Alarm;
+  /** The tasks whose fix is on its way to their pull request. */
+  readonly #pushing = new Set<string>();
   readonly #aborts = new Map<string, AbortController>();
 
   /** Make it before the agents of an earlier daemon are taken over, and before the history is listed. */
@@ -40,16 +43,16 @@ export class Tasks {
     const { core } = neighbours;
     const table = new TaskTable(core.db, new TaskCopies(join(core.home.root, "tasks"), core.records.table));
     table.restore();
-    const board = new Board(core, table);
+    const board = new Board(core, table, neighbours.pullRequests);
     this.#parts = { ...neighbours, board, worktrees: new Worktrees(core, board) };
-    this.#supervisor = new Supervisor(this.#parts);
-    this.#retry = new Alarm(() => this.#finishAll((task) => task.phase === "removing"), core.clock);
+    this.#supervisor = new Supervisor(this.#parts, (task) => this.#pushFix(task));
+    this.#retry = new Alarm(() => this.#finishAll((task) => task.phase === "removing" || isFixDue(task)), core.clock);
     core.lifecycle.afterEnd(async ({ id }) => {
       const task = board.find(id);
       if (task) await forgetTrust(this.#parts, task);
     });
     core.creation.countAlso(() =>
-      board.all().map(({ id, leadId, phase }) => ({ id, parentId: leadId, counts: phase !== "landed" })),
+      board.all().map(({ id, leadId, phase }) => ({ id, parentId: leadId, counts: !isDelivered(phase) })),
     );
     core.environments.borrowFrom((cwd) => {
       const task = board.all().find(({ worktree }) => isInside(worktree, cwd));
@@ -211,6 +214,12 @@ export class Tasks {
     });
   }
 
+  /** For a push that is no landing. */
+  async refuseIfLeaking(id: string): Promise<void> {
+    const { board, worktrees } = this.#parts;
+    await refuseIfLeaking(await worktrees.open(board.get(id)));
+  }
+
   resolve(id: string): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
       const errand = await this.#withQueueHeld(task, () => handOver(this.#parts, task));
@@ -268,6 +277,16 @@ export class Tasks {
 
   async #land(task: TaskRecord, landing: NonNullable<TaskRecord["landing"]>): Promise<void> {
     await this.#abortable(task, (signal) => this.#withQueueHeld(task, () => land(this.#parts, task, landing, signal)));
+  }
+
+  /** A refusal becomes the task's obstacle. */
+  #pushFix(task: TaskRecord): void {
+    if (this.#pushing.has(task.id)) return;
+    this.#pushing.add(task.id);
+    const push = async (): Promise<void> => (isFixDue(task) ? this.#land(task, { how: "pull-request" }) : undefined);
+    this.#take(task, push)
+      .finally(() => this.#pushing.delete(task.id))
+      .catch((error: unknown) => this.#parts.core.log.info({ err: error }, "Could not push a task's fix"));
   }
 
   /** For work that runs commands while it has the task, which a stop would otherwise wait for. */

@@ -223,4 +223,19 @@ export const MIGRATIONS: readonly string[] = [
      session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
      text TEXT NOT NULL
    ) STRICT`,
+
+  `CREATE TABLE pull_requests (
+     session_id TEXT NOT NULL,
+     url TEXT NOT NULL,
+     state TEXT NOT NULL,
+     details TEXT NOT NULL,
+     PRIMARY KEY (session_id, url)
+   ) STRICT;
+
+   CREATE TABLE removed_tasks (id TEXT PRIMARY KEY, details TEXT NOT NULL) STRICT;
+
+   UPDATE tasks SET details = json_set(details,
+     '$.phase', iif(details ->> 'phase' = 'landed', 'proposed', details ->> 'phase'),
+     '$.proposal', json_object('url', details ->> '$.landed.url', 'pushes', json_array(), 'fixesLeft', 0)
+   ) WHERE details ->> '$.landed.how' = 'pull-request' AND details ->> '$.landed.url' != ''`,
 ];

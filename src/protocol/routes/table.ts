@@ -13,6 +13,7 @@ import { RESTORE_ROUTES } from "./restores.ts";
 import { REVIEW_ROUTES } from "./reviews.ts";
 import { RUN_ROUTES } from "./runs.ts";
 import { SESSION_ROUTES } from "./sessions.ts";
+import { SHIPPING_ROUTES } from "./shipping.ts";
 import { SPEC_ROUTES } from "./specs.ts";
 import { TASK_ROUTES } from "./tasks.ts";
 import { TOOL_ROUTES } from "./tools.ts";
@@ -31,6 +32,7 @@ export const ROUTES = {
   ...PROMPT_ROUTES,
   ...CHANGE_ROUTES,
   ...RESTORE_ROUTES,
+  ...SHIPPING_ROUTES,
   ...SPEC_ROUTES,
   ...REQUEST_ROUTES,
   ...REVIEW_ROUTES,

@@ -5,6 +5,7 @@ import { type Core, createCore } from "../../../src/core/core.ts";
 import { type Environment, Environments } from "../../../src/core/environment/environment.ts";
 import { createWork, type Work } from "../../../src/daemon/work.ts";
 import type { Notice } from "../../../src/features/notify/notifier.ts";
+import { tellOfPullRequests } from "../../../src/features/notify/pull-request-notices.ts";
 import { SessionWatch } from "../../../src/features/notify/session-watch.ts";
 import { tellOfTasks } from "../../../src/features/notify/task-notices.ts";
 import type { Config } from "../../../src/platform/config.ts";
@@ -94,6 +95,7 @@ export class TestDaemon {
     const notifier = { tell, raise: tell, withdraw: ignore, withdrawLapsed: ignore, stop: ignore };
     new SessionWatch(this.core, notifier, (id) => this.work.tasks.has(id));
     tellOfTasks(this.work.tasks, notifier);
+    tellOfPullRequests(this.core, this.work, notifier);
   }
 
   /** What a client knows that connected at the start, and has applied every change since. */

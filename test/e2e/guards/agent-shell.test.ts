@@ -30,6 +30,8 @@ const REFUSED: Record<string, string[]> = {
     "ID",
   ),
   ...each(["review new", "review list", "review show", "review send"], "ID"),
+  ...each(["branch", "push", "pr open", "pr show"], "ID"),
+  "pr send": ["ID --all"],
   ...each(["task show", "task retry", "task check", "task resolve", "task stop", "task land", "task remove"], "TASK"),
   ...each(["history", "task allowed", "pair", "devices", "cert", "machines", "machines list", "uninstall"], ""),
   ...each(["hooks install", "hooks uninstall", "mcp install", "mcp uninstall"], ""),
@@ -51,7 +53,7 @@ const OPEN = [
   ...["spec new", "spec list", "spec show", "spec update", "spec check"],
 ];
 /** These only hold other commands. */
-const GROUPS = ["review", "task", "spec", "hooks", "service"];
+const GROUPS = ["review", "pr", "task", "spec", "hooks", "service"];
 
 function each(commands: string[], args: string): Record<string, string[]> {
   return Object.fromEntries(commands.map((command) => [command, [args]]));

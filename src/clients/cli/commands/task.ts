@@ -114,7 +114,8 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
           });
         });
       const done = plainText(landed.landed?.url ?? `Merged ${landed.branch} into ${landed.base}.`);
-      await report(command, landed, () => `${done}\nTo clean up: codetap task remove ${shortId(landed.taskId)}`);
+      const next = pr ? "To follow it: codetap pr show" : "To clean up: codetap task remove";
+      await report(command, landed, () => `${done}\n${next} ${shortId(landed.taskId)}`);
     });
 
   withId("remove", "remove a task's worker, worktree and branch; its conversation stays")
@@ -152,7 +153,7 @@ async function show(api: Api, command: Command, known: TaskDetail): Promise<void
   const { wait } = command.opts<{ wait?: boolean }>();
   const task = wait ? await taskOutcome(api.tasks, known.taskId) : known;
   await report(command, task, async () => renderTask(task, await agentLabels(api)));
-  if (wait && task.state !== "ready" && task.state !== "landed") process.exitCode = 1;
+  if (wait && !["ready", "proposed", "landed"].includes(task.state)) process.exitCode = 1;
 }
 
 /** Adds the command that does what a refusal offers. */

@@ -35,6 +35,7 @@ export function keepCurrent(machine: string, link: Pick<Link, "view" | "subscrib
 function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
   if (now.reviewed !== before.reviewed) yield ["reviews"];
   if (now.recorded !== before.recorded) yield* [["turns"], ["restores"], ["files"]] satisfies Key[];
+  if (now.proposed !== before.proposed) yield ["pull-requests"];
   if (now.history !== before.history) {
     yield ["sessions"];
     if (!now.history?.progress || !before.history?.progress) yield ["session"];

@@ -118,8 +118,20 @@ export function taskTools({ core, lifecycle, tasks }: Services): Tool[] {
 }
 
 function inBrief(task: Task): object {
-  const { title, kind, adapter, state, reason, step, branch, checks, unattended } = task;
-  return { taskId: task.taskId, title, kind, adapter, state, reason, step: step?.text, branch, checks, unattended };
+  const { title, kind, adapter, state, reason, step, branch, checks, unattended, pullRequest } = task;
+  return {
+    taskId: task.taskId,
+    title,
+    kind,
+    adapter,
+    state,
+    reason,
+    step: step?.text,
+    branch,
+    checks,
+    unattended,
+    pullRequest,
+  };
 }
 
 function verdict({ text, result }: CheckedCriterion): object {

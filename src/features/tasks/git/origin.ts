@@ -53,16 +53,20 @@ export async function chooseBranch(
     const [slug, unique] = [slugOf(title), `${slugOf(title)}-${id.slice(0, 8)}`];
     return [`task/${slug}`, `task/${unique}`].find((name) => !clashOf(name, taken)) ?? `task-${unique}`;
   }
-  const isValid =
-    !/^-|^HEAD$|^@$|\0/.test(branch) && (await origin.tryLook(["check-ref-format", refOf(branch)])).code === 0;
-  if (!isValid)
-    throw new CodeTapError("bad_request", `"${branch}" cannot name a branch. Use letters, digits, - and /.`);
+  await refuseIfBadName(origin, branch);
   const clash = clashOf(branch, taken);
   if (!clash) return branch;
   throw new CodeTapError(
     "conflict",
     `There is already a branch "${clash}", so the task cannot have "${branch}". Choose another name, or leave it out.`,
   );
+}
+
+export async function refuseIfBadName(repository: Repository, branch: string): Promise<void> {
+  const isValid =
+    !/^-|^HEAD$|^@$|\0/.test(branch) && (await repository.tryLook(["check-ref-format", refOf(branch)])).code === 0;
+  if (!isValid)
+    throw new CodeTapError("bad_request", `"${branch}" cannot name a branch. Use letters, digits, - and /.`);
 }
 
 export function slugOf(text: string): string {

@@ -77,6 +77,16 @@ export async function withWork<T>(tree: Worktree, conflicts: string[], use: (wor
   });
 }
 
+/** A landing leaves the set-up's files out of the history. A plain push cannot. */
+export async function refuseIfLeaking(tree: Worktree): Promise<void> {
+  const own = await tree.own();
+  if (!own || !(await hasCommittedProvided(tree, own, tree.site.startCommit))) return;
+  throw new CodeTapError(
+    "conflict",
+    "Nothing was pushed, because the worker has committed a file of the set-up, which may hold secrets. Land the task, which leaves that file out.",
+  );
+}
+
 async function hasCommittedProvided({ site }: Worktree, own: Repository, fork: string): Promise<boolean> {
   const deleted = Object.keys(site.provided ?? {}).filter((path) => !statsOf(own.root, path));
   const provided = new Set([...(await unchanged(own.root, site.provided)), ...deleted]);

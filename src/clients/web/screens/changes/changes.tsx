@@ -9,6 +9,7 @@ import { goBack, navigate } from "../../lib/router.ts";
 import { chatPath, filesPath } from "../../lib/routes.ts";
 import { RestoreSheet } from "../../restores/restore-sheet.tsx";
 import { ReviewSheet } from "../../reviews/review-sheet.tsx";
+import { ShipBar } from "../../shipping/ship-bar.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { DiffStat } from "../../ui/code.tsx";
 import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
@@ -113,6 +114,7 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
         <BarButton icon="refresh" label="Refresh" onClick={reload} />
         <BarButton icon="folder" label="Files" onClick={() => navigate(filesPath(sessionId))} />
       </TopBar>
+      {!turn && changes?.isRepository !== false && <ShipBar sessionId={sessionId} />}
       {!turn && <ComparisonPicker sessionId={sessionId} since={since} />}
       <LastDiscard sessionId={sessionId} />
       {body()}

@@ -61,8 +61,7 @@ export function ResumeBar({ session }: { session: Session }): ReactNode {
 }
 
 function whyStopped({ missing, cwd, exit, onlyCopy, landed }: Session): string {
-  if (landed && missing === "folder")
-    return `Its task ${landed.url ? "became a pull request for" : "was merged into"} ${landed.base}, and was removed.`;
+  if (landed && missing === "folder") return `Its task was merged into ${landed.base}, and was removed.`;
   if (missing === "folder")
     return cwd ? `Its folder is gone: ${cwd}` : "The agent did not save which folder it ran in.";
   if (onlyCopy) return "The agent has deleted its file. This is CodeTap's copy.";

@@ -18,13 +18,14 @@ const NO_ANSWER = "No answer came, but the landing may still be under way. Close
 
 export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
   const { taskId, base, state, project } = task;
+  const open = task.pullRequest?.state === "open" ? task.pullRequest : undefined;
   const { api } = useConnection();
   const { data: choices, error } = useApiQuery(
     ["task-choices", project.path],
     () => api.tasks.choices(project.path),
     PRESENT,
   );
-  const [how, setHow] = useState<Landed["how"]>("merge");
+  const [how, setHow] = useState<Landed["how"]>(open ? "pull-request" : "merge");
   const [message, setMessage] = useDraft(`land.${taskId}`);
   // Only what the user was warned of, not a failure that comes while the sheet is open.
   const [force] = useState(state === "failed" || state === "stopped");
@@ -61,8 +62,8 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
           },
           {
             value: "pull-request",
-            label: "Open a pull request",
-            detail: problem?.replaceAll("`", "") ?? "Pushes the task's branch.",
+            label: open ? `Push to pull request #${open.number}` : "Open a pull request",
+            detail: problem?.replaceAll("`", "") ?? "Pushes the task's branch. It lands when that is merged.",
             disabled: !choices || problem !== undefined,
           },
         ]}
@@ -74,7 +75,7 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
       <Form className="commit-form" onSubmit={() => action.run(land)}>
         <TextBox label="Commit message" placeholder="Commit message (optional)" value={message} onChange={setMessage} />
         <button type="submit" className="button primary" disabled={action.running} onMouseDown={keepFocus}>
-          {action.running ? "Landing…" : how === "merge" ? "Merge" : "Push and open"}
+          {action.running ? "Landing…" : how === "merge" ? "Merge" : open ? "Push" : "Push and open"}
         </button>
       </Form>
     </Sheet>

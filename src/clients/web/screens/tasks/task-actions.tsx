@@ -90,12 +90,13 @@ function TaskMenu({ task, onOpen }: Props): ReactNode {
           "Stop the task",
           perform(() => api.tasks.stop(taskId)),
         )}
-      {(isUnfinished || state === "ready") &&
+      {(isUnfinished || state === "ready" || state === "proposed") &&
         task.checks.total > 0 &&
         button(
           "Run the checks again",
           perform(() => api.tasks.check(taskId)),
         )}
+      {state === "proposed" && button("Land again…", () => onOpen("land"))}
       {isUnfinished && task.kind === "ship" && button("Land anyway…", () => onOpen("land"))}
       {button("Remove the task…", () => onOpen("remove"), "danger")}
     </Sheet>

@@ -9,6 +9,7 @@ export const STATE_WORDS: Record<TaskState, string> = {
   ready: "Ready",
   failed: "Failed",
   stopped: "Stopped",
+  proposed: "Proposed",
   landed: "Landed",
 };
 
@@ -17,6 +18,7 @@ export const TASK_GROUPS: { title: string; states: TaskState[] }[] = [
   { title: "Needs you", states: ["waiting", "failed"] },
   { title: "Ready", states: ["ready"] },
   { title: "Working", states: ["working", "checking"] },
+  { title: "In a pull request", states: ["proposed"] },
   { title: "Queued", states: ["queued"] },
   { title: "Stopped", states: ["stopped"] },
   { title: "Landed", states: ["landed"] },
@@ -24,8 +26,9 @@ export const TASK_GROUPS: { title: string; states: TaskState[] }[] = [
 
 /** Longest wait first. One that waits on a request shows as that request, and a lead's ready scout is for the lead. */
 export function waitingForUser(tasks: readonly Task[], requests: readonly Pick<OpenRequest, "sessionId">[]): Task[] {
-  const waits = ({ state, sessionId, kind, leadId }: Task): boolean =>
+  const waits = ({ state, sessionId, kind, leadId, pullRequest }: Task): boolean =>
     state === "failed" ||
+    (state === "proposed" && (pullRequest?.review === "changes-requested" || Boolean(pullRequest?.counts.failed))) ||
     (state === "ready" && !(kind === "scout" && leadId)) ||
     (state === "waiting" && !requests.some((request) => request.sessionId === sessionId));
   return tasks.filter(waits).toSorted((a, b) => a.since - b.since);

@@ -1,5 +1,6 @@
 import "./task-row.css";
 import type { ReactNode } from "react";
+import { describeProgress, nameState } from "../../../../protocol/shipping-text.ts";
 import { describeBehind, hasNoChanges } from "../../../../protocol/task-text.ts";
 import type { Task } from "../../../../protocol/task.ts";
 import { useLink, useOffline } from "../../connection/hooks.ts";
@@ -40,7 +41,11 @@ function TaskRow({ task }: { task: Task }): ReactNode {
   const machine = useMachineLabel();
   const offline = useOffline();
   const checks = describeChecks(task);
-  const why = task.obstacle?.text ?? task.reason;
+  const { pullRequest } = task;
+  const progress =
+    pullRequest &&
+    joinFacts(`Pull request #${pullRequest.number}`, nameState(pullRequest), ...describeProgress(pullRequest));
+  const why = task.obstacle?.text ?? task.reason ?? pullRequest?.problem ?? progress;
   return (
     <li data-offline={offline || undefined}>
       <RouteLink className="row session-row" to={taskPath(task.taskId)}>

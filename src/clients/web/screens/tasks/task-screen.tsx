@@ -14,6 +14,7 @@ import { chatPath } from "../../lib/routes.ts";
 import { RequestCard } from "../../requests/request-card.tsx";
 import { ReviewMark } from "../../reviews/review-mark.tsx";
 import { useReviews } from "../../reviews/use-reviews.ts";
+import { TaskPullRequest } from "../../shipping/pull-request.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { CriteriaList } from "../../ui/criteria.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
@@ -80,6 +81,11 @@ function OpenTask({ task }: { task: Task }): ReactNode {
           <p className="launcher-note verbatim" role="note">
             {detail.announcement}
           </p>
+        )}
+        {task.pullRequest && (
+          <Part title="Pull request">
+            <TaskPullRequest taskId={taskId} url={task.pullRequest.url} />
+          </Part>
         )}
         {detail?.setUp?.result && detail.setUp.result.outcome !== "passed" && (
           <Part title="Set-up">

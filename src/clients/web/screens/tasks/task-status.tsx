@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Landed, Task } from "../../../../protocol/task.ts";
+import type { Task } from "../../../../protocol/task.ts";
 import { revealControls } from "../../../../protocol/text.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
@@ -14,7 +14,7 @@ const FILES_SHOWN = 12;
 export function TaskStatus({ task }: { task: Task }): ReactNode {
   const { api } = useConnection();
   const action = useAction();
-  const { reason, returns, obstacle, landed } = task;
+  const { reason, returns, obstacle, state } = task;
   const checks = describeChecks(task);
   return (
     <section className="task-text task-status" aria-label="State">
@@ -34,7 +34,7 @@ export function TaskStatus({ task }: { task: Task }): ReactNode {
           Failed checks went back to the worker {returns === 1 ? "once" : `${returns} times`}.
         </p>
       )}
-      {landed && <LandedNote landed={landed} base={task.base} />}
+      {state === "landed" && <p className="verbatim">Merged into {task.base}.</p>}
       <Callout tone="warning">{obstacle?.text}</Callout>
       {obstacle && <NameList names={obstacle.files} />}
       <Callout>{action.error}</Callout>
@@ -49,16 +49,6 @@ export function TaskStatus({ task }: { task: Task }): ReactNode {
         </button>
       )}
     </section>
-  );
-}
-
-function LandedNote({ landed: { how, url }, base }: { landed: Landed; base: string }): ReactNode {
-  if (how === "merge") return <p className="verbatim">Merged into {base}.</p>;
-  if (!url || !/^https?:\/\//.test(url)) return <p className="verbatim">A pull request for {base} is open.</p>;
-  return (
-    <a className="button" href={url} target="_blank" rel="noreferrer">
-      Open the pull request
-    </a>
   );
 }
 

@@ -1,0 +1,107 @@
+// Pushing and fetching one branch. Nothing here can force a push, whatever git's config says.
+import type { Finished } from "../../platform/programs.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import { configOf, remotesOf } from "./base.ts";
+import { change } from "./commit.ts";
+import { gitFailed } from "./repository.ts";
+import type { Repository } from "./repository.ts";
+import { commitOf } from "./status.ts";
+
+const SIGN_IN = /Authentication failed|could not read (Username|Password)|Permission denied \(|Host key verification/;
+const NO_RIGHT = /Permission to .* denied|returned error: 403/;
+
+/** The remote that takes a branch. One that only holds what the branch began from, as `upstream` does, is not it. */
+export async function pushRemoteOf(repository: Repository, branch?: string): Promise<string> {
+  const ofBranch = async (key: string): Promise<string | undefined> =>
+    branch && configOf(repository, `branch.${branch}.${key}`);
+  const [remotes, own, usual, tracked, merge] = await Promise.all([
+    remotesOf(repository),
+    ofBranch("pushRemote"),
+    configOf(repository, "remote.pushDefault"),
+    ofBranch("remote"),
+    ofBranch("merge"),
+  ]);
+  const wanted = [
+    own,
+    usual,
+    merge === `refs/heads/${branch}` && tracked,
+    "origin",
+    remotes.length === 1 && remotes[0],
+  ];
+  const remote = wanted.find((name) => name && remotes.includes(name));
+  if (remote) return remote;
+  throw new CodeTapError(
+    "unavailable",
+    remotes.length === 0
+      ? "This repository has no remote to push to. Add one with `git remote add origin URL`."
+      : `None of the remotes (${remotes.join(", ")}) is named origin. Choose one with \`git config remote.pushDefault NAME\`.`,
+  );
+}
+
+export function trackingRefOf(remote: string, branch: string): string {
+  return `refs/remotes/${remote}/${branch}`;
+}
+
+/** Pushes to the branch of the same name. `what` says what a failure means. */
+export async function pushBranch(repository: Repository, remote: string, branch: string, what: string): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const [commit, tracked] = await Promise.all([
+    commitOf(repository, ref),
+    configOf(repository, `branch.${branch}.merge`),
+  ]);
+  // A mirror is pushed with force. So is a refspec with no colon, if one in the config matches it and has a `+`.
+  const options = ["--porcelain", ...(tracked ? [] : ["--set-upstream"])];
+  const args = ["-c", `remote.${remote}.mirror=false`, "push", ...options, "--", remote, `${ref}:${ref}`];
+  const result = await change(repository, args);
+  if (result.code !== 0) throw await refusal(repository, remote, branch, what, result);
+  // A clone of a single branch keeps no note of the others.
+  const note = trackingRefOf(remote, branch);
+  if (commit && !(await commitOf(repository, note))) await change(repository, ["update-ref", note, commit]);
+}
+
+/** A branch that the remote does not have is no fault. */
+export async function fetchBranch(repository: Repository, remote: string, branch: string): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const note = trackingRefOf(remote, branch);
+  const listed = await change(repository, ["ls-remote", "--", remote, ref]);
+  if (listed.code !== 0) throw unreached(remote, "Nothing was fetched", listed);
+  if (!listed.stdout.includes(`\t${ref}\n`)) return;
+  // With no `--refmap`, a mirror's config would also move the local branch.
+  const options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
+  const result = await change(repository, ["fetch", ...options, "--", remote, `+${ref}:${note}`]);
+  if (result.code !== 0) throw unreached(remote, "Nothing was fetched", result);
+}
+
+async function refusal(
+  repository: Repository,
+  remote: string,
+  branch: string,
+  what: string,
+  result: Finished,
+): Promise<CodeTapError> {
+  // git translates its messages, but not these lines.
+  const verdict = /^!\t.*\t(.*)$/m.exec(result.stdout)?.[1];
+  if (verdict?.startsWith("[rejected]")) {
+    // So that the branch shows how far it is behind.
+    await fetchBranch(repository, remote, branch).catch(() => undefined);
+    return new CodeTapError(
+      "conflict",
+      `${what}: ${remote}/${branch} has commits that this branch lacks, and CodeTap never forces a push. Run \`git pull --no-rebase ${remote} ${branch}\` in ${repository.root}, and try again.`,
+    );
+  }
+  if (verdict) {
+    const fix = "If the branch is protected, make a new branch and open a pull request";
+    return gitFailed(`${what}: ${remote} refused it. ${fix}`, { ...result, stdout: verdict });
+  }
+  if (result.code !== 1) return unreached(remote, what, result);
+  return gitFailed(`${what}: the pre-push hook refused it. Fix what it names, and try again`, result);
+}
+
+function unreached(remote: string, what: string, result: Finished): CodeTapError {
+  const cause = SIGN_IN.test(result.stderr)
+    ? `git cannot sign in to ${remote} without a prompt. Run \`gh auth setup-git\`, or add your key with \`ssh-add\``
+    : NO_RIGHT.test(result.stderr)
+      ? `you have no right to that on ${remote}. Fork the repository with \`gh repo fork --remote\`, and try again`
+      : `git failed on ${remote}. Check the network, and the address that \`git remote -v\` shows`;
+  return gitFailed(`${what}: ${cause}`, result);
+}
