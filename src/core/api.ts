@@ -25,6 +25,7 @@ export interface CoreApi extends Pick<
   turns: Pick<Core["turns"], "of" | "textsOf" | "prepareWith">;
   notes: Core["notes"];
   outcomes: Pick<Core["outcomes"], "now" | "itemsOf">;
+  unread: Pick<Core["unread"], "markRead">;
   inbox: Pick<Core["inbox"], "list" | "sessionOf" | "raise">;
   catalog: Pick<Core["catalog"], "session" | "list" | "items" | "isLive" | "isAtWork" | "noteChanges">;
   toolbox: Pick<Core["toolbox"], "lend">;
@@ -44,7 +45,7 @@ export type { LiveView, RunContext } from "./sessions/live-session.ts";
 export { readMessage } from "./queue/message-text.ts";
 export { normalSettings, settingsFor, staysReadOnly } from "./sessions/modes.ts";
 export { OtherProvider } from "./environment/providers.ts";
-export { asFirstPrompt, firstPromptIn, missingOf, savedSession } from "./sessions/records.ts";
+export { asFirstPrompt, firstPromptIn, lastMessageIn, missingOf, savedSession } from "./sessions/records.ts";
 export type { Caller } from "./tools/toolbox.ts";
 export type { MessageRecord } from "./store/messages.ts";
 export { NO_LABELS, SessionTable } from "./store/sessions.ts";

@@ -19,6 +19,7 @@ import { openStore } from "./store/store.ts";
 import { Toolbox } from "./tools/toolbox.ts";
 import { Outcomes } from "./turns/outcomes.ts";
 import { Turns } from "./turns/turns.ts";
+import { Unread } from "./turns/unread.ts";
 
 const REQUEST_MEMORY_MS = 30 * 24 * 3600_000;
 /** For so long, a sender that tries again with the same id changes nothing. */
@@ -38,6 +39,7 @@ export interface Core extends Parts {
   controls: Controls;
   catalog: Catalog;
   outcomes: Outcomes;
+  unread: Unread;
   guests: Guests;
   /** What an agent is told with its next prompt. */
   notes: Pick<Parts["store"]["notes"], "add" | "pending">;
@@ -67,6 +69,7 @@ export function createCore(surroundings: Surroundings): Core {
     controls: new Controls(parts, lifecycle, sessions),
     catalog,
     outcomes: new Outcomes(parts, lifecycle, catalog),
+    unread: new Unread(parts, lifecycle),
     guests,
     notes: {
       pending: (id) => store.notes.pending(id),
@@ -108,7 +111,7 @@ function createParts(surroundings: Surroundings): Parts {
     records,
     outbox,
     queue,
-    turns: new Turns({ db, store, hub, queue }),
+    turns: new Turns({ db, store, hub, queue, clock }),
     inbox,
     providers: new Providers(surroundings.home, records, inbox, hub),
     toolbox: new Toolbox(),

@@ -15,6 +15,8 @@ export const Turn = z
     endedAt: z.number().optional(),
     messageId: z.string().optional().describe("The message that began it. One typed at the desk has none"),
     summary: z.string().optional().describe("The start of its last reply, on one line"),
+    firstLine: z.string().optional().describe("The first line of prose in that reply, without Markdown"),
+    question: z.string().optional().describe("The question in which that reply ends"),
     reason: z.string().optional().describe("Why it did not complete, in the agent's words where it gave any"),
     cause: z
       .enum(["signed_out", "denied", "agent_ended"])

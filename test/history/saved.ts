@@ -15,6 +15,8 @@ export interface Turn {
   reply: string;
 }
 
+let latest = 0;
+
 /** A made-up conversation in an agent's own file, as if that agent had saved it in this home. */
 export class Saved {
   readonly id = uuid();
@@ -25,11 +27,14 @@ export class Saved {
   bytes = 0;
   #clock: number;
 
-  constructor(home: string, agent: AgentId, cwd: string, startedAt = Date.now() - 3600_000) {
+  /** Without `startedAt`, its records are an hour old, and in the order in which the test writes them. */
+  constructor(home: string, agent: AgentId, cwd: string, startedAt?: number) {
     this.agent = agent;
     this.cwd = cwd;
-    this.#clock = startedAt;
-    const now = (): string => new Date((this.#clock += int(50, 3000))).toISOString();
+    this.#clock = startedAt ?? 0;
+    const tick = (): number =>
+      startedAt === undefined ? (latest = Math.max(latest + 1, Date.now() - 3600_000)) : this.#clock + int(50, 3000);
+    const now = (): string => new Date((this.#clock = tick())).toISOString();
     this.writer = WRITERS[agent]({ home, id: this.id, cwd, now });
     this.path = this.writer.file;
     fs.mkdirSync(dirname(this.path), { recursive: true });

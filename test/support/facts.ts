@@ -25,6 +25,8 @@ type Facts = {
   hasOurPlanCommand?: true;
   /** It retries a 429 without end. */
   retriesForever?: true;
+  /** Its file says whether a conversation began in its mode for scripts. */
+  marksRuns?: true;
   /** The command that ends it. */
   quit: string;
   /** The arguments before a conversation's id that resume it in a process of its own. */
@@ -88,6 +90,7 @@ export const FACTS: Record<AgentId, Facts> = {
     rewindDialog: "Restore conversation",
     distrust: /^No/,
     hasBackgroundSubagents: true,
+    marksRuns: true,
     quit: "/exit",
     resume: ["--resume"],
     idInFileName: 36,
@@ -114,6 +117,7 @@ export const FACTS: Record<AgentId, Facts> = {
     distrust: /^(No|Quit|Back)/,
     refusedCall: "run:touch refused",
     hasOurPlanCommand: true,
+    marksRuns: true,
     quit: "/quit",
     resume: ["resume", "--no-daemon"],
     idInFileName: 36,

@@ -17,6 +17,7 @@ export const claudeSaved: SavedConversations = {
   identify: (path, records) => ({
     conversationId: basename(path, ".jsonl"),
     cwd: records.map((record) => stringField(record, "cwd")).find(Boolean),
+    isScripted: records.map((record) => stringField(record, "entrypoint")).find(Boolean) === "sdk-cli",
   }),
 
   companions(path, conversationId) {

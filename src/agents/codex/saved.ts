@@ -43,6 +43,7 @@ export const codexSaved: SavedConversations = {
     return {
       conversationId,
       cwd: records.map(folderIn).find(Boolean),
+      isScripted: stringField(meta, "source") === "exec",
       continues: Boolean(revert ?? stringField(meta, "forked_from_id")),
       // Codex unpacks a compressed rollout to go on with it, and for a moment both are there.
       rank: (revert ? Date.parse(`${day}T${hour}:${minute}:${second}Z`) : 0) - (isCompressed(path) ? 1 : 0),

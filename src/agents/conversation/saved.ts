@@ -20,6 +20,8 @@ export interface Identity {
   continues?: boolean;
   /** The user archived it in the agent. */
   archived?: boolean;
+  /** It began in the agent's mode for scripts. */
+  isScripted?: boolean;
 }
 
 /** Where an agent keeps its conversations, and how to tell whose a file is. Listing and search stand on this. */

@@ -187,5 +187,6 @@ export class Transcript {
 
 function withoutDetail(item: Item): Item {
   if (item.kind !== "tool") return item.kind === "thinking" ? { ...item, text: "" } : item;
-  return { id: item.id, kind: "tool", name: item.name, category: item.category, summary: "", status: item.status };
+  const { id, name, category, status, at } = item;
+  return { id, kind: "tool", name, category, summary: "", status, at };
 }

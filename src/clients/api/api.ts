@@ -23,7 +23,7 @@ export type { Transport };
 /** `pinned` gives only the pinned ones, or only the others. Without `archived`, those show only in a search. */
 export type SessionQuery = Query<"GET /api/sessions">;
 
-/** At most one of `before`, `after` and `around`. With none, the newest page. */
+/** At most one of `before`, `after`, `around` and `at`. With none, the newest page. */
 export type ItemQuery = Query<"GET /api/sessions/:id/items">;
 
 /** The daemon's routes, typed by the route table. A refusal is thrown as a `CodeTapError`. */
@@ -81,6 +81,10 @@ export class Api {
   resume = (body: ResumeBody) => this.call("POST /api/sessions/resume", { body });
   /** With `cwd`, only those of that folder's project. */
   activeSessions = (cwd?: string) => this.call("GET /api/active-sessions", { query: { cwd } });
+  overview = (query?: Query<"GET /api/overview">) => this.call("GET /api/overview", { query });
+  /** With `upTo`, a turn that ended later stays unread. */
+  markRead = (id: string, upTo?: number) =>
+    this.call("POST /api/sessions/:id/read", { params: { id }, body: { upTo } });
   close = (id: string) => this.call("DELETE /api/active-sessions/:id", { params: { id } });
   sessions = (query?: SessionQuery) => this.call("GET /api/sessions", { query });
   /** With `prefix`, the start of an id is enough if it is unique. */

@@ -7,6 +7,7 @@ import type { Session, Started } from "../../protocol/session.ts";
 import { plainText } from "../../protocol/text.ts";
 import type { Api } from "../api/api.ts";
 import { note, report, shortId, UsageError, wantsJson } from "./output.ts";
+import { noteShown } from "./read.ts";
 import { waitUntil } from "./wait.ts";
 
 export function hasTerminal(): boolean {
@@ -26,6 +27,8 @@ export async function attach(api: Api, sessionId: string): Promise<void> {
   const { code, said } = await runTmux(command);
   const id = shortId(sessionId);
   if (!GONE.test(said)) {
+    // The key that leaves takes the client with it, before the daemon can see that someone was there.
+    if (code === 0) await noteShown(api, sessionId);
     if (code === 0) return note(`It goes on running. To come back: codetap attach ${id}`);
     throw new CodeTapError("internal", `tmux could not attach (${said}). Check TERM, then run: codetap attach ${id}`);
   }
@@ -37,6 +40,7 @@ export async function attach(api: Api, sessionId: string): Promise<void> {
   const ended = await poll(savedOrRestarted, ENDING_MS, 50).catch(() => undefined);
   if (ended && ended.state !== "saved") return attach(api, sessionId);
   if (ended?.exit && ended.exit.code !== 0) throw endedError(ended);
+  if (ended?.exit) await noteShown(api, sessionId);
   note(`The session has ended. To go on: codetap --resume ${id}`);
 }
 

@@ -9,6 +9,7 @@ import { deviceCommands } from "./commands/devices.ts";
 import { historyCommands } from "./commands/history.ts";
 import { DETACH_HELP, launchCommands, resume } from "./commands/launch.ts";
 import { listLive } from "./commands/live.ts";
+import { lsCommand } from "./commands/ls.ts";
 import { machineCommands } from "./commands/machines.ts";
 import { requestCommands } from "./commands/requests.ts";
 import { reviewCommands } from "./commands/review.ts";
@@ -42,6 +43,7 @@ Examples:
   codetap new "Fix the failing test"   start an agent here, in its own UI
   codetap send 3f9a "Now lint" --wait  send a message, and print the reply
   codetap run "Sum up this project"    one turn for a script, with no terminal
+  codetap ls                           see what each agent has done
   codetap inbox                        see what needs an answer
 
 State and config.json are in CODETAP_HOME (default ~/.codetap).
@@ -100,6 +102,7 @@ export function createProgram(agentArgs: string[]): Command {
     .addHelpText("after", EXAMPLES);
 
   launchCommands(program, agentArgs);
+  lsCommand(program);
   sessionCommands(program);
   historyCommands(program);
   sendCommand(program);

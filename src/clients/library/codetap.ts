@@ -41,6 +41,10 @@ export interface CodeTap {
     list(query?: SessionQuery): Promise<SessionPage>;
     /** The live ones; with `cwd`, of that folder's project. */
     active(cwd?: string): Promise<Session[]>;
+    /** The live ones and the unread ones, as `codetap ls` has them. */
+    overview(query?: { cwd?: string; adapter?: string }): Promise<Session[]>;
+    /** Says that someone has seen its turns; with `upTo`, those that had ended by then. Reading alone does not. */
+    markRead(id: string, upTo?: number): Promise<Session>;
     /** A page of its timeline; by default the newest. */
     items(id: string, query?: ItemQuery): Promise<Timeline>;
     /** Queues a message and does not wait for the reply. The same `messageId` again changes nothing. */
@@ -85,6 +89,8 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
       get: (id) => api.session(id),
       list: (query) => api.sessions(query?.cwd ? { ...query, cwd: resolve(query.cwd) } : query),
       active: (cwd) => api.activeSessions(cwd && resolve(cwd)),
+      overview: ({ cwd, adapter } = {}) => api.overview({ cwd: cwd && resolve(cwd), adapter }),
+      markRead: (id, upTo) => api.markRead(id, upTo),
       items: (id, query) => api.items(id, query),
       send: (id, text, messageId = crypto.randomUUID()) => api.send(id, { id: messageId, text }),
       turns: async (id) => (await api.turns(id)).turns,

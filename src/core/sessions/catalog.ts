@@ -9,6 +9,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { Snapshot } from "../../protocol/events.ts";
 import type { Timeline } from "../../protocol/item.ts";
 import type { RecentProject } from "../../protocol/machine.ts";
+import { standingOf, STANDINGS } from "../../protocol/news.ts";
 import type { Session, SessionPage } from "../../protocol/session.ts";
 import type { ChangeSize } from "../../protocol/turn.ts";
 import type { Parts } from "../parts.ts";
@@ -18,6 +19,7 @@ import { savedSession } from "./records.ts";
 import { regroupProjects } from "./regroup.ts";
 
 const RECENT_PROJECTS = 20;
+const MOST_UNREAD = 1000;
 
 export interface ListQuery {
   adapter?: string;
@@ -25,6 +27,8 @@ export interface ListQuery {
   q?: string;
   pinned?: boolean;
   archived?: boolean;
+  unread?: boolean;
+  scripted?: boolean;
   limit: number;
   cursor?: string;
 }
@@ -66,15 +70,27 @@ export class Catalog {
     return live.map((session) => session.describe()).toSorted((a, b) => b.lastModified - a.lastModified);
   }
 
+  /** The live sessions and the unread ones, by what they mean to the user, and then newest first. */
+  overview({ cwd, adapter }: Pick<ListQuery, "cwd" | "adapter">): Session[] {
+    const { sessions } = this.list({ cwd, adapter, unread: true, limit: MOST_UNREAD });
+    const live = this.active(cwd).filter((session) => !adapter || session.adapter === adapter);
+    const rank = (session: Session): number => STANDINGS.indexOf(standingOf(session));
+    return [...live, ...sessions.filter(({ state }) => state === "saved")].toSorted(
+      (a, b) => rank(a) - rank(b) || b.lastModified - a.lastModified,
+    );
+  }
+
   /** With `q`, `conversationIds` are those whose text has it. Archived sessions show only there, unless asked for. */
   list(query: ListQuery, conversationIds: string[] = []): Omit<SessionPage, "indexing"> {
-    const { adapter, cwd, pinned, limit, cursor } = query;
+    const { adapter, cwd, pinned, unread, scripted, limit, cursor } = query;
     const text = query.q?.trim();
     const { table } = this.#parts.records;
     const filter = {
       adapter: adapter && this.#parts.agents.adapter(adapter).id,
       project: cwd && projectOf(cwd),
       pinned,
+      unread,
+      scripted,
       archived: query.archived ?? (text ? undefined : false),
       search: text ? { conversationIds, text } : undefined,
     };
@@ -99,6 +115,12 @@ export class Catalog {
     return page && (page.items.length >= query.limit || page.before === null)
       ? page
       : this.#parts.records.readItems(record, { ...query, isClosed: !this.isLive(record.id) });
+  }
+
+  /** The page with the items from just before this time and just after it. */
+  async itemsAt(id: string, time: number, limit: number): Promise<Timeline> {
+    const { records } = this.#parts;
+    return this.items(id, { limit, around: await records.placeAt(records.get(id), time) });
   }
 
   isLive(sessionId: string): boolean {

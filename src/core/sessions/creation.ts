@@ -71,6 +71,7 @@ export class Creation {
       homeVariables: homeVariablesOf(adapter, env),
       provider,
       modifiedAt: clock.now(),
+      isScripted: false,
       ...preset,
     });
     return { record, found, env, problem };

@@ -148,7 +148,7 @@ export class Launcher {
 
   #store(record: SessionRecord, stored: LaunchRecord): void {
     const { db, store, home, clock } = this.#parts;
-    Object.assign(record, { exit: undefined, modifiedAt: clock.now() });
+    Object.assign(record, { exit: undefined, openedAt: clock.now() });
     db.transaction(() => {
       store.sessions.save(record);
       // Going on with a session takes it out of the archive.

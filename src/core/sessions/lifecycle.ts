@@ -85,6 +85,7 @@ export class Lifecycle {
 
   /** For an agent that the user started. Call it under the session's lock. */
   async follow(record: SessionRecord, adapter: Adapter, guest: Guest): Promise<void> {
+    record.isScripted = false;
     await this.#takeOver(record, this.launcher.register(record, adapter, guest), false);
   }
 
@@ -104,10 +105,13 @@ export class Lifecycle {
 
   /** The live session, if it has an agent. One that could not be taken over at the start must not get a second. */
   async retake(sessionId: string): Promise<LiveSession | undefined> {
-    const { store, records, agents, environments } = this.#parts;
+    const { store, records, agents, environments, clock } = this.#parts;
     const stored = this.#live.has(sessionId) ? undefined : store.launches.ofSession(sessionId);
     if (!stored) return this.get(sessionId);
     const record = records.get(sessionId);
+    // A launch by 0.1.0 has no such time, and whatever it has done so far must not all turn unread.
+    if (record.openedAt === undefined)
+      ignoreDiskFull(() => records.table.save(Object.assign(record, { openedAt: clock.now() })));
     const launch = this.launcher.describe(record, stored, stored.host === "byHand" ? {} : await environments.recent());
     return this.#takeOver(record, { adapter: agents.adapter(record.adapter), launch, stored }, true);
   }
@@ -122,7 +126,7 @@ export class Lifecycle {
 
   /** With no `exit`, the user asked for it. An agent started by hand is only let go. */
   end(live: LiveSession, exit?: Exit): Promise<void> {
-    const { locks, inbox, log } = this.#parts;
+    const { locks, inbox, log, store, clock } = this.#parts;
     const { record, running } = live;
     live.release();
     return locks.withLock(record.id, async () => {
@@ -130,6 +134,8 @@ export class Lifecycle {
       inbox.raise(record.id, "agent", []);
       await running.hosted.stop();
       running.hosted.release();
+      // Whoever quits an agent at its own terminal has its last reply before them.
+      if (live.isByHand && exit?.code === 0) ignoreDiskFull(() => store.turns.markRead(record.id, clock.now()));
       live.tracker.agentEnded(exit);
       this.#live.delete(record.id);
       this.#finish(record, running.stored.id, exit);

@@ -12,7 +12,7 @@ import type { Parts } from "../parts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { LiveTimeline } from "./live-timeline.ts";
 import { withoutEmpty } from "./modes.ts";
-import { firstPromptIn } from "./records.ts";
+import { firstPromptIn, lastMessageIn } from "./records.ts";
 
 const RECENT_ITEMS = 100;
 
@@ -92,8 +92,8 @@ export class LiveConversation {
     const isFirst = this.#id === null;
     if (!same) {
       this.file();
-      const { records, db } = this.#parts;
-      const moved = { ...this.#record };
+      const { records, db, clock } = this.#parts;
+      const moved = { ...this.#record, ...(!isFirst && { openedAt: clock.now() }) };
       db.transaction(() => {
         db.afterCommit(() => Object.assign(this.#record, moved));
         records.moveTo(moved, id, this.timeline.page().items, this.#listener.isLive);
@@ -123,7 +123,10 @@ export class LiveConversation {
   #takeStock(): void {
     if (!this.#file) return;
     this.#learn(this.#file.facts);
-    this.#record.firstPrompt ??= firstPromptIn(this.#file.newestPage(RECENT_ITEMS).items);
+    const { items } = this.#file.newestPage(RECENT_ITEMS);
+    const lastMessageAt = Math.min(lastMessageIn(items) ?? 0, this.#parts.clock.now());
+    this.#record.modifiedAt = Math.max(this.#record.modifiedAt, lastMessageAt);
+    this.#record.firstPrompt ??= firstPromptIn(items);
     replay(this.#file, this.#listener);
   }
 
@@ -135,7 +138,10 @@ export class LiveConversation {
     if (change.type === "turn-resumed") this.#listener.resumed();
     if (change.type === "updated" && change.item.kind === "assistant") this.#listener.saw(change.item);
     if (change.type === "added") {
-      this.#record.modifiedAt = this.#parts.clock.now();
+      this.#record.modifiedAt = Math.min(
+        lastMessageIn([change.item]) ?? this.#record.modifiedAt,
+        this.#parts.clock.now(),
+      );
       this.#record.firstPrompt ??= firstPromptIn([change.item]);
       this.#listener.saw(this.#asNow(change.item));
     }

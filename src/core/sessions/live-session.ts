@@ -187,9 +187,10 @@ export class LiveSession {
   }
 
   describe(): Session {
-    const { state } = this;
+    const { state, record } = this;
+    const unreadSince = this.#parts.store.turns.unreadSince(record.id);
     return {
-      ...savedSession(this.record, this.#place),
+      ...savedSession({ ...record, unreadSince }, this.#place),
       state,
       pid: this.pid,
       turnStarted: this.tracker.turn?.startedAt ?? this.#busySince,
@@ -215,6 +216,7 @@ export class LiveSession {
   /** Has the driver look again. A fault in one adapter must not reach the daemon. */
   refresh(): void {
     try {
+      if (this.#phase === "open" && this.#readAtDesk()) this.changed();
       if (this.#phase === "open") this.driver.refresh();
     } catch (error) {
       this.#parts.log.error({ err: error, sessionId: this.record.id }, "The driver failed to read the agent's state");
@@ -283,6 +285,7 @@ export class LiveSession {
       changed: (cut) => {
         if (cut) this.timeline.keep(cut);
         this.#readHolds();
+        this.#readAtDesk();
         this.changed();
       },
     };
@@ -340,6 +343,20 @@ export class LiveSession {
       end: (exit) => this.#listener.ended(exit),
     };
     return context;
+  }
+
+  /** Marks what the user has seen at the terminal. Says whether that was anything. */
+  #readAtDesk(): boolean {
+    const { turns } = this.#parts.store;
+    const { id, lastTurn } = this.record;
+    if (turns.unreadSince(id) === undefined) return false;
+    // Of a terminal that is not ours, only a prompt shows that someone was there.
+    const wasTyped =
+      this.isByHand && lastTurn?.endedAt !== undefined && !lastTurn.messageId && turns.textsOf(lastTurn).prompt;
+    const upTo = wasTyped ? lastTurn.startedAt : this.running.hosted.terminal?.seenUpTo;
+    let isAny = false;
+    if (upTo) ignoreDiskFull(() => (isAny = turns.markRead(id, upTo)));
+    return isAny;
   }
 
   #readHolds(): void {

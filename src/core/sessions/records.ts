@@ -20,6 +20,7 @@ import type { Store } from "../store/store.ts";
 import { withCutReplies } from "../turns/cut-replies.ts";
 
 const FIRST_PROMPT_LENGTH = 300;
+const SEEK_ITEMS = 500;
 
 /** What is stored about sessions, live or saved, and which conversation belongs to which. */
 export class Records {
@@ -54,6 +55,25 @@ export class Records {
     return { items, before, ...(after && { after }), ...(facts.unknown && { unknown: facts.unknown }) };
   }
 
+  /** The cursor of an item at that time, for `around`. Undefined if the newest page will do. */
+  async placeAt(
+    { adapter, conversationId: id, conversationPath: path }: SessionRecord,
+    time: number,
+  ): Promise<string | undefined> {
+    if (!path) return undefined;
+    const history = historyOf(this.#agents.adapter(adapter));
+    const read = (limit: number, before?: string): Promise<Page> =>
+      history.page({ id, path }, { limit, before, detail: "text" }).catch(unreadable);
+    for (let cursor: string | undefined; ;) {
+      const { items, before } = await read(SEEK_ITEMS, cursor);
+      const earlier = items.findLastIndex(({ at }) => at !== undefined && at < time);
+      // A page's `before` is the cursor of its first item, unless that is the conversation's first.
+      if (earlier >= 0 || before === null)
+        return (await read(items.length - Math.max(earlier, 1), cursor)).before ?? cursor;
+      cursor = before;
+    }
+  }
+
   /** With its messages, turns and holds. */
   remove(id: string): void {
     this.table.remove(id);
@@ -61,7 +81,8 @@ export class Records {
   }
 
   publish(record: SessionRecord): void {
-    this.#hub.publish({ type: "session", session: savedSession(record) });
+    const unreadSince = this.#turns.unreadSince(record.id);
+    this.#hub.publish({ type: "session", session: savedSession({ ...record, unreadSince }) });
   }
 
   /**
@@ -84,6 +105,7 @@ export class Records {
     }
     record.conversationId = taken ? null : conversationId;
     record.conversationPath = undefined;
+    record.modifiedAt = owner?.modifiedAt ?? record.modifiedAt;
     record.hasTurns = owner?.hasTurns || record.lastTurn?.outcome === "running" || undefined;
     if (owner || !isFirst)
       Object.assign(record, { title: owner?.title ?? null, firstPrompt: owner?.firstPrompt ?? null, usage: {} });
@@ -139,6 +161,9 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
     state: "saved",
     exit,
     lastTurn: record.lastTurn,
+    unread: record.unreadSince !== undefined,
+    unreadSince: record.unreadSince,
+    ...(record.isScripted && { scripted: true }),
     landed: record.landed,
     ...(record.reviewOf && { reviewOf: record.reviewOf, permissionMode: "read-only" }),
     ...(labels.pinned && { pinned: true }),
@@ -166,6 +191,13 @@ export function asFirstPrompt(text: string): string {
 export function firstPromptIn(items: Item[]): string | null {
   const prompt = items.find((item) => item.kind === "user" && !COMMAND.test(item.text));
   return prompt?.kind === "user" ? asFirstPrompt(prompt.text) : null;
+}
+
+/** Notices and commands do not count, since a mere resume or quit can leave those. */
+export function lastMessageIn(items: Item[]): number | undefined {
+  const isMessage = (item: Item): boolean =>
+    item.kind !== "notice" && !(item.kind === "user" && COMMAND.test(item.text));
+  return items.findLast((item) => item.at !== undefined && isMessage(item))?.at;
 }
 
 function unreadable(error: unknown): Promise<Page> {

@@ -61,6 +61,7 @@ export class Sessions {
       if (await this.#lifecycle.retake(id)) return { sessionId: id };
       const record = records.get(id);
       record.cwd = folderToResume(record, body.cwd);
+      record.isScripted = false;
       const planned = await this.#creation.planAgain(record, {
         caller: body.env,
         before: this.#idleEnvs.get(id),

@@ -2,7 +2,7 @@ import type { Env } from "../../platform/home.ts";
 import type { Database, Value } from "../../platform/sqlite/database.ts";
 import type { Exit, Session, Settings, Usage } from "../../protocol/session.ts";
 import type { Turn } from "../../protocol/turn.ts";
-import { LAST_TURN } from "./turns.ts";
+import { LAST_TURN, UNREAD_SESSIONS, UNREAD_SINCE } from "./turns.ts";
 
 export interface SessionRecord {
   id: string;
@@ -12,7 +12,12 @@ export interface SessionRecord {
   conversationId: string | null;
   title: string | null;
   firstPrompt: string | null;
+  /** The time of its last message, else of its start. */
   modifiedAt: number;
+  /** When its agent last opened its conversation. What had ended by then is no news. */
+  openedAt?: number;
+  /** A script began it. False once the user has started or resumed it here, whatever its file says. */
+  isScripted?: boolean;
   labels: StoredLabels;
   conversationPath?: string;
   /** The agent has deleted its file, and `conversationPath` is CodeTap's copy. */
@@ -52,6 +57,8 @@ export interface SessionRecord {
   exit?: Exit;
   /** Read from the turns, and never stored here. */
   lastTurn?: Turn;
+  /** Likewise. A live session's record does not keep up with it. */
+  unreadSince?: number;
 }
 
 export interface ProviderPin {
@@ -85,6 +92,9 @@ export interface FoundConversation extends Pick<
   path: string;
   /** Names the state of the file that this was read from, if the indexer read one. */
   stamp: string | null;
+  /** Until this is known, the file's time in `modifiedAt` stands in, but only for a session that is new to us. */
+  lastMessageAt?: number;
+  isScripted?: true;
   model?: string;
   usage?: Usage;
   archived?: boolean;
@@ -96,6 +106,8 @@ export interface SessionFilter {
   project?: string;
   pinned?: boolean;
   archived?: boolean;
+  unread?: boolean;
+  scripted?: boolean;
   /** The sessions of these conversations, and those of ours with the text in their name, title or first prompt. */
   search?: { conversationIds: string[]; text: string };
 }
@@ -104,10 +116,19 @@ type Key = Pick<FoundConversation, "adapter" | "conversationId">;
 type Row = Pick<
   SessionRecord,
   "id" | "adapter" | "cwd" | "project" | "conversationId" | "title" | "firstPrompt" | "modifiedAt"
-> & { details: string; lastTurn: string | null; name: string | null; pinned: number; archived: number };
+> & {
+  details: string;
+  lastTurn: string | null;
+  unreadSince: number | null;
+  name: string | null;
+  pinned: number;
+  archived: number;
+};
 
 const SELECT = `SELECT id, adapter, cwd, project, conversation_id AS conversationId, title, first_prompt AS firstPrompt,
-  modified_at AS modifiedAt, details, name, pinned, archived, ${LAST_TURN} AS lastTurn FROM sessions`;
+  modified_at AS modifiedAt, details, name, pinned, archived, ${LAST_TURN} AS lastTurn,
+  ${UNREAD_SINCE} AS unreadSince FROM sessions`;
+const SCRIPTED_ROWS = "(SELECT rowid FROM sessions INDEXED BY sessions_scripted WHERE details ->> 'isScripted')";
 
 export class SessionTable {
   readonly #db: Database;
@@ -118,7 +139,7 @@ export class SessionTable {
 
   save(record: SessionRecord): void {
     const { id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, ...rest } = record;
-    const { labels: _labels, lastTurn: _lastTurn, ...details } = rest;
+    const { labels: _labels, lastTurn: _lastTurn, unreadSince: _unreadSince, ...details } = rest;
     this.#db.run(
       `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, 0, 0, NULL) ON CONFLICT (id) DO UPDATE
        SET only_found = 0, cwd = ?3, project = ?4, conversation_id = ?5, title = ?6, first_prompt = ?7, modified_at = ?8, details = ?9`,
@@ -236,13 +257,10 @@ export class SessionTable {
     return this.#select("WHERE details ->> 'conversationPath' = ?", path)[0];
   }
 
-  setModified(id: string, modifiedAt: number): void {
-    this.#db.run("UPDATE sessions SET modified_at = ? WHERE id = ?", modifiedAt, id);
-  }
-
   /** A session that has run here keeps its folder and its settings. Archiving in the agent moves the file; compressing does not. */
   saveFound(id: string, project: string, found: FoundConversation): void {
-    const { adapter, cwd, conversationId, title, firstPrompt, modifiedAt, stamp, homeVariables } = found;
+    const { adapter, cwd, conversationId, title, firstPrompt, lastMessageAt, stamp, homeVariables } = found;
+    const modifiedAt = lastMessageAt ?? found.modifiedAt;
     const file = { conversationPath: found.path, hasTurns: true, usage: found.usage ?? {} };
     const details = {
       homeVariables,
@@ -250,19 +268,22 @@ export class SessionTable {
       current: { model: found.model },
       agentArgs: [],
       trust: false,
+      isScripted: found.isScripted,
       ...file,
     };
     this.#db.run(
       `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, coalesce(?10, 0), 1, ?11)
        ON CONFLICT (id) DO UPDATE SET
-         cwd = iif(only_found, ?3, cwd), project = iif(only_found, ?4, project), modified_at = ?8, stamp = ?11,
+         cwd = iif(only_found, ?3, cwd), project = iif(only_found, ?4, project), stamp = ?11,
+         modified_at = coalesce(?13, modified_at),
          title = iif(only_found, ?6, coalesce(?6, title)), first_prompt = coalesce(?7, first_prompt),
          archived = iif(replace(details ->> 'conversationPath', '.zst', '') = replace(?12 ->> 'conversationPath', '.zst', ''),
            archived, coalesce(?10, archived)),
-         details = iif(only_found, ?9, json_patch(details, ?12))`,
+         details = iif(only_found, ?9, json_patch(json_patch(?14, details), ?12))`,
       ...[id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, JSON.stringify(details)],
       ...[found.archived === undefined ? null : Number(found.archived), stamp],
       JSON.stringify({ ...file, isOnlyCopy: found.isOnlyCopy ?? null }),
+      ...[lastMessageAt ?? null, JSON.stringify({ isScripted: found.isScripted })],
     );
   }
 
@@ -295,26 +316,30 @@ export class SessionTable {
   #select(clause: string, ...values: Value[]): SessionRecord[] {
     return this.#db
       .all<Row>(`${SELECT} ${clause}`, ...values)
-      .map(({ details, name, pinned, archived, lastTurn, ...columns }) => {
+      .map(({ details, name, pinned, archived, lastTurn, unreadSince, ...columns }) => {
         const labels = { name, pinned: pinned > 0, archived: archived > 0 };
         return Object.assign(
           JSON.parse(details) as SessionRecord,
           columns,
           { labels },
           lastTurn && { lastTurn: JSON.parse(lastTurn) as Turn },
+          unreadSince !== null && { unreadSince },
         );
       });
   }
 }
 
 /** Only what is asked for, so that SQLite can choose an index. */
-function whereOf({ adapter, project, pinned, archived, search }: SessionFilter): [sql: string, ...values: Value[]] {
+function whereOf(filter: SessionFilter): [sql: string, ...values: Value[]] {
+  const { adapter, project, pinned, archived, unread, scripted, search } = filter;
   const tests: [string, ...Value[]][] = [];
   if (adapter) tests.push(["adapter = ?", adapter]);
   if (project !== undefined) tests.push(["project = ?", project]);
   if (pinned !== undefined) tests.push(["pinned = ?", Number(pinned)]);
   if (pinned) tests.push(["NOT only_found"]);
   if (archived !== undefined) tests.push(["archived = ?", Number(archived)]);
+  if (unread !== undefined) tests.push([`id ${unread ? "" : "NOT"} IN ${UNREAD_SESSIONS}`]);
+  if (scripted !== undefined) tests.push([`rowid ${scripted ? "" : "NOT"} IN ${SCRIPTED_ROWS}`]);
   if (search) {
     tests.push([
       `rowid IN (SELECT rowid FROM sessions WHERE conversation_id IN (SELECT value FROM json_each(?)) UNION ALL

@@ -19,6 +19,10 @@ export interface CutReply {
 const NEWEST = "ORDER BY rowid DESC LIMIT 1";
 /** A column for a query of sessions. */
 export const LAST_TURN = `(SELECT details FROM turns WHERE session_id = sessions.id ${NEWEST})`;
+const UNREAD = "turns INDEXED BY turns_unread WHERE unread";
+/** Another such column. */
+export const UNREAD_SINCE = `(SELECT details ->> 'startedAt' FROM ${UNREAD} AND session_id = sessions.id ORDER BY rowid LIMIT 1)`;
+export const UNREAD_SESSIONS = `(SELECT session_id FROM ${UNREAD})`;
 
 export class TurnTable {
   readonly #db: Database;
@@ -32,7 +36,8 @@ export class TurnTable {
     const sql = `UPDATE turns SET prompt = NULL, reply = NULL WHERE id = (${newest}) AND id != ?2`;
     this.#db.run(sql, sessionId, turn.id);
     this.#db.run(
-      `INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE
+      `INSERT INTO turns (id, session_id, message_id, details, prompt, reply, cut_reply)
+       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE
        SET message_id = ?3, details = json_patch(?4, json_object('changes', details -> 'changes')),
          prompt = coalesce(?5, prompt), reply = coalesce(?6, reply), cut_reply = coalesce(?7, cut_reply)`,
       ...[turn.id, sessionId, turn.messageId ?? null, JSON.stringify(turn)],
@@ -45,6 +50,23 @@ export class TurnTable {
     const sql =
       "UPDATE turns SET details = json_set(details, '$.changes', json(?)) WHERE id = ? RETURNING session_id AS id";
     return this.#db.all<{ id: string }>(sql, JSON.stringify(changes), turnId)[0]?.id;
+  }
+
+  /** Call it before its end is saved. A turn that has ended may be saved again, and is then no news. */
+  markUnread({ id }: Turn): void {
+    this.#db.run("UPDATE turns SET unread = 1 WHERE id = ? AND details ->> 'outcome' = 'running'", id);
+  }
+
+  /** The last turn that had ended by then, and all before it. Says whether any was unread. */
+  markRead(sessionId: string, upTo: number): boolean {
+    const last = `SELECT max(rowid) FROM ${UNREAD} AND session_id = ?1 AND details ->> 'endedAt' <= ?2`;
+    const sql = `UPDATE turns SET unread = 0 WHERE unread AND session_id = ?1 AND rowid <= (${last})`;
+    return this.#db.run(sql, sessionId, upTo) > 0;
+  }
+
+  unreadSince(sessionId: string): number | undefined {
+    const sql = `SELECT ${UNREAD_SINCE} AS since FROM sessions WHERE id = ?`;
+    return this.#db.all<{ since: number | null }>(sql, sessionId)[0]?.since ?? undefined;
   }
 
   /** Oldest first. */

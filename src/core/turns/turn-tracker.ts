@@ -12,6 +12,7 @@ import { COMMAND } from "../queue/message-text.ts";
 import type { MessageRecord } from "../store/messages.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { CutReply } from "../store/turns.ts";
+import { gistOfReply } from "./gist.ts";
 import type { TurnNews } from "./turns.ts";
 
 /** How long an agent may look idle in a turn whose end it has not given. One that was stopped early may give none. */
@@ -235,7 +236,7 @@ export class TurnTracker {
     this.#patience.clear();
     const words = { reason: reason?.slice(0, REASON_LENGTH), summary: reply && oneLine(reply, SUMMARY_LENGTH) };
     this.#save(
-      { ...turn, ...end, ...words, endedAt },
+      { ...turn, ...end, ...words, ...(reply && gistOfReply(reply)), endedAt },
       { reply, cut, isExpected: isFollowed || ourDoing !== undefined },
     );
   }

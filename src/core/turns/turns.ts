@@ -23,13 +23,14 @@ export type Preparation = (record: SessionRecord, patienceMs?: number) => Promis
 /** How long a prompt waits for its turn to be prepared: one that we hold, and one that an agent's hook does. */
 export const PATIENCE_MS = { message: 10_000, hook: 1500 };
 
-type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue">;
+type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue" | "clock">;
 
 /** The one record of how each turn ended, and what that means for the messages behind it. */
 export class Turns {
   readonly #parts: TurnParts;
   /** Runs just before a turn, where one is seen coming. It gives nothing if there is nothing to wait for. */
   prepare: Preparation = () => undefined;
+  #isToldElsewhere = (_sessionId: string): boolean => false;
 
   constructor(parts: TurnParts) {
     this.#parts = parts;
@@ -49,10 +50,16 @@ export class Turns {
     return this.#parts.store.turns.textsOf(turn);
   }
 
+  /** The turns of these sessions never become unread, since a feature tells the user what has come of them. */
+  leaveRead(isToldElsewhere: (sessionId: string) => boolean): void {
+    this.#isToldElsewhere = isToldElsewhere;
+  }
+
   /** `stored` is called before anyone else hears of it. */
   save(sessionId: string, turn: Turn, { cut, isExpected, ...texts }: TurnNews, stored: () => void): void {
     const { db, store, hub, queue } = this.#parts;
     db.transaction(() => {
+      if (this.#isNews(sessionId, turn)) store.turns.markUnread(turn);
       store.turns.save(sessionId, turn, texts, cut);
       db.afterCommit(stored);
       hub.publish({ type: "turn", sessionId, turn });
@@ -84,6 +91,15 @@ export class Turns {
           queue.release(sessionId, FAILURE);
         }),
     };
+  }
+
+  /** A daemon that takes over makes turns of the conversation's past too. */
+  #isNews(sessionId: string, { endedAt }: Turn): boolean {
+    const { store, clock } = this.#parts;
+    if (endedAt === undefined || this.#isToldElsewhere(sessionId)) return false;
+    const { openedAt = 0 } = store.sessions.find(sessionId) ?? {};
+    const wasClockSetBack = openedAt > clock.now();
+    return endedAt >= openedAt || wasClockSetBack;
   }
 
   /** A turn that the agent began by itself has no prompt to repeat. */

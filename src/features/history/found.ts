@@ -19,6 +19,7 @@ export class Found {
   readonly #isLive: (sessionId: string) => boolean;
   readonly #salt: string;
   #projects = { since: 0, byFolder: new Map<string, string>() };
+  #lastWrite = "";
 
   constructor(core: CoreApi, isLive: (sessionId: string) => boolean) {
     this.#core = core;
@@ -70,6 +71,7 @@ export class Found {
         adapter,
         conversationId: id,
         homeVariables,
+        lastMessageAt: rest.modifiedAt,
         stamp: null,
       }));
       return this.store(listings, []);
@@ -84,11 +86,11 @@ export class Found {
     const { table } = this.#core.records;
     const record = table.withFile(path);
     const stats = record && !this.#isLive(record.id) ? fs.statSync(path, { throwIfNoEntry: false }) : undefined;
+    if (!record || !stats) return;
     // Both the file's watch and its folder's may tell of one write.
-    if (!record || !stats || record.modifiedAt === Math.floor(stats.mtimeMs)) return;
-    record.modifiedAt = Math.floor(stats.mtimeMs);
-    this.#core.hub.publish({ type: "session", session: savedSession(record) });
-    table.setModified(record.id, record.modifiedAt);
+    const write = `${path} ${stats.size} ${stats.mtimeMs}`;
+    if (write !== this.#lastWrite) this.#core.records.publish(record);
+    this.#lastWrite = write;
   }
 
   /** The same whenever this daemon meets the conversation again, as after its disk was away. */

@@ -28,6 +28,9 @@ const SCHEMA = [
    CREATE VIRTUAL TABLE search USING fts5 (
      tokens, content = '', contentless_delete = 1, tokenize = "${TOKENIZER.replaceAll('"', '""')}"
    )`,
+
+  // Listings have gained fields, so each file is listed again.
+  "UPDATE files SET stamp = ''",
 ];
 
 /** A passage's id is its file's times this, plus its number. Number 0 holds the title and the folder's name. */

@@ -1,4 +1,5 @@
 import { type CoreApi, savedSession } from "../../core/api.ts";
+import { TYPING_MS } from "../../platform/tmux/desks.ts";
 import type { Change } from "../../protocol/events.ts";
 import type { OpenRequest } from "../../protocol/request.ts";
 import type { Session } from "../../protocol/session.ts";
@@ -9,8 +10,6 @@ import { post } from "./push-service.ts";
 import { Subscribers } from "./subscribers.ts";
 import { PushTable } from "./table.ts";
 
-/** Someone who pressed a key this recently is still at the desk. */
-const TYPING_MS = 15_000;
 /** A dialog can come and go by itself, and a queued message can follow a turn at once. */
 const SETTLE_MS = 500;
 /** After a restart a driver may need a moment to find its open requests again. */

@@ -58,13 +58,14 @@ export class ReviewProgress {
 
   /** Its work done, the reviewer is closed, unless someone is at its terminal. A message resumes it. */
   async send(review: ReviewRecord, to: string): Promise<void> {
-    const { agents, sessions, lifecycle } = this.#core;
+    const { agents, sessions, lifecycle, unread } = this.#core;
     const { sessionId, findingsItem } = review;
     const isToAuthor = to === review.reviewOf;
     const text = outcomeMessage(agents.adapter(review.adapter).displayName, review, isToAuthor);
     if (!(isToAuthor && publicReview(review).sent))
       await sessions.send(to, { id: `review-${sessionId}-${findingsItem ?? "none"}`, text, as: "text" }, false);
     if (isToAuthor) this.#update(sessionId, { sentItem: findingsItem });
+    unread.markRead(sessionId);
     const reviewer = lifecycle.get(sessionId);
     if (reviewer?.isAtRest && !reviewer.desk?.isAttached) await sessions.close(sessionId);
   }

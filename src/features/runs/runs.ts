@@ -102,7 +102,10 @@ export class Runs {
   async #beginNew(run: Run, body: RunBody, deadline: Deadline | undefined): Promise<void> {
     const { creation, records, locks } = this.#core;
     const wish = { ...body, adapter: wantedAdapter(this.#core, body)?.id };
-    const planned = await creation.plan(wish, run.parentId, { firstPrompt: asFirstPrompt(body.prompt) });
+    const planned = await creation.plan(wish, run.parentId, {
+      firstPrompt: asFirstPrompt(body.prompt),
+      isScripted: true,
+    });
     const { record, found } = planned;
     // They are not kept for the session, since its UI may not take them.
     if (found.adapter.headless) record.agentArgs = [];
@@ -208,7 +211,7 @@ export class Runs {
     const { id: sessionId, adapter } = context.record;
     const turn = new HeadlessTurn(this.#core, run, context, needFacet(context.adapter, "headless").headless);
     run.emit({ type: "start", sessionId, adapter, live: false, announcement: context.announcement ?? note });
-    this.#keep(run, turn);
+    this.#keep(run, turn, sessionId);
     // By then its session is live.
     Promise.resolve()
       .then(() => (ignoreDiskFull(() => queue.hold(sessionId, HOLD)), turn.follow(began)))
@@ -251,7 +254,7 @@ export class Runs {
   ): Promise<void> {
     const turn = new LiveTurn(this.#core, run, sessionId);
     run.emit({ type: "start", sessionId, adapter, live: openedFor !== run.id, announcement });
-    this.#keep(run, turn);
+    this.#keep(run, turn, sessionId);
     return turn.send(prompt);
   }
 
@@ -266,10 +269,21 @@ export class Runs {
     return run;
   }
 
-  #keep(run: Run, turn: { letGo(): void }): void {
+  #keep(run: Run, turn: { letGo(): void }, sessionId: string): void {
     if (this.#isReleased) turn.letGo();
     this.#turns.add(turn);
-    void run.ended.then(() => this.#turns.delete(turn));
+    void run.ended.then(() => {
+      this.#turns.delete(turn);
+      if (run.isFollowed) ignoreDiskFull(() => this.#markRead(run, sessionId, turn instanceof LiveTurn));
+    });
+  }
+
+  /** Its caller has the reply. In a live session, later turns may have ended too. */
+  #markRead({ id }: Run, sessionId: string, isLive: boolean): void {
+    const { records, outcomes, unread } = this.#core;
+    const record = records.table.find(sessionId);
+    const turn = record && (isLive ? outcomes.now(sessionId, id).turn : record.lastTurn);
+    if (turn?.endedAt !== undefined) unread.markRead(sessionId, turn.endedAt);
   }
 
   #checkWanted(run: Run): void {

@@ -32,7 +32,10 @@ export function pruneBackups(core: CoreApi, hasJob: (sessionId: string) => boole
     const owners = agents.adapters.filter(({ id }) => name.startsWith(`${id}-`));
     return owners
       .flatMap(({ id }) => records.table.find(decodeURIComponent(name.slice(id.length + 1))) ?? [])
-      .some(({ id, modifiedAt }) => lifecycle.get(id) ?? (hasJob(id) || clock.now() - modifiedAt <= keptMs));
+      .some(
+        ({ id, modifiedAt, openedAt = 0 }) =>
+          lifecycle.get(id) ?? (hasJob(id) || clock.now() - Math.max(modifiedAt, openedAt) <= keptMs),
+      );
   });
 }
 

@@ -54,7 +54,8 @@ export class IdleSessions {
     const { lifecycle, clock } = this.#core;
     if (this.#stopped || lifecycle.get(live.record.id) !== live) return false;
     if (this.#isInUse(live)) this.#used.set(live, clock.now());
-    return clock.now() - Math.max(live.record.modifiedAt, this.#used.get(live) ?? 0) >= this.#limitMs;
+    const { modifiedAt, openedAt = 0 } = live.record;
+    return clock.now() - Math.max(modifiedAt, openedAt, this.#used.get(live) ?? 0) >= this.#limitMs;
   }
 
   /** One that was started by hand is not ours to close. */

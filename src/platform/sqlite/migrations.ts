@@ -238,4 +238,8 @@ export const MIGRATIONS: readonly string[] = [
      '$.phase', iif(details ->> 'phase' = 'landed', 'proposed', details ->> 'phase'),
      '$.proposal', json_object('url', details ->> '$.landed.url', 'pushes', json_array(), 'fixesLeft', 0)
    ) WHERE details ->> '$.landed.how' = 'pull-request' AND details ->> '$.landed.url' != ''`,
+
+  `ALTER TABLE turns ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;
+   CREATE INDEX turns_unread ON turns (session_id) WHERE unread;
+   CREATE INDEX sessions_scripted ON sessions (modified_at DESC, id DESC) WHERE details ->> 'isScripted'`,
 ];

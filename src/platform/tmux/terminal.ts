@@ -3,6 +3,7 @@ import { endGroups } from "../process-tree.ts";
 import { signalProcess } from "../programs.ts";
 import type { Program } from "../programs.ts";
 import { Control } from "./control.ts";
+import { CLIENT_FORMAT, parseDesks, seenUpTo } from "./desks.ts";
 import { Mirror } from "./mirror.ts";
 import { PaneSize } from "./pane-size.ts";
 import { PANE_FORMAT, parsePane } from "./pane.ts";
@@ -55,6 +56,7 @@ export class Terminal {
   readonly #seenAlive = new Set<number>();
   #control: Control;
   #panes: Pane[] = [];
+  #seenUpTo = 0;
   /** Processes that were gone before `#panes` was read, which therefore has all that tmux knows of their end. */
   #gone: number[] = [];
   #screen = BLANK_SCREEN;
@@ -91,6 +93,11 @@ export class Terminal {
   /** Whether someone is at the desk. One of the clients is our own. */
   get attached(): boolean {
     return (this.#panes[0]?.session_attached ?? 0) > 1;
+  }
+
+  /** What the agent had shown by this time, someone at a desk has seen. */
+  get seenUpTo(): number {
+    return this.#seenUpTo;
   }
 
   get ui(): { running: boolean; code: number | null } | undefined {
@@ -212,10 +219,12 @@ export class Terminal {
   async #capture(): Promise<{ pane: Pane; rows: string[] }> {
     const target = this.#target;
     const gone = this.#panes.filter((pane) => pane.pane_dead && !signalProcess(pane.pane_pid, 0));
-    const [panes, rows] = await Promise.all([
+    const [panes, rows, clients] = await Promise.all([
       this.#control.command("list-panes", "-s", "-t", `=${this.#name}:`, "-F", PANE_FORMAT),
       this.#control.command("capture-pane", "-p", "-e", "-t", target),
+      this.#control.command("list-clients", "-t", `=${this.#name}`, "-F", CLIENT_FORMAT),
     ]);
+    this.#seenUpTo = seenUpTo(parseDesks(clients));
     this.#panes = panes.map(parsePane);
     for (const { pane_dead, pane_pid } of this.#panes) if (!pane_dead) this.#seenAlive.add(pane_pid);
     this.#gone = gone.map((pane) => pane.pane_pid);
@@ -237,9 +246,9 @@ export class Terminal {
   }
 
   #connect(): Control {
-    // Control mode has no notice of a death. tmux checks a subscription by itself, once a second.
+    // Control mode has no notice of a death, or of a key at a desk. tmux checks a subscription by itself, once a second.
     // It is in the arguments because a command on stdin can run before the attach, and then has no client.
-    const subscribe = [";", "refresh-client", "-B", "death:%*:#{pane_dead}"];
+    const subscribe = [";", "refresh-client", "-B", "watch:%*:#{pane_dead} #{session_activity}"];
     const attach = this.#tmux.attach(this.#name, "-C");
     return new Control({ ...attach, argv: [...attach.argv, ...subscribe] }, this.#tmux.reaper, {
       output: (paneId, bytes) => {

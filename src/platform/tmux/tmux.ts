@@ -8,6 +8,7 @@ import { listProcesses } from "../processes.ts";
 import { findExecutable, installCommand, runProgram, shellQuote, signalProcess } from "../programs.ts";
 import type { Finished, Program } from "../programs.ts";
 import { randomHex } from "../secrets.ts";
+import { CLIENT_FORMAT, parseDesks } from "./desks.ts";
 import { GOOD_SIZE } from "./pane-size.ts";
 import { Reaper } from "./reaper.ts";
 import { tmuxConfig } from "./tmux-config.ts";
@@ -126,11 +127,8 @@ export class Tmux {
 
   /** When a key was last pressed at any desk of this session, to the second; 0 if none was. */
   async lastKeyAt(name: string): Promise<number> {
-    const format = "#{?client_control_mode,,#{client_created} #{client_activity}}";
-    const { stdout } = await this.#run("list-clients", "-t", `=${name}`, "-F", format);
-    // Attaching counts as activity, and can reach into the next second.
-    const typed = [...stdout.matchAll(/(\d+) (\d+)/g)].filter(([, from, at]) => Number(at) > Number(from) + 1);
-    return Math.max(0, ...typed.map(([, , at]) => Number(at) * 1000));
+    const { stdout } = await this.#run("list-clients", "-t", `=${name}`, "-F", CLIENT_FORMAT);
+    return Math.max(0, ...parseDesks(stdout.split("\n")).map(({ activeAt, wasUsed }) => (wasUsed ? activeAt : 0)));
   }
 
   async stopIfEmpty(): Promise<void> {

@@ -15,6 +15,8 @@ export const HISTORY_ROUTES = {
       q: Text,
       pinned: Flag,
       archived: Flag,
+      unread: Flag,
+      scripted: Flag,
       limit: Limit,
       cursor: Text,
     }),

@@ -15,6 +15,12 @@ export const SESSION_ROUTES = {
     query: z.object({ cwd: Text }),
     reply: z.array(Session),
   },
+  "GET /api/overview": {
+    summary: "The live sessions and the unread ones: those that wait, the new, the working, and the rest",
+    takes: USER_OR_AGENT,
+    query: z.object({ cwd: Text, adapter: Text }),
+    reply: z.array(Session),
+  },
   "DELETE /api/active-sessions/:id": {
     summary: "End the agent; its conversation stays",
     takes: USER_OR_AGENT,
@@ -27,15 +33,22 @@ export const SESSION_ROUTES = {
     reply: Session,
   },
   "GET /api/sessions/:id/items": {
-    summary: "The newest page of a timeline, or the one before, after or around a cursor",
+    summary: "The newest page of a timeline, the one before, after or around a cursor, or the one `at` a time",
     takes: USER_OR_AGENT,
-    query: z.object({ limit: Limit, before: Text, after: Text, around: Text }),
+    query: z.object({ limit: Limit, before: Text, after: Text, around: Text, at: z.coerce.number().optional() }),
     reply: Timeline,
   },
   "GET /api/sessions/:id/turns": {
     summary: "The turns that CodeTap has seen, oldest first",
     takes: USER_OR_AGENT,
     reply: z.object({ turns: z.array(Turn) }),
+  },
+  "POST /api/sessions/:id/read": {
+    summary: "Say that its turns have been seen. An agent can say so only of a session that it started",
+    takes: USER_OR_AGENT,
+    onlyReports: true,
+    body: z.object({ upTo: z.number().optional().describe("Only those that had ended by this time") }),
+    reply: Session,
   },
   "POST /api/sessions/:id/interrupt": {
     summary: "Stop the running turn, and hold what is queued",

@@ -49,7 +49,7 @@ const REFUSED: Record<string, string[]> = {
 };
 /** The others, which show it only what is its own, or need no more than an agent's rights. */
 const OPEN = [
-  ...["inbox", "task list", "agents", "doctor", "service status", "completion", "init", "mcp", "hooks guard"],
+  ...["ls", "inbox", "task list", "agents", "doctor", "service status", "completion", "init", "mcp", "hooks guard"],
   ...["spec new", "spec list", "spec show", "spec update", "spec check"],
 ];
 /** These only hold other commands. */

@@ -40,7 +40,7 @@ describe.each(AGENTS)("$displayName", ({ id: agent }) => {
       firstPrompt: "Fix the gutter",
       state: "saved",
       model: expect.any(String),
-      lastModified: Math.floor(fs.statSync(saved.path).mtimeMs),
+      lastModified: (await world().api.items(saved.id)).items.at(-1)?.at,
     });
     expect(await world().api.projects()).toContainEqual(expect.objectContaining({ path: saved.cwd, sessions: 1 }));
   });
@@ -59,6 +59,22 @@ describe.each(AGENTS)("$displayName", ({ id: agent }) => {
     fs.rmSync(saved.path);
     await untilFound(world(), "zeppelins");
     await expect(world().api.session(saved.id)).rejects.toMatchObject({ code: "not_found" });
+  });
+
+  test("the order follows the last message, whatever happens to a file", async () => {
+    const cwd = await world().project();
+    const [old, recent] = ["Older otters", "Newer newts"].map((prompt) =>
+      saveConversation(world(), agent, cwd, { prompt, reply: "Noted" }),
+    ) as [Saved, Saved];
+    fs.utimesSync(recent.path, 1000, 1000);
+    await untilFound(world(), "noted", recent, old);
+
+    fs.writeFileSync(old.path, fs.readFileSync(old.path, "utf8").replace("otters", "oxen"));
+    old.append(old.writer.prompt("/exit"));
+    await untilFound(world(), "oxen", old);
+    expect(await found(world(), { cwd })).toEqual([recent.id, old.id]);
+    old.add({ prompt: "Go on", reply: "Noted" });
+    await untilFound(world(), "noted", old, recent);
   });
 
   test("a hit opens among its neighbours, and pages lead on from it", async () => {
@@ -237,8 +253,6 @@ describe("one daemon", () => {
         `"history_base":{"thread_id":"${base.id}","end_byte_offset":${base.bytes}},"history_mode"`,
       );
     fs.writeFileSync(fork.path, text);
-    // Written within one tick of the clock, the two would be equally new.
-    base.backdate();
     await untilFound(world(), "trunk branch", fork);
     expect((await world().api.sessions({ cwd })).sessions).toMatchObject([
       { conversationId: fork.id, firstPrompt: "The trunk" },
@@ -304,6 +318,7 @@ test("it catches up after a stop, and fixes its index, with every id unchanged",
   await world.startDaemon();
   expect(new Set(await found(world, { q: "after" }))).toEqual(new Set([added.id, grown.id]));
   const before = await ids();
+  expect(await found(world, { limit: 3 })).toEqual([added.id, grown.id, others.at(-1)?.id]);
   expect(before).toHaveLength(240);
 
   const { index } = world.paths;

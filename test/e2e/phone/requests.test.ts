@@ -21,7 +21,9 @@ test("a double tap answers one request, not also the one that takes its place", 
   }
   const phone = await phones.paired(world());
   const allow = phone.button("Allow", phone.request().first());
-  await expectTexts(phone.request(), [/touch tapped/, /touch tapped/]);
+  const folded = phone.page.getByRole("region", { name: "Needs you" }).getByRole("button", { expanded: false });
+  await expectTexts(phone.request(), [/touch tapped/]);
+  await expectTexts(folded, [/touch tapped/]);
   await allow.tap({ trial: true });
   const { x, y, width, height } = (await allow.boundingBox())!;
   const spot = [x + width / 2, y + height / 2] as const;
@@ -30,6 +32,7 @@ test("a double tap answers one request, not also the one that takes its place", 
   await phone.page.clock.install();
   await phone.page.clock.pauseAt(Date.now() + 60_000);
   await phone.page.touchscreen.tap(...spot);
+  await expectTexts(folded, []);
   await expectTexts(phone.request(), [/touch tapped/]);
   expect(await allow.boundingBox()).toEqual({ x, y, width, height });
   await phone.page.touchscreen.tap(...spot);

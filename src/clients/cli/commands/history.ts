@@ -5,7 +5,7 @@ import type { Session } from "../../../protocol/session.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
-import { agentLabels, report, style } from "../output.ts";
+import { agentLabels, report, style, wantsJson } from "../output.ts";
 import { renderSessions } from "../render.ts";
 import { findSession, ID_HELP, positiveCount } from "./sessions.ts";
 
@@ -14,6 +14,7 @@ interface HistoryOptions {
   here?: boolean;
   pinned?: boolean;
   archived?: boolean;
+  runs?: boolean;
   limit: number;
 }
 
@@ -26,6 +27,7 @@ export function historyCommands(program: Command): void {
     .option("--here", "only this project's")
     .option("--pinned", "only the pinned ones")
     .option("--archived", "only the archived ones, which otherwise show only in a search")
+    .option("--runs", "only the scripted runs, which otherwise fold into one line")
     .option("--limit <count>", "how many of the newest", positiveCount, 30)
     .action(listHistory);
 
@@ -75,25 +77,22 @@ export function historyCommands(program: Command): void {
 }
 
 async function listHistory(words: string[], _options: unknown, command: Command): Promise<void> {
-  const { adapter, here, pinned, archived, limit } = command.optsWithGlobals<HistoryOptions>();
+  const { adapter, here, pinned, archived, runs, limit } = command.optsWithGlobals<HistoryOptions>();
   const q = words.join(" ").trim() || undefined;
   const api = await connect();
   if (q && process.stderr.isTTY && (await api.history()).progress)
     process.stderr.write("Indexing your conversations…\n");
   const { unreadable } = await api.history(q ? "indexed" : "listed");
-  const { sessions, total } = await api.sessions({
-    adapter,
-    cwd: here ? currentFolder() : undefined,
-    q,
-    pinned,
-    archived,
-    limit,
-  });
+  const query = { adapter, cwd: here ? currentFolder() : undefined, q, pinned, archived, limit };
+  const folds = !(q || pinned || archived || runs || wantsJson(command));
+  const { sessions, total } = await api.sessions({ ...query, scripted: folds ? false : runs });
+  const folded = folds ? (await api.sessions({ ...query, scripted: true, limit: 1 })).total : 0;
   await report(command, sessions, async () => {
     const rows = sessions.length > 0 ? renderSessions(sessions, await agentLabels(api)).split("\n") : [];
     const notes = [
-      ...(total === 0 ? [q ? "No conversation has those words." : "No conversation was found."] : []),
+      ...(total + folded === 0 ? [q ? "No conversation has those words." : "No conversation was found."] : []),
       ...(total > sessions.length ? [`… and ${total - sessions.length} more; raise --limit`] : []),
+      ...(folded > 0 ? [`Scripted runs: ${folded}. --runs lists them.`] : []),
       ...unreadable.slice(0, 5).map(({ path, problem }) => oneLine(`Left out: ${path}. ${problem}`, 400)),
       ...(unreadable.length > 5 ? [`Left out: ${unreadable.length - 5} more files.`] : []),
     ];

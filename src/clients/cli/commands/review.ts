@@ -7,6 +7,7 @@ import type { Review, ReviewBody } from "../../../protocol/review.ts";
 import { oneLine, plainText } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
 import { note, report, shortId } from "../output.ts";
+import { noteShown } from "../read.ts";
 import { renderReview } from "../render.ts";
 import { waitUntil } from "../wait.ts";
 import { launchOf, readWords } from "./launch.ts";
@@ -56,7 +57,7 @@ export function reviewCommands(program: Command): void {
       const { api, session } = await findSession(id);
       const { announcement, ...started } = await api.reviews.start(session.sessionId, body);
       if (announcement) note(announcement);
-      if (options.wait) return printFindings(command, await outcomeOf(api, started.sessionId));
+      if (options.wait) return printFindings(api, command, started.sessionId);
       const next = `To read the findings: codetap review show ${shortId(started.sessionId)}`;
       await report(command, started, () => `${renderReview(started)}\n${next}`);
     });
@@ -78,7 +79,7 @@ export function reviewCommands(program: Command): void {
     .argument("<review>", REVIEW_HELP)
     .action(async (id: string, _options, command: Command) => {
       const { api, session } = await findSession(id);
-      await printFindings(command, await outcomeOf(api, session.sessionId));
+      await printFindings(api, command, session.sessionId);
     });
 
   review
@@ -104,7 +105,9 @@ function outcomeOf(api: Api, id: string): Promise<Review> {
   });
 }
 
-async function printFindings(command: Command, review: Review): Promise<void> {
+async function printFindings(api: Api, command: Command, id: string): Promise<void> {
+  const review = await outcomeOf(api, id);
   await report(command, review, () => plainText(review.findings ?? ""));
+  await noteShown(api, id);
   if (review.state !== "done") throw new CodeTapError("agent_failed", `The review has no findings. ${review.reason}`);
 }

@@ -6,6 +6,7 @@ import { explainOutcome } from "../../../protocol/turn-text.ts";
 import type { Api } from "../../api/api.ts";
 import { endedError } from "../attach.ts";
 import { note, report, shortId, UsageError } from "../output.ts";
+import { noteShown } from "../read.ts";
 import { waitUntil } from "../wait.ts";
 import { readWords } from "./launch.ts";
 import { seconds } from "./run.ts";
@@ -43,6 +44,7 @@ export function sendCommand(program: Command): void {
         );
       const reply = items.flatMap((item) => (item.kind === "assistant" ? [item.text] : [])).join("\n\n");
       await report(command, { id: messageId, sessionId, state, turn, text: reply, items }, () => plainText(reply));
+      if (turn) await noteShown(api, sessionId, turn.endedAt);
       if (turn && turn.outcome !== "completed")
         throw new CodeTapError(turn.outcome === "interrupted" ? "cancelled" : "agent_failed", explainOutcome(turn));
     });

@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import type { Command } from "commander";
 import { CodeTapError } from "../../../protocol/errors.ts";
+import { shownUpTo } from "../../../protocol/news.ts";
 import { AT_START, placeReviews } from "../../../protocol/review-marks.ts";
 import type { Session } from "../../../protocol/session.ts";
 import { plainText } from "../../../protocol/text.ts";
@@ -9,6 +10,7 @@ import { attach } from "../attach.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { agentLabels, report, shortId, style } from "../output.ts";
+import { noteShown } from "../read.ts";
 import { renderItem, renderReview, renderSessions } from "../render.ts";
 
 export const ID_HELP = "a session's or conversation's id, or the start of one";
@@ -61,6 +63,7 @@ export function sessionCommands(program: Command): void {
         ].flatMap((note) => (note ? style("dim", note) : []));
         return [head, ...more, ...timeline, ...notes, ...end].join("\n\n");
       });
+      if (session.unread) await noteShown(api, session.sessionId, shownUpTo(session));
     });
 
   program

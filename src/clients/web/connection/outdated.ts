@@ -45,6 +45,7 @@ function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
       const [was, is] = [before.sessions[id], now.sessions[id]];
       // Only the list knows what has become of a session that left the link, and what replaces an archived one.
       if (!was || !is || was.pinned !== is.pinned || was.archived !== is.archived) yield ["sessions"];
+      else if (was.scripted !== is.scripted) yield ["sessions"];
       if (was?.state !== is?.state) yield ["trim", id];
       if (was?.lastTurn?.endedAt !== is?.lastTurn?.endedAt) yield ["turns", id];
       if (was?.state !== is?.state || was?.step !== is?.step) yield ["files", id];

@@ -1,10 +1,12 @@
 import "./reviews.css";
-import { useState } from "react";
-import type { ReactNode } from "react";
+import { useCallback, useState } from "react";
+import type { ReactNode, RefCallback } from "react";
 import { isUnderWay } from "../../../protocol/review-marks.ts";
 import type { Review } from "../../../protocol/review.ts";
 import { useAdapter } from "../connection/adapters.tsx";
 import { useConnection } from "../connection/hooks.ts";
+import { useMarkRead } from "../connection/mark-read.ts";
+import { useSession } from "../connection/queries.ts";
 import { useAction } from "../lib/action.ts";
 import { joinFacts } from "../lib/format.ts";
 import { chatPath } from "../lib/routes.ts";
@@ -30,6 +32,8 @@ export function ReviewMark({ review }: { review: Review }): ReactNode {
   const name = useAdapter(adapter)?.displayName ?? adapter;
   const [open, setOpen] = useState(false);
   const long = LONG_FINDINGS.test(findings ?? "");
+  const [isInView, watch] = useIsInView();
+  useMarkRead(useSession(sessionId).data, isInView && !isUnderWay(review));
   return (
     <article className="rows review" aria-label={`Review by ${name}`}>
       <RouteLink className="row" to={chatPath(sessionId)}>
@@ -44,7 +48,7 @@ export function ReviewMark({ review }: { review: Review }): ReactNode {
         <Icon name="chevron" size={16} />
       </RouteLink>
       {!isUnderWay(review) && (
-        <div className="review-body">
+        <div ref={watch} className="review-body">
           {reason && <p className="row-detail verbatim">{reason}</p>}
           {findings !== undefined && (
             <div className={long && !open ? "review-cut" : undefined}>
@@ -61,6 +65,16 @@ export function ReviewMark({ review }: { review: Review }): ReactNode {
       )}
     </article>
   );
+}
+
+function useIsInView(): [boolean, RefCallback<HTMLElement>] {
+  const [isInView, setIsInView] = useState(false);
+  const watch = useCallback((element: HTMLElement | null) => {
+    const observer = new IntersectionObserver((entries) => setIsInView(entries.at(-1)?.isIntersecting === true));
+    if (element) observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  return [isInView, watch];
 }
 
 /** Nothing, unless there are findings that have not gone back. */

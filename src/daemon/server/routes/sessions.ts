@@ -7,20 +7,29 @@ import type { Services } from "../services.ts";
 
 export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROUTES> {
   const { sessions, catalog, access } = services;
-  const { controls, turns } = services.core;
+  const { controls, turns, unread } = services.core;
 
   return {
     "POST /api/sessions/start": (request) => sessions.start(request.body, callingSession(request)),
     "POST /api/sessions/resume": ({ body }) => sessions.resume(body),
     "GET /api/active-sessions": (request) =>
       catalog.active(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
+    "GET /api/overview": (request) =>
+      catalog.overview(request.query).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
     "DELETE /api/active-sessions/:id": (request) =>
       sessions.close(reachable(services, request, request.params.id)).then(() => OK),
     "GET /api/sessions/:id": (request) =>
       catalog.session(reachable(services, request, request.params.id, request.query.prefix)),
-    "GET /api/sessions/:id/items": (request) =>
-      catalog.items(reachable(services, request, request.params.id), request.query),
+    "GET /api/sessions/:id/items": (request) => {
+      const [id, { at, ...query }] = [reachable(services, request, request.params.id), request.query];
+      return at === undefined ? catalog.items(id, query) : catalog.itemsAt(id, at, query.limit);
+    },
     "GET /api/sessions/:id/turns": (request) => ({ turns: turns.of(reachable(services, request, request.params.id)) }),
+    "POST /api/sessions/:id/read": (request) => {
+      const id = reachable(services, request, request.params.id);
+      unread.markReadBy(callingSession(request), id, request.body.upTo);
+      return catalog.session(id);
+    },
     "POST /api/sessions/:id/interrupt": (request) =>
       controls.stop(reachable(services, request, request.params.id)).then(() => OK),
     "GET /api/sessions/:id/choices": ({ params }) => controls.choices(params.id),

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { sessionTool } from "../../../core/tools/toolbox.ts";
 import type { Tool } from "../../../core/tools/toolbox.ts";
+import { ignoreDiskFull } from "../../../platform/disk.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Item } from "../../../protocol/item.ts";
 import { MessageText, Settings } from "../../../protocol/session.ts";
@@ -41,6 +42,7 @@ export function sessionTools({ core, catalog, sessions, access }: Services): Too
         const id = reach(caller.sessionId, sessionId);
         const { items } = await catalog.items(id, { limit });
         const { state, lastTurn } = catalog.session(id);
+        ignoreDiskFull(() => core.unread.markReadBy(caller.sessionId, id));
         const turn = lastTurn && { outcome: lastTurn.outcome, reason: lastTurn.reason };
         return { state, lastTurn: turn, items: items.map(inBrief) };
       },

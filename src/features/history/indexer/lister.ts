@@ -5,7 +5,7 @@ import { messageOf } from "../../../protocol/errors.ts";
 import type { ConversationKey, Job, Listing, Report } from "../jobs.ts";
 import { Files, listingOf, type NewFile } from "./files.ts";
 import { type FileOnDisk, scan } from "./scan.ts";
-import { skim } from "./skim.ts";
+import { readLastMessage, skim } from "./skim.ts";
 
 /** The daemon stores a batch in one step, and answers nothing meanwhile. */
 const BATCH_FILES = 100;
@@ -46,13 +46,15 @@ export class Lister {
     for (let done = 0; done < changed.length; done += BATCH_FILES) {
       await this.#report({ type: "progress", progress: { phase: "list", done, total: changed.length } });
       const batch = changed.slice(done, done + BATCH_FILES);
-      const touched = this.#index.transaction(() => batch.flatMap((file) => this.#list(file, indexed.has(file.path))));
+      // The newest files are put in order at once. The others follow as their text is read, which keeps a first list quick.
+      const list = (file: FileOnDisk): Touched[] => this.#list(file, indexed.has(file.path), done === 0);
+      const touched = this.#index.transaction(() => batch.flatMap(list));
       for (const key of behind?.size ? touched : []) behind?.delete(nameOf(key));
       await this.#settle(touched);
     }
     // A folder that only its hash names may have been met since, in an older conversation.
     const unplaced = this.#unplaced.splice(0);
-    await this.#settle(this.#index.transaction(() => unplaced.flatMap((file) => this.#list(file, true))));
+    await this.#settle(this.#index.transaction(() => unplaced.flatMap((file) => this.#list(file, true, false))));
     this.#unplaced.length = 0;
     // After the new files, so that a conversation that was moved is never gone. One of a home that this job does not
     // name stays.
@@ -82,9 +84,9 @@ export class Lister {
   }
 
   /** Returns the conversations that the file was and is of. */
-  #list(file: FileOnDisk, isIndexed: boolean): Touched[] {
+  #list(file: FileOnDisk, isIndexed: boolean, readsEnd: boolean): Touched[] {
     const before = isIndexed ? listingOf(this.#files.at(file.path)) : undefined;
-    const now = this.#read(file, before);
+    const now = this.#read(file, before, readsEnd);
     this.#files.put(now);
     if (!now.listing) return before ? [before] : [];
     if (now.listing.cwd) this.#folders?.add(now.listing.cwd);
@@ -93,14 +95,14 @@ export class Lister {
     return [...(before ? [before] : []), { adapter, conversationId, listing: now.listing }];
   }
 
-  #read(file: FileOnDisk, before: Listing | undefined): NewFile {
+  #read(file: FileOnDisk, before: Listing | undefined, readsEnd: boolean): NewFile {
     const { path, modifiedAt, home, isOnlyCopy } = file;
     const place = { path, modifiedAt, adapter: home.adapter, stamp: file.stamp };
     try {
       const skimmed = skim(home.agent, path, () => (this.#folders ??= new Set(this.#files.folders())));
       if (!("identity" in skimmed)) return { ...place, ...skimmed };
       const {
-        identity: { conversationId, cwd = "", rank, archived },
+        identity: { conversationId, cwd = "", rank, archived, isScripted },
         firstPrompt,
       } = skimmed;
       // A title in the middle of the file is known only from reading its text, which will also bring a newer one.
@@ -117,6 +119,8 @@ export class Lister {
         cwd,
         archived: isOnlyCopy ? undefined : archived,
         isOnlyCopy,
+        isScripted: isScripted || undefined,
+        lastMessageAt: readsEnd ? readLastMessage(home.agent, path) : undefined,
         firstPrompt,
         title,
         isTitledApart,

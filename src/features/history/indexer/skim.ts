@@ -3,13 +3,16 @@ import type { ConversationFiles } from "../../../agents/conversation/history.ts"
 import { jsonLine, type Line, parseRecord } from "../../../agents/conversation/lines.ts";
 import type { Identity } from "../../../agents/conversation/saved.ts";
 import { Source } from "../../../agents/conversation/source.ts";
-import { openWindow, Window } from "../../../agents/conversation/window.ts";
-import { firstPromptIn } from "../../../core/api.ts";
+import { loadWindow, openWindow, Window } from "../../../agents/conversation/window.ts";
+import type { Transcript } from "../../../agents/conversation/transcript.ts";
+import { firstPromptIn, lastMessageIn } from "../../../core/api.ts";
 
 /** A first prompt comes long before this, also behind a large picture. */
 const MOST_HEAD_BYTES = 32 * 2 ** 20;
 const MOST_HEAD_RECORDS = 200;
 const TITLE_BYTES = { afterPrompt: 2048, atEnd: 8192 };
+/** A few commands and notices may follow the last message. */
+const END_ITEMS = 4;
 const NEWLINE = 0x0a;
 
 /** Without `identity`, the file is not listed. */
@@ -47,6 +50,22 @@ export function skim(agent: ConversationFiles, path: string, folders: () => Iter
       return { identity, firstPrompt: head.firstPrompt, title: window.transcript.facts.title };
     }) ?? {}
   );
+}
+
+/** When the last message was written. It costs about as much as a skim. */
+export function readLastMessage({ format }: ConversationFiles, path: string): number | undefined {
+  return withSource(Source.open(path, format.earlierParts), (source) => {
+    const reading = loadWindow(format, source, { limit: END_ITEMS, detail: "text" });
+    let step = reading.next();
+    while (!step.done) step = reading.next();
+    return lastMessageOf(step.value.transcript);
+  });
+}
+
+/** A time that a wrong clock has put in the future would keep its conversation at the top. */
+export function lastMessageOf({ entries }: Transcript): number | undefined {
+  const now = Date.now();
+  return lastMessageIn(entries.map(({ item }) => item).filter(({ at = 0 }) => at <= now));
 }
 
 /** Decoding and parsing are nearly all of the cost, and most of what precedes a prompt is the model's instructions. */

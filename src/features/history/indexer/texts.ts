@@ -10,6 +10,7 @@ import type { Listing } from "../jobs.ts";
 import { normalize, tokenize } from "../words.ts";
 import { type FileRow, Files, listingOf } from "./files.ts";
 import { filesOf } from "./scan.ts";
+import { lastMessageOf } from "./skim.ts";
 
 /** Larger passages make a search quicker, and finding the hit in one slower. */
 const PASSAGE_CHARS = 6000;
@@ -83,6 +84,7 @@ export class Texts {
       title: listing.isTitledApart ? listing.title : (title ?? listing.title),
       model,
       usage,
+      lastMessageAt: lastMessageOf(transcript) ?? listing.lastMessageAt,
     };
     this.#files.dropPassages(row.id, 0, 0);
     this.#add(

@@ -16,7 +16,7 @@ const FIND_FROM = 8;
 const MOST_SHOWN = 200;
 
 export function FilterBar({ filter, narrow }: { filter: Filter; narrow: (change: Filter) => void }): ReactNode {
-  const { project, agent, archived = false } = filter;
+  const { project, agent, archived = false, runs } = filter;
   const [sheet, setSheet] = useState<"project" | "agent">();
   const agentName = useAdapter(agent ?? "")?.displayName ?? agent;
   const close = (): void => setSheet(undefined);
@@ -33,15 +33,11 @@ export function FilterBar({ filter, narrow }: { filter: Filter; narrow: (change:
         onClick={() => setSheet("project")}
       />
       <Chip name="Agent" value={agentName} onClick={() => setSheet("agent")} />
-      <button
-        type="button"
-        className="chip"
-        aria-pressed={archived}
-        data-on={archived || undefined}
-        onClick={() => narrow({ archived: !archived })}
-      >
-        <span>Archived</span>
-      </button>
+      {runs ? (
+        <Toggle name="Runs" isOn onClick={() => narrow({ runs: false })} />
+      ) : (
+        <Toggle name="Archived" isOn={archived} onClick={() => narrow({ archived: !archived })} />
+      )}
       {sheet === "project" && (
         <Sheet title="Browse a project" tall cancels onClose={close}>
           <Projects chosen={project} onChoose={(path) => choose({ project: path })} />
@@ -53,6 +49,14 @@ export function FilterBar({ filter, narrow }: { filter: Filter; narrow: (change:
         </Sheet>
       )}
     </div>
+  );
+}
+
+function Toggle({ name, isOn, onClick }: { name: string; isOn: boolean; onClick: () => void }): ReactNode {
+  return (
+    <button type="button" className="chip" aria-pressed={isOn} data-on={isOn || undefined} onClick={onClick}>
+      <span>{name}</span>
+    </button>
   );
 }
 

@@ -7,22 +7,30 @@ export interface Filter {
   project?: string;
   agent?: string;
   archived?: boolean;
+  /** Only the scripted runs, which otherwise fold into one row. */
+  runs?: boolean;
 }
 
 export function parseFilter(queryString: string): Filter {
   const query = new URLSearchParams(queryString);
   const [q, project, agent] = ["q", "project", "agent"].map((name) => query.get(name) || undefined);
-  return { q: q?.trim() || undefined, project, agent, archived: query.has("archived") || undefined };
+  const [archived, runs] = ["archived", "runs"].map((name) => query.has(name) || undefined);
+  return { q: q?.trim() || undefined, project, agent, archived, runs };
 }
 
 /** Empty, or with its `?`. */
-export function formatFilter({ q, project, agent, archived }: Filter): string {
+export function formatFilter({ q, project, agent, archived, runs }: Filter): string {
   const query = new URLSearchParams();
-  for (const [name, value] of Object.entries({ project, agent, archived: archived ? "1" : undefined, q })) {
+  for (const [name, value] of Object.entries({ project, agent, archived: archived && "1", runs: runs && "1", q })) {
     if (value) query.set(name, value);
   }
   const text = query.toString();
   return text && `?${text}`;
+}
+
+/** One list, in place of Home's groups. */
+export function isFlat({ q, archived, runs }: Filter): boolean {
+  return Boolean(q || archived || runs);
 }
 
 export function inScope(

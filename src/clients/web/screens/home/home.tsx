@@ -16,9 +16,12 @@ import { TaskGroup } from "../tasks/task-row.tsx";
 import { combineLists, isDue } from "./combine.ts";
 import { DaemonWarning } from "./daemon-warning.tsx";
 import { FilterBar } from "./filter-bar.tsx";
+import { isFlat } from "./filter.ts";
 import type { Filter } from "./filter.ts";
 import { Inbox } from "./inbox.tsx";
 import { Indexing } from "./indexing.tsx";
+import { MarkAllRead } from "./mark-all-read.tsx";
+import { RunsRow } from "./runs-row.tsx";
 import { useSearch } from "./search.ts";
 import { workingSince } from "./session-groups.ts";
 import type { SessionList } from "./session-list.ts";
@@ -98,8 +101,11 @@ function Lists(props: {
   );
   const working = mingle(all, (share) => share.working, workingSince);
   const [listed, pinned, recent] = [due("listed"), newest((share) => share.pinned), due("recent")];
-  const flat = filter.q !== undefined || filter.archived;
-  const empty = (flat ? listed : [...requests, ...tasks, ...working, ...pinned, ...recent]).length === 0;
+  const [unread, runs] = [newest((share) => share.unread), newest((share) => share.runs)];
+  const runCount = all.reduce((sum, { value }) => sum + (value.list.listing?.runs?.total ?? 0), 0);
+  const flat = isFlat(filter);
+  const grouped = [requests, tasks, unread, working, pinned, runs, recent];
+  const empty = (flat ? listed : grouped.flat()).length === 0;
 
   return (
     <>
@@ -113,7 +119,7 @@ function Lists(props: {
         <MachinesAway />
         {flat ? (
           <Group
-            title={filter.q ? "Results" : "Archived"}
+            title={filter.q ? "Results" : filter.runs ? "Scripted runs" : "Archived"}
             count={list.listing?.total}
             sessions={listed}
             openSessionId={openSessionId}
@@ -122,8 +128,12 @@ function Lists(props: {
           <>
             <Inbox requests={requests} />
             <TaskGroup title="Tasks for you" tasks={tasks} className="inbox" />
+            <Group title="New" count={unread.length} sessions={unread} openSessionId={openSessionId}>
+              <MarkAllRead sessions={unread} />
+            </Group>
             <Group title="Working" sessions={working} openSessionId={openSessionId} />
             <Group title="Pinned" sessions={pinned} openSessionId={openSessionId} />
+            <RunsRow runs={runs} total={runCount} onOpen={() => narrow({ runs: true })} />
             <Group title="Recent" sessions={recent} openSessionId={openSessionId} />
           </>
         )}
@@ -145,11 +155,14 @@ function Group(props: {
   count?: number;
   sessions: From<Session>[];
   openSessionId: string | undefined;
+  /** Stands beside the title. */
+  children?: ReactNode;
 }): ReactNode {
   if (props.sessions.length === 0) return null;
   return (
-    <section aria-label={props.title}>
+    <section className="home-group" aria-label={props.title}>
       <h2 className="section-title">{joinFacts(props.title, props.count?.toLocaleString())}</h2>
+      {props.children}
       <ul className="rows">
         {props.sessions.map(({ connection, value: session }) => (
           <On key={connection.machine + session.sessionId} connection={connection}>
@@ -186,11 +199,18 @@ function ListEnd({ list, filter, empty }: { list: SessionList; filter: Filter; e
   if (listing.indexing) return <Loading label="Nothing yet. Still reading saved conversations…" />;
   const narrowed = filter.project || filter.agent;
   if (filter.q) {
-    const wider = narrowed || filter.archived ? ", or take a filter off" : "";
+    const wider = narrowed || filter.archived || filter.runs ? ", or take a filter off" : "";
     return <Placeholder title="No session matches">Try fewer or other words{wider}.</Placeholder>;
   }
   if (filter.archived) {
     return <Placeholder title="Nothing is archived here">Archive a session under More in its chat.</Placeholder>;
+  }
+  if (filter.runs) {
+    return (
+      <Placeholder title="No scripted runs here">
+        <code>codetap run</code> starts one.
+      </Placeholder>
+    );
   }
   if (narrowed) return <Placeholder title="No sessions here">Choose another project or agent above.</Placeholder>;
   return (

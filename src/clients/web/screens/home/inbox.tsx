@@ -1,5 +1,7 @@
+import { useState } from "react";
 import type { ReactNode } from "react";
 import type { OpenRequest } from "../../../../protocol/request.ts";
+import { revealControls } from "../../../../protocol/text.ts";
 import { useLink } from "../../connection/hooks.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { chatPath } from "../../lib/routes.ts";
@@ -9,6 +11,7 @@ import { RequestCard } from "../../requests/request-card.tsx";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
+import { Elapsed } from "../../ui/time.tsx";
 import { UnattendedLabel } from "../tasks/task-row.tsx";
 
 export function Inbox({ requests }: { requests: From<OpenRequest>[] }): ReactNode {
@@ -16,12 +19,52 @@ export function Inbox({ requests }: { requests: From<OpenRequest>[] }): ReactNod
   return (
     <section className="inbox" aria-label="Needs you">
       <h2 className="section-title">Needs you · {requests.length}</h2>
-      {requests.map(({ connection, value: request }) => (
+      {requests.map(({ connection, value: request }, index) => (
         <On key={connection.machine + request.id} connection={connection}>
-          <RequestCard request={request} origin={<Origin sessionId={request.sessionId} />} />
+          <Entry request={request} isFirst={index === 0} />
         </On>
       ))}
     </section>
+  );
+}
+
+/** One that the user has begun to answer stays open, also when an older one arrives. */
+function Entry({ request, isFirst }: { request: OpenRequest; isFirst: boolean }): ReactNode {
+  const [isOpen, setIsOpen] = useState(false);
+  const open = (): void => setIsOpen(true);
+  return (
+    <div className="inbox-entry" onInput={open}>
+      {isFirst || isOpen ? (
+        <RequestCard request={request} origin={<Origin sessionId={request.sessionId} />} />
+      ) : (
+        <Folded request={request} onOpen={open} />
+      )}
+    </div>
+  );
+}
+
+function Folded({ request, onOpen }: { request: OpenRequest; onOpen: () => void }): ReactNode {
+  const { sessionId, title, tool, questions, since } = request;
+  const session = useLink((view) => view.sessions[sessionId]);
+  const machine = useMachineLabel();
+  return (
+    <div className="rows">
+      <button type="button" className="row session-row" aria-expanded={false} onClick={onOpen}>
+        {session && <AgentMark adapter={session.adapter} />}
+        <span className="row-text">
+          <span className="session-line">
+            <span className="session-title clip">{session?.title}</span>
+            <span className="row-detail">
+              <Elapsed since={since} />
+            </span>
+          </span>
+          <span className="row-detail clip">{joinFacts(machine, session?.project.name, session?.branch)}</span>
+          <span className="session-gist session-warn clip">
+            {revealControls(questions?.[0]?.text ?? joinFacts(title, tool?.summary))}
+          </span>
+        </span>
+      </button>
+    </div>
   );
 }
 

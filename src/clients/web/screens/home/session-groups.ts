@@ -1,10 +1,14 @@
+import { standingOf } from "../../../../protocol/news.ts";
 import type { Session } from "../../../../protocol/session.ts";
 
 type Live = Readonly<Record<string, Session>>;
 
 export interface SessionGroups {
+  unread: Session[];
   working: Session[];
   pinned: Session[];
+  /** Those of the scripted runs that are at hand, newest first. */
+  runs: Session[];
   recent: Session[];
 }
 
@@ -27,15 +31,23 @@ export function groupSessions(
   listed: readonly Session[],
   live: readonly Session[],
   shownElsewhere: ReadonlySet<string>,
+  openSessionId: string | undefined,
 ): SessionGroups {
   const byId = new Map([...listed, ...live].map((session) => [session.sessionId, session]));
-  const all = [...byId.values()].filter(({ sessionId }) => !shownElsewhere.has(sessionId));
-  const resting = all
-    .filter((session) => !isWorking(session) && !session.archived)
-    .toSorted((a, b) => b.lastModified - a.lastModified);
-  return {
-    working: all.filter(isWorking).toSorted((a, b) => workingSince(a) - workingSince(b)),
-    pinned: resting.filter(({ pinned }) => pinned),
-    recent: resting.filter(({ pinned }) => !pinned),
-  };
+  const groups: SessionGroups = { unread: [], working: [], pinned: [], runs: [], recent: [] };
+  for (const session of [...byId.values()].toSorted((a, b) => b.lastModified - a.lastModified)) {
+    const group = shownElsewhere.has(session.sessionId) ? undefined : groupOf(session, openSessionId);
+    if (group) groups[group].push(session);
+  }
+  return { ...groups, working: groups.working.toSorted((a, b) => workingSince(a) - workingSince(b)) };
+}
+
+/** The open one is about to be read, and would only flash by among the new. */
+function groupOf(session: Session, openSessionId: string | undefined): keyof SessionGroups | undefined {
+  const { sessionId, archived, pinned, scripted } = session;
+  if (archived && !isWorking(session)) return undefined;
+  if (scripted && !pinned) return "runs";
+  if (standingOf(session) === "new" && sessionId !== openSessionId) return "unread";
+  if (isWorking(session)) return "working";
+  return pinned ? "pinned" : "recent";
 }

@@ -6,9 +6,11 @@ import type { LinkView } from "../../../api/link.ts";
 import { cache } from "../../connection/cache.ts";
 import type { Connection } from "../../connection/connection.ts";
 import { apiQuery } from "../../connection/queries.ts";
+import { isFlat } from "./filter.ts";
 import type { Filter } from "./filter.ts";
 
 const PAGE_SIZE = 30;
+export const RUNS_SUMMED_UP = 10;
 const MOST_PER_CALL = 200;
 const SEARCH_KEPT_MS = 30 * 60_000;
 /** In case the index was finished just before the link came up. */
@@ -18,6 +20,8 @@ export interface Listing extends SessionPage {
   pages: number;
   /** More than `pages` while older sessions load. It is kept here so that Home comes back as it was left. */
   wanted: number;
+  /** The scripted runs that it leaves out: how many they are, and the newest. */
+  runs?: Pick<SessionPage, "sessions" | "total">;
 }
 
 export interface SessionList {
@@ -64,15 +68,24 @@ export function sessionList(
   };
 }
 
-/** Pinned sessions are all listed, however old. */
+/** Pinned and unread sessions are listed however old they are. */
 async function loadListing(api: Api, filter: Filter, pages: number): Promise<Listing> {
   const query = { q: filter.q, cwd: filter.project, adapter: filter.agent, archived: filter.archived };
-  const [pinned, newest] = await Promise.all([
-    filter.q || filter.archived ? undefined : loadFirst(api, { ...query, pinned: true }, Infinity),
-    loadFirst(api, { ...query, pinned: filter.q || filter.archived ? undefined : false }, pages * PAGE_SIZE),
+  const count = pages * PAGE_SIZE;
+  if (isFlat(filter))
+    return { ...(await loadFirst(api, { ...query, scripted: filter.runs }, count)), pages, wanted: pages };
+  const unpinned = { ...query, pinned: false };
+  const [pinned, unread, newest, runs] = await Promise.all([
+    loadFirst(api, { ...query, pinned: true }, Infinity),
+    loadFirst(api, { ...unpinned, scripted: false, unread: true }, MOST_PER_CALL),
+    loadFirst(api, { ...unpinned, scripted: false }, count),
+    loadFirst(api, { ...unpinned, scripted: true }, RUNS_SUMMED_UP),
   ]);
-  const sessions = new Map([...(pinned?.sessions ?? []), ...newest.sessions].map((one) => [one.sessionId, one]));
-  return { ...newest, sessions: [...sessions.values()], pages, wanted: pages };
+  // A joined machine with an older CodeTap ignores the filters that it does not know.
+  const extra = [...pinned.sessions, ...unread.sessions.filter((session) => session.unread)];
+  const paged = new Set(newest.sessions.map(({ sessionId }) => sessionId));
+  const sessions = [...extra.filter(({ sessionId }) => !paged.has(sessionId)), ...newest.sessions];
+  return { ...newest, sessions, runs: runs.sessions[0]?.scripted && runs, pages, wanted: pages };
 }
 
 /** From the first page each time: sessions move between pages as they change. */

@@ -1,32 +1,37 @@
 import type { ReactNode } from "react";
 import type { Hit } from "../../../../protocol/history.ts";
+import { endedTurn, gistOf, verdictOf } from "../../../../protocol/news.ts";
 import type { Session } from "../../../../protocol/session.ts";
-import { failureLabel } from "../../../../protocol/turn-text.ts";
+import { hasFailed } from "../../../../protocol/turn-text.ts";
+import type { Turn } from "../../../../protocol/turn.ts";
 import { useConnection, useLink, useOffline } from "../../connection/hooks.ts";
 import { TurnTime } from "../../connection/turn-time.tsx";
 import { crashed } from "../../lib/exit.ts";
-import { joinFacts } from "../../lib/format.ts";
+import { countOf, joinFacts } from "../../lib/format.ts";
 import { hitPath } from "../../lib/routes.ts";
 import { useStore } from "../../lib/store.ts";
 import { useMachineLabel } from "../../machines/each.tsx";
 import { AgentMark } from "../../ui/agent-mark.tsx";
+import { DiffStat } from "../../ui/code.tsx";
 import { Spinner } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { Age } from "../../ui/time.tsx";
 import { UnattendedLabel } from "../tasks/task-row.tsx";
 
 export function SessionRow({ session, open }: { session: Session; open: boolean }): ReactNode {
-  const { sessionId, turnStarted, hit } = session;
+  const { sessionId, turnStarted, hit, unread } = session;
+  const turn = endedTurn(session);
   const machine = useMachineLabel();
   const offline = useOffline();
   return (
-    <li data-offline={offline || undefined}>
+    <li data-offline={offline || undefined} data-unread={unread || undefined}>
       <RouteLink className="row session-row" to={hitPath(sessionId, hit)} aria-current={open ? "page" : undefined}>
         <AgentMark adapter={session.adapter} />
         <span className="row-text">
           <span className="session-line">
             <span className="session-title clip">{session.title}</span>
             <span className="row-detail">
+              {unread && <span className="unread-dot" role="img" aria-label="Unread" />}
               {turnStarted === undefined ? <Age at={session.lastModified} /> : <TurnTime since={turnStarted} />}
             </span>
           </span>
@@ -35,7 +40,7 @@ export function SessionRow({ session, open }: { session: Session; open: boolean 
             <UnattendedLabel sessionId={sessionId} />
             <Tag session={session} />
           </span>
-          {hit?.itemId && <Snippet hit={hit} />}
+          {hit?.itemId ? <Snippet hit={hit} /> : turn && <Gist turn={turn} />}
           <Step session={session} />
         </span>
       </RouteLink>
@@ -56,7 +61,9 @@ function Snippet({ hit }: { hit: Hit }): ReactNode {
 
 /** The one thing most worth knowing about it. */
 function Tag({ session }: { session: Session }): ReactNode {
-  const { sessionId, state, exit, missing, archived, lastTurn } = session;
+  const { sessionId, state, exit, missing, archived, unread } = session;
+  const turn = endedTurn(session);
+  const verdict = turn && verdictOf(turn);
   const isAsked = useLink((view) => view.requests.some((request) => request.sessionId === sessionId));
   const local = useStore(useConnection().outbox.messages);
   const known = useLink((view) => view.messages);
@@ -70,25 +77,35 @@ function Tag({ session }: { session: Session }): ReactNode {
   if (state === "waiting" || (state === "saved" && isAsked))
     return <span className="session-tag session-warn">Needs you</span>;
   if (crashed({ exit })) return <span className="session-tag session-bad">Ended unexpectedly</span>;
-  const failure = failureLabel(session);
-  if (failure) return <span className="session-tag session-bad">{failure}</span>;
+  if (verdict?.tone === "bad") return <span className="session-tag session-bad">{verdict.label}</span>;
   if (states.length > 0) return <span className="session-tag">{states.length} queued</span>;
   if (session.landed && missing === "folder") return <span className="session-tag session-good">Landed</span>;
   if (missing) return <span className="session-tag">{missing === "file" ? "File gone" : "Folder gone"}</span>;
   if (archived) return <span className="session-tag">Archived</span>;
-  if (state !== "idle") return null;
-  if (lastTurn?.outcome === "interrupted") return <span className="session-tag">Stopped</span>;
-  return <span className="session-tag session-good">Idle</span>;
+  if (verdict)
+    return <span className={unread ? `session-tag session-${verdict.tone}` : "session-tag"}>{verdict.label}</span>;
+  return state === "idle" && <span className="session-tag">Idle</span>;
 }
 
-function Step({ session }: { session: Session }): ReactNode {
-  const { state, step, trouble, lastTurn } = session;
-  if (failureLabel(session) && lastTurn?.reason && lastTurn.cause !== "agent_ended")
-    return (
-      <span className="session-step session-bad">
-        <span className="clip">{lastTurn.reason}</span>
+function Gist({ turn }: { turn: Turn }): ReactNode {
+  const { said, asked } = gistOf(turn);
+  const { changes } = turn;
+  return (
+    <>
+      <span className="session-line session-gist">
+        <span className={hasFailed(turn) ? "clip session-bad" : "clip"}>{said}</span>
+        {changes && changes.files > 0 && (
+          <span className="row-detail">
+            {countOf(changes.files, "file")} <DiffStat tool={changes} />
+          </span>
+        )}
       </span>
-    );
+      {asked && <span className="session-snippet session-question">{asked}</span>}
+    </>
+  );
+}
+
+function Step({ session: { state, step, trouble } }: { session: Session }): ReactNode {
   if (state !== "busy" && state !== "starting") return null;
   return (
     <span className={trouble ? "session-step session-warn" : "session-step"}>

@@ -50,9 +50,12 @@ function shareOf(
     (session) =>
       inScope(session, filter) &&
       (session.state !== "saved" ||
+        session.unread ||
         session.lastModified >= (listed.at(-1)?.lastModified ?? 0) ||
         messages.some(({ sessionId }) => sessionId === session.sessionId)),
   );
-  const groups = groupSessions(listed, current, new Set([...requests, ...tasks].map(({ sessionId }) => sessionId)));
+  const runs = freshen(list.listing?.runs?.sessions ?? [], live);
+  const shownElsewhere = new Set([...requests, ...tasks].map(({ sessionId }) => sessionId));
+  const groups = groupSessions([...listed, ...runs], current, shownElsewhere, openSessionId);
   return { ...groups, list, listed, requests, tasks, offline: view.status === "offline" };
 }

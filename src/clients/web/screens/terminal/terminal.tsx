@@ -1,6 +1,7 @@
 import "./terminal.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
+import { useMarkRead } from "../../connection/mark-read.ts";
 import { useSession } from "../../connection/queries.ts";
 import { chatPath } from "../../lib/routes.ts";
 import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
@@ -13,6 +14,7 @@ export function Terminal({ sessionId }: { sessionId: string }): ReactNode {
   const { data: session, error, refetch } = useSession(sessionId);
   const [zoomed, setZoomed] = useState(false);
   const live = session !== undefined && session.state !== "saved";
+  useMarkRead(session, live && session.hasTerminal === true);
 
   return (
     <>

@@ -4,6 +4,7 @@ const NEAR_END_PX = 32;
 const FAR_FROM_END_PX = 400;
 /** How long a hit is held in view while the rows around it are measured. */
 const SETTLE_MS = 1500;
+const ABOVE_START_PX = 48;
 
 /** Holds a scroller at its end, or, once the reader has left the end, on what they read. */
 export class Follower {
@@ -13,7 +14,7 @@ export class Follower {
   #endless = false;
   #lastTop = 0;
   #anchor: { row: Element; top: number } | undefined;
-  #target: { locate: () => DOMRect | undefined; until: number } | undefined;
+  #target: { locate: () => DOMRect | undefined; until: number; isStart: boolean } | undefined;
 
   get following(): boolean {
     return this.#following;
@@ -50,10 +51,10 @@ export class Follower {
     this.hold();
   }
 
-  /** Brings something into the upper part of the view. */
-  seek(locate: () => DOMRect | undefined): void {
+  /** Brings something into the upper part of the view. If all that follows a `start` fits, the end is still followed. */
+  seek(locate: () => DOMRect | undefined, as: "hit" | "start" = "hit"): void {
     this.#following = false;
-    this.#target = { locate, until: performance.now() + SETTLE_MS };
+    this.#target = { locate, until: performance.now() + SETTLE_MS, isStart: as === "start" };
     this.hold();
   }
 
@@ -73,10 +74,17 @@ export class Follower {
     if (!scroller) return;
     if (this.#target && performance.now() > this.#target.until) this.#target = undefined;
     const target = this.#target?.locate();
-    if (target) scroller.scrollTop += target.top - scroller.getBoundingClientRect().top - scroller.clientHeight / 3;
+    if (target) this.#bringUp(scroller, target);
     else if (this.#following) scroller.scrollTop = scroller.scrollHeight;
     else if (distanceToEnd(scroller) <= 1) this.#reachedEnd();
     this.#remember(scroller);
+  }
+
+  #bringUp(scroller: HTMLElement, { top }: DOMRect): void {
+    const isStart = this.#target?.isStart;
+    const above = isStart ? ABOVE_START_PX : scroller.clientHeight / 3;
+    scroller.scrollTop += top - scroller.getBoundingClientRect().top - above;
+    if (isStart) this.#following = !this.#endless && distanceToEnd(scroller) <= 1;
   }
 
   #scrolled(scroller: HTMLElement): void {

@@ -18,6 +18,7 @@ import type { FollowEnd } from "./follow-end.ts";
 import { HitMark } from "./hit-mark.tsx";
 import { ItemRow } from "./item-view.tsx";
 import { More } from "./more.tsx";
+import type { UnreadMark } from "./unread.tsx";
 
 /** The height of `.timeline-edge`. */
 const EDGE_PX = 44;
@@ -30,6 +31,7 @@ interface Props {
   timeline: Timeline;
   prepended: boolean | undefined;
   follow: FollowEnd;
+  unread: UnreadMark;
   held: ReadonlySet<string>;
   /** The reviews that follow each item. */
   marks: ReadonlyMap<string, Review[]> | undefined;
@@ -42,7 +44,17 @@ interface Props {
 const WHOLE_UP_TO = 50;
 
 /** Only the rows near the view exist. More pages load as the reader nears either edge. */
-export function ItemList({ timeline, prepended, follow, held, marks, isBusy, onReview, onOpenTurn }: Props): ReactNode {
+export function ItemList({
+  timeline,
+  prepended,
+  follow,
+  unread,
+  held,
+  marks,
+  isBusy,
+  onReview,
+  onOpenTurn,
+}: Props): ReactNode {
   const { reading, follower, hit } = follow;
   const { items, before, after } = timeline;
   const list = useRef<VirtualizerHandle>(null);
@@ -112,7 +124,7 @@ export function ItemList({ timeline, prepended, follow, held, marks, isBusy, onR
         itemSize={ROW_GUESS_PX}
         bufferSize={BUFFER_PX}
         startMargin={hasEdge ? EDGE_PX : 0}
-        keepMounted={whole ? [...items.keys()] : hitIndex < 0 ? undefined : [hitIndex]}
+        keepMounted={whole ? [...items.keys()] : [hitIndex, unread.index].filter((index) => index >= 0)}
         onScroll={loadNearEdges}
         onResize={follower.resized}
       >
@@ -123,7 +135,12 @@ export function ItemList({ timeline, prepended, follow, held, marks, isBusy, onR
               items={items}
               index={index}
               held={held.has(item.id)}
-              above={index === 0 && marksAt(AT_START)}
+              above={
+                <>
+                  {index === 0 && marksAt(AT_START)}
+                  {index === unread.index && unread.line}
+                </>
+              }
             >
               {endAt(item.id, index)}
               {marksAt(item.id)}

@@ -42,12 +42,12 @@ export class Reading {
     else this.#show(timeline);
   }
 
-  /** Goes to a hit. If that fails, the newest page shows. */
-  async open(place: string): Promise<void> {
+  /** Goes to a hit, or to a time. If that fails, the newest page shows. */
+  async open(place: string | number): Promise<void> {
     const opening: { page?: Timeline } = (this.#opening = {});
     this.#set(undefined);
     try {
-      opening.page = await this.#load({ around: place });
+      opening.page = await this.#load(typeof place === "number" ? { at: place } : { around: place });
     } catch (error) {
       if (this.#opening !== opening) return;
       this.showNewest();

@@ -16,6 +16,7 @@ import { heldCalls } from "./held-calls.ts";
 import { ItemList } from "./item-list.tsx";
 import { PendingList } from "./pending-list.tsx";
 import { pendingMessages } from "./pending.ts";
+import { useUnread } from "./unread.tsx";
 
 interface Props {
   session: Session;
@@ -27,6 +28,7 @@ interface Props {
 export function TimelineView({ session, follow, onReview, onOpenTurn }: Props): ReactNode {
   const { sessionId, cwd } = session;
   const { timeline, prepended } = useStore(follow.reading.stretch);
+  const unread = useUnread(session, follow, timeline);
   const newest = useLink((view) => view.timelines[sessionId])?.items ?? [];
   const known = useLink((view) => view.messages);
   const local = useStore(useConnection().outbox.messages);
@@ -61,6 +63,7 @@ export function TimelineView({ session, follow, onReview, onOpenTurn }: Props): 
             timeline={timeline}
             prepended={prepended}
             follow={follow}
+            unread={unread}
             held={heldCalls(newest, requests)}
             marks={marks}
             isBusy={session.state === "busy"}

@@ -1,0 +1,83 @@
+import { useCallback, useLayoutEffect, useRef, useState } from "react";
+import type { ReactNode } from "react";
+import type { Timeline } from "../../../../../protocol/item.ts";
+import { shownUpTo } from "../../../../../protocol/news.ts";
+import type { Session } from "../../../../../protocol/session.ts";
+import { useAttention, useMarkRead } from "../../../connection/mark-read.ts";
+import { showToast } from "../../../ui/toast.tsx";
+import type { FollowEnd } from "./follow-end.ts";
+
+/** The turns that ended with nobody watching. They stay marked after they have been read. */
+interface Missed {
+  since: number;
+  upTo: number;
+  /** The reader is nowhere else in the conversation, so the view goes there. */
+  leads: boolean;
+}
+
+/** The line above the first unread item, and that item's index; -1 if it is not at hand. */
+export interface UnreadMark {
+  index: number;
+  line: ReactNode;
+}
+
+/** Opens a chat at its first unread turn, and marks it as read. */
+export function useUnread(session: Session, follow: FollowEnd, timeline: Timeline | undefined): UnreadMark {
+  const { reading, follower, farFromEnd } = follow;
+  const missed = useMissed(session, follow);
+  const index = missed && timeline ? firstMissed(timeline, missed) : -1;
+  const isFurtherBack = index === 0 && Boolean(timeline?.before);
+  const led = useRef<{ toPage?: Missed; toLine?: Missed }>({});
+
+  useLayoutEffect(() => {
+    if (!missed?.leads || !isFurtherBack || Object.values(led.current).includes(missed)) return;
+    led.current.toPage = missed;
+    reading.open(missed.since).catch(() => showToast("What is new did not open, so here is the end."));
+  }, [reading, missed, isFurtherBack]);
+
+  const arrive = useCallback(
+    (line: HTMLElement | null) => {
+      if (!line || !missed?.leads || led.current.toLine === missed) return;
+      led.current.toLine = missed;
+      // The scroller around a list that has only just appeared is not attached yet.
+      queueMicrotask(() => follower.seek(() => (line.isConnected ? line.getBoundingClientRect() : undefined), "start"));
+    },
+    [follower, missed],
+  );
+
+  const isLedThere = missed?.leads === true && missed.upTo === shownUpTo(session);
+  useMarkRead(session, timeline !== undefined && (isLedThere || (!timeline.after && !farFromEnd)));
+
+  const line = (
+    <div ref={arrive} className="unread-mark" role="separator" aria-label="New since you left">
+      New
+    </div>
+  );
+  return { index: isFurtherBack ? -1 : index, line };
+}
+
+function useMissed(session: Session, { follower, hit }: FollowEnd): Missed | undefined {
+  const { unreadSince: since, lastTurn } = session;
+  const attention = useAttention();
+  const [missed, setMissed] = useState<Missed>();
+  /** The start of the first turn that has run on this screen since it was last away. */
+  const watchedFrom = useRef(Infinity);
+
+  useLayoutEffect(() => {
+    if (attention === "away") return void (watchedFrom.current = Infinity);
+    if (lastTurn?.outcome === "running") watchedFrom.current = Math.min(watchedFrom.current, lastTurn.startedAt);
+    if (since === undefined) return;
+    // Someone may be watching without touching anything, and must not have the text pulled away.
+    const wasOnScreen = since >= watchedFrom.current;
+    const now = { since, upTo: shownUpTo({ lastTurn }), leads: !wasOnScreen && follower.following && !hit };
+    if (!wasOnScreen || attention === "idle") setMissed((old) => (old?.since === since ? old : now));
+  }, [attention, since, lastTurn, follower, hit]);
+
+  return missed;
+}
+
+/** A prompt that was refused may have left no item. */
+function firstMissed({ items }: Timeline, { since, upTo }: Missed): number {
+  const index = items.findLastIndex(({ at }) => at !== undefined && at < since) + 1;
+  return (items[index]?.at ?? Infinity) <= upTo ? index : -1;
+}
