@@ -23,7 +23,7 @@ eachAgent(({ agent, world, start }) => {
     const attachedAt = Date.now();
     await waitFor("the attaching to be over", () => Date.now() > attachedAt + 2000);
     await sayUnseen("away");
-    await desk.press("Left");
+    await desk.press("End");
     await isRead();
     await desk.submit("say:typed");
     await chat.replied("typed");
