@@ -111,6 +111,7 @@ test("Settings shows each agent's health, and its theme overrules the system's f
 
 test("on a desktop the list stands beside the chat, and keys move about without touching a draft", async () => {
   const [older, newer] = [await sharedChat(), await Chat.start(world(), "claude")];
+  await world().api.markRead(older.id);
   const desktop = await phones.paired(world(), DESKTOP);
   const { page } = desktop;
   const list = page.getByRole("complementary", { name: "Sessions" });

@@ -60,6 +60,8 @@ eachAgent(({ agent, displayName, world: far, shared }) => {
       await chat.tool(`over-${way}`);
       await chat.until("idle");
       expect(chat.has(`over-${way}`)).toBe(true);
+      await phone.page.getByRole("region", { name: "New", exact: true }).getByRole("link").tap();
+      await chat.sessionWhere("it to be read there", ({ unread }) => !unread);
     },
   );
 

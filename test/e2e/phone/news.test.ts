@@ -26,17 +26,15 @@ async function expectOpenAt(phone: Phone, prompt: string): Promise<void> {
 }
 
 test("Home tells a finished turn from a failed one and a question, on every device", async () => {
-  const ended = async (prompt: string): Promise<Chat> => {
-    const chat = await Chat.launch(world(), "codex", { prompt });
+  const ended = async (prompt: string, permissionMode?: string): Promise<Chat> => {
+    const chat = await Chat.launch(world(), "codex", { prompt, permissionMode });
     await chat.sessionWhere("its turn to stop", ({ unread, state }) => unread || state === "waiting");
     return chat;
   };
-  const finished = await ended(
-    "Fix the cart\nsay:## Summary\\n\\nThe **total** now includes tax.\\n\\nAll tests pass.",
-  );
+  const finished = await ended("Fix the cart\nrun:seq 3 > cart.ts", "yolo");
   const failed = await ended("Upgrade React\nfail:400");
   const asking = await ended(
-    "Add a queue\nsay:Two stores would do.\\n\\nShall I use Redis or Postgres?\\n\\n1. Redis\\n2. Postgres",
+    "Add a queue\nsay:## Plan\\n\\nTwo **stores** would do.\\n\\nShall I use Redis or Postgres?\\n\\n1. Redis\\n2. Postgres",
   );
   const waiting = [await ended("run:touch one"), await ended("run:touch two")];
   for (const prompt of ["fail:400", "say:Nightly"])
@@ -47,7 +45,7 @@ test("Home tells a finished turn from a failed one and a question, on every devi
   await expectTexts(rows(phone, "New"), [
     /Add a queue[^]*Asks you\s+Two stores would do\.\s+Shall I use Redis or Postgres\?$/,
     /Upgrade React[^]*Failed\s+\S/,
-    /Fix the cart[^]*Finished\s+The total now includes tax\.$/,
+    /Fix the cart[^]*Finished\s+done\s+1 file \+3\s*$/,
   ]);
   await expectTexts(phone.request(), [/touch one/]);
   const runs = phone.page.getByRole("button", { name: /^Scripted runs · 2.*1 failed$/ });
@@ -67,6 +65,8 @@ test("Home tells a finished turn from a failed one and a question, on every devi
   await printed(world(), ["show", finished.id]);
   await expectTexts(rows(phone, "New"), [/Upgrade React/]);
   await phone.button("Mark all read").tap();
+  await expectTexts(rows(desktop, "New"), [/Add a queue/]);
+  await desktop.page.keyboard.press("h");
   await expectTexts(rows(desktop, "New"), []);
 
   await runs.tap();

@@ -62,6 +62,8 @@ eachAgent(({ agent, world, start }) => {
     await world().startDaemon();
     await desk.submit("say:still here");
     await chat.replied("still here");
+    const { unreadSince, lastTurn } = await chat.session();
+    expect(unreadSince).toBe(lastTurn?.startedAt);
     const message = await chat.send("say:from afar");
     await (takesMessages ? chat.replied("from afar") : chat.message(message, "failed", "its own terminal"));
 
@@ -72,7 +74,7 @@ eachAgent(({ agent, world, start }) => {
     await ours.close();
 
     await desk.close();
-    await chat.until("saved");
+    expect(await chat.until("saved")).toMatchObject({ unread: false });
     expect((await world().cli(["hooks", "uninstall"])).code).toBe(0);
     expect(agentSettings(world().home)).toEqual(before);
     expect(existsSync(join(world().codetapHome, "guests", agent))).toBe(false);

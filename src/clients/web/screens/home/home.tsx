@@ -102,6 +102,7 @@ function Lists(props: {
   const working = mingle(all, (share) => share.working, workingSince);
   const [listed, pinned, recent] = [due("listed"), newest((share) => share.pinned), due("recent")];
   const [unread, runs] = [newest((share) => share.unread), newest((share) => share.runs)];
+  const unseen = unread.filter(({ value }) => value.unread);
   const runCount = all.reduce((sum, { value }) => sum + (value.list.listing?.runs?.total ?? 0), 0);
   const flat = isFlat(filter);
   const grouped = [requests, tasks, unread, working, pinned, runs, recent];
@@ -128,8 +129,8 @@ function Lists(props: {
           <>
             <Inbox requests={requests} />
             <TaskGroup title="Tasks for you" tasks={tasks} className="inbox" />
-            <Group title="New" count={unread.length} sessions={unread} openSessionId={openSessionId}>
-              <MarkAllRead sessions={unread} />
+            <Group title="New" count={unseen.length || undefined} sessions={unread} openSessionId={openSessionId}>
+              <MarkAllRead sessions={unseen} />
             </Group>
             <Group title="Working" sessions={working} openSessionId={openSessionId} />
             <Group title="Pinned" sessions={pinned} openSessionId={openSessionId} />

@@ -12,7 +12,7 @@ export function MarkAllRead({ sessions }: { sessions: From<Session>[] }): ReactN
     Promise.all(calls).catch((error: unknown) => showToast(messageOf(error)));
   }
   return (
-    <button type="button" className="button quiet" onClick={markAll}>
+    <button type="button" className="button quiet" disabled={sessions.length === 0} onClick={markAll}>
       Mark all read
     </button>
   );

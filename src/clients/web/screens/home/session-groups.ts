@@ -12,6 +12,13 @@ export interface SessionGroups {
   recent: Session[];
 }
 
+/** The session that is shown beside the list. */
+export interface Opened {
+  sessionId?: string;
+  /** Its last turn, if it was among the new when it was opened. */
+  newTurnId?: string;
+}
+
 export function isWorking({ state }: Session): boolean {
   return state === "starting" || state === "busy" || state === "waiting";
 }
@@ -31,23 +38,24 @@ export function groupSessions(
   listed: readonly Session[],
   live: readonly Session[],
   shownElsewhere: ReadonlySet<string>,
-  openSessionId: string | undefined,
+  opened: Opened,
 ): SessionGroups {
   const byId = new Map([...listed, ...live].map((session) => [session.sessionId, session]));
   const groups: SessionGroups = { unread: [], working: [], pinned: [], runs: [], recent: [] };
   for (const session of [...byId.values()].toSorted((a, b) => b.lastModified - a.lastModified)) {
-    const group = shownElsewhere.has(session.sessionId) ? undefined : groupOf(session, openSessionId);
+    const group = shownElsewhere.has(session.sessionId) ? undefined : groupOf(session, opened);
     if (group) groups[group].push(session);
   }
   return { ...groups, working: groups.working.toSorted((a, b) => workingSince(a) - workingSince(b)) };
 }
 
-/** The open one is about to be read, and would only flash by among the new. */
-function groupOf(session: Session, openSessionId: string | undefined): keyof SessionGroups | undefined {
+/** The open one stays where it was found, so that reading it, or watching a turn end, does not move its row. */
+function groupOf(session: Session, opened: Opened): keyof SessionGroups | undefined {
   const { sessionId, archived, pinned, scripted } = session;
   if (archived && !isWorking(session)) return undefined;
   if (scripted && !pinned) return "runs";
-  if (standingOf(session) === "new" && sessionId !== openSessionId) return "unread";
+  const wasNew = opened.newTurnId !== undefined && opened.newTurnId === session.lastTurn?.id;
+  if (sessionId === opened.sessionId ? wasNew : standingOf(session) === "new") return "unread";
   if (isWorking(session)) return "working";
   return pinned ? "pinned" : "recent";
 }

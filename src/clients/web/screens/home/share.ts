@@ -1,4 +1,5 @@
 import { useQueries } from "@tanstack/react-query";
+import { useState } from "react";
 import type { OpenRequest } from "../../../../protocol/request.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import type { Task } from "../../../../protocol/task.ts";
@@ -9,7 +10,7 @@ import { waitingForUser } from "../tasks/task-groups.ts";
 import { inScope } from "./filter.ts";
 import type { Filter } from "./filter.ts";
 import { freshen, groupSessions } from "./session-groups.ts";
-import type { SessionGroups } from "./session-groups.ts";
+import type { Opened, SessionGroups } from "./session-groups.ts";
 import { listingQuery, sessionList } from "./session-list.ts";
 import type { SessionList } from "./session-list.ts";
 
@@ -26,24 +27,29 @@ export interface Share extends SessionGroups {
 /** The front's share is first. */
 export function useShares(filter: Filter, openSessionId: string | undefined): From<Share>[] {
   const links = useEachLink("status", "history", "sessions", "messages", "requests", "tasks");
-  return useQueries({ queries: links.map(({ connection }) => listingQuery(connection, filter)) }).map(
-    (result, index) => {
-      const { connection, value: view } = links[index]!;
-      const list = sessionList(connection, filter, result, view.history);
-      return { connection, value: shareOf(view, list, filter, openSessionId) };
-    },
-  );
+  const results = useQueries({ queries: links.map(({ connection }) => listingQuery(connection, filter)) });
+  const [opened, setOpened] = useState<Opened>({});
+  const shares = results.map((result, index) => {
+    const { connection, value: view } = links[index]!;
+    const list = sessionList(connection, filter, result, view.history);
+    return { connection, value: shareOf(view, list, filter, opened) };
+  });
+  if (opened.sessionId !== openSessionId) {
+    const found = shares.flatMap(({ value }) => value.unread).find(({ sessionId }) => sessionId === openSessionId);
+    setOpened({ sessionId: openSessionId, newTurnId: found?.lastTurn?.id });
+  }
+  return shares;
 }
 
 function shareOf(
   view: Pick<LinkView, "status" | "sessions" | "messages" | "requests" | "tasks">,
   list: SessionList,
   filter: Filter,
-  openSessionId: string | undefined,
+  opened: Opened,
 ): Share {
   const { sessions: live, messages, requests: open } = view;
   const tasks = waitingForUser(view.tasks, open).filter((task) => inScope(task, filter));
-  const requests = open.filter(({ sessionId }) => sessionId !== openSessionId && inScope(live[sessionId], filter));
+  const requests = open.filter(({ sessionId }) => sessionId !== opened.sessionId && inScope(live[sessionId], filter));
   const listed = freshen(list.listing?.sessions ?? [], live);
   // The link also hears of saved sessions that are too old for the pages at hand.
   const current = Object.values(live).filter(
@@ -51,11 +57,12 @@ function shareOf(
       inScope(session, filter) &&
       (session.state !== "saved" ||
         session.unread ||
+        session.sessionId === opened.sessionId ||
         session.lastModified >= (listed.at(-1)?.lastModified ?? 0) ||
         messages.some(({ sessionId }) => sessionId === session.sessionId)),
   );
   const runs = freshen(list.listing?.runs?.sessions ?? [], live);
   const shownElsewhere = new Set([...requests, ...tasks].map(({ sessionId }) => sessionId));
-  const groups = groupSessions([...listed, ...runs], current, shownElsewhere, openSessionId);
+  const groups = groupSessions([...listed, ...runs], current, shownElsewhere, opened);
   return { ...groups, list, listed, requests, tasks, offline: view.status === "offline" };
 }
