@@ -69,7 +69,7 @@ describe.each(AGENTS)("$displayName", ({ id: agent }) => {
     fs.utimesSync(recent.path, 1000, 1000);
     await untilFound(world(), "noted", recent, old);
 
-    fs.writeFileSync(old.path, fs.readFileSync(old.path, "utf8").replace("otters", "oxen"));
+    fs.writeFileSync(old.path, fs.readFileSync(old.path, "utf8").replaceAll("otters", "oxen"));
     old.append(old.writer.prompt("/exit"));
     await untilFound(world(), "oxen", old);
     expect(await found(world(), { cwd })).toEqual([recent.id, old.id]);
