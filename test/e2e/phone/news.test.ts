@@ -26,12 +26,14 @@ async function expectOpenAt(phone: Phone, prompt: string): Promise<void> {
 }
 
 test("Home tells a finished turn from a failed one and a question, on every device", async () => {
-  const ended = async (prompt: string, permissionMode?: string): Promise<Chat> => {
-    const chat = await Chat.launch(world(), "codex", { prompt, permissionMode });
+  const ended = async (prompt: string): Promise<Chat> => {
+    const chat = await Chat.launch(world(), "codex", { prompt });
     await chat.sessionWhere("its turn to stop", ({ unread, state }) => unread || state === "waiting");
     return chat;
   };
-  const finished = await ended("Fix the cart\nrun:seq 3 > cart.ts", "yolo");
+  const finished = await ended("Fix the cart\nrun:seq 3 > cart.ts");
+  await world().api.answer((await finished.request("approval")).id, { option: "allow" });
+  await finished.replied("done");
   const failed = await ended("Upgrade React\nfail:400");
   const asking = await ended(
     "Add a queue\nsay:## Plan\\n\\nTwo **stores** would do.\\n\\nShall I use Redis or Postgres?\\n\\n1. Redis\\n2. Postgres",
