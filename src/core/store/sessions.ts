@@ -128,7 +128,7 @@ type Row = Pick<
 const SELECT = `SELECT id, adapter, cwd, project, conversation_id AS conversationId, title, first_prompt AS firstPrompt,
   modified_at AS modifiedAt, details, name, pinned, archived, ${LAST_TURN} AS lastTurn,
   ${UNREAD_SINCE} AS unreadSince FROM sessions`;
-const SCRIPTED_ROWS = "(SELECT rowid FROM sessions INDEXED BY sessions_scripted WHERE details ->> 'isScripted')";
+const IS_SCRIPTED = "details ->> 'isScripted'";
 
 export class SessionTable {
   readonly #db: Database;
@@ -191,17 +191,20 @@ export class SessionTable {
   page(filter: SessionFilter, limit: number, after?: Pick<SessionRecord, "modifiedAt" | "id">): SessionRecord[] {
     const [where, ...values] = whereOf(filter);
     return this.#select(
-      `WHERE ${where} AND (modified_at, id) < (?, ?) ORDER BY modified_at DESC, id DESC LIMIT ?`,
+      `${indexFor(filter)} WHERE ${where} AND (modified_at, id) < (?, ?) ORDER BY modified_at DESC, id DESC LIMIT ?`,
       ...[...values, after?.modifiedAt ?? Number.MAX_SAFE_INTEGER, after?.id ?? "", limit],
     );
   }
 
   count(filter: SessionFilter): number {
+    // Indexes answer both of these, where the question itself would read every row.
+    if (filter.scripted === false)
+      return this.count({ ...filter, scripted: undefined }) - this.count({ ...filter, scripted: true });
     const [where, ...values] = whereOf(filter);
     // The usual list. SQLite counts a whole table without reading its rows.
     if (where === "archived = ?" && filter.archived === false)
       return this.#count("") - this.#count("INDEXED BY sessions_archived WHERE archived");
-    return this.#count(`WHERE ${where}`, ...values);
+    return this.#count(`${indexFor(filter)} WHERE ${where}`, ...values);
   }
 
   /** Newest first, each with the agent that last worked there. A reviewer does not count as one. */
@@ -329,6 +332,10 @@ export class SessionTable {
   }
 }
 
+function indexFor({ scripted, unread, search }: SessionFilter): string {
+  return scripted && !unread && !search ? "INDEXED BY sessions_scripted" : "";
+}
+
 /** Only what is asked for, so that SQLite can choose an index. */
 function whereOf(filter: SessionFilter): [sql: string, ...values: Value[]] {
   const { adapter, project, pinned, archived, unread, scripted, search } = filter;
@@ -339,7 +346,7 @@ function whereOf(filter: SessionFilter): [sql: string, ...values: Value[]] {
   if (pinned) tests.push(["NOT only_found"]);
   if (archived !== undefined) tests.push(["archived = ?", Number(archived)]);
   if (unread !== undefined) tests.push([`id ${unread ? "" : "NOT"} IN ${UNREAD_SESSIONS}`]);
-  if (scripted !== undefined) tests.push([`rowid ${scripted ? "" : "NOT"} IN ${SCRIPTED_ROWS}`]);
+  if (scripted !== undefined) tests.push([scripted ? IS_SCRIPTED : `(${IS_SCRIPTED}) IS NOT TRUE`]);
   if (search) {
     tests.push([
       `rowid IN (SELECT rowid FROM sessions WHERE conversation_id IN (SELECT value FROM json_each(?)) UNION ALL

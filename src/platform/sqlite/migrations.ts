@@ -241,5 +241,6 @@ export const MIGRATIONS: readonly string[] = [
 
   `ALTER TABLE turns ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;
    CREATE INDEX turns_unread ON turns (session_id) WHERE unread;
-   CREATE INDEX sessions_scripted ON sessions (modified_at DESC, id DESC) WHERE details ->> 'isScripted'`,
+   CREATE INDEX sessions_scripted ON sessions (modified_at DESC, id DESC, archived, adapter, pinned, project)
+     WHERE details ->> 'isScripted'`,
 ];
