@@ -49,7 +49,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
   const tasks = new Tasks({ core, specs, uploads, pullRequests, awaitsReview: (id) => reviews.isAwaitedBy(id) });
   const reviews: Reviews = new Reviews({ core, uploads, tasks });
   // Until it has landed, a task says itself what its worker has come to.
-  core.turns.leaveRead((id) => tasks.has(id) && !tasks.get(id).landed);
+  core.turns.leaveRead((id) => tasks.hasNeverLanded(id));
   const chores = [
     new Pruning(core, [
       () => core.prune(),

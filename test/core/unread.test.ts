@@ -83,6 +83,9 @@ test("a worker's turns are its task's to tell, and a reviewer is read once its f
   const worker = await rig.task("#write:b.txt=b");
   await worker.reachTask("ready");
   expect(worker.session.unread).toBe(false);
+  await printed(rig, ["task", "land", worker.id]);
+  await worker.say("what did you do?");
+  expect(worker.session.unread).toBe(true);
 
   const author = await rig.start();
   await author.say("work");

@@ -77,6 +77,12 @@ export class Tasks {
     return this.#parts.board.find(sessionId) !== undefined;
   }
 
+  /** Whether a session is the worker of such a task. */
+  hasNeverLanded(sessionId: string): boolean {
+    const task = this.#parts.board.find(sessionId);
+    return task !== undefined && !task.landed;
+  }
+
   /** Whether a session leads a task that has not ended. */
   isLead(sessionId: string): boolean {
     const { board, core } = this.#parts;
