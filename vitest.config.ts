@@ -11,14 +11,15 @@ const SLOW_SCENARIOS = [
   "history/{index,kept,resuming}",
   "install/*",
   "machines/*",
-  "phone/{access,browsing,double-tap,every-screen,history,installed,ios,link,machines,news,push,session,shipping,specs,tasks,timeline,trim,trust,upgrade,whole-story,work}",
+  "phone/{access,accounts,browsing,double-tap,every-screen,history,installed,ios,link,machines,news,push,session,shipping,specs,tasks,timeline,trim,trust,upgrade,usage,whole-story,work}",
   "project-init/*",
-  "scenarios/{by-hand,claude-*,doctor,faults,provider,terminal,unread,user-setup}",
+  "scenarios/{account-homes,by-hand,claude-*,doctor,faults,provider,terminal,unread,user-setup}",
   "scripts/{library,mcp}",
   "service/*",
   "specs/clients",
   "tasks/{proof,rights,supervision}",
   "trim/{by-agent,claude-costs,headless,offsets,reread,restart,safety}",
+  "usage/*",
 ].map((files) => `test/e2e/${files}.test.ts`);
 
 export default defineConfig({

@@ -6,7 +6,7 @@ import type { Answer, OpenRequest } from "../protocol/request.ts";
 import type { Choices, Settings, Usage } from "../protocol/session.ts";
 import type { StoredUpload } from "../protocol/upload.ts";
 import type { FollowedConversation, TurnEnd } from "./conversation/format.ts";
-import type { Facets } from "./facets.ts";
+import type { Facets, LimitFigure } from "./facets.ts";
 
 /**
  * Our code for one agent: this small part, and whichever facets it has. It only translates. Queues, turns, ids, storage
@@ -185,6 +185,7 @@ export type AgentEvent =
   | { type: "turn-ended"; end: TurnEnd }
   | { type: "settings"; settings: Settings }
   | { type: "usage"; usage: Usage }
+  | { type: "limits"; figure: LimitFigure }
   | { type: "title"; title: string }
   /** The session is over although its process runs. With a `failure` it cannot be driven; otherwise the user chose so. */
   | { type: "ended"; failure?: string; choice?: string };

@@ -1,6 +1,7 @@
 // The optional parts of an adapter. What CodeTap offers for an agent follows from those that it has.
 import type { Env } from "../platform/home.ts";
 import { CodeTapError } from "../protocol/errors.ts";
+import type { LimitWindow } from "../protocol/usage.ts";
 import type { Adapter, Driver, DriverContext, Launch } from "./adapter.ts";
 import type { History } from "./conversation/history.ts";
 import type { HeadlessSupport } from "./headless.ts";
@@ -15,6 +16,9 @@ export interface Facets {
   settings?: SettingNames;
   trust?: Trust;
   signIn?: SignIn;
+  accounts?: AccountSupport;
+  /** Without it, Usage says that the agent gives no figure. */
+  limits?: PlanLimits;
   /** It obeys `Launch.readOnly`. Without that, it is never made a reviewer. */
   readOnly?: true;
   /** Without it, a run starts a session, sends the prompt, waits for the turn, and closes the session. */
@@ -29,6 +33,7 @@ export interface Facets {
 export type With<Facet extends keyof Facets> = Adapter & Required<Pick<Facets, Facet>>;
 
 const LACKS: Partial<Record<keyof Facets, string>> = {
+  accounts: "cannot have more than one account",
   readOnly: "cannot be kept from changing files, so it cannot review",
   trim: "has no conversation that CodeTap can trim",
   byHand: "cannot be followed when it is started by hand",
@@ -92,11 +97,39 @@ export interface SignIn {
   check(agent: Pick<Launch, "binary" | "cwd" | "env">): Promise<SignInState>;
 }
 
+/** How an agent gets a sign-in beside its usual one. In `plan`, `accountIn(launch.env)` says whether a launch has one. */
+export interface AccountSupport {
+  /** Moves its sign-in and its conversations to another folder. It is one of `variables.home`. */
+  homeVariable: string;
+  /** Beside those of `variables.provider`, the variables that would win over a home's sign-in. */
+  overriding: RegExp;
+  /** What else it needs to keep to that home. `usual` is the default account's environment. */
+  variables?(home: string, usual: Env): Env;
+  /** Gives a home of ours the user's settings, instructions, skills and trust. It runs before each use. */
+  share(usual: Env, own: Env): void | Promise<void>;
+  /** Its own sign-in, at a terminal. */
+  login: { args: string[]; hint?: string };
+}
+
+/** It tells how much of its plan is used: in `limits` events, or in the facts of its conversations. */
+export interface PlanLimits {
+  /** A sentence that says when it gives a figure, for an account that has none yet. */
+  given: string;
+}
+
+/** All the windows of a plan, as the agent learnt them at that time. */
+export interface LimitFigure {
+  windows: LimitWindow[];
+  at: number;
+}
+
 /** An agent that the user started by hand. */
 export interface Guest {
   conversationId: string;
   cwd: string;
   pid: number;
+  /** Its conversation's file, if that is known. It says in which account's home it runs. */
+  path?: string;
   /** Where its server listens, if it has one. */
   socket?: string;
 }
@@ -106,7 +139,7 @@ export interface GuestSupport {
   /** `folder` is ours, and holds the hook script. Returns what was done, and what will work. */
   install(setup: Pick<Launch, "env" | "folder" | "version">): string;
   uninstall(setup: Pick<Launch, "env" | "folder">): void;
-  identify?(hookBody: string): Pick<Guest, "conversationId" | "cwd"> | undefined;
+  identify?(hookBody: string): Pick<Guest, "conversationId" | "cwd" | "path"> | undefined;
   /** Returns the function that stops watching. */
   watch?(env: Env, found: (guest: Guest) => void): () => void;
   drive(context: DriverContext): Driver;

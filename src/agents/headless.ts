@@ -3,6 +3,7 @@ import type { RunUsage } from "../protocol/run.ts";
 import type { Launch, LaunchPlan } from "./adapter.ts";
 import type { Ending } from "./conversation/format.ts";
 import type { JsonRecord } from "./conversation/format.ts";
+import type { LimitFigure } from "./facets.ts";
 
 /** How an agent runs one turn with no terminal: the prompt on stdin, and lines of JSON on stdout. */
 export interface HeadlessSupport {
@@ -30,6 +31,7 @@ export type HeadlessEvent =
   | { type: "message"; text: string }
   /** The call as it is now: first running, then with its result. */
   | { type: "tool"; item: ToolItem }
+  | { type: "limits"; figure: LimitFigure }
   | { type: "retry"; text: string }
   /** For a refusal or a limit that the conversation's file does not tell of. It counts for more than `done` or `failed`. */
   | { type: "ending"; ending: Ending }

@@ -11,6 +11,8 @@ export interface CoreApi extends Pick<
   Core,
   "home" | "config" | "log" | "clock" | "db" | "hub" | "agents" | "environments" | "records"
 > {
+  accounts: Pick<Core["accounts"], "namesOf" | "homes" | "nameOfHome" | "ownerOf" | "onChange">;
+  limitNews: Pick<Core["limitNews"], "subscribe">;
   locks: Pick<Core["locks"], "withLock">;
   creation: Pick<Core["creation"], "plan" | "planAgain" | "create" | "countAlso" | "modeUnder" | "environmentFor">;
   sessions: Pick<Core["sessions"], "start" | "resume" | "send" | "close" | "closeIdle" | "prepareRestart">;

@@ -1,8 +1,10 @@
 import { Locks } from "../platform/async.ts";
 import { Backlog } from "../platform/disk.ts";
+import { Accounts } from "./accounts/accounts.ts";
 import { Guests } from "./by-hand/guests.ts";
 import { Providers } from "./environment/providers.ts";
 import { Hub } from "./hub.ts";
+import { LimitNews } from "./limit-news.ts";
 import type { Parts } from "./parts.ts";
 import { Outbox } from "./queue/outbox.ts";
 import { Queue } from "./queue/queue.ts";
@@ -104,10 +106,12 @@ function createParts(surroundings: Surroundings): Parts {
   const queue = new Queue({ db, store, clock, outbox });
   return {
     ...surroundings,
+    accounts: new Accounts(surroundings.home, agents),
     store,
     backlog: new Backlog(clock),
     locks: new Locks(),
     hub,
+    limitNews: new LimitNews(),
     records,
     outbox,
     queue,

@@ -5,11 +5,13 @@ import type { Backlog } from "../platform/disk.ts";
 import type { Home } from "../platform/home.ts";
 import type { Log } from "../platform/log.ts";
 import type { Database } from "../platform/sqlite/database.ts";
+import type { Accounts } from "./accounts/accounts.ts";
 import type { Agents } from "./agents/agents.ts";
 import type { Environments } from "./environment/environment.ts";
 import type { Providers } from "./environment/providers.ts";
 import type { Hosts } from "./hosts/host.ts";
 import type { Hub } from "./hub.ts";
+import type { LimitNews } from "./limit-news.ts";
 import type { Outbox } from "./queue/outbox.ts";
 import type { Queue } from "./queue/queue.ts";
 import type { Inbox } from "./requests/inbox.ts";
@@ -34,7 +36,9 @@ export interface Parts {
   /** The path of curl, which hooks run. */
   curl: string;
   hub: Hub;
+  limitNews: LimitNews;
   agents: Agents;
+  accounts: Accounts;
   environments: Environments;
   records: Records;
   outbox: Outbox;

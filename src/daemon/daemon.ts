@@ -9,6 +9,7 @@ import { createNotifier, SessionWatch } from "../features/notify/session-watch.t
 import { tellOfTasks } from "../features/notify/task-notices.ts";
 import { PromptTable } from "../features/prompts/table.ts";
 import { keepAwake } from "../features/upkeep/awake.ts";
+import { Usage } from "../features/usage/usage.ts";
 import { loadConfig, LOOPBACK } from "../platform/config.ts";
 import { makePrivateFolder } from "../platform/files.ts";
 import type { Env, Home } from "../platform/home.ts";
@@ -55,6 +56,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   if (warning) log.warn(warning);
   const mcpInstalls = new McpInstalls(core);
   const history = new History(core, fileURLToPath(new URL("indexer.js", import.meta.url)), (id) => tasks.has(id));
+  const usage = new Usage(core, work.limits, history.indexing);
   // The indexer works while the server, which is most of our code, is loaded and put together.
   history.indexing.start({ ...env, ...config.env });
   const [{ createApp }, { listen }, { allTools }] = await Promise.all([
@@ -98,6 +100,8 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     specs,
     catalog,
     history,
+    limits: work.limits,
+    usage,
     tasks,
     checkpoints,
     restores,

@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import { createServer } from "node:net";
+import { Accounts } from "../core/accounts/accounts.ts";
+import { checkAccount } from "../core/accounts/sign-in.ts";
 import { checkAgent, checkProfile } from "../core/agents/agent-checks.ts";
+import type { Agents } from "../core/agents/agents.ts";
 import { daysLeft, readCertificate } from "../platform/certificate.ts";
 import { defaultConfig, loadConfig, LOOPBACK } from "../platform/config.ts";
 import type { Config } from "../platform/config.ts";
@@ -9,6 +12,8 @@ import type { Env, Home } from "../platform/home.ts";
 import { takeLock } from "../platform/sqlite/lock.ts";
 import { keptAside } from "../platform/sqlite/rescue.ts";
 import { Tmux } from "../platform/tmux/tmux.ts";
+import { describeSignIn, withAccount } from "../protocol/account-text.ts";
+import type { Account } from "../protocol/account.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Check, DaemonInfo } from "../protocol/machine.ts";
 import { findAgents, findCurl } from "./assemble.ts";
@@ -33,6 +38,7 @@ export async function diagnose(home: Home, callerEnv: Env, daemon: DaemonInfo | 
     attempt("curl", () => findCurl(env)),
     attempt("port", () => checkPort(home, config, daemon)),
     ...agents.adapters.map((adapter) => checkAgent(agents, adapter, env)),
+    checkAccounts(home, agents, env),
   ]);
   const noAgent = !(await agents.list(env)).some(({ available }) => available);
   const agentChecks = found.flat().map((check): Check => (noAgent ? { ...check, status: "fault" } : check));
@@ -55,6 +61,20 @@ async function attempt(name: string, check: () => Promise<string> | string): Pro
   } catch (error) {
     return { name, status: "fault", detail: messageOf(error) };
   }
+}
+
+function checkAccounts(home: Home, agents: Agents, env: Env): Promise<Check[]> {
+  const accounts = new Accounts(home, agents);
+  const check = async (account: Account): Promise<Check> => {
+    const { signedIn = "unknown", fix } = await checkAccount({ agents, accounts }, account, env);
+    const agent = agents.adapters.find(({ id }) => id === account.adapter)?.displayName ?? account.adapter;
+    const name = `${withAccount(agent, account.name)} sign-in`;
+    if (signedIn === true) return { name, status: "ok", detail: "has a credential" };
+    return { name, status: signedIn ? "warning" : "fault", detail: `${describeSignIn(signedIn)}. ${fix}` };
+  };
+  return Promise.resolve()
+    .then(() => Promise.all(accounts.list().map(check)))
+    .catch((error: unknown) => [{ name: "accounts", status: "fault", detail: messageOf(error) }]);
 }
 
 function checkSocket(home: Home, daemon: DaemonInfo | undefined): string {

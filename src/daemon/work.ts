@@ -13,9 +13,11 @@ import { IdleSessions } from "../features/upkeep/idle.ts";
 import { Pruning } from "../features/upkeep/pruning.ts";
 import { readPdf } from "../features/uploads/pdf.ts";
 import { Uploads } from "../features/uploads/uploads.ts";
+import { Limits } from "../features/usage/limits.ts";
 
 /** The features that set agents to work. They need no server, so a test can run them all in its own process. */
 export interface Work {
+  limits: Limits;
   uploads: Uploads;
   checkpoints: Checkpoints;
   restores: Restores;
@@ -33,6 +35,7 @@ export interface Work {
 }
 
 export function createWork(core: Core, pdfProgram: string): Work {
+  const limits = new Limits(core);
   const uploads = new Uploads(core.home, core.outbox, pdfProgram);
   const checkpoints = new Checkpoints(core);
   const restores = new Restores(core, checkpoints);
@@ -61,6 +64,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
     new IdleSessions(core, (id) => tasks.has(id) || tasks.isLead(id) || reviews.isAwaitedBy(id) || trims.hasJob(id)),
   ];
   return {
+    limits,
     uploads,
     checkpoints,
     restores,

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { z } from "zod";
+import { AccountName, AccountVariables } from "../protocol/account.ts";
 import { CHECK_SECONDS } from "../protocol/check.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 import type { Home } from "./home.ts";
@@ -45,6 +46,19 @@ const CheckpointsConfig = z.strictObject({
   largestFileMb: z.number().positive().default(10),
 });
 
+const ProjectEntry = z.strictObject({
+  /** By adapter, the account of its new sessions. */
+  accounts: z.record(z.string(), z.string().min(1)).default({}),
+});
+const AccountsConfig = z.object({
+  /** By adapter, and then by name. */
+  accounts: z
+    .record(z.string(), z.record(AccountName, z.strictObject({ env: AccountVariables.default({}) })))
+    .default({}),
+  projects: z.record(z.string().regex(/^(\/|~\/|~$)/, "must start with / or ~/"), ProjectEntry).default({}),
+});
+export type AccountsConfig = z.infer<typeof AccountsConfig>;
+
 const ConfigFile = z.strictObject({
   host: Host.optional(),
   insecure: z.boolean().optional(),
@@ -59,21 +73,23 @@ const ConfigFile = z.strictObject({
   checkpoints: CheckpointsConfig.prefault({}),
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).default({}),
   adapters: z.record(z.string(), AdapterConfig).default({}),
+  ...AccountsConfig.shape,
   tasks: TasksConfig.prefault({}),
 });
 export type Config = z.infer<typeof ConfigFile>;
 
 /** The config file, with `CODETAP_PORT` over it. */
 export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): Config {
-  const parsed = ConfigFile.safeParse(readJsonc(home.config));
-  if (!parsed.success) {
-    const faults = parsed.error.issues.map((issue) => `${issue.path.join(".") || "top level"}: ${issue.message}`);
-    throw configError(home, faults.join("; "));
-  }
-  if (!env.CODETAP_PORT) return parsed.data;
+  const config = readChecked(home.config, ConfigFile);
+  if (!env.CODETAP_PORT) return config;
   const port = Port.safeParse(Number(env.CODETAP_PORT));
-  if (port.success) return { ...parsed.data, port: port.data };
+  if (port.success) return { ...config, port: port.data };
   throw new CodeTapError("bad_config", `CODETAP_PORT is "${env.CODETAP_PORT}". Set it to a number up to 65535.`);
+}
+
+/** Only these settings of a file, so that a mistake in another does not matter to a running daemon. */
+export function loadAccounts(path: string): AccountsConfig {
+  return readChecked(path, AccountsConfig);
 }
 
 /** Whether the file itself names a port. */
@@ -85,8 +101,8 @@ export function defaultConfig(): Config {
   return ConfigFile.parse({});
 }
 
-export function configError(home: Home, fault: string): CodeTapError {
-  return new CodeTapError("bad_config", `${home.config} has a mistake (${fault}). Fix or remove that setting.`);
+export function configError({ config }: Pick<Home, "config">, fault: string): CodeTapError {
+  return new CodeTapError("bad_config", `${config} has a mistake (${fault}). Fix or remove that setting.`);
 }
 
 export function adapterConfig(config: Config, id: string): AdapterConfig {
@@ -115,6 +131,16 @@ export function savePublicUrl(home: Home, url: string | undefined): void {
   if (publicUrl === url) return;
   if (publicUrl && !formerUrls.includes(publicUrl)) save(home, "formerUrls", [...formerUrls, publicUrl]);
   save(home, "publicUrl", url);
+}
+
+function readChecked<T>(path: string, schema: z.ZodType<T>): T {
+  const parsed = schema.safeParse(readJsonc(path));
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map((issue) => {
+    const { message } = (issue.code === "invalid_key" && issue.issues[0]) || issue;
+    return `${issue.path.join(".") || "top level"}: ${message}`;
+  });
+  throw configError({ config: path }, faults.join("; "));
 }
 
 function save<Key extends keyof Config>(home: Home, key: Key, value: Config[Key]): void {

@@ -27,6 +27,8 @@ export interface Home {
   uploads: string;
   /** The conversations of agents that keep none of their own. */
   journal: string;
+  /** The named accounts, and the home folder of each. */
+  accounts: string;
   /** The private folder of the sockets. */
   run: string;
   socket: string;
@@ -55,6 +57,7 @@ export function findHome(env: Partial<Env> = process.env): Home {
     launches: join(root, "launches"),
     uploads: join(root, "uploads"),
     journal: join(root, "journal"),
+    accounts: join(root, "accounts"),
     run,
     socket: join(run, "daemon.sock"),
     tmuxSocket: join(run, "tmux.sock"),

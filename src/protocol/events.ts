@@ -8,6 +8,7 @@ import type { Review } from "./review.ts";
 import type { Session } from "./session.ts";
 import type { Task } from "./task.ts";
 import type { Turn } from "./turn.ts";
+import type { Limit } from "./usage.ts";
 
 export const PROTOCOL = 1;
 export const HEARTBEAT_MS = 5000;
@@ -35,6 +36,8 @@ export interface Snapshot {
   build: string;
   /** If any is joined. */
   machines?: JoinedMachine[];
+  /** If an agent has told of any. */
+  limits?: Limit[];
   /** Live sessions, and saved ones that hold unsettled messages or a request. */
   sessions: Session[];
   requests: OpenRequest[];
@@ -78,6 +81,12 @@ export interface MachinesChange {
   machines: JoinedMachine[];
 }
 
+/** All that is known of the plans, when any of it changes. Nothing is sent when a reset passes. */
+export interface LimitsChange {
+  type: "limits";
+  limits: Limit[];
+}
+
 /** Many saved sessions changed, or indexing went on: list them again. Without `progress`, the index is complete. */
 export interface HistoryChange {
   type: "history";
@@ -95,7 +104,9 @@ export interface TerminalOutput {
 /** `seq` counts up by one on each connection. After a gap, connect again. */
 export type ServerFrame =
   | Snapshot
-  | ((Change | HistoryChange | MachinesChange | TerminalOutput | { type: "heartbeat" }) & { seq: number });
+  | ((Change | HistoryChange | LimitsChange | MachinesChange | TerminalOutput | { type: "heartbeat" }) & {
+      seq: number;
+    });
 
 /**
  * A new connection hears the item changes of every session. `watch` narrows that to the named ones and is answered with

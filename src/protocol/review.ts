@@ -7,6 +7,7 @@ export const Review = z
     sessionId: z.string().describe("The reviewer's session, which names the review too"),
     reviewOf: z.string().describe("The session whose work is reviewed"),
     adapter: z.string(),
+    account: z.string().optional(),
     subject: z.enum(["reply", "diff"]),
     afterItem: z.string().optional().describe("The item of the reviewed session's timeline that its mark follows"),
     instructions: z.string().optional(),
@@ -19,7 +20,7 @@ export const Review = z
   .meta({ id: "Review" });
 export type Review = z.infer<typeof Review>;
 
-export const ReviewBody = StartBody.pick({ model: true, effort: true, env: true }).extend({
+export const ReviewBody = StartBody.pick({ account: true, model: true, effort: true, env: true }).extend({
   id: ClientId.optional().describe("The same id again gives the same review"),
   adapter: z.string().optional().describe("Default: an agent other than the session's own, if there is one"),
   subject: Review.shape.subject.default("diff"),

@@ -51,6 +51,8 @@ export interface RunResult {
   sessionId: string;
   conversationId: string | null;
   adapter: string;
+  /** Missing for the agent's default account. */
+  account?: string;
   model: string | null;
   /** How the turn ended. Missing if it never began. */
   outcome?: Outcome;

@@ -26,6 +26,7 @@ export const Session = z
     sessionId: z.string(),
     conversationId: z.string().nullable(),
     adapter: z.string(),
+    account: z.string().optional().describe("Missing for its agent's default account"),
     cwd: z.string(),
     project: Project,
     branch: z.string().nullable(),
@@ -97,6 +98,7 @@ const CallerEnv = z.record(z.string(), z.string()).describe("The caller's enviro
 export const StartBody = Settings.extend({
   cwd: z.string().min(1),
   adapter: z.string().optional(),
+  account: Word.optional().describe("One of the agent's accounts, or `default`. Left out: the project's"),
   prompt: z.string().max(1_000_000).optional(),
   trust: z.boolean().optional().describe("The user trusts this folder, so the agent need not ask"),
   id: ClientId.optional().describe("The same id again gives the same session"),

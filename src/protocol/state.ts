@@ -1,4 +1,4 @@
-import type { Change, HistoryChange, MachinesChange, Snapshot } from "./events.ts";
+import type { Change, HistoryChange, LimitsChange, MachinesChange, Snapshot } from "./events.ts";
 import type { Timeline } from "./item.ts";
 import type { JoinedMachine } from "./joined-machine.ts";
 import type { Message } from "./message.ts";
@@ -6,10 +6,12 @@ import type { OpenRequest } from "./request.ts";
 import type { Session } from "./session.ts";
 import type { Task } from "./task.ts";
 import { EMPTY_TIMELINE, reduceTimeline } from "./timeline.ts";
+import type { Limit } from "./usage.ts";
 
 /** What a client knows, built from a snapshot and the changes after it. */
 export interface LiveState {
   machines?: readonly JoinedMachine[];
+  limits?: readonly Limit[];
   sessions: Readonly<Record<string, Session>>;
   /** Longest wait first. */
   requests: readonly OpenRequest[];
@@ -39,6 +41,7 @@ export function isSettled(message: Message): boolean {
 export function applySnapshot(state: LiveState, snapshot: Snapshot): LiveState {
   return {
     machines: snapshot.machines,
+    limits: snapshot.limits,
     sessions: Object.fromEntries(snapshot.sessions.map((session) => [session.sessionId, session])),
     requests: snapshot.requests,
     messages: snapshot.messages,
@@ -50,7 +53,10 @@ export function applySnapshot(state: LiveState, snapshot: Snapshot): LiveState {
   };
 }
 
-export function applyChange(state: LiveState, change: Change | HistoryChange | MachinesChange): LiveState {
+export function applyChange(
+  state: LiveState,
+  change: Change | HistoryChange | LimitsChange | MachinesChange,
+): LiveState {
   switch (change.type) {
     case "session":
       return { ...state, sessions: { ...state.sessions, [change.session.sessionId]: change.session } };
@@ -60,6 +66,8 @@ export function applyChange(state: LiveState, change: Change | HistoryChange | M
     }
     case "machines":
       return { ...state, machines: change.machines };
+    case "limits":
+      return { ...state, limits: change.limits };
     case "history": {
       // Any saved session may be among those that changed, so what was heard of them earlier no longer counts.
       const held = new Set([...state.messages, ...state.requests].map(({ sessionId }) => sessionId));

@@ -39,6 +39,7 @@ export const Task = z
     kind: z.enum(["ship", "scout"]).describe("A ship task delivers a change, a scout task a report"),
     title: z.string(),
     adapter: z.string(),
+    account: z.string().optional(),
     model: z.string().nullable(),
     unattended: z.boolean().describe("The worker runs commands without asking"),
     project: Project,

@@ -4,6 +4,7 @@ import type { ServerResponse } from "node:http";
 import type { Block, Dialect, Entry, Moves, Reply } from "./dialect.ts";
 import { call, describedOptions, newId, titleFor, wholeText } from "./dialect.ts";
 import { openEvents, sendJson } from "./http.ts";
+import { spentWindow } from "./plans.ts";
 
 type Part = { type: string; text?: string; content?: Content; input?: unknown; signature?: string };
 type Content = string | Part[];
@@ -61,16 +62,22 @@ export const anthropic: Dialect = {
     };
   },
   errorBody: (status, message) => ({ type: "error", error: { type: ERROR_TYPES[status] ?? "api_error", message } }),
-  limit: (resetsAt) => ({
-    headers: {
-      "anthropic-ratelimit-unified-status": "rejected",
-      "anthropic-ratelimit-unified-reset": resetsAt,
-      "anthropic-ratelimit-unified-representative-claim": "five_hour",
-      "anthropic-ratelimit-unified-5h-utilization": "1.0",
-      "anthropic-ratelimit-unified-5h-reset": resetsAt,
-    },
-    body: anthropic.errorBody(429, "scripted limit"),
-  }),
+  planHeaders(windows) {
+    const spent = spentWindow(windows);
+    const claim = spent ?? windows[0];
+    if (!claim) return {};
+    const fields = [
+      ["status", spent ? "rejected" : "allowed"],
+      ["reset", claim.resetsAt],
+      ["representative-claim", claim.minutes > 300 ? "seven_day" : "five_hour"],
+      ...windows.flatMap(({ minutes, usedPercent, resetsAt }) => [
+        [`${minutes > 300 ? "7d" : "5h"}-utilization`, (usedPercent / 100).toFixed(2)],
+        [`${minutes > 300 ? "7d" : "5h"}-reset`, resetsAt],
+      ]),
+    ];
+    return Object.fromEntries(fields.map(([name, value = ""]) => [`anthropic-ratelimit-unified-${name}`, value]));
+  },
+  limitBody: () => anthropic.errorBody(429, "scripted limit"),
 };
 
 function partsOf(content: Content = []): Part[] {

@@ -36,14 +36,19 @@ export type Exchange = {
   send(response: ServerResponse, reply: Reply): Promise<void>;
 };
 
+/** One limit of a plan. `resetsAt` is in seconds since the epoch. */
+export type PlanWindow = { minutes: number; usedPercent: number; resetsAt: number };
+
 /** One vendor's API. */
 export type Dialect = {
   agent: AgentId;
   path: RegExp;
   read(body: unknown, path: string): Exchange;
   errorBody(status: number, message: string): object;
-  /** What goes with the 429 for a plan that is used up until this time, in seconds since the epoch. */
-  limit(resetsAt: number): { headers: Record<string, string | number>; body: object };
+  /** The headers that tell a subscriber how much of the plan is used. */
+  planHeaders(windows: PlanWindow[]): Record<string, string | number>;
+  /** The body of the 429 for a plan that is used up until this time, in seconds since the epoch. */
+  limitBody(resetsAt: number): object;
 };
 
 export function text(value: string): TextBlock {

@@ -52,13 +52,13 @@ export const google: Dialect = {
     };
   },
   errorBody: (code, message) => ({ error: { code, message, status: STATUS_NAMES[code] ?? "INTERNAL" } }),
-  limit(resetsAt) {
+  planHeaders: () => ({}),
+  limitBody(resetsAt) {
     const details = [
       { "@type": `${RPC}.QuotaFailure`, violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel" }] },
       { "@type": `${RPC}.RetryInfo`, retryDelay: `${resetsAt - Math.floor(Date.now() / 1000)}s` },
     ];
-    const error = { code: 429, message: "scripted limit", status: STATUS_NAMES[429], details };
-    return { headers: {}, body: { error } };
+    return { error: { code: 429, message: "scripted limit", status: STATUS_NAMES[429], details } };
   },
 };
 

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 
-export function sendJson(response: ServerResponse, status: number, value: object, headers = {}): void {
-  response.writeHead(status, { ...headers, "content-type": "application/json" }).end(JSON.stringify(value));
+export function sendJson(response: ServerResponse, status: number, value: object): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
 }
 
 /** Starts a stream of server-sent events. The function it returns throws once the agent has hung up. */

@@ -4,11 +4,12 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import type { AgentId } from "../support/agents.ts";
 import { anthropic } from "./anthropic.ts";
-import { type Dialect, type Entry, type Exchange, type Reply, text } from "./dialect.ts";
+import { type Dialect, type Entry, type Exchange, type PlanWindow, type Reply, text } from "./dialect.ts";
 import { Gates } from "./gates.ts";
 import { google } from "./google.ts";
 import { sendJson } from "./http.ts";
 import { openai } from "./openai.ts";
+import { Plans, spentWindow } from "./plans.ts";
 import { type Answer, currentTurn, followDirective, plainReply, type Turn } from "./script.ts";
 
 export type ModelRequest = {
@@ -18,6 +19,8 @@ export type ModelRequest = {
   prompts: string[];
   toolResults: string[];
   body: unknown;
+  /** Every key and token that it came with. */
+  keys: string[];
 };
 
 export type Model = {
@@ -29,6 +32,11 @@ export type Model = {
   sideRequests: ModelRequest[];
   /** Lets `hold:NAME` and `mute:NAME` finish, now and whenever they come again. */
   release(name: string): void;
+  /**
+   * From now on each reply to this agent, or only to this key of it, tells of these windows. While one of them is used
+   * up, every call is refused as over the limit. Claude Code heeds them only in a world with `SUBSCRIBER`.
+   */
+  setPlan(agent: AgentId, windows: PlanWindow[], key?: string): void;
   close(): Promise<void>;
 };
 
@@ -42,35 +50,41 @@ const DIALECTS = [anthropic, openai, google];
 /** One server on loopback for all three agents' APIs. See script.ts for what it answers. */
 export async function startModel({ improvise = plainReply }: ModelOptions = {}): Promise<Model> {
   const gates = new Gates();
+  const plans = new Plans();
   const log: Record<"requests" | "subagentRequests" | "sideRequests", ModelRequest[]> = {
     requests: [],
     subagentRequests: [],
     sideRequests: [],
   };
 
-  async function decide(exchange: Exchange, request: ModelRequest): Promise<Answer> {
+  async function decide(exchange: Exchange, request: ModelRequest, spent: PlanWindow | undefined): Promise<Answer> {
     if (exchange.sideAnswer !== undefined) {
       log.sideRequests.push(request);
-      return [text(exchange.sideAnswer)];
+      return spent ?? [text(exchange.sideAnswer)];
     }
     (exchange.isSubagent ? log.subagentRequests : log.requests).push(request);
     const turn = currentTurn(exchange.entries, exchange.moves);
-    return (await followDirective(turn, gates)) ?? improvise(turn);
+    return spent ?? (await followDirective(turn, gates)) ?? improvise(turn);
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path = ""] = (request.url ?? "").split("?");
     const dialect = DIALECTS.find((one) => one.path.test(path));
     if (!dialect) return sendJson(response, 404, { error: { message: `The scripted model has no ${path}` } });
+    // With its own provider Codex tries a WebSocket first, and after this status goes on without.
+    if (request.headers.upgrade) return sendJson(response, 426, {});
     try {
       const body = await json(request);
       const exchange = dialect.read(body, path);
-      const answer = await decide(exchange, summarise(dialect, exchange, body));
+      const windows = plans.of(dialect.agent, keysOf(request));
+      const answer = await decide(exchange, summarise(dialect, exchange, body, request), spentWindow(windows));
+      const isLimit = typeof answer === "object" && !Array.isArray(answer);
+      const told = isLimit && !spentWindow(windows) ? [{ minutes: 300, usedPercent: 100, ...answer }] : windows;
+      for (const [name, value] of Object.entries(dialect.planHeaders(told))) response.setHeader(name, value);
       if (Array.isArray(answer)) return await exchange.send(response, answer);
       if (typeof answer === "number")
         return sendJson(response, answer, dialect.errorBody(answer, `scripted error ${answer}`));
-      const limit = dialect.limit(answer.resetsAt);
-      sendJson(response, 429, limit.body, limit.headers);
+      sendJson(response, 429, dialect.limitBody(answer.resetsAt));
     } catch (error) {
       if (response.headersSent) response.destroy();
       else sendJson(response, 400, dialect.errorBody(400, `bad directive or request: ${String(error)}`));
@@ -84,6 +98,7 @@ export async function startModel({ improvise = plainReply }: ModelOptions = {}):
     ...log,
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     release: (name) => gates.open(name),
+    setPlan: (agent, windows, key) => plans.set(agent, windows, key),
     async close() {
       server.close().closeAllConnections();
       await once(server, "close");
@@ -91,7 +106,24 @@ export async function startModel({ improvise = plainReply }: ModelOptions = {}):
   };
 }
 
-function summarise({ agent }: Dialect, { model, entries }: Exchange, body: unknown): ModelRequest {
+function summarise(
+  { agent }: Dialect,
+  { model, entries }: Exchange,
+  body: unknown,
+  request: IncomingMessage,
+): ModelRequest {
   const texts = (kind: Entry["kind"]): string[] => entries.filter((one) => one.kind === kind).map((one) => one.text);
-  return { agent, model, prompts: texts("prompt"), toolResults: texts("result"), body };
+  return {
+    agent,
+    model,
+    prompts: texts("prompt"),
+    toolResults: texts("result"),
+    body,
+    keys: keysOf(request),
+  };
+}
+
+function keysOf({ headers }: IncomingMessage): string[] {
+  const keys = [headers["x-api-key"], headers["x-goog-api-key"], headers.authorization?.replace(/^Bearer /, "")];
+  return keys.flatMap((key) => key || []);
 }

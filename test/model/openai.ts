@@ -41,14 +41,18 @@ export const openai: Dialect = {
     };
   },
   errorBody: (_status, message) => ({ error: { message, type: "scripted_error" } }),
-  limit: (resetsAt) => ({
-    headers: {
-      "x-codex-primary-used-percent": 100,
-      "x-codex-primary-window-minutes": 300,
-      "x-codex-primary-reset-at": resetsAt,
-    },
-    body: { error: { type: "usage_limit_reached", plan_type: "plus", resets_at: resetsAt } },
-  }),
+  planHeaders: (windows) =>
+    Object.fromEntries(
+      windows.flatMap(({ minutes, usedPercent, resetsAt }, index) => {
+        const name = `x-codex-${index === 0 ? "primary" : "secondary"}`;
+        return [
+          [`${name}-used-percent`, usedPercent],
+          [`${name}-window-minutes`, minutes],
+          [`${name}-reset-at`, resetsAt],
+        ];
+      }),
+    ),
+  limitBody: (resetsAt) => ({ error: { type: "usage_limit_reached", plan_type: "plus", resets_at: resetsAt } }),
 };
 
 function entriesOf({ type, role, content, output }: Item): Entry[] {

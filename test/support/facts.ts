@@ -5,8 +5,13 @@ type Facts = {
   hooks: { file: string; onPrompt: string; onStop: string; trustFile?: string };
   /** The command that replaces the context with a summary. */
   compact: string;
-  /** Whether it says when a limit ends, and the choice that ends the turn where it asks first. */
-  limit: { hasReset: boolean; giveUp?: string };
+  /**
+   * Whether it says when a limit ends, and the choice that ends the turn where it asks first. Whether it says how much of
+   * the plan is used, and saves that in its conversations.
+   */
+  limit: { hasReset: boolean; giveUp?: string; hasFigures?: true; savesFigures?: true };
+  /** The commands with which a session goes on in a copy of its conversation, or in a new one. */
+  forks: string[];
   /** A denied call ends the turn. */
   stopsOnDenial: boolean;
   /** Takes back the last turn at the desk. Each step types a line or presses a key, then sees this on the screen. */
@@ -80,7 +85,8 @@ export const FACTS: Record<AgentId, Facts> = {
   claude: {
     hooks: { file: ".claude/settings.json", onPrompt: "UserPromptSubmit", onStop: "Stop" },
     compact: "/compact",
-    limit: { hasReset: true },
+    limit: { hasReset: true, hasFigures: true },
+    forks: ["/branch", "/clear"],
     stopsOnDenial: true,
     rewind: [
       { line: "/rewind", shows: /❯ \(current\)/ },
@@ -108,7 +114,8 @@ export const FACTS: Record<AgentId, Facts> = {
   codex: {
     hooks: { file: ".codex/hooks.json", onPrompt: "UserPromptSubmit", onStop: "Stop", trustFile: ".codex/config.toml" },
     compact: "/compact",
-    limit: { hasReset: true },
+    limit: { hasReset: true, hasFigures: true, savesFigures: true },
+    forks: ["/fork"],
     stopsOnDenial: false,
     rewind: [
       { key: "Escape", shows: /esc again/i },
@@ -132,6 +139,7 @@ export const FACTS: Record<AgentId, Facts> = {
     hooks: { file: ".gemini/settings.json", onPrompt: "BeforeAgent", onStop: "AfterAgent" },
     compact: "/compress",
     limit: { hasReset: false, giveUp: "Stop" },
+    forks: [],
     stopsOnDenial: true,
     rewind: [
       { line: "/rewind", shows: /● Stay at current position/ },

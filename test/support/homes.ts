@@ -8,6 +8,9 @@ const CLAUDE_STATE = ".claude.json";
 const CODEX_CONFIG = ".codex/config.toml";
 const GEMINI_TRUST = ".gemini/trustedFolders.json";
 
+/** With these, Claude Code acts as a subscriber, who has a plan's limits. */
+export const SUBSCRIBER: Env = { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" };
+
 export function agentEnv(modelUrl: string): Env {
   return {
     ANTHROPIC_BASE_URL: modelUrl,

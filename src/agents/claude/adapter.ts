@@ -1,6 +1,7 @@
 import type { Adapter } from "../adapter.ts";
 import { historyInFiles } from "../conversation/history.ts";
 import { askVersion } from "../shared/version.ts";
+import { claudeAccounts } from "./accounts.ts";
 import { ClaudeDriver } from "./driver.ts";
 import { claudeGuests } from "./guests.ts";
 import { claudeHeadless, isTrusted } from "./headless.ts";
@@ -10,6 +11,7 @@ import { claudeFormat } from "./reader.ts";
 import { claudeSaved } from "./saved.ts";
 import { runningSessions } from "./session-file.ts";
 import { checkSignIn } from "./sign-in.ts";
+import { claudeTokens } from "./tokens.ts";
 import { claudeTrim } from "./trim.ts";
 import { providerVariables, settingVariables } from "./variables.ts";
 import { claudeWorkspace } from "./workspace.ts";
@@ -50,7 +52,7 @@ export const claude: Adapter = {
     provider: providerVariables,
   },
   history: {
-    ...historyInFiles({ format: claudeFormat, saved: claudeSaved }),
+    ...historyInFiles({ format: claudeFormat, saved: claudeSaved, tokens: claudeTokens }),
 
     async openElsewhere(conversationId, { env }) {
       const holder = runningSessions(env).find(({ sessionId }) => sessionId === conversationId);
@@ -61,6 +63,8 @@ export const claude: Adapter = {
     has: isTrusted,
   },
   signIn: { fix: "Run `claude auth login`.", check: checkSignIn },
+  accounts: claudeAccounts,
+  limits: { given: "Claude Code gives one to a subscriber, with each reply in a session that CodeTap started." },
   readOnly: true,
   trim: claudeTrim,
   byHand: claudeGuests,

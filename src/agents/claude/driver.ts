@@ -22,6 +22,7 @@ import type { Offer } from "./choices.ts";
 import { isTrusted } from "./headless.ts";
 import { HeldHooks } from "./held-hooks.ts";
 import { CommonHook, hookEvents } from "./hooks.ts";
+import { StatusLimits } from "./limits.ts";
 import { Rewinds } from "./rewinds.ts";
 import { looksBusy, modeOnScreen, retryOnScreen } from "./screen.ts";
 import { SessionFileWatch } from "./session-file.ts";
@@ -45,6 +46,7 @@ export class ClaudeDriver implements Driver {
   readonly #rewinds: Rewinds;
   readonly #background: Background;
   readonly #signIn: SignInGate;
+  readonly #limits: StatusLimits;
   readonly #tui: ClaudeTui | undefined;
   readonly #noFile = new Alarm(() => this.#trustScreen());
   #screenOnly = false;
@@ -64,6 +66,7 @@ export class ClaudeDriver implements Driver {
     this.#rewinds = new Rewinds(context);
     this.#background = new Background(context, refresh);
     this.#signIn = new SignInGate(context, refresh);
+    this.#limits = new StatusLimits(context);
     this.#tui = context.terminal && new ClaudeTui(context, context.terminal, () => this.#file.hasDialog, refresh);
   }
 
@@ -112,6 +115,7 @@ export class ClaudeDriver implements Driver {
     // Before the receipt, which would make a message of ours look like a prompt from the desk.
     const reply = call.name === "UserPromptSubmit" ? answerPromptHook(this.#context, call) : undefined;
     this.takesNotes ||= reply !== undefined;
+    if (call.name === "StatusLine") this.#limits.read(payload);
     for (const event of hookEvents(call.name, payload)) this.#context.emit(event);
     return reply;
   }

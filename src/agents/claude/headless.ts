@@ -21,6 +21,7 @@ import { listField } from "../conversation/tool-call.ts";
 import type { HeadlessEvent, HeadlessSupport } from "../headless.ts";
 import { modelFailure, untrustedFolder } from "../shared/failures.ts";
 import { prepareClaude } from "./launch.ts";
+import { limitsInOutput } from "./limits.ts";
 import { statePath, transcriptPath } from "./paths.ts";
 import { toolOutput } from "./reader-text.ts";
 import { TokenCounts } from "./records.ts";
@@ -90,6 +91,10 @@ class ClaudeOutput {
         return record.error ? [] : blocks.flatMap((block) => this.#readBlock(block));
       case "user":
         return blocks.flatMap((block) => this.#readToolResult(block));
+      case "rate_limit_event": {
+        const figure = limitsInOutput(record);
+        return figure ? [{ type: "limits", figure }] : [];
+      }
       case "result":
         return this.#readResult(parse(Result, record) ?? {});
       default:

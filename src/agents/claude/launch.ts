@@ -7,7 +7,10 @@ import { locate } from "../../platform/git.ts";
 import { shellQuote } from "../../platform/programs.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Launch, LaunchPlan } from "../adapter.ts";
+import { isRecord } from "../conversation/lenient.ts";
+import { accountIn, hideFromCommands } from "../shared/account.ts";
 import { hookScriptPath } from "../shared/hook-script.ts";
+import { accountSettings } from "./accounts.ts";
 import { allowRules, mcpArgs } from "./mcp.ts";
 import { claudeHome } from "./paths.ts";
 import { readOnlyArgs } from "./read-only.ts";
@@ -42,7 +45,13 @@ export function prepareClaude(launch: Launch, hasUi = true): LaunchPlan {
       deny: [given, ...projectSettings(launch)].flatMap((one) => one?.permissions?.deny ?? []),
     }),
   };
-  const settings = { ...(hasUi ? launchSettings(launch, given) : given), permissions };
+  const ofAccount = accountSettings(launch.env, () => [given, ...projectSettings(launch)]);
+  const env = ofAccount && { ...(isRecord(given.env) && given.env), ...ofAccount.env };
+  const settings = {
+    ...(hasUi ? launchSettings(launch, given) : given),
+    permissions,
+    ...(env && { ...ofAccount, env }),
+  };
   fs.writeFileSync(settingsPath, JSON.stringify(settings), { mode: 0o600 });
   const conversationId = launch.resume ?? randomUUID();
   const args = [
@@ -53,7 +62,8 @@ export function prepareClaude(launch: Launch, hasUi = true): LaunchPlan {
     ...[launch.resume ? "--resume" : "--session-id", conversationId, "--settings", settingsPath],
     ...(launch.readOnly ? readOnlyArgs(otherArgs) : otherArgs),
   ];
-  return { args, conversationId };
+  const hidden = [...(accountIn(launch.env)?.own ?? []), ...Object.keys(ofAccount?.env ?? {})];
+  return { args, conversationId, env: hideFromCommands(launch, hidden, "CLAUDE_ENV_FILE", "CLAUDECODE") };
 }
 
 /** The hooks that tell us what the session file and the transcript do not, as Claude's settings hold them. */

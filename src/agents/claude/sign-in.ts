@@ -4,14 +4,23 @@ import { runProgram } from "../../platform/programs.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import type { AgentRequest, DriverContext, Launch } from "../adapter.ts";
 import type { SignInState } from "../facets.ts";
+import { accountIn, signInFix } from "../shared/account.ts";
+import { accountSettings } from "./accounts.ts";
 
 const LOG_IN = "Run `claude auth login`.";
 const Memory = z.object({ signedIn: z.literal(true) });
 
 export async function checkSignIn({ binary, cwd, env }: Pick<Launch, "binary" | "cwd" | "env">): Promise<SignInState> {
-  const { code, stdout } = await runProgram({ argv: [binary, "auth", "status"], cwd, env }, { timeoutMs: 10_000 });
+  const ofAccount = accountSettings(env, () => []);
+  // Arguments are public, so they only empty what the shared settings set.
+  const emptied = Object.fromEntries(Object.entries(ofAccount?.env ?? {}).filter(([, value]) => !value));
+  const settings = ofAccount ? ["--settings", JSON.stringify({ ...ofAccount, env: emptied })] : [];
+  const { code, stdout } = await runProgram(
+    { argv: [binary, ...settings, "auth", "status"], cwd, env },
+    { timeoutMs: 10_000 },
+  );
   if (code === 0) return { signedIn: true };
-  const fix = (await keychainProblem(env)) ?? LOG_IN;
+  const fix = (await keychainProblem(env)) ?? signInFix(accountIn(env), LOG_IN);
   return { signedIn: /"loggedIn":\s*false/.test(stdout) ? false : "unknown", fix };
 }
 

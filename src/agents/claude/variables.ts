@@ -20,6 +20,13 @@ const PROVIDER = [
   "AWS_BEARER_TOKEN_BEDROCK|CLOUD_ML_REGION",
 ];
 
+/** Whatever would make Claude use something else than the sign-in in its home. */
+export const CHOOSES_ACCOUNT: RegExp = anyOf(
+  ...PROVIDER,
+  "ANTHROPIC_(PROFILE|IDENTITY_TOKEN.*|FEDERATION_RULE_ID|ORGANIZATION_ID)|CLAUDE_SECURESTORAGE_CONFIG_DIR",
+  "CLAUDE_CODE_(OAUTH_.*|API_KEY_FILE_DESCRIPTOR|USE_(ANTHROPIC_.*|GATEWAY_AUTH))",
+);
+
 export async function settingVariables(env: Env): Promise<RegExp> {
   return anyOf("(ANTHROPIC|CLAUDE|VERTEX_REGION)_.*", ...UNPREFIXED, ...PROVIDER, ...(await cloudVariables(env)));
 }

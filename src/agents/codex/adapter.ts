@@ -4,6 +4,7 @@ import { readText } from "../../platform/files.ts";
 import type { Adapter } from "../adapter.ts";
 import { historyInFiles } from "../conversation/history.ts";
 import { askVersion } from "../shared/version.ts";
+import { codexAccounts } from "./accounts.ts";
 import { CodexDriver } from "./driver.ts";
 import { codexGuests } from "./guests.ts";
 import { codexHeadless } from "./headless.ts";
@@ -13,6 +14,7 @@ import { codexHome } from "./paths.ts";
 import { codexFormat } from "./reader.ts";
 import { codexSaved } from "./saved.ts";
 import { checkSignIn } from "./sign-in.ts";
+import { codexTokens } from "./tokens.ts";
 import { codexTrim } from "./trim.ts";
 import { isTrusted } from "./trust.ts";
 import { providerVariables, settingVariables } from "./variables.ts";
@@ -52,7 +54,7 @@ export const codex: Adapter = {
     provider: providerVariables,
   },
   history: {
-    ...historyInFiles({ format: codexFormat, saved: codexSaved }),
+    ...historyInFiles({ format: codexFormat, saved: codexSaved, tokens: codexTokens }),
 
     /** Only Linux shows who holds a lock. Elsewhere Codex itself refuses the second writer, and the session says so. */
     async openElsewhere(conversationId, { env }) {
@@ -67,6 +69,8 @@ export const codex: Adapter = {
     has: (where) => isTrusted({ ...where, extraArgs: [] }),
   },
   signIn: { fix: "Run `codex login`, or set the key of its provider.", check: checkSignIn },
+  accounts: codexAccounts,
+  limits: { given: "Codex gives one with each reply, if it is signed in with a ChatGPT plan." },
   readOnly: true,
   trim: codexTrim,
   byHand: codexGuests,

@@ -2,15 +2,21 @@ import { z } from "zod";
 import { readText } from "../../platform/files.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import { maybe, maybeString } from "../conversation/lenient.ts";
+import { maybe, maybeBoolean, maybeString } from "../conversation/lenient.ts";
 import { configPath } from "./paths.ts";
 
 /** What we read of Codex's config. A key of another shape costs only itself. */
 const Config = z.object({
   model_provider: maybeString,
   model_providers: tablesOf(
-    z.object({ env_key: maybeString, env_http_headers: maybe(z.record(z.string(), z.string())) }),
+    z.object({
+      env_key: maybeString,
+      env_http_headers: maybe(z.record(z.string(), z.string())),
+      requires_openai_auth: maybeBoolean,
+    }),
   ),
+  openai_base_url: maybeString,
+  hooks: maybe(z.object({ state: tablesOf(z.object({ trusted_hash: maybeString, enabled: maybeBoolean })) })),
   profile: maybeString,
   profiles: tablesOf(z.object({ model_provider: maybeString })),
   projects: tablesOf(z.object({ trust_level: maybeString })),
@@ -25,6 +31,10 @@ export async function readConfig(env: Env): Promise<{ text: string; config: Conf
   const parsed = parseToml(text);
   if ("value" in parsed) return { text, config: Config.parse(parsed.value) };
   throw new CodeTapError("bad_config", `${path} is not valid TOML. Fix line ${parsed.faultLine}.`);
+}
+
+export function providerOf(config: Config): string {
+  return config.profiles?.[config.profile ?? ""]?.model_provider ?? config.model_provider ?? "openai";
 }
 
 /** What each `-c key=value` of a command line sets, the last and strongest first. */

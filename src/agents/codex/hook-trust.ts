@@ -9,6 +9,7 @@ import { VERSION } from "../../protocol/build.ts";
 import type { Launch } from "../adapter.ts";
 import { listOf } from "../conversation/lenient.ts";
 import { guardCommand, guardWords } from "../shared/guard-hook.ts";
+import { sharedHookStates } from "./accounts.ts";
 import { trustArgs } from "./trust.ts";
 import { codexWorkspace } from "./workspace.ts";
 
@@ -21,11 +22,17 @@ const ASK_MS = 20_000;
 /** The last answer for each folder, with all that it depends on. Asking starts a Codex of its own. */
 const known = new Map<string, { question: string; hooks: Hook[] }>();
 
+/** One option, since a second would replace the first. */
+export async function hookTrustArgs(launch: Launch): Promise<string[]> {
+  const entries = [...(await sharedHookStates(launch.env)), ...(launch.readOnly ? [] : await ownHookStates(launch))];
+  return entries.length > 0 ? ["-c", `hooks.state={${entries.join(",")}}`] : [];
+}
+
 /**
  * Trusts the hooks that `codetap init` wrote, for one launch and with nothing saved. A hook counts only if its command is
  * ours to the letter. Any other, and all of them if Codex does not answer, are left for the user to review.
  */
-export async function hookTrustArgs(launch: Launch): Promise<string[]> {
+async function ownHookStates(launch: Launch): Promise<string[]> {
   const files = hookFiles(launch.cwd);
   if (
     !files.some(({ text }) => text.includes(guardWords("pre", "codex")) || text.includes(guardWords("post", "codex")))
@@ -37,10 +44,7 @@ export async function hookTrustArgs(launch: Launch): Promise<string[]> {
   const ours = hooks.filter(({ command }) => OURS.includes(command));
   if (ours.length === 0) return [];
   known.set(launch.cwd, { question, hooks: ours });
-  const entries = ours.map(
-    ({ key, currentHash }) => `${JSON.stringify(key)}={trusted_hash=${JSON.stringify(currentHash)}}`,
-  );
-  return ["-c", `hooks.state={${entries.join(",")}}`];
+  return ours.map(({ key, currentHash }) => `${JSON.stringify(key)}={trusted_hash=${JSON.stringify(currentHash)}}`);
 }
 
 /** In a worktree, Codex reads the main checkout's. */

@@ -1,4 +1,5 @@
 import type { Launch } from "../adapter.ts";
+import { accountArgs } from "./accounts.ts";
 import { hookTrustArgs } from "./hook-trust.ts";
 import { mcpArgs } from "./mcp.ts";
 import { readOnlyArgs } from "./read-only.ts";
@@ -6,7 +7,8 @@ import { trustArgs } from "./trust.ts";
 
 /** What `app-server` and `exec` both take. `mcpKeys` are more settings of our MCP server. */
 export async function launchArgs(launch: Launch, ...mcpKeys: string[]): Promise<string[]> {
-  if (launch.readOnly) return readOnlyArgs(launch);
-  const trust = [...(launch.trust ? trustArgs(launch.cwd) : []), ...(await hookTrustArgs(launch))];
-  return [...trust, ...mcpArgs(launch, ...mcpKeys), ...launch.extraArgs];
+  const common = [...(await accountArgs(launch.env)), ...(await hookTrustArgs(launch))];
+  if (launch.readOnly) return [...common, ...(await readOnlyArgs(launch))];
+  const trust = launch.trust ? trustArgs(launch.cwd) : [];
+  return [...common, ...trust, ...mcpArgs(launch, ...mcpKeys), ...launch.extraArgs];
 }

@@ -2,7 +2,7 @@ import { readableError } from "../conversation/content.ts";
 import type { Ending } from "../conversation/format.ts";
 import { isRecord, stringField } from "../conversation/lenient.ts";
 import { failedEnding } from "../shared/failures.ts";
-import type { RateLimits } from "./records.ts";
+import type { RateLimits } from "./limits.ts";
 
 /** From the `error` of a `task_complete` event, and the limits that the newest `token_count` gave. */
 export function endingOf(error: unknown, limits: RateLimits | undefined): Ending {

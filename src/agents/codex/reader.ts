@@ -6,11 +6,12 @@ import { type Image, imageAt, imagesIn } from "../conversation/images.ts";
 import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { listField } from "../conversation/tool-call.ts";
 import type { Transcript } from "../conversation/transcript.ts";
+import { limitsIn, RateLimits } from "./limits.ts";
 import { callResult, describeCall } from "./reader-calls.ts";
 import { endingOf } from "./reader-ends.ts";
 import { earlierRollouts, findRollout } from "./reader-forks.ts";
 import { Refusals } from "./reader-refusals.ts";
-import { RateLimits, TokenCount } from "./records.ts";
+import { TokenCount } from "./records.ts";
 import { liveCodexTool, toolExtras } from "./tools.ts";
 
 /** The calls that get no display item in a paginated rollout. */
@@ -124,7 +125,7 @@ function readEvent(transcript: Transcript, event: JsonRecord, earlier: Earlier):
       if (isRecord(event.rate_limits)) earlier.limits = parse(RateLimits, event.rate_limits);
       const info = isRecord(event.info) ? parse(TokenCount, event.info) : undefined;
       const usage = { contextTokens: info?.last_token_usage?.total_tokens, contextWindow: info?.model_context_window };
-      return transcript.learn({ usage });
+      return transcript.learn({ usage, limits: limitsIn(event.rate_limits, transcript.at) });
     }
     case "thread_settings_applied":
       return transcript.learn({ model: stringField(event.thread_settings, "model") });

@@ -53,10 +53,6 @@ export const TokenCount = z.object({
   model_context_window: maybeNumber,
 });
 
-const LimitWindow = maybe(z.object({ used_percent: maybeNumber, resets_at: maybeNumber }));
-export const RateLimits = z.object({ primary: LimitWindow, secondary: LimitWindow });
-export type RateLimits = z.infer<typeof RateLimits>;
-
 export const SessionMeta = z.object({
   payload: z.object({
     history_base: maybe(z.object({ thread_id: z.string(), end_byte_offset: z.number().int().nonnegative() })),

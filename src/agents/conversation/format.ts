@@ -1,6 +1,7 @@
 import type { Item, Timeline } from "../../protocol/item.ts";
 import type { Usage } from "../../protocol/session.ts";
 import type { Outcome, Turn } from "../../protocol/turn.ts";
+import type { LimitFigure } from "../facets.ts";
 import type { Transcript } from "./transcript.ts";
 
 export type JsonRecord = Record<string, unknown>;
@@ -46,6 +47,7 @@ export interface ConversationFacts {
   title?: string;
   model?: string;
   usage?: Usage;
+  limits?: LimitFigure;
   /** The types of the records that were left out because the reader does not know them. */
   unknown?: string[];
 }

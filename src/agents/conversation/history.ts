@@ -3,6 +3,7 @@ import { followConversation } from "./follow.ts";
 import type { ConversationChange, ConversationFormat, FollowedConversation } from "./format.ts";
 import { type Page, type PageOptions, readPage } from "./page.ts";
 import type { SavedConversations } from "./saved.ts";
+import type { TokenFormat } from "./tokens.ts";
 
 /** `path` is the file that holds it. In a database that holds many, `id` says which. */
 export interface ConversationPlace {
@@ -14,6 +15,8 @@ export interface ConversationPlace {
 export interface ConversationFiles {
   format: ConversationFormat;
   saved: SavedConversations;
+  /** Without it, its tokens are not counted. */
+  tokens?: TokenFormat;
 }
 
 /** What a list shows of a conversation. */

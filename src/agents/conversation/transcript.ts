@@ -155,12 +155,13 @@ export class Transcript {
     this.facts = { ...this.facts, unknown: [...unknown, name] };
   }
 
-  learn({ title, model, usage }: ConversationFacts): void {
+  learn({ title, model, usage, limits }: ConversationFacts): void {
     const known = Object.entries(usage ?? {}).filter(([, value]) => Number.isFinite(value));
     const facts: ConversationFacts = {
       ...this.facts,
       ...(title && { title }),
       ...(model && { model }),
+      ...(limits && { limits }),
       ...(known.length > 0 && { usage: { ...this.facts.usage, ...Object.fromEntries(known) } }),
     };
     const changed = this.onChange && JSON.stringify(facts) !== JSON.stringify(this.facts);

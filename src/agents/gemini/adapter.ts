@@ -2,6 +2,7 @@ import { listProcesses, workingFolderOf } from "../../platform/processes.ts";
 import type { Adapter } from "../adapter.ts";
 import { historyInFiles } from "../conversation/history.ts";
 import { askVersion } from "../shared/version.ts";
+import { geminiAccounts } from "./accounts.ts";
 import { GeminiDriver } from "./driver.ts";
 import { isForgotten } from "./forgotten.ts";
 import { geminiGuests } from "./guests.ts";
@@ -12,6 +13,7 @@ import { geminiMcp } from "./mcp.ts";
 import { geminiFormat } from "./reader.ts";
 import { geminiSaved } from "./saved.ts";
 import { SIGN_IN_FIX, signInState } from "./sign-in.ts";
+import { geminiTokens } from "./tokens.ts";
 import { geminiTrim } from "./trim.ts";
 import { forgetFolder, isTrusted } from "./trust.ts";
 import { providerVariables, settingVariables } from "./variables.ts";
@@ -53,7 +55,7 @@ export const gemini: Adapter = {
     provider: providerVariables,
   },
   history: {
-    ...historyInFiles({ format: geminiFormat, saved: geminiSaved }),
+    ...historyInFiles({ format: geminiFormat, saved: geminiSaved, tokens: geminiTokens }),
     isForgotten,
     /** Gemini keeps no record of what is open, so any other Gemini in the folder counts. */
     async openElsewhere(_conversationId, { cwd }, ourPids) {
@@ -75,6 +77,7 @@ export const gemini: Adapter = {
     forget: forgetFolder,
   },
   signIn: { fix: SIGN_IN_FIX, check: async ({ env }) => signInState(env) },
+  accounts: geminiAccounts,
   readOnly: true,
   trim: geminiTrim,
   byHand: geminiGuests,

@@ -24,7 +24,7 @@ export const geminiGuests: GuestSupport = {
   uninstall: ({ env, folder }) => removeHooks(settingsPath(env), folder),
   identify(body) {
     const hook = CommonHook.safeParse(parseJson(body)).data;
-    return hook && { conversationId: hook.session_id, cwd: hook.cwd };
+    return hook && { conversationId: hook.session_id, cwd: hook.cwd, path: hook.transcript_path };
   },
   drive: (context) => new GuestDriver(context),
 };

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Launch, LaunchPlan } from "../adapter.ts";
 import { hookScriptPath } from "../shared/hook-script.ts";
+import { accountEnv } from "./accounts.ts";
 import { activeExtensions, EXTENSION, HOOK_VARIABLE, installExtension } from "./extension.ts";
 import { policyArgs } from "./mcp.ts";
 import { READ_ONLY_ENV, READ_ONLY_RULES, readOnlyArgs } from "./read-only.ts";
@@ -10,6 +11,7 @@ const OWN_MODES: Record<string, string> = { ask: "default", edit: "auto_edit" };
 
 export async function prepareGemini(launch: Launch, moreRules: string[] = []): Promise<LaunchPlan> {
   const { model, permissionMode } = launch.settings;
+  const ofAccount = await accountEnv(launch);
   const written = installExtension(launch.env);
   const userChose = launch.extraArgs.some((arg) => /^(-e|--extensions)(=|$)/.test(arg));
   const extensions = [EXTENSION, ...(userChose || launch.readOnly ? [] : await activeExtensions(launch))];
@@ -26,6 +28,7 @@ export async function prepareGemini(launch: Launch, moreRules: string[] = []): P
     args,
     conversationId,
     env: {
+      ...ofAccount,
       [HOOK_VARIABLE]: hookScriptPath(launch.folder),
       ...(launch.trust && { GEMINI_CLI_TRUST_WORKSPACE: "true" }),
       ...(launch.readOnly && READ_ONLY_ENV),

@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Env } from "../../platform/home.ts";
 import { readJsonc } from "../../platform/jsonc.ts";
 import type { SignInState } from "../facets.ts";
+import { accountIn, signInFix } from "../shared/account.ts";
 import { geminiHome, settingsPath } from "./paths.ts";
 
 export const ACCOUNTS =
@@ -16,9 +17,15 @@ const AuthSettings = z.object({ security: z.object({ auth: z.object({ selectedTy
 
 /** From files alone: Gemini has no status command, and a trial start leaves a chat file or begins a sign-in. */
 export function signInState(env: Env): SignInState {
-  const type = AuthSettings.safeParse(readJsonc(settingsPath(env))).data?.security.auth.selectedType;
-  if (!type) return { signedIn: false, fix: SIGN_IN_FIX };
-  return hasCredential(type, env) ? { signedIn: true } : { signedIn: "unknown", fix: SIGN_IN_FIX };
+  const type = authType(env);
+  const account = accountIn(env);
+  const fix = account ? `${ACCOUNTS} ${signInFix(account, "")}` : SIGN_IN_FIX;
+  if (!type) return { signedIn: false, fix };
+  return hasCredential(type, env) ? { signedIn: true } : { signedIn: "unknown", fix };
+}
+
+export function authType(env: Env): string | undefined {
+  return AuthSettings.safeParse(readJsonc(settingsPath(env))).data?.security.auth.selectedType;
 }
 
 function hasCredential(type: string, env: Env): boolean {

@@ -2,6 +2,7 @@ import type { Labels } from "../../protocol/history.ts";
 import type { MessageBody } from "../../protocol/message.ts";
 import type { Answer } from "../../protocol/request.ts";
 import type { KeysBody, ResumeBody, Settings, StartBody } from "../../protocol/session.ts";
+import { accountsApi } from "./accounts.ts";
 import { callOver, refusal, urlOf } from "./call.ts";
 import type { Body, Call, Query, Transport } from "./call.ts";
 import { changesApi } from "./changes.ts";
@@ -17,6 +18,8 @@ import { tasksApi } from "./tasks.ts";
 import { toolsApi } from "./tools.ts";
 import { trimApi } from "./trim.ts";
 import { uploadsApi } from "./uploads.ts";
+import { readUsage } from "./usage.ts";
+import type { UsageQuery } from "./usage.ts";
 
 export type { Transport };
 
@@ -31,6 +34,7 @@ export class Api {
   readonly #transport: Transport;
   /** Any route, by its method and path. The other members are short names for calls of it. */
   readonly call: Call = callOver((...exchange) => this.#transport(...exchange));
+  readonly accounts = accountsApi(this.call);
   readonly runs = runsApi(this.call);
   readonly tools = toolsApi(this.call);
   readonly changes = changesApi(this.call);
@@ -74,6 +78,7 @@ export class Api {
   followGuests = (body: Body<"PUT /api/guests">) => this.call("PUT /api/guests", { body });
   /** With `all`, every project that has a session, also one whose folder is gone. */
   projects = (query?: Query<"GET /api/projects">) => this.call("GET /api/projects", { query });
+  usage = (query?: UsageQuery) => readUsage(this.call, query);
   /** With no path, the home folder. */
   folders = (path?: string) => this.call("GET /api/folders", { query: { path } });
 

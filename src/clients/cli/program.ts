@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from "commander";
 import { VERSION } from "../../protocol/build.ts";
 import { plainText } from "../../protocol/text.ts";
+import { accountCommands } from "./commands/accounts.ts";
 import { certCommand } from "./commands/cert.ts";
 import { checkpointCommands } from "./commands/checkpoints.ts";
 import { completionCommand } from "./commands/completion.ts";
@@ -24,6 +25,7 @@ import { start } from "./commands/start.ts";
 import { taskCommands } from "./commands/task.ts";
 import { trimCommand } from "./commands/trim.ts";
 import { uninstallCommand } from "./commands/uninstall.ts";
+import { usageCommand } from "./commands/usage.ts";
 import { HOST_HELP, INSECURE_HELP } from "./host.ts";
 import type { AddressOptions } from "./host.ts";
 import { UsageError } from "./output.ts";
@@ -113,7 +115,9 @@ export function createProgram(agentArgs: string[]): Command {
   shipCommands(program);
   taskCommands(program, agentArgs);
   trimCommand(program);
+  usageCommand(program);
   specCommands(program);
+  accountCommands(program);
   deviceCommands(program);
   certCommand(program);
   machineCommands(program);

@@ -1,3 +1,4 @@
+import { withAccount } from "../../protocol/account-text.ts";
 import type { CheckedCriterion } from "../../protocol/check.ts";
 import { describeBehind, hasNoChanges, workFolderOf } from "../../protocol/task-text.ts";
 import type { Task, TaskDetail } from "../../protocol/task.ts";
@@ -22,7 +23,7 @@ export function renderTasks(tasks: Task[], label: (adapter: string) => string): 
   return table(
     tasks.map((task) => [
       shortId(task.taskId),
-      label(task.adapter),
+      withAccount(label(task.adapter), task.account),
       stateOf(task),
       style("dim", age(task.since)),
       task.checks.total > 0 ? `${task.checks.passed}/${task.checks.total}` : "",
@@ -39,7 +40,12 @@ export function renderTask(task: TaskDetail, label: (adapter: string) => string)
     ["Task", task.taskId],
     ["State", `${stateOf(task)}, for ${age(task.since)}`],
     ["Now", stepOf(task, 200)],
-    ["Worker", [label(task.adapter), task.model && oneLine(task.model, 60)].filter(Boolean).join(" · ")],
+    [
+      "Worker",
+      [withAccount(label(task.adapter), task.account), task.model && oneLine(task.model, 60)]
+        .filter(Boolean)
+        .join(" · "),
+    ],
     ["Spec", oneLine(task.specId ?? "", 100)],
     ["Branch", plainText(`${task.branch}, from ${task.base}${task.behind ? `, ${describeBehind(task)}` : ""}`)],
     ["Worktree", plainText(workFolderOf(task))],

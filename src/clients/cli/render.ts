@@ -1,4 +1,5 @@
 import { isLoopback } from "../../platform/network.ts";
+import { withAccount } from "../../protocol/account-text.ts";
 import type { Item } from "../../protocol/item.ts";
 import type { AdapterInfo, Pairing } from "../../protocol/machine.ts";
 import type { OpenRequest } from "../../protocol/request.ts";
@@ -39,7 +40,7 @@ export function renderSessions(sessions: Session[], label: (adapter: string) => 
       const place = oneLine(branch ? `${project.name} (${branch})` : project.name, 40);
       return [
         shortId(sessionId),
-        label(adapter),
+        withAccount(label(adapter), session.account),
         failure ? style("red", state === "saved" ? `saved, ${failure}` : failure) : style(STATE_STYLES[state], state),
         place,
         style("dim", age(lastModified)),
@@ -75,9 +76,9 @@ export function renderItem(item: Item): string {
   }
 }
 
-export function renderReview({ sessionId, adapter, subject, state, sent, findings, reason }: Review): string {
+export function renderReview({ sessionId, adapter, account, subject, state, sent, findings, reason }: Review): string {
   const said = findings ?? reason;
-  const head = `Review ${shortId(sessionId)} of the ${subject}, by ${adapter}: ${sent ? "sent back" : state}`;
+  const head = `Review ${shortId(sessionId)} of the ${subject}, by ${withAccount(adapter, account)}: ${sent ? "sent back" : state}`;
   return said ? `${head}. ${style("dim", oneLine(said, 80))}` : head;
 }
 

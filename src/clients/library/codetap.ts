@@ -1,13 +1,16 @@
 import { resolve } from "node:path";
 import { definedEnv, findHome } from "../../platform/home.ts";
+import type { Account, AccountBody } from "../../protocol/account.ts";
 import type { Timeline } from "../../protocol/item.ts";
 import type { AdapterInfo } from "../../protocol/machine.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Answer, OpenRequest } from "../../protocol/request.ts";
 import type { Session, SessionPage, StartBody } from "../../protocol/session.ts";
 import type { Turn } from "../../protocol/turn.ts";
+import type { UsageReport } from "../../protocol/usage.ts";
 import type { Api, ItemQuery, SessionQuery } from "../api/api.ts";
 import { ensureDaemon } from "../api/start.ts";
+import type { UsageQuery } from "../api/usage.ts";
 import { followEvents } from "./events.ts";
 import type { DaemonEvent, EventOptions } from "./events.ts";
 import { filesOf } from "./files.ts";
@@ -31,6 +34,14 @@ export interface CodeTap {
   run(options: RunOptions): Run;
   /** The agents, and whether each is available. */
   adapters(): Promise<AdapterInfo[]>;
+  accounts: {
+    /** The named ones, each with whether it is signed in. */
+    list(): Promise<Account[]>;
+    /** With no `env`, it is not signed in yet, and its `fix` says how to do that. */
+    add(options: AccountBody): Promise<Account>;
+    /** Its conversations stay. `adapter` is needed if several agents have an account of that name. */
+    remove(name: string, adapter?: string): Promise<Account>;
+  };
   sessions: {
     /** Starts an agent in its own UI, where it runs until it is closed. `cwd` and `env` default to this process's. */
     start(options?: Partial<StartBody>): Promise<Session>;
@@ -68,6 +79,8 @@ export interface CodeTap {
   branch: Branch;
   pullRequests: PullRequests;
   trim: Trim;
+  /** The limits of each plan, and tokens by day. By default it covers 30 days, and waits until all is counted. */
+  usage(query?: UsageQuery): Promise<UsageReport>;
   /** A snapshot, then every change. After a lost connection it goes on with a new snapshot. */
   events(options?: EventOptions): AsyncIterable<DaemonEvent>;
   /** Every route of the daemon, typed. */
@@ -81,6 +94,7 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
   return {
     run: (run) => startRun(home, run),
     adapters: () => api.adapters(),
+    accounts: { ...api.accounts, list: () => api.accounts.list({ check: true }) },
     sessions: {
       async start({ cwd = ".", env = definedEnv(process.env), ...launch } = {}) {
         return api.session((await api.start({ ...launch, cwd: resolve(cwd), env })).sessionId);
@@ -115,6 +129,7 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
     branch: api.branch,
     pullRequests: api.pullRequests,
     trim: trimOf(api.trim),
+    usage: (query) => api.usage({ wait: true, ...query }),
     events: (wanted = {}) => followEvents(home, wanted),
     api,
   };

@@ -1,10 +1,10 @@
 import { Readable } from "node:stream";
 import type { Home } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { Change, HistoryChange, ServerFrame, Snapshot } from "../../protocol/events.ts";
+import type { Change, HistoryChange, LimitsChange, ServerFrame, Snapshot } from "../../protocol/events.ts";
 import { localApi, localLink } from "../api/local.ts";
 
-export type DaemonEvent = Snapshot | Change | HistoryChange;
+export type DaemonEvent = Snapshot | Change | HistoryChange | LimitsChange;
 
 export interface EventOptions {
   /** The sessions whose items are wanted too. Each begins with a `timeline`. */

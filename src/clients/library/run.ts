@@ -14,6 +14,8 @@ export interface RunOptions {
   cwd?: string;
   /** `claude`, `codex` or `gemini`. Default: the config's, else the first that is available. */
   adapter?: string;
+  /** One of the agent's accounts, or `default`. Default: the project's. */
+  account?: string;
   /** An alias such as `gemini-flash`, or any id that the agent knows. */
   model?: string;
   effort?: string;

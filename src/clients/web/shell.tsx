@@ -24,6 +24,7 @@ const Project = onDemand("the changes", async () => (await import("./screens/cha
 const Terminal = onDemand("the terminal", async () => (await import("./screens/terminal/terminal.tsx")).Terminal);
 const Specs = onDemand("the specs", async () => (await import("./screens/specs/specs.tsx")).Specs);
 const Settings = onDemand("settings", async () => (await import("./screens/settings/settings.tsx")).Settings);
+const Usage = onDemand("usage", async () => (await import("./screens/usage/usage.tsx")).Usage);
 const MachineScope = onDemand("the machine", async () => (await import("./machines/scope.tsx")).MachineScope);
 
 /** One screen at a time on a phone; on a wide window, Home beside the others. */
@@ -89,6 +90,8 @@ function Screen({ route, wide }: { route: Route; wide: boolean }): ReactNode {
       return <NewSession />;
     case "settings":
       return <Settings />;
+    case "usage":
+      return <Usage />;
     case "specs":
       return <Specs page={route.page} />;
     case "chat":

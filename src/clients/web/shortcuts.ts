@@ -18,6 +18,7 @@ export const SHORTCUTS: Shortcut[] = [
   { key: "n", does: "New session", run: () => navigate("/new") },
   { key: "t", does: "This session's terminal", run: () => openForSession(terminalPath) },
   { key: "c", does: "This session's changes", run: () => openForSession(changesPath) },
+  { key: "u", does: "Usage", run: () => navigate("/usage") },
   { key: "h", does: "Home", run: () => navigate("/") },
   { key: "?", does: "Settings, and this list", run: () => navigate("/settings") },
 ];

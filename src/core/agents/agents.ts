@@ -32,7 +32,10 @@ export class Agents {
     this.#config = config;
     this.#home = home;
     this.#environments = environments;
-    const unknown = [...Object.keys(config.adapters), config.defaultAdapter].find((id) => id && !this.#byId(id));
+    const byAdapter = [config.adapters, config.accounts, ...Object.values(config.projects).map((one) => one.accounts)];
+    const unknown = [...byAdapter.flatMap((table) => Object.keys(table)), config.defaultAdapter].find(
+      (id) => id && !this.#byId(id),
+    );
     if (unknown) throw configError(home, `there is no adapter "${unknown}"; there are ${this.#names()}`);
   }
 

@@ -2,6 +2,7 @@
 import { isInRepository, locate } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
+import { type AccountWish, chooseAccount } from "../accounts/choice.ts";
 import type { Environment } from "../environment/environment.ts";
 import { mergePaths } from "../environment/passed-on.ts";
 import type { Asking } from "../environment/providers.ts";
@@ -13,12 +14,9 @@ export interface AgentToLaunch extends Environment {
   found: FoundAgent;
 }
 
-export interface NewLaunch {
-  cwd: string;
+export interface NewLaunch extends AccountWish {
   /** The environment of the user's shell or script, if one asks. */
   caller?: Env;
-  /** The session that starts this one, or whose work it is about. */
-  relative?: SessionRecord;
 }
 
 export interface LaunchAgain extends Asking {
@@ -32,17 +30,21 @@ export interface LaunchAgain extends Asking {
 export async function findAgent(
   parts: Parts,
   id: string | undefined,
-  { cwd, caller, relative }: NewLaunch,
-): Promise<AgentToLaunch & { provider: ProviderPin }> {
-  const { providers } = parts;
+  launch: NewLaunch,
+): Promise<AgentToLaunch & { account?: string; provider: ProviderPin }> {
+  const { providers, accounts } = parts;
+  const { cwd, caller, relative } = launch;
   const environment =
     relative && caller ? fromCaller(parts, relative, caller) : parts.environments.forLaunch(cwd, caller);
-  const agent = await findIn(parts, id, await environment, caller !== undefined);
-  const { adapter } = agent.found;
+  const usual = await findIn(parts, id ?? accounts.ownerOf(launch.account), await environment, caller !== undefined);
+  const { adapter } = usual.found;
+  const account = chooseAccount(accounts, adapter, launch, usual.env);
+  const agent = { ...(await underAccount(parts, usual, account)), account };
   const isKin = relative?.adapter === adapter.id && relative.project === locate(cwd).project.path;
-  const provider = isKin && relative.provider?.isOwn ? relative.provider : undefined;
+  // An account's provider is its own, whoever asks.
+  const provider = isKin && !account && !relative.account && relative.provider?.isOwn ? relative.provider : undefined;
   if (!relative || !provider)
-    return { ...agent, provider: await providers.pin(adapter, { env: agent.env, isOwn: caller !== undefined }) };
+    return { ...agent, provider: await providers.pin(adapter, { env: agent.env, isOwn: !!caller && !account }) };
   if (caller) await providers.pin(adapter, { env: agent.env, isOwn: true });
   const env = await providers.restore(adapter, provider, agent.env);
   if (env) return { ...agent, env, provider };
@@ -59,9 +61,27 @@ export async function findAgentAgain(
   { caller, before, ...asking }: LaunchAgain,
 ): Promise<AgentToLaunch> {
   const environment = caller ? fromCaller(parts, record, caller) : parts.environments.forLaunch(record.cwd, before);
-  const agent = await findIn(parts, record.adapter, await environment, (caller ?? before) !== undefined);
-  const offer = { env: agent.env, isOwn: caller !== undefined };
+  const usual = await findIn(parts, record.adapter, await environment, (caller ?? before) !== undefined);
+  const agent = await underAccount(parts, usual, record.account);
+  const offer = { env: agent.env, isOwn: !!caller && !record.account };
   return { ...agent, env: await parts.providers.keep(agent.found.adapter, record, offer, asking) };
+}
+
+/** What a session's next launch would get, with its own provider where that is known. It asks the user nothing. */
+export async function foreseeAgent(parts: Parts, record: SessionRecord, caller?: Env): Promise<AgentToLaunch> {
+  const { adapter, account, cwd, provider } = record;
+  const usual = await findIn(parts, adapter, await parts.environments.forLaunch(cwd, caller), caller !== undefined);
+  const agent = await underAccount(parts, usual, account);
+  const restored = provider && !account && (await parts.providers.restore(agent.found.adapter, provider, agent.env));
+  return { ...agent, env: restored || agent.env };
+}
+
+async function underAccount(
+  { accounts }: Parts,
+  agent: AgentToLaunch,
+  name: string | undefined,
+): Promise<AgentToLaunch> {
+  return { ...agent, env: await accounts.environment(agent.found.adapter, name, agent.env) };
 }
 
 /** A session can be named from any shell, also one that is in another project and has that project's secrets. */

@@ -2,6 +2,7 @@ import type { Adapter, HookCall } from "../../agents/adapter.ts";
 import type { Guest } from "../../agents/facets.ts";
 import { writeHookScript } from "../../agents/shared/hook-script.ts";
 import { readText } from "../../platform/files.ts";
+import { isInside } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
 import type { HookSetup } from "../../protocol/machine.ts";
 import type { ToolCallBody } from "../../protocol/tools.ts";
@@ -98,16 +99,26 @@ export class Guests {
   }
 
   #take(adapter: Adapter, guest: Guest): Promise<void> {
-    const { records, locks, clock } = this.#parts;
-    const { conversationId, cwd, pid } = guest;
-    const homeVariables = this.#optIns.home(adapter);
+    const { records, accounts, locks, clock } = this.#parts;
+    const { conversationId, cwd, pid, path } = guest;
+    const optedIn = this.#optIns.home(adapter);
+    // An account shares the user's settings, and with them our hooks.
+    const own = accounts.homes().find((one) => one.adapter === adapter.id && path && isInside(one.home, path));
+    const homeVariables = optedIn && { ...optedIn, ...own?.variables };
     const name = `${pid} ${conversationId}`;
     // Its first hooks can come at once, before it has a session whose lock they could share.
     return locks.withLock(`guest ${conversationId}`, async () => {
       if (!homeVariables) return;
       if (!records.table.find(conversationId))
         this.#creation.create(
-          newRecord({ adapter: adapter.id, cwd, conversationId, homeVariables, modifiedAt: clock.now() }),
+          newRecord({
+            adapter: adapter.id,
+            account: own?.name,
+            cwd,
+            conversationId,
+            homeVariables,
+            modifiedAt: clock.now(),
+          }),
         );
       const { id } = records.get(conversationId);
       await locks.withLock(id, async () => {

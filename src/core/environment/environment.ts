@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import type { Adapter } from "../../agents/adapter.ts";
+import { withoutAccount } from "../../agents/shared/account.ts";
 import { withDirenv, withoutDirenv } from "../../platform/direnv.ts";
 import { isFolder } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
@@ -108,7 +109,9 @@ export class Environments {
   #finish(base: Env): Env {
     const markers = this.#adapters.flatMap(({ variables }) => variables?.markers ?? []);
     const dropped = [NEVER, FROM_MANAGER, ...markers, ...(base.npm_lifecycle_event ? [FROM_NPM] : [])];
-    const kept = Object.entries(base).filter(([name]) => !dropped.some((pattern) => pattern.test(name)));
+    const kept = Object.entries(withoutAccount(base)).filter(
+      ([name]) => !dropped.some((pattern) => pattern.test(name)),
+    );
     // tmux turns true colour into whatever the desk's terminal can show.
     const defaults = { COLORTERM: "truecolor", LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8" };
     return { ...defaults, ...Object.fromEntries(kept), ...this.#configured };

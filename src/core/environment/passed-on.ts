@@ -1,6 +1,7 @@
 // The daemon is started from some shell in some project, and then serves all projects. This is what it may hand on.
 import { delimiter, dirname, isAbsolute } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
+import { withoutAccount } from "../../agents/shared/account.ts";
 import { withoutDirenv } from "../../platform/direnv.ts";
 import { isInside } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
@@ -26,9 +27,9 @@ export async function passedOn(shell: Env, adapters: readonly Adapter[]): Promis
   return Object.fromEntries(Object.entries(env).filter(([name]) => isWanted(name)));
 }
 
-/** Takes back what direnv, a Python environment or an npm script has added for the folder that a shell is in. */
+/** Takes back what an account, direnv, a Python environment or an npm script has added to a shell. */
 export function outsideItsProject(shell: Env): Env {
-  const env = withoutDirenv(shell);
+  const env = withoutDirenv(withoutAccount(shell));
   const { VIRTUAL_ENV: python, npm_config_local_prefix: npmPackage, PATH } = env;
   const isProjects = (folder: string): boolean =>
     !isAbsolute(folder) ||

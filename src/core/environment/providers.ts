@@ -96,7 +96,8 @@ export class Providers {
     const pin = (record.provider ??= copiedPin(this.#home, record) ?? offered);
     const changed = await differences(adapter, pin, offer.env);
     // What a caller has set, or the user has changed in their profile, may be meant. What is just missing is not.
-    const mayBeMeant = !pin.isOwn || (offer.isOwn && changed.some(({ name }) => name in offer.env));
+    // A named account's variables are never replaced.
+    const mayBeMeant = !!record.account || !pin.isOwn || (offer.isOwn && changed.some(({ name }) => name in offer.env));
     const env = changed.length === 0 ? offer.env : mayBeMeant ? undefined : await this.restore(adapter, pin, offer.env);
     if (!env) throw this.#ask(adapter, record, changed, offered, asking);
     this.withdraw(record.id, true);

@@ -6,7 +6,7 @@ import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Settings, StartBody } from "../../protocol/session.ts";
 import type { FoundAgent } from "../agents/agents.ts";
-import { findAgent, findAgentAgain, type LaunchAgain } from "../agents/find-agent.ts";
+import { findAgent, findAgentAgain, foreseeAgent, type LaunchAgain } from "../agents/find-agent.ts";
 import { homeVariablesOf } from "../environment/home-variables.ts";
 import type { Parts } from "../parts.ts";
 import type { NewMessage } from "../queue/message-text.ts";
@@ -57,12 +57,14 @@ export class Creation {
     // An agent's environment holds what its own launch was granted, such as trust, which its child must not inherit.
     const caller = parentId ? undefined : body.env;
     const relative = records.table.find(parentId ?? preset.reviewOf ?? "");
-    const { found, env, provider, problem } = await findAgent(this.#parts, body.adapter, { cwd, caller, relative });
+    const launch = { cwd, caller, relative, account: body.account, isByAgent: parentId !== undefined };
+    const { found, env, account, provider, problem } = await findAgent(this.#parts, body.adapter, launch);
     const { adapter } = found;
     const chosen = normalSettings(adapter, body);
     if (parentId) chosen.permissionMode = this.modeUnder(parentId, adapter, { ...body, ...chosen });
     const record = newRecord({
       adapter: adapter.id,
+      account,
       cwd,
       chosen,
       parentId,
@@ -95,12 +97,8 @@ export class Creation {
   }
 
   /** The agent and the environment that a session's next launch would get, with its own provider where that is known. */
-  async environmentFor(
-    { adapter, cwd, provider }: SessionRecord,
-    caller?: Env,
-  ): Promise<Pick<Planned, "found" | "env">> {
-    const { found, env } = await findAgent(this.#parts, adapter, { cwd, caller });
-    return { found, env: (provider && (await this.#parts.providers.restore(found.adapter, provider, env))) ?? env };
+  environmentFor(record: SessionRecord, caller?: Env): Promise<Pick<Planned, "found" | "env">> {
+    return foreseeAgent(this.#parts, record, caller);
   }
 
   /** Stores it in one step, so that a retry after a crash finds the session with its prompt. */

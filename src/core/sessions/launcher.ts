@@ -49,7 +49,14 @@ export class Launcher {
     const { curl, home } = this.#parts;
     const { adapter, binary, version } = found;
     const token = newToken();
-    const stored: LaunchRecord = { id: randomHex(8), sessionId: record.id, tokenHash: sha256(token), binary, version };
+    const stored: LaunchRecord = {
+      id: randomHex(8),
+      sessionId: record.id,
+      tokenHash: sha256(token),
+      binary,
+      version,
+      startedAt: this.#parts.clock.now(),
+    };
     const launch = { ...this.describe(record, stored, env), resume, resumePath: resume && record.conversationPath };
     try {
       makePrivateFolder(launch.folder);
@@ -81,6 +88,7 @@ export class Launcher {
       id: randomHex(8),
       sessionId: record.id,
       tokenHash: sha256(newToken()),
+      startedAt: this.#parts.clock.now(),
       binary: adapter.command,
       version: null,
       host: "byHand",

@@ -105,15 +105,18 @@ export class Lifecycle {
 
   /** The live session, if it has an agent. One that could not be taken over at the start must not get a second. */
   async retake(sessionId: string): Promise<LiveSession | undefined> {
-    const { store, records, agents, environments, clock } = this.#parts;
+    const { store, records, agents, accounts, environments, clock } = this.#parts;
     const stored = this.#live.has(sessionId) ? undefined : store.launches.ofSession(sessionId);
     if (!stored) return this.get(sessionId);
     const record = records.get(sessionId);
     // A launch by 0.1.0 has no such time, and whatever it has done so far must not all turn unread.
     if (record.openedAt === undefined)
       ignoreDiskFull(() => records.table.save(Object.assign(record, { openedAt: clock.now() })));
-    const launch = this.launcher.describe(record, stored, stored.host === "byHand" ? {} : await environments.recent());
-    return this.#takeOver(record, { adapter: agents.adapter(record.adapter), launch, stored }, true);
+    const adapter = agents.adapter(record.adapter);
+    const usual = stored.host === "byHand" ? undefined : await environments.recent();
+    // An agent runs on after its account was removed, and is followed all the same.
+    const env = usual ? await accounts.environment(adapter, record.account, usual).catch(() => usual) : {};
+    return this.#takeOver(record, { adapter, launch: this.launcher.describe(record, stored, env), stored }, true);
   }
 
   /** A quick agent's first hook can come before its launch has returned. */

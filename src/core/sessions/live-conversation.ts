@@ -6,6 +6,7 @@ import type {
   TurnEnd,
 } from "../../agents/conversation/format.ts";
 import { appendToJournal, historyOf, type JournalEntry, journalPath } from "../../agents/conversation/journal.ts";
+import type { LimitFigure } from "../../agents/facets.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import type { Item } from "../../protocol/item.ts";
 import type { Parts } from "../parts.ts";
@@ -24,6 +25,7 @@ export interface ConversationListener {
   /** The session has left one conversation for another. */
   moved(): void;
   changed(): void;
+  sawLimits(figure: LimitFigure): void;
   isLive: (sessionId: string) => boolean;
 }
 
@@ -154,7 +156,8 @@ export class LiveConversation {
     return this.#file?.openCalls().some(({ id }) => id === item.id) ? item : { ...item, status: "done" };
   }
 
-  #learn({ title, model, usage = {} }: ConversationFacts): void {
+  #learn({ title, model, usage = {}, limits }: ConversationFacts): void {
+    if (limits) this.#listener.sawLimits(limits);
     const record = this.#record;
     record.title = title ?? record.title;
     // The running agent is the authority on its model; the file only knows the last one that was called.

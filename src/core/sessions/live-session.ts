@@ -107,6 +107,10 @@ export class LiveSession {
         // The file often changes in the middle of a look at the screen, so the driver's turn comes just after.
         queueMicrotask(() => this.refresh());
       },
+      sawLimits: (figure) => {
+        // An earlier launch may have had another account.
+        if (figure.at >= (running.stored.startedAt ?? 0)) parts.limitNews.tell(record, figure);
+      },
       isLive: listener.isLive,
     });
     this.#conversation.open();
@@ -423,6 +427,8 @@ export class LiveSession {
       case "usage":
         record.usage = { ...record.usage, ...withoutEmpty(event.usage) };
         break;
+      case "limits":
+        return this.#parts.limitNews.tell(record, event.figure);
       case "title":
         record.title = event.title;
         break;

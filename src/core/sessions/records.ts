@@ -157,6 +157,7 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
       permissionMode,
       usage,
     },
+    ...(record.account && { account: record.account }),
     lastModified: record.modifiedAt,
     state: "saved",
     exit,

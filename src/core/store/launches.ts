@@ -7,6 +7,7 @@ export interface LaunchRecord {
   tokenHash: string;
   binary: string;
   version: string | null;
+  startedAt?: number;
   /** What keeps its process alive. Left out, a terminal does. */
   host?: "process" | "byHand";
   /** For a host that knows its process only by that. `socket` is where one started by hand listens. */

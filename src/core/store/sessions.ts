@@ -1,5 +1,6 @@
 import type { Env } from "../../platform/home.ts";
 import type { Database, Value } from "../../platform/sqlite/database.ts";
+import { DEFAULT_ACCOUNT } from "../../protocol/account-text.ts";
 import type { Exit, Session, Settings, Usage } from "../../protocol/session.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import { LAST_TURN, UNREAD_SESSIONS, UNREAD_SINCE } from "./turns.ts";
@@ -7,6 +8,8 @@ import { LAST_TURN, UNREAD_SESSIONS, UNREAD_SINCE } from "./turns.ts";
 export interface SessionRecord {
   id: string;
   adapter: string;
+  /** Missing for its agent's default account. */
+  account?: string;
   cwd: string;
   project: string;
   conversationId: string | null;
@@ -86,7 +89,7 @@ export const NO_LABELS: StoredLabels = { name: null, pinned: false, archived: fa
 /** What an agent's file says of a conversation. */
 export interface FoundConversation extends Pick<
   SessionRecord,
-  "adapter" | "cwd" | "title" | "firstPrompt" | "modifiedAt" | "homeVariables"
+  "adapter" | "account" | "cwd" | "title" | "firstPrompt" | "modifiedAt" | "homeVariables"
 > {
   conversationId: string;
   path: string;
@@ -165,9 +168,11 @@ export class SessionTable {
     );
   }
 
-  latestIn(cwd: string, adapter: string | undefined): SessionRecord | undefined {
-    const where = "cwd = ?1 AND (?2 IS NULL OR adapter = ?2)";
-    return this.#select(`WHERE ${where} ORDER BY modified_at DESC, id DESC LIMIT 1`, cwd, adapter ?? null)[0];
+  latestIn(cwd: string, adapter: string | undefined, account?: string): SessionRecord | undefined {
+    const ofAccount = `?3 IS NULL OR coalesce(details ->> 'account', '${DEFAULT_ACCOUNT}') = ?3`;
+    const where = `cwd = ?1 AND (?2 IS NULL OR adapter = ?2) AND (${ofAccount})`;
+    const order = "ORDER BY modified_at DESC, id DESC LIMIT 1";
+    return this.#select(`WHERE ${where} ${order}`, cwd, adapter ?? null, account ?? null)[0];
   }
 
   addAlias(alias: string, id: string): void {
@@ -220,6 +225,13 @@ export class SessionTable {
     return this.#db.all<{ path: string }>("SELECT DISTINCT project AS path FROM sessions").map(({ path }) => path);
   }
 
+  /** By folder, for those in which a session ran. */
+  projectsOf(folders: string[]): Map<string, string> {
+    const sql = "SELECT DISTINCT cwd, project FROM sessions WHERE cwd IN (SELECT value FROM json_each(?))";
+    const rows = this.#db.all<{ cwd: string; project: string }>(sql, JSON.stringify(folders));
+    return new Map(rows.map(({ cwd, project }) => [cwd, project]));
+  }
+
   moveProject(from: string, to: string): void {
     this.#db.run("UPDATE sessions SET project = ? WHERE project = ?", to, from);
   }
@@ -266,6 +278,7 @@ export class SessionTable {
     const modifiedAt = lastMessageAt ?? found.modifiedAt;
     const file = { conversationPath: found.path, hasTurns: true, usage: found.usage ?? {} };
     const details = {
+      account: found.account,
       homeVariables,
       chosen: {},
       current: { model: found.model },

@@ -18,6 +18,7 @@ import { serveRoutes } from "./handlers.ts";
 import { limitCalls, LIMITS, nestingFault } from "./limits.ts";
 import { closePlainHttp } from "./plain-http.ts";
 import { accessHandlers } from "./routes/access.ts";
+import { accountHandlers } from "./routes/accounts.ts";
 import { changeHandlers } from "./routes/changes.ts";
 import { expectSessions, historyHandlers } from "./routes/history.ts";
 import { hookHandlers } from "./routes/hooks.ts";
@@ -37,6 +38,7 @@ import { taskHandlers } from "./routes/tasks.ts";
 import { toolHandlers } from "./routes/tools.ts";
 import { trimHandlers } from "./routes/trim.ts";
 import { uploadHandlers } from "./routes/uploads.ts";
+import { usageHandlers } from "./routes/usage.ts";
 import { webRoutes } from "./routes/web.ts";
 import type { App, Services } from "./services.ts";
 
@@ -92,6 +94,7 @@ export async function createApp(services: Services): Promise<App> {
   serveRoutes(app, {
     ...machineHandlers(app, services),
     ...accessHandlers(app, services),
+    ...accountHandlers(services),
     ...pushHandlers(services),
     ...joinedMachineHandlers(services),
     ...sessionHandlers(services),
@@ -107,6 +110,7 @@ export async function createApp(services: Services): Promise<App> {
     ...reviewHandlers(services),
     ...taskHandlers(services),
     ...trimHandlers(services),
+    ...usageHandlers(services),
     ...hookHandlers(services),
     ...toolHandlers(services),
     ...runHandlers(services),

@@ -10,6 +10,7 @@ import type {
   Change,
   ClientFrame,
   HistoryChange,
+  LimitsChange,
   MachinesChange,
   Snapshot,
   TerminalOutput,
@@ -51,10 +52,12 @@ export class EventStream {
       list.filter(({ sessionId }) => this.#maySee(sessionId));
     const { sessions, requests, messages } = catalog.snapshot();
     const machines = this.#credential.kind === "launch" ? [] : this.#services.machines.describe();
+    const limits = this.#credential.kind === "launch" ? [] : this.#services.limits.known();
     const head = { type: "snapshot", protocol: PROTOCOL, epoch, seq: this.#seq, build: BUILD } as const;
     const snapshot: Snapshot = {
       ...head,
       machines: machines.length > 0 ? machines : undefined,
+      limits: limits.length > 0 ? limits : undefined,
       sessions: visible(sessions),
       requests: visible(requests),
       messages: visible(messages),
@@ -68,6 +71,7 @@ export class EventStream {
       core.hub.subscribe((change) => this.#pass(change)),
       history.indexing.subscribe((change) => this.#credential.kind !== "launch" && this.#send(change)),
       this.#services.machines.subscribe((change) => this.#credential.kind !== "launch" && this.#send(change)),
+      this.#services.limits.subscribe((change) => this.#credential.kind !== "launch" && this.#send(change)),
       access.onRevoke((deviceId) => {
         if (this.#credential.kind === "device" && this.#credential.deviceId === deviceId)
           this.#socket.close(CLOSE_REVOKED, "revoked");
@@ -144,7 +148,7 @@ export class EventStream {
     return this.#services.access.mayReach(this.#credential, sessionId);
   }
 
-  #send(frame: Change | HistoryChange | MachinesChange | TerminalOutput | { type: "heartbeat" }): void {
+  #send(frame: Change | HistoryChange | LimitsChange | MachinesChange | TerminalOutput | { type: "heartbeat" }): void {
     if (this.#socket.bufferedAmount > this.#mostUnread) this.#socket.terminate();
     if (this.#socket.readyState === this.#socket.OPEN)
       this.#socket.send(JSON.stringify({ ...frame, seq: ++this.#seq }));

@@ -26,6 +26,8 @@ import type { Specs } from "../../features/specs/specs.ts";
 import type { Tasks } from "../../features/tasks/tasks.ts";
 import type { Trims } from "../../features/trim/trims.ts";
 import type { Uploads } from "../../features/uploads/uploads.ts";
+import type { Limits } from "../../features/usage/limits.ts";
+import type { Usage } from "../../features/usage/usage.ts";
 import type { DaemonInfo } from "../../protocol/machine.ts";
 import type { Access } from "../access/access.ts";
 import type { Addresses } from "../access/addresses.ts";
@@ -51,6 +53,8 @@ export interface Services {
   prompts: PromptTable;
   specs: Specs;
   history: History;
+  limits: Limits;
+  usage: Usage;
   access: Access;
   addresses: Addresses;
   certificate: ServedCertificate;

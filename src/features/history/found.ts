@@ -31,6 +31,7 @@ export class Found {
   store(listings: FoundConversation[], gone: ConversationKey[]): boolean {
     const {
       records: { table },
+      accounts,
       db,
       hub,
     } = this.#core;
@@ -44,7 +45,9 @@ export class Found {
         const project = projects.get(listing.cwd) ?? locate(listing.cwd).project.path;
         projects.set(listing.cwd, project);
         // Its project is not known yet. Without a stamp, the next scan reports it again.
-        table.saveFound(id, project, awaitsConsent(listing.cwd) ? { ...listing, stamp: "" } : listing);
+        const stamp = awaitsConsent(listing.cwd) ? "" : listing.stamp;
+        const account = accounts.nameOfHome(listing.adapter, listing.homeVariables);
+        table.saveFound(id, project, { ...listing, stamp, account });
         return id;
       }),
       ...gone.flatMap((key) => {

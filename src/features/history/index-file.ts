@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import { Database } from "../../platform/sqlite/database.ts";
+import { COUNTS_SCHEMA } from "./counts.ts";
 import { TOKENIZER } from "./words.ts";
 
 /**
- * The index holds nothing that the agents' files do not. To change its tables, or what the readers make of a file, add
- * an entry that drops them and makes them anew.
+ * The index holds nothing that the agents' files do not, but for the token counts of deleted ones. To change its tables,
+ * or what the readers make of a file, add an entry that drops them and makes them anew.
  */
 const SCHEMA = [
   `CREATE TABLE files (
@@ -31,6 +32,7 @@ const SCHEMA = [
 
   // Listings have gained fields, so each file is listed again.
   "UPDATE files SET stamp = ''",
+  COUNTS_SCHEMA,
 ];
 
 /** A passage's id is its file's times this, plus its number. Number 0 holds the title and the folder's name. */

@@ -11,7 +11,7 @@ import type { Found } from "./found.ts";
 import { Homes } from "./homes.ts";
 import { removeIndex } from "./index-file.ts";
 import { IndexerProcess } from "./indexer-process.ts";
-import type { Report } from "./jobs.ts";
+import type { Report, SavedLimits } from "./jobs.ts";
 import type { Keeper } from "./keeper.ts";
 import { MOST_WATCHED, RecentFiles } from "./recent-files.ts";
 
@@ -24,7 +24,7 @@ const MOST_RETRY_MS = 60_000;
 /** Less than this is done before a progress bar could be read. */
 const FEW_FILES = 20;
 
-export type Stage = "listed" | "indexed";
+export type Stage = "listed" | "indexed" | "counted";
 
 /** Keeps the sessions and the search up with the agents' files: hands changes to the indexer, and takes its reports. */
 export class Indexing {
@@ -40,13 +40,14 @@ export class Indexing {
   readonly #rescan = new Alarm(() => this.#want("all"));
   #waiters: { stage: Stage; job: number; resolve: () => void }[] = [];
   #pending: Set<string> | "all" | undefined = "all";
-  #jobs = { sent: 0, listed: 0, indexed: 0 };
+  #jobs = { sent: 0, listed: 0, indexed: 0, counted: 0 };
   #phase: "running" | "repairing" | "stopped" = "running";
   #failures = 0;
   #filesChanged = false;
   #isAwaited = false;
   #loginShell: Promise<void> | undefined;
   #progress: IndexProgress | undefined;
+  #takeLimits: ((limits: SavedLimits[]) => void) | undefined;
 
   constructor(core: CoreApi, found: Found, keeper: Keeper, program: string) {
     this.#core = core;
@@ -67,18 +68,23 @@ export class Indexing {
 
   /** Whoever is told that it is behind hears when that is over. */
   status(): { indexing: boolean; progress?: IndexProgress } {
-    const indexing = !this.#has("indexed");
+    const indexing = !this.has("indexed");
     this.#isAwaited ||= indexing;
     return { indexing, progress: this.#progress };
   }
 
   /** With the daemon's own environment, since a login shell can be slow. The homes that it names follow. */
   start(env: Env): void {
-    const { records, hub, environments } = this.#core;
+    const { records, hub, accounts, environments } = this.#core;
     // It boots while the watches are set, and looks at the files only after that, so no change falls between the two.
     this.#indexer.start();
     this.#keeper.start();
+    const addAccounts = (): void => {
+      for (const { adapter, variables } of accounts.homes()) this.#addHomes({ ...env, ...variables }, adapter);
+    };
     this.#addHomes(env);
+    addAccounts();
+    accounts.onChange(addAccounts);
     for (const { adapter, homeVariables } of records.table.homes()) this.#addHomes(homeVariables, adapter);
     for (const { conversationPath: path, modifiedAt } of records.table.page({}, MOST_WATCHED))
       if (path) this.#recent.add(path, modifiedAt);
@@ -116,10 +122,19 @@ export class Indexing {
     return () => this.#listeners.delete(listener);
   }
 
+  onLimits(listener: (limits: SavedLimits[]) => void): void {
+    this.#takeLimits = listener;
+  }
+
+  /** Whether every change that is known has got that far. */
+  has(stage: Stage): boolean {
+    return !this.#pending && !this.#loginShell && this.#jobs[stage] === this.#jobs.sent;
+  }
+
   /** Until every change that is known now has got that far, or the indexer has failed more than once. */
   async until(stage: Stage): Promise<void> {
     await this.#loginShell;
-    if (this.#has(stage) || this.#phase === "stopped" || this.#failures > 1) return;
+    if (this.has(stage) || this.#phase === "stopped" || this.#failures > 1) return;
     const job = this.#jobs.sent + (this.#pending ? 1 : 0);
     const reached = new Promise<void>((resolve) => this.#waiters.push({ stage, job, resolve }));
     if (this.#failures === 0) this.#sendJob();
@@ -144,10 +159,6 @@ export class Indexing {
     this.#found.touch(path);
     this.#keeper.fileChanged(path);
     this.#want(path);
-  }
-
-  #has(stage: Stage): boolean {
-    return !this.#pending && !this.#loginShell && this.#jobs[stage] === this.#jobs.sent;
   }
 
   /** Those that this environment names, of every agent or only of one. */
@@ -199,19 +210,26 @@ export class Indexing {
       }
       case "damaged":
         return void this.#recover(report.reason, true);
+      case "limits":
+        return this.#takeLimits?.(report.limits);
       case "listed":
       case "indexed":
+      case "counted":
         this.#jobs[report.type] = report.job;
         this.#release(({ stage, job }) => stage === report.type && job <= report.job);
         if (report.type === "indexed") this.#finish();
+        if (report.type === "counted") this.#rest();
     }
   }
 
   #finish(): void {
-    this.#failures = 0;
     if (this.#progress || this.#isAwaited) this.#announceSoon();
     [this.#progress, this.#isAwaited] = [undefined, false];
-    if (this.#jobs.indexed < this.#jobs.sent) return;
+  }
+
+  #rest(): void {
+    this.#failures = 0;
+    if (this.#jobs.counted < this.#jobs.sent) return;
     this.#indexer.rest(this.#filesChanged || this.#pending !== undefined);
     this.#filesChanged = false;
   }

@@ -1,3 +1,4 @@
+import type { LimitFigure } from "../../agents/facets.ts";
 import type { FoundConversation } from "../../core/api.ts";
 import type { Env } from "../../platform/home.ts";
 import type { IndexProgress } from "../../protocol/history.ts";
@@ -29,9 +30,13 @@ export type Listing = FoundConversation & { stamp: string; isTitledApart?: boole
 
 export type ConversationKey = Pick<Listing, "adapter" | "conversationId">;
 
+/** The newest figure of its plan that a conversation holds. */
+export type SavedLimits = ConversationKey & { figure: LimitFigure };
+
 export type Report =
   | { type: "listings"; listings: Listing[]; gone: ConversationKey[] }
   | { type: "progress"; progress: IndexProgress }
-  /** That job and all before it are in the list, or in the search too. */
-  | { type: "listed" | "indexed"; job: number }
+  /** That job and all before it are in the list, or in the search too, or have their tokens counted too. */
+  | { type: "listed" | "indexed" | "counted"; job: number }
+  | { type: "limits"; limits: SavedLimits[] }
   | { type: "damaged"; reason: string };

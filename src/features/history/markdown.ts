@@ -1,6 +1,7 @@
 import type { ConversationFile } from "../../agents/conversation/format.ts";
 import type { Image } from "../../agents/conversation/images.ts";
 import { readEntries } from "../../agents/conversation/page.ts";
+import { withAccount } from "../../protocol/account-text.ts";
 import type { Picture } from "../../protocol/history.ts";
 import type { Item } from "../../protocol/item.ts";
 import type { Session } from "../../protocol/session.ts";
@@ -16,7 +17,7 @@ export async function* exportMarkdown(
   pictureOf: (image: Image) => Promise<Picture | undefined>,
 ): AsyncGenerator<string> {
   const about = [
-    agentName,
+    withAccount(agentName, session.account),
     session.model,
     session.cwd,
     new Date(session.lastModified).toISOString(),

@@ -75,7 +75,8 @@ export class Reviews {
   async #start(parent: SessionRecord, body: ReviewBody, askedBy: string | undefined): Promise<StartedReview> {
     const { core, uploads } = this.#parts;
     const { sessions, catalog } = core;
-    const adapter = needFacet(core.agents.adapter(body.adapter ?? (await this.#otherAgent(parent))), "readOnly").id;
+    const wanted = body.adapter ?? core.accounts.ownerOf(body.account) ?? (await this.#otherAgent(parent));
+    const adapter = needFacet(core.agents.adapter(wanted), "readOnly").id;
     const { subject, afterItem } = await this.#read(parent, body);
     const instructions = body.instructions?.trim() || undefined;
     const { text, file } = reviewPrompt(core.agents.adapter(parent.adapter).displayName, subject, instructions);
@@ -96,11 +97,13 @@ export class Reviews {
       sendBack: body.sendBack,
     });
     try {
-      const { model, effort, env } = body;
-      const { announcement } = await sessions.start({ cwd: parent.cwd, adapter, model, effort, env }, askedBy, {
+      const { account, model, effort, env } = body;
+      const launch = { cwd: parent.cwd, adapter, account, model, effort, env };
+      const { announcement } = await sessions.start(launch, askedBy, {
         record: { id, reviewOf: parent.id, labels: { ...NO_LABELS, name }, firstPrompt: name },
         first: { text, as: "text", uploads: attached && [attached] },
       });
+      this.#table.save({ ...this.#stored(id), account: core.records.get(id).account });
       this.progress.announce(id);
       return { ...this.get(id), announcement };
     } catch (error) {

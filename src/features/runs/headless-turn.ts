@@ -163,6 +163,8 @@ export class HeadlessTurn implements Driver {
         return emit({ type: "conversation", id: event.id });
       case "model":
         return emit({ type: "settings", settings: { model: event.model } });
+      case "limits":
+        return emit(event);
       case "text": {
         const id = event.delta && run.text(event.delta);
         if (id && !this.#isReplaying)
@@ -199,19 +201,19 @@ export class HeadlessTurn implements Driver {
 
   /** What the agent saved or printed counts for more than its exit status. */
   #ending(status: number | null, since: number): { end: TurnEnd; failure?: CodeTapError } {
-    const { adapter, launch } = this.#context;
+    const { adapter, launch, record } = this.#context;
     const at = this.#core.clock.now();
     const { stopReason } = this.#run;
     if (stopReason) return { end: { outcome: "interrupted", at, reason: stopReason.message }, failure: stopReason };
     // The last record of its output does not tell these from other ends.
     const saved = this.#told ? { ...this.#told, at } : this.#context.conversation()?.turnEnds.at(-1);
     if (saved && saved.at >= since && ["limited", "refused", "interrupted"].includes(saved.outcome))
-      return { end: saved, failure: failureOf(adapter, launch.cwd, saved) };
+      return { end: saved, failure: failureOf(adapter, record, saved) };
     if (this.#outcome && !("code" in this.#outcome)) return { end: { outcome: "completed", at } };
     const stderr = plainText(readText(outputPaths(launch.folder).stderr) ?? "").trim();
     const cause = status === null ? "it was killed" : `exit status ${status}${stderr && `: ${lastWords(stderr)}`}`;
     const fault = this.#outcome ?? this.#support.explainExit?.(stderr, status) ?? { code: "agent_failed", cause };
-    const failure = explain(adapter, launch.cwd, fault);
+    const failure = explain(adapter, record, fault);
     const end = { outcome: "failed", at, reason: fault.cause || failure.message } as const;
     return { end: fault.code === "not_signed_in" ? { ...end, cause: "signed_out" } : end, failure };
   }

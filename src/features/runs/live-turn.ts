@@ -149,7 +149,7 @@ export class LiveTurn {
     run.closeOpen();
     const record = lifecycle.get(sessionId)?.record ?? records.get(sessionId);
     const failure = turn
-      ? failureOf(agents.adapter(record.adapter), record.cwd, turn)
+      ? failureOf(agents.adapter(record.adapter), record, turn)
       : undelivered(message, record.exit?.reason);
     // A message that the user has sent meanwhile keeps the session open.
     const isInUse = outbox.hasPending(sessionId) || (turn !== undefined && record.lastTurn?.id !== turn.id);

@@ -1,5 +1,6 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HeadlessFailure } from "../../agents/headless.ts";
+import { signInFix } from "../../agents/shared/account.ts";
 import { untrustedFolder } from "../../agents/shared/failures.ts";
 import { savedSession, type SessionRecord } from "../../core/api.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -9,8 +10,10 @@ import { oneLine } from "../../protocol/text.ts";
 import { explainOutcome } from "../../protocol/turn-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
 
+type Place = Pick<SessionRecord, "cwd" | "account">;
+
 /** Adds the fix to what the agent said. */
-export function explain(adapter: Adapter, cwd: string, failure: HeadlessFailure): CodeTapError {
+export function explain(adapter: Adapter, { cwd, account }: Place, failure: HeadlessFailure): CodeTapError {
   const { code } = failure;
   const name = adapter.displayName;
   const cause = oneLine(failure.cause, 500).replace(/\.$/, "");
@@ -18,8 +21,10 @@ export function explain(adapter: Adapter, cwd: string, failure: HeadlessFailure)
   switch (code) {
     case "untrusted_folder":
       return untrustedFolder(name, cwd);
-    case "not_signed_in":
-      return new CodeTapError(code, `${name} is not signed in${said}. ${adapter.signIn?.fix ?? ""}`.trim());
+    case "not_signed_in": {
+      const fix = signInFix(account ? { adapter: adapter.id, name: account } : undefined, adapter.signIn?.fix ?? "");
+      return new CodeTapError(code, `${name} is not signed in${said}. ${fix}`.trim());
+    }
     case "api_error":
       return new CodeTapError(code, `${name}'s model call failed${said}. Try again later, or with another --model.`);
     case "not_found":
@@ -35,13 +40,13 @@ export function explain(adapter: Adapter, cwd: string, failure: HeadlessFailure)
 /** The error of a run whose turn did not complete. */
 export function failureOf(
   adapter: Adapter,
-  cwd: string,
+  place: Place,
   turn: Pick<Turn, "outcome" | "reason" | "cause">,
 ): CodeTapError | undefined {
   const { outcome, cause, reason = "" } = turn;
   if (outcome === "completed") return undefined;
   if (outcome === "failed" && cause !== "agent_ended")
-    return explain(adapter, cwd, { code: cause === "signed_out" ? "not_signed_in" : "api_error", cause: reason });
+    return explain(adapter, place, { code: cause === "signed_out" ? "not_signed_in" : "api_error", cause: reason });
   const code = outcome === "interrupted" ? "cancelled" : outcome === "limited" ? "api_error" : "agent_failed";
   return new CodeTapError(code, explainOutcome(turn));
 }
@@ -52,11 +57,12 @@ export function factsOf(
   toolCalls: ToolItem[],
   usage: RunUsage = {},
 ): Omit<RunResult, "text" | "deniedTools"> {
-  const { sessionId, conversationId, adapter, model } = savedSession(record);
+  const { sessionId, conversationId, adapter, account, model } = savedSession(record);
   return {
     sessionId,
     conversationId,
     adapter,
+    account,
     model,
     outcome: turn?.outcome,
     toolCalls,

@@ -1,5 +1,6 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { type CoreApi, missingOf, type SessionRecord } from "../../core/api.ts";
+import { DEFAULT_ACCOUNT } from "../../protocol/account-text.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { RunBody } from "../../protocol/run.ts";
 
@@ -28,6 +29,13 @@ export function findTarget(core: CoreApi, body: RunBody, parentId: string | unde
       `That session is one of ${record.adapter}, not of ${wanted.id}. Leave the adapter and its model out.`,
     );
   }
+  const account = record?.account ?? DEFAULT_ACCOUNT;
+  if (record && account !== (body.account ?? account)) {
+    throw new CodeTapError(
+      "bad_request",
+      `That session keeps the account "${account}", and cannot go on with "${body.account}". Leave the account out.`,
+    );
+  }
   return record;
 }
 
@@ -45,7 +53,7 @@ function lookUp(
       .toSorted((a, b) => b.modifiedAt - a.modifiedAt)[0];
   }
   if (!body.continue) return undefined;
-  const latest = records.table.latestIn(body.cwd, wanted?.id);
+  const latest = records.table.latestIn(body.cwd, wanted?.id, body.account);
   if (latest) return latest;
   throw new CodeTapError(
     "not_found",

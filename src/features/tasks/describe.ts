@@ -61,6 +61,7 @@ export function describeTask(task: TaskRecord, around: Surroundings): Task {
     kind,
     title,
     adapter: around.session?.adapter ?? "",
+    account: around.session?.account,
     model,
     unattended: task.unattended || permissionMode === "yolo",
     project: { path: repository, name: basename(repository) },

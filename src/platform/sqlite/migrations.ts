@@ -243,4 +243,11 @@ export const MIGRATIONS: readonly string[] = [
    CREATE INDEX turns_unread ON turns (session_id) WHERE unread;
    CREATE INDEX sessions_scripted ON sessions (modified_at DESC, id DESC, archived, adapter, pinned, project)
      WHERE details ->> 'isScripted'`,
+
+  `CREATE TABLE limits (
+     adapter TEXT NOT NULL,
+     account TEXT NOT NULL,
+     details TEXT NOT NULL,
+     PRIMARY KEY (adapter, account)
+   ) STRICT`,
 ];

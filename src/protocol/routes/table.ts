@@ -1,5 +1,6 @@
 // Every route of the API. Clients import it only as a type, so that they load neither zod nor a schema.
 import { ACCESS_ROUTES } from "./access.ts";
+import { ACCOUNT_ROUTES } from "./accounts.ts";
 import { CHANGE_ROUTES } from "./changes.ts";
 import { HISTORY_ROUTES } from "./history.ts";
 import { HOOK_ROUTES } from "./hooks.ts";
@@ -19,10 +20,12 @@ import { TASK_ROUTES } from "./tasks.ts";
 import { TOOL_ROUTES } from "./tools.ts";
 import { TRIM_ROUTES } from "./trim.ts";
 import { UPLOAD_ROUTES } from "./uploads.ts";
+import { USAGE_ROUTES } from "./usage.ts";
 
 export const ROUTES = {
   ...MACHINE_ROUTES,
   ...ACCESS_ROUTES,
+  ...ACCOUNT_ROUTES,
   ...PUSH_ROUTES,
   ...JOINED_MACHINE_ROUTES,
   ...SESSION_ROUTES,
@@ -38,6 +41,7 @@ export const ROUTES = {
   ...REVIEW_ROUTES,
   ...TASK_ROUTES,
   ...TRIM_ROUTES,
+  ...USAGE_ROUTES,
   ...HOOK_ROUTES,
   ...TOOL_ROUTES,
   ...RUN_ROUTES,

@@ -9,7 +9,7 @@ import { sleep } from "./clock.ts";
 
 /** No terminal, no files, no modes and no facet. Its id has a hyphen, which nothing may trip over. */
 export const BARE = "bare-agent";
-/** It has modes, variables, a sign-in and trust in folders, and can be trimmed and made a reviewer. */
+/** It has modes, variables, a sign-in, accounts and trust in folders, and can be trimmed and made a reviewer. */
 export const ABLE = "able-agent";
 const SIGN_IN = "Run `able login`.";
 
@@ -57,16 +57,18 @@ export class Machine {
       displayName: "Able",
       capabilities: { ...capabilities, modes: ["ask", "careful", "edit", "yolo"] },
       readOnly: true,
+      limits: { given: "Able gives one with each reply." },
       trim: journalTrim,
       trust: { has: ({ cwd }) => !this.untrusted.has(cwd) },
       signIn: {
         fix: SIGN_IN,
         check: async ({ env }) => (env.ABLE_SIGNED_OUT ? { signedIn: false, fix: SIGN_IN } : { signedIn: true }),
       },
+      accounts: { homeVariable: "ABLE_HOME", overriding: /^ABLE_TOKEN$/, share: () => undefined, login: { args: [] } },
       variables: {
         markers: /^IN_ABLE$/,
         signature: { variable: "IN_ABLE", rank: 1 },
-        home: [],
+        home: ["ABLE_HOME"],
         settings: () => /^ABLE_/,
         provider: () => /^ABLE_(KEY|BASE_URL)$/,
       },

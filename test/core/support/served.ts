@@ -15,6 +15,7 @@ import { History } from "../../../src/features/history/history.ts";
 import { Machines } from "../../../src/features/machines/machines.ts";
 import { createNotifier } from "../../../src/features/notify/session-watch.ts";
 import { PromptTable } from "../../../src/features/prompts/table.ts";
+import { Usage } from "../../../src/features/usage/usage.ts";
 import { LOOPBACK } from "../../../src/platform/config.ts";
 import type { Home } from "../../../src/platform/home.ts";
 import { BUILD } from "../../../src/protocol/build.ts";
@@ -104,6 +105,7 @@ export class ServedRig extends Rig {
       mcpInstalls: new McpInstalls(core),
       prompts: new PromptTable(db),
       history,
+      usage: new Usage(core, work.limits, history.indexing),
       access: new Access({ ...core.store, devices: new DeviceTable(db) }, secrets),
       addresses: new Addresses(config, certificate),
       certificate,

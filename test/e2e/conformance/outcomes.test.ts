@@ -12,13 +12,11 @@ import { Chat } from "../../support/chat.ts";
 import type { Desk } from "../../support/desk.ts";
 import { allAgents } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
+import { SUBSCRIBER } from "../../support/homes.ts";
 import type { RunResult } from "../../support/sandbox.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { addSteeringHooks, BLOCK_REASON } from "../../support/user-hooks.ts";
 import { waitFor } from "../../support/world.ts";
-
-/** Claude Code knows a plan's limit only as a subscriber. */
-const SUBSCRIBER = { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" };
 
 async function turnsOf({ world, id }: Chat): Promise<Turn[]> {
   return (await world.api.turns(id)).turns;

@@ -187,6 +187,9 @@ test("Home, a new session and Settings", async () => {
   await stop(phone, "saved session", phone.button("Resume"));
   await expect.poll(() => phone.tools().last().innerText()).not.toContain("running");
 
+  await page.goto(`${relay.url}/usage`);
+  await stop(phone, "usage", page.getByRole("slider", { name: "Tokens by day" }));
+
   await page.goto(`${relay.url}/new`);
   await stop(phone, "new session", page.getByRole("radio", { name: "Claude Code" }));
   await sheet(phone, "folders", phone.button("Browse folders"), "Use this folder");

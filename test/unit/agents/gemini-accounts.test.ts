@@ -70,7 +70,7 @@ describe("a personal Google account", () => {
   ])("fails a headless run with what it needs: %s", (line) => {
     const failure = gemini.headless!.explainExit?.(`Ripgrep is not available. Falling back to GrepTool.\n${line}`, 1);
     expect(failure?.code).toBe("not_signed_in");
-    expect(explain(gemini, "/", failure!).message).toMatch(NEEDS);
+    expect(explain(gemini, { cwd: "/" }, failure!).message).toMatch(NEEDS);
   });
 
   test("gets the same advice at the sign-in dialog", () => {

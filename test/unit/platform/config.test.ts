@@ -41,6 +41,8 @@ test.each([undefined, "", "// Nothing yet"])("a config of %j has the defaults, a
     allowedHosts: [],
     env: {},
     adapters: {},
+    accounts: {},
+    projects: {},
     keepAwake: true,
     keepBackupsDays: 90,
     tasks: { limit: 4, returns: 2, checkSeconds: 600, quietSeconds: 600, depth: 2, fanOut: 8 },

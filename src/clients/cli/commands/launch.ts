@@ -9,12 +9,14 @@ import { currentFolder } from "../folder.ts";
 
 interface LaunchOptions {
   adapter?: string;
+  account?: string;
   model?: string;
   effort?: string;
   mode?: string;
   trust?: boolean;
 }
 
+export const ACCOUNT_HELP = "one of its accounts (see `codetap accounts`), or `default`; default: the project's";
 export const DETACH_HELP = "do not attach; print the session's id";
 
 /** `agentArgs` is what followed `--`. */
@@ -37,6 +39,7 @@ export function launchCommands(program: Command, agentArgs: string[]): void {
 export function addLaunchOptions(command: Command): Command {
   return command
     .option("--adapter <id>", "the agent (see `codetap agents`); default: the config's, else the first found")
+    .option("--account <name>", ACCOUNT_HELP)
     .option("--model <model>", "the model, by the agent's name for it")
     .option("--effort <effort>", "how hard it thinks, where the agent has a choice")
     .option("--mode <mode>", "plan, ask, edit, yolo or one of the agent's own; default: as the agent is set up")
@@ -44,8 +47,8 @@ export function addLaunchOptions(command: Command): Command {
 }
 
 export function launchOf(command: Command): Omit<StartBody, "cwd"> {
-  const { adapter, model, effort, mode, trust } = command.optsWithGlobals<LaunchOptions>();
-  return { adapter, model, effort, permissionMode: mode, trust };
+  const { adapter, account, model, effort, mode, trust } = command.optsWithGlobals<LaunchOptions>();
+  return { adapter, account, model, effort, permissionMode: mode, trust };
 }
 
 /** With no id: this project's latest live session, else its newest saved one. */

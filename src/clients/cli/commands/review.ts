@@ -10,7 +10,7 @@ import { note, report, shortId } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { renderReview } from "../render.ts";
 import { waitUntil } from "../wait.ts";
-import { launchOf, readWords } from "./launch.ts";
+import { ACCOUNT_HELP, launchOf, readWords } from "./launch.ts";
 import { findSession, ID_HELP } from "./sessions.ts";
 
 interface Options {
@@ -32,6 +32,7 @@ export function reviewCommands(program: Command): void {
     .argument("<id>", `${ID_HELP}; or a task's`)
     .argument("[instructions...]", "what to look at most; - reads it from stdin")
     .option("--adapter <id>", "the reviewer; default: another agent than the session's own")
+    .option("--account <name>", ACCOUNT_HELP)
     .option("--model <model>", "the model, by the agent's name for it")
     .option("--effort <effort>", "how hard it thinks, where the agent has a choice")
     .option("--reply", "review the newest reply, not the diff")
@@ -42,9 +43,10 @@ export function reviewCommands(program: Command): void {
     .option("--wait", "wait for the findings and print them")
     .option("--send", "send the findings back as soon as they are there")
     .action(async (id: string, words: string[], options: Options, command: Command) => {
-      const { adapter, model, effort } = launchOf(command);
+      const { adapter, account, model, effort } = launchOf(command);
       const body: ReviewBody = {
         adapter,
+        account,
         model,
         effort,
         item: options.item,

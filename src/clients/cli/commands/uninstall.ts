@@ -28,14 +28,19 @@ export function uninstallCommand(program: Command): void {
       await refuseAnyAgent(home, "uninstall CodeTap");
       const { removed, left } = await uninstall(home);
       const rest = `Yours to keep or delete: ${home.root}, and what \`codetap init\` and specs put in your projects. \`npm uninstall -g codetap\` removes the program.`;
-      const onlyCopies = (await import("../../../daemon/leftovers.ts")).countOnlyCopies(home);
+      const { accountsWithConversations, countOnlyCopies } = await import("../../../daemon/leftovers.ts");
+      const [onlyCopies, accounts] = [countOnlyCopies(home), accountsWithConversations(home)];
+      const homes = accounts.map((account) => `  ${plainText(account.home)}`);
+      const ofAccounts =
+        "Your accounts' conversations and sign-ins are only in these folders, so move them out before you delete CodeTap's:";
       const kept = `Pinned or named conversations whose only copy is in ${home.root}: ${onlyCopies}. \`codetap export ID\` saves one.`;
-      await report(command, { removed, left, home: home.root, onlyCopies }, () =>
+      await report(command, { removed, left, home: home.root, onlyCopies, accounts }, () =>
         [
           removed.map((what) => `${style("green", "✓")} Removed ${plainText(what)}`).join("\n") ||
             "Nothing was removed.",
           wrap(`CodeTap is not running.${agentsLeft(home)}`),
           wrap(rest),
+          ...(homes.length > 0 ? [[wrap(ofAccounts), ...homes].join("\n")] : []),
           ...(onlyCopies > 0 ? [wrap(kept)] : []),
         ].join("\n\n"),
       );

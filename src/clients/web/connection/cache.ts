@@ -2,8 +2,18 @@ import { QueryClient } from "@tanstack/react-query";
 import type { Query } from "@tanstack/react-query";
 
 /** The link tells when an answer on one of these topics is out of date. */
-type Followed = "sessions" | "session" | "reviews" | "task" | "files" | "trim" | "turns" | "restores" | "pull-requests";
-type OfMachine = "daemon" | "adapters" | "adapter-checks" | "devices" | "push" | "prompts" | "history";
+type Followed =
+  | "sessions"
+  | "session"
+  | "reviews"
+  | "task"
+  | "files"
+  | "trim"
+  | "turns"
+  | "restores"
+  | "pull-requests"
+  | "usage";
+type OfMachine = "daemon" | "adapters" | "adapter-checks" | "accounts" | "devices" | "push" | "prompts" | "history";
 type OfProject = "projects" | "folders" | "specs" | "spec" | "spec-files" | "attachment" | "task-choices" | "unsaved";
 type OfChat = "choices" | "file-names" | "picture" | "steps" | "trim-job" | "restore-plan";
 

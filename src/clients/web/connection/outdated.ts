@@ -4,7 +4,7 @@ import { cache, outdate } from "./cache.ts";
 import type { Key } from "./cache.ts";
 
 /** News of these topics comes in bursts. They are asked for at once, but not twice within the gap. */
-const GAP_MS: Partial<Record<Key[0], number>> = { sessions: 1000, files: 300 };
+const GAP_MS: Partial<Record<Key[0], number>> = { sessions: 1000, files: 300, usage: 1000 };
 
 /** Keeps a machine's part of the cache in step with its link, and drops it when the signal is aborted. */
 export function keepCurrent(machine: string, link: Pick<Link, "view" | "subscribe">, signal: AbortSignal): void {
@@ -36,6 +36,7 @@ function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
   if (now.reviewed !== before.reviewed) yield ["reviews"];
   if (now.recorded !== before.recorded) yield* [["turns"], ["restores"], ["files"]] satisfies Key[];
   if (now.proposed !== before.proposed) yield ["pull-requests"];
+  if (now.limits !== before.limits) yield ["usage"];
   if (now.history !== before.history) {
     yield ["sessions"];
     if (!now.history?.progress || !before.history?.progress) yield ["session"];

@@ -22,6 +22,7 @@ export function formatAge(at: number, now: number): string {
 
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
+  if (count >= 999_950_000) return `${Number((count / 1e9).toFixed(2))}B`;
   return count < 999_500 ? `${Math.round(count / 1000)}k` : `${Number((count / 1_000_000).toFixed(1))}M`;
 }
 

@@ -1,7 +1,7 @@
 import type { Hit } from "../../../protocol/history.ts";
 
 export type Route =
-  | { screen: "home" | "new" | "settings" | "tasks" | "new-task" | "unknown" }
+  | { screen: "home" | "new" | "settings" | "tasks" | "new-task" | "usage" | "unknown" }
   | { screen: "task"; taskId: string }
   | { screen: "chat"; sessionId: string }
   | { screen: "terminal"; sessionId: string }
@@ -19,6 +19,7 @@ export function parseRoute(pathname: string): Route {
   if (taskId) return { screen: "task", taskId };
   if (path === "/new") return { screen: "new" };
   if (path === "/settings") return { screen: "settings" };
+  if (path === "/usage") return { screen: "usage" };
   const specs = /^\/specs(?:\/([^/]+))?$/.exec(path);
   if (specs) return { screen: "specs", page: specs[1] };
   const [, id, part, file = ""] = /^\/s\/([^/]+)(?:\/(terminal$|changes$|files)(?:\/(.+))?)?$/.exec(path) ?? [];

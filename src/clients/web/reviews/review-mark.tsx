@@ -1,6 +1,7 @@
 import "./reviews.css";
 import { useCallback, useState } from "react";
 import type { ReactNode, RefCallback } from "react";
+import { withAccount } from "../../../protocol/account-text.ts";
 import { isUnderWay } from "../../../protocol/review-marks.ts";
 import type { Review } from "../../../protocol/review.ts";
 import { useAdapter } from "../connection/adapters.tsx";
@@ -29,7 +30,7 @@ const LONG_FINDINGS = /^(?:[^]{700}|(?:.*\n){12})/;
 /** A review where the reviewed work is: how far it is, its findings, and the way to its reviewer. */
 export function ReviewMark({ review }: { review: Review }): ReactNode {
   const { sessionId, adapter, subject, state, instructions, findings, reason, sent } = review;
-  const name = useAdapter(adapter)?.displayName ?? adapter;
+  const name = withAccount(useAdapter(adapter)?.displayName ?? adapter, review.account);
   const [open, setOpen] = useState(false);
   const long = LONG_FINDINGS.test(findings ?? "");
   const [isInView, watch] = useIsInView();

@@ -1,14 +1,17 @@
 import "./reviews.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
+import { DEFAULT_ACCOUNT } from "../../../protocol/account-text.ts";
 import type { Review, ReviewBody } from "../../../protocol/review.ts";
 import type { Session } from "../../../protocol/session.ts";
 import { useAdapters } from "../connection/adapters.tsx";
 import { useConnection } from "../connection/hooks.ts";
+import { useSession } from "../connection/queries.ts";
 import { useAction } from "../lib/action.ts";
 import { useDraft } from "../lib/draft.ts";
 import { storageSlot } from "../lib/storage.ts";
 import { announce } from "../screens/chat/announcement.tsx";
+import { type AccountChoice, AccountPicker, useAccountChoice } from "../screens/new/account-picker.tsx";
 import { sendOnce } from "../screens/new/start-once.ts";
 import { AgentMark } from "../ui/agent-mark.tsx";
 import { Callout } from "../ui/callout.tsx";
@@ -35,10 +38,14 @@ export function ReviewSheet({ session, subject, item, onStarted, onClose }: Prop
   const action = useAction();
   const usual = available.find(({ id }) => id !== author) ?? available[0];
   const chosen = ticked ?? (usual ? [usual.id] : []);
+  const reviewed = useSession(sessionId).data;
+  const choiceOf = useAccountChoice(reviewed?.cwd);
+  const accountOf = (id: string): AccountChoice =>
+    choiceOf(reviewed && id, id === author ? (reviewed?.account ?? DEFAULT_ACCOUNT) : undefined);
 
   async function start(): Promise<void> {
     for (const [index, adapter] of chosen.entries()) {
-      const body: ReviewBody = { adapter, subject, item, instructions };
+      const body: ReviewBody = { adapter, account: accountOf(adapter).chosen, subject, item, instructions };
       announce(await sendOnce((own) => api.reviews.start(sessionId, own), body, storageSlot(`review.${sessionId}`)));
       // If the next one fails, another try must not start this one again.
       setTicked(chosen.slice(index + 1));
@@ -66,6 +73,10 @@ export function ReviewSheet({ session, subject, item, onStarted, onClose }: Prop
       <p className="review-note">
         Pick one or more. Each gets a session of its own, in which it can read the project and change nothing.
       </p>
+      {available.map(
+        ({ id, displayName }) =>
+          chosen.includes(id) && <AccountPicker key={id} legend={`Account of ${displayName}`} {...accountOf(id)} />,
+      )}
       <Callout>{action.error}</Callout>
       <Form className="review-form" onSubmit={() => chosen.length > 0 && action.run(start)}>
         <TextBox

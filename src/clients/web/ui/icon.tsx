@@ -7,6 +7,7 @@ const PATHS = {
   up: "M12 19V5m-6 6 6-6 6 6",
   plus: "M12 5v14M5 12h14",
   settings: "M4 7h9m4 0h3M4 17h3m4 0h9M13 7a2 2 0 1 0 4 0 2 2 0 0 0-4 0M7 17a2 2 0 1 0 4 0 2 2 0 0 0-4 0",
+  usage: "M6 20v-7m6 7V4m6 16V9",
   more: "M4.5 12h1m6 0h1m6 0h1",
   terminal: "m5 7 5 5-5 5m8 0h6",
   folder: "M3 7a2 2 0 0 1 2-2h4l2 3h8a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2z",

@@ -4,6 +4,7 @@ import type { Tool } from "../../../core/tools/toolbox.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { ReviewBody } from "../../../protocol/review.ts";
 import type { Services } from "../services.ts";
+import { ChildAccount } from "./sessions.ts";
 
 export function reviewTools({ core, lifecycle, reviews, access }: Services): Tool[] {
   return [
@@ -20,6 +21,7 @@ export function reviewTools({ core, lifecycle, reviews, access }: Services): Too
           .enum(core.agents.adapters.map(({ id }) => id))
           .optional()
           .describe("Default: another agent than the author"),
+        account: ChildAccount,
         model: z.string().optional(),
         base: z.string().optional().describe("For a diff: include the commits since this branch or commit"),
         instructions: ReviewBody.shape.instructions.describe("What to look at most"),

@@ -9,6 +9,10 @@ import type { Item } from "../../../protocol/item.ts";
 import { MessageText, Settings } from "../../../protocol/session.ts";
 import type { Services } from "../services.ts";
 
+export const ChildAccount = z
+  .string()
+  .optional()
+  .describe("Only your own or the project's default, and left out it is one of those");
 const SessionId = z.string().describe("From list_sessions or start_session");
 
 /** What an agent can do to its own session and those that it starts. */
@@ -29,8 +33,8 @@ export function sessionTools({ core, catalog, sessions, access }: Services): Too
         catalog
           .active()
           .filter(({ sessionId }) => mayReach(caller.sessionId, sessionId))
-          .map(({ sessionId, adapter, cwd, title, state }) => {
-            return { sessionId, you: sessionId === caller.sessionId, adapter, cwd, title, state };
+          .map(({ sessionId, adapter, account, cwd, title, state }) => {
+            return { sessionId, you: sessionId === caller.sessionId, adapter, account, cwd, title, state };
           }),
     }),
     sessionTool({
@@ -54,14 +58,15 @@ export function sessionTools({ core, catalog, sessions, access }: Services): Too
       input: {
         prompt: MessageText,
         adapter: z.enum(core.agents.adapters.map(({ id }) => id)).optional(),
+        account: ChildAccount,
         model: z.string().optional(),
         mode: z.enum(["plan", "ask", "edit", "yolo"]).optional().describe("At most your own, which is the default"),
         cwd: z.string().optional().describe("Default: your folder"),
       },
-      async run({ prompt, adapter, model, mode, cwd = "." }, caller) {
+      async run({ prompt, adapter, account, model, mode, cwd = "." }, caller) {
         const settings = Settings.safeParse({ model, permissionMode: mode }).data;
         if (!settings) throw new CodeTapError("bad_request", "The model must be one word.");
-        const body = { ...settings, prompt, adapter, cwd: resolve(caller.cwd, cwd) };
+        const body = { ...settings, prompt, adapter, account, cwd: resolve(caller.cwd, cwd) };
         return { sessionId: (await sessions.start(body, caller.sessionId)).sessionId };
       },
     }),

@@ -6,6 +6,7 @@ import { CodeTapError } from "../../../protocol/errors.ts";
 import { CheckCommand, TaskBody } from "../../../protocol/task.ts";
 import type { Task } from "../../../protocol/task.ts";
 import type { Services } from "../services.ts";
+import { ChildAccount } from "./sessions.ts";
 
 const taskId = z.string().describe("From start_task or list_tasks");
 /** A lead pays for every character, and a command's end says the most. */
@@ -32,6 +33,7 @@ export function taskTools({ core, lifecycle, tasks }: Services): Tool[] {
         specId: z.string().optional().describe("An approved spec to carry out; its criteria are the checks"),
         title: z.string().optional(),
         adapter: z.enum(core.agents.adapters.map(({ id }) => id)).optional(),
+        account: ChildAccount,
         model: z.string().optional(),
         mode: z.enum(["plan", "ask", "edit", "yolo"]).optional().describe("At most your own; yolo is unattended"),
         scout: z.boolean().optional().describe("It investigates and leaves a report, and delivers no change"),
@@ -118,12 +120,13 @@ export function taskTools({ core, lifecycle, tasks }: Services): Tool[] {
 }
 
 function inBrief(task: Task): object {
-  const { title, kind, adapter, state, reason, step, branch, checks, unattended, pullRequest } = task;
+  const { title, kind, adapter, account, state, reason, step, branch, checks, unattended, pullRequest } = task;
   return {
     taskId: task.taskId,
     title,
     kind,
     adapter,
+    account,
     state,
     reason,
     step: step?.text,

@@ -55,14 +55,14 @@ export function scan({ homes, copies, paths }: Job): FileOnDisk[] {
   return [...found.values()].toSorted((a, b) => b.modifiedAt - a.modifiedAt);
 }
 
-function walk(tree: Tree, folder: string, level: number): string[] {
+export function walk(tree: Tree, folder: string, level: number): string[] {
   return listFolder(folder).flatMap((name) => {
     if (tree.files.test(name)) return join(folder, name);
     return tree.levels[level]?.test(name) ? walk(tree, join(folder, name), level + 1) : [];
   });
 }
 
-function statOf(path: string): fs.Stats | undefined {
+export function statOf(path: string): fs.Stats | undefined {
   try {
     return fs.statSync(path, { throwIfNoEntry: false });
   } catch {

@@ -1,6 +1,7 @@
 import "./chat.css";
 import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
+import { withAccount } from "../../../../protocol/account-text.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { explainOutcome } from "../../../../protocol/turn-text.ts";
 import { useAdapter } from "../../connection/adapters.tsx";
@@ -66,7 +67,11 @@ function OpenChat({ session }: { session: Session }): ReactNode {
     <>
       <TopBar
         title={session.title}
-        subtitle={joinFacts(adapter?.displayName, session.project.name, session.branch)}
+        subtitle={joinFacts(
+          adapter && withAccount(adapter.displayName, session.account),
+          session.project.name,
+          session.branch,
+        )}
         parent="/"
       >
         {session.missing !== "folder" && (

@@ -21,6 +21,7 @@ export function SessionMenu({ session, onClose }: { session: Session; onClose: (
   const facts = {
     Title: session.title,
     Agent: joinFacts(adapter?.displayName ?? session.adapter, adapter?.version),
+    Account: session.account,
     Folder: session.cwd,
     Branch: session.branch,
   };

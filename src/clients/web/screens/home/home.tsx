@@ -13,6 +13,7 @@ import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton } from "../../ui/top-bar.tsx";
 import { TaskGroup } from "../tasks/task-row.tsx";
+import { NearLimits } from "../usage/near-limits.tsx";
 import { combineLists, isDue } from "./combine.ts";
 import { DaemonWarning } from "./daemon-warning.tsx";
 import { FilterBar } from "./filter-bar.tsx";
@@ -55,6 +56,7 @@ export function Home({ openSessionId }: { openSessionId?: string }): ReactNode {
           value={text}
           onChange={(event) => setText(event.target.value)}
         />
+        <BarButton icon="usage" label="Usage" onClick={() => navigate("/usage")} />
         <BarButton icon="settings" label="Settings" onClick={() => navigate("/settings")} />
       </header>
       <Lists filter={filter} narrow={narrow} openSessionId={openSessionId} />
@@ -118,6 +120,7 @@ function Lists(props: {
         <FilterBar filter={filter} narrow={narrow} />
         {front.listing?.indexing === false && <DaemonWarning />}
         <MachinesAway />
+        <NearLimits />
         {flat ? (
           <Group
             title={filter.q ? "Results" : filter.runs ? "Scripted runs" : "Archived"}

@@ -77,7 +77,9 @@ function Origin({ sessionId }: { sessionId: string }): ReactNode {
       <AgentMark adapter={session.adapter} />
       <span className="row-text">
         <span className="session-title clip">{session.title}</span>
-        <span className="row-detail clip">{joinFacts(machine, session.project.name, session.branch)}</span>
+        <span className="row-detail clip">
+          {joinFacts(machine, session.account, session.project.name, session.branch)}
+        </span>
       </span>
       <UnattendedLabel sessionId={sessionId} />
       <Icon name="chevron" size={16} />

@@ -36,7 +36,7 @@ export function SessionRow({ session, open }: { session: Session; open: boolean 
             </span>
           </span>
           <span className="session-line row-detail">
-            <span className="clip">{joinFacts(machine, session.project.name, session.branch)}</span>
+            <span className="clip">{joinFacts(machine, session.account, session.project.name, session.branch)}</span>
             <UnattendedLabel sessionId={sessionId} />
             <Tag session={session} />
           </span>

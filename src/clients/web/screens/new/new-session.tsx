@@ -14,6 +14,8 @@ import { Form, keepFocus } from "../../ui/form.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { announce } from "../chat/announcement.tsx";
+import { NearLimit } from "../usage/near-limits.tsx";
+import { AccountPicker, useAccountChoice } from "./account-picker.tsx";
 import { AgentPicker, ModePicker } from "./agent-picker.tsx";
 import { WithLaunchChoices } from "./launch-choices.tsx";
 import type { LaunchChoices } from "./launch-choices.tsx";
@@ -45,6 +47,7 @@ function Launcher({ projects, adapters }: LaunchChoices): ReactNode {
     available.find(({ id }) => id === (chosenAdapter ?? lastUsed)) ??
     available.find(({ isDefault }) => isDefault) ??
     available[0];
+  const account = useAccountChoice(folder)(adapter?.id);
   const modes = adapter?.capabilities.modes ?? [];
   const mode = modes.find((other) => other === chosenMode);
 
@@ -53,6 +56,7 @@ function Launcher({ projects, adapters }: LaunchChoices): ReactNode {
     const body: StartBody = {
       cwd: projects.find(({ path }) => path === folder)?.checkout ?? folder,
       adapter: adapter.id,
+      account: account.chosen,
       permissionMode: mode,
       prompt: prompt.trim() ? prompt : undefined,
     };
@@ -70,6 +74,8 @@ function Launcher({ projects, adapters }: LaunchChoices): ReactNode {
       <div className="scroller launcher">
         <ProjectPicker projects={projects} folder={folder} onChoose={setFolder} />
         <AgentPicker adapters={adapters} chosen={adapter?.id} onChoose={setChosenAdapter} />
+        <AccountPicker {...account} />
+        <NearLimit adapter={adapter?.id} account={account.chosen} />
         {modes.length > 0 && <ModePicker modes={modes} chosen={mode} onChoose={setChosenMode} />}
       </div>
       <div className="launcher-error">

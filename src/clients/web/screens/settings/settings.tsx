@@ -7,6 +7,7 @@ import { useStore } from "../../lib/store.ts";
 import { SHORTCUTS } from "../../shortcuts.ts";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
+import { Accounts } from "./accounts.tsx";
 import { Agents } from "./agents.tsx";
 import { Connection } from "./connection.tsx";
 import { Devices } from "./devices.tsx";
@@ -32,6 +33,7 @@ export function Settings(): ReactNode {
         <Devices />
         <Machines />
         <Agents />
+        <Accounts />
         <ChoiceGroup legend="Theme" compact choices={THEMES} chosen={[chosen]} onChoose={theme.set} />
         {hasKeyboard && <Shortcuts />}
       </div>

@@ -15,11 +15,13 @@ import { ChoiceGroup } from "../../ui/choice.tsx";
 import { Form, keepFocus, LITERAL_INPUT } from "../../ui/form.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
+import { AccountPicker, useAccountChoice } from "../new/account-picker.tsx";
 import { AgentPicker, ModePicker } from "../new/agent-picker.tsx";
 import { WithLaunchChoices } from "../new/launch-choices.tsx";
 import type { LaunchChoices } from "../new/launch-choices.tsx";
 import { ProjectPicker } from "../new/project-picker.tsx";
 import { sendOnce } from "../new/start-once.ts";
+import { NearLimit } from "../usage/near-limits.tsx";
 import { SetUpOffer } from "./set-up-offer.tsx";
 import { SpecPicker } from "./spec-picker.tsx";
 
@@ -73,6 +75,7 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
     available.find(({ id }) => id === (agent.id ?? lastUsed)) ??
     available.find(({ isDefault }) => isDefault) ??
     available[0];
+  const account = useAccountChoice(cwd)(adapter?.id);
   // Only the labelled choice gives every right.
   const modes = adapter?.capabilities.modes.filter((other) => other !== "yolo") ?? [];
   const mode = modes.find((other) => other === agent.mode);
@@ -85,6 +88,7 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
       cwd,
       kind,
       adapter: adapter.id,
+      account: account.chosen,
       model: agent.model?.trim() || undefined,
       ...(unattended ? { unattended } : { permissionMode: mode }),
       brief: brief.trim() ? brief : undefined,
@@ -114,6 +118,8 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
           <SpecPicker key={cwd} cwd={cwd} chosen={specId} onChoose={(id) => setPlace({ ...place, specId: id })} />
         )}
         <AgentPicker adapters={adapters} chosen={adapter?.id} onChoose={(id) => setAgent({ id, mode })} />
+        <AccountPicker {...account} />
+        <NearLimit adapter={adapter?.id} account={account.chosen} />
         <ChoiceGroup
           legend="Kind"
           compact

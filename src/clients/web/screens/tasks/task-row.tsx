@@ -58,7 +58,7 @@ function TaskRow({ task }: { task: Task }): ReactNode {
             </span>
           </span>
           <span className="session-line row-detail">
-            <span className="clip">{joinFacts(machine, task.project.name, task.branch)}</span>
+            <span className="clip">{joinFacts(machine, task.account, task.project.name, task.branch)}</span>
             <TaskStateTag task={task} />
           </span>
           <span className="task-facts row-detail">

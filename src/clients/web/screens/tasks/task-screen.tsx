@@ -2,6 +2,7 @@ import "../changes/changes.css";
 import "./tasks.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
+import { withAccount } from "../../../../protocol/account-text.ts";
 import { specPath } from "../../../../protocol/spec-text.ts";
 import { workFolderOf } from "../../../../protocol/task-text.ts";
 import type { Task } from "../../../../protocol/task.ts";
@@ -70,7 +71,11 @@ function OpenTask({ task }: { task: Task }): ReactNode {
 
   return (
     <>
-      <TopBar title={task.title} subtitle={joinFacts(agentName, task.project.name, task.branch)} parent="/tasks">
+      <TopBar
+        title={task.title}
+        subtitle={joinFacts(agentName && withAccount(agentName, task.account), task.project.name, task.branch)}
+        parent="/tasks"
+      >
         <BarButton icon="chat" label="Chat" onClick={() => navigate(chatPath(sessionId))} />
         <BarButton icon="more" label="More" onClick={() => setSheet("menu")} />
       </TopBar>

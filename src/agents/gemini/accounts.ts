@@ -1,0 +1,88 @@
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { isFolder, readText } from "../../platform/files.ts";
+import type { Env } from "../../platform/home.ts";
+import { readJsonc } from "../../platform/jsonc.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { Launch } from "../adapter.ts";
+import { isRecord } from "../conversation/lenient.ts";
+import type { AccountSupport } from "../facets.ts";
+import { accountIn, hideFromCommands } from "../shared/account.ts";
+import { followSettings, linkEntries, serversWithoutSecrets } from "../shared/sharing.ts";
+import { geminiHome, settingsPath } from "./paths.ts";
+import { authType } from "./sign-in.ts";
+import { providerVariables } from "./variables.ts";
+
+const LINKED = /^(.+\.md|keybindings\.json|commands|skills|agents|policies|extensions)$/;
+const KEY = "GEMINI_API_KEY";
+
+export const geminiAccounts: AccountSupport = {
+  homeVariable: "GEMINI_CLI_HOME",
+  overriding: /^GEMINI_CLI_USE_COMPUTE_ADC$/,
+  login: { args: ["--skip-trust"], hint: "Sign in, with /auth if it does not ask, and then leave with /quit." },
+
+  variables: (_home, usual) => ({
+    // The system's keychain has one entry for all homes.
+    GEMINI_FORCE_FILE_STORAGE: "true",
+    GEMINI_CLI_TRUSTED_FOLDERS_PATH:
+      usual.GEMINI_CLI_TRUSTED_FOLDERS_PATH || join(geminiHome(usual), "trustedFolders.json"),
+  }),
+
+  share(usual, own) {
+    // Our own extension goes in there, and would otherwise make the account a folder that never gets the user's.
+    fs.mkdirSync(join(geminiHome(usual), "extensions"), { recursive: true });
+    linkEntries(geminiHome(usual), geminiHome(own), LINKED);
+    linkEntries(dirname(geminiHome(usual)), dirname(geminiHome(own)), /^\.agents$/);
+    // A sign-in writes its kind into the settings, which through a link would change the default account's.
+    const read = readJsonc(settingsPath(usual));
+    const { security, mcpServers, advanced, ...settings } = isRecord(read) ? read : {};
+    const { excludedEnvVars = ["DEBUG", "DEBUG_MODE"], ...otherAdvanced } = isRecord(advanced) ? advanced : {};
+    const selectedType = own.GOOGLE_GENAI_USE_VERTEXAI === "true" ? "vertex-ai" : own[KEY] && "gemini-api-key";
+    followSettings(settingsPath(own), {
+      ...settings,
+      advanced: { ...otherAdvanced, excludedEnvVars: [excludedEnvVars, KEY].flat() },
+      mcpServers: serversWithoutSecrets(mcpServers),
+      security: { ...(isRecord(security) && security), auth: { selectedType } },
+    });
+  },
+};
+
+/** Gemini fills in what its environment lacks from a `.env` file in or above its folder. An empty value stops that. */
+export async function accountEnv(launch: Launch): Promise<Env> {
+  const { cwd, env } = launch;
+  const account = accountIn(env);
+  if (!account) return {};
+  const pattern = await providerVariables(env);
+  const found = envFilesAbove(cwd).flatMap((path) =>
+    namesIn(path).flatMap((name) => (pattern.test(name) && !env[name] ? { path, name } : [])),
+  );
+  // With an empty key, it would not look for the one that it has stored.
+  const rivals = authType(env) === "gemini-api-key" ? found.filter(({ name }) => name === KEY) : [];
+  // Our settings exclude the key, which Gemini heeds only for a project's plain `.env`.
+  const unavoidable = rivals.find(({ path }) => !account.shares || path.includes(".gemini"));
+  if (unavoidable)
+    throw new CodeTapError(
+      "bad_config",
+      `Gemini CLI would use the key in ${unavoidable.path}, and not that of the account "${account.name}". Move that key to your shell's profile, or remove the account and add it again with \`--env ${KEY}\`.`,
+    );
+  const emptied = found.filter((one) => !rivals.includes(one)).map(({ name }) => name);
+  return {
+    ...Object.fromEntries(emptied.map((name) => [name, ""])),
+    ...hideFromCommands(launch, [...account.own, ...emptied], "BASH_ENV", "GEMINI_CLI"),
+  };
+}
+
+function envFilesAbove(folder: string): string[] {
+  const here = [join(folder, ".gemini", ".env"), join(folder, ".env")].filter((path) => !isFolder(path));
+  return folder === dirname(folder) ? here : [...here, ...envFilesAbove(dirname(folder))];
+}
+
+function namesIn(path: string): string[] {
+  try {
+    // A password manager may serve the file as a pipe, and reading that would block.
+    if (!fs.statSync(path).isFile()) return [KEY];
+    return [...(readText(path) ?? "").matchAll(/^\s*(?:export\s+)?(\w+)\s*[=:]/gm)].map(([, name = ""]) => name);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,59 @@
+// What an environment says about its account. Whoever has the environment knows it, also in an agent's shell.
+import fs from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { parseJson } from "../../platform/files.ts";
+import type { Env } from "../../platform/home.ts";
+import { loginCommand } from "../../protocol/account-text.ts";
+import type { Launch } from "../adapter.ts";
+
+export const ACCOUNT_VARIABLE = "CODETAP_ACCOUNT";
+
+const AccountMark = z.object({
+  adapter: z.string(),
+  name: z.string(),
+  /** The variables that the user gave it. */
+  own: z.array(z.string()),
+  /** Those that lead the agent to its home. */
+  added: z.array(z.string()),
+  /** CodeTap made its home, and linked the user's settings into it. */
+  shares: z.boolean(),
+});
+export type AccountMark = z.infer<typeof AccountMark>;
+
+/** Undefined for an agent's default account. */
+export function accountIn(env: Env): AccountMark | undefined {
+  return AccountMark.safeParse(parseJson(env[ACCOUNT_VARIABLE])).data;
+}
+
+/** An agent's shell can start the daemon, which must not hand that agent's account on. */
+export function withoutAccount(env: Env): Env {
+  const { own = [], added = [] } = accountIn(env) ?? {};
+  const dropped = new Set([ACCOUNT_VARIABLE, ...own, ...added]);
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !dropped.has(name)));
+}
+
+/** Whether a file in the account's home is really the default account's, and so may name that one's key. */
+export function isShared(path: string, env: Env): boolean {
+  return Boolean(accountIn(env)?.shares && fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
+}
+
+/** For a named account, the agent's own command would sign the default one in. */
+export function signInFix(account: Pick<AccountMark, "adapter" | "name"> | undefined, usual: string): string {
+  return account ? `Run \`${loginCommand(account.adapter, account.name)}\`.` : usual;
+}
+
+/**
+ * Keeps variables from the agent's commands, whose output the model reads. `variable` names a file that their shell
+ * runs first, and `marker` tells that shell from a version manager's script that starts the agent itself.
+ */
+export function hideFromCommands({ env, folder }: Launch, names: string[], variable: string, marker: string): Env {
+  if (names.length === 0) return {};
+  const path = join(folder, "hide.sh");
+  const lines = [
+    '[ ! -r "${CODETAP_ENV_FILE-}" ] || . "$CODETAP_ENV_FILE"',
+    `[ -z "\${${marker}-}" ] || { unset ${names.join(" ")}; export ${variable}="\${CODETAP_ENV_FILE-}"; }`,
+  ];
+  fs.writeFileSync(path, `${lines.join("\n")}\n`, { mode: 0o600 });
+  return { [variable]: path, CODETAP_ENV_FILE: env.CODETAP_ENV_FILE ?? env[variable] ?? "" };
+}

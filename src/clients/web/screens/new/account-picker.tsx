@@ -1,0 +1,43 @@
+import { useState } from "react";
+import type { ReactNode } from "react";
+import { DEFAULT_ACCOUNT } from "../../../../protocol/account-text.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
+import { ChoiceGroup } from "../../ui/choice.tsx";
+
+export interface AccountChoice {
+  /** Empty for an agent that has only its default account. */
+  names: string[];
+  /** What a launch should name. It is undefined while there is no choice to show. */
+  chosen: string | undefined;
+  choose: (name: string) => void;
+}
+
+/** Each agent's accounts for a launch in a folder. `usual` gives the one to begin with, before the project's default. */
+export function useAccountChoice(
+  cwd: string | undefined,
+): (adapter: string | undefined, usual?: string) => AccountChoice {
+  const { data: accounts = [] } = useApiQuery(["accounts", cwd], (api) => api.accounts.list({ cwd }), PRESENT);
+  const [picked, setPicked] = useState<Record<string, string>>({});
+  return (adapter, usual) => {
+    // A choice for one project must not outlast a change to another, which may have its own default.
+    const key = `${adapter} ${cwd}`;
+    const own = accounts.filter((account) => account.adapter === adapter);
+    const names = own.length > 0 ? [DEFAULT_ACCOUNT, ...own.map(({ name }) => name)] : [];
+    const wanted = [picked[key], usual, own.find(({ isProjectDefault }) => isProjectDefault)?.name, DEFAULT_ACCOUNT];
+    const chosen = wanted.find((name) => name && names.includes(name));
+    return { names, chosen, choose: (name) => setPicked({ ...picked, [key]: name }) };
+  };
+}
+
+export function AccountPicker({ legend = "Account", ...choice }: AccountChoice & { legend?: string }): ReactNode {
+  if (choice.names.length === 0) return null;
+  return (
+    <ChoiceGroup
+      legend={legend}
+      compact
+      choices={choice.names.map((name) => ({ value: name, label: name }))}
+      chosen={[choice.chosen]}
+      onChoose={choice.choose}
+    />
+  );
+}

@@ -1,0 +1,10 @@
+import type { ReactNode } from "react";
+
+/** Decoration: its figure always stands beside it. */
+export function Bar({ share, color }: { share: number; color?: string }): ReactNode {
+  return (
+    <div className="usage-bar" aria-hidden>
+      {share > 0 && <div style={{ width: `${share * 100}%`, background: color }} />}
+    </div>
+  );
+}

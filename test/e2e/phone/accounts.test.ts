@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { addAccount, keyOf, keysFor } from "../../support/accounts.ts";
+import { newChat } from "../../support/commands.ts";
+import { sharedPhones } from "../../support/phones.ts";
+import { stop } from "../../support/stops.ts";
+import { testWorld } from "../../support/test-world.ts";
+import { waitFor } from "../../support/world.ts";
+
+const phones = sharedPhones();
+
+test("New, a review and New task offer the accounts, and Settings says which are signed in", async () => {
+  const world = await testWorld({ agents: ["claude"], livedIn: true });
+  const { cwd } = await newChat(world);
+  for (const name of ["work", "side"]) await addAccount(world, "claude", name);
+  await world.api.accounts.add({ name: "a-long-name-for-a-personal-plan", adapter: "claude" });
+  world.sandbox.writeFile(
+    world.paths.config,
+    JSON.stringify({ projects: { [cwd]: { accounts: { claude: "work" } } } }),
+  );
+  const phone = await phones.paired(world);
+  const { page } = phone;
+  const radio = (name: string, checked?: boolean) => page.getByRole("radio", { name, exact: true, checked });
+
+  await page.goto(`${world.url}/new`);
+  await stop(phone, "accounts in New", radio("work", true));
+  await radio("side").check();
+  await page.getByRole("textbox", { name: "Prompt" }).fill("say:aside");
+  await phone.button("Start").tap();
+  await phone.replies().getByText("aside").waitFor();
+  await stop(phone, "chat of an account", page.getByText("Claude Code (side)"));
+  expect(keysFor(world, "say:aside")).toEqual([keyOf("side")]);
+
+  await page.locator(".reply-review").tap();
+  await stop(phone, "accounts in a review", radio("side", true));
+
+  await page.goto(`${world.url}/tasks/new`);
+  await radio("work", true).waitFor();
+  await radio("default").check();
+  await page.getByRole("textbox", { name: "Brief" }).fill("say:done");
+  await phone.button("Start").tap();
+  expect(await waitFor("the task", async () => (await world.api.tasks.list())[0])).not.toHaveProperty("account");
+
+  await page.goto(`${world.url}/settings`);
+  const accounts = page.getByRole("region", { name: "Accounts" });
+  await accounts.getByText("Not signed in").scrollIntoViewIfNeeded();
+  await stop(phone, "accounts in Settings", accounts.getByText("codetap accounts login"));
+  expect(await accounts.getByText("Signed in", { exact: true }).count()).toBe(2);
+});
