@@ -22,7 +22,7 @@ import { Activity } from "./activity.ts";
 import { Calls } from "./calls.ts";
 import { listCommands, listModels } from "./choices.ts";
 import { CommonHook, ExitHook, NotificationHook, PromptHook, ToolHook, typedPrompt } from "./hooks.ts";
-import { spellMentions } from "./mentions.ts";
+import { spellMentions, withoutMentions } from "./mentions.ts";
 import { findChatFile, resumedFile } from "./paths.ts";
 import { stopReason } from "./reader-ends.ts";
 import { Retries } from "./retries.ts";
@@ -112,7 +112,9 @@ export class GeminiDriver implements Driver {
   }
 
   async send(message: OutgoingMessage): Promise<SendResult> {
-    const text = message.fromUser ? spellMentions(message.text, this.#context.launch.cwd) : message.text;
+    const text = message.fromUser
+      ? spellMentions(message.text, this.#context.launch.cwd)
+      : withoutMentions(message.text);
     if (!message.uploads) return this.#tui.send({ ...message, text });
     const chatFile = this.#memory?.path || findChatFile(this.#context.launch.env, this.#context.conversationId() ?? "");
     if (!chatFile)

@@ -7,3 +7,8 @@ export function spellMentions(text: string, cwd: string): string {
     fs.existsSync(resolve(cwd, path)) ? `@${path.replace(/[\s,;!?()[\]{}'`\\]/g, "\\$&")}` : whole,
   );
 }
+
+/** Gemini also finds a file in the middle of a word, as in `x@.env`. */
+export function withoutMentions(text: string): string {
+  return text.replace(/(?<=\w)@(?=\S)/g, "\\@");
+}

@@ -4,7 +4,7 @@ import type { Subject } from "./subject.ts";
 /** A prompt is typed, line by line. */
 const MOST_TYPED = { lines: 200, characters: 16_000 };
 /** What would not arrive as it is: agents turn tabs into spaces, and we escape `@name` and drop control characters. */
-const CHANGED_BY_TYPING = /(?<![\w\\@])@(?![@\s])|[^\P{Cc}\n]|\p{Cf}/u;
+const CHANGED_BY_TYPING = /(?<![\\@])@(?![@\s])|[^\P{Cc}\n]|\p{Cf}/u;
 const LONGEST_ASKED = 8000;
 const NAMES = { reply: "reply", diff: "changes" };
 

@@ -30,12 +30,12 @@ describe("a review's prompt", () => {
   const ofDiff = (text: string) => reviewPrompt("Codex", { kind: "diff", text });
 
   test("holds a short subject in a fence that it cannot close, and ends with the instructions", () => {
-    const { text, file } = reviewPrompt("Codex", { kind: "reply", text: "a\n````\nb@example.com" }, "Be brief");
-    expect(text).toMatch(/\n`````\na\n````\nb@example.com\n`````\n\n.*\nBe brief$/);
+    const { text, file } = reviewPrompt("Codex", { kind: "reply", text: "a\n````\nb @ c" }, "Be brief");
+    expect(text).toMatch(/\n`````\na\n````\nb @ c\n`````\n\n.*\nBe brief$/);
     expect([file, ofDiff("@@ -1 +1 @@ é\n+日本").file]).toEqual([undefined, undefined]);
   });
 
-  test.each(["+\tindented", "+@decorator", "+a\r\n", "+a\u200bb", "+x\n".repeat(201), "x".repeat(16_001)])(
+  test.each(["+\tindented", "+@decorator", "+x@.env", "+a\r\n", "+a\u200bb", "+x\n".repeat(201), "x".repeat(16_001)])(
     "attaches one that typing would change or slow: %#",
     (text) => {
       expect(ofDiff(text)).toEqual({ text: expect.not.stringContaining(text), file: { name: "changes.diff", text } });
