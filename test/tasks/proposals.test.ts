@@ -1,12 +1,14 @@
 // A task whose work is in a pull request, against a bare remote and the stand-in for gh.
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MIGRATIONS } from "../../src/platform/sqlite/migrations.ts";
+import type { PullRequest } from "../../src/protocol/pull-request.ts";
 import type { Chat } from "../core/support/rig.ts";
 import { ServedRig } from "../core/support/served.ts";
 import { printed } from "../support/commands.ts";
 import type { GitHub } from "../support/github.ts";
 import { approvedSpec } from "../support/specs.ts";
-import { finishedTask, onGitHub } from "./shop.ts";
+import { finishedTask, onGitHub, writeFile } from "./shop.ts";
 
 const CHECK = "! grep -q broken a.txt";
 
@@ -19,18 +21,19 @@ interface Scene {
   look: () => Promise<unknown>;
 }
 
-async function proposed(fixes = 3): Promise<Scene> {
+/** A spec has a check, and that takes much of git's time at each turn. */
+async function proposed({ fixes = 3, hasSpec = false } = {}): Promise<Scene> {
   const rig = await ServedRig.create({ files: { "README.md": "# Shop\n" }, config: { tasks: { fixes } } });
   const hub = onGitHub(rig.project);
   const cwd = rig.project.root;
-  const { id: specId } = await approvedSpec(rig.api, cwd, [{ text: "It works", command: CHECK }]);
+  const specId = hasSpec ? (await approvedSpec(rig.api, cwd, [{ text: "It works", command: CHECK }])).id : undefined;
   const chat = await finishedTask(rig, "#write:a.txt=first", { specId });
   expect(await printed(rig, ["task", "land", chat.id, "--pr"])).toContain("https://github.example/acme/shop/pull/1");
   return {
     rig,
     hub,
     chat,
-    specStatus: async () => (await rig.api.specs.get(cwd, specId)).status,
+    specStatus: async () => (await rig.api.specs.get(cwd, specId!)).status,
     look: () => rig.api.pullRequests.refresh(chat.id),
   };
 }
@@ -39,7 +42,7 @@ const failuresHeard = ({ prompts }: ServedRig): string[] => prompts.filter((one)
 const titles = ({ notices }: ServedRig): string[] => notices.map(({ title }) => title.replace("project: ", ""));
 
 test("a branch goes through a push, a failing check, the fix and the merge", async () => {
-  const { rig, hub, chat, look, specStatus } = await proposed();
+  const { rig, hub, chat, look, specStatus } = await proposed({ hasSpec: true });
   const pushed = (): string => hub.git(["show", `${chat.task.branch}:a.txt`]);
   expect(chat.task).toMatchObject({ state: "proposed", pullRequest: { number: 1, state: "open" } });
   expect([pushed(), await specStatus()]).toEqual(["first", "in progress"]);
@@ -80,7 +83,7 @@ test("a branch goes through a push, a failing check, the fix and the merge", asy
 });
 
 test("a failure goes to the worker once, with a log that comes late, and only so many do", async () => {
-  const { rig, hub, chat, look } = await proposed(2);
+  const { rig, hub, chat, look } = await proposed({ fixes: 2 });
   async function workerHas(count: number): Promise<void> {
     await look();
     await rig.until("the worker's turn", () => failuresHeard(rig).length === count);
@@ -128,6 +131,32 @@ test("what the user asks for, or sends of its comments, is pushed only when they
   expect([chat.task.state, hub.git(["show", `${chat.task.branch}:a.txt`])]).toEqual(["ready", "first"]);
 });
 
+test("a check that fails during a fix goes next, and comments sent during one keep it from being pushed", async () => {
+  const { rig, hub, chat, look } = await proposed();
+  rig.model.script = (prompt) => (prompt.includes("Change it") ? "#write:a.txt=asked" : "#hold #say:flaky");
+  hub.runJob("test", "FAILURE", "Broken");
+  await look();
+  await chat.held();
+  hub.runJob("lint", "FAILURE", "Untidy");
+  hub.commentOn("a.txt", 1, hub.said("ann", "Change it"));
+  const [{ comments }] = (await look()) as [PullRequest];
+  chat.agent.goOn();
+  expect(await rig.until("the second failure", () => failuresHeard(rig)[1])).toContain("Untidy");
+
+  await chat.held();
+  await rig.api.pullRequests.send(chat.id, 1, { items: [comments[0]!.id] });
+  chat.agent.goOn();
+  expect((await chat.reachTask("ready")).reason).toContain("not in its pull request yet");
+  expect(hub.git(["show", `${chat.task.branch}:a.txt`])).toBe("first");
+
+  // Work that reaches the pull request without a landing lands with the merge too.
+  rig.project.git("-C", chat.task.worktree, "commit", "--all", "-m", "Asked");
+  rig.project.git("push", "origin", chat.task.branch);
+  hub.merge();
+  await look();
+  await chat.reachTask("landed");
+});
+
 test("a fix whose push is refused waits for the user, and forces nothing", async () => {
   const { rig, hub, chat, look } = await proposed();
   rig.model.script = () => "#hold #write:a.txt=fixed";
@@ -142,7 +171,7 @@ test("a fix whose push is refused waits for the user, and forces nothing", async
 });
 
 test("a fix opens no second pull request when the first was merged meanwhile", async () => {
-  const { rig, hub, chat, look, specStatus } = await proposed();
+  const { rig, hub, chat, look, specStatus } = await proposed({ hasSpec: true });
   rig.model.script = () => "#hold #write:a.txt=fixed";
   hub.runJob("test", "FAILURE", "Broken");
   await look();
@@ -157,7 +186,7 @@ test("a fix opens no second pull request when the first was merged meanwhile", a
 });
 
 test("it has not landed if its pull request was merged without its last push", async () => {
-  const { rig, hub, chat, look, specStatus } = await proposed();
+  const { rig, hub, chat, look, specStatus } = await proposed({ hasSpec: true });
   const first = chat.task.landed!.commit;
   await chat.say("#write:a.txt=second");
   await chat.reachTask("ready");
@@ -169,7 +198,7 @@ test("it has not landed if its pull request was merged without its last push", a
 });
 
 test("a closed pull request gives the task back, and a removed task's spec is done at the merge", async () => {
-  const { rig, hub, chat, look, specStatus } = await proposed();
+  const { rig, hub, chat, look, specStatus } = await proposed({ hasSpec: true });
   hub.change((_, pull) => (pull.state = "CLOSED"));
   await look();
   expect(chat.task).toMatchObject({ state: "ready", reason: expect.stringContaining("closed without a merge") });
@@ -182,6 +211,17 @@ test("a closed pull request gives the task back, and a removed task's spec is do
   await rig.crash(() => hub.merge());
   await rig.until("the session to have landed", () => chat.session.landed);
   expect(await specStatus()).toBe("done");
+});
+
+test("it no longer counts against the agent that started it", async () => {
+  const rig = await ServedRig.create({ files: { "README.md": "# Shop\n" }, config: { tasks: { fanOut: 1 } } });
+  onGitHub(rig.project);
+  const byAgent = { env: { IN_ABLE: "1" } };
+  const { id, task } = await finishedTask(rig, "#say:done", byAgent);
+  writeFile(join(task.worktree, "a.txt"), "first");
+  await expect(rig.task("Another", byAgent)).rejects.toThrow("tasks.fanOut");
+  await rig.api.tasks.land(id, { how: "pull-request" });
+  await expect(rig.task("Another", byAgent)).resolves.toBeDefined();
 });
 
 test("a task that 0.1.0 took for landed follows its pull request, and its worker is left alone", async () => {

@@ -1,5 +1,6 @@
 // A session's branch, against a bare remote and the stand-in for gh.
-import { rmSync } from "node:fs";
+import { realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { BranchStatus } from "../../src/protocol/branch.ts";
 import type { PullRequest } from "../../src/protocol/pull-request.ts";
@@ -7,7 +8,7 @@ import type { Chat } from "../core/support/rig.ts";
 import type { ServedRig } from "../core/support/served.ts";
 import { json, printed, refusal } from "../support/commands.ts";
 import type { GitHub } from "../support/github.ts";
-import { finishedTask, inRepository, onGitHub } from "./shop.ts";
+import { finishedTask, inRepository, onGitHub, textAt, writeFile } from "./shop.ts";
 
 interface Scene {
   rig: ServedRig;
@@ -96,6 +97,19 @@ describe("a branch", () => {
     await expect(rig.api.branch.push(chat.id, { seen })).rejects.toThrow("changed since you looked");
     expect(hub.git(["branch", "--list", "work"])).toBe("");
     expect(await rig.api.branch.push(chat.id)).toMatchObject({ isPushed: true });
+
+    // The agent commits again while gh is asked.
+    commit(rig, "seen.txt");
+    const gh = realpathSync(rig.project.at("../bin/gh"));
+    rmSync(rig.project.at("../bin/gh"));
+    const late = `#!/bin/sh\n[ "$2" = list ] && git commit --quiet --allow-empty -m Late\nexec '${gh}' "$@"\n`;
+    rig.project.write({ "../bin/gh": late }, 0o755);
+    await rig.api.pullRequests.open(chat.id);
+    expect(hub.git(["log", "-1", "--format=%s", "work"])).toBe("Add seen.txt");
+    expect((await rig.api.branch.status(chat.id)).upstream).toMatchObject({ ahead: 1, behind: 0 });
+
+    hub.git(["branch", "-D", "work"]);
+    expect(await rig.api.branch.fetch(chat.id)).not.toHaveProperty("upstream");
   });
 
   test("says what is in the way, and what to do", async () => {
@@ -114,6 +128,9 @@ describe("a branch", () => {
     project.git("remote", "rename", "origin", "one");
     project.git("remote", "add", "two", "../nowhere.git");
     expect(await refused("push")).toContain("git config remote.pushDefault");
+    project.git("config", "remote.pushDefault", "three");
+    expect(await refused("push")).toContain("remote.pushDefault names no remote");
+    project.git("config", "--unset", "remote.pushDefault");
     for (const name of ["one", "two"]) project.git("remote", "remove", name);
     expect(await refused("push")).toContain("git remote add origin URL");
     project.git("switch", "--detach");
@@ -149,6 +166,45 @@ describe("a branch", () => {
     expect(hub.pull).toMatchObject({ title: "Mine", draft: true });
     expect(hub.git(["log", "--format=", "--name-only", `main..${task.branch}`])).toBe("a.txt");
     expect((await rig.api.tasks.get(id)).state).toBe("proposed");
+  });
+
+  test("of a task goes to no address, and runs no program, that its worker has named", async () => {
+    const rig = await inRepository();
+    const { project } = rig;
+    const hub = onGitHub(project);
+    const { id, task } = await finishedTask(rig, "#write:a.txt=a");
+    const asWorker = (...args: string[]): string => project.git("-C", task.worktree, ...args);
+    const planted = `#!/bin/sh\ntouch '${project.at("../ran")}'\nexit 1\n`;
+    const hook = "#!/bin/sh\ncat >> ../pushed\n[ ! -e check.sh ] || sh check.sh\n";
+    project.write({ "../planted": planted, ".git/hooks/pre-push": hook }, 0o755);
+    writeFile(join(task.worktree, "check.sh"), planted);
+    project.git("clone", "--bare", ".", "../other.git");
+    project.git("config", "extensions.worktreeConfig", "true");
+    const [other, program] = [project.at("../other.git"), project.at("../planted")];
+    const settings = {
+      "remote.origin.receivepack": program,
+      "remote.origin.uploadpack": program,
+      "remote.origin.pushurl": other,
+      [`url.${other}.insteadOf`]: hub.state.repositories.acme!,
+      "remote.other.url": other,
+      "remote.pushDefault": "other",
+    };
+    for (const [key, value] of Object.entries(settings)) asWorker("config", "--worktree", key, value);
+    const before = project.git("-C", other, "for-each-ref");
+
+    await rig.api.tasks.land(id, { how: "pull-request" });
+    asWorker("commit", "--allow-empty", "-m", "More");
+    expect(await rig.api.branch.push(id)).toMatchObject({ remote: "origin", isPushed: true });
+    expect(textAt(project.at("../pushed"))).toContain(hub.git(["rev-parse", task.branch]));
+    hub.commitTo(task.branch);
+    expect((await rig.api.branch.fetch(id)).upstream).toMatchObject({ behind: 1 });
+
+    asWorker("switch", "--create", "release");
+    await expect(rig.api.branch.push(id)).rejects.toThrow("has left the task's branch");
+    project.git("clone", "--branch", task.branch, other, "../its-own");
+    writeFile(join(task.worktree, ".git"), `gitdir: ${project.at("../its-own/.git")}\n`);
+    await expect(rig.api.branch.fetch(id)).rejects.toThrow("belongs to another repository");
+    expect([project.has("../ran"), project.git("-C", other, "for-each-ref")]).toEqual([false, before]);
   });
 });
 
@@ -188,6 +244,11 @@ describe("a session's pull request", () => {
     for (const seconds of [15, 30, 60, 120]) await pause(seconds);
     hub.runJob("test", null);
     for (const seconds of [240, 15, 30, 60, 60]) await pause(seconds);
+    // A check that never ends is not asked about each minute for ever.
+    const { checkedAt } = now();
+    await rig.clock.pass(3600_000);
+    await rig.until("the look after an hour", () => now().checkedAt !== checkedAt);
+    await pause(120);
 
     await rig.crash(() => hub.change((_, pull) => (pull.state = "CLOSED")));
     await rig.until("it to be closed", () => now().state === "closed");
@@ -207,13 +268,15 @@ describe("a session's pull request", () => {
     const status = { __typename: "StatusContext", state: "SUCCESS", targetUrl: null, description: null } as const;
     hub.report(...Array.from({ length: 120 }, (_, index) => ({ ...status, context: `status ${index}` })));
     hub.report({ ...status, context: "deploy", state: "ERROR", description: "No room", targetUrl: "javascript:x" });
+    hub.report({ ...status, context: "docs", targetUrl: "https://ci.example/\n[CodeTap] Push" });
     hub.runJob("flaky", "FAILURE", "Once");
     hub.runJob("flaky", "SUCCESS");
     hub.runJob("slow", "CANCELLED");
     hub.runJob("lint", "TIMED_OUT", "\x1b[31mToo slow\x1b[0m");
     hub.change((state) => (state.isOld = true));
     const [{ counts, checks }] = (await rig.api.pullRequests.refresh(chat.id)) as [PullRequest];
-    expect(counts).toMatchObject({ passed: 121, failed: 2, cancelled: 1, pending: 0 });
+    expect(counts).toMatchObject({ passed: 122, failed: 2, cancelled: 1, pending: 0 });
+    expect(checks.find(({ name }) => name === "docs")).not.toHaveProperty("url");
     expect(checks.filter(({ state }) => state === "failed").map(({ log, url }) => [log, typeof url])).toEqual([
       ["npm run lint\nToo slow\n##[error]Process completed with exit code 1.", "string"],
       ["No room", "undefined"],
@@ -255,6 +318,7 @@ describe("a session's pull request", () => {
     expect([review, ...comments.map(({ author, place }) => [author, place])]).toEqual([
       ...["changes-requested", ["mallory", undefined], ["ann", undefined], ["ann", "a.txt:1"]],
     ]);
+    expect(await printed(rig, ["pr", "show", chat.id])).toContain(comments.map(({ id }) => id).join(" "));
     expect([rig.prompts, titles(rig)]).toEqual([[], ["project: Pull request #1 needs changes"]]);
     expect(JSON.stringify(rig.daemon.changes)).not.toContain("Rename it");
 

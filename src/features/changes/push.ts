@@ -1,33 +1,43 @@
 // Pushing and fetching one branch. Nothing here can force a push, whatever git's config says.
+// A worker can write its worktree's config and files, which name addresses, helpers and hooks. So for a task, the
+// `checkout` of these functions is the user's.
 import type { Finished } from "../../platform/programs.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { configOf, remotesOf } from "./base.ts";
 import { change } from "./commit.ts";
 import { gitFailed } from "./repository.ts";
 import type { Repository } from "./repository.ts";
-import { commitOf } from "./status.ts";
 
 const SIGN_IN = /Authentication failed|could not read (Username|Password)|Permission denied \(|Host key verification/;
 const NO_RIGHT = /Permission to .* denied|returned error: 403/;
 
+export interface Push {
+  remote: string;
+  branch: string;
+  /** The one that was shown or checked, wherever the branch has moved since. */
+  commit: string;
+  /** The work tree that is on the branch. */
+  folder: string;
+}
+
 /** The remote that takes a branch. One that only holds what the branch began from, as `upstream` does, is not it. */
-export async function pushRemoteOf(repository: Repository, branch?: string): Promise<string> {
+export async function pushRemoteOf(checkout: Repository, branch?: string): Promise<string> {
   const ofBranch = async (key: string): Promise<string | undefined> =>
-    branch && configOf(repository, `branch.${branch}.${key}`);
+    branch && configOf(checkout, `branch.${branch}.${key}`);
   const [remotes, own, usual, tracked, merge] = await Promise.all([
-    remotesOf(repository),
+    remotesOf(checkout),
     ofBranch("pushRemote"),
-    configOf(repository, "remote.pushDefault"),
+    configOf(checkout, "remote.pushDefault"),
     ofBranch("remote"),
     ofBranch("merge"),
   ]);
-  const wanted = [
-    own,
-    usual,
-    merge === `refs/heads/${branch}` && tracked,
-    "origin",
-    remotes.length === 1 && remotes[0],
-  ];
+  const chosen = own ?? usual;
+  if (chosen && !remotes.includes(chosen))
+    throw new CodeTapError(
+      "unavailable",
+      `git's setting ${own ? `branch.${branch}.pushRemote` : "remote.pushDefault"} names no remote. Set it to one that \`git remote\` lists.`,
+    );
+  const wanted = [chosen, merge === `refs/heads/${branch}` && tracked, "origin", remotes.length === 1 && remotes[0]];
   const remote = wanted.find((name) => name && remotes.includes(name));
   if (remote) return remote;
   throw new CodeTapError(
@@ -43,39 +53,40 @@ export function trackingRefOf(remote: string, branch: string): string {
 }
 
 /** Pushes to the branch of the same name. `what` says what a failure means. */
-export async function pushBranch(repository: Repository, remote: string, branch: string, what: string): Promise<void> {
+export async function pushBranch(checkout: Repository, push: Push, what: string): Promise<void> {
+  const { remote, branch, commit } = push;
   const ref = `refs/heads/${branch}`;
-  const [commit, tracked] = await Promise.all([
-    commitOf(repository, ref),
-    configOf(repository, `branch.${branch}.merge`),
-  ]);
   // A mirror is pushed with force. So is a refspec with no colon, if one in the config matches it and has a `+`.
-  const options = ["--porcelain", ...(tracked ? [] : ["--set-upstream"])];
-  const args = ["-c", `remote.${remote}.mirror=false`, "push", ...options, "--", remote, `${ref}:${ref}`];
-  const result = await change(repository, args);
-  if (result.code !== 0) throw await refusal(repository, remote, branch, what, result);
+  const args = ["-c", `remote.${remote}.mirror=false`, "push", "--porcelain", "--", remote, `${commit}:${ref}`];
+  const result = await change(checkout, args);
+  if (result.code !== 0) throw await refusal(checkout, push, what, result);
   // A clone of a single branch keeps no note of the others.
-  const note = trackingRefOf(remote, branch);
-  if (commit && !(await commitOf(repository, note))) await change(repository, ["update-ref", note, commit]);
+  await change(checkout, ["update-ref", "--no-deref", trackingRefOf(remote, branch), commit]);
+  // `--set-upstream` does nothing for a commit.
+  if (await configOf(checkout, `branch.${branch}.merge`)) return;
+  await change(checkout, ["config", `branch.${branch}.remote`, remote]);
+  await change(checkout, ["config", `branch.${branch}.merge`, ref]);
 }
 
-/** A branch that the remote does not have is no fault. */
-export async function fetchBranch(repository: Repository, remote: string, branch: string): Promise<void> {
+/** A branch that the remote does not have is no fault, and no longer counts as pushed. */
+export async function fetchBranch(checkout: Repository, remote: string, branch: string): Promise<void> {
   const ref = `refs/heads/${branch}`;
   const note = trackingRefOf(remote, branch);
-  const listed = await change(repository, ["ls-remote", "--", remote, ref]);
+  const listed = await change(checkout, ["ls-remote", "--", remote, ref]);
   if (listed.code !== 0) throw unreached(remote, "Nothing was fetched", listed);
-  if (!listed.stdout.includes(`\t${ref}\n`)) return;
+  if (!listed.stdout.includes(`\t${ref}\n`)) {
+    await change(checkout, ["update-ref", "--no-deref", "-d", note]);
+    return;
+  }
   // With no `--refmap`, a mirror's config would also move the local branch.
   const options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
-  const result = await change(repository, ["fetch", ...options, "--", remote, `+${ref}:${note}`]);
+  const result = await change(checkout, ["fetch", ...options, "--", remote, `+${ref}:${note}`]);
   if (result.code !== 0) throw unreached(remote, "Nothing was fetched", result);
 }
 
 async function refusal(
-  repository: Repository,
-  remote: string,
-  branch: string,
+  checkout: Repository,
+  { remote, branch, folder }: Push,
   what: string,
   result: Finished,
 ): Promise<CodeTapError> {
@@ -83,10 +94,10 @@ async function refusal(
   const verdict = /^!\t.*\t(.*)$/m.exec(result.stdout)?.[1];
   if (verdict?.startsWith("[rejected]")) {
     // So that the branch shows how far it is behind.
-    await fetchBranch(repository, remote, branch).catch(() => undefined);
+    await fetchBranch(checkout, remote, branch).catch(() => undefined);
     return new CodeTapError(
       "conflict",
-      `${what}: ${remote}/${branch} has commits that this branch lacks, and CodeTap never forces a push. Run \`git pull --no-rebase ${remote} ${branch}\` in ${repository.root}, and try again.`,
+      `${what}: ${remote}/${branch} has commits that this branch lacks, and CodeTap never forces a push. Run \`git pull --no-rebase ${remote} ${branch}\` in ${folder}, and try again.`,
     );
   }
   if (verdict) {

@@ -66,7 +66,7 @@ function checkOf(context: Context, head: string): Check {
       id: idOf(head, name),
       name: oneLine(visibleText(name), 200),
       state,
-      url: url && /^https?:\/\//.test(url) ? url : undefined,
+      url: url && /^https?:\/\/[!-~]+$/.test(url) ? url : undefined,
       log: state === "failed" ? shorten(report.filter(Boolean).join("\n")) : undefined,
     };
   };

@@ -13,6 +13,8 @@ import type { PullRequestRecord, PullRequestTable } from "./table.ts";
 
 /** The pause doubles after each look that finds nothing new. */
 const PAUSE_MS = { first: 15_000, whileChecksRun: 60_000, longest: 15 * 60_000 };
+/** A check that is pending for longer waits for a person, or for a runner that never comes. */
+const CHECKS_RUN_MS = 60 * 60_000;
 
 export type Followed = Pick<PullRequestRecord, "sessionId" | "url">;
 /** Stores what a look has found. `isLasting` marks a problem that only the user can end. */
@@ -22,6 +24,8 @@ interface Watch {
   alarm: Alarm;
   looks: Serial;
   pauseMs: number;
+  /** When the pull request last changed, or was pushed to. */
+  newsAt: number;
   /** It is kept while it works, since a new one costs a login shell. */
   env?: Env;
 }
@@ -45,7 +49,7 @@ export class Follower {
   /** Looks in a moment, and then often again. */
   soon(followed: Followed, env?: Env): void {
     const watch = this.#watchOf(followed);
-    Object.assign(watch, { pauseMs: 0, env: env ?? watch.env });
+    Object.assign(watch, { pauseMs: 0, newsAt: this.#core.clock.now(), env: env ?? watch.env });
     if (!this.#isStopped) watch.alarm.set(0);
   }
 
@@ -58,7 +62,10 @@ export class Follower {
       const record = this.#isStopped ? undefined : this.#table.find(sessionId, url);
       if (record?.state !== "open") return void this.#watches.delete(`${sessionId} ${url}`);
       const isWaiting = record.checks.some(({ state, logTries }) => state === "pending" || logTries);
-      const longest = isWaiting && !record.problem ? PAUSE_MS.whileChecksRun : PAUSE_MS.longest;
+      const time = this.#core.clock.now();
+      if (isNews) watch.newsAt = time;
+      const isRunning = isWaiting && !record.problem && time - watch.newsAt < CHECKS_RUN_MS;
+      const longest = isRunning ? PAUSE_MS.whileChecksRun : PAUSE_MS.longest;
       watch.pauseMs = Math.min(Math.max(isNews ? 0 : watch.pauseMs * 2, PAUSE_MS.first), longest);
       if (!watch.alarm.isSet) watch.alarm.set(watch.pauseMs);
     });
@@ -76,7 +83,12 @@ export class Follower {
         .run(() => this.now({ sessionId, url }))
         .catch((error: unknown) => log.error({ err: error }, "Could not follow a pull request"));
     const key = `${sessionId} ${url}`;
-    const watch = this.#watches.get(key) ?? { alarm: new Alarm(look, clock), looks: new Serial(), pauseMs: 0 };
+    const watch = this.#watches.get(key) ?? {
+      alarm: new Alarm(look, clock),
+      looks: new Serial(),
+      pauseMs: 0,
+      newsAt: clock.now(),
+    };
     this.#watches.set(key, watch);
     return watch;
   }

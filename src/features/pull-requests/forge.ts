@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { parseJson } from "../../platform/files.ts";
-import { checkoutOf, isTaskWorkTree } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { oneLine, plainText } from "../../protocol/text.ts";
@@ -40,13 +39,10 @@ export class Forge {
     this.#owner = owner;
   }
 
-  /** It throws what is missing for a pull request, without using the network. */
-  static async find(repository: Repository, env: Env, branch: string): Promise<Forge> {
-    const { root } = repository;
-    const remote = await pushRemoteOf(repository, branch);
-    // gh runs git, which must not meet a worker's config.
-    const gh = new Gh((isTaskWorkTree(root) && checkoutOf(root)) || root, env);
-    return new Forge(gh, remote, branch, await forkOwnerOf(repository, remote));
+  /** It throws what is missing for a pull request, without using the network. gh runs git, so `checkout` is the user's. */
+  static async find(checkout: Repository, env: Env, branch: string): Promise<Forge> {
+    const remote = await pushRemoteOf(checkout, branch);
+    return new Forge(new Gh(checkout.root, env), remote, branch, await forkOwnerOf(checkout, remote));
   }
 
   /** The URL of its open pull request. This also shows whether gh is signed in. */

@@ -21,6 +21,7 @@ export class PullRequests {
   readonly #table: PullRequestTable;
   readonly #follower: Follower;
   readonly #listeners: ((news: PullRequestNews) => void)[] = [];
+  readonly #beforeComments: ((sessionId: string) => void)[] = [];
 
   constructor(core: CoreApi) {
     this.#core = core;
@@ -40,6 +41,11 @@ export class PullRequests {
   /** `listener` hears once of each thing that has happened on GitHub. */
   onNews(listener: (news: PullRequestNews) => void): void {
     this.#listeners.push(listener);
+  }
+
+  /** `listener` hears of each session whose agent is about to get comments. */
+  beforeComments(listener: (sessionId: string) => void): void {
+    this.#beforeComments.push(listener);
   }
 
   /** Newest first. */
@@ -92,6 +98,7 @@ export class PullRequests {
       checks.length > 0 && failedChecksText(url, checks),
       comments.length > 0 && commentsText(url, comments),
     ];
+    if (comments.length > 0) for (const listener of this.#beforeComments) listener(sessionId);
     await this.#core.sessions.send(sessionId, { id, text: texts.filter(Boolean).join("\n\n"), as: "text" }, false);
     return this.markSent({ sessionId, url }, items) ?? shown;
   }

@@ -1,4 +1,3 @@
-import type { Env } from "../../platform/home.ts";
 import type { BranchStatus, Distance } from "../../protocol/branch.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
@@ -9,11 +8,14 @@ import type { Repository } from "../changes/repository.ts";
 import { commitOf } from "../changes/status.ts";
 import { Forge } from "../pull-requests/forge.ts";
 import { branchOf, refOf } from "../tasks/git/refs.ts";
+import type { Place } from "./place.ts";
 
 const MOST_COMMITS = 50;
 
 /** A task has a base of its own. */
-export async function readBranch(repository: Repository, env: Env, ownBase?: Base): Promise<BranchStatus> {
+export async function readBranch({ repository, checkout, env, task }: Place): Promise<BranchStatus> {
+  const site = task?.tree.site;
+  const ownBase = site && { ref: refOf(site.base), branch: site.base };
   const [branch = null, commit = null, base, changes] = await Promise.all([
     branchOf(repository),
     commitOf(repository, "HEAD"),
@@ -24,14 +26,14 @@ export async function readBranch(repository: Repository, env: Env, ownBase?: Bas
   const problemOf = (attempt: () => Promise<unknown>): Promise<string | undefined> =>
     attempt().then(() => undefined, messageOf);
   const pushProblem = await problemOf(async () => {
-    remote = await pushRemoteOf(repository, pushable({ branch, commit }).branch);
+    remote = await pushRemoteOf(checkout, pushable({ branch, commit }, task).branch);
   });
   const [pushed, tracked, fromBase, suggested, forgeProblem] = await Promise.all([
     branch && remote ? distanceTo(repository, trackingRefOf(remote, branch)) : undefined,
     distanceTo(repository, "@{upstream}"),
     base && distanceTo(repository, base.ref),
     suggestText(repository, base),
-    pushProblem ?? problemOf(() => Forge.find(repository, env, branch ?? "")),
+    pushProblem ?? problemOf(() => Forge.find(checkout, env, branch ?? "")),
   ]);
   return {
     branch,
@@ -45,14 +47,24 @@ export async function readBranch(repository: Repository, env: Env, ownBase?: Bas
     pullRequestProblem:
       forgeProblem ?? (base && !ownBase ? whyNothingToPropose(branch, base, fromBase, remote) : undefined),
     suggested,
+    taskId: task?.id,
   };
 }
 
 /** It throws why HEAD cannot be pushed. */
-export function pushable({ branch, commit }: Pick<BranchStatus, "branch" | "commit">): {
+export function pushable(
+  { branch, commit }: Pick<BranchStatus, "branch" | "commit">,
+  task: Place["task"],
+): {
   branch: string;
   head: string;
 } {
+  const site = task?.tree.site;
+  if (site && branch !== site.branch)
+    throw new CodeTapError(
+      "conflict",
+      `${site.worktree} has left the task's branch. Bring its work back to "${site.branch}".`,
+    );
   if (branch === null)
     throw new CodeTapError("conflict", "HEAD is detached, so there is no branch to push. Make a new branch first.");
   if (commit === null) throw new CodeTapError("conflict", `The branch "${branch}" has no commit yet. Commit first.`);

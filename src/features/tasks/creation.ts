@@ -10,6 +10,7 @@ import { oneLine, plainText } from "../../protocol/text.ts";
 import type { Repository } from "../changes/repository.ts";
 import { chooseBase, chooseBranch, folderToStartIn, openOrigin, slugOf } from "./git/origin.ts";
 import type { Parts } from "./parts.ts";
+import { isDelivered } from "./phases.ts";
 import { readProjectConfig, writeProjectConfig } from "./project-config.ts";
 import { forgetTask } from "./removal.ts";
 import type { TaskRecord } from "./table.ts";
@@ -140,7 +141,7 @@ async function makeWorktree(parts: Parts, task: TaskRecord): Promise<void> {
 /** Agents with no session cannot be told apart, so they share one lead's allowance. */
 function refuseIfStrangersHaveMany({ board, core }: Parts, repository: string): void {
   const theirs = board.all().filter((task) => task.repository === repository && !task.fromUser && !task.leadId);
-  if (theirs.filter(({ phase }) => phase !== "landed").length >= core.config.tasks.fanOut) throw tooMany(core.config);
+  if (theirs.filter(({ phase }) => !isDelivered(phase)).length >= core.config.tasks.fanOut) throw tooMany(core.config);
 }
 
 async function isTrusted({ trust }: Adapter, { root }: Repository, env: Env): Promise<boolean> {

@@ -13,7 +13,7 @@ export interface Neighbours {
   core: CoreApi;
   specs: Pick<Specs, "approved" | "setStatus" | "taskLanded">;
   uploads: Pick<Uploads, "save">;
-  pullRequests: Pick<PullRequests, "find" | "summary" | "follow" | "markSent">;
+  pullRequests: Pick<PullRequests, "find" | "summary" | "follow" | "markSent" | "beforeComments">;
   /** Whether a session has asked for a review whose outcome it has not heard yet. */
   awaitsReview(sessionId: string): boolean;
 }

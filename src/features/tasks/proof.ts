@@ -1,6 +1,8 @@
 import { oneLine } from "../../protocol/text.ts";
+import { commitOf } from "../changes/status.ts";
 import { notingOutput } from "./check-output.ts";
 import { diffBaseOf, WORKTREE_GONE } from "./describe.ts";
+import { treeOf } from "./git/refs.ts";
 import { withSnapshot } from "./git/snapshot.ts";
 import { endResolving } from "./git/work.ts";
 import type { Worktree } from "./git/worktree.ts";
@@ -28,7 +30,7 @@ export async function prove(parts: Parts, task: TaskRecord, signal: AbortSignal)
   }
   const failure = await runChecks(parts, task, tree, signal);
   if (failure) return fail(parts, task, failure, failures(task.criteria));
-  if (!(await hasNothingNew(task, tree))) return board.move(task, "ready", { obstacle: undefined });
+  if (!(await hasNothingNew(parts, task, tree))) return board.move(task, "ready", { obstacle: undefined });
   if (task.proposal) return board.move(task, "proposed");
   board.move(task, "landed", { changed: await tree.changed(diffBaseOf({ ...task, phase: "landed" })) });
 }
@@ -75,8 +77,15 @@ async function contentOf(tree: Worktree): Promise<string | undefined> {
   return own && withSnapshot(tree, own, async ({ content }) => content).catch(() => undefined);
 }
 
-async function hasNothingNew({ landed, landedContent }: TaskRecord, tree: Worktree): Promise<boolean> {
-  return landed !== undefined && landedContent !== undefined && landedContent === (await contentOf(tree));
+/** Its pull request may also hold what was pushed without a landing. */
+async function hasNothingNew({ pullRequests }: Parts, task: TaskRecord, tree: Worktree): Promise<boolean> {
+  const { id: sessionId, landed, landedContent } = task;
+  const content = landed && (await contentOf(tree));
+  if (content === undefined) return false;
+  if (content === landedContent) return true;
+  const head = landed?.url && pullRequests.find({ sessionId, url: landed.url })?.head;
+  const commit = head && (await commitOf(tree.main, head));
+  return commit ? content === (await treeOf(tree.main, commit)) : false;
 }
 
 function fail({ core, board }: Parts, task: TaskRecord, reason: string, forWorker: string): void {

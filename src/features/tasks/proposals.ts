@@ -20,16 +20,22 @@ export function proposalAfter(
 
 /** Acts on the pull request as it is now. Says whether a fix is ready to be pushed to it. */
 export function followProposal(parts: Parts, task: TaskRecord): boolean {
-  const { board, pullRequests } = parts;
+  const { pullRequests } = parts;
   const { id: sessionId, proposal, phase } = task;
   if (!proposal || task.landing) return false;
   const followed = { sessionId, url: proposal.url };
   const pullRequest = pullRequests.find(followed) ?? pullRequests.follow(followed);
+  if (isFixDue(task) && pullRequest.state === "open") return true;
+  if (isOutcome(phase)) stopFixing(parts, sessionId);
   if (pullRequest.state === "merged") merged(parts, task, proposal, pullRequest);
-  else if (isFixDue(task) && pullRequest.state === "open") return true;
-  else if (proposal.isFixing && isOutcome(phase)) board.update(task, { proposal: withoutFixing(proposal) });
   else if (phase === "proposed") handFailuresOver(parts, task, proposal, pullRequest);
   return false;
+}
+
+/** From here on, the worker's work waits for the user to land it. A landing that is under way has its work already. */
+export function stopFixing({ board }: Parts, id: string): void {
+  const task = board.find(id);
+  if (task?.proposal?.isFixing && !task.landing) board.update(task, { proposal: withoutFixing(task.proposal) });
 }
 
 export function withoutFixing({ isFixing: _, ...proposal }: Proposal): Proposal {
@@ -60,9 +66,12 @@ function merged(parts: Parts, task: TaskRecord, proposal: Proposal, pullRequest:
   const earlier = leftBehind(proposal, pullRequest);
   const landed = task.landed && { ...task.landed, at: core.clock.now() };
   const patch = { proposal: undefined, landed, landedContent: earlier ? earlier.content : task.landedContent };
+  // The worker or the user may have pushed the newer work without a landing.
+  const mayHaveAll = task.phase === "ready" && !earlier && pullRequest.head !== task.landed?.commit;
   core.db.transaction(() => {
     if (!earlier && proposal.proved) noteLanding(parts, task, proposal.proved);
     if (task.phase === "proposed") board.move(task, earlier ? "ready" : "landed", patch);
+    else if (mayHaveAll) board.move(task, "checking", { ...patch, afterTurn: false });
     else board.update(task, patch);
   });
 }

@@ -12,16 +12,16 @@ import { TaskCopies } from "./copies.ts";
 import { createTask, refuseIfSignedOut, stepOf } from "./creation.ts";
 import { diffBaseOf } from "./describe.ts";
 import { unchanged } from "./git/marks.ts";
-import { refuseIfLeaking } from "./git/work.ts";
 import { DAEMON_STOPS, handOver, land, refuseIfAtWork, refuseIfNotLandable } from "./landing.ts";
 import type { Neighbours, Parts } from "./parts.ts";
 import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
 import { requeue } from "./preparation.ts";
 import { readProjectConfig } from "./project-config.ts";
+import { stopFixing } from "./proposals.ts";
 import { forgetTrust, refuseIfBuiltOn, refuseIfUnsaved, removeTask, tearDown, unsavedWork } from "./removal.ts";
 import { sourceOf } from "./set-up.ts";
 import { Supervisor } from "./supervisor.ts";
-import { type TaskRecord, TaskTable } from "./table.ts";
+import { type Site, type TaskRecord, TaskTable } from "./table.ts";
 import { Worktrees } from "./worktrees.ts";
 
 export type Actor = "user" | "lead";
@@ -51,6 +51,7 @@ export class Tasks {
       const task = board.find(id);
       if (task) await forgetTrust(this.#parts, task);
     });
+    neighbours.pullRequests.beforeComments((id) => stopFixing(this.#parts, id));
     core.creation.countAlso(() =>
       board.all().map(({ id, leadId, phase }) => ({ id, parentId: leadId, counts: !isDelivered(phase) })),
     );
@@ -220,10 +221,9 @@ export class Tasks {
     });
   }
 
-  /** For a push that is no landing. */
-  async refuseIfLeaking(id: string): Promise<void> {
-    const { board, worktrees } = this.#parts;
-    await refuseIfLeaking(await worktrees.open(board.get(id)));
+  /** The task whose worktree holds a folder. */
+  siteAt(folder: string): (Site & { id: string }) | undefined {
+    return this.#parts.board.all().find(({ worktree }) => isInside(worktree, folder));
   }
 
   resolve(id: string): Promise<TaskDetail> {

@@ -45,7 +45,8 @@ test.each([undefined, "", "// Nothing yet"])("a config of %j has the defaults, a
     projects: {},
     keepAwake: true,
     keepBackupsDays: 90,
-    tasks: { limit: 4, returns: 2, checkSeconds: 600, quietSeconds: 600, depth: 2, fanOut: 8 },
+    checkpoints: { enabled: true, keepDays: 30, largestFileMb: 10 },
+    tasks: { limit: 4, returns: 2, fixes: 3, checkSeconds: 600, quietSeconds: 600, depth: 2, fanOut: 8 },
   });
   saveHost(home, "::1");
   expect(loadConfig(home, {}).host).toBe("::1");

@@ -52,15 +52,18 @@ export function shipCommands(program: Command): void {
       const { api, session } = await findSession(id);
       const all = await api.pullRequests.refresh(session.sessionId);
       const short = shortId(session.sessionId);
-      const next = all.flatMap(unsent).length > 0 && `To give these to the agent: codetap pr send ${short} --all`;
+      // With `--all`, a comment that came or changed after this would go unseen.
+      const next = all
+        .map((one) => unsent(one).join(" "))
+        .map((ids) => ids && `To give these to the agent: codetap pr send ${short} ${ids}`);
       const none = `It has no pull request. To open one: codetap pr open ${short}`;
-      await report(command, all, () => [...all.map(renderPullRequest), next].filter(Boolean).join("\n\n") || none);
+      await report(command, all, () => [...all.map(renderPullRequest), ...next].filter(Boolean).join("\n\n") || none);
     },
   );
 
   withId(pr, "send", "give the agent comments and the logs of failed checks, as plain text")
     .argument("[items...]", "their ids, from `codetap pr show`")
-    .option("--all", "all of the newest open pull request that it has not been given")
+    .option("--all", "all of the newest open pull request that it has not been given, whether or not you have seen it")
     .action(async (id: string, given: string[], { all }: { all?: boolean }, command: Command) => {
       if (given.length > 0 === Boolean(all))
         throw new UsageError("Name comments or checks by their ids, or use --all.");

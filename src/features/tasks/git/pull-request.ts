@@ -36,7 +36,8 @@ export async function openPullRequest(
   // The checks may have taken long enough for it to be merged.
   const open = await findOpen();
   const own = await tree.own();
-  await pushBranch(own ?? main, forge.remote, site.branch, `The work is committed on "${site.branch}", but not pushed`);
+  const push = { remote: forge.remote, branch: site.branch, commit, folder: site.worktree };
+  await pushBranch(main, push, `The work is committed on "${site.branch}", but not pushed`);
   const fork = own ? await startingPoint(own, refOf(site.base)).catch(() => site.startCommit) : site.startCommit;
   const typed = wasCommitted && delivery.isOwnMessage && oneLine(delivery.message.split("\n")[0] ?? "", 200);
   const url = open ?? (await forge.create({ title: title ?? (typed || usualTitle), body, base: site.base, draft }));
