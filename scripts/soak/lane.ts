@@ -13,8 +13,11 @@ import { retrying } from "./retrying.ts";
 /** How many messages the phone keeps ahead of the agent. */
 const AHEAD = 3;
 const TRIM_EVERY = 60;
+const LIMIT_EVERY = 120;
+/** From its sending, so that the limit is still there when the queue has come to it. */
+const LIMIT_SECONDS = 30;
 
-type Planned = { text: string; decision?: "allow" | "deny"; answered?: true; state?: MessageState };
+type Planned = { text: string; meetsLimit?: true; decision?: "allow" | "deny"; answered?: true; state?: MessageState };
 
 /** One session's numbered messages: sends and answers them as a phone would, and audits what the model got. */
 export class Lane {
@@ -34,6 +37,7 @@ export class Lane {
     this.chat = chat;
     this.#api = api;
     this.#plan = Array.from({ length: count }, (_, n): Planned => {
+      if (n % LIMIT_EVERY === 2) return { text: `m${n}.`, meetsLimit: true };
       if (random() >= 0.25) return { text: `say:m${n}.` };
       return { text: `run:seq 400; echo m${n}. >> ran-${n}`, decision: random() < 0.75 ? "allow" : "deny" };
     });
@@ -43,11 +47,13 @@ export class Lane {
     const { id } = this.chat;
     let sent = 0;
     for (;;) {
-      const { state, pid } = await retrying(() => this.#api.session(id));
+      const { state, pid, limitWait } = await retrying(() => this.#api.session(id));
       if (pid) this.#pids.add(pid);
-      if (this.done === this.#plan.length && state === "idle" && this.#trims.ended === this.#trims.asked) return;
+      const isIdle = state === "idle" && !limitWait;
+      if (this.done === this.#plan.length && isIdle && this.#trims.ended === this.#trims.asked) return;
       for (const next of this.#plan.slice(sent, this.done + AHEAD)) {
-        await retrying(() => this.#api.send(id, { id: `m${sent}`, text: next.text }));
+        const limit = next.meetsLimit ? `\nlimit:${Math.floor(Date.now() / 1000) + LIMIT_SECONDS}` : "";
+        await retrying(() => this.#api.send(id, { id: `m${sent}`, text: next.text + limit }));
         sent++;
       }
       await this.#answerRequests();
@@ -63,7 +69,9 @@ export class Lane {
   hear({ prompts, toolResults }: ModelRequest): void {
     this.#sawMarker = toolResults.some((result) => result.includes(MARKER));
     const numbers = [...(prompts.at(-1) ?? "").matchAll(/m(\d+)\./g)].map((match) => Number(match[1]));
-    const goesOn = numbers.at(-1) === this.#heard.at(-1) && toolResults.length > this.#results;
+    // An agent that drops a limited prompt is sent it again. The turns show whether that happened once.
+    const mayRepeat = toolResults.length > this.#results || this.#plan[numbers.at(-1) ?? -1]?.meetsLimit;
+    const goesOn = numbers.at(-1) === this.#heard.at(-1) && mayRepeat;
     if (!goesOn) this.#heard.push(...numbers);
     this.#results = toolResults.length;
   }
@@ -74,10 +82,17 @@ export class Lane {
     const states = await Promise.all(
       this.#plan.map(async (_, n) => (await this.chat.world.api.message(this.chat.id, `m${n}`)).state),
     );
+    const { turns } = await this.chat.world.api.turns(this.chat.id);
+    const limits = turns.flatMap(({ outcome }, index) => (outcome === "limited" ? index : []));
+    const isOwn = (index: number): boolean => /^m\d+$/.test(turns[index]?.messageId ?? "");
+    const wentOnOnce = (index: number): boolean =>
+      turns[index + 1]?.outcome === "completed" && !isOwn(index + 1) && (isOwn(index + 2) || !turns[index + 2]);
     return {
       messages: this.#plan.length,
       approvals: count(({ answered }) => answered),
       unconfirmed: states.filter((state) => state === "unconfirmed").length,
+      limits: limits.length,
+      "did not go on once": limits.filter((index) => !wentOnOnce(index)).length,
       trims: this.#trims.asked,
       "trims failed": this.#trims.failed + Number(this.#trims.asked > 0 && !this.#sawMarker),
       // Each trim restarts it once.

@@ -1,4 +1,4 @@
-// Numbered messages, trims and tasks through the three real CLIs, while the daemon is killed and the link is cut.
+// Numbered messages, limits, trims and tasks through the three real CLIs, while the daemon is killed and the link is cut.
 // Usage: npm run soak [-- --messages N --tasks N --kills N --seed N]
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,6 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { Api } from "../../src/clients/api/api.ts";
 import { Chat } from "../../test/support/chat.ts";
+import { SUBSCRIBER } from "../../test/support/homes.ts";
 import { tcpTransport } from "../../test/support/transport.ts";
 import { AGENTS, World } from "../../test/support/world.ts";
 import { startBadLink } from "./bad-link.ts";
@@ -13,9 +14,10 @@ import { Lane } from "./lane.ts";
 import { seeded } from "./random.ts";
 import { TaskLane } from "./task-lane.ts";
 
-const STALL_MS = 120_000;
+/** Claude Code goes on up to two minutes after a reset. */
+const STALL_MS = 240_000;
 const LIMIT_MS = 60 * 60_000;
-const NOT_FAULTS = ["messages", "approvals", "unconfirmed", "trims", "tasks"];
+const NOT_FAULTS = ["messages", "approvals", "unconfirmed", "limits", "trims", "tasks"];
 
 const option = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
 const { values } = parseArgs({
@@ -27,7 +29,7 @@ const [messages = 0, tasks = 0, kills = 0, seed = 0] = [values.messages, values.
 if (![messages, tasks, kills, seed].every(Number.isSafeInteger))
   throw new Error("--messages, --tasks, --kills and --seed take whole numbers");
 
-const world = await World.create();
+const world = await World.create({ env: SUBSCRIBER });
 process.once("SIGINT", () => void world.dispose().finally(() => process.exit(130)));
 try {
   process.exitCode = (await soak()) ? 0 : 1;

@@ -102,6 +102,8 @@ export interface Driver {
   /** Called only while no turn is running. */
   send(message: OutgoingMessage): Promise<SendResult>;
   interrupt(): Promise<void>;
+  /** Stops the timer of an agent that `goesOnByItself`. It does nothing if there is none, and throws if it cannot. */
+  cancelGoingOn?(): Promise<void>;
   configure?(settings: Settings): Promise<void>;
   choices?(): Promise<Choices>;
   /** What ending the idle agent would cost. */
@@ -166,6 +168,8 @@ export interface AgentState {
   inBackground?: boolean;
   /** Why the agent is retrying a model call. */
   trouble?: string;
+  /** It has met a plan's limit, and has set a timer of its own to go on after the reset. */
+  goesOnByItself?: boolean;
 }
 
 export type AgentEvent =
@@ -183,6 +187,8 @@ export type AgentEvent =
   | { type: "receipt"; text: string }
   /** For an end that the conversation does not record. The turn is over once the agent is no longer in one. */
   | { type: "turn-ended"; end: TurnEnd }
+  /** The user has stopped the timer of `goesOnByItself` at the desk, so nobody should go on in its place. */
+  | { type: "going-on-cancelled" }
   | { type: "settings"; settings: Settings }
   | { type: "usage"; usage: Usage }
   | { type: "limits"; figure: LimitFigure }

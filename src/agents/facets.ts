@@ -21,6 +21,8 @@ export interface Facets {
   limits?: PlanLimits;
   /** It obeys `Launch.readOnly`. Without that, it is never made a reviewer. */
   readOnly?: true;
+  /** A prompt that a limit kept from the model stays in its conversation. Otherwise it is sent again after the reset. */
+  keepsUnansweredPrompt?: true;
   /** Without it, a run starts a session, sends the prompt, waits for the turn, and closes the session. */
   headless?: HeadlessSupport;
   trim?: TrimFormat;

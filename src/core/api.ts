@@ -22,6 +22,8 @@ export interface CoreApi extends Pick<
     retake(sessionId: string): Promise<LiveView | undefined>;
   };
   controls: Pick<Core["controls"], "interrupt">;
+  resets: Omit<Core["resets"], "start" | "release">;
+  schedule: Pick<Core["schedule"], "isExpecting">;
   queue: Pick<Core["queue"], "enqueue" | "cancel" | "cancelIfWaiting" | "hold" | "release" | "releaseAll" | "heldBy">;
   outbox: Pick<Core["outbox"], "find" | "unsettled" | "hasPending" | "hasHeld">;
   turns: Pick<Core["turns"], "of" | "textsOf" | "prepareWith">;
@@ -40,6 +42,8 @@ export type { ListQuery } from "./sessions/catalog.ts";
 export type { Planned } from "./sessions/creation.ts";
 export { tooMany } from "./sessions/creation.ts";
 export { homeVariablesOf, inHomeOf } from "./environment/home-variables.ts";
+export type { LimitChoice } from "./limits/question.ts";
+export type { Wait } from "./limits/wait.ts";
 export { outputPaths } from "./hosts/process.ts";
 export { isThere, KeptCopy } from "./sessions/kept-copy.ts";
 export { modeToKeep } from "./sessions/launch-policy.ts";

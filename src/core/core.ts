@@ -5,9 +5,12 @@ import { Guests } from "./by-hand/guests.ts";
 import { Providers } from "./environment/providers.ts";
 import { Hub } from "./hub.ts";
 import { LimitNews } from "./limit-news.ts";
+import { Resets } from "./limits/resets.ts";
+import { Waits } from "./limits/waits.ts";
 import type { Parts } from "./parts.ts";
 import { Outbox } from "./queue/outbox.ts";
 import { Queue } from "./queue/queue.ts";
+import { Schedule } from "./queue/schedule.ts";
 import { Inbox } from "./requests/inbox.ts";
 import { Catalog } from "./sessions/catalog.ts";
 import { Controls } from "./sessions/controls.ts";
@@ -39,6 +42,8 @@ export interface Core extends Parts {
   creation: Creation;
   sessions: Sessions;
   controls: Controls;
+  resets: Resets;
+  schedule: Schedule;
   catalog: Catalog;
   outcomes: Outcomes;
   unread: Unread;
@@ -61,6 +66,8 @@ export function createCore(surroundings: Surroundings): Core {
   const lifecycle = new Lifecycle(parts);
   const creation = new Creation(parts, lifecycle);
   const sessions = new Sessions(parts, lifecycle, creation);
+  const resets = new Resets(parts, lifecycle, sessions);
+  const schedule = new Schedule(parts, sessions);
   const catalog = new Catalog(parts, lifecycle);
   const guests = new Guests(parts, lifecycle, creation);
   return {
@@ -68,7 +75,9 @@ export function createCore(surroundings: Surroundings): Core {
     lifecycle,
     creation,
     sessions,
-    controls: new Controls(parts, lifecycle, sessions),
+    controls: new Controls(parts, lifecycle, sessions, resets),
+    resets,
+    schedule,
     catalog,
     outcomes: new Outcomes(parts, lifecycle, catalog),
     unread: new Unread(parts, lifecycle),
@@ -84,12 +93,16 @@ export function createCore(surroundings: Surroundings): Core {
       await lifecycle.recover();
       guests.listen();
       await sessions.askAgain();
+      resets.start();
+      schedule.start();
     },
     prune() {
       store.requests.forgetBefore(clock.now() - REQUEST_MEMORY_MS);
       store.messages.prune(clock.now() - MESSAGE_MEMORY_MS);
     },
     async release() {
+      resets.release();
+      schedule.release();
       guests.release();
       await lifecycle.release();
     },
@@ -104,6 +117,7 @@ function createParts(surroundings: Surroundings): Parts {
   const inbox = new Inbox(store.requests, hub, clock);
   const outbox = new Outbox({ db, store, hub });
   const queue = new Queue({ db, store, clock, outbox });
+  const waits = new Waits({ db, store, clock, agents, records, outbox, queue });
   return {
     ...surroundings,
     accounts: new Accounts(surroundings.home, agents),
@@ -115,7 +129,8 @@ function createParts(surroundings: Surroundings): Parts {
     records,
     outbox,
     queue,
-    turns: new Turns({ db, store, hub, queue, clock }),
+    waits,
+    turns: new Turns({ db, store, hub, queue, clock, waits }),
     inbox,
     providers: new Providers(surroundings.home, records, inbox, hub),
     toolbox: new Toolbox(),

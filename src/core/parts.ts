@@ -12,6 +12,7 @@ import type { Providers } from "./environment/providers.ts";
 import type { Hosts } from "./hosts/host.ts";
 import type { Hub } from "./hub.ts";
 import type { LimitNews } from "./limit-news.ts";
+import type { Waits } from "./limits/waits.ts";
 import type { Outbox } from "./queue/outbox.ts";
 import type { Queue } from "./queue/queue.ts";
 import type { Inbox } from "./requests/inbox.ts";
@@ -43,6 +44,7 @@ export interface Parts {
   records: Records;
   outbox: Outbox;
   queue: Queue;
+  waits: Waits;
   turns: Turns;
   inbox: Inbox;
   providers: Providers;

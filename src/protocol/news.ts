@@ -1,7 +1,8 @@
 // What Home and `codetap ls` say of a session, so that both say the same.
 import type { Session } from "./session.ts";
+import { describeWait } from "./time-text.ts";
 import { failureLabel } from "./turn-text.ts";
-import type { Turn } from "./turn.ts";
+import type { LimitWait, Turn } from "./turn.ts";
 
 /** In the order in which they are listed. */
 export const STANDINGS = ["waiting", "new", "working", "resting"] as const;
@@ -12,18 +13,18 @@ export interface Verdict {
   tone: "good" | "warn" | "bad" | "plain";
 }
 
-export function standingOf({ state, unread, lastTurn }: Session): Standing {
-  if (state === "waiting") return "waiting";
+export function standingOf({ state, unread, lastTurn, limitWait }: Session): Standing {
+  if (state === "waiting" || (limitWait && limitWait.until === undefined)) return "waiting";
   // A server that it left in the background keeps it busy, and must not hide its news.
   if (unread && lastTurn?.outcome !== "running") return "new";
-  return state === "starting" || state === "busy" ? "working" : "resting";
+  return state === "starting" || state === "busy" || limitWait ? "working" : "resting";
 }
 
 /** Its last turn, unless it has gone on since. */
 export function endedTurn(session: Session): Turn | undefined {
   const standing = standingOf(session);
   const isOver = (standing === "new" || standing === "resting") && session.lastTurn?.outcome !== "running";
-  return isOver ? session.lastTurn : undefined;
+  return isOver || session.limitWait ? session.lastTurn : undefined;
 }
 
 export function verdictOf(turn: Turn): Verdict {
@@ -33,8 +34,12 @@ export function verdictOf(turn: Turn): Verdict {
   return turn.question ? { label: "Asks you", tone: "warn" } : { label: "Finished", tone: "good" };
 }
 
-/** Why it did not complete, or else how its reply begins, and what it asks. */
-export function gistOf({ outcome, reason, firstLine, question }: Turn): { said?: string; asked?: string } {
+/** Why it did not complete, or else how its reply begins, and what it asks. After a limit, when it goes on. */
+export function gistOf(
+  { outcome, reason, firstLine, question }: Turn,
+  wait?: LimitWait,
+): { said?: string; asked?: string } {
+  if (wait) return { said: `It ${describeWait(wait, Date.now())}.` };
   if (outcome !== "completed") return { said: reason ?? firstLine };
   return {
     said: question && firstLine?.endsWith(question) ? firstLine.slice(0, -question.length).trim() : firstLine,

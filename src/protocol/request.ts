@@ -39,6 +39,7 @@ export const OpenRequest = z
     questions: z.array(Question).optional(),
     subagent: z.string().optional().describe("The subagent that asks"),
     turnId: z.string().optional().describe("The failed turn that CodeTap itself asks about"),
+    isOptional: z.literal(true).optional().describe("With no answer, its first option is what happens"),
     options: z.array(RequestOption),
     since: z.number(),
   })

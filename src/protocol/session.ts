@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Hit, IndexProgress } from "./history.ts";
-import { Turn } from "./turn.ts";
+import { LimitWait, Turn } from "./turn.ts";
 
 export const Usage = z.object({
   contextTokens: z.number().optional().describe("Tokens in the model's context after its last reply"),
@@ -43,6 +43,7 @@ export const Session = z
     unreadSince: z.number().optional().describe("While unread: when the first such turn began"),
     scripted: z.literal(true).optional().describe("A script began it, and nobody has resumed it since"),
     turnStarted: z.number().optional().describe("While busy or waiting: when this turn began"),
+    limitWait: LimitWait.optional().describe("While it waits for a plan's limit to end, live or saved"),
     step: z.string().optional().describe("While busy: what the agent is doing"),
     trouble: z.string().optional().describe("While the agent retries a failed model call: why"),
     warning: z.string().optional().describe("While live: why its profile's or its folder's variables are missing"),

@@ -37,6 +37,11 @@ export function isSettled(message: Message): boolean {
   return message.state === "delivered" || message.state === "cancelled";
 }
 
+/** Scheduled messages come after the others, by their times. */
+export function byDeparture(a: Message, b: Message): number {
+  return (a.sendAt ?? 0) - (b.sendAt ?? 0) || a.position - b.position;
+}
+
 /** Old timelines stay on screen until the `timeline` changes that follow a reconnect replace them. */
 export function applySnapshot(state: LiveState, snapshot: Snapshot): LiveState {
   return {
@@ -71,7 +76,9 @@ export function applyChange(
     case "history": {
       // Any saved session may be among those that changed, so what was heard of them earlier no longer counts.
       const held = new Set([...state.messages, ...state.requests].map(({ sessionId }) => sessionId));
-      const current = Object.entries(state.sessions).filter(([id, one]) => one.state !== "saved" || held.has(id));
+      const current = Object.entries(state.sessions).filter(
+        ([id, one]) => one.state !== "saved" || one.limitWait !== undefined || held.has(id),
+      );
       return { ...state, sessions: Object.fromEntries(current), history: { progress: change.progress } };
     }
     case "request.opened": {

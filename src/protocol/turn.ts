@@ -27,3 +27,14 @@ export const Turn = z
   })
   .meta({ id: "Turn" });
 export type Turn = z.infer<typeof Turn>;
+
+/** What a session does about the plan's limit that its last turn met. */
+export const LimitWait = z
+  .object({
+    turnId: z.string().describe("The limited turn"),
+    since: z.number(),
+    until: z.number().optional().describe("When the work goes on. Without it, the user has to say so"),
+    isRetry: z.literal(true).optional().describe("The agent named no reset, so `until` is only the next try"),
+  })
+  .meta({ id: "LimitWait" });
+export type LimitWait = z.infer<typeof LimitWait>;

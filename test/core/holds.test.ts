@@ -12,8 +12,8 @@ async function behind(steps = ""): Promise<{ rig: Rig; chat: Chat }> {
 }
 
 describe("after a failed turn", () => {
-  test.each(["#fail", "#limit"])("%s holds the queue, also across a restart, until it is skipped", async (step) => {
-    const { rig, chat } = await behind(step);
+  test("the queue is held, also across a restart, until it is skipped", async () => {
+    const { rig, chat } = await behind("#fail");
     chat.agent.goOn();
     await chat.reach("waiting");
     const asked = chat.requests;
@@ -41,8 +41,8 @@ describe("after a failed turn", () => {
     expect(rig.prompts).toEqual(["#hold #fail", "#hold #fail", "#hold #fail", "second", "third"]);
   });
 
-  test("a later turn that completes lets the queue go, as when an agent goes on at the reset of its limit", async () => {
-    const { rig, chat } = await behind("#limit");
+  test("a later turn that completes lets the queue go", async () => {
+    const { rig, chat } = await behind("#fail");
     chat.agent.goOn();
     await chat.reach("waiting");
     chat.agent.take("go on");
@@ -69,21 +69,22 @@ describe("after a failed turn", () => {
       },
     ],
   ])("Try again still repeats the failed step after %s", async (_, meanwhile) => {
-    const { rig, chat } = await behind("#limit");
+    const { rig, chat } = await behind("#fail");
     chat.agent.goOn();
     await chat.reach("waiting");
     await rig.clock.pass(100);
     await meanwhile(rig, chat);
     await rig.clock.pass(60_000);
-    expect(chat.requests).toMatchObject([{ title: expect.stringContaining("limit was reached") }]);
+    expect(chat.requests).toMatchObject([{ title: expect.stringContaining("The turn failed") }]);
     const before = rig.prompts.length;
     rig.model.script = () => "";
     await chat.answer("retry");
     await chat.outcomeOf("third");
-    expect(rig.prompts.slice(before)).toEqual(["#hold #limit", "second", "third"]);
+    expect(rig.prompts.slice(before)).toEqual(["#hold #fail", "second", "third"]);
   });
 
   test.each([
+    ["#fail", "The turn failed", "The model is overloaded"],
     ["#limit", "The plan's limit was reached", "Resets at noon"],
     ["#mute", "The turn was interrupted", "without saying how"],
   ])("the notice of a queue that %s has stopped says why", async (step, title, body) => {

@@ -82,7 +82,9 @@ test("each message arrives once or is shown as not delivered, and each turn is s
         await rig.clock.pass(25_000);
       }
 
-      expect(new Set(rig.prompts).size).toBe(rig.prompts.length);
+      // Only a prompt that a limit kept from the model goes again.
+      const heard = rig.model.turns.filter(({ outcome }) => outcome !== "limited").map(({ prompt }) => prompt);
+      expect(new Set(heard).size).toBe(heard.length);
       for (const text of sent) {
         const { state } = rig.core.outbox.get(chat.id, text);
         expect(rig.prompts.includes(text) ? ["delivered", "unconfirmed"] : ["unconfirmed", "failed"], text).toContain(
@@ -90,10 +92,12 @@ test("each message arrives once or is shown as not delivered, and each turn is s
         );
       }
       for (const { messageId, outcome, cause } of chat.turns) {
-        const truth = rig.model.turns.find(({ prompt }) => prompt === messageId);
+        // What goes after a limit can repeat a text.
+        const text = rig.core.outbox.find(chat.id, messageId ?? "")?.text;
+        const truths = rig.model.turns.filter(({ prompt }) => prompt === text).map((turn) => turn.outcome);
         expect(outcome).not.toBe("running");
         // What an agent does after the last daemon has let go of it is not in our journal.
-        if (messageId && cause !== "agent_ended") expect(outcome, messageId).toBe(truth?.outcome);
+        if (messageId && cause !== "agent_ended") expect(truths, messageId).toContain(outcome);
       }
       const delivered = sent.filter((text) => rig.core.outbox.get(chat.id, text).state === "delivered");
       expect(

@@ -19,7 +19,6 @@ test("an agent with no terminal, no files and no facet is a worker, whose work i
 
 test.each([
   ["#fail", "The turn failed: The model is overloaded"],
-  ["#limit", "The plan's limit was reached: Resets at noon"],
   ["#refuse", "A hook refused the prompt: No secrets in prompts"],
 ])("a worker's %s fails the task with the reason, and a turn that completes later is checked", async (step, reason) => {
   const rig = await inRepository();
@@ -128,7 +127,7 @@ test("a child's mode is one that its own agent has, and never above its parent's
 
 test("a `!` command does not make a failed task ready", async () => {
   const rig = await inRepository();
-  const chat = await rig.task("#limit", { checks: ["true"] });
+  const chat = await rig.task("#fail", { checks: ["true"] });
   await chat.reachTask("failed");
   await rig.clock.pass(100);
   chat.agent.runShell();

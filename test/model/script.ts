@@ -83,7 +83,7 @@ export async function followDirective(turn: Turn, gates: Gates): Promise<Answer 
       return Array.from({ length: Number(count) }, () => moves.call(name, JSON.parse(json || "{}"))).flat();
     }
     case "limit":
-      return { resetsAt: Number(argument) };
+      return Number(argument) * 1000 > Date.now() ? { resetsAt: Number(argument) } : plainReply(turn);
     default:
       if (!/^[45]\d\d$/.test(argument)) throw new Error(`${directive} names no error status`);
       return Number(argument);

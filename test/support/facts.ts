@@ -6,10 +6,10 @@ type Facts = {
   /** The command that replaces the context with a summary. */
   compact: string;
   /**
-   * Whether it says when a limit ends, and the choice that ends the turn where it asks first. Whether it says how much of
+   * Whether it says when a limit ends, and whether it then goes on by itself. Whether it says how much of
    * the plan is used, and saves that in its conversations.
    */
-  limit: { hasReset: boolean; giveUp?: string; hasFigures?: true; savesFigures?: true };
+  limit: { hasReset: boolean; goesOn?: true; hasFigures?: true; savesFigures?: true };
   /** The commands with which a session goes on in a copy of its conversation, or in a new one. */
   forks: string[];
   /** A denied call ends the turn. */
@@ -85,7 +85,7 @@ export const FACTS: Record<AgentId, Facts> = {
   claude: {
     hooks: { file: ".claude/settings.json", onPrompt: "UserPromptSubmit", onStop: "Stop" },
     compact: "/compact",
-    limit: { hasReset: true, hasFigures: true },
+    limit: { hasReset: true, goesOn: true, hasFigures: true },
     forks: ["/branch", "/clear"],
     stopsOnDenial: true,
     rewind: [
@@ -138,7 +138,7 @@ export const FACTS: Record<AgentId, Facts> = {
   gemini: {
     hooks: { file: ".gemini/settings.json", onPrompt: "BeforeAgent", onStop: "AfterAgent" },
     compact: "/compress",
-    limit: { hasReset: false, giveUp: "Stop" },
+    limit: { hasReset: false },
     forks: [],
     stopsOnDenial: true,
     rewind: [

@@ -66,6 +66,7 @@ export const claude: Adapter = {
   accounts: claudeAccounts,
   limits: { given: "Claude Code gives one to a subscriber, with each reply in a session that CodeTap started." },
   readOnly: true,
+  keepsUnansweredPrompt: true,
   trim: claudeTrim,
   byHand: claudeGuests,
   headless: claudeHeadless,

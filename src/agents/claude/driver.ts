@@ -16,6 +16,7 @@ import { TRUST_DECLINED } from "../shared/failures.ts";
 import { turnInTheWay } from "../shared/modes.ts";
 import { answerPromptHook } from "../shared/prompt-hook.ts";
 import { notOurTerminal } from "../shared/requests.ts";
+import { AutoContinue } from "./auto-continue.ts";
 import { Background } from "./background.ts";
 import { askOffer, toChoices } from "./choices.ts";
 import type { Offer } from "./choices.ts";
@@ -48,6 +49,7 @@ export class ClaudeDriver implements Driver {
   readonly #signIn: SignInGate;
   readonly #limits: StatusLimits;
   readonly #tui: ClaudeTui | undefined;
+  readonly #autoContinue: AutoContinue | undefined;
   readonly #noFile = new Alarm(() => this.#trustScreen());
   #screenOnly = false;
   #released = false;
@@ -68,6 +70,7 @@ export class ClaudeDriver implements Driver {
     this.#signIn = new SignInGate(context, refresh);
     this.#limits = new StatusLimits(context);
     this.#tui = context.terminal && new ClaudeTui(context, context.terminal, () => this.#file.hasDialog, refresh);
+    this.#autoContinue = this.#tui && new AutoContinue(context, this.#tui);
   }
 
   get takesMessages(): boolean {
@@ -97,6 +100,7 @@ export class ClaudeDriver implements Driver {
       requests: [...held, ...dialogs, ...signIn],
       trouble,
       inBackground,
+      goesOnByItself: this.#autoContinue?.watch(this.#activity === "idle" || inBackground),
     });
     if (this.#tui) this.#rewinds.watch(this.#tui.view);
     if (activity === "idle") this.#noticeEarlyStop();
@@ -128,6 +132,10 @@ export class ClaudeDriver implements Driver {
     await this.#ownTui().interrupt(() =>
       this.#activity !== "busy" ? undefined : this.#inBackground ? "background" : "turn",
     );
+  }
+
+  async cancelGoingOn(): Promise<void> {
+    await this.#autoContinue?.cancel();
   }
 
   async configure(settings: Settings): Promise<void> {

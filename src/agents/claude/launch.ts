@@ -98,6 +98,8 @@ function launchSettings(launch: Launch, given: ClaudeSettings): object {
     statusLine: { ...theirs, type: "command", command },
     // Otherwise Left in an empty composer moves the session to another process.
     disableAgentView: true,
+    // A review that meets a limit has failed, and must not come back to life.
+    ...(launch.readOnly && { autoContinueAtUsageLimit: false }),
     // Asking for the mode by name is the consent that Claude's warning asks for.
     ...(launch.settings.permissionMode === "yolo" && { skipDangerousModePermissionPrompt: true }),
   };

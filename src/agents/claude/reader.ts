@@ -114,7 +114,9 @@ class ClaudeReader {
       this.#goOn();
       this.#transcript.resumeTurn();
     }
-    if (record.isMeta || record.isCompactSummary || record.repeatsCompactSummary) return;
+    // Its own prompt after a limit begins a turn like any other.
+    const isHidden = record.isMeta && record.origin?.kind !== "auto-continuation";
+    if (isHidden || record.isCompactSummary || record.repeatsCompactSummary) return;
     this.#show(uuid, classify(userText(blocks), typed), imagesIn(blocks));
   }
 

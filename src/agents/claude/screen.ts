@@ -89,6 +89,17 @@ export function looksBusy(screen: Screen): boolean {
   return footerOf(screen).includes("esc to interrupt");
 }
 
+/** Its footer says so for as long as the timer runs. */
+export function willContinue(screen: Screen): boolean {
+  const footer = composerBox(screen) ? footerOf(screen) : flatStatusRows(screen).join(" ");
+  return /Continuing (automatically|shortly)\b.*\bto\s+cancel|⚠ Usage limit reached.*Continuing/.test(footer);
+}
+
+/** It opens at a limit in place of that timer: if the setting is off, or the reset is over a day away. */
+export function isLimitMenu(view: View): view is DialogView {
+  return view.kind === "dialog" && view.lines.some((line) => line.trim() === "What do you want to do?");
+}
+
 /** A retried model call has no hook and no record. */
 export function retryOnScreen(screen: Screen): string | undefined {
   const rows = statusRows(screen);

@@ -1,11 +1,13 @@
 import { Serial } from "../../platform/async.ts";
 import type { Env } from "../../platform/home.ts";
 import type { Screen } from "../../platform/tmux/screen.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
 import type { Settings } from "../../protocol/session.ts";
 import type { AgentRequest, AgentTerminal, DriverContext, OutgoingMessage, SendResult } from "../adapter.ts";
 import { Composer, isRestored } from "../shared/composer.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { unansweredPrompt } from "../shared/last-prompt.ts";
+import { LimitDialog } from "../shared/limit-dialog.ts";
 import { cycleMode, noKeyFor } from "../shared/modes.ts";
 import { escapeTurn } from "../shared/stop.ts";
 import { splitUploads } from "../shared/uploads.ts";
@@ -18,9 +20,11 @@ import {
   claudeTyping,
   hasStash,
   inInsertMode,
+  isLimitMenu,
   modeOnScreen,
   TRUST_TITLE,
   UNDER_DIALOG,
+  willContinue,
 } from "./screen.ts";
 import type { Clues } from "./screen.ts";
 import { subagentApproval } from "./subagent-approval.ts";
@@ -28,6 +32,7 @@ import type { SubagentCall } from "./subagent-approval.ts";
 
 /** A hook that lost its daemon comes back within this time, and says more than the dialog does. */
 const HOOK_PATIENCE_MS = 2000;
+const STASH_MS = 1000;
 
 /** Everything that is done to Claude through its screen and keyboard. */
 export class ClaudeTui {
@@ -37,12 +42,15 @@ export class ClaudeTui {
   readonly #env: Env;
   readonly #composer: Composer;
   readonly #dialogs: Dialogs;
+  readonly #limitDialog: LimitDialog;
   readonly #keyboard = new Serial();
   #trust: boolean;
   #inPicker = false;
   #lastTyped = "";
   #typedAt = Infinity;
   #hasAskedTrust = false;
+  /** The menu that the newest limit opened. Any other is the user's own `/rate-limit-options`. */
+  #limitMenu: { endedAt: number; key: string } | undefined;
 
   constructor(context: DriverContext, terminal: AgentTerminal, hasDialog: Clues["hasDialog"], refresh: () => void) {
     const { trust, env } = context.launch;
@@ -62,6 +70,7 @@ export class ClaudeTui {
       },
     });
     this.#dialogs = new Dialogs(withMenuKeys(terminal, env), this.#reader, refresh);
+    this.#limitDialog = new LimitDialog(terminal, this.#dialogs, refresh);
   }
 
   get view(): View {
@@ -87,7 +96,7 @@ export class ClaudeTui {
       held || this.#inPicker ? undefined : view,
       expectHook && !subagent ? HOOK_PATIENCE_MS : 0,
     );
-    if (!dialog) return [];
+    if (!dialog || this.#leavesLimitMenu(view, dialog.key)) return [];
     if (subagent) return [{ ...subagent, key: dialog.key }];
     if (!this.#trust || view.kind !== "dialog" || !TRUST_TITLE.test(view.title ?? "")) return [dialog];
     // Claude has no flag for trust. If this fails, the dialog becomes a request like any other.
@@ -126,6 +135,27 @@ export class ClaudeTui {
     });
   }
 
+  /** Escape cancels its timer, but only in an empty composer. */
+  cancelContinuing(): Promise<void> {
+    return this.#keyboard.run(async () => {
+      const terminal = this.#terminal;
+      const isEmpty = (screen: Screen): boolean => {
+        const view = this.#reader.read(screen);
+        return view.kind === "composer" && view.draft === "" && !view.problem;
+      };
+      const screen = await terminal.look();
+      if (this.view.kind === "composer" && !willContinue(screen)) return;
+      const mayStash = this.view.kind === "composer" && !isEmpty(screen) && !hasStash(screen);
+      const stash = mayStash ? keysFor(this.#env, "chat:stash") : undefined;
+      if (stash) await terminal.press(...stash);
+      if (!(await terminal.until(isEmpty, STASH_MS))) throw cannotCancel();
+      const cancel = keysFor(this.#env, "chat:cancel") ?? ["C-c"];
+      await escapeTurn(terminal, () => willContinue(terminal.screen), inInsertMode, cancel);
+      if (stash) await terminal.press(...stash);
+      if (willContinue(terminal.screen)) throw cannotCancel();
+    });
+  }
+
   command(text: string): Promise<string | undefined> {
     return this.#keyboard.run(() => this.#composer.command(text));
   }
@@ -147,6 +177,14 @@ export class ClaudeTui {
 
   release(): void {
     this.#dialogs.release();
+    this.#limitDialog.release();
+  }
+
+  #leavesLimitMenu(view: View, key: string): boolean {
+    const end = isLimitMenu(view) ? this.#context.conversation()?.turnEnds.at(-1) : undefined;
+    if (!isLimitMenu(view) || end?.outcome !== "limited") return false;
+    if (this.#limitMenu?.endedAt !== end.at) this.#limitMenu = { endedAt: end.at, key };
+    return this.#limitMenu.key === key && this.#limitDialog.leave(view, key);
   }
 
   #hasRefused(since: number): boolean {
@@ -160,4 +198,11 @@ function withoutDraft(view: View, { lines }: Screen): View {
   if (view.kind !== "composer" || view.problem !== UNDER_DIALOG) return view;
   const title = "Claude Code asks something, but the draft at the desk must be sent or cleared first";
   return { kind: "dialog", title, lines: lines.filter(Boolean).slice(-20), menu: [] };
+}
+
+function cannotCancel(): CodeTapError {
+  return new CodeTapError(
+    "conflict",
+    "Claude Code's own timer could not be cancelled. Close the dialog or clear the draft at its terminal, and try again.",
+  );
 }

@@ -72,6 +72,7 @@ export const codex: Adapter = {
   accounts: codexAccounts,
   limits: { given: "Codex gives one with each reply, if it is signed in with a ChatGPT plan." },
   readOnly: true,
+  keepsUnansweredPrompt: true,
   trim: codexTrim,
   byHand: codexGuests,
   headless: codexHeadless,

@@ -7,6 +7,7 @@ import type { DialogView, ScreenReader, View } from "../shared/view.ts";
 const RULE = /^─{10,}/;
 const PROMPT = /^[›!»]( |$)/;
 const SIGN_IN = /Sign in with ChatGPT|Finish signing in|auth\.openai\.com|Paste or type your API key|one-time code/i;
+const LIMIT_OFFER = /^\s*(Approaching rate limits|Usage limit reached|You.ve reached your workspace credit limit)$/;
 export const PLAN_QUESTION = "Implement this plan?";
 export const TRUST_QUESTION = "Trust this folder?";
 
@@ -22,6 +23,11 @@ export const codexScreen: ScreenReader = {
 /** The start of the id of the thread that the UI shows. No event says which that is. */
 export function threadInTitle({ title }: Screen): string | undefined {
   return /\b[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{10,}/.exec(title)?.[0];
+}
+
+/** Its offers at or near a limit: a cheaper model, credits, or a word to the workspace's owner. The thread does not wait. */
+export function isLimitOffer(view: View | undefined): boolean {
+  return view?.kind === "dialog" && view.lines.some((line) => LIMIT_OFFER.test(line));
 }
 
 export function showsThreadList({ lines }: Screen): boolean {

@@ -3,7 +3,7 @@ import type { AgentRequest, AgentTerminal, DriverContext } from "../adapter.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { APPROVE, PLAN_TITLE, REVISE } from "../shared/requests.ts";
 import type { DialogView, View } from "../shared/view.ts";
-import { codexScreen, PLAN_QUESTION, showsThreadList, threadInTitle, TRUST_QUESTION } from "./screen.ts";
+import { codexScreen, isLimitOffer, PLAN_QUESTION, showsThreadList, threadInTitle, TRUST_QUESTION } from "./screen.ts";
 
 /** The dialog of a request that was just answered is still on screen for a moment. */
 const LINGER_MS = 1500;
@@ -134,7 +134,7 @@ export class CodexTui {
   }
 }
 
-/** A dialog that we can read: it has options, or is the sign-in. */
+/** A dialog that we can read and that needs an answer: it has options, or is the sign-in. */
 function isQuestion(view: View | undefined): boolean {
-  return view?.kind === "dialog" && (view.menu.length > 0 || view.secret !== undefined);
+  return view?.kind === "dialog" && (view.menu.length > 0 || view.secret !== undefined) && !isLimitOffer(view);
 }

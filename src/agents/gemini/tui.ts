@@ -6,6 +6,7 @@ import type { AgentRequest, AgentTerminal, DriverContext, OutgoingMessage, SendR
 import { Composer } from "../shared/composer.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { unansweredPrompt } from "../shared/last-prompt.ts";
+import { LimitDialog } from "../shared/limit-dialog.ts";
 import { cycleMode } from "../shared/modes.ts";
 import { escapeTurn } from "../shared/stop.ts";
 import type { View } from "../shared/view.ts";
@@ -14,7 +15,7 @@ import { usersCommands } from "./choices.ts";
 import { Confirmations } from "./confirmations.ts";
 import { readKeys } from "./keys.ts";
 import type { Keys } from "./keys.ts";
-import { geminiScreen, geminiTyping, modeOnScreen, vimMode } from "./screen.ts";
+import { geminiScreen, geminiTyping, isLimitDialog, modeOnScreen, vimMode } from "./screen.ts";
 
 const VAGUE_PATIENCE_MS = 1000;
 const START_PATIENCE_MS = 5000;
@@ -27,6 +28,7 @@ export class GeminiTui {
   readonly #terminal: AgentTerminal;
   readonly #composer: Composer;
   readonly #dialogs: Dialogs;
+  readonly #limitDialog: LimitDialog;
   readonly #keys: Keys;
   readonly #keyboard = new Serial();
 
@@ -38,6 +40,7 @@ export class GeminiTui {
     const submitKeys = (): string[] | undefined => this.#keys("input.submit");
     this.#composer = new Composer(terminal, geminiScreen, { ...geminiTyping, loadsLate, submitKeys });
     this.#dialogs = new Dialogs(terminal, geminiScreen, refresh);
+    this.#limitDialog = new LimitDialog(terminal, this.#dialogs, refresh);
     this.confirmations = new Confirmations(context, terminal, calls, {
       submitKeys: submitKeys() ?? ["Enter"],
       switchMode: async (permissionMode) => {
@@ -60,6 +63,7 @@ export class GeminiTui {
     const isNoise = starting && view.kind === "dialog" && view.menu.length === 0 && !view.secret;
     const patience = isVague ? VAGUE_PATIENCE_MS : isNoise ? START_PATIENCE_MS : 0;
     const dialogs = this.#dialogs.track(confirmation && !isVague ? undefined : view, patience);
+    if (dialogs[0] && isLimitDialog(view) && this.#limitDialog.leave(view, dialogs[0].key)) return [];
     return confirmation && (!isVague || dialogs.length > 0) ? [confirmation] : dialogs;
   }
 
@@ -89,5 +93,6 @@ export class GeminiTui {
   release(): void {
     this.confirmations.release();
     this.#dialogs.release();
+    this.#limitDialog.release();
   }
 }

@@ -127,6 +127,8 @@ export class Api {
 
   /** Sending to a saved session resumes it. */
   send = (id: string, body: MessageBody) => this.call("POST /api/sessions/:id/messages", { params: { id }, body });
+  /** Those that have not arrived. */
+  messages = (id: string) => this.call("GET /api/sessions/:id/messages", { params: { id } });
   message = (id: string, messageId: string) =>
     this.call("GET /api/sessions/:id/messages/:messageId", { params: { id, messageId } });
   outcome = (id: string, messageId: string, signal?: AbortSignal) =>
@@ -138,8 +140,9 @@ export class Api {
     this.call("DELETE /api/sessions/:id/messages/:messageId/edit", { params: { id, messageId } });
   /** Lets the held messages go. */
   release = (id: string) => this.call("POST /api/sessions/:id/release", { params: { id } });
-  editMessage = (id: string, messageId: string, text: string) =>
-    this.call("PATCH /api/sessions/:id/messages/:messageId", { params: { id, messageId }, body: { text } });
+  /** With `sendAt`, it waits until then. */
+  editMessage = (id: string, messageId: string, text: string | undefined, sendAt?: number) =>
+    this.call("PATCH /api/sessions/:id/messages/:messageId", { params: { id, messageId }, body: { text, sendAt } });
   /** Cancels a queued message, or dismisses a failed or unconfirmed one. */
   cancelMessage = (id: string, messageId: string) =>
     this.call("DELETE /api/sessions/:id/messages/:messageId", { params: { id, messageId } });

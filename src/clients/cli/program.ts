@@ -12,6 +12,7 @@ import { DETACH_HELP, launchCommands, resume } from "./commands/launch.ts";
 import { listLive } from "./commands/live.ts";
 import { lsCommand } from "./commands/ls.ts";
 import { machineCommands } from "./commands/machines.ts";
+import { queueCommand } from "./commands/queue.ts";
 import { requestCommands } from "./commands/requests.ts";
 import { reviewCommands } from "./commands/review.ts";
 import { runCommand } from "./commands/run.ts";
@@ -108,6 +109,7 @@ export function createProgram(agentArgs: string[]): Command {
   sessionCommands(program);
   historyCommands(program);
   sendCommand(program);
+  queueCommand(program);
   checkpointCommands(program);
   runCommand(program, agentArgs);
   requestCommands(program);

@@ -6,6 +6,7 @@ import type { OpenRequest } from "../../protocol/request.ts";
 import type { Review } from "../../protocol/review.ts";
 import type { Session } from "../../protocol/session.ts";
 import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
+import { describeWait } from "../../protocol/time-text.ts";
 import { failureLabel } from "../../protocol/turn-text.ts";
 import { age, inAgentColour, indent, shortId, style, table, wrap } from "./output.ts";
 
@@ -36,7 +37,8 @@ export function renderSessions(sessions: Session[], label: (adapter: string) => 
     sessions.map((session) => {
       const { sessionId, adapter, state, project, branch, lastModified, title, pinned, archived, lastTurn } = session;
       const failure = failureLabel(session)?.toLowerCase();
-      const reason = failure && lastTurn?.reason ? style("red", ` · ${oneLine(lastTurn.reason, 80)}`) : "";
+      const why = session.limitWait ? describeWait(session.limitWait, Date.now()) : lastTurn?.reason;
+      const reason = failure && why ? style("red", ` · ${oneLine(why, 80)}`) : "";
       const place = oneLine(branch ? `${project.name} (${branch})` : project.name, 40);
       return [
         shortId(sessionId),

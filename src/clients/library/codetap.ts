@@ -60,11 +60,20 @@ export interface CodeTap {
     items(id: string, query?: ItemQuery): Promise<Timeline>;
     /** Queues a message and does not wait for the reply. The same `messageId` again changes nothing. */
     send(id: string, text: string, messageId?: string): Promise<Message>;
+    /** The same for a message that goes at a later time. A saved session is resumed for it then. */
+    schedule(id: string, text: string, at: Date | number, messageId?: string): Promise<Message>;
+    /** Its messages that have not arrived, in the order they will go. */
+    queue(id: string): Promise<Message[]>;
+    /** Changes the text of a queued message, or the time at which it goes. */
+    editMessage(id: string, messageId: string, change: { text?: string; at?: Date | number }): Promise<Message>;
+    cancelMessage(id: string, messageId: string): Promise<Message>;
+    /** Sends a queued or scheduled message first, and stops the running turn for it. */
+    sendNow(id: string, messageId: string): Promise<Message>;
     /** Oldest first, each with how it ended. */
     turns(id: string): Promise<Turn[]>;
-    /** Stops the running turn. What is queued is then held. */
+    /** Stops the running turn, or the wait for a limit. What is queued is then held. */
     interrupt(id: string): Promise<void>;
-    /** Lets the held messages go. */
+    /** Lets the held messages go, and work that waits for a limit. */
     release(id: string): Promise<void>;
     /** Ends the agent. Its conversation stays. */
     close(id: string): Promise<void>;
@@ -107,6 +116,13 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
       markRead: (id, upTo) => api.markRead(id, upTo),
       items: (id, query) => api.items(id, query),
       send: (id, text, messageId = crypto.randomUUID()) => api.send(id, { id: messageId, text }),
+      schedule: (id, text, at, messageId = crypto.randomUUID()) =>
+        api.send(id, { id: messageId, text, sendAt: Number(at) }),
+      queue: (id) => api.messages(id),
+      editMessage: (id, messageId, { text, at }) =>
+        api.editMessage(id, messageId, text, at === undefined ? at : Number(at)),
+      cancelMessage: (id, messageId) => api.cancelMessage(id, messageId),
+      sendNow: (id, messageId) => api.sendNow(id, messageId),
       turns: async (id) => (await api.turns(id)).turns,
       async interrupt(id) {
         await api.interrupt(id);

@@ -20,5 +20,5 @@ export type { RunEvent, RunResult, RunUsage } from "../../protocol/run.ts";
 export type { Session } from "../../protocol/session.ts";
 export type { Task, TaskDetail } from "../../protocol/task.ts";
 export type { TrimCall, TrimJob, TrimListing } from "../../protocol/trim.ts";
-export type { Turn } from "../../protocol/turn.ts";
+export type { LimitWait, Turn } from "../../protocol/turn.ts";
 export type { Limit, LimitWindow, UsageDay, UsageReport } from "../../protocol/usage.ts";

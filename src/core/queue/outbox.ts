@@ -3,7 +3,7 @@ import type { Message } from "../../protocol/message.ts";
 import { isSettled } from "../../protocol/state.ts";
 import type { Parts } from "../parts.ts";
 import type { Hold } from "../store/holds.ts";
-import type { MessageRecord } from "../store/messages.ts";
+import { type MessageRecord, SCHEDULED } from "../store/messages.ts";
 
 export const BEHIND_ANOTHER = "Waiting for the message before it";
 
@@ -77,21 +77,24 @@ export class Outbox {
 
   /** It is held after a stop, a failure or its agent's end, or for an edit. */
   waitsForUser(message: MessageRecord): boolean {
-    return message.state === "queued" && (message.heldBy !== undefined || this.holdsOn(message).some(({ at }) => at));
+    const isHeld = message.heldBy !== undefined && message.heldBy !== SCHEDULED;
+    return message.state === "queued" && (isHeld || this.holdsOn(message).some(({ at }) => at));
   }
 
   /** The holds that stop the queue at this message. */
-  holdsOn({ sessionId, id }: MessageRecord): Hold[] {
-    return this.#parts.store.holds.of(sessionId).filter(({ scope, at = id }) => !scope && at === id);
+  holdsOn({ sessionId, id, passes }: MessageRecord): Hold[] {
+    const stops = ({ scope, at = id, wait }: Hold): boolean =>
+      !scope && at === id && (!wait || wait.shown.turnId !== passes);
+    return this.#parts.store.holds.of(sessionId).filter(stops);
   }
 
   /** As clients see it. */
   describe(message: MessageRecord): Message {
-    const { id, sessionId, text, as, state, createdAt, position } = message;
+    const { id, sessionId, text, as, state, sendAt, createdAt, position } = message;
     const uploads = message.uploads?.map(({ id, name, mediaType, size }) => ({ id, name, mediaType, size }));
     const reason = state === "queued" ? this.#waitOf(message) : message.reason;
     const held = this.waitsForUser(message) || undefined;
-    return { id, sessionId, text, uploads, as, state, reason, held, createdAt, position };
+    return { id, sessionId, text, uploads, as, state, reason, held, sendAt, createdAt, position };
   }
 
   /** A settled message stays as it is. */
@@ -101,6 +104,7 @@ export class Outbox {
     const next = { ...current, ...patch };
     if (isSettled(current) || JSON.stringify(next) === JSON.stringify(current)) return current;
     if (next.state !== "queued") next.heldBy = undefined;
+    if (next.heldBy !== SCHEDULED) next.sendAt = undefined;
     db.transaction(() => {
       this.save(next);
       const { heldBy } = current;
@@ -139,6 +143,7 @@ export class Outbox {
   #waitOf(message: MessageRecord): string | undefined {
     const { sessionId, id, heldBy } = message;
     const carrier = this.#carriers.get(sessionId);
+    if (heldBy === SCHEDULED) return "Waiting for its time";
     if (heldBy) return this.#parts.store.holds.of(sessionId).find(({ owner }) => owner === heldBy)?.reason;
     if (id !== carrier?.inHand && id !== this.next(sessionId)?.id) return BEHIND_ANOTHER;
     return carrier ? carrier.waitOf(message) : (this.holdsOn(message)[0]?.reason ?? "Waiting for the agent to start");

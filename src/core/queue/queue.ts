@@ -2,7 +2,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import { isSettled } from "../../protocol/state.ts";
 import type { Parts } from "../parts.ts";
 import type { Hold } from "../store/holds.ts";
-import type { MessageRecord } from "../store/messages.ts";
+import { type MessageRecord, SCHEDULED } from "../store/messages.ts";
 import { type NewMessage, readMessage } from "./message-text.ts";
 
 /** Every client is sent all of a queue when it connects. */
@@ -16,6 +16,10 @@ export interface Sender {
   fromUser: boolean;
   /** It goes ahead of the queue, as what belongs to an answer does. */
   first?: boolean;
+  /** Whether it goes although the session waits for a limit. By default it does if nothing is queued before it. */
+  passesLimit?: boolean;
+  /** It alone is held, by this. */
+  hold?: Hold;
 }
 
 type QueueParts = Pick<Parts, "db" | "store" | "clock" | "outbox">;
@@ -41,13 +45,16 @@ export class Queue {
   }
 
   /** For a session whose agent is about to be launched. */
-  add(sessionId: string, body: NewMessage, { fromUser, first = false }: Sender): void {
+  add(sessionId: string, body: NewMessage, { fromUser, first = false, passesLimit, hold }: Sender): void {
     const { outbox, store, clock } = this.#parts;
     if (outbox.find(sessionId, body.id)) return;
     const content = readMessage(body, fromUser);
     const extent = store.messages.extent(sessionId);
     // One that goes first belongs to an answer that the agent has taken already.
     if (!first) checkSize(extent.count + 1, extent.characters + content.text.length);
+    const later = this.#later(body.sendAt);
+    const passes = passesLimit ?? (!later && !hold && !outbox.next(sessionId));
+    if (hold) store.holds.save(sessionId, hold);
     outbox.save({
       id: body.id,
       sessionId,
@@ -56,7 +63,19 @@ export class Queue {
       createdAt: clock.now(),
       position: first ? extent.first - 1 : extent.last + 1,
       fromUser,
-      heldBy: first ? undefined : this.holdsOf(sessionId).find(({ scope }) => scope === "growing")?.owner,
+      passes: passes ? this.#limitedTurn(sessionId) : undefined,
+      heldBy: first ? undefined : (hold?.owner ?? this.#growingHold(sessionId)),
+      ...later,
+    });
+  }
+
+  /** A scheduled message takes its place at the end, as if it were sent now. */
+  join(sessionId: string, id: string): void {
+    const { db, store, outbox, clock } = this.#parts;
+    const position = store.messages.extent(sessionId).last + 1;
+    db.transaction(() => {
+      outbox.update({ sessionId, id }, { position, createdAt: clock.now(), heldBy: this.#growingHold(sessionId) });
+      this.setAside(sessionId);
     });
   }
 
@@ -71,11 +90,15 @@ export class Queue {
     return this.#change(this.#parts.outbox.get(sessionId, id), {});
   }
 
-  edit(sessionId: string, id: string, text: string): MessageRecord {
+  /** With `sendAt` it leaves the queue until then. */
+  edit(sessionId: string, id: string, text: string | undefined, sendAt?: number): MessageRecord {
     const message = this.#queued(sessionId, id);
     const { count, characters } = this.#parts.store.messages.extent(sessionId);
-    checkSize(count, characters - message.text.length + text.length);
-    return this.#change(message, readMessage({ text, uploads: message.uploads }, message.fromUser));
+    checkSize(count, characters - message.text.length + (text ?? message.text).length);
+    return this.#change(message, {
+      ...(text !== undefined && readMessage({ text, uploads: message.uploads }, message.fromUser)),
+      ...(sendAt !== undefined && { sendAt, heldBy: SCHEDULED, passes: undefined }),
+    });
   }
 
   cancel(sessionId: string, id: string): MessageRecord {
@@ -93,7 +116,8 @@ export class Queue {
   /** Puts it at the head of the queue. For one that did not arrive, this is the user's word to send it again. */
   promote(sessionId: string, id: string): MessageRecord {
     const position = this.#parts.store.messages.extent(sessionId).first - 1;
-    const fresh = { state: "queued", reason: undefined, heldBy: undefined, tries: 0, position } as const;
+    const passes = this.#limitedTurn(sessionId);
+    const fresh = { state: "queued", reason: undefined, heldBy: undefined, tries: 0, position, passes } as const;
     return this.#change(this.#changeable(sessionId, id), fresh);
   }
 
@@ -156,6 +180,18 @@ export class Queue {
       }
       this.setAside(sessionId);
     });
+  }
+
+  #later(sendAt = 0): Pick<MessageRecord, "sendAt" | "heldBy"> | undefined {
+    return sendAt > this.#parts.clock.now() ? { sendAt, heldBy: SCHEDULED } : undefined;
+  }
+
+  #growingHold(sessionId: string): string | undefined {
+    return this.holdsOf(sessionId).find(({ scope }) => scope === "growing")?.owner;
+  }
+
+  #limitedTurn(sessionId: string): string | undefined {
+    return this.#parts.store.holds.waitOf(sessionId)?.shown.turnId;
   }
 
   #lift(sessionId: string, owner: string): void {

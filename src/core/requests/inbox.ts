@@ -46,10 +46,23 @@ export class Inbox {
       this.#open.delete(id);
       this.#hub.publish({ type: "request.closed", id, sessionId });
     }
-    for (const [id, { kind, title, text, tool, questions, subagent, turnId, options, answer }] of current) {
+    for (const [id, { kind, title, text, tool, questions, subagent, turnId, isOptional, options, answer }] of current) {
       const known = this.#open.get(id)?.request;
       const since = known?.since ?? this.#table.note(id, this.#clock.now());
-      const request = { id, sessionId, kind, title, text, tool, questions, subagent, turnId, options, since };
+      const request = {
+        id,
+        sessionId,
+        kind,
+        title,
+        text,
+        tool,
+        questions,
+        subagent,
+        turnId,
+        isOptional,
+        options,
+        since,
+      };
       this.#open.set(id, { request, answer, owner });
       if (JSON.stringify(known) !== JSON.stringify(request)) this.#hub.publish({ type: "request.opened", request });
     }

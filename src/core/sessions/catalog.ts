@@ -12,6 +12,7 @@ import type { RecentProject } from "../../protocol/machine.ts";
 import { standingOf, STANDINGS } from "../../protocol/news.ts";
 import type { Session, SessionPage } from "../../protocol/session.ts";
 import type { ChangeSize } from "../../protocol/turn.ts";
+import { LIMIT } from "../limits/wait.ts";
 import type { Parts } from "../parts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Lifecycle } from "./lifecycle.ts";
@@ -70,12 +71,19 @@ export class Catalog {
     return live.map((session) => session.describe()).toSorted((a, b) => b.lastModified - a.lastModified);
   }
 
-  /** The live sessions and the unread ones, by what they mean to the user, and then newest first. */
+  /** The live sessions, the unread ones and those that wait for a limit, by what they mean to the user, and then newest first. */
   overview({ cwd, adapter }: Pick<ListQuery, "cwd" | "adapter">): Session[] {
     const { sessions } = this.list({ cwd, adapter, unread: true, limit: MOST_UNREAD });
     const live = this.active(cwd).filter((session) => !adapter || session.adapter === adapter);
+    const project = cwd && projectOf(cwd);
+    const limited = this.#parts.queue
+      .heldBy(LIMIT)
+      .map((id) => this.#parts.records.get(id))
+      .filter((record) => (!adapter || record.adapter === adapter) && (!project || record.project === project))
+      .filter(({ id }) => !sessions.some(({ sessionId }) => sessionId === id))
+      .map((record) => this.#describe(record));
     const rank = (session: Session): number => STANDINGS.indexOf(standingOf(session));
-    return [...live, ...sessions.filter(({ state }) => state === "saved")].toSorted(
+    return [...live, ...[...sessions, ...limited].filter(({ state }) => state === "saved")].toSorted(
       (a, b) => rank(a) - rank(b) || b.lastModified - a.lastModified,
     );
   }
@@ -146,6 +154,7 @@ export class Catalog {
     const requests = this.#parts.inbox.list();
     const ids = new Set([
       ...this.#lifecycle.all().map(({ record }) => record.id),
+      ...this.#parts.queue.heldBy(LIMIT),
       ...[...messages, ...requests].map(({ sessionId }) => sessionId),
     ]);
     return { sessions: [...ids].map((id) => this.session(id)), requests, messages };

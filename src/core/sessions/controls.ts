@@ -7,6 +7,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { Answer } from "../../protocol/request.ts";
 import type { Choices, KeysBody, Session, Settings } from "../../protocol/session.ts";
 import { plainText } from "../../protocol/text.ts";
+import type { Resets } from "../limits/resets.ts";
 import type { Parts } from "../parts.ts";
 import { FAILURE } from "../queue/queue.ts";
 import type { MessageRecord } from "../store/messages.ts";
@@ -26,11 +27,13 @@ export class Controls {
   readonly #parts: Parts;
   readonly #lifecycle: Lifecycle;
   readonly #sessions: Sessions;
+  readonly #resets: Resets;
 
-  constructor(parts: Parts, lifecycle: Lifecycle, sessions: Sessions) {
+  constructor(parts: Parts, lifecycle: Lifecycle, sessions: Sessions, resets: Resets) {
     this.#parts = parts;
     this.#lifecycle = lifecycle;
     this.#sessions = sessions;
+    this.#resets = resets;
   }
 
   async answer(requestId: string, answer: Answer): Promise<void> {
@@ -43,10 +46,16 @@ export class Controls {
     await inbox.answer(requestId, answer, followUp).finally(() => live?.changed());
   }
 
-  /** The user's Stop. What is queued then waits for them too. */
+  /** The user's Stop, of a turn or of the wait for a limit. What is queued then waits for them too. */
   async stop(id: string): Promise<void> {
+    const { id: sessionId } = this.#parts.records.get(id);
+    if (this.#resets.of(sessionId) && !this.#lifecycle.get(sessionId)?.isAtWork) {
+      await this.#resets.stop(sessionId);
+      if (!this.#lifecycle.get(sessionId)?.isInBackground) return;
+    }
     const live = this.live(id);
     // A full disk must not keep the user from stopping an agent.
+    ignoreDiskFull(() => this.#resets.giveUp(sessionId));
     ignoreDiskFull(() => this.#parts.queue.hold(live.record.id, STOPPED));
     await this.interrupt(id);
   }
@@ -76,10 +85,11 @@ export class Controls {
     return outbox.get(sessionId, messageId);
   }
 
-  /** Lets all the messages go that wait for the user. */
+  /** Lets all the messages go that wait for the user, and the work that waits for a limit. */
   async releaseQueue(id: string): Promise<void> {
     const { records, outbox, queue } = this.#parts;
     const { id: sessionId } = records.get(id);
+    this.#resets.goOnNow(sessionId);
     if (!outbox.unsettled(sessionId).some((message) => outbox.waitsForUser(message))) return;
     // Only a live session asks whether to try a failed turn again, and nobody should skip one unasked.
     const spared = this.#lifecycle.get(sessionId) ? undefined : FAILURE;

@@ -233,7 +233,8 @@ export class Lifecycle {
     const { adapter, conversationId: id, conversationPath: path } = record;
     if (record.lastTurn?.outcome === "running") {
       const unheard = { unsavedReply: () => undefined, catchUp: () => undefined, changed: () => undefined };
-      const tracker = new TurnTracker(this.#parts, record, unheard, true);
+      const canGoOn = (): boolean => !stored.headless && stored.host !== "byHand";
+      const tracker = new TurnTracker(this.#parts, record, { ...unheard, canGoOn }, true);
       const conversation = path && historyOf(this.#parts.agents.adapter(adapter)).follow({ id, path }, () => undefined);
       if (conversation) replay(conversation, tracker);
       if (conversation) conversation.close();
@@ -250,6 +251,7 @@ export class Lifecycle {
     if (record.conversationId === null && record.conversationPath)
       Object.assign(record, { conversationPath: undefined, hasTurns: undefined, title: null, firstPrompt: null });
     record.exit = exit;
+    record.limitWait = store.holds.waitOf(record.id)?.shown;
     backlog.add(`finish ${launchId}`, () =>
       db.transaction(() => {
         // By the time that there is room on the disk, the session may have gone on, or away.

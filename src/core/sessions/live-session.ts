@@ -59,6 +59,7 @@ export type LiveView = Pick<
   | "isInTurn"
   | "isInBackground"
   | "isAtRest"
+  | "isAtWork"
   | "isByHand"
   | "isHeadless"
   | "takesMessages"
@@ -101,7 +102,11 @@ export class LiveSession {
       },
       ended: (end) => this.tracker.ended(end),
       resumed: () => this.tracker.resumed(),
-      moved: () => this.tracker.moved(),
+      moved: () => {
+        this.tracker.moved();
+        // A launch may begin a conversation anew. Any other move is the user's, away from the interrupted work.
+        if (running.isInherited || this.#agent.activity !== "starting") this.#giveUpWait();
+      },
       changed: () => {
         this.changed();
         // The file often changes in the middle of a look at the screen, so the driver's turn comes just after.
@@ -183,6 +188,10 @@ export class LiveSession {
 
   get isAtWork(): boolean {
     return this.tracker.isBusy || this.isInTurn || this.#isSending;
+  }
+
+  get goesOnByItself(): boolean {
+    return this.#agent.goesOnByItself === true;
   }
 
   /** The screen may show a credential, so none of it may be stored. */
@@ -286,6 +295,8 @@ export class LiveSession {
     const listener: TrackerListener = {
       unsavedReply: (since) => this.timeline.unsavedReply(since),
       catchUp: () => this.catchUp(),
+      // The past is read before there is a driver.
+      canGoOn: () => !this.isHeadless && (!this.isByHand || (this.#phase === "open" && this.takesMessages)),
       changed: (cut) => {
         if (cut) this.timeline.keep(cut);
         this.#readHolds();
@@ -364,7 +375,14 @@ export class LiveSession {
   }
 
   #readHolds(): void {
-    this.#failure = this.#parts.queue.holdsOf(this.record.id).find(({ failure }) => failure)?.failure;
+    const holds = this.#parts.queue.holdsOf(this.record.id);
+    this.#failure = holds.find(({ failure }) => failure)?.failure;
+    this.record.limitWait = holds.find(({ wait }) => wait)?.wait?.shown;
+  }
+
+  #giveUpWait(): void {
+    const { backlog, waits } = this.#parts;
+    if (this.record.limitWait) backlog.add(`give up ${this.record.id}`, () => waits.giveUp(this.record.id));
   }
 
   /** A tiny desk can cut off the composer, which then looks like an unknown screen. */
@@ -420,6 +438,9 @@ export class LiveSession {
         if (this.adapter.history) this.tracker.ended(event.end);
         else this.#conversation.write({ end: event.end });
         break;
+      case "going-on-cancelled":
+        this.#giveUpWait();
+        break;
       case "settings":
         record.current = { ...record.current, ...withoutEmpty(event.settings) };
         record.chosenModelShown ??= event.settings.model;
@@ -446,6 +467,7 @@ export class LiveSession {
     const isInTurn = state.activity === "busy" && !state.inBackground;
     // The reply must be in the timeline before anyone hears that the turn is over.
     if (wasInTurn && !isInTurn) this.catchUp();
+    if (this.goesOnByItself !== (state.goesOnByItself === true)) this.#parts.waits.changed(this.record.id);
     this.#agent = state;
     if (state.activity !== was) {
       this.#place = locate(this.record.cwd);

@@ -165,6 +165,7 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
     unread: record.unreadSince !== undefined,
     unreadSince: record.unreadSince,
     ...(record.isScripted && { scripted: true }),
+    limitWait: record.lastTurn?.outcome === "running" ? undefined : record.limitWait,
     landed: record.landed,
     ...(record.reviewOf && { reviewOf: record.reviewOf, permissionMode: "read-only" }),
     ...(labels.pinned && { pinned: true }),

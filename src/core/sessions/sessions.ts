@@ -13,7 +13,7 @@ import { folderToResume, modeToKeep } from "./launch-policy.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import type { LiveSession } from "./live-session.ts";
 import { withoutEmpty } from "./modes.ts";
-import { asFirstPrompt } from "./records.ts";
+import { asFirstPrompt, missingOf } from "./records.ts";
 
 const KEPT_BACK = "It would have gone to another provider or account, so this waits for you to send it";
 
@@ -116,14 +116,19 @@ export class Sessions {
     };
   }
 
-  /** Resumes a saved session first. */
+  /** Resumes a saved session first, unless the message is for later. */
   async send(id: string, body: NewMessage, fromUser: boolean): Promise<MessageRecord> {
-    const { records, outbox, queue } = this.#parts;
+    const { records, outbox, queue, clock } = this.#parts;
     const { id: sessionId } = records.get(id);
     const known = outbox.find(sessionId, body.id);
     if (known) return known;
     readMessage(body, fromUser);
-    await this.wake(sessionId);
+    if ((body.sendAt ?? 0) <= clock.now()) await this.wake(sessionId);
+    else if (missingOf(records.get(sessionId)) && !this.#lifecycle.get(sessionId))
+      throw new CodeTapError(
+        "conflict",
+        "Its folder or its file is gone, so nothing could resume it then. Resume it first.",
+      );
     return queue.enqueue(sessionId, body, { fromUser });
   }
 

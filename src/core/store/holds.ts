@@ -1,5 +1,6 @@
 import type { Database } from "../../platform/sqlite/database.ts";
 import type { Turn } from "../../protocol/turn.ts";
+import { LIMIT, type Wait } from "../limits/wait.ts";
 
 /** A reason for which a session's queue waits. Only its owner takes it away, so two can never undo each other. */
 export interface Hold {
@@ -21,7 +22,12 @@ export interface Hold {
   yieldsToBackground?: boolean;
   /** The failed turn that it follows, and what began that. Other turns may come and go before the user decides. */
   failure?: Failure;
+  /** The limit that it waits for. A message that `passes` it goes all the same. */
+  wait?: Wait;
 }
+
+/** A column for a query of sessions. */
+export const LIMIT_WAIT = `(SELECT details -> '$.wait.shown' FROM holds WHERE session_id = sessions.id AND owner = '${LIMIT}')`;
 
 export interface Failure {
   turn: Turn;
@@ -49,6 +55,10 @@ export class HoldTable {
     return this.#db
       .all<{ owner: string; details: string }>(sql, sessionId)
       .map(({ owner, details }) => ({ owner, ...(JSON.parse(details) as Omit<Hold, "owner">) }));
+  }
+
+  waitOf(sessionId: string): Wait | undefined {
+    return this.of(sessionId).find(({ wait }) => wait)?.wait;
   }
 
   sessionsOf(owner: string): string[] {

@@ -9,6 +9,8 @@ export interface MessageRecord extends Omit<Message, "held"> {
   fromUser: boolean;
   /** The owner of the hold that keeps it back while others go past. */
   heldBy?: string;
+  /** The limited turn whose wait it does not share. If it meets the limit too, those behind it wait. */
+  passes?: string;
   /** When the last try began, and how many there were. */
   triedAt?: number;
   tries?: number;
@@ -19,6 +21,9 @@ type Row = Pick<MessageRecord, "id" | "sessionId" | "state" | "position"> & {
   heldBy: string | null;
   triedAt: number | null;
 };
+
+/** Stands for a hold in `heldBy`, while a message has a `sendAt`. */
+export const SCHEDULED = "schedule";
 
 const UNSETTLED = "state NOT IN ('delivered', 'cancelled')";
 
@@ -69,6 +74,12 @@ export class MessageTable {
       owner,
       limit,
     );
+  }
+
+  /** Of all sessions, the soonest first. */
+  scheduled(): MessageRecord[] {
+    const where = `${UNSETTLED} AND held_by = '${SCHEDULED}'`;
+    return this.#select(`INDEXED BY messages_unsettled WHERE ${where} ORDER BY details ->> 'sendAt', position`);
   }
 
   /** Of the unsettled ones. */

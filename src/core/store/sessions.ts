@@ -2,7 +2,8 @@ import type { Env } from "../../platform/home.ts";
 import type { Database, Value } from "../../platform/sqlite/database.ts";
 import { DEFAULT_ACCOUNT } from "../../protocol/account-text.ts";
 import type { Exit, Session, Settings, Usage } from "../../protocol/session.ts";
-import type { Turn } from "../../protocol/turn.ts";
+import type { LimitWait, Turn } from "../../protocol/turn.ts";
+import { LIMIT_WAIT } from "./holds.ts";
 import { LAST_TURN, UNREAD_SESSIONS, UNREAD_SINCE } from "./turns.ts";
 
 export interface SessionRecord {
@@ -62,6 +63,8 @@ export interface SessionRecord {
   lastTurn?: Turn;
   /** Likewise. A live session's record does not keep up with it. */
   unreadSince?: number;
+  /** Read from the holds. */
+  limitWait?: LimitWait;
 }
 
 export interface ProviderPin {
@@ -123,6 +126,7 @@ type Row = Pick<
   details: string;
   lastTurn: string | null;
   unreadSince: number | null;
+  limitWait: string | null;
   name: string | null;
   pinned: number;
   archived: number;
@@ -130,7 +134,7 @@ type Row = Pick<
 
 const SELECT = `SELECT id, adapter, cwd, project, conversation_id AS conversationId, title, first_prompt AS firstPrompt,
   modified_at AS modifiedAt, details, name, pinned, archived, ${LAST_TURN} AS lastTurn,
-  ${UNREAD_SINCE} AS unreadSince FROM sessions`;
+  ${UNREAD_SINCE} AS unreadSince, ${LIMIT_WAIT} AS limitWait FROM sessions`;
 const IS_SCRIPTED = "details ->> 'isScripted'";
 
 export class SessionTable {
@@ -142,7 +146,7 @@ export class SessionTable {
 
   save(record: SessionRecord): void {
     const { id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, ...rest } = record;
-    const { labels: _labels, lastTurn: _lastTurn, unreadSince: _unreadSince, ...details } = rest;
+    const { labels: _labels, lastTurn: _lastTurn, unreadSince: _unreadSince, limitWait: _limitWait, ...details } = rest;
     this.#db.run(
       `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, 0, 0, NULL) ON CONFLICT (id) DO UPDATE
        SET only_found = 0, cwd = ?3, project = ?4, conversation_id = ?5, title = ?6, first_prompt = ?7, modified_at = ?8, details = ?9`,
@@ -332,7 +336,7 @@ export class SessionTable {
   #select(clause: string, ...values: Value[]): SessionRecord[] {
     return this.#db
       .all<Row>(`${SELECT} ${clause}`, ...values)
-      .map(({ details, name, pinned, archived, lastTurn, unreadSince, ...columns }) => {
+      .map(({ details, name, pinned, archived, lastTurn, unreadSince, limitWait, ...columns }) => {
         const labels = { name, pinned: pinned > 0, archived: archived > 0 };
         return Object.assign(
           JSON.parse(details) as SessionRecord,
@@ -340,6 +344,7 @@ export class SessionTable {
           { labels },
           lastTurn && { lastTurn: JSON.parse(lastTurn) as Turn },
           unreadSince !== null && { unreadSince },
+          limitWait && { limitWait: JSON.parse(limitWait) as LimitWait },
         );
       });
   }

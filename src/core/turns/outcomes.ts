@@ -48,9 +48,10 @@ export class Outcomes {
     return first < 0 ? [] : own.slice(first);
   }
 
-  #hasNoFuture({ sessionId, id, state, heldBy }: MessageRecord): boolean {
+  #hasNoFuture({ sessionId, id, state, heldBy, sendAt }: MessageRecord): boolean {
     const live = this.#lifecycle.get(sessionId);
-    if (state === "queued") return heldBy !== undefined && !this.#lifecycle.isLaunched(sessionId);
+    if (state === "queued")
+      return heldBy !== undefined && sendAt === undefined && !this.#lifecycle.isLaunched(sessionId);
     return state === "delivered" ? live?.tracker.command !== id : state !== "sent";
   }
 }

@@ -32,6 +32,8 @@ export interface TrackerListener {
   /** Reads whatever the agent has said by now. */
   catchUp(): void;
   changed(cut?: CutReply): void;
+  /** Whether CodeTap could send the agent back to work after a limit. */
+  canGoOn(): boolean;
 }
 
 /** One that works only in the background is out of its turn. One that is idle but asks something may yet go on. */
@@ -42,6 +44,8 @@ interface OpenTurn {
   /** What it has said since its last tool call, by item. */
   replies: Map<string, string>;
   lastItemId?: string;
+  /** The model has said or done something in it. */
+  hasWorked?: boolean;
   /** How the agent says that it ended. */
   end?: TurnEnd;
   /** CodeTap has stopped it, or has given an answer that may. */
@@ -129,6 +133,7 @@ export class TurnTracker {
     if (item.kind === "assistant") open.replies.set(item.id, item.text);
     else if (item.kind !== "thinking") open.replies.clear();
     open.lastItemId = item.id;
+    open.hasWorked ||= item.kind !== "user";
     this.#settle();
   }
 
@@ -223,7 +228,7 @@ export class TurnTracker {
   /** With `isFollowed`, the next turn has begun already. */
   #close({ at, reason, ...end }: TurnEnd, isFollowed = false): void {
     if (!this.#open) return;
-    const { turn, replies, lastItemId, ourDoing } = this.#open;
+    const { turn, replies, lastItemId, ourDoing, hasWorked = false } = this.#open;
     const unsaved = this.#listener.unsavedReply(turn.startedAt);
     const isCut = end.outcome === "interrupted";
     // Text that was read from a screen is not exact, so it counts only where there will be no other.
@@ -235,9 +240,10 @@ export class TurnTracker {
     this.#floor = endedAt;
     this.#patience.clear();
     const words = { reason: reason?.slice(0, REASON_LENGTH), summary: reply && oneLine(reply, SUMMARY_LENGTH) };
+    const ending = { hasWorked, canGoOn: this.#listener.canGoOn() };
     this.#save(
       { ...turn, ...end, ...words, ...(reply && gistOfReply(reply)), endedAt },
-      { reply, cut, isExpected: isFollowed || ourDoing !== undefined },
+      { reply, cut, isExpected: isFollowed || ourDoing !== undefined, ending },
     );
   }
 

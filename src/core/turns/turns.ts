@@ -1,6 +1,7 @@
 import type { AgentRequest } from "../../agents/adapter.ts";
 import { hasFailed, nameOutcome } from "../../protocol/turn-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
+import type { Ending } from "../limits/waits.ts";
 import type { Parts } from "../parts.ts";
 import { FAILURE } from "../queue/queue.ts";
 import type { Failure, Hold } from "../store/holds.ts";
@@ -15,6 +16,8 @@ export interface TurnNews extends TurnTexts {
   cut?: CutReply;
   /** An interruption holds nothing: CodeTap has seen to the queue, or the next turn has begun. */
   isExpected?: boolean;
+  /** Given once, as the turn ends. */
+  ending?: Ending;
 }
 
 /** It must resolve within `patienceMs`, and never reject. With none, the agent is only starting, and nothing waits. */
@@ -23,7 +26,7 @@ export type Preparation = (record: SessionRecord, patienceMs?: number) => Promis
 /** How long a prompt waits for its turn to be prepared: one that we hold, and one that an agent's hook does. */
 export const PATIENCE_MS = { message: 10_000, hook: 1500 };
 
-type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue" | "clock">;
+type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue" | "clock" | "waits">;
 
 /** The one record of how each turn ended, and what that means for the messages behind it. */
 export class Turns {
@@ -56,14 +59,15 @@ export class Turns {
   }
 
   /** `stored` is called before anyone else hears of it. */
-  save(sessionId: string, turn: Turn, { cut, isExpected, ...texts }: TurnNews, stored: () => void): void {
-    const { db, store, hub, queue } = this.#parts;
+  save(sessionId: string, turn: Turn, { cut, isExpected, ending, ...texts }: TurnNews, stored: () => void): void {
+    const { db, store, hub, queue, waits } = this.#parts;
     db.transaction(() => {
       if (this.#isNews(sessionId, turn)) store.turns.markUnread(turn);
       store.turns.save(sessionId, turn, texts, cut);
       db.afterCommit(stored);
       hub.publish({ type: "turn", sessionId, turn });
       if (turn.outcome === "completed") queue.release(sessionId, FAILURE);
+      if (waits.follow(sessionId, turn, ending, () => this.textsOf(turn).prompt)) return;
       // Whoever sends a message after the end has seen it.
       const [next] = store.messages.first(sessionId, "queued", 1);
       if (!next || next.createdAt > (turn.endedAt ?? 0) || turn.cause === "agent_ended") return;

@@ -75,9 +75,11 @@ export class SessionWatch {
 
   /** The end of a worker's turn is not yet news, and a script hears of its own. */
   #turnChanged(sessionId: string, turn: Turn): void {
-    const { lifecycle, clock } = this.#core;
+    const { lifecycle, clock, resets } = this.#core;
     const isNews = turn.endedAt !== undefined && clock.now() - turn.endedAt < STALE_MS;
-    if (!isNews || this.#isWorker(sessionId) || lifecycle.get(sessionId)?.isHeadless)
+    // The request of its wait tells of a limit.
+    const isAsked = turn.outcome === "limited" && resets.of(sessionId) !== undefined;
+    if (!isNews || isAsked || this.#isWorker(sessionId) || lifecycle.get(sessionId)?.isHeadless)
       return void this.#ended.delete(sessionId);
     this.#ended.set(sessionId, turn);
     this.#after(SETTLE_MS, () => this.#tellTurn(sessionId));

@@ -6,6 +6,7 @@ import { type Change, sessionOf, type TimelineChange } from "../../protocol/even
 import type { Item, Timeline } from "../../protocol/item.ts";
 import type { Message } from "../../protocol/message.ts";
 import { oneLine } from "../../protocol/text.ts";
+import { AT_LIMIT } from "../../protocol/time-text.ts";
 import { EMPTY_TIMELINE, reduceTimeline } from "../../protocol/timeline.ts";
 import { factsOf, failureOf } from "./outcome.ts";
 import type { Run } from "./run.ts";
@@ -29,6 +30,7 @@ export class LiveTurn {
   #told = { replies: 0, text: "" };
   #isInterrupted = false;
   #isHeld = false;
+  #isBehindLimit = false;
   #isOver = false;
 
   constructor(core: CoreApi, run: Run, sessionId: string) {
@@ -65,7 +67,7 @@ export class LiveTurn {
       this.letGo();
       return this.#run.fail(new CodeTapError("cancelled", "The session was removed before the turn had ended."));
     }
-    if (change.type === "request.opened") {
+    if (change.type === "request.opened" && !change.request.isOptional) {
       const title = oneLine(change.request.title, 80);
       this.#run.emit({ type: "notice", text: `Waiting for an answer to "${title}": see \`codetap inbox\`.` });
     }
@@ -111,6 +113,9 @@ export class LiveTurn {
     const { message, isOver } = this.#core.outcomes.now(sessionId, id);
     if (message.state !== "queued") this.#turn ??= EMPTY_TIMELINE;
     if (isOver) return this.#finish();
+    if (message.reason === AT_LIMIT && !this.#isBehindLimit)
+      this.#run.emit({ type: "notice", text: `${AT_LIMIT}: \`codetap ls\` says until when.` });
+    this.#isBehindLimit = message.reason === AT_LIMIT;
     if (message.held && !this.#isHeld)
       this.#run.emit({
         type: "notice",

@@ -1,4 +1,4 @@
-import type { CoreApi } from "../../core/api.ts";
+import type { CoreApi, Wait } from "../../core/api.ts";
 import { ignoreDiskFull } from "../../platform/disk.ts";
 import { locate, workTreesOf } from "../../platform/git.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -110,6 +110,7 @@ export class Board {
       session,
       live,
       request,
+      pause: this.pauseOf(task),
       hasMessage,
       hasHeld: this.#core.outbox.hasHeld(id),
       pullRequest: url ? this.#pullRequests.summary({ sessionId: id, url }) : undefined,
@@ -120,7 +121,13 @@ export class Board {
 
   /** The one that has waited longest. An agent may go on beside a question, but it is not done until that is answered. */
   requestOf(id: string): OpenRequest | undefined {
-    return this.#core.inbox.list().find(({ sessionId }) => sessionId === id);
+    return this.#core.inbox.list().find(({ sessionId, isOptional }) => sessionId === id && !isOptional);
+  }
+
+  /** The wait of a worker that a plan's limit has stopped, until it is sent on or works again. */
+  pauseOf({ id, phase }: TaskRecord): Wait | undefined {
+    const wait = phase === "working" ? this.#core.resets.of(id) : undefined;
+    return wait?.stage === "going" || (wait && this.#core.lifecycle.get(id)?.isAtWork) ? undefined : wait;
   }
 
   detail(task: TaskRecord): TaskDetail {

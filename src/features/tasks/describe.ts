@@ -1,10 +1,11 @@
 import { basename } from "node:path";
-import type { LiveView, SessionRecord } from "../../core/api.ts";
+import type { LiveView, SessionRecord, Wait } from "../../core/api.ts";
 import { isFolder } from "../../platform/files.ts";
 import type { ToolItem } from "../../protocol/item.ts";
 import type { OpenRequest } from "../../protocol/request.ts";
 import type { Task } from "../../protocol/task.ts";
 import { oneLine } from "../../protocol/text.ts";
+import { describeWait } from "../../protocol/time-text.ts";
 import { refOf } from "./git/refs.ts";
 import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
 import type { TaskRecord } from "./table.ts";
@@ -15,6 +16,8 @@ export interface Surroundings {
   live?: LiveView;
   /** The one that has waited longest. */
   request?: OpenRequest;
+  /** Its worker waits for the end of a limit. */
+  pause?: Wait;
   /** A message is on its way to the live worker. */
   hasMessage: boolean;
   /** A message waits for the user. */
@@ -88,8 +91,9 @@ export function describeTask(task: TaskRecord, around: Surroundings): Task {
 }
 
 function statusOf(task: TaskRecord, around: Surroundings): Status {
-  const { live, request, hasMessage, hasHeld, step, pullRequest } = around;
+  const { live, request, pause, hasMessage, hasHeld, step, pullRequest } = around;
   const { phase, reason } = task;
+  if (pause && (!request || request.turnId === pause.shown.turnId)) return statusAtLimit(pause);
   if (request) return { state: "waiting", reason: ASKS[request.kind] };
   if (isOutcome(phase)) {
     if (isFixDue(task)) return { state: "checking", step: step ?? { text: "Pushing" } };
@@ -116,6 +120,12 @@ function statusOf(task: TaskRecord, around: Surroundings): Status {
       if (task.alarm === "wedged") return { state: "waiting", reason };
       return { state: "working", step: step ?? stepOf(live) };
   }
+}
+
+function statusAtLimit({ shown, stage }: Wait): Status {
+  if (stage === "due") return { state: "queued", reason: "It goes on after its limit when a running task ends." };
+  const reason = `The plan's limit was reached. It ${describeWait(shown, shown.since, { withZone: true })}.`;
+  return { state: shown.until === undefined ? "waiting" : "queued", reason };
 }
 
 function noteOnReady({ kind, changed, landed, proposal }: TaskRecord): string | undefined {

@@ -26,6 +26,8 @@ export class News {
   look(task: TaskRecord): void {
     const { board } = this.#parts;
     if ((isOutcome(task.phase) && !isFixDue(task)) || task.alarm) return this.#tell(task, keyOf(task));
+    const { since, until } = board.pauseOf(task)?.shown ?? {};
+    if (until !== undefined && !board.requestOf(task.id)) this.#tell(task, `limit-${since}`);
     if (task.leadId === undefined || !board.requestOf(task.id)) return this.#requests.clear(task.id);
     this.#requests.ensure(task.id, REQUEST_MS, () => {
       const request = board.requestOf(task.id);
@@ -61,7 +63,11 @@ export class News {
     // What a busy lead has not been given yet is out of date.
     for (const message of outbox.unsettled(leadId))
       if (message.id.startsWith(about) && message.state === "queued") queue.cancelIfWaiting(message);
-    queue.enqueue(leadId, { id: about + key, text: newsForLead(task), as: "text" }, { fromUser: false });
+    queue.enqueue(
+      leadId,
+      { id: about + key, text: newsForLead(task), as: "text" },
+      { fromUser: false, passesLimit: false },
+    );
   }
 }
 

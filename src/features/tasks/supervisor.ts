@@ -39,6 +39,10 @@ export class Supervisor {
     this.news = new News(parts);
     this.#workers = new WorkerWatch(parts);
     this.#approvals = new Approvals(parts, () => this.lookNow());
+    parts.core.resets.leaveTo({
+      keeps: (id) => parts.board.find(id)?.phase === "working",
+      due: (id) => this.#soon(id),
+    });
     parts.board.onMove((task) => {
       this.#workers.forget(task);
       this.#soon(task.id);
@@ -146,20 +150,26 @@ export class Supervisor {
     this.news.look(task);
   }
 
-  /** Starts queued tasks, longest wait first, while there is room. */
+  /** While there is room, lets the workers go on whose limit has ended, and then starts queued tasks, longest wait first. */
   #admit(): void {
     const { board, core } = this.#parts;
     const all = board.all();
     // A lead that kept its place while it waited could keep its own tasks out for ever.
     const running = all.filter(
-      ({ id, phase }) => ["preparing", "working", "checking"].includes(phase) && board.steps.get(id)?.text !== LEADING,
+      (task) =>
+        ["preparing", "working", "checking"].includes(task.phase) &&
+        board.steps.get(task.id)?.text !== LEADING &&
+        !board.pauseOf(task),
     );
+    const due = all.filter(({ id, phase }) => phase === "working" && !this.#taken.has(id) && core.resets.isDue(id));
     const queued = all.filter(({ id, phase }) => phase === "queued" && !this.#taken.has(id));
     const startable = queued
       .filter((task) => this.#approvals.sync(task))
       .toSorted((a, b) => a.phaseSince - b.phaseSince);
-    for (const task of startable.slice(0, Math.max(0, core.config.tasks.limit - running.length)))
-      board.move(task, "preparing");
+    for (const task of [...due, ...startable].slice(0, Math.max(0, core.config.tasks.limit - running.length))) {
+      if (task.phase === "queued") board.move(task, "preparing");
+      else core.resets.goOn(task.id);
+    }
   }
 
   #run(task: TaskRecord, job: (parts: Parts, task: TaskRecord, signal: AbortSignal) => Promise<void>): void {

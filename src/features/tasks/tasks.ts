@@ -273,6 +273,7 @@ export class Tasks {
   async #halt(task: TaskRecord, cancelJob: () => Promise<void>, by: Actor): Promise<void> {
     const { board, core } = this.#parts;
     await cancelJob();
+    core.resets.giveUp(task.id);
     if (!isOutcome(task.phase)) board.cutOff(task, "stopped", { reason: "It was stopped. Retry to go on." });
     this.#supervisor.withdrawQuestions(task);
     core.providers.withdraw(task.id);

@@ -76,6 +76,9 @@ export function conflictErrand({ base }: TaskRecord, files: string[]): string {
 export function newsForLead({ taskId, title, state, reason, checks }: Task): string {
   const proof = checks.total > 0 ? `${checks.passed} of ${checks.total} checks passed.` : "It has no checks.";
   const why = oneLine(reason?.split("\n")[0] ?? "", 300);
+  // A lead hears of a queued task only when a limit has put it there.
+  if (state === "queued")
+    return `[CodeTap] Your task ${taskId} ("${oneLine(title, 80)}") is paused. ${why} You need do nothing, and will hear how it ends.`;
   const detail = state === "ready" ? `${proof} ${why}`.trim() : why;
   const is = state === "failed" ? "has failed" : state === "waiting" ? "is waiting on the user" : `is ${state}`;
   return `[CodeTap] Your task ${taskId} ("${oneLine(title, 80)}") ${is}. ${detail} read_task gives its report.`;

@@ -49,9 +49,11 @@ export class WorkerWatch {
     const { board, core } = this.#parts;
     const { id } = task;
     const live = core.lifecycle.get(id);
+    // The wait resumes a worker that was closed, and ends with a turn that can be judged.
+    if (core.resets.of(id) && (!live || board.pauseOf(task))) return this.#pause(task);
     if (!live) return this.#gone(task);
     const isAsking = board.requestOf(id) !== undefined;
-    const isAtRest = live.isAtRest && !core.outbox.hasPending(id) && !isAsking;
+    const isAtRest = live.isAtRest && !core.outbox.hasPending(id) && !isAsking && !core.resets.of(id);
     const isLeading = isAtRest && this.#awaitsOthers(task);
     board.setStep(task, isLeading ? LEADING : undefined);
 
@@ -73,6 +75,12 @@ export class WorkerWatch {
     this.#quiet.clearAll();
   }
 
+  #pause(task: TaskRecord): void {
+    this.forget(task);
+    this.#calm(task);
+    this.#parts.board.setStep(task);
+  }
+
   #awaitsOthers({ id }: TaskRecord): boolean {
     return (
       this.#parts.board.all().some((other) => other.leadId === id && isUntold(other)) || this.#parts.awaitsReview(id)
@@ -92,6 +100,10 @@ export class WorkerWatch {
     if (turn?.outcome === "completed") {
       const report = core.turns.textsOf(turn).reply ?? task.report;
       return board.move(task, "checking", { judgedUpTo, report, afterTurn: true, criteria: withoutResults(task) });
+    }
+    if (turn?.outcome === "limited") {
+      const reason = "The plan's limit was reached, and the wait was stopped. Send it a message, or retry.";
+      return board.move(task, "stopped", { judgedUpTo, reason });
     }
     if (turn && hasFailed(turn))
       return board.move(task, "failed", { judgedUpTo, reason: oneLine(explainOutcome(turn), 300) });

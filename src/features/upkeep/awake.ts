@@ -10,7 +10,7 @@ export const AFTER_WORK_MS = 15 * 60_000;
 export const LOOK_MS = 60_000;
 const RETRY_MS = 10 * 60_000;
 
-/** `working` includes waiting for the user. `live` means that every agent is idle. */
+/** `working` includes waiting for the user. `live` means that every agent is idle, or that one will be resumed at a time. */
 export type Demand = "working" | "live" | "none";
 
 /** Keeps the machine awake while a session works or waits and a while after, and on mains power while any is live. */
@@ -74,20 +74,23 @@ export class Awake {
   }
 }
 
+export function demandOf({ lifecycle, resets, schedule }: CoreApi): Demand {
+  const live = lifecycle.all();
+  if (live.some(({ state }) => state !== "idle")) return "working";
+  return live.length > 0 || resets.isExpecting || schedule.isExpecting ? "live" : "none";
+}
+
 /** Returns the function that stops it. A task's set-up and checks count as work. */
-export function keepAwake({ config, hub, lifecycle, log }: CoreApi, env: Env, runsCommands: () => boolean): () => void {
+export function keepAwake(core: CoreApi, env: Env, runsCommands: () => boolean): () => void {
+  const { config, hub, log } = core;
   const power = config.keepAwake ? findPower(env) : undefined;
   if (!power) return () => undefined;
   const awake = new Awake(power, env, log);
   let hasCommands = runsCommands();
-  const update = (): void => {
-    const live = lifecycle.all();
-    const isWorking = hasCommands || live.some(({ state }) => state !== "idle");
-    void awake.set(isWorking ? "working" : live.length > 0 ? "live" : "none");
-  };
+  const update = (): void => void awake.set(hasCommands ? "working" : demandOf(core));
   const unsubscribe = hub.subscribe(({ type }) => {
     if (type.startsWith("task")) hasCommands = runsCommands();
-    if (type.startsWith("task") || type === "session") update();
+    if (type.startsWith("task") || type === "session" || type === "message") update();
   });
   update();
   return () => {

@@ -59,7 +59,7 @@ export class IdleSessions {
   }
 
   /** One that was started by hand is not ours to close. */
-  #isInUse({ record: { id }, isByHand, desk, isAtRest }: LiveView): boolean {
+  #isInUse({ record: { id, limitWait }, isByHand, desk, isAtRest }: LiveView): boolean {
     const { inbox, outbox } = this.#core;
     return (
       isByHand ||
@@ -67,8 +67,9 @@ export class IdleSessions {
       desk?.isMirrored === true ||
       !isAtRest ||
       this.#isNeeded(id) ||
-      inbox.list().some(({ sessionId }) => sessionId === id) ||
-      outbox.unsettled(id).some(({ state }) => state === "queued")
+      inbox.list().some(({ sessionId, isOptional }) => sessionId === id && !isOptional) ||
+      // A reset and a scheduled message each resume the session.
+      (!limitWait && outbox.unsettled(id).some(({ state, sendAt }) => state === "queued" && sendAt === undefined))
     );
   }
 }

@@ -1,14 +1,19 @@
 import { z } from "zod";
-import { Message, MessageBody, MessageOutcome } from "../message.ts";
+import { Message, MessageBody, MessageOutcome, SendAt } from "../message.ts";
 import { Ok, USER, USER_OR_AGENT } from "./route.ts";
 import type { Table } from "./route.ts";
 
 export const MESSAGE_ROUTES = {
   "POST /api/sessions/:id/messages": {
-    summary: "Send a message; a saved session is resumed for it",
+    summary: "Send a message, now or at a time; a saved session is resumed for it",
     takes: USER_OR_AGENT,
     body: MessageBody,
     reply: Message,
+  },
+  "GET /api/sessions/:id/messages": {
+    summary: "The messages that have not arrived, in the order they will go",
+    takes: USER_OR_AGENT,
+    reply: z.array(Message),
   },
   "GET /api/sessions/:id/messages/:messageId": {
     summary: "A message and its state",
@@ -31,9 +36,11 @@ export const MESSAGE_ROUTES = {
     reply: Message,
   },
   "PATCH /api/sessions/:id/messages/:messageId": {
-    summary: "Edit a queued message",
+    summary: "Edit a queued message, or the time at which it goes",
     takes: USER,
-    body: z.object({ text: MessageBody.shape.text }),
+    body: z
+      .object({ text: MessageBody.shape.text.optional(), sendAt: SendAt.optional() })
+      .refine(({ text, sendAt }) => (text ?? sendAt) !== undefined, { path: ["text"], message: "or sendAt is needed" }),
     reply: Message,
   },
   "DELETE /api/sessions/:id/messages/:messageId": {
@@ -47,7 +54,7 @@ export const MESSAGE_ROUTES = {
     reply: Message,
   },
   "POST /api/sessions/:id/release": {
-    summary: "Let the held messages go; a saved session is resumed for them",
+    summary: "Let the held messages go, and work that waits for a limit; a saved session is resumed for them",
     takes: USER,
     reply: Ok,
   },

@@ -51,7 +51,7 @@ export const SESSION_ROUTES = {
     reply: Session,
   },
   "POST /api/sessions/:id/interrupt": {
-    summary: "Stop the running turn, and hold what is queued",
+    summary: "Stop the running turn or the wait for a limit, and hold what is queued",
     takes: USER_OR_AGENT,
     reply: Ok,
   },

@@ -58,6 +58,7 @@ export class Machine {
       capabilities: { ...capabilities, modes: ["ask", "careful", "edit", "yolo"] },
       readOnly: true,
       limits: { given: "Able gives one with each reply." },
+      keepsUnansweredPrompt: true,
       trim: journalTrim,
       trust: { has: ({ cwd }) => !this.untrusted.has(cwd) },
       signIn: {
@@ -137,6 +138,11 @@ function drive(agent: ScriptedAgent, context: DriverContext, clock: Clock, death
     async interrupt() {
       await sleep(clock, 2);
       agent.interrupt();
+    },
+    async cancelGoingOn() {
+      await sleep(clock, 2);
+      if (agent.hasDraft) throw new CodeTapError("conflict", "Its timer could not be cancelled.");
+      agent.cancelGoingOn();
     },
     unfinished: async () => ({ commands: agent.unfinished, hasDraft: agent.hasDraft }),
     release: () => (agent.listener = undefined),

@@ -19,6 +19,8 @@ export interface Model {
   turns: { prompt: string; outcome?: How["outcome"]; agent: ScriptedAgent }[];
   /** Gives the steps for a prompt. By default they are the prompt's own. */
   script: (prompt: string) => string;
+  /** Until then every call meets the plan's limit. A `silent` one does not say when it ends. */
+  limit?: { until: number; silent?: boolean };
   nextId(): string;
 }
 
@@ -49,10 +51,13 @@ export class ScriptedAgent {
   /** What a restart would cost. */
   unfinished: string[] = [];
   hasDraft = false;
+  /** It goes on by itself so long after the reset of a limit. */
+  ownDelayMs: number | undefined;
   listener: ((event: AgentEvent) => void) | undefined;
   readonly #model: Model;
   #tellEnd = (_: Ending): void => undefined;
   #turn: Model["turns"][number] | undefined;
+  #cancelOwn: (() => void) | undefined;
   #wake = (): void => undefined;
 
   constructor(model: Model, pid: number, launch: Launch) {
@@ -74,6 +79,7 @@ export class ScriptedAgent {
     if (this.#turn) throw new Error(`"${prompt}" came in the middle of the turn "${this.#turn.prompt}"`);
     if (prompt === "/exit") return void this.#model.clock.after(1, () => this.exit({ code: 0 }));
     if (prompt.startsWith("/")) return;
+    this.cancelGoingOn();
     const turn = (this.#turn = { prompt, agent: this });
     this.#model.turns.push(turn);
     void this.#work(turn);
@@ -83,6 +89,13 @@ export class ScriptedAgent {
   goOn(): void {
     if (this.state.inBackground) this.#report({ activity: "idle" });
     this.#wake();
+  }
+
+  cancelGoingOn(): void {
+    if (!this.#cancelOwn) return;
+    this.#cancelOwn();
+    this.#cancelOwn = undefined;
+    this.#report(this.state);
   }
 
   /** The user runs a `!` command at the desk. */
@@ -140,7 +153,7 @@ export class ScriptedAgent {
     }
     this.#save({ id: this.#model.nextId(), kind: "user", text: turn.prompt });
     for (const { name, argument } of steps) {
-      if (await isOver()) return;
+      if ((await isOver()) || this.#meetsLimit()) return;
       if (name === "hold") this.stream(replyId, "echo: ");
       if (name === "retry") this.#report({ activity: "busy", trouble: "Retrying: the rate limit was reached" });
       if ((name === "hold" || name === "retry") && (await isOver(held()))) return;
@@ -161,9 +174,18 @@ export class ScriptedAgent {
       if (name === "mute") return this.#end(undefined);
       if (name === "die") return this.exit({ code: 1, lastWords: "Out of memory" });
     }
-    if (await isOver()) return;
+    if ((await isOver()) || this.#meetsLimit()) return;
     this.#save({ id: replyId, kind: "assistant", text: reply });
     this.#end({ outcome: "completed" }, has("background"));
+  }
+
+  #meetsLimit(): boolean {
+    const { clock, limit } = this.#model;
+    if (!limit || limit.until <= clock.now()) return false;
+    if (this.ownDelayMs !== undefined)
+      this.#cancelOwn = clock.after(limit.until + this.ownDelayMs - clock.now(), () => this.take("its own go on"));
+    this.#end({ outcome: "limited", reason: "Used up", resetsAt: limit.silent ? undefined : limit.until });
+    return true;
   }
 
   #ask(): Promise<string> {
@@ -221,7 +243,7 @@ export class ScriptedAgent {
   }
 
   #report(state: Partial<AgentState> & Pick<AgentState, "activity">): void {
-    this.state = { requests: [], ...state };
+    this.state = { requests: [], ...state, goesOnByItself: this.#cancelOwn !== undefined };
     this.listener?.({ type: "state", ...this.state });
   }
 }

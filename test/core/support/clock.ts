@@ -22,6 +22,11 @@ export class TestClock implements Clock {
     for (const timer of this.#timers) timer.at -= ms;
   }
 
+  /** As when the machine sleeps: the clock moves on, and timers keep their delays. */
+  suspend(ms: number): void {
+    this.setBack(-ms);
+  }
+
   after(delayMs: number, action: () => void): () => void {
     const timer = { at: this.#now + Math.max(0, delayMs), action };
     this.#timers.splice(this.#timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer);

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { localLink } from "../../../src/clients/api/local.ts";
 import type { Session } from "../../../src/protocol/session.ts";
 import type { Turn } from "../../../src/protocol/turn.ts";
@@ -80,24 +80,34 @@ allAgents(
       expect(turns).toMatchObject([{ outcome: "refused", reason: BLOCK_REASON }, { outcome: "completed" }]);
     });
 
-    test("a plan's limit ends the turn and holds the queue, and a message can still be sent", async () => {
+    test("a plan's limit raises one request, the queue waits behind it, and the work goes on once", async () => {
       const chat = await shared();
-      const resetsAt = Math.floor(Date.now() / 1000) + 7200;
+      const { model, api } = world();
+      // At a reset that is days away, each agent that has a menu for limits opens it.
+      const resetsAt = Math.floor(Date.now() / 1000) + 3 * 24 * 3600;
       await chat.hold("before the limit");
-      await chat.send(`limit:${resetsAt}`);
+      await chat.send("say:into the limit");
       const queued = await chat.send("say:behind the limit");
-      world().model.release("before the limit");
-      if (facts.limit.giveUp) {
-        const { id, options } = await chat.request("dialog", facts.limit.giveUp);
-        await world().api.answer(id, { option: options.find(({ label }) => label === facts.limit.giveUp)!.id });
-      }
-      const request = await chat.request("dialog", "Skip it");
-      const { lastTurn } = await chat.session();
+      model.setPlan(agent, [{ minutes: 10_080, usedPercent: 100, resetsAt }]);
+      onTestFinished(() => model.setPlan(agent, []));
+      model.release("before the limit");
+
+      const request = await chat.request("dialog");
+      expect(request.options.map(({ id }) => id)).toEqual(["wait", "stop"]);
+      const { lastTurn, limitWait } = await chat.until("idle");
       expect(lastTurn).toMatchObject({ outcome: "limited", reason: expect.stringMatching(/limit|quota/) });
       expect(lastTurn?.resetsAt).toBe(facts.limit.hasReset ? resetsAt * 1000 : undefined);
-      expect(await world().api.message(chat.id, queued.id)).toMatchObject({ state: "queued", held: true });
-      await world().api.answer(request.id, { option: "continue" });
+      expect(limitWait).toMatchObject(facts.limit.hasReset ? { until: resetsAt * 1000 } : { isRetry: true });
+      await chat.message(queued, "queued", "limit");
+      await api.answer(request.id, { option: "wait" });
+      expect(await chat.requests()).toEqual([]);
+
+      model.setPlan(agent, []);
+      await api.release(chat.id);
       await chat.replied("behind the limit");
+      const heard = chat.modelSaw("say:behind the limit")?.join("\n") ?? "";
+      expect(heard.match(/say:\w+ the limit/g)).toEqual(["say:into the limit", "say:behind the limit"]);
+      expect((await chat.session()).limitWait).toBeUndefined();
     });
 
     test("a denial is the cause of the end where it stops the agent", async () => {

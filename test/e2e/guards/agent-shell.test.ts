@@ -37,7 +37,7 @@ const REFUSED: Record<string, string[]> = {
   ...each(["hooks install", "hooks uninstall", "mcp install", "mcp uninstall"], ""),
   ...each(["service install", "service uninstall"], ""),
   ...each(["devices revoke", "machines retry", "machines remove"], "other"),
-  ...each(["turns", "diff", "restore"], "ID"),
+  ...each(["turns", "diff", "restore", "queue"], "ID"),
   usage: [""],
   ...each(["accounts", "accounts list"], ""),
   ...each(["accounts login", "accounts remove"], "work"),

@@ -116,6 +116,8 @@ test("a chat, its requests and its sheets", async () => {
   await sheet(phone, "model and mode", page.getByRole("button", { name: /^Model and mode/ }), /Sonnet/i);
   await sheet(phone, "trim", page.getByRole("button", { name: /context: trim$/ }), /call|othing/);
   await sheet(phone, "add", phone.button("Add"), "Saved prompts");
+  await phone.button("Add").tap();
+  await sheet(phone, "send later", phone.button("Send later"), "Write the message first");
   await phone.composer().fill("/");
   await stop(phone, "commands", page.getByText("/clear"));
   await phone.composer().fill("@READ");

@@ -75,7 +75,9 @@ function cellsOf(session: Session, label: (adapter: string) => string): string[]
 function detailsOf(session: Session, requests: OpenRequest[]): string[] {
   const turn = endedTurn(session);
   const request = requests.find(({ sessionId }) => sessionId === session.sessionId);
-  const { said, asked } = turn ? gistOf(turn) : { said: request ? undefined : (session.trouble ?? session.step) };
+  const { said, asked } = turn
+    ? gistOf(turn, session.limitWait)
+    : { said: request ? undefined : (session.trouble ?? session.step) };
   const waits = request && [request.title, request.tool?.summary].filter(Boolean).join(": ");
   return [
     ...(said ? [oneLine(said, LINE_LENGTH)] : []),

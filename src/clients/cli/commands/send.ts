@@ -2,17 +2,21 @@ import type { Command } from "commander";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Message, MessageOutcome } from "../../../protocol/message.ts";
 import { oneLine, plainText } from "../../../protocol/text.ts";
+import { AT_LIMIT, describeWait, nameTime } from "../../../protocol/time-text.ts";
 import { explainOutcome } from "../../../protocol/turn-text.ts";
+import type { Turn } from "../../../protocol/turn.ts";
 import type { Api } from "../../api/api.ts";
 import { endedError } from "../attach.ts";
 import { note, report, shortId, UsageError } from "../output.ts";
 import { noteShown } from "../read.ts";
+import { readTime, TIME_HELP } from "../time.ts";
 import { waitUntil } from "../wait.ts";
 import { readWords } from "./launch.ts";
 import { seconds } from "./run.ts";
 import { findSession, ID_HELP } from "./sessions.ts";
 
 interface SendOptions {
+  at?: string;
   wait?: boolean;
   timeout?: number;
 }
@@ -23,15 +27,18 @@ export function sendCommand(program: Command): void {
     .description("send a message; it waits its turn if the agent is busy")
     .argument("<id>", ID_HELP)
     .argument("<text...>", "the message; - reads it from stdin")
+    .option("--at <time>", `send it later: ${TIME_HELP}`)
     .option("--wait", "wait for the turn to end and print the reply")
     .option("--timeout <seconds>", "with --wait: give up after this long; the turn goes on", seconds)
-    .action(async (id: string, words: string[], { wait, timeout }: SendOptions, command: Command) => {
+    .action(async (id: string, words: string[], { at, wait, timeout }: SendOptions, command: Command) => {
       if (timeout !== undefined && !wait)
         throw new UsageError("--timeout goes with --wait. Add that, or leave it out.");
+      const sendAt = at === undefined ? undefined : readTime(at, Date.now());
       const text = await readWords(words);
       const { api, session } = await findSession(id);
-      const sent = await api.send(session.sessionId, { id: crypto.randomUUID(), text });
-      if (!wait) return report(command, sent, () => (sent.reason ? `Queued. ${sent.reason}.` : "Sending."));
+      const sent = await api.send(session.sessionId, { id: crypto.randomUUID(), text, sendAt });
+      if (!wait) return report(command, sent, () => describeSent(sent));
+      if (sent.sendAt !== undefined) note(describeSent(sent));
 
       const { message, turn, items } = await waitForOutcome(api, sent, timeout);
       const { id: messageId, sessionId, state, reason = "" } = message;
@@ -45,18 +52,35 @@ export function sendCommand(program: Command): void {
       const reply = items.flatMap((item) => (item.kind === "assistant" ? [item.text] : [])).join("\n\n");
       await report(command, { id: messageId, sessionId, state, turn, text: reply, items }, () => plainText(reply));
       if (turn) await noteShown(api, sessionId, turn.endedAt);
+      if (turn?.outcome === "limited") await noteWait(api, sessionId, turn);
       if (turn && turn.outcome !== "completed")
         throw new CodeTapError(turn.outcome === "interrupted" ? "cancelled" : "agent_failed", explainOutcome(turn));
     });
 
   program
     .command("release")
-    .description("send the messages that are held after a stop, a failure or the agent's end")
+    .description(
+      "send the messages that are held after a stop, a failure or the agent's end, or try work that waits for a limit",
+    )
     .argument("<id>", ID_HELP)
     .action(async (id: string, _options, command: Command) => {
       const { api, session } = await findSession(id);
       await report(command, await api.release(session.sessionId), () => "");
     });
+}
+
+function describeSent({ id, sessionId, sendAt, reason }: Message): string {
+  if (sendAt === undefined) return reason ? `Queued. ${reason}.` : "Sending.";
+  const cancel = `codetap queue ${shortId(sessionId)} ${shortId(id)} --cancel`;
+  return `It goes ${nameTime(sendAt, Date.now())}. \`${cancel}\` takes it back.`;
+}
+
+/** Whoever took the failure for the end would send the message a second time. */
+async function noteWait(api: Api, sessionId: string, turn: Turn): Promise<void> {
+  const { limitWait } = await api.session(sessionId);
+  if (limitWait?.turnId !== turn.id) return;
+  const stop = `\`codetap interrupt ${shortId(sessionId)}\` stops that.`;
+  note(`The session keeps this message, and ${describeWait(limitWait, Date.now())}. ${stop}`);
 }
 
 async function waitForOutcome(
@@ -74,14 +98,17 @@ async function waitForOutcome(
   };
   let isQueued = false;
   try {
-    return await waitUntil(async ({ requests }) => {
-      const open = requests.filter((request) => request.sessionId === sessionId);
+    return await waitUntil(async ({ requests, sessions }) => {
+      const open = requests.filter((request) => request.sessionId === sessionId && !request.isOptional);
       for (const request of open)
         tellOnce(request.id, `Waiting for an answer to "${oneLine(request.title, 80)}": see \`codetap inbox\`.`);
       const outcome = await api.outcome(sessionId, id, signal);
       if (outcome.isOver) return outcome;
       const { held, reason, state } = outcome.message;
       isQueued = state === "queued";
+      const limitWait = reason === AT_LIMIT ? sessions[sessionId]?.limitWait : undefined;
+      if (limitWait)
+        tellOnce(`limit ${limitWait.since}`, `${reason}: the session ${describeWait(limitWait, Date.now())}.`);
       if (held && open.length === 0) tellOnce("held", `${reason}: \`codetap release ${shortId(sessionId)}\` sends it.`);
       return undefined;
     }, signal);

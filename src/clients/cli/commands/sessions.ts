@@ -68,7 +68,7 @@ export function sessionCommands(program: Command): void {
 
   program
     .command("interrupt")
-    .description("stop a session's running turn, and hold what is queued")
+    .description("stop a session's running turn or its wait for a limit, and hold what is queued")
     .argument("<id>", ID_HELP)
     .action(async (id: string, _options, command: Command) => {
       const { api, session } = await findSession(id);

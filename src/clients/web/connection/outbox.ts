@@ -13,6 +13,7 @@ export interface LocalMessage {
   sessionId: string;
   text: string;
   uploads?: LocalUpload[];
+  sendAt?: number;
   /** `posted` may have arrived, so it can no longer be changed or taken back here. */
   state: "waiting" | "posted" | "refused";
   reason?: string;
@@ -49,16 +50,16 @@ export class Outbox {
     this.refresh();
   }
 
-  add(sessionId: string, text: string, uploads: LocalUpload[] = []): void {
+  add(sessionId: string, text: string, uploads: LocalUpload[] = [], sendAt?: number): void {
     const carried = uploads.length > 0 && { uploads };
-    this.#write([...this.#read(), { id: randomId(), sessionId, text, ...carried, state: "waiting" }]);
+    this.#write([...this.#read(), { id: randomId(), sessionId, text, sendAt, ...carried, state: "waiting" }]);
     this.#flush();
   }
 
-  /** Sends a waiting or refused message with this text. False if it has left in the meantime. */
-  resend(id: string, text: string): boolean {
+  /** Sends a waiting or refused message with this text, and any new time. False if it has left in the meantime. */
+  resend(id: string, text: string, sendAt = this.#find(id)?.sendAt): boolean {
     if (!this.#read().some((message) => message.id === id && message.state !== "posted")) return false;
-    this.#patch(id, { text, state: "waiting", reason: undefined });
+    this.#patch(id, { text, sendAt, state: "waiting", reason: undefined });
     this.#flush();
     return true;
   }
@@ -116,10 +117,10 @@ export class Outbox {
     try {
       if (message.state === "waiting") for (const upload of uploads ?? []) await this.#files.deliver(upload);
       // While its files went up, it could still be edited or cancelled.
-      const text = this.#find(id)?.text;
+      const { text, sendAt } = this.#find(id) ?? {};
       if (text !== undefined && this.#posting.get(sessionId) === message) {
         this.#patch(id, { state: "posted" });
-        await this.#api.send(sessionId, { id, text, uploads: uploads?.map((upload) => upload.id) });
+        await this.#api.send(sessionId, { id, text, sendAt, uploads: uploads?.map((upload) => upload.id) });
         this.remove(id);
       }
     } catch (error) {

@@ -3,7 +3,7 @@ import type { RequestOption } from "../../../protocol/request.ts";
 import { keepFocus } from "../ui/form.tsx";
 
 /** A dialog's options are the screen's own, and none of them is ours to suggest. */
-const PRIMARY = new Set(["allow", "submit", "approve"]);
+const PRIMARY = new Set(["allow", "submit", "approve", "wait"]);
 
 interface Props {
   options: readonly RequestOption[];

@@ -89,19 +89,22 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
             onExplain={setExplaining}
           />
         )}
-        {!explaining && !hasNoTerminal && (request.kind === "dialog" || request.options.length === 0) && (
-          <RouteLink className="button quiet" to={terminalPath(request.sessionId)}>
-            Open terminal
-          </RouteLink>
-        )}
+        {!explaining &&
+          !hasNoTerminal &&
+          !request.isOptional &&
+          (request.kind === "dialog" || request.options.length === 0) && (
+            <RouteLink className="button quiet" to={terminalPath(request.sessionId)}>
+              Open terminal
+            </RouteLink>
+          )}
       </div>
     </section>
   );
 }
 
-function RequestText({ request: { kind, text } }: { request: OpenRequest }): ReactNode {
+function RequestText({ request: { kind, text, isOptional } }: { request: OpenRequest }): ReactNode {
   if (!text) return null;
   if (kind === "plan") return <Markdown text={text} />;
-  if (kind === "dialog") return <pre className="code verbatim">{plainText(text)}</pre>;
+  if (kind === "dialog" && !isOptional) return <pre className="code verbatim">{plainText(text)}</pre>;
   return <p className="muted verbatim">{revealControls(text)}</p>;
 }

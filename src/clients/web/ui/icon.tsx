@@ -17,6 +17,7 @@ const PATHS = {
   microphone: "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zm-3 5a6 6 0 0 0 12 0m-6 6v4",
   changes: "M12 4v10M7 9h10M7 19h10",
   refresh: "M20 5v5h-5m4.5 0a8 8 0 1 0 0 5",
+  clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18m0 4v5l3 2",
   chat: "M4 5h16v11H10l-4 4v-4H4z",
   review: "M2 12s4-7 10-7 10 7 10 7-4 7-10 7S2 12 2 12m10-3a3 3 0 1 0 0 6 3 3 0 0 0 0-6",
   zoom: "M4 9V4h5m6 0h5v5m0 6v5h-5m-6 0H4v-5",

@@ -1,4 +1,5 @@
 import type { MESSAGE_ROUTES } from "../../../protocol/routes/messages.ts";
+import { byDeparture } from "../../../protocol/state.ts";
 import { credentialOf, reachable } from "../guard.ts";
 import { OK } from "../handlers.ts";
 import type { Handlers } from "../handlers.ts";
@@ -17,6 +18,11 @@ export function messageHandlers(services: Services): Handlers<typeof MESSAGE_ROU
       const fromUser = credentialOf(request).kind !== "launch";
       return outbox.describe(await sessions.send(sessionId, { ...body, uploads: carried }, fromUser));
     },
+    "GET /api/sessions/:id/messages": (request) =>
+      outbox
+        .unsettled(reachable(services, request, request.params.id))
+        .map((message) => outbox.describe(message))
+        .toSorted(byDeparture),
     "GET /api/sessions/:id/messages/:messageId": (request) =>
       outbox.describe(outbox.get(reachable(services, request, request.params.id), request.params.messageId)),
     "GET /api/sessions/:id/messages/:messageId/outcome": (request) =>
@@ -26,7 +32,7 @@ export function messageHandlers(services: Services): Handlers<typeof MESSAGE_ROU
     "DELETE /api/sessions/:id/messages/:messageId/edit": ({ params: { id, messageId } }) =>
       outbox.describe(queue.keepAsItIs(sessionOf(id), messageId)),
     "PATCH /api/sessions/:id/messages/:messageId": ({ params: { id, messageId }, body }) =>
-      outbox.describe(queue.edit(sessionOf(id), messageId, body.text)),
+      outbox.describe(queue.edit(sessionOf(id), messageId, body.text, body.sendAt)),
     "DELETE /api/sessions/:id/messages/:messageId": ({ params: { id, messageId } }) =>
       outbox.describe(queue.cancel(sessionOf(id), messageId)),
     "POST /api/sessions/:id/messages/:messageId/send": async ({ params: { id, messageId } }) =>

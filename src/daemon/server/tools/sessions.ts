@@ -45,10 +45,11 @@ export function sessionTools({ core, catalog, sessions, access }: Services): Too
       async run({ sessionId, limit }, caller) {
         const id = reach(caller.sessionId, sessionId);
         const { items } = await catalog.items(id, { limit });
-        const { state, lastTurn } = catalog.session(id);
+        const { state, lastTurn, limitWait } = catalog.session(id);
         ignoreDiskFull(() => core.unread.markReadBy(caller.sessionId, id));
         const turn = lastTurn && { outcome: lastTurn.outcome, reason: lastTurn.reason };
-        return { state, lastTurn: turn, items: items.map(inBrief) };
+        const goesOnAt = limitWait?.until && new Date(limitWait.until).toISOString();
+        return { state, lastTurn: turn, goesOnAt, items: items.map(inBrief) };
       },
     }),
     sessionTool({

@@ -18,6 +18,7 @@ import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { Announcement } from "./announcement.tsx";
 import { Composer } from "./composer/composer.tsx";
 import { StatusLine } from "./composer/status-line.tsx";
+import { LimitBar } from "./limit-bar.tsx";
 import { OriginBar, SendOwnFindings } from "./origin-bar.tsx";
 import { ResumeBar } from "./resume-bar.tsx";
 import { SessionMenu } from "./session-menu.tsx";
@@ -90,6 +91,7 @@ function OpenChat({ session }: { session: Session }): ReactNode {
         <Callout>{unsaidFailure(session)}</Callout>
         {session.state === "saved" && <ResumeBar session={session} />}
         {session.reviewOf && <SendOwnFindings sessionId={sessionId} reviewOf={session.reviewOf} />}
+        {session.limitWait && !request && <LimitBar sessionId={sessionId} wait={session.limitWait} />}
         {request && <RequestCard key={request.id} request={request} behind={behind.length} />}
         <Composer
           session={session}

@@ -19,8 +19,8 @@ export interface Opened {
   newTurnId?: string;
 }
 
-export function isWorking({ state }: Session): boolean {
-  return state === "starting" || state === "busy" || state === "waiting";
+export function isWorking({ state, limitWait }: Session): boolean {
+  return state === "starting" || state === "busy" || state === "waiting" || limitWait !== undefined;
 }
 
 /** By the start of the turn, so that rows do not trade places with every step. */

@@ -3,7 +3,7 @@ import type { Hit } from "../../../../protocol/history.ts";
 import { endedTurn, gistOf, verdictOf } from "../../../../protocol/news.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { hasFailed } from "../../../../protocol/turn-text.ts";
-import type { Turn } from "../../../../protocol/turn.ts";
+import type { LimitWait, Turn } from "../../../../protocol/turn.ts";
 import { useConnection, useLink, useOffline } from "../../connection/hooks.ts";
 import { TurnTime } from "../../connection/turn-time.tsx";
 import { crashed } from "../../lib/exit.ts";
@@ -40,7 +40,7 @@ export function SessionRow({ session, open }: { session: Session; open: boolean 
             <UnattendedLabel sessionId={sessionId} />
             <Tag session={session} />
           </span>
-          {hit?.itemId ? <Snippet hit={hit} /> : turn && <Gist turn={turn} />}
+          {hit?.itemId ? <Snippet hit={hit} /> : turn && <Gist turn={turn} wait={session.limitWait} />}
           <Step session={session} />
         </span>
       </RouteLink>
@@ -67,9 +67,9 @@ function Tag({ session }: { session: Session }): ReactNode {
   const isAsked = useLink((view) => view.requests.some((request) => request.sessionId === sessionId));
   const local = useStore(useConnection().outbox.messages);
   const known = useLink((view) => view.messages);
-  const states = [...known, ...local]
-    .filter((message) => message.sessionId === sessionId)
-    .map((message) => message.state);
+  const messages = [...known, ...local].filter((message) => message.sessionId === sessionId);
+  const states = messages.map((message) => message.state);
+  const queued = messages.filter(({ sendAt }) => sendAt === undefined).length;
 
   if (states.some((other) => other === "failed" || other === "unconfirmed" || other === "refused")) {
     return <span className="session-tag session-bad">Not delivered</span>;
@@ -78,7 +78,8 @@ function Tag({ session }: { session: Session }): ReactNode {
     return <span className="session-tag session-warn">Needs you</span>;
   if (crashed({ exit })) return <span className="session-tag session-bad">Ended unexpectedly</span>;
   if (verdict?.tone === "bad") return <span className="session-tag session-bad">{verdict.label}</span>;
-  if (states.length > 0) return <span className="session-tag">{states.length} queued</span>;
+  if (queued > 0) return <span className="session-tag">{queued} queued</span>;
+  if (messages.length > 0) return <span className="session-tag">{messages.length} scheduled</span>;
   if (session.landed && missing === "folder") return <span className="session-tag session-good">Landed</span>;
   if (missing) return <span className="session-tag">{missing === "file" ? "File gone" : "Folder gone"}</span>;
   if (archived) return <span className="session-tag">Archived</span>;
@@ -87,13 +88,13 @@ function Tag({ session }: { session: Session }): ReactNode {
   return state === "idle" && <span className="session-tag">Idle</span>;
 }
 
-function Gist({ turn }: { turn: Turn }): ReactNode {
-  const { said, asked } = gistOf(turn);
+function Gist({ turn, wait }: { turn: Turn; wait: LimitWait | undefined }): ReactNode {
+  const { said, asked } = gistOf(turn, wait);
   const { changes } = turn;
   return (
     <>
       <span className="session-line session-gist">
-        <span className={hasFailed(turn) ? "clip session-bad" : "clip"}>{said}</span>
+        <span className={hasFailed(turn) && !wait ? "clip session-bad" : "clip"}>{said}</span>
         {changes && changes.files > 0 && (
           <span className="row-detail">
             {countOf(changes.files, "file")} <DiffStat tool={changes} />

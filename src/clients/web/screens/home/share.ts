@@ -57,6 +57,7 @@ function shareOf(
       inScope(session, filter) &&
       (session.state !== "saved" ||
         session.unread ||
+        session.limitWait !== undefined ||
         session.sessionId === opened.sessionId ||
         session.lastModified >= (listed.at(-1)?.lastModified ?? 0) ||
         messages.some(({ sessionId }) => sessionId === session.sessionId)),

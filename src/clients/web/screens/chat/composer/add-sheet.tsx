@@ -6,6 +6,7 @@ import { useApiQuery } from "../../../connection/queries.ts";
 import { useAction } from "../../../lib/action.ts";
 import { useMediaQuery } from "../../../lib/media-query.ts";
 import { Callout } from "../../../ui/callout.tsx";
+import { Icon } from "../../../ui/icon.tsx";
 import { Sheet } from "../../../ui/sheet.tsx";
 import { FileTile, Tile } from "../../../ui/tiles.tsx";
 
@@ -15,11 +16,12 @@ interface Props {
   onText: (text: string) => void;
   /** Given where the browser takes dictation. */
   onSpeak: (() => void) | undefined;
+  onLater: () => void;
   onClose: () => void;
 }
 
 /** All that can go into a message besides typing. */
-export function AddSheet({ draft, onFiles, onText, onSpeak, onClose }: Props): ReactNode {
+export function AddSheet({ draft, onFiles, onText, onSpeak, onLater, onClose }: Props): ReactNode {
   const touch = useMediaQuery("(pointer: coarse)");
   return (
     <Sheet title="Add to the message" onClose={onClose}>
@@ -33,6 +35,10 @@ export function AddSheet({ draft, onFiles, onText, onSpeak, onClose }: Props): R
         Up to {UPLOADS_PER_MESSAGE} files of {UPLOAD_LIMIT_MB} MB each. You can paste a picture too, or type @ for a
         file of the project.
       </p>
+      <button type="button" className="button" onClick={onLater}>
+        <Icon name="clock" size={18} />
+        Send later
+      </button>
       <SavedPrompts draft={draft} onText={onText} />
     </Sheet>
   );

@@ -18,6 +18,7 @@ import { useCompletion } from "./completion.ts";
 import { useDictation } from "./dictation.ts";
 import type { Dictation } from "./dictation.ts";
 import { useDraftUploads } from "./draft-uploads.ts";
+import { LaterSheet } from "./later-sheet.tsx";
 import { modelCommand } from "./slash-commands.ts";
 import { UploadList } from "./upload-list.tsx";
 
@@ -44,6 +45,7 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
   const { uploads, refusal } = useDraftUploads(sessionId);
   const [fault, setFault] = useState<string>();
   const [adding, setAdding] = useState(false);
+  const [scheduling, setScheduling] = useState(false);
   const { box, caret, trackCaret, moveCaret } = useCaret(draft);
   const dictation = useDictation(draft, (text) => write(text, false), setFault);
   const picker = useCompletion({ session, draft, caret, write: edit, submit });
@@ -69,9 +71,9 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
     trackCaret();
   }
 
-  function submit(text: string): void {
+  function submit(text: string, sendAt?: number): void {
     if ((text.trim() === "" && uploads.length === 0) || refusal) return;
-    const command = modelCommand(text);
+    const command = sendAt === undefined ? modelCommand(text) : undefined;
     if (command?.model) {
       // The text stays until the model has been switched, so that a slip can be fixed.
       return void api.configure(sessionId, command).then(
@@ -81,7 +83,7 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
     } else if (command) {
       onOpenSettings();
     } else {
-      outbox.add(sessionId, text, uploads);
+      outbox.add(sessionId, text, uploads, sendAt);
       uploader.handOver(sessionId);
       onSent();
     }
@@ -163,7 +165,18 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
           onFiles={fromSheet(attach)}
           onText={fromSheet((text) => edit(joinParagraphs(draft, text)))}
           onSpeak={dictation && fromSheet<void>(dictation.start)}
+          onLater={fromSheet<void>(() => setScheduling(true))}
           onClose={() => setAdding(false)}
+        />
+      )}
+      {scheduling && (
+        <LaterSheet
+          isReady={hasContent && refusal === undefined}
+          onChoose={(sendAt) => {
+            setScheduling(false);
+            submit(draft, sendAt);
+          }}
+          onClose={() => setScheduling(false)}
         />
       )}
     </>

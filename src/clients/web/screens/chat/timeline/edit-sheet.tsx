@@ -7,11 +7,14 @@ import { Callout } from "../../../ui/callout.tsx";
 import { Form, keepFocus } from "../../../ui/form.tsx";
 import { Sheet } from "../../../ui/sheet.tsx";
 import { TextBox } from "../../../ui/text-box.tsx";
+import { fromFieldTime, TimeField, toFieldTime } from "../../../ui/time-field.tsx";
 import type { Pending } from "./pending.ts";
 
 export function EditSheet({ message, onClose }: { message: Pending; onClose: () => void }): ReactNode {
   const { api, outbox } = useConnection();
   const [text, setText] = useState(message.text);
+  const [firstTime] = useState(message.sendAt && toFieldTime(message.sendAt));
+  const [time, setTime] = useState(firstTime || undefined);
   const action = useAction();
   const ready = (text.trim() !== "" || message.uploads !== undefined) && !action.running;
   const [fault, setFault] = useState<string>();
@@ -27,7 +30,10 @@ export function EditSheet({ message, onClose }: { message: Pending; onClose: () 
   }, [api, sessionId, id, heldBy]);
 
   async function save(): Promise<void> {
-    if (!outbox.resend(message.id, text)) await api.editMessage(message.sessionId, message.id, text);
+    const isMoved = time !== undefined && time !== firstTime;
+    const sendAt = isMoved ? fromFieldTime(time, Date.now()) : undefined;
+    if (isMoved && sendAt === undefined) throw new Error("That time has passed. Choose a later one.");
+    if (!outbox.resend(id, text, sendAt)) await api.editMessage(sessionId, id, text, sendAt);
     onClose();
   }
 
@@ -40,6 +46,7 @@ export function EditSheet({ message, onClose }: { message: Pending; onClose: () 
           Save
         </button>
       </Form>
+      {time !== undefined && <TimeField value={time} onChange={setTime} />}
     </Sheet>
   );
 }

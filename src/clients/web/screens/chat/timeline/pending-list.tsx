@@ -13,7 +13,7 @@ export function PendingList({ messages }: { messages: Pending[] }): ReactNode {
   const [editing, setEditing] = useState<Pending>();
   // A message can go out by itself, and the next one takes its place.
   const guarded = useJustChanged(messages.map(({ id }) => id).join());
-  const held = messages.filter((message) => message.heldBy === "daemon" && message.held);
+  const held = messages.filter((message) => message.heldBy === "daemon" && message.held && !message.sendAt);
   return (
     <>
       {messages.map((message) => (

@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
+import { nameTime } from "../../../../../protocol/time-text.ts";
 import type { Connection } from "../../../connection/connection.ts";
 import { useConnection, useLink } from "../../../connection/hooks.ts";
 import { useAction } from "../../../lib/action.ts";
 import { joinFacts } from "../../../lib/format.ts";
 import { Callout } from "../../../ui/callout.tsx";
+import { useNow } from "../../../ui/time.tsx";
 import { UploadList } from "../composer/upload-list.tsx";
 import type { ShownUpload } from "../composer/upload-list.tsx";
 import type { Pending } from "./pending.ts";
@@ -49,7 +51,11 @@ export function PendingMessage({ message, guarded, onEdit }: Props): ReactNode {
       )}
       <UploadList<ShownUpload> uploads={message.uploads} />
       <p className={look.bad ? "pending-state pending-bad" : "pending-state"}>
-        {joinFacts(message.heldBy === "daemon" && message.held ? "Held" : look.label, reason)}
+        {message.heldBy === "daemon" && message.sendAt !== undefined ? (
+          <Scheduled at={message.sendAt} />
+        ) : (
+          joinFacts(message.heldBy === "daemon" && message.held ? "Held" : look.label, reason)
+        )}
       </p>
       <Callout>{action.error}</Callout>
       <div className="pending-actions">
@@ -81,6 +87,10 @@ export function PendingMessage({ message, guarded, onEdit }: Props): ReactNode {
       </div>
     </article>
   );
+}
+
+function Scheduled({ at }: { at: number }): ReactNode {
+  return joinFacts("Scheduled", `goes ${nameTime(at, useNow(60_000))}`);
 }
 
 async function drop({ api, outbox }: Connection, { heldBy, sessionId, id }: Pending): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Item } from "../../../../../protocol/item.ts";
 import type { Message } from "../../../../../protocol/message.ts";
 import { comparable } from "../../../../../protocol/prompt-text.ts";
+import { byDeparture } from "../../../../../protocol/state.ts";
 import type { LocalMessage } from "../../../connection/outbox.ts";
 
 export type Pending = ({ heldBy: "daemon" } & Message) | ({ heldBy: "phone" } & LocalMessage);
@@ -12,7 +13,7 @@ export function pendingMessages(
   local: readonly LocalMessage[],
   items: readonly Item[],
 ): Pending[] {
-  const atDaemon = known.filter((message) => message.sessionId === sessionId);
+  const atDaemon = known.filter((message) => message.sessionId === sessionId).toSorted(byDeparture);
   const onPhone = local.filter(
     (message) => message.sessionId === sessionId && !atDaemon.some(({ id }) => id === message.id),
   );
