@@ -38,7 +38,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
   const limits = new Limits(core);
   const uploads = new Uploads(core.home, core.outbox, pdfProgram);
   const checkpoints = new Checkpoints(core);
-  const restores = new Restores(core, checkpoints);
+  const restores: Restores = new Restores(core, checkpoints, (id, write) => tasks.withFiles(id, write));
   const trims = new Trims(core);
   const runs = new Runs(core);
   const specs = new Specs({

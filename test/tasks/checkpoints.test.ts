@@ -1,78 +1,12 @@
-import { execFileSync, execSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { filesUnder } from "../../src/platform/files.ts";
-import type { Turn } from "../../src/protocol/turn.ts";
-import type { Chat } from "../core/support/rig.ts";
 import { ServedRig } from "../core/support/served.ts";
 import { growMonorepo } from "../support/monorepo.ts";
-import { textAt, writeFile } from "./shop.ts";
-
-const CHECKPOINTS = { enabled: true, keepDays: 30, largestFileMb: 0.01 };
-const FILES = { "a.txt": "one\n", "b.txt": "one\n", "src/c.txt": "one\n", ".gitignore": ".env\nbuild/\n" };
-
-/** A session whose turns are shell commands. */
-class Bench {
-  readonly rig: ServedRig;
-  readonly chat: Chat;
-  #turns = 0;
-
-  constructor(rig: ServedRig, chat: Chat) {
-    this.rig = rig;
-    this.chat = chat;
-  }
-
-  static async open(before = "", files: Record<string, string> | null = FILES): Promise<Bench> {
-    const rig = await ServedRig.create({ files: files ?? undefined, config: { checkpoints: CHECKPOINTS } });
-    execSync(before || "true", { cwd: rig.project.root, env: rig.project.env });
-    return new Bench(rig, await rig.start());
-  }
-
-  sh(command: string): string {
-    return execSync(command, { cwd: this.rig.project.root, env: this.rig.project.env, encoding: "utf8" });
-  }
-
-  async begin(): Promise<void> {
-    await this.chat.hold(`turn ${++this.#turns}`);
-  }
-
-  async end(): Promise<Turn> {
-    this.chat.agent.goOn();
-    await this.chat.reach("idle");
-    await this.rig.settle(this.rig.work.checkpoints.settled(this.chat.id));
-    return this.chat.turns.at(-1)!;
-  }
-
-  async turn(command: string): Promise<Turn> {
-    await this.begin();
-    this.sh(command);
-    return this.end();
-  }
-
-  cli(command: string, ...args: string[]): ReturnType<ServedRig["cli"]> {
-    return this.rig.cli([command, this.chat.id, ...args]);
-  }
-
-  async changed(turn = "last"): Promise<string[]> {
-    const { files } = await this.rig.api.changes.status(this.chat.id, { turn });
-    return files.map(({ path, status }) => `${status} ${path}`);
-  }
-
-  text(path: string): string | undefined {
-    return textAt(this.rig.project.root, path);
-  }
-
-  /** Every file outside `.git`, with its kind, permissions and checksum. */
-  disk(): string {
-    const find = "find . -name .git -prune -o";
-    return this.sh(`{ ${find} ! -type d -printf '%p %m %l\\n'; ${find} -type f -exec cksum {} +; } | sort`);
-  }
-
-  gitFolder(): string {
-    return this.sh("find .git -type f -exec cksum {} + | sort");
-  }
-}
+import { Bench, CHECKPOINTS, FILES } from "./bench.ts";
+import { writeFile } from "./shop.ts";
 
 describe("a restore", () => {
   test("puts every kind of file back byte for byte, can be undone, and leaves the user's repository alone", async () => {
@@ -305,9 +239,12 @@ describe("checkpoints", () => {
     const bench = await Bench.open();
     await bench.turn("true");
     const index = filesUnder(join(bench.rig.paths.root, "checkpoints")).find((path) => path.includes("/index-"))!;
-    fs.writeFileSync(index, "damaged".repeat(100));
+    const objects = join(dirname(index), "objects");
+    fs.renameSync(objects, `${objects}.away`);
     expect((await bench.turn("echo two > a.txt")).outcome).toBe("completed");
     expect((await bench.cli("restore")).stderr).toContain("were not recorded");
+    fs.renameSync(`${objects}.away`, objects);
+    fs.writeFileSync(index, "damaged".repeat(100));
     await bench.turn("echo three > a.txt");
     await bench.cli("restore");
     expect(bench.text("a.txt")).toBe("two\n");
@@ -323,7 +260,7 @@ describe("checkpoints", () => {
     await bench.turn("echo recent > a.txt");
     await rig.crash(() => rig.clock.setBack(-31 * 24 * 3600_000));
     await bench.turn("echo newest > a.txt");
-    bench.sh(`find ${folder}/*/objects -type f -exec touch -d '2 hours ago' {} +`);
+    bench.sh(`find ${folder}/*/objects -type f -exec touch -t 202001010000 {} +`);
     expect(isKept("long ago")).toBe(true);
     await rig.settle(rig.work.checkpoints.prune());
 

@@ -26,12 +26,14 @@ const SEEK_ITEMS = 500;
 export class Records {
   readonly table: SessionTable;
   readonly #turns: Store["turns"];
+  readonly #notes: Store["notes"];
   readonly #agents: Agents;
   readonly #hub: Hub;
 
-  constructor({ sessions, turns }: Store, agents: Agents, hub: Hub) {
+  constructor({ sessions, turns, notes }: Store, agents: Agents, hub: Hub) {
     this.table = sessions;
     this.#turns = turns;
+    this.#notes = notes;
     this.#agents = agents;
     this.#hub = hub;
   }
@@ -98,7 +100,8 @@ export class Records {
     const isKept = !isFirst && (left.hasTurns || firstPromptIn(leftItems) !== null);
     // Its row is needed first, and gets its conversation once this session has given that up.
     if (isKept) this.table.save({ ...left, conversationId: null });
-    if (!isFirst) this.#turns.handOver(record.id, isKept ? left.id : undefined);
+    if (!isFirst)
+      for (const table of [this.#turns, this.#notes]) table.handOver(record.id, isKept ? left.id : undefined);
     if (owner && owner.id !== record.id && !taken) {
       this.table.merge(owner.id, record.id);
       this.#hub.publish({ type: "session.removed", sessionId: owner.id });

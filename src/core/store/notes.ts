@@ -13,6 +13,12 @@ export class NoteTable {
     this.#db.run("INSERT INTO notes SELECT NULL, id, ? FROM sessions WHERE id = ?", text, sessionId);
   }
 
+  /** They go with their conversation: to another session, or with none, away. */
+  handOver(from: string, to: string | undefined): void {
+    if (to === undefined) this.#db.run("DELETE FROM notes WHERE session_id = ?", from);
+    else this.#db.run("UPDATE notes SET session_id = ? WHERE session_id = ?", to, from);
+  }
+
   /** All that wait, as one. */
   pending(sessionId: string): PendingNote | undefined {
     const sql = "SELECT id, text FROM notes WHERE session_id = ? ORDER BY id";

@@ -6,6 +6,7 @@ import type { Repository } from "./repository.ts";
 import { DIFF_INDEX, startingPoint } from "./status.ts";
 
 const CUT = "This diff is too long to show whole. Its end is left out.";
+const CONVERTED = "Only the line ends differ, and git turns them from CRLF to LF when it commits.";
 const BINARY = "This file is binary or very large, so it has no diff.";
 
 /** One file's part of `changedFiles`. */
@@ -24,7 +25,11 @@ export async function readDiff(repository: Repository, { path, from, base }: Dif
   const diff = readPatchOutput(result);
   if (diff) return !result.cut && (await repository.skipsFilter(filter)) ? { ...diff, note: unfiltered(filter) } : diff;
   const untracked = await repository.look(["ls-files", "--others", "--exclude-standard", "--", literalPath(path)]);
-  return untracked ? newFile(repository.root, path) : { hunks: "", note: "This file has no changes." };
+  if (untracked) return newFile(repository.root, path);
+  // git lists a file whose line ends it would convert, but prints no diff.
+  const ends = await repository.look(["ls-files", "--eol", "--", literalPath(path)]);
+  const isConverted = /^i\/lf +w\/(crlf|mixed) /.test(ends);
+  return { hunks: "", note: isConverted ? CONVERTED : "This file has no changes." };
 }
 
 /** Undefined if git has printed no patch. */

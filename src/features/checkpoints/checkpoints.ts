@@ -87,7 +87,7 @@ export class Checkpoints {
   of({ id, startedAt }: Turn): Checkpoint & { before: Snapshot } {
     const { enabled, keepDays } = this.#core.config.checkpoints;
     const checkpoint = this.table.find(id);
-    if (checkpoint?.before && !checkpoint.problem) return { ...checkpoint, before: checkpoint.before };
+    if (checkpoint?.before) return { ...checkpoint, before: checkpoint.before };
     const isOld = startedAt < this.#keptSince;
     const why = isOld
       ? `Checkpoints are kept for ${keepDays} days.`
@@ -178,7 +178,7 @@ export class Checkpoints {
       const begun = this.#isStopped ? undefined : this.table.find(turnId);
       if (!begun) return;
       const after = snapshot && wasUnseen ? { ...snapshot, isLate: true } : snapshot;
-      this.table.save({ ...begun, endedAt, after, problem: begun.problem ?? problem });
+      this.table.save({ ...begun, after, problem: begun.problem ?? problem });
       this.#untidy.add(begun.store);
       if (!begun.before || !after) return;
       const { files, leftOut } = await compare(await this.sites.store(begun), begun.before.tree, after.tree);

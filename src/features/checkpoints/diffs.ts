@@ -1,10 +1,11 @@
 import type { CoreApi } from "../../core/api.ts";
+import { isFolder } from "../../platform/files.ts";
 import { locate } from "../../platform/git.ts";
 import type { Changes, ChangesQuery, DiffQuery, FileDiff } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { readPatchOutput } from "../changes/diff.ts";
 import { checkInside, MOST_TEXT } from "../changes/files.ts";
-import { literalPath } from "../changes/repository.ts";
+import { gitFailed, literalPath } from "../changes/repository.ts";
 import { MOST_FILES } from "../changes/status.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { compare } from "./git/compare.ts";
@@ -42,6 +43,7 @@ export class CheckpointDiffs {
     for (let next = 0; patch !== undefined && next < files.length; next += PATHS_AT_ONCE) {
       const paths = files.slice(next, next + PATHS_AT_ONCE).flatMap(({ path, from }) => [path, from ?? path]);
       const part = await store.tryGit([...PATCH, ...trees, "--", ...paths.map(literalPath)], { maxOutput: MOST_PATCH });
+      if (part.code !== 0 && !part.cut) throw gitFailed("git cannot compare these files", part);
       patch += part.stdout;
       if (patch.length > MOST_PATCH)
         throw new CodeTapError("too_large", "This diff is over 20 MB. Look at its files one by one, in the app.");
@@ -76,11 +78,12 @@ export class CheckpointDiffs {
     await checkpoints.settled(sessionId);
     if (name === undefined) return this.#sinceStart(sessionId);
     const checkpoint = checkpoints.of(checkpoints.turnsFrom(sessionId, name)[0]);
-    const { root, before, startedAt, endedAt = Infinity } = checkpoint;
+    const { root, before, startedAt, endedAt = Infinity, problem } = checkpoint;
+    if (problem) throw new CodeTapError("not_found", `The end of this turn was not recorded. ${problem}`);
     const after = checkpoint.after ?? (await checkpoints.now(checkpoint));
     const isShared = checkpoints.table
       .since(root, startedAt)
-      .some((other) => other.sessionId !== checkpoint.sessionId && other.startedAt < endedAt);
+      .some((other) => other.root === root && other.sessionId !== checkpoint.sessionId && other.startedAt < endedAt);
     const notes = [
       ...(before.isLate || after.isLate ? [LATE] : []),
       ...(isShared ? ["Another session worked in this folder at the same time, and its changes show here too."] : []),
@@ -92,17 +95,22 @@ export class CheckpointDiffs {
     const checkpoints = this.#checkpoints;
     const turns = checkpoints.turnsFrom(sessionId, "1");
     const newest = turns.findLast(({ id }) => checkpoints.table.find(id)?.before) ?? turns.at(-1) ?? turns[0];
-    const site = checkpoints.table.find(newest.id) ?? checkpoints.of(newest);
+    const site = checkpoints.of(newest);
     const start = turns.findIndex(({ id }) => {
-      const { root, before } = checkpoints.table.find(id) ?? {};
-      return before !== undefined && root === site.root;
+      const { root, store, before } = checkpoints.table.find(id) ?? {};
+      return before !== undefined && root === site.root && store === site.store;
     });
-    const before = checkpoints.table.find(turns[start]?.id ?? "")?.before ?? checkpoints.of(newest).before;
+    const { before } = checkpoints.of(turns[start] ?? newest);
+    // As after a task was removed.
+    const last = isFolder(site.root) ? undefined : site.after;
     return {
       store: await checkpoints.sites.store(site),
       root: site.root,
-      trees: [before.tree, (await checkpoints.now(site)).tree],
-      notes: start > 0 ? [`This starts at turn ${start + 1}, the first that has a checkpoint of this folder.`] : [],
+      trees: [before.tree, (last ?? (await checkpoints.now(site))).tree],
+      notes: [
+        ...(start > 0 ? [`This starts at turn ${start + 1}, the first that has a checkpoint of this folder.`] : []),
+        ...(last ? ["The folder no longer exists, so this ends with the last turn."] : []),
+      ],
     };
   }
 }

@@ -7,8 +7,8 @@ import { change } from "../changes/commit.ts";
 import { gitFailed, literalPath, records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
 import { startingPoint } from "../changes/status.ts";
+import { statsOf } from "./git/disk.ts";
 import { indexLine, MARK } from "./git/entries.ts";
-import { statsOf } from "./git/recorder.ts";
 import { inTheWay } from "./git/work-tree.ts";
 
 const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
@@ -27,6 +27,10 @@ export async function stagedOf(repository: Repository, file: ChangedFile): Promi
   const [obstacle] = await inTheWay(root, new Map([[from, { mode: "", id: "" }]]));
   if (staged.startsWith(MARK) || obstacle !== undefined || statsOf(join(root, path))?.isDirectory())
     throw new CodeTapError("conflict", `"${path}" is a folder, or a folder lies in its way. Discard it at the desk.`);
+  const old = statsOf(join(root, from));
+  // On a disk that ignores case, both names may be one file's.
+  if (old && old.ino !== statsOf(join(root, path))?.ino)
+    throw new CodeTapError("conflict", `A new file has taken its old name, "${from}". Move that away first.`);
   return staged;
 }
 

@@ -1,26 +1,30 @@
-// Works out what a restore or an undo would write, and whose work that would overwrite. It changes nothing.
+// Works out what a restore or an undo would write, and whose work that would overwrite. It changes no file of the user's.
 import { join } from "node:path";
+import { isFolder } from "../../platform/files.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { nameFiles } from "../../protocol/restore-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import type { Checkpoints } from "./checkpoints.ts";
-import { differences } from "./git/compare.ts";
-import type { Sides } from "./git/compare.ts";
+import { statsOf, watchFiles } from "./git/disk.ts";
 import { isSame, isUnrecorded, unrecordedId } from "./git/entries.ts";
 import type { Entry } from "./git/entries.ts";
-import { statsOf } from "./git/recorder.ts";
+import { EMPTY_TREE } from "./git/store.ts";
 import type { Store } from "./git/store.ts";
 import { inTheWay, saveFiles } from "./git/work-tree.ts";
 import type { Entries } from "./git/work-tree.ts";
-import type { Checkpoint, RestoreRecord, Site } from "./table.ts";
+import { changesOfRestore, stepsOfTurns } from "./steps.ts";
+import type { Step } from "./steps.ts";
+import type { RestoreRecord, Site } from "./table.ts";
 
 export interface Plan extends Site {
   /** The files that it changes, as they are now and as they will be. */
   from: Entries;
   to: Entries;
-  /** Someone else has changed these. */
+  /** Someone else has changed these, or may have. */
   changedSince: string[];
   notRestored: string[];
+  /** Whether a file is no longer as `from` has it. */
+  hasChanged: (path: string) => boolean;
 }
 
 /** One file's way from before the first turn to now. */
@@ -28,7 +32,9 @@ interface Trail {
   target: Entry | undefined;
   /** How the session last left it. */
   expected: Entry | undefined;
-  isShared: boolean;
+  isShared?: boolean;
+  /** No checkpoint has what there was before, so it must stay. */
+  isUnknown?: boolean;
 }
 
 /** `restores` are the session's own. What they did is its doing as much as what its turns did. */
@@ -39,61 +45,75 @@ export async function planRestore(
 ): Promise<Plan> {
   const first = checkpoints.of(turns[0]);
   const { root } = first;
-  const own = turns.map((turn) => checkpoints.of(turn));
-  const moved = own.find((checkpoint) => checkpoint.root !== root);
-  if (moved)
-    throw new CodeTapError(
-      "conflict",
-      `The session has since moved from ${root} to ${moved.root}. Choose a later turn.`,
-    );
   const store = await checkpoints.sites.store(first);
-  const changesOf = async ({ before, after }: Checkpoint): Promise<Map<string, Sides>> =>
-    before ? differences(store, before.tree, (after ?? (await checkpoints.now(first))).tree) : new Map();
-  const others = checkpoints.table
-    .since(root, first.startedAt)
-    .filter((other) => !other.problem && !own.some(({ sessionId }) => sessionId === other.sessionId));
-  const done = restores.filter((one) => one.root === root && one.at >= first.startedAt && one.from && one.to);
-  const steps = [...own.map((turn) => ({ at: turn.startedAt, turn })), ...done].toSorted((a, b) => a.at - b.at);
+  const steps = await stepsOfTurns(checkpoints, turns);
+  // A turn that has deleted the whole folder can be taken back.
+  if (!steps.some(({ turn }) => turn?.after.tree === EMPTY_TREE && turn.before.tree !== EMPTY_TREE)) refuseIfGone(root);
+  for (const one of restores)
+    if (one.root === root && one.store === first.store && one.at >= first.startedAt && one.from && one.to)
+      steps.push({ at: one.at, changes: await changesOfRestore(store, one) });
+  steps.sort((a, b) => a.at - b.at);
 
   const trails = new Map<string, Trail>();
-  for (const step of steps) {
-    const turn = "turn" in step ? step.turn : undefined;
-    const changes = "turn" in step ? await changesOf(step.turn) : await changesOfRestore(store, step);
-    // Nothing tells which of two sessions that ran at once has changed a file.
-    const beside = await Promise.all(others.filter((other) => turn && overlap(turn, other)).map(changesOf));
+  for (const { changes, turn } of steps)
     for (const [path, { before, after }] of changes) {
-      const trail = trails.get(path) ?? (turn && { target: before, expected: before, isShared: false });
+      const trail: Trail | undefined = trails.get(path) ?? (turn && { target: before, expected: before });
       if (!trail) continue;
-      const isShared = trail.isShared || !isSame(trail.expected, before) || beside.some((theirs) => theirs.has(path));
+      const isShared = trail.isShared === true || !isSame(trail.expected, before) || turn?.mayBeOthers(path);
       trails.set(path, { target: trail.target, expected: after, isShared });
     }
+  const arrivals = arrivalsIn(steps);
+  for (const [path, trail] of trails) {
+    const arrival = trail.target ? undefined : arrivals.get(trail.expected?.id ?? "");
+    trail.isUnknown = isUnrecorded(trail.target) || (arrival !== undefined && isOlder(join(root, path), arrival));
   }
   return finish(store, first, trails);
 }
 
 export async function planUndo(store: Store, restore: RestoreRecord): Promise<Plan> {
+  refuseIfGone(restore.root);
   const changes = [...(await changesOfRestore(store, restore))];
-  const trails = changes.map(([path, { before, after }]): [string, Trail] => [
-    path,
-    { target: before, expected: after, isShared: false },
-  ]);
+  const trails = changes.map(([path, { before, after }]) => [path, { target: before, expected: after }] as const);
   return finish(store, restore, new Map(trails));
 }
 
-export function changesOfRestore(store: Store, { from = "", to = from }: RestoreRecord): Promise<Map<string, Sides>> {
-  return differences(store, from, to);
+/** For each content that no checkpoint had before a turn brought it, when that turn began. */
+function arrivalsIn(steps: Step[]): Map<string, number | undefined> {
+  const arrivals = new Map<string, number | undefined>();
+  const note = (entry: Entry | undefined, at?: number): unknown =>
+    entry && !arrivals.has(entry.id) && arrivals.set(entry.id, at);
+  for (const { changes, turn } of steps) {
+    for (const { before } of changes.values()) if (!isUnrecorded(before)) note(before);
+    for (const { after } of changes.values()) note(after, turn?.before.at);
+  }
+  return arrivals;
+}
+
+/** Such a file was moved here from where it was ignored, too large or outside, and this may be its only copy. */
+function isOlder(path: string, time: number): boolean {
+  const stats = statsOf(path);
+  return stats !== undefined && Math.max(stats.birthtimeMs, stats.mtimeMs) < time;
+}
+
+function refuseIfGone(root: string): void {
+  if (!isFolder(root))
+    throw new CodeTapError("conflict", `${root} no longer exists. To restore into it, make that folder again.`);
 }
 
 async function finish(store: Store, site: Site, trails: Map<string, Trail>): Promise<Plan> {
   const { root } = site;
-  const plan: Plan = { root, store: site.store, from: new Map(), to: new Map(), changedSince: [], notRestored: [] };
-  const wanted = [...trails].filter(([, { target }]) => !isUnrecorded(target));
-  plan.notRestored = [...trails.keys()].filter((path) => isUnrecorded(trails.get(path)?.target));
-  const present = await saveFiles(
-    store,
+  const wanted = [...trails].filter(([, { isUnknown }]) => !isUnknown);
+  const paths = wanted.map(([path]) => path);
+  const plan: Plan = {
     root,
-    wanted.map(([path]) => path),
-  );
+    store: site.store,
+    from: new Map(),
+    to: new Map(),
+    changedSince: [],
+    notRestored: [...trails].flatMap(([path, { isUnknown }]) => (isUnknown ? path : [])),
+    hasChanged: watchFiles(root, paths),
+  };
+  const present = await saveFiles(store, root, paths);
   for (const [path, { target, expected, isShared }] of wanted) {
     const now = present.get(path);
     if (isSame(now, target)) continue;
@@ -109,8 +129,4 @@ async function finish(store: Store, site: Site, trails: Map<string, Trail>): Pro
     "conflict",
     `Nothing was restored, since other files lie where the old ones belong: ${nameFiles(obstacles)}. Move them away first.`,
   );
-}
-
-function overlap(one: Checkpoint, other: Checkpoint): boolean {
-  return one.startedAt < (other.endedAt ?? Infinity) && other.startedAt < (one.endedAt ?? Infinity);
 }

@@ -15,18 +15,23 @@ import { RestoreWriter } from "./writer.ts";
 
 const HOLD = { owner: "restore", reason: "Waiting for the files to be restored" };
 
+/** Runs `write` at a time when the session's files may change, or throws. */
+export type WithFiles = <T>(sessionId: string, write: () => Promise<T>) => Promise<T>;
+
 /** Restores, discards and undos. Each is stored, so one that waits for a turn outlasts its caller and the daemon. */
 export class Restores {
   readonly #core: CoreApi;
   readonly #checkpoints: Checkpoints;
   readonly #writer: RestoreWriter;
+  readonly #withFiles: WithFiles;
   /** One at a time in each folder, and one call at a time for each session. */
   readonly #locks = new Locks();
   /** The sessions that have one that waits. */
   readonly #waiting = new Set<string>();
   #isStopped = false;
 
-  constructor(core: CoreApi, checkpoints: Checkpoints) {
+  constructor(core: CoreApi, checkpoints: Checkpoints, withFiles: WithFiles) {
+    this.#withFiles = withFiles;
     this.#core = core;
     this.#checkpoints = checkpoints;
     this.#writer = new RestoreWriter(core, checkpoints.sites);
@@ -98,7 +103,7 @@ export class Restores {
         total: files.length,
         staged: await stagedOf(repository, file),
       };
-      return this.#locks.withLock(site.root, () => this.#writer.around(discard, () => checkOut(repository, file)));
+      return this.#inFolder(discard, () => this.#writer.around(discard, () => checkOut(repository, file)));
     });
   }
 
@@ -118,7 +123,8 @@ export class Restores {
     work: (blank: (kind: Restore["kind"], site: Site) => RestoreRecord) => Promise<RestoreRecord>,
   ): Promise<Restore> {
     const blank = (kind: Restore["kind"], { root, store }: Site): RestoreRecord => {
-      return { id, sessionId, kind, root, store, state: "waiting", at: this.#core.clock.now(), total: 0, files: [] };
+      const [at, lastTurn] = [this.#core.clock.now(), this.#core.turns.of(sessionId).at(-1)?.id];
+      return { id, sessionId, lastTurn, kind, root, store, state: "waiting", at, total: 0, files: [] };
     };
     return this.#locks.withLock(sessionId, async () => {
       const known = this.#writer.table.of(sessionId).find((one) => one.id === id);
@@ -145,7 +151,7 @@ export class Restores {
 
   #carryOut(restore: RestoreRecord): Promise<RestoreRecord> {
     const { sessionId, before, undoes } = restore;
-    return this.#locks.withLock(restore.root, async () => {
+    return this.#inFolder(restore, async () => {
       if (restore.state === "running") return this.#writer.goOn(restore);
       const undone = this.#writer.table.of(sessionId).find(({ id }) => id === undoes);
       const store = await this.#checkpoints.sites.store(restore);
@@ -154,6 +160,10 @@ export class Restores {
         await (undone ? planUndo(store, undone) : this.#planRestore(sessionId, before)),
       );
     });
+  }
+
+  #inFolder({ sessionId, root }: RestoreRecord, write: () => Promise<RestoreRecord>): Promise<RestoreRecord> {
+    return this.#withFiles(sessionId, () => this.#locks.withLock(root, write));
   }
 
   async #planRestore(sessionId: string, before: string | undefined): Promise<Plan> {
@@ -195,7 +205,9 @@ export class Restores {
 
 function canUndo({ kind, state, from, to, isUndone, hasOverwritten }: RestoreRecord): boolean {
   const isOver = state === "done" || state === "failed";
-  return isOver && to !== undefined && from !== to && !isUndone && (kind !== "undo" || hasOverwritten === true);
+  // A discard may have changed nothing but the index.
+  const hasChanged = (to !== undefined && from !== to) || (kind === "discard" && state === "done");
+  return isOver && hasChanged && !isUndone && (kind !== "undo" || hasOverwritten === true);
 }
 
 function describe(restore: RestoreRecord): Restore {

@@ -11,6 +11,7 @@ export interface Site {
 /** The two checkpoints of one turn. */
 export interface Checkpoint extends Site {
   turnId: string;
+  /** This and `endedAt` are read from the turn, which a `/clear` gives to another session. */
   sessionId: string;
   startedAt: number;
   endedAt?: number;
@@ -22,6 +23,8 @@ export interface Checkpoint extends Site {
 
 export interface RestoreRecord extends Site, Omit<Restore, "canUndo"> {
   sessionId: string;
+  /** The newest turn at the time. Once it is over, it belongs to the session that has this turn. */
+  lastTurn?: string;
   force?: boolean | string[];
   /** Of an undo. */
   undoes?: string;
@@ -33,6 +36,8 @@ export interface RestoreRecord extends Site, Omit<Restore, "canUndo"> {
   /** Of an undo: it overwrote what had changed since, so it can be undone in turn. */
   hasOverwritten?: boolean;
 }
+
+const UNFINISHED = "state IN ('waiting', 'running')";
 
 export class CheckpointTable {
   readonly #db: Database;
@@ -51,14 +56,15 @@ export class CheckpointTable {
     return this.#select("turn_id = ?", turnId)[0];
   }
 
-  /** Those of any session that were open in this folder after this time. */
+  /** Those of any session that were open after this time, in this folder, in one that holds it, or in one inside. */
   since(root: string, time: number): Checkpoint[] {
-    return this.#select("root = ?1 AND coalesce(details ->> 'endedAt', ?2 + 1) > ?2", root, time);
+    const isNear = "instr(root || '/', ?1 || '/') = 1 OR instr(?1, root || '/') = 1";
+    return this.#select(`(${isNear}) AND coalesce(turns.details ->> 'endedAt', ?2 + 1) > ?2`, root, time);
   }
 
   /** Whose end is still to be recorded. */
   open(): Checkpoint[] {
-    return this.#select("details ->> 'after' IS NULL AND details ->> 'problem' IS NULL");
+    return this.#select("own.details ->> 'after' IS NULL AND own.details ->> 'problem' IS NULL");
   }
 
   inStore(store: string): Checkpoint[] {
@@ -72,9 +78,10 @@ export class CheckpointTable {
   }
 
   #select(where: string, ...values: Value[]): Checkpoint[] {
-    return this.#db
-      .all<{ details: string }>(`SELECT details FROM checkpoints WHERE ${where} ORDER BY rowid`, ...values)
-      .map(({ details }) => JSON.parse(details) as Checkpoint);
+    const ofTurn = "json_object('sessionId', session_id, 'endedAt', turns.details -> 'endedAt')";
+    const sql = `SELECT json_patch(own.details, ${ofTurn}) AS details
+      FROM checkpoints own JOIN turns ON id = turn_id WHERE ${where} ORDER BY own.rowid`;
+    return this.#db.all<{ details: string }>(sql, ...values).map(({ details }) => JSON.parse(details) as Checkpoint);
   }
 }
 
@@ -95,11 +102,12 @@ export class RestoreTable {
 
   /** Oldest first. */
   of(sessionId: string): RestoreRecord[] {
-    return this.#select("session_id = ?", sessionId);
+    const ofTurn = `SELECT session_id FROM turns WHERE id = restores.details ->> 'lastTurn' AND NOT ${UNFINISHED}`;
+    return this.#select(`coalesce((${ofTurn}), session_id) = ?`, sessionId);
   }
 
   unfinished(): RestoreRecord[] {
-    return this.#select("state IN ('waiting', 'running')");
+    return this.#select(UNFINISHED);
   }
 
   inStore(store: string): RestoreRecord[] {
@@ -107,7 +115,7 @@ export class RestoreTable {
   }
 
   forgetBefore(time: number): string[] {
-    const sql = "DELETE FROM restores WHERE at < ? AND state NOT IN ('waiting', 'running') RETURNING store";
+    const sql = `DELETE FROM restores WHERE at < ? AND NOT ${UNFINISHED} RETURNING store`;
     return this.#db.all<Pick<Site, "store">>(sql, time).map(({ store }) => store);
   }
 

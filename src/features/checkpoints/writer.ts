@@ -3,11 +3,12 @@ import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { nameFiles } from "../../protocol/restore-text.ts";
 import { Repository } from "../changes/repository.ts";
 import { stageAgain } from "./discard.ts";
+import { watchFiles } from "./git/disk.ts";
 import { isSame } from "./git/entries.ts";
-import { saveFiles, sideOf, treeOf, writeFiles } from "./git/work-tree.ts";
-import { changesOfRestore } from "./plan.ts";
+import { changedMeanwhile, saveFiles, sideOf, treeOf, writeFiles } from "./git/work-tree.ts";
 import type { Plan } from "./plan.ts";
 import type { Sites } from "./sites.ts";
+import { changesOfRestore } from "./steps.ts";
 import { RestoreTable } from "./table.ts";
 import type { RestoreRecord } from "./table.ts";
 
@@ -36,10 +37,10 @@ export class RestoreWriter {
   }
 
   async apply(restore: RestoreRecord, plan: Plan): Promise<RestoreRecord> {
-    const { changedSince, notRestored } = plan;
+    const { changedSince, notRestored, hasChanged } = plan;
     const allowed = new Set(restore.force === true ? changedSince : restore.force || []);
     if (changedSince.some((path) => !allowed.has(path))) {
-      const who = restore.kind === "undo" ? "have changed since" : "were also changed by you or another session";
+      const who = restore.kind === "undo" ? "have changed since" : "may also hold changes by you or another session";
       throw new CodeTapError(
         "needs_consent",
         `Nothing was restored, because these ${who}: ${nameFiles(changedSince, MOST_KEPT)}. To overwrite them, force it. That can be undone too.`,
@@ -54,7 +55,7 @@ export class RestoreWriter {
       notRestored: notRestored.length > 0 ? notRestored.slice(0, MOST_KEPT) : undefined,
       hasOverwritten: changedSince.length > 0,
     });
-    return this.#finish(begun, () => writeFiles(store, plan.root, plan.to, this.#cwdOf(begun)));
+    return this.#finish(begun, () => writeFiles(store, plan.root, plan.to, { keep: this.#cwdOf(begun), hasChanged }));
   }
 
   /** `write` changes the files in a way of its own. What it has made of them is looked at afterwards. */
@@ -73,9 +74,12 @@ export class RestoreWriter {
       }
       const store = await this.#sites.store(restore);
       const changes = await changesOfRestore(store, restore);
+      const hasChanged = watchFiles(restore.root, [...changes.keys()]);
       const present = await saveFiles(store, restore.root, [...changes.keys()]);
-      const left = [...changes].filter(([path, { before }]) => isSame(present.get(path), before));
-      await writeFiles(store, restore.root, sideOf(new Map(left), "after"), this.#cwdOf(restore));
+      const toDo = [...changes].filter(([path, { after }]) => !isSame(present.get(path), after));
+      const left = new Map(toDo.filter(([path, { before }]) => isSame(present.get(path), before)));
+      await writeFiles(store, restore.root, sideOf(left, "after"), { keep: this.#cwdOf(restore), hasChanged });
+      if (left.size < toDo.length) throw changedMeanwhile(toDo.flatMap(([path]) => (left.has(path) ? [] : path)));
     });
   }
 
@@ -90,7 +94,7 @@ export class RestoreWriter {
     const to = (!failure && restore.to) || (await this.#treeOnDisk(restore).catch(() => restore.to));
     const isChanged = to !== restore.from;
     const cutOff = `It stopped part of the way (${failure}). Nothing is lost: fix that and try again, or undo it.`;
-    const reason = failure && (isChanged ? cutOff : failure);
+    const reason = failure && (isChanged ? cutOff : `Nothing was changed: ${failure}`);
     return db.transaction(() => {
       if (undone) this.table.save({ ...undone, isUndone: true });
       if (isChanged) notes.add(restore.sessionId, noteOn(restore, failure !== undefined));
@@ -107,10 +111,16 @@ export class RestoreWriter {
     }
   }
 
+  /** Of one that was planned, only its own writes count. An undo must not take back what someone else wrote. */
   async #treeOnDisk(restore: RestoreRecord): Promise<string> {
     const store = await this.#sites.store(restore);
-    const paths = restore.to ? [...(await changesOfRestore(store, restore)).keys()] : restore.files;
-    return treeOf(store, await saveFiles(store, restore.root, paths));
+    if (!restore.to) return treeOf(store, await saveFiles(store, restore.root, restore.files));
+    const changes = await changesOfRestore(store, restore);
+    const present = await saveFiles(store, restore.root, [...changes.keys()]);
+    const reached = [...changes].map(
+      ([path, { before, after }]) => [path, isSame(present.get(path), after) ? after : before] as const,
+    );
+    return treeOf(store, new Map(reached));
   }
 
   /** Its agent may be running there. */
@@ -123,7 +133,7 @@ function noteOn({ kind, root, files, total }: RestoreRecord, isPartial: boolean)
   const what = {
     restore: "took back your recent changes to these files, and restored them to an earlier state",
     discard: "discarded the uncommitted changes to these files",
-    undo: "undid their earlier restore of these files, which are again as they were before it",
+    undo: "undid their earlier restore or discard of these files, which are again as they were before it",
   }[kind];
   const part = isPartial ? " That failed part of the way." : "";
   return `The user ${what} (in ${root}): ${nameFiles(files, MOST_TOLD, total)}.${part} Read them again before you rely on them.`;

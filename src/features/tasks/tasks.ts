@@ -22,6 +22,7 @@ import { forgetTrust, refuseIfBuiltOn, refuseIfUnsaved, removeTask, tearDown, un
 import { sourceOf } from "./set-up.ts";
 import { Supervisor } from "./supervisor.ts";
 import { type Site, type TaskRecord, TaskTable } from "./table.ts";
+import { hasFailed } from "./texts.ts";
 import { Worktrees } from "./worktrees.ts";
 
 export type Actor = "user" | "lead";
@@ -211,6 +212,29 @@ export class Tasks {
       if (!task.criteria.some(({ command }) => command))
         throw new CodeTapError("conflict", "The task has no command to check it with. Look at its diff and report.");
       this.#parts.board.move(task, "checking", { afterTurn: false });
+    });
+  }
+
+  /** For the user's own changes to a session's files, such as a restore. If it is a task, its checks then run again. */
+  async withFiles<T>(sessionId: string, write: () => Promise<T>): Promise<T> {
+    const { board } = this.#parts;
+    const task = board.find(sessionId);
+    if (!task) return write();
+    if (task.landing) throw new CodeTapError("conflict", "The task is landing. Wait for that, or stop it.");
+    // A turn that has just ended is judged first.
+    this.#supervisor.lookNow();
+    return this.#supervisor.take(task, async (cancelJob) => {
+      if (task.phase === "checking") await cancelJob();
+      const result = await write();
+      // A check that fails now is not the worker's to put right.
+      if (task.phase === "checking") board.update(task, { afterTurn: false });
+      if (
+        task.phase === "ready" ||
+        task.phase === "landed" ||
+        (task.phase === "failed" && task.criteria.some(hasFailed))
+      )
+        board.move(task, "checking", { afterTurn: false });
+      return result;
     });
   }
 

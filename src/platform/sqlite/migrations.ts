@@ -206,7 +206,6 @@ export const MIGRATIONS: readonly string[] = [
      at INTEGER NOT NULL,
      details TEXT NOT NULL
    ) STRICT;
-   CREATE INDEX checkpoints_by_root ON checkpoints (root);
 
    CREATE TABLE restores (
      session_id TEXT NOT NULL,

@@ -49,6 +49,7 @@ function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
       else if (was.scripted !== is.scripted) yield ["sessions"];
       if (was?.state !== is?.state) yield ["trim", id];
       if (was?.lastTurn?.endedAt !== is?.lastTurn?.endedAt) yield ["turns", id];
+      if (was && is && was.conversationId !== is.conversationId) yield ["restores", id];
       if (was?.state !== is?.state || was?.step !== is?.step) yield ["files", id];
     }
   }

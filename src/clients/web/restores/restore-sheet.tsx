@@ -1,6 +1,7 @@
 import "./restores.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
+import { CodeTapError } from "../../../protocol/errors.ts";
 import { describeRestore, nameFiles } from "../../../protocol/restore-text.ts";
 import type { RestorePlan } from "../../../protocol/restore.ts";
 import type { Session } from "../../../protocol/session.ts";
@@ -34,13 +35,15 @@ export function RestoreSheet({ session: { sessionId, lastTurn }, before, onDone,
   const { restores } = useConnection().api;
   const query = useApiQuery(["restore-plan", sessionId, before], () => restores.plan(sessionId, before), PRESENT);
   const { data: plan, error, refetch } = query;
-  const [id] = useState(randomId);
+  const [id, setId] = useState(randomId);
   const action = useAction();
 
   async function restore(): Promise<void> {
     try {
       showToast(describeRestore(await restores.start(sessionId, { id, before, force: plan?.changedSince })));
     } catch (refusal) {
+      // The same id would get the same refusal. It is kept only where the answer may have been lost.
+      if (refusal instanceof CodeTapError && refusal.code === "conflict") setId(randomId());
       void refetch();
       throw refusal;
     }
@@ -86,14 +89,12 @@ export function RestoreSheet({ session: { sessionId, lastTurn }, before, onDone,
 function PlanView({ plan: { total, files, laterTurns, changedSince, notRestored } }: { plan: RestorePlan }): ReactNode {
   const later =
     laterTurns > 0 ? ` That also takes back the ${laterTurns > 1 ? `${laterTurns} turns` : "turn"} after it.` : "";
-  const overwritten = `You or another session also changed ${nameFiles(changedSince, Infinity)}. Restoring overwrites that.`;
-  const skipped = `These were too large or unreadable, and stay as they are: ${nameFiles(notRestored)}.`;
+  const overwritten = `You or another session may also have changed ${nameFiles(changedSince, Infinity)}. Restoring overwrites that.`;
+  const skipped = `What these were before is not recorded, so they stay as they are: ${nameFiles(notRestored)}.`;
   return (
     <>
       <p className="restore-text">
-        {total === 0
-          ? "The files are as they were before this turn."
-          : `These become as they were before this turn.${later}`}
+        {total === 0 ? "There is nothing to restore." : `These become as they were before this turn.${later}`}
       </p>
       {total > 0 && (
         <ul className="rows scroller restore-files" aria-label="Files to restore" tabIndex={0}>

@@ -53,6 +53,10 @@ export async function compare(store: Store, before: string, after: string): Prom
     if (isShown(path)) return [{ path, status: "added" }];
     return isShown(from) ? [{ path: from, status: "deleted" }] : [];
   });
+  const mayBeLineEnds = ({ path, status, added, removed }: ChangedFile): boolean => {
+    const sides = changed.get(path);
+    return status === "modified" && Boolean(added) && added === removed && sides?.before?.mode === sides?.after?.mode;
+  };
   if (!files.some(mayBeLineEnds)) return { files, leftOut };
   const others = records(await count("--no-renames", "--ignore-cr-at-eol")).filter(
     (line) => !line.startsWith("0\t0\t"),
@@ -64,10 +68,6 @@ export async function compare(store: Store, before: string, after: string): Prom
     ),
     leftOut,
   };
-}
-
-function mayBeLineEnds({ status, added, removed }: ChangedFile): boolean {
-  return status === "modified" && Boolean(added) && added === removed;
 }
 
 function entryOf(mode: string, id: string): Entry | undefined {

@@ -15,7 +15,10 @@ export const LINK = "120000";
 export const EXECUTABLE = "100755";
 /** Something was there, a file or a folder, which git ignores. */
 export const IGNORED = "1".repeat(40);
-/** The mark with a file's permissions stands beside it, under its name and this. */
+/**
+ * The mark with a file's permissions stands beside it, under its name and this. Its id changes whenever the file does, so
+ * that a comparison lists both.
+ */
 export const BESIDE = "\u0001";
 
 /** For a file that is too large or unreadable. Any write to it gives another id. */
@@ -25,7 +28,8 @@ export function unrecordedId({ size, mtimeMs }: Stats): string {
 
 /** Undefined if others may read it, as they can a file that git checks out. */
 export function privateId(stats: Stats): string | undefined {
-  return stats.isFile() && (stats.mode & 0o044) === 0 ? idOfPermissions(stats.mode & 0o777) : undefined;
+  if (!stats.isFile() || (stats.mode & 0o044) !== 0) return undefined;
+  return idOfPermissions(stats.mode & 0o777, digestOf(`${stats.size} ${stats.ctimeMs}`));
 }
 
 export function permissionsOf(id: string): number {
@@ -44,7 +48,7 @@ export function isSame(one: Entry | undefined, other: Entry | undefined): boolea
 export function indexLine(path: string, entry: Entry | undefined): string {
   const line = `${entry?.mode ?? 0} ${entry?.id ?? "0".repeat(40)}\t${path}\0`;
   if (entry?.permissions === undefined) return line;
-  return line + indexLine(path + BESIDE, { mode: MARK, id: idOfPermissions(entry.permissions) });
+  return line + indexLine(path + BESIDE, { mode: MARK, id: idOfPermissions(entry.permissions, entry.id) });
 }
 
 /** `a/b/c` gives `a` and `a/b`. */
@@ -52,6 +56,6 @@ export function foldersOf(path: string): string[] {
   return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
 }
 
-function idOfPermissions(permissions: number): string {
-  return permissions.toString(8).padStart(3, "0").padStart(40, "3");
+function idOfPermissions(permissions: number, version: string): string {
+  return `3${version.slice(0, 36)}${permissions.toString(8).padStart(3, "0")}`;
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { gitFoldersOf } from "../../../platform/git-layout.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { records } from "../../changes/repository.ts";
+import { realFolders } from "./disk.ts";
 import { foldersOf } from "./entries.ts";
 import type { Store } from "./store.ts";
 
@@ -38,9 +39,11 @@ export async function listFiles(store: Store, root: string, folder = ""): Promis
   const fromRoot = (path: string): string => (folder ? `${folder}/` : "") + path.replace(/\/$/, "");
   // git also names a folder that only happens to hold nothing but ignored files, and then those files too.
   const opened = new Set(ignored.map(fromRoot).flatMap(foldersOf));
+  // "S" is what git skips: all that a sparse checkout leaves out, but also a file whose edits the user keeps from git.
+  const isReal = realFolders(top);
+  const mayExist = (line: string): boolean => !line.startsWith("S") || foldersOf(line.slice(2)).every(isReal);
   return {
-    // "S" is what a sparse checkout leaves out.
-    paths: tagged.filter((line) => !line.startsWith("S")).map((line) => fromRoot(line.slice(2))),
+    paths: tagged.filter(mayExist).map((line) => fromRoot(line.slice(2))),
     ignored: ignored.map(fromRoot).filter((path) => !opened.has(path)),
   };
 }

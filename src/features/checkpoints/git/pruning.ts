@@ -2,7 +2,8 @@ import { rmSync } from "node:fs";
 import fs from "node:fs/promises";
 import { join } from "node:path";
 import { listFolder, removeOlder } from "../../../platform/files.ts";
-import { Recorder, statsOf } from "./recorder.ts";
+import { statsOf } from "./disk.ts";
+import { Recorder } from "./recorder.ts";
 import type { Store } from "./store.ts";
 
 /** A snapshot that is being taken is in no table yet, so nothing younger than this is deleted. */

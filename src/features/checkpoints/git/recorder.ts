@@ -1,12 +1,13 @@
 import fs from "node:fs";
-import type { Stats } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { Serial } from "../../../platform/async.ts";
+import { listFolder } from "../../../platform/files.ts";
 import { gitFoldersOf } from "../../../platform/git-layout.ts";
 import { digestOf } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { records } from "../../changes/repository.ts";
+import { changedAt, isReadable, realFolders, statsOf } from "./disk.ts";
 import { BESIDE, foldersOf, IGNORED, indexLine, MARK, privateId, unrecordedId } from "./entries.ts";
 import { limitsOf, listFiles, tooBig } from "./listing.ts";
 import { EMPTY_TREE } from "./store.ts";
@@ -14,9 +15,11 @@ import type { Store } from "./store.ts";
 
 export interface Snapshot {
   tree: string;
+  /** The moment that it stands for, by the clock that dates files. */
+  at: number;
   /** The commit that was checked out. */
   head?: string;
-  /** It may hold changes from after the moment that it stands for. */
+  /** It may hold changes from after that moment, or lack some from before. */
   isLate?: boolean;
 }
 
@@ -33,6 +36,15 @@ export interface RecorderOptions {
 
 /** Each path of the index, with the id of its mark, or `FILE`. */
 type Known = Map<string, string>;
+
+/** What the index must hold, and which files must be read for that. */
+interface Survey {
+  wanted: Known;
+  changed: string[];
+  bytes: number;
+  /** A file has changed again already, and counts as it was in the snapshot before. */
+  isGuess: boolean;
+}
 
 const FILE = "";
 /** From so many files on, one pack is quicker to write than an object for each. */
@@ -76,13 +88,15 @@ export class Recorder {
       if (this.#refusal && Date.now() < this.#refusal.until) throw this.#refusal.error;
       Recorder.#writing.add(this.#index);
       try {
-        return await this.#take(asOf, haveRead);
+        // A file that changes while git reads it fails a snapshot, and so does a damaged index.
+        return await this.#take(asOf, haveRead).catch((error: unknown) => {
+          if (error instanceof CodeTapError && (error.code === "too_large" || error.code === "disk_full")) throw error;
+          fs.rmSync(this.#index, { force: true });
+          return this.#take(asOf, haveRead);
+        });
       } catch (error) {
-        this.#last = undefined;
-        if (error instanceof CodeTapError && error.code === "too_large")
-          this.#refusal = { error, until: gitFoldersOf(this.root) ? 0 : Date.now() + REFUSED_MS };
-        // Whatever is wrong with the index, the next snapshot does without it.
-        else fs.rmSync(this.#index, { force: true });
+        if (error instanceof CodeTapError && error.code === "too_large" && !gitFoldersOf(this.root))
+          this.#refusal = { error, until: Date.now() + REFUSED_MS };
         throw error;
       } finally {
         Recorder.#writing.delete(this.#index);
@@ -94,14 +108,17 @@ export class Recorder {
 
   async #take(asOf: number, haveRead: () => void): Promise<Snapshot> {
     const { store, root } = this;
+    const at = Math.min(asOf, Date.now());
     await store.create();
-    if (!statsOf(root)) return { tree: EMPTY_TREE };
+    if (!statsOf(root)) return { tree: EMPTY_TREE, at };
     const writtenAt = statsOf(this.#index)?.mtimeMs;
     const last = this.#last?.writtenAt === writtenAt ? this.#last : undefined;
+    this.#last = undefined;
     const known = last?.known ?? (await this.#readIndex());
     const head = gitFoldersOf(root) && store.askUsers(root, ["rev-parse", "--quiet", "--verify", "HEAD"]);
     head?.catch(() => undefined);
-    const { wanted, changed } = await this.#survey(known, writtenAt === undefined ? Infinity : asOf);
+    const { wanted, changed, bytes, isGuess } = await this.#survey(known, writtenAt === undefined ? Infinity : asOf);
+    store.needRoom(bytes);
 
     const gone = [...known.keys()].filter((path) => !wanted.has(path)).map((path) => indexLine(path, undefined));
     const marks = [...wanted].filter(([path, id]) => id !== FILE && known.get(path) !== id);
@@ -111,17 +128,18 @@ export class Recorder {
     const bulk = changed.length < MANY ? [] : ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"];
     const update = [...bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
     if (changed.length > 0) await this.#git(update, changed.map((path) => `${path}\0`).join(""));
-    const isLate = (writtenAt ?? Date.now()) > asOf || undefined;
+    const isLate = isGuess || (writtenAt ?? Date.now()) > asOf || undefined;
     haveRead();
 
     const isSame = last && lines.length + changed.length === 0;
     const tree = isSame ? last.tree : (await this.#git(["write-tree"])).trim();
-    this.#last = { known: wanted, tree, writtenAt: statsOf(this.#index)?.mtimeMs ?? 0 };
-    return { tree, head: (await head)?.stdout.trim() || undefined, isLate };
+    // A file that has vanished meanwhile is not in the index after all.
+    if (isSame || entriesIn(this.#index) === wanted.size)
+      this.#last = { known: wanted, tree, writtenAt: statsOf(this.#index)?.mtimeMs ?? 0 };
+    return { tree, at, head: (await head)?.stdout.trim() || undefined, isLate };
   }
 
-  /** What the index must hold, and which files must be read for that. */
-  async #survey(known: Known, asOf: number): Promise<{ wanted: Known; changed: string[] }> {
+  async #survey(known: Known, asOf: number): Promise<Survey> {
     const { store, root } = this;
     const { mostBytes, hides } = this.#options;
     const [top, differing] = await Promise.all([
@@ -137,13 +155,22 @@ export class Recorder {
       for (const name of [path, path + BESIDE]) if (known.has(name)) wanted.set(name, known.get(name) ?? FILE);
     };
     const isReal = realFolders(root);
-    let [looks, bytes] = [0, 0];
+    let [looks, bytes, isGuess] = [0, 0, false];
+    const isTooNew = (path: string): boolean => asOf < Date.now() && changedAt(join(root, path)) >= asOf;
+    const guess = (path: string): void => {
+      isGuess = true;
+      keep(path);
+    };
 
     for (let listings = [top]; listings.length > 0;) {
       const inner: string[] = [];
       for (const path of listings.flatMap(({ ignored }) => ignored)) wanted.set(path, IGNORED);
       const paths = listings.flatMap((listing) => listing.paths);
       if (wanted.size + paths.length > limits.files) throw tooBig(root);
+      // git does not look into a submodule that has lost its `.git`.
+      const isUnlisted = (folder: string): boolean =>
+        listFolder(join(root, folder)).length > 0 &&
+        ![...wanted.keys(), ...paths].some((path) => path.startsWith(`${folder}/`));
       for (const path of paths) {
         if (known.get(path) === FILE && !touched.has(path)) {
           keep(path);
@@ -155,8 +182,8 @@ export class Recorder {
         const repository = stats?.isDirectory() ? gitFoldersOf(full) : undefined;
         // A worktree that lies inside is the folder of other sessions.
         if (repository && repository.own !== repository.common) wanted.set(path, IGNORED);
-        else if (repository) inner.push(path);
-        else if (asOf < Date.now() && changedAt(full) >= asOf) keep(path);
+        else if (repository || (stats?.isDirectory() && !wanted.has(path) && isUnlisted(path))) inner.push(path);
+        else if ((stats ?? known.has(path)) && isTooNew(path)) guess(path);
         else if (stats?.isFile() && (stats.size > mostBytes || !isReadable(full)))
           wanted.set(path, unrecordedId(stats));
         else if (stats?.isFile() || stats?.isSymbolicLink()) {
@@ -170,9 +197,8 @@ export class Recorder {
       listings = await Promise.all([...new Set(inner)].map((folder) => listFiles(store, root, folder)));
     }
     // A file that was new and has been deleted is in no listing.
-    if (asOf < Date.now())
-      for (const path of touched) if (!wanted.has(path) && changedAt(join(root, path)) >= asOf) keep(path);
-    return { wanted, changed };
+    for (const path of touched) if (!wanted.has(path) && isTooNew(path)) guess(path);
+    return { wanted, changed, bytes, isGuess };
   }
 
   async #readIndex(): Promise<Known> {
@@ -187,33 +213,7 @@ export class Recorder {
   }
 }
 
-export function statsOf(path: string): Stats | undefined {
-  try {
-    return fs.lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-/** Tells whether a path from the root is a folder, and not a link to one. */
-export function realFolders(root: string): (path: string) => boolean {
-  const answers = new Map<string, boolean>();
-  return (path) => {
-    if (!answers.has(path)) answers.set(path, statsOf(join(root, path))?.isDirectory() === true);
-    return answers.get(path) === true;
-  };
-}
-
-/** For a path that is gone, when its folder last changed. */
-function changedAt(path: string): number {
-  return statsOf(path)?.ctimeMs ?? changedAt(dirname(path));
-}
-
-function isReadable(path: string): boolean {
-  try {
-    fs.accessSync(path, fs.constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
+/** Every version of git's index has the count at this place in its header. */
+function entriesIn(index: string): number {
+  return statsOf(index) ? fs.readFileSync(index).readUInt32BE(8) : 0;
 }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import disk from "node:fs";
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { DISK_FULL } from "../../../platform/disk.ts";
@@ -52,7 +52,7 @@ export class Store {
 
   /** It appears whole or not at all. */
   async create(): Promise<void> {
-    if (existsSync(this.folder)) return;
+    if (disk.existsSync(this.folder)) return;
     const draft = `${this.folder}.${randomHex(4)}`;
     await fs.mkdir(join(draft, "info"), { recursive: true, mode: 0o700 });
     const argv = [this.#git, "init", "--quiet", "--bare", "--template=", "--object-format=sha1", draft];
@@ -60,6 +60,13 @@ export class Store {
     await fs.writeFile(join(draft, "info", "attributes"), AS_THEY_ARE);
     // Another session of the project may have been quicker.
     await fs.rename(draft, this.folder).catch(() => fs.rm(draft, { recursive: true }));
+  }
+
+  /** It throws rather than take over half of what is free, which the agent and the daemon need too. */
+  needRoom(bytes: number): void {
+    const { blocks, bavail, bsize } = disk.statfsSync(this.folder);
+    if (blocks > 0 && 2 * bytes > bavail * bsize)
+      throw new CodeTapError("disk_full", "The disk has too little room for a copy of the files. Free some space.");
   }
 
   async git(args: string[], call?: StoreCall): Promise<string> {

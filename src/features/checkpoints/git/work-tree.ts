@@ -2,16 +2,24 @@
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { isInside } from "../../../platform/folders.ts";
+import { nameFiles } from "../../../protocol/restore-text.ts";
 import { differences } from "./compare.ts";
 import type { Sides } from "./compare.ts";
+import { realFolders, statsOf, withoutAliases } from "./disk.ts";
 import { BESIDE, EXECUTABLE, foldersOf, indexLine, LINK, MARK, privateId } from "./entries.ts";
 import type { Entry } from "./entries.ts";
-import { realFolders, statsOf } from "./recorder.ts";
 import { EMPTY_TREE } from "./store.ts";
 import type { Store } from "./store.ts";
 
 /** What has no entry does not exist. */
 export type Entries = Map<string, Entry | undefined>;
+
+export interface WriteOptions {
+  /** A folder that must stay, even if the write empties it. */
+  keep?: string;
+  /** Asked just before each file is touched. The write stops at one that has. */
+  hasChanged?: (path: string) => boolean;
+}
 
 /** A write that was cut off leaves this name behind, and the next write in that folder takes it again. */
 const DRAFT = ".codetap-restore";
@@ -22,11 +30,12 @@ const DURABLY = ["-c", "core.fsync=loose-object", "-c", "core.fsyncMethod=batch"
 export async function saveFiles(store: Store, root: string, paths: string[]): Promise<Entries> {
   await store.create();
   const isReal = realFolders(root);
-  const present = paths.flatMap((path) => {
+  const present = withoutAliases(root, paths).flatMap((path) => {
     const stats = foldersOf(path).every(isReal) ? statsOf(join(root, path)) : undefined;
-    return stats?.isFile() || stats?.isSymbolicLink() ? { path, id: privateId(stats) } : [];
+    return stats?.isFile() || stats?.isSymbolicLink() ? { path, size: stats.size, id: privateId(stats) } : [];
   });
   if (present.length === 0) return new Map();
+  store.needRoom(present.reduce((bytes, { size }) => bytes + size, 0));
   const tree = await store.withScratch(async (scratch) => {
     const at = { root, index: join(scratch, "index") };
     const marks = present.map(({ path, id }) => (id ? indexLine(path + BESIDE, { mode: MARK, id }) : ""));
@@ -64,12 +73,17 @@ export async function inTheWay(root: string, targets: Entries): Promise<string[]
   return [...found];
 }
 
-/** Each file changes in one step. A folder that this empties is removed, unless `keep` lies in it. */
-export async function writeFiles(store: Store, root: string, targets: Entries, keep = root): Promise<void> {
+/** Each file changes in one step. A folder that this empties is removed. */
+export async function writeFiles(store: Store, root: string, targets: Entries, options?: WriteOptions): Promise<void> {
+  const { keep = root, hasChanged } = options ?? {};
+  const check = (path: string): void => {
+    if (hasChanged?.(path)) throw changedMeanwhile([path]);
+  };
   const isReal = realFolders(root);
   for (const [path, entry] of targets) {
     const full = join(root, path);
     if (entry || !foldersOf(path).every(isReal) || statsOf(full)?.isDirectory() !== false) continue;
+    check(path);
     await fs.rm(full);
     for (const folder of foldersOf(path).toReversed())
       if (!isInside(join(root, folder), keep)) await fs.rmdir(join(root, folder)).catch(() => undefined);
@@ -78,11 +92,26 @@ export async function writeFiles(store: Store, root: string, targets: Entries, k
     const staged = join(scratch, "files");
     await fs.mkdir(staged);
     await store.git(["checkout-index", "--all"], { root: staged, index: await indexOf(store, targets, scratch) });
-    for (const [path, entry] of targets) if (entry) await putInPlace(join(staged, path), root, path, entry);
+    for (const [path, entry] of targets) {
+      if (!entry) continue;
+      const draft = await draftOf(join(staged, path), root, path, entry);
+      try {
+        check(path);
+        await fs.rename(draft, join(root, path));
+      } catch (error) {
+        await fs.rm(draft, { force: true });
+        throw error;
+      }
+    }
   });
 }
 
-async function putInPlace(source: string, root: string, path: string, entry: Entry): Promise<void> {
+export function changedMeanwhile(paths: string[]): Error {
+  return new Error(`${nameFiles(paths)} changed meanwhile`);
+}
+
+/** Puts the new file beside its place, so that only a rename is left to do. */
+async function draftOf(source: string, root: string, path: string, entry: Entry): Promise<string> {
   const full = join(root, path);
   const link = foldersOf(path).find((folder) => statsOf(join(root, folder))?.isSymbolicLink());
   if (link !== undefined) throw new Error(`"${link}" has become a link`);
@@ -99,7 +128,7 @@ async function putInPlace(source: string, root: string, path: string, entry: Ent
     await fs.copyFile(source, draft, fs.constants.COPYFILE_FICLONE);
   }
   if (present?.isDirectory() && (await filesBelow(root, path)).length === 0) await fs.rm(full, { recursive: true });
-  await fs.rename(draft, full);
+  return draft;
 }
 
 function adjusted(mode: number, entry: Entry): number {
