@@ -258,10 +258,13 @@ describe("checkpoints", () => {
       bench.sh(`git --git-dir=$(echo ${folder}/*) cat-file --batch --batch-all-objects`).includes(text);
     await bench.turn("echo long ago > a.txt");
     await bench.turn("echo recent > a.txt");
-    await rig.crash(() => rig.clock.setBack(-31 * 24 * 3600_000));
-    await bench.turn("echo newest > a.txt");
-    bench.sh(`find ${folder}/*/objects -type f -exec touch -t 202001010000 {} +`);
+    const age = (): string => bench.sh(`find ${folder}/*/objects -type f -exec touch -t 202001010000 {} +`);
+    age();
     expect(isKept("long ago")).toBe(true);
+    await rig.crash(() => rig.clock.setBack(-31 * 24 * 3600_000));
+    await rig.settle(rig.work.checkpoints.prune());
+    await bench.turn("echo newest > a.txt");
+    age();
     await rig.settle(rig.work.checkpoints.prune());
 
     expect(isKept("long ago")).toBe(false);

@@ -1,5 +1,5 @@
 import type { CoreApi, SessionRecord } from "../../core/api.ts";
-import { Alarm, Locks } from "../../platform/async.ts";
+import { Alarm, Locks, Serial } from "../../platform/async.ts";
 import { isFolder, listFolder } from "../../platform/files.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Turn } from "../../protocol/turn.ts";
@@ -35,6 +35,7 @@ export class Checkpoints {
   readonly #since: number;
   /** The stores that have grown or lost checkpoints since they were last packed. */
   readonly #untidy = new Set<string>();
+  readonly #pruning = new Serial();
   #isStopped = false;
 
   constructor(core: CoreApi) {
@@ -102,7 +103,12 @@ export class Checkpoints {
     return (await this.sites.recorder(site)).take().snapshot;
   }
 
-  async prune(): Promise<void> {
+  /** One at a time, since git refuses a second `gc`. */
+  prune(): Promise<void> {
+    return this.#pruning.run(() => this.#prune());
+  }
+
+  async #prune(): Promise<void> {
     const restores = new RestoreTable(this.#core.db);
     const since = this.#keptSince;
     for (const name of [...this.table.forgetBefore(since), ...restores.forgetBefore(since)]) this.#untidy.add(name);
