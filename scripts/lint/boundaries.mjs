@@ -7,7 +7,7 @@ const FEATURES = [
   ["project-init", "history", "changes", "uploads", "runs", "trim", "prompts"],
   ["specs", "checkpoints", "pull-requests", "usage"],
   ["tasks"],
-  ["reviews", "shipping"],
+  ["reviews", "shipping", "forks"],
   ["notify", "upkeep"],
   ["machines"],
 ].map((row) => row.map((name) => `features/${name}`));

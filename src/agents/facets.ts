@@ -5,6 +5,7 @@ import type { LimitWindow } from "../protocol/usage.ts";
 import type { Adapter, Driver, DriverContext, Launch } from "./adapter.ts";
 import type { History } from "./conversation/history.ts";
 import type { HeadlessSupport } from "./headless.ts";
+import type { ForkSupport } from "./shared/fork.ts";
 import type { TrimFormat } from "./shared/trim.ts";
 import type { WorkspaceLayout } from "./workspace.ts";
 
@@ -26,6 +27,7 @@ export interface Facets {
   /** Without it, a run starts a session, sends the prompt, waits for the turn, and closes the session. */
   headless?: HeadlessSupport;
   trim?: TrimFormat;
+  fork?: ForkSupport;
   byHand?: GuestSupport;
   mcpInstall?: McpSupport;
   projectInit?: WorkspaceLayout;
@@ -38,6 +40,7 @@ const LACKS: Partial<Record<keyof Facets, string>> = {
   accounts: "cannot have more than one account",
   readOnly: "cannot be kept from changing files, so it cannot review",
   trim: "has no conversation that CodeTap can trim",
+  fork: "has no conversation that CodeTap can fork",
   byHand: "cannot be followed when it is started by hand",
   mcpInstall: "has no settings in which CodeTap can register its MCP server",
   projectInit: "has no project files that CodeTap can set up",

@@ -14,8 +14,14 @@ export interface CoreApi extends Pick<
   accounts: Pick<Core["accounts"], "namesOf" | "homes" | "nameOfHome" | "ownerOf" | "onChange">;
   limitNews: Pick<Core["limitNews"], "subscribe">;
   locks: Pick<Core["locks"], "withLock">;
-  creation: Pick<Core["creation"], "plan" | "planAgain" | "create" | "countAlso" | "modeUnder" | "environmentFor">;
-  sessions: Pick<Core["sessions"], "start" | "resume" | "send" | "close" | "closeIdle" | "prepareRestart">;
+  creation: Pick<
+    Core["creation"],
+    "plan" | "planAgain" | "planFork" | "create" | "countAlso" | "modeUnder" | "environmentFor"
+  >;
+  sessions: Pick<
+    Core["sessions"],
+    "start" | "resume" | "send" | "close" | "closeIdle" | "prepareRestart" | "launchAsBefore"
+  >;
   lifecycle: Pick<Lifecycle, "launch" | "afterEnd" | "driveRunsWith" | "isLaunched"> & {
     get(sessionId: string): LiveView | undefined;
     all(): LiveView[];

@@ -52,7 +52,9 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const work = createWork(core, fileURLToPath(new URL("pdf-text.js", import.meta.url)));
   const { uploads, checkpoints, restores, trims, runs, specs, tasks, reviews } = work;
   const warning =
-    [rescued, rescued && lostTasks(home, tasks.list()), lock.warning].filter(Boolean).join(" ") || undefined;
+    [rescued, rescued && lostTasks(home, [...tasks.list(), ...work.forks.worktrees.list()]), lock.warning]
+      .filter(Boolean)
+      .join(" ") || undefined;
   if (warning) log.warn(warning);
   const mcpInstalls = new McpInstalls(core);
   const history = new History(core, fileURLToPath(new URL("indexer.js", import.meta.url)), (id) => tasks.has(id));
@@ -117,6 +119,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     reviews,
     shipping: work.shipping,
     pullRequests: work.pullRequests,
+    forks: work.forks,
     runs,
     webRoot: fileURLToPath(new URL("web", import.meta.url)),
   };

@@ -1,6 +1,7 @@
 import type { Core } from "../core/core.ts";
 import { Checkpoints } from "../features/checkpoints/checkpoints.ts";
 import { Restores } from "../features/checkpoints/restores.ts";
+import { Forks } from "../features/forks/forks.ts";
 import { PullRequests } from "../features/pull-requests/pull-requests.ts";
 import { Reviews } from "../features/reviews/reviews.ts";
 import { Runs } from "../features/runs/runs.ts";
@@ -28,6 +29,7 @@ export interface Work {
   reviews: Reviews;
   pullRequests: PullRequests;
   shipping: Shipping;
+  forks: Forks;
   /** Takes over the agents of an earlier daemon, and goes on with whatever that left unfinished. */
   start(): Promise<void>;
   /** Begins nothing more, and ends the commands of tasks. The agents go on. */
@@ -53,6 +55,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
   const reviews: Reviews = new Reviews({ core, uploads, tasks });
   // Until it has landed, a task says itself what its worker has come to.
   core.turns.leaveRead((id) => tasks.hasNeverLanded(id));
+  const forks = new Forks({ core, checkpoints, restores, uploads, tasks });
   const chores = [
     new Pruning(core, [
       () => core.prune(),
@@ -75,6 +78,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
     reviews,
     pullRequests,
     shipping: new Shipping(core, tasks, pullRequests),
+    forks,
     async start() {
       checkpoints.start();
       await core.recover();
@@ -83,6 +87,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
       reviews.progress.start();
       tasks.start();
       pullRequests.start();
+      forks.worktrees.start();
       // After the daemon has said that it is ready.
       core.clock.after(0, () => chores.forEach((chore) => chore.start()));
     },

@@ -12,6 +12,7 @@ export const AdapterInfo = z
     problem: z.string().optional().describe("Why it is not available, and the fix"),
     isDefault: z.boolean(),
     canTrim: z.boolean(),
+    canFork: z.boolean().describe("Its conversations can be forked"),
     canReview: z.boolean().describe("It can be kept from changing anything"),
     capabilities: z.object({
       effort: z.boolean(),

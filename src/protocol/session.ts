@@ -57,6 +57,10 @@ export const Session = z
       .string()
       .optional()
       .describe("The session whose work it reviews. Its mode is then `read-only` for good"),
+    forkedFrom: z
+      .object({ sessionId: z.string(), conversationId: z.string().nullable(), title: z.string() })
+      .optional()
+      .describe("The session that it is a fork of, as that was then"),
     landed: z
       .object({ base: z.string(), url: z.string().optional().describe("The pull request") })
       .optional()

@@ -30,3 +30,10 @@ export function nameOutcome({ outcome }: Pick<Turn, "outcome">): string {
 export function explainOutcome(turn: Pick<Turn, "outcome" | "reason">): string {
   return turn.reason ? `${nameOutcome(turn)}: ${turn.reason}` : `${nameOutcome(turn)}.`;
 }
+
+/** The turn in which something happened. Items know nothing of turns, so they go by their times. */
+export function turnAt(turns: readonly Turn[], at: number | undefined): Turn | undefined {
+  return at === undefined
+    ? undefined
+    : turns.findLast(({ startedAt, endedAt = at }) => startedAt <= at && at <= endedAt);
+}

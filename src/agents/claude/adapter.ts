@@ -3,6 +3,7 @@ import { historyInFiles } from "../conversation/history.ts";
 import { askVersion } from "../shared/version.ts";
 import { claudeAccounts } from "./accounts.ts";
 import { ClaudeDriver } from "./driver.ts";
+import { forkClaude } from "./fork.ts";
 import { claudeGuests } from "./guests.ts";
 import { claudeHeadless, isTrusted } from "./headless.ts";
 import { prepareClaude } from "./launch.ts";
@@ -68,6 +69,7 @@ export const claude: Adapter = {
   readOnly: true,
   keepsUnansweredPrompt: true,
   trim: claudeTrim,
+  fork: forkClaude,
   byHand: claudeGuests,
   headless: claudeHeadless,
   mcpInstall: claudeMcp,

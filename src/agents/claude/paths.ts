@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { listFolder } from "../../platform/files.ts";
 import type { Env } from "../../platform/home.ts";
 
+const LONGEST_NAME = 200;
+
 export function claudeHome(env: Env): string {
   return env.CLAUDE_CONFIG_DIR || join(env.HOME ?? homedir(), ".claude");
 }
@@ -17,7 +19,7 @@ export function statePath(env: Env): string {
 export function transcriptPath(env: Env, cwd: string, conversationId: string): string {
   const projects = join(claudeHome(env), "projects");
   const inFolder = (name: string): string => join(projects, name, `${conversationId}.jsonl`);
-  const usual = inFolder(cwd.replace(/[^A-Za-z0-9]/g, "-"));
+  const usual = inFolder(cwd.replace(/[^A-Za-z0-9]/g, "-").slice(0, LONGEST_NAME));
   return [usual, ...listFolder(projects).map(inFolder)].find((path) => fs.existsSync(path)) ?? usual;
 }
 

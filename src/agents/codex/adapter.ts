@@ -6,6 +6,7 @@ import { historyInFiles } from "../conversation/history.ts";
 import { askVersion } from "../shared/version.ts";
 import { codexAccounts } from "./accounts.ts";
 import { CodexDriver } from "./driver.ts";
+import { forkCodex } from "./fork.ts";
 import { codexGuests } from "./guests.ts";
 import { codexHeadless } from "./headless.ts";
 import { launchArgs } from "./launch.ts";
@@ -74,6 +75,7 @@ export const codex: Adapter = {
   readOnly: true,
   keepsUnansweredPrompt: true,
   trim: codexTrim,
+  fork: forkCodex,
   byHand: codexGuests,
   headless: codexHeadless,
   mcpInstall: codexMcp,

@@ -1,23 +1,20 @@
-import { spawn } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { parseJson, readText } from "../../platform/files.ts";
+import { readText } from "../../platform/files.ts";
 import { locate } from "../../platform/git.ts";
-import { signalProcess } from "../../platform/programs.ts";
-import { VERSION } from "../../protocol/build.ts";
 import type { Launch } from "../adapter.ts";
 import { listOf } from "../conversation/lenient.ts";
 import { guardCommand, guardWords } from "../shared/guard-hook.ts";
 import { sharedHookStates } from "./accounts.ts";
+import { withBriefServer } from "./brief-server.ts";
 import { trustArgs } from "./trust.ts";
 import { codexWorkspace } from "./workspace.ts";
 
 const Hook = z.object({ key: z.string(), currentHash: z.string(), command: z.string() });
 type Hook = z.infer<typeof Hook>;
-const Listed = z.object({ id: z.literal(2), result: z.object({ data: z.array(z.object({ hooks: listOf(Hook) })) }) });
+const Listed = z.object({ data: z.array(z.object({ hooks: listOf(Hook) })) });
 const OURS = [guardCommand("pre", "codex"), guardCommand("post", "codex")];
-const ASK_MS = 20_000;
 
 /** The last answer for each folder, with all that it depends on. Asking starts a Codex of its own. */
 const known = new Map<string, { question: string; hooks: Hook[] }>();
@@ -65,33 +62,8 @@ function hookFiles(cwd: string): { path: string; text: string }[] {
  * Only Codex knows a hook's key and hash. It lists a project's hooks only if that is trusted, which the user may yet do
  * in its dialog; with no thread started, nothing of the project runs.
  */
-function listHooks({ binary, cwd, env }: Launch): Promise<Hook[]> {
-  const child = spawn(binary, ["app-server", ...trustArgs(cwd)], {
-    cwd: "/",
-    env,
-    stdio: ["pipe", "pipe", "ignore"],
-    detached: true,
-  });
-  const calls = [
-    { id: 1, method: "initialize", params: { clientInfo: { name: "codetap", version: VERSION } } },
-    { method: "initialized" },
-    { id: 2, method: "hooks/list", params: { cwds: [cwd] } },
-  ];
-  child.stdin.on("error", () => undefined).write(calls.map((call) => `${JSON.stringify(call)}\n`).join(""));
-  const timer = setTimeout(() => child.pid && signalProcess(-child.pid, "SIGKILL"), ASK_MS);
-  let output = "";
-  const replies = (): unknown[] => output.split("\n").map(parseJson);
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    output += text;
-    if (replies().some((reply) => Listed.pick({ id: true }).safeParse(reply).success)) child.stdin.end();
-  });
-  return new Promise((resolve) => {
-    const finish = (): void => {
-      clearTimeout(timer);
-      resolve(
-        replies().flatMap((reply) => Listed.safeParse(reply).data?.result.data.flatMap(({ hooks }) => hooks) ?? []),
-      );
-    };
-    child.on("error", finish).on("exit", finish);
-  });
+async function listHooks(launch: Launch): Promise<Hook[]> {
+  const { cwd } = launch;
+  const reply = withBriefServer(launch, trustArgs(cwd), (call) => call("hooks/list", { cwds: [cwd] }));
+  return Listed.safeParse(await reply.catch(() => undefined)).data?.data.flatMap(({ hooks }) => hooks) ?? [];
 }

@@ -5,6 +5,7 @@ import { askVersion } from "../shared/version.ts";
 import { geminiAccounts } from "./accounts.ts";
 import { GeminiDriver } from "./driver.ts";
 import { isForgotten } from "./forgotten.ts";
+import { forkGemini } from "./fork.ts";
 import { geminiGuests } from "./guests.ts";
 import { geminiHeadless } from "./headless.ts";
 import { prepareGemini } from "./launch.ts";
@@ -80,6 +81,7 @@ export const gemini: Adapter = {
   accounts: geminiAccounts,
   readOnly: true,
   trim: geminiTrim,
+  fork: forkGemini,
   byHand: geminiGuests,
   headless: geminiHeadless,
   mcpInstall: geminiMcp,

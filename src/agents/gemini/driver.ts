@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { dirname } from "node:path";
 import { z } from "zod";
 import { parseJson, readText } from "../../platform/files.ts";
 import type { Choices, Settings } from "../../protocol/session.ts";
@@ -28,6 +29,7 @@ import { stopReason } from "./reader-ends.ts";
 import { Retries } from "./retries.ts";
 import { ScreenReply } from "./screen-reply.ts";
 import { asksForTrust, modelOnScreen, modeOnScreen } from "./screen.ts";
+import { removeStubs } from "./stubs.ts";
 import { GeminiTui } from "./tui.ts";
 import { placeUploads } from "./uploads.ts";
 
@@ -151,6 +153,12 @@ export class GeminiDriver implements Driver {
   release(): void {
     this.#activity.release();
     this.#tui.release();
+    this.#removeStubs();
+  }
+
+  /** The next Gemini in the folder may be one that the user starts. */
+  #removeStubs(): void {
+    if (this.#memory?.path) removeStubs(dirname(this.#memory.path));
   }
 
   #progress(): string {
@@ -203,6 +211,7 @@ export class GeminiDriver implements Driver {
     this.#activity.turnBegan();
     this.#promptedAt = Date.parse(this.#memory?.timestamp ?? "");
     this.#calls.clear();
+    this.#removeStubs();
     this.#context.emit({ type: "receipt", text: typedPrompt(prompt) });
   }
 

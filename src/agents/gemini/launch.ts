@@ -1,11 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import type { Launch, LaunchPlan } from "../adapter.ts";
 import { hookScriptPath } from "../shared/hook-script.ts";
 import { accountEnv } from "./accounts.ts";
 import { activeExtensions, EXTENSION, HOOK_VARIABLE, installExtension } from "./extension.ts";
 import { policyArgs } from "./mcp.ts";
+import { projectFolder } from "./paths.ts";
 import { READ_ONLY_ENV, READ_ONLY_RULES, readOnlyArgs } from "./read-only.ts";
 import { resumeArgs } from "./saved.ts";
+import { removeStubs } from "./stubs.ts";
 
 const OWN_MODES: Record<string, string> = { ask: "default", edit: "auto_edit" };
 
@@ -16,6 +19,8 @@ export async function prepareGemini(launch: Launch, moreRules: string[] = []): P
   const userChose = launch.extraArgs.some((arg) => /^(-e|--extensions)(=|$)/.test(arg));
   const extensions = [EXTENSION, ...(userChose || launch.readOnly ? [] : await activeExtensions(launch))];
   const conversationId = launch.resume ?? randomUUID();
+  const project = projectFolder(launch.env, launch.cwd);
+  if (project) removeStubs(join(project, "chats"));
   const args = [
     ...extensions.flatMap((name) => ["-e", name]),
     ...(model ? ["--model", model] : []),

@@ -1,11 +1,23 @@
 import fs from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { listFolder } from "../../platform/files.ts";
+import { listFolder, readText } from "../../platform/files.ts";
 import type { Env } from "../../platform/home.ts";
 
 export function geminiHome(env: Env): string {
   return join(env.GEMINI_CLI_HOME || env.HOME || homedir(), ".gemini");
+}
+
+export const PROJECT_MARKER = ".project_root";
+
+/** Where Gemini keeps a folder's conversations, once it has any. */
+export function projectFolder(env: Env, cwd: string): string | undefined {
+  const projects = join(geminiHome(env), "tmp");
+  // Older versions named it by a hash, and an upgrade leaves that folder behind.
+  const named = listFolder(projects).filter((name) => !/^[0-9a-f]{64}$/.test(name));
+  return named
+    .map((name) => join(projects, name))
+    .find((folder) => readText(join(folder, PROJECT_MARKER))?.trim() === cwd);
 }
 
 /** A file's name ends in the start of its conversation's id. Logs come before the JSON files of older versions. */

@@ -6,6 +6,7 @@ import { accountsApi } from "./accounts.ts";
 import { callOver, refusal, urlOf } from "./call.ts";
 import type { Body, Call, Query, Transport } from "./call.ts";
 import { changesApi } from "./changes.ts";
+import { forksApi } from "./forks.ts";
 import { machineBase, machinesApi } from "./machines.ts";
 import { promptsApi } from "./prompts.ts";
 import { pushApi } from "./push.ts";
@@ -45,6 +46,7 @@ export class Api {
   readonly uploads = uploadsApi(this.call);
   readonly machines = machinesApi(this.call);
   readonly reviews = reviewsApi(this.call);
+  readonly forks = forksApi(this.call);
   readonly push = pushApi(this.call);
   readonly tasks = tasksApi(this.call);
   readonly specs = specsApi(this.call);

@@ -101,3 +101,9 @@ export function toJson(value: unknown, spaces = 2): string {
     (char) => `\\u00${char.charCodeAt(0).toString(16)}`,
   );
 }
+
+/** Adds the command that does what a refusal offers. */
+export function withHint(error: unknown, hints: Partial<Record<CodeTapError["code"], string | false>>): unknown {
+  const hint = error instanceof CodeTapError && hints[error.code];
+  return hint ? new CodeTapError(error.code, `${error.message}\n${hint}`) : error;
+}

@@ -7,6 +7,7 @@ import { checkpointCommands } from "./commands/checkpoints.ts";
 import { completionCommand } from "./commands/completion.ts";
 import { daemonCommands } from "./commands/daemon.ts";
 import { deviceCommands } from "./commands/devices.ts";
+import { forkCommands } from "./commands/fork.ts";
 import { historyCommands } from "./commands/history.ts";
 import { DETACH_HELP, launchCommands, resume } from "./commands/launch.ts";
 import { listLive } from "./commands/live.ts";
@@ -57,7 +58,8 @@ export async function runCli(args: string[]): Promise<void> {
   const dashes = args.indexOf("--");
   const name = args.find((arg, at) => !arg.startsWith("-") && args[at - 1] !== "--adapter");
   const split =
-    dashes >= 0 && (name === "new" || name === "run" || (name === "task" && args[args.indexOf(name) + 1] === "new"));
+    dashes >= 0 &&
+    (["new", "run", "fork"].includes(name ?? "") || (name === "task" && args[args.indexOf(name) + 1] === "new"));
   const program = createProgram(split ? args.slice(dashes + 1) : []);
   await program.parseAsync(split ? args.slice(0, dashes) : args, { from: "user" }).catch((error: unknown) => {
     if (!(error instanceof CommanderError)) throw error;
@@ -106,6 +108,7 @@ export function createProgram(agentArgs: string[]): Command {
 
   launchCommands(program, agentArgs);
   lsCommand(program);
+  forkCommands(program, agentArgs);
   sessionCommands(program);
   historyCommands(program);
   sendCommand(program);

@@ -1,11 +1,13 @@
 import { resolve } from "node:path";
 import { definedEnv, findHome } from "../../platform/home.ts";
 import type { Account, AccountBody } from "../../protocol/account.ts";
+import type { ForkBody, ForkWorktree } from "../../protocol/fork.ts";
 import type { Timeline } from "../../protocol/item.ts";
 import type { AdapterInfo } from "../../protocol/machine.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { Answer, OpenRequest } from "../../protocol/request.ts";
 import type { Session, SessionPage, StartBody } from "../../protocol/session.ts";
+import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import type { UsageReport } from "../../protocol/usage.ts";
 import type { Api, ItemQuery, SessionQuery } from "../api/api.ts";
@@ -47,6 +49,8 @@ export interface CodeTap {
     start(options?: Partial<StartBody>): Promise<Session>;
     /** Makes a saved session live. */
     resume(id: string): Promise<Session>;
+    /** Starts a session with this one's conversation, whole or up to a turn. The original stays as it is. */
+    fork(id: string, options?: ForkBody): Promise<Session>;
     get(id: string): Promise<Session>;
     /** Live and saved, newest first. */
     list(query?: SessionQuery): Promise<SessionPage>;
@@ -84,6 +88,14 @@ export interface CodeTap {
     answer(id: string, answer: Answer): Promise<void>;
   };
   files: Files;
+  /** Those that forks were given. Each goes by the id of any session in it. */
+  worktrees: {
+    list(): Promise<ForkWorktree[]>;
+    /** What removing it would lose. */
+    unsaved(id: string): Promise<Unsaved>;
+    /** Closes its sessions, and deletes it with its branch. With unsaved work it throws `needs_consent`. */
+    remove(id: string, options?: RemoveQuery): Promise<void>;
+  };
   tasks: Tasks;
   branch: Branch;
   pullRequests: PullRequests;
@@ -109,6 +121,9 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
         return api.session((await api.start({ ...launch, cwd: resolve(cwd), env })).sessionId);
       },
       resume: async (id) => api.session((await api.resume({ sessionId: id, env: definedEnv(process.env) })).sessionId),
+      async fork(id, { cwd, env = definedEnv(process.env), ...options } = {}) {
+        return api.session((await api.forks.start(id, { ...options, cwd: cwd && resolve(cwd), env })).sessionId);
+      },
       get: (id) => api.session(id),
       list: (query) => api.sessions(query?.cwd ? { ...query, cwd: resolve(query.cwd) } : query),
       active: (cwd) => api.activeSessions(cwd && resolve(cwd)),
@@ -141,6 +156,13 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
       },
     },
     files: filesOf(api),
+    worktrees: {
+      list: api.forks.worktrees,
+      unsaved: api.forks.unsaved,
+      async remove(id, query) {
+        await api.forks.removeWorktree(id, query);
+      },
+    },
     tasks: tasksOf(api.tasks),
     branch: api.branch,
     pullRequests: api.pullRequests,

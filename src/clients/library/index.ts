@@ -11,6 +11,7 @@ export type { Changes } from "../../protocol/changes.ts";
 export type { BranchStatus } from "../../protocol/branch.ts";
 export type { Account } from "../../protocol/account.ts";
 export { CodeTapError, type ErrorCode } from "../../protocol/errors.ts";
+export type { ForkBody, ForkWorktree } from "../../protocol/fork.ts";
 export type { Item, Timeline, ToolItem } from "../../protocol/item.ts";
 export type { Message } from "../../protocol/message.ts";
 export type { PullRequest, PullRequestSummary } from "../../protocol/pull-request.ts";

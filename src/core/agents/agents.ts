@@ -97,7 +97,11 @@ export class Agents {
       ({ binary, version }) => ({ available: true, path: binary, version }),
       (error: unknown) => ({ available: false, path: null, version: null, problem: messageOf(error) }),
     );
-    const offers = { canTrim: adapter.trim !== undefined, canReview: adapter.readOnly === true };
+    const offers = {
+      canTrim: adapter.trim !== undefined,
+      canFork: adapter.fork !== undefined,
+      canReview: adapter.readOnly === true,
+    };
     return { id, displayName, look, capabilities, ...offers, ...status };
   }
 

@@ -1,4 +1,5 @@
 // Which agent a launch gets, and in which environment. Sessions, runs and tasks all ask here.
+import { isDeepStrictEqual } from "node:util";
 import { isInRepository, locate } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -17,6 +18,8 @@ export interface AgentToLaunch extends Environment {
 export interface NewLaunch extends AccountWish {
   /** The environment of the user's shell or script, if one asks. */
   caller?: Env;
+  /** It gets the conversation of `relative`, and so its provider wherever that came from, unless it names another account. */
+  isFork?: boolean;
 }
 
 export interface LaunchAgain extends Asking {
@@ -33,7 +36,7 @@ export async function findAgent(
   launch: NewLaunch,
 ): Promise<AgentToLaunch & { account?: string; provider: ProviderPin }> {
   const { providers, accounts } = parts;
-  const { cwd, caller, relative } = launch;
+  const { cwd, caller, relative, isFork } = launch;
   const environment =
     relative && caller ? fromCaller(parts, relative, caller) : parts.environments.forLaunch(cwd, caller);
   const usual = await findIn(parts, id ?? accounts.ownerOf(launch.account), await environment, caller !== undefined);
@@ -42,15 +45,19 @@ export async function findAgent(
   const agent = { ...(await underAccount(parts, usual, account)), account };
   const isKin = relative?.adapter === adapter.id && relative.project === locate(cwd).project.path;
   // An account's provider is its own, whoever asks.
-  const provider = isKin && !account && !relative.account && relative.provider?.isOwn ? relative.provider : undefined;
+  const isInherited = isFork
+    ? account === relative?.account
+    : isKin && !account && !relative.account && relative.provider?.isOwn;
+  const provider = isInherited ? relative?.provider : undefined;
   if (!relative || !provider)
     return { ...agent, provider: await providers.pin(adapter, { env: agent.env, isOwn: !!caller && !account }) };
   if (caller) await providers.pin(adapter, { env: agent.env, isOwn: true });
   const env = await providers.restore(adapter, provider, agent.env);
-  if (env) return { ...agent, env, provider };
+  // A named account's variables are never replaced.
+  if (env && (!account || isDeepStrictEqual(env, agent.env))) return { ...agent, env, provider };
   throw new CodeTapError(
     "needs_consent",
-    `That would use another provider or account than session ${relative.id.slice(0, 8)} does, whose key CodeTap no longer has. Close that session, and resume it from a shell that has its key.`,
+    `That would use another provider or account than session ${relative.id.slice(0, 8)} does, whose key CodeTap no longer has. Close that session, and resume it from a shell that has its key${isFork ? ", or agree to the new settings as it resumes" : ""}.`,
   );
 }
 

@@ -34,7 +34,7 @@ export class Environments {
   /** The daemon's variables that its shell had from the profile. */
   readonly #ofProfile = new Set<string>();
   #profileProblem: string | undefined;
-  #standIn: (cwd: string) => string | undefined = () => undefined;
+  readonly #standIns: ((cwd: string) => string | undefined)[] = [];
 
   constructor(daemon: Env, configured: Env, adapters: readonly Adapter[]) {
     this.#daemon = daemon;
@@ -49,7 +49,7 @@ export class Environments {
 
   /** `standIn` names the folder whose variables another one gets. Nobody has allowed the `.envrc` of a task's worktree. */
   borrowFrom(standIn: (cwd: string) => string | undefined): void {
-    this.#standIn = standIn;
+    this.#standIns.push(standIn);
   }
 
   /** The caller's own, else what a new terminal in the folder would have. */
@@ -87,7 +87,7 @@ export class Environments {
   }
 
   #sourceOf(cwd: string | undefined): string | undefined {
-    return cwd && (this.#standIn(cwd) ?? cwd);
+    return cwd && (this.#standIns.map((standIn) => standIn(cwd)).find(Boolean) ?? cwd);
   }
 
   /** The daemon's copy of a key must not win once the user has changed it in the profile, or taken it out. */

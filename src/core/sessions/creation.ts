@@ -3,6 +3,7 @@ import type { Config } from "../../platform/config.ts";
 import { realFolder } from "../../platform/folders.ts";
 import { locate } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
+import { DEFAULT_ACCOUNT } from "../../protocol/account-text.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Settings, StartBody } from "../../protocol/session.ts";
 import type { FoundAgent } from "../agents/agents.ts";
@@ -14,7 +15,7 @@ import type { SessionRecord } from "../store/sessions.ts";
 import { UNFOLLOWED } from "../tools/calling-agent.ts";
 import { conversationToResume } from "./launch-policy.ts";
 import type { Lifecycle } from "./lifecycle.ts";
-import { modeForChild, normalSettings } from "./modes.ts";
+import { modeForChild, normalSettings, staysReadOnly } from "./modes.ts";
 import { newRecord } from "./records.ts";
 
 /** All that a launch needs. Nothing of it has happened yet. */
@@ -75,6 +76,61 @@ export class Creation {
       modifiedAt: clock.now(),
       isScripted: false,
       ...preset,
+    });
+    return { record, found, env, problem };
+  }
+
+  /**
+   * For a session that is to get the conversation of `original`, and is launched as that was. It has no more rights than
+   * the original unless the user asks, and never more than the agent of `askedBy`.
+   */
+  async planFork(original: SessionRecord, body: StartBody, askedBy: string | undefined): Promise<Planned> {
+    const { agents, providers, clock } = this.#parts;
+    const adapter = agents.adapter(original.adapter);
+    const { reviewOf } = original;
+    if (body.adapter !== undefined && agents.adapter(body.adapter) !== adapter)
+      throw new CodeTapError(
+        "bad_request",
+        `A fork stays with its agent, which is ${adapter.displayName}. Leave the adapter out.`,
+      );
+    if (reviewOf && (body.permissionMode || body.agentArgs?.length)) throw staysReadOnly();
+    const given = normalSettings(adapter, body);
+    if (askedBy && !reviewOf) {
+      const theirs = askedBy === original.id ? {} : { ...original.chosen, ...original.current };
+      const { permissionMode } = { ...theirs, ...given };
+      given.permissionMode = this.modeUnder(askedBy, adapter, { ...body, permissionMode });
+    }
+    const cwd = realFolder(body.cwd);
+    // A running agent may be all that still has its key.
+    const live = this.#lifecycle.get(original.id);
+    if (live) await providers.pin(adapter, { env: live.running.launch.env, isOwn: true });
+    const ofOriginal = original.account ?? DEFAULT_ACCOUNT;
+    if (askedBy && (body.account ?? ofOriginal) !== ofOriginal)
+      throw new CodeTapError("forbidden", "An agent cannot take a conversation to another account. Ask the user to.");
+    const { found, env, account, provider, problem } = await findAgent(this.#parts, adapter.id, {
+      cwd,
+      caller: askedBy ? undefined : body.env,
+      account: body.account ?? ofOriginal,
+      isByAgent: askedBy !== undefined,
+      relative: original,
+      isFork: true,
+    });
+    const homeVariables = account === original.account ? original.homeVariables : {};
+    const record = newRecord({
+      adapter: adapter.id,
+      cwd,
+      account,
+      isScripted: false,
+      chosen: { ...original.chosen, ...given },
+      current: { ...original.current, ...given },
+      chosenModelShown: given.model ? undefined : original.chosenModelShown,
+      parentId: askedBy ?? original.parentId,
+      reviewOf,
+      trust: !askedBy && (body.trust ?? (original.trust && cwd === original.cwd)),
+      agentArgs: askedBy ? [] : body.agentArgs?.length ? body.agentArgs : original.agentArgs,
+      homeVariables: homeVariables.HOME ? homeVariables : { ...homeVariablesOf(adapter, env), ...homeVariables },
+      provider,
+      modifiedAt: clock.now(),
     });
     return { record, found, env, problem };
   }

@@ -112,6 +112,7 @@ export class Records {
     record.hasTurns = owner?.hasTurns || record.lastTurn?.outcome === "running" || undefined;
     if (owner || !isFirst)
       Object.assign(record, { title: owner?.title ?? null, firstPrompt: owner?.firstPrompt ?? null, usage: {} });
+    if (!isFirst) record.forkedFrom = owner?.forkedFrom;
     // Labels are a conversation's, and stay with it.
     record.labels = owner && !taken ? owner.labels : isFirst ? record.labels : NO_LABELS;
     this.table.save(record);
@@ -170,6 +171,7 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
     ...(record.isScripted && { scripted: true }),
     limitWait: record.lastTurn?.outcome === "running" ? undefined : record.limitWait,
     landed: record.landed,
+    forkedFrom: record.forkedFrom,
     ...(record.reviewOf && { reviewOf: record.reviewOf, permissionMode: "read-only" }),
     ...(labels.pinned && { pinned: true }),
     ...(labels.archived && { archived: true }),

@@ -74,7 +74,7 @@ export class Sessions {
           }),
       });
       this.#idleEnvs.delete(id);
-      if (record.closedIdle) return started(id, await this.#launchAsBefore(planned), planned.problem);
+      if (record.closedIdle) return started(id, await this.launchAsBefore(planned), planned.problem);
       record.chosen = { ...record.chosen, ...modeToKeep(planned.found.adapter, record) };
       return started(id, await this.#lifecycle.launch(planned), planned.problem);
     });
@@ -110,7 +110,7 @@ export class Sessions {
     return (meanwhile) => {
       const relaunch = async (): Promise<void> => {
         await meanwhile?.();
-        await this.#launchAsBefore({ ...agent, record, resume: record.conversationId ?? undefined });
+        await this.launchAsBefore({ ...agent, record, resume: record.conversationId ?? undefined });
       };
       return live ? this.#lifecycle.replace(live, relaunch) : relaunch();
     };
@@ -173,8 +173,11 @@ export class Sessions {
     });
   }
 
-  /** With the model, effort and mode that the agent last had, also those that were chosen at the desk. */
-  async #launchAsBefore(planned: Planned): Promise<string | undefined> {
+  /**
+   * With the model, effort and mode that the agent last had, also those that were chosen at the desk. Call it under the
+   * session's lock.
+   */
+  async launchAsBefore(planned: Planned): Promise<string | undefined> {
     const { record } = planned;
     const { capabilities, settings } = planned.found.adapter;
     const now = { ...record.chosen, ...record.current };

@@ -52,6 +52,7 @@ export interface SessionRecord {
   warned?: boolean;
   /** The session whose work this one reviews. It makes every launch of this one read-only. */
   reviewOf?: string;
+  forkedFrom?: Session["forkedFrom"];
   /** The run that it was started for, and with which it closes. */
   openedFor?: string;
   /** Added to the environment of each of its launches. */

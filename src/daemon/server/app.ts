@@ -20,6 +20,7 @@ import { closePlainHttp } from "./plain-http.ts";
 import { accessHandlers } from "./routes/access.ts";
 import { accountHandlers } from "./routes/accounts.ts";
 import { changeHandlers } from "./routes/changes.ts";
+import { forkHandlers } from "./routes/forks.ts";
 import { expectSessions, historyHandlers } from "./routes/history.ts";
 import { hookHandlers } from "./routes/hooks.ts";
 import { joinedMachineHandlers, proxyRoutes } from "./routes/joined-machines.ts";
@@ -108,6 +109,7 @@ export async function createApp(services: Services): Promise<App> {
     ...specHandlers(services),
     ...requestHandlers(services),
     ...reviewHandlers(services),
+    ...forkHandlers(services),
     ...taskHandlers(services),
     ...trimHandlers(services),
     ...usageHandlers(services),

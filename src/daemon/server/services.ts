@@ -14,6 +14,7 @@ import type { Sessions } from "../../core/sessions/sessions.ts";
 import type { McpInstalls } from "../../core/tools/mcp-installs.ts";
 import type { Checkpoints } from "../../features/checkpoints/checkpoints.ts";
 import type { Restores } from "../../features/checkpoints/restores.ts";
+import type { Forks } from "../../features/forks/forks.ts";
 import type { History } from "../../features/history/history.ts";
 import type { Machines } from "../../features/machines/machines.ts";
 import type { Notifier } from "../../features/notify/notifier.ts";
@@ -49,6 +50,7 @@ export interface Services {
   reviews: Reviews;
   shipping: Shipping;
   pullRequests: PullRequests;
+  forks: Forks;
   uploads: Uploads;
   prompts: PromptTable;
   specs: Specs;

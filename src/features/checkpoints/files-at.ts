@@ -1,4 +1,5 @@
 import type { CoreApi } from "../../core/api.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { differences } from "./git/compare.ts";
 import { isUnrecorded } from "./git/entries.ts";
@@ -12,17 +13,20 @@ export interface FilesAt {
   writeInto(folder: string): Promise<string[]>;
 }
 
-/** The files of a session's folder before a turn, or with no turn, as they are now. */
+/** The files of a session's folder before or after a turn, or with no turn, as they are now. */
 export async function filesAt(
   core: CoreApi,
   checkpoints: Checkpoints,
   sessionId: string,
-  before: string | undefined,
+  turn: string | undefined,
+  side: "before" | "after" = "before",
 ): Promise<FilesAt> {
   await checkpoints.settled(sessionId);
-  const checkpoint = before === undefined ? undefined : checkpoints.of(checkpoints.turnsFrom(sessionId, before)[0]);
+  const checkpoint = turn === undefined ? undefined : checkpoints.of(checkpoints.turnsFrom(sessionId, turn)[0]);
+  if (checkpoint && !checkpoint[side])
+    throw new CodeTapError("not_found", "The end of this turn was not recorded. Choose another turn.");
   const site = checkpoint ?? (await checkpoints.sites.of(core.records.get(sessionId).cwd));
-  const { tree, head } = checkpoint?.before ?? (await checkpoints.now(site));
+  const { tree, head } = checkpoint?.[side] ?? (await checkpoints.now(site));
   return {
     root: site.root,
     head,

@@ -1,5 +1,4 @@
-import fs from "node:fs";
-import { basename, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { callingAgent, type FoundAgent, type Planned, tooMany, UNFOLLOWED } from "../../core/api.ts";
 import { locate } from "../../platform/git.ts";
@@ -8,7 +7,8 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { TaskBody } from "../../protocol/task.ts";
 import { oneLine, plainText } from "../../protocol/text.ts";
 import type { Repository } from "../changes/repository.ts";
-import { chooseBase, chooseBranch, folderToStartIn, openOrigin, slugOf } from "./git/origin.ts";
+import { chooseBase, chooseBranch, folderToStartIn, openOrigin } from "./git/origin.ts";
+import { worktreeFolder } from "./git/worktree.ts";
 import type { Parts } from "./parts.ts";
 import { isDelivered } from "./phases.ts";
 import { readProjectConfig, writeProjectConfig } from "./project-config.ts";
@@ -58,11 +58,7 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
   Object.assign(session, { title, firstPrompt: title, labels: { ...session.labels, name: title } });
   session.trust ||= await isTrusted(found.adapter, origin, env);
   const { id } = session;
-  const worktree = join(
-    fs.realpathSync.native(core.home.root),
-    "worktrees",
-    `${slugOf(basename(repository))}-${id.slice(0, 8)}`,
-  );
+  const worktree = worktreeFolder(core.home, repository, id);
   session.cwd = join(worktree, folder ?? "");
 
   return worktrees.withLock(repository, async () => {
@@ -144,7 +140,7 @@ function refuseIfStrangersHaveMany({ board, core }: Parts, repository: string): 
   if (theirs.filter(({ phase }) => !isDelivered(phase)).length >= core.config.tasks.fanOut) throw tooMany(core.config);
 }
 
-async function isTrusted({ trust }: Adapter, { root }: Repository, env: Env): Promise<boolean> {
+export async function isTrusted({ trust }: Adapter, { root }: Pick<Repository, "root">, env: Env): Promise<boolean> {
   if (!trust) return false;
   return (await trust.has({ cwd: root, env })) || trust.has({ cwd: locate(root).project.path, env });
 }

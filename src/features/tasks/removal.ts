@@ -5,8 +5,7 @@ import { isFolder } from "../../platform/files.ts";
 import { uploadsFolder } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
-import { listed } from "./git/obstacle.ts";
-import { unsavedIn } from "./git/unsaved.ts";
+import { refuseToLose, unsavedIn } from "./git/unsaved.ts";
 import { removeFolder } from "./git/worktree.ts";
 import { markSpec } from "./parts.ts";
 import type { Parts } from "./parts.ts";
@@ -18,28 +17,8 @@ export async function unsavedWork({ worktrees }: Parts, task: TaskRecord): Promi
   return unsavedIn(await worktrees.open(task), pushed);
 }
 
-/** `discard` is the user's word. With `seen`, it goes only for the list that has this fingerprint. */
-export async function refuseIfUnsaved(parts: Parts, task: TaskRecord, { discard, seen }: RemoveQuery): Promise<void> {
-  if (discard && seen === undefined) return;
-  const { edited, untracked, ignored, commits, fingerprint } = await unsavedWork(parts, task);
-  const groups = {
-    "Uncommitted edits": edited,
-    "Untracked files": untracked,
-    "Files that git ignores": ignored,
-    "Unmerged commits": commits,
-  };
-  const lines = Object.entries(groups).flatMap(([name, all]) => (all.length > 0 ? [`${name}:`, ...listed(all)] : []));
-  if (lines.length === 0 || (discard && seen === fingerprint)) return;
-  if (discard)
-    throw new CodeTapError(
-      "conflict",
-      "The task was not removed, because its work has changed since you looked. Look at it again.",
-    );
-  const head = "The task was not removed, because it holds work that is nowhere else.";
-  throw new CodeTapError(
-    "needs_consent",
-    [head, ...lines, "Keep what you need of it first, or discard it."].join("\n"),
-  );
+export function refuseIfUnsaved(parts: Parts, task: TaskRecord, query: RemoveQuery): Promise<void> {
+  return refuseToLose("task", () => unsavedWork(parts, task), query);
 }
 
 /** It runs once. After a failure, the next removal goes on without it. */

@@ -249,4 +249,9 @@ export const MIGRATIONS: readonly string[] = [
      details TEXT NOT NULL,
      PRIMARY KEY (adapter, account)
    ) STRICT`,
+
+  `CREATE TABLE fork_worktrees (
+     session_id TEXT PRIMARY KEY,
+     details TEXT NOT NULL
+   ) STRICT`,
 ];

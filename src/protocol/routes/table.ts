@@ -2,6 +2,7 @@
 import { ACCESS_ROUTES } from "./access.ts";
 import { ACCOUNT_ROUTES } from "./accounts.ts";
 import { CHANGE_ROUTES } from "./changes.ts";
+import { FORK_ROUTES } from "./forks.ts";
 import { HISTORY_ROUTES } from "./history.ts";
 import { HOOK_ROUTES } from "./hooks.ts";
 import { JOINED_MACHINE_ROUTES } from "./joined-machines.ts";
@@ -39,6 +40,7 @@ export const ROUTES = {
   ...SPEC_ROUTES,
   ...REQUEST_ROUTES,
   ...REVIEW_ROUTES,
+  ...FORK_ROUTES,
   ...TASK_ROUTES,
   ...TRIM_ROUTES,
   ...USAGE_ROUTES,

@@ -4,6 +4,10 @@ import { Ok, Text, USER, USER_OR_AGENT } from "./route.ts";
 import type { Table } from "./route.ts";
 
 const InFolder = z.object({ cwd: z.string().min(1) });
+export const Removal = z.object({
+  discard: z.stringbool().default(false),
+  seen: z.string().optional().describe("The `fingerprint` of the unsaved work that may go"),
+});
 
 export const TASK_ROUTES = {
   "POST /api/tasks": {
@@ -63,10 +67,7 @@ export const TASK_ROUTES = {
   "DELETE /api/tasks/:id": {
     summary: "Remove its worker, worktree and branch; unsaved work needs `discard`",
     takes: USER_OR_AGENT,
-    query: z.object({
-      discard: z.stringbool().default(false),
-      seen: z.string().optional().describe("The `fingerprint` of the unsaved work that may go"),
-    }),
+    query: Removal,
     reply: Ok,
   },
 } satisfies Table;

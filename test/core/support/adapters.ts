@@ -1,5 +1,9 @@
+import { randomUUID } from "node:crypto";
+import { dirname, join } from "node:path";
 import type { Adapter, Driver, DriverContext, Launch } from "../../../src/agents/adapter.ts";
+import type { JsonRecord } from "../../../src/agents/conversation/format.ts";
 import { isRecord } from "../../../src/agents/conversation/lenient.ts";
+import { type ForkSupport, writeRecords } from "../../../src/agents/shared/fork.ts";
 import type { ContextCall, TrimFormat } from "../../../src/agents/shared/trim.ts";
 import type { Host } from "../../../src/core/hosts/host.ts";
 import type { Clock } from "../../../src/platform/clock.ts";
@@ -9,7 +13,7 @@ import { sleep } from "./clock.ts";
 
 /** No terminal, no files, no modes and no facet. Its id has a hyphen, which nothing may trip over. */
 export const BARE = "bare-agent";
-/** It has modes, variables, a sign-in, accounts and trust in folders, and can be trimmed and made a reviewer. */
+/** It has modes, variables, a sign-in, accounts and trust in folders, and can be trimmed, forked and made a reviewer. */
 export const ABLE = "able-agent";
 const SIGN_IN = "Run `able login`.";
 
@@ -60,6 +64,7 @@ export class Machine {
       limits: { given: "Able gives one with each reply." },
       keepsUnansweredPrompt: true,
       trim: journalTrim,
+      fork: forkJournal,
       trust: { has: ({ cwd }) => !this.untrusted.has(cwd) },
       signIn: {
         fix: SIGN_IN,
@@ -176,4 +181,15 @@ const journalTrim: TrimFormat = {
       calls: () => calls,
     };
   },
+};
+
+const forkJournal: ForkSupport = async (original, { cwd }) => {
+  const id = randomUUID();
+  const path = join(dirname(original.path), `${id}.jsonl`);
+  async function* records(): AsyncIterable<JsonRecord> {
+    for await (const { record, offset } of original.lines())
+      if (offset < original.cut.end) yield offset === 0 ? { conversationId: id, cwd } : record;
+  }
+  await writeRecords(path, records());
+  return { id, path, companions: [] };
 };

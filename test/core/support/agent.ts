@@ -38,6 +38,8 @@ const ALLOW_OR_DENY = [
  * - `#fail`, `#limit` and `#refuse` end the turn so. `#mute` ends it with no word of how. `#die` ends the process.
  * - `#run` is in a tool call until `goOn`. `#say:WORD` replies with that word.
  * - `#background` leaves work running after the turn, until `goOn`.
+ *
+ * With the model `unknown`, it ends as it starts.
  */
 export class ScriptedAgent {
   readonly pid: number;
@@ -66,6 +68,8 @@ export class ScriptedAgent {
     this.launch = launch;
     this.conversationId = launch.resume ?? `${model.nextId()}-conversation`;
     this.ended = new Promise((resolve) => (this.#tellEnd = resolve));
+    if (launch.settings.model === "unknown")
+      model.clock.after(15, () => this.exit({ code: 1, lastWords: "No such model" }));
     model.clock.after(20, () => this.#turn || this.#report({ activity: "idle" }));
   }
 

@@ -42,6 +42,8 @@ const REFUSED: Record<string, string[]> = {
   ...each(["accounts", "accounts list"], ""),
   ...each(["accounts login", "accounts remove"], "work"),
   "accounts add": ["work --adapter claude"],
+  ...each(["fork", "worktrees remove"], "ID"),
+  worktrees: [""],
   send: ["ID Go"],
   answer: ["REQUEST allow"],
   "task new": ["--unattended Go", "--trust Go"],

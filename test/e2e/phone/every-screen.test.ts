@@ -161,6 +161,27 @@ test("changes and files", async () => {
   await stop(phone, "file", page.locator(".syntax-keyword"));
 });
 
+test("forks", async () => {
+  const chat = await sharedChat();
+  await chat.say("to be forked");
+  const phone = await phones.inChat(chat, SMALL);
+  const dialog = phone.page.getByRole("dialog");
+  await phone.button("Edit or fork").last().tap();
+  await stop(phone, "a prompt's actions", dialog.getByText("Copy the prompt"));
+  await sheet(phone, "edit and send again", dialog.getByText("Edit and send again…"), "It goes to a fork");
+  await phone.button("More").tap();
+  await dialog.getByText("Fork…").tap();
+  await dialog.getByRole("radio", { name: "A worktree of its own" }).check();
+  await stop(phone, "fork", phone.button("Fork"));
+  await phone.button("Fork").tap();
+  await stop(phone, "a fork's chat", phone.page.getByText("Forked from"));
+  await phone.button("More").tap();
+  await dialog.getByText("Remove its worktree…").tap();
+  await stop(phone, "remove a worktree", dialog.getByRole("button", { name: /remove$/i }));
+  const [made] = await world().api.forks.worktrees();
+  await world().api.forks.removeWorktree(made!.sessionId, { discard: true });
+});
+
 test("Home, a new session and Settings", async () => {
   const [chat, relay] = await Promise.all([sharedChat(), Relay.to(world().url)]);
   const phone = await phones.paired(world(), { ...SMALL, origin: relay.url });

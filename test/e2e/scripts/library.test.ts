@@ -41,6 +41,19 @@ eachAgent(({ agent, world }) => {
     const output = '{"item":"teapot","state":"shipped"}';
     expect(items.filter(({ kind }) => kind === "tool")).toMatchObject([{ category: "mcp", status: "done", output }]);
   });
+
+  test("a fork gets a worktree, which is listed and removed", async () => {
+    const { codetap } = await libraryOf(world());
+    const { env } = world();
+    const { sessionId } = await codetap
+      .run({ adapter: agent, cwd: await world().project(), prompt: "say:one", env })
+      .result();
+    const fork = await codetap.sessions.fork(sessionId, { worktree: true, env });
+    expect((await codetap.sessions.items(fork.sessionId)).items).toMatchObject([{ text: "say:one" }, { text: "one" }]);
+    expect(await codetap.worktrees.list()).toMatchObject([{ worktree: fork.cwd, branch: fork.branch }]);
+    await codetap.worktrees.remove(fork.sessionId);
+    expect(await codetap.sessions.get(fork.sessionId)).toMatchObject({ state: "saved", missing: "folder" });
+  });
 });
 
 eachAgent(({ agent, world }) => {

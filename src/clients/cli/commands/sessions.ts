@@ -56,6 +56,8 @@ export function sessionCommands(program: Command): void {
           session.warning && plainText(session.warning),
           unknown && `Records of a type that CodeTap does not know are left out: ${unknown.join(", ")}.`,
           session.missing === "file" && "The agent's file of this conversation is gone.",
+          session.forkedFrom &&
+            plainText(`Forked from ${shortId(session.forkedFrom.sessionId)} (${session.forkedFrom.title}).`),
           session.onlyCopy && "The agent has deleted its file. This is CodeTap's copy.",
           session.landed &&
             plainText(`Its task has landed: ${session.landed.url ?? `merged into ${session.landed.base}`}`),

@@ -8,7 +8,7 @@ import { taskOutcome } from "../../api/task-outcome.ts";
 import { confirm } from "../confirm.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
-import { agentLabels, note, report, shortId, UsageError } from "../output.ts";
+import { agentLabels, note, report, shortId, UsageError, withHint } from "../output.ts";
 import { renderTask, renderTasks } from "../render-task.ts";
 import { addLaunchOptions, launchOf, readWords } from "./launch.ts";
 
@@ -154,10 +154,4 @@ async function show(api: Api, command: Command, known: TaskDetail): Promise<void
   const task = wait ? await taskOutcome(api.tasks, known.taskId) : known;
   await report(command, task, async () => renderTask(task, await agentLabels(api)));
   if (wait && !["ready", "proposed", "landed"].includes(task.state)) process.exitCode = 1;
-}
-
-/** Adds the command that does what a refusal offers. */
-function withHint(error: unknown, hints: Partial<Record<CodeTapError["code"], string | false>>): unknown {
-  const hint = error instanceof CodeTapError && hints[error.code];
-  return hint ? new CodeTapError(error.code, `${error.message}\n${hint}`) : error;
 }

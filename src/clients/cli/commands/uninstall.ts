@@ -93,13 +93,15 @@ async function uninstall(home: Home): Promise<Outcome> {
 /** A task is a branch and a worktree in the user's repository. Any but a landed one may be work that is wanted. */
 async function removeLandedTasks(home: Home, { left }: Outcome): Promise<string[]> {
   if (listFolder(join(home.root, "worktrees")).length === 0) return [];
-  const { tasks } = await connect(home);
+  const { tasks, forks } = await connect(home);
   const removed: string[] = [];
   for (const { taskId, branch, state } of await tasks.list()) {
     const what = `the worktree and the branch ${branch}`;
     if (state === "landed" && (await tasks.remove(taskId).then(Boolean, () => false))) removed.push(what);
     else left.push(`Left ${what}, which may hold work. \`codetap task remove ${taskId}\` removes them.`);
   }
+  for (const { sessionId, branch } of await forks.worktrees())
+    left.push(`Left the worktree and the branch ${branch}. \`codetap worktrees remove ${sessionId}\` removes them.`);
   return removed;
 }
 

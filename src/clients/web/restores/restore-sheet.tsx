@@ -86,7 +86,11 @@ export function RestoreSheet({ session: { sessionId, lastTurn }, before, onDone,
   );
 }
 
-function PlanView({ plan: { total, files, laterTurns, changedSince, notRestored } }: { plan: RestorePlan }): ReactNode {
+export function PlanView({
+  plan: { total, files, laterTurns, changedSince, notRestored },
+}: {
+  plan: RestorePlan;
+}): ReactNode {
   const later =
     laterTurns > 0 ? ` That also takes back the ${laterTurns > 1 ? `${laterTurns} turns` : "turn"} after it.` : "";
   const overwritten = `You or another session may also have changed ${nameFiles(changedSince, Infinity)}. Restoring overwrites that.`;

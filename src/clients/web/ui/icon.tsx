@@ -20,6 +20,7 @@ const PATHS = {
   clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18m0 4v5l3 2",
   chat: "M4 5h16v11H10l-4 4v-4H4z",
   review: "M2 12s4-7 10-7 10 7 10 7-4 7-10 7S2 12 2 12m10-3a3 3 0 1 0 0 6 3 3 0 0 0 0-6",
+  edit: "m4 20 1-5L16 4l4 4L9 19zM14 6l4 4",
   zoom: "M4 9V4h5m6 0h5v5m0 6v5h-5m-6 0H4v-5",
   fit: "M9 4v5H4m16 0h-5V4m0 16v-5h5M4 15h5v5",
 };

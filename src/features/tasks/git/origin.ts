@@ -44,14 +44,14 @@ export async function chooseBase(origin: Repository, given?: string): Promise<{ 
 /** A name that no branch has, nor any of `reserved`. */
 export async function chooseBranch(
   origin: Repository,
-  wanted: { branch?: string; title: string; id: string },
+  wanted: { branch?: string; title: string; id: string; prefix?: string },
   reserved: string[],
 ): Promise<string> {
   const taken = [...(await listBranches(origin)), ...reserved];
-  const { branch, title, id } = wanted;
+  const { branch, title, id, prefix = "task" } = wanted;
   if (branch === undefined) {
     const [slug, unique] = [slugOf(title), `${slugOf(title)}-${id.slice(0, 8)}`];
-    return [`task/${slug}`, `task/${unique}`].find((name) => !clashOf(name, taken)) ?? `task-${unique}`;
+    return [`${prefix}/${slug}`, `${prefix}/${unique}`].find((name) => !clashOf(name, taken)) ?? `${prefix}-${unique}`;
   }
   await refuseIfBadName(origin, branch);
   const clash = clashOf(branch, taken);

@@ -1,8 +1,8 @@
 import fs from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { isFolder, listFolder } from "../../../platform/files.ts";
 import { locate, mainWorkTreeOf } from "../../../platform/git.ts";
-import type { Env } from "../../../platform/home.ts";
+import type { Env, Home } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Task } from "../../../protocol/task.ts";
 import { Repository } from "../../changes/repository.ts";
@@ -10,6 +10,7 @@ import { commitOf, readChanges } from "../../changes/status.ts";
 import type { Site } from "../table.ts";
 import { unchanged } from "./marks.ts";
 import { submodulesOf } from "./nested.ts";
+import { slugOf } from "./origin.ts";
 import { change, gitFolderOf, isAncestor, NO_HOOKS, refOf } from "./refs.ts";
 
 /** A task's branch and worktree. Open one for each use: it remembers git's config. */
@@ -30,7 +31,7 @@ export class Worktree {
     if (main) return new Worktree(site, main, env);
     throw new CodeTapError(
       "bad_folder",
-      `The repository ${site.repository} is gone. Put it back, or copy what you need from ${site.worktree} and discard the task.`,
+      `The repository ${site.repository} is gone. Put it back, or copy what you need from ${site.worktree} and discard that.`,
     );
   }
 
@@ -160,6 +161,10 @@ export class Worktree {
     await removeFolder(this.site);
     await this.main.change([...NO_HOOKS, "worktree", "remove", "--force", "--force", this.site.worktree]);
   }
+}
+
+export function worktreeFolder({ root }: Home, repository: string, id: string): string {
+  return join(fs.realpathSync.native(root), "worktrees", `${slugOf(basename(repository))}-${id.slice(0, 8)}`);
 }
 
 export function removeFolder({ worktree }: Site): Promise<void> {

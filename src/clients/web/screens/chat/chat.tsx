@@ -2,11 +2,14 @@ import "./chat.css";
 import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
 import { withAccount } from "../../../../protocol/account-text.ts";
+import type { TextItem } from "../../../../protocol/item.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { explainOutcome } from "../../../../protocol/turn-text.ts";
 import { useAdapter } from "../../connection/adapters.tsx";
 import { useConnection, useLink } from "../../connection/hooks.ts";
 import { useSession } from "../../connection/queries.ts";
+import { PromptSheet } from "../../forks/prompt-sheet.tsx";
+import { useCanFork } from "../../forks/use-can-fork.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
 import { changesPath, chatPath, terminalPath } from "../../lib/routes.ts";
@@ -59,6 +62,8 @@ function OpenChat({ session }: { session: Session }): ReactNode {
   const [sheet, setSheet] = useState<"settings" | "menu" | "trim">();
   const [reviewed, setReviewed] = useState<string>();
   const [openTurn, setOpenTurn] = useState<EndedTurn>();
+  const [openPrompt, setOpenPrompt] = useState<TextItem>();
+  const canFork = useCanFork(session);
   const follow = useFollowEnd(sessionId);
   useEffect(() => link.watch(sessionId), [link, sessionId]);
 
@@ -85,7 +90,13 @@ function OpenChat({ session }: { session: Session }): ReactNode {
       </TopBar>
       <OriginBar session={session} />
       <Announcement session={session} />
-      <TimelineView session={session} follow={follow} onReview={setReviewed} onOpenTurn={setOpenTurn} />
+      <TimelineView
+        session={session}
+        follow={follow}
+        onReview={setReviewed}
+        onOpenTurn={setOpenTurn}
+        onOpenPrompt={canFork ? setOpenPrompt : undefined}
+      />
       <div className="chat-dock">
         <Callout tone="warning">{session.trouble}</Callout>
         <Callout>{unsaidFailure(session)}</Callout>
@@ -112,6 +123,7 @@ function OpenChat({ session }: { session: Session }): ReactNode {
         <ReviewSheet session={session} subject="reply" item={reviewed} onClose={() => setReviewed(undefined)} />
       )}
       {openTurn && <TurnSheet session={session} {...openTurn} onClose={() => setOpenTurn(undefined)} />}
+      {openPrompt && <PromptSheet session={session} prompt={openPrompt} onClose={() => setOpenPrompt(undefined)} />}
       {sheet === "menu" && <SessionMenu session={session} onClose={closeSheet} />}
     </>
   );

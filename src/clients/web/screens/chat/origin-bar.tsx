@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Session } from "../../../../protocol/session.ts";
 import { useLink } from "../../connection/hooks.ts";
-import { useSession } from "../../connection/queries.ts";
+import { isRefusal, useSession } from "../../connection/queries.ts";
 import { navigate } from "../../lib/router.ts";
 import { chatPath, taskPath } from "../../lib/routes.ts";
 import { SendBack } from "../../reviews/review-mark.tsx";
@@ -10,10 +10,11 @@ import { Icon } from "../../ui/icon.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { TaskLabels, TaskStateTag } from "../tasks/task-row.tsx";
 
-/** Leads from a worker to its task, and from a reviewer to what it reviews. */
-export function OriginBar({ session: { sessionId, reviewOf } }: { session: Session }): ReactNode {
+/** Leads from a worker to its task, from a reviewer to what it reviews, and from a fork to its original. */
+export function OriginBar({ session: { sessionId, reviewOf, forkedFrom } }: { session: Session }): ReactNode {
   const task = useLink((view) => view.tasks.find((one) => one.sessionId === sessionId));
   if (reviewOf) return <Reviewed sessionId={reviewOf} />;
+  if (forkedFrom) return <Original {...forkedFrom} />;
   if (!task) return null;
   return (
     <RouteLink className="row origin-bar" to={taskPath(task.taskId)}>
@@ -30,6 +31,18 @@ function Reviewed({ sessionId }: { sessionId: string }): ReactNode {
   return (
     <RouteLink className="row origin-bar" to={chatPath(sessionId)}>
       <span className="origin-name clip">Read-only review of {title ?? "another session"}</span>
+      <Icon name="chevron" size={14} />
+    </RouteLink>
+  );
+}
+
+/** By its conversation, which its session may have left since. */
+function Original({ sessionId, conversationId, title }: NonNullable<Session["forkedFrom"]>): ReactNode {
+  const { data: original, error } = useSession(conversationId ?? sessionId);
+  if (isRefusal(error)) return <p className="row origin-bar">Forked from {title}, which is gone</p>;
+  return (
+    <RouteLink className="row origin-bar" to={chatPath(original?.sessionId ?? conversationId ?? sessionId)}>
+      <span className="origin-name clip">Forked from {original?.title ?? title}</span>
       <Icon name="chevron" size={14} />
     </RouteLink>
   );

@@ -1,19 +1,34 @@
+import { useState } from "react";
 import type { ReactNode } from "react";
 import type { Session } from "../../../../protocol/session.ts";
 import { useAdapter } from "../../connection/adapters.tsx";
 import { useConnection } from "../../connection/hooks.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
+import { ForkSheet } from "../../forks/fork-sheet.tsx";
+import { useCanFork } from "../../forks/use-can-fork.ts";
 import { useAction } from "../../lib/action.ts";
 import { joinFacts } from "../../lib/format.ts";
+import { ActionRow } from "../../ui/action-row.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { CopyButton } from "../../ui/copy-button.tsx";
 import { Facts } from "../../ui/facts.tsx";
+import { onDemand } from "../../ui/on-demand.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { SessionLabels } from "./session-labels.tsx";
+
+const RemoveWorktree = onDemand(
+  "the worktree",
+  async () => (await import("../../forks/remove-worktree.tsx")).RemoveWorktree,
+);
 
 export function SessionMenu({ session, onClose }: { session: Session; onClose: () => void }): ReactNode {
   const { api } = useConnection();
   const adapter = useAdapter(session.adapter);
   const action = useAction();
+  const [next, setNext] = useState<"fork" | "worktree">();
+  const canFork = useCanFork(session);
+  const worktrees = useApiQuery(["worktrees"], () => api.forks.worktrees(), PRESENT).data;
+  const site = worktrees?.find(({ worktree }) => `${session.cwd}/`.startsWith(`${worktree}/`));
   const live = session.state !== "saved";
   const command = live
     ? `codetap attach ${session.sessionId.slice(0, 8)}`
@@ -31,10 +46,20 @@ export function SessionMenu({ session, onClose }: { session: Session; onClose: (
     onClose();
   }
 
+  if (next === "fork") return <ForkSheet session={session} onClose={onClose} />;
+  if (next === "worktree" && site) return <RemoveWorktree site={site} onClose={onClose} />;
   return (
     <Sheet title="Session" onClose={onClose}>
       <Facts facts={facts} />
       <SessionLabels session={session} />
+      {(canFork || site) && (
+        <div className="rows">
+          {canFork && (
+            <ActionRow label="Fork…" detail="A new session with this conversation" onClick={() => setNext("fork")} />
+          )}
+          {site && <ActionRow label="Remove its worktree…" detail={site.branch} onClick={() => setNext("worktree")} />}
+        </div>
+      )}
       {session.hasTerminal !== false && !session.missing && (
         <section>
           <h3 className="section-title">Continue at your desk</h3>

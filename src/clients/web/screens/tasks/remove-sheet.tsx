@@ -1,7 +1,8 @@
+import "./tasks.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
 import { CodeTapError } from "../../../../protocol/errors.ts";
-import type { Task, Unsaved } from "../../../../protocol/task.ts";
+import type { RemoveQuery, Task, Unsaved } from "../../../../protocol/task.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
@@ -20,10 +21,32 @@ const KINDS: [Exclude<keyof Unsaved, "fingerprint">, string][] = [
 ];
 const DISCARD = { value: "discard", label: "Discard this work", detail: "It cannot be brought back." };
 
-/** Work that exists nowhere else is listed, and goes only after a tick of its own. */
+interface Props {
+  what: "task" | "worktree";
+  id: string;
+  note: string;
+  readUnsaved: () => Promise<Unsaved>;
+  onRemove: (query: RemoveQuery) => Promise<void>;
+  onClose: () => void;
+}
+
 export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose: () => void }): ReactNode {
-  const { api } = useConnection();
-  const { data: unsaved, error, refetch } = useApiQuery(["unsaved", taskId], () => api.tasks.unsaved(taskId), PRESENT);
+  const { tasks } = useConnection().api;
+  return (
+    <RemovalSheet
+      what="task"
+      id={taskId}
+      note="This ends its agent, and deletes its worktree and branch. Its conversation stays."
+      readUnsaved={() => tasks.unsaved(taskId)}
+      onRemove={(query) => tasks.remove(taskId, query).then(() => navigate("/tasks", { replace: true }))}
+      onClose={onClose}
+    />
+  );
+}
+
+/** Work that exists nowhere else is listed, and goes only after a tick of its own. */
+export function RemovalSheet({ what, id, note, readUnsaved, onRemove, onClose }: Props): ReactNode {
+  const { data: unsaved, error, refetch } = useApiQuery(["unsaved", id], readUnsaved, PRESENT);
   // A tick goes for the list that it was made under.
   const [ticked, setTicked] = useState<{ seen: string | undefined }>();
   const seen = unsaved?.fingerprint;
@@ -36,8 +59,7 @@ export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose
 
   async function remove(): Promise<void> {
     try {
-      await api.tasks.remove(taskId, { discard, seen });
-      navigate("/tasks", { replace: true });
+      await onRemove({ discard, seen });
     } catch (refusal) {
       // The worker may have done more since the list was made.
       void refetch();
@@ -47,15 +69,15 @@ export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose
   }
 
   return (
-    <Sheet title="Remove the task" cancels onClose={onClose}>
-      <p className="launcher-note">This ends its agent, and deletes its worktree and branch. Its conversation stays.</p>
+    <Sheet title={`Remove the ${what}`} cancels onClose={onClose}>
+      <p className="sheet-note">{note}</p>
       {!unsaved &&
         (error ? (
           <LoadFailed title="Its work could not be looked at" error={error} retry={refetch} />
         ) : (
           <Loading label="Looking for unsaved work…" />
         ))}
-      <Callout tone="warning">{kinds.length > 0 ? "This work exists only in the task." : undefined}</Callout>
+      <Callout tone="warning">{kinds.length > 0 ? `This work exists only in the ${what}.` : undefined}</Callout>
       {kinds.map(([kind, title]) => (
         <section key={kind} aria-label={title}>
           <h3 className="section-title">{title}</h3>

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from "react";
 import type { ReactNode } from "react";
 import { Virtualizer } from "virtua";
 import type { VirtualizerHandle } from "virtua";
-import type { Timeline } from "../../../../../protocol/item.ts";
+import type { TextItem, Timeline } from "../../../../../protocol/item.ts";
 import { AT_START } from "../../../../../protocol/review-marks.ts";
 import type { Review } from "../../../../../protocol/review.ts";
 import { RestoreMark } from "../../../restores/restore-mark.tsx";
@@ -38,6 +38,7 @@ interface Props {
   isBusy: boolean;
   onReview: ((itemId: string) => void) | undefined;
   onOpenTurn: (ended: EndedTurn) => void;
+  onOpenPrompt: ((prompt: TextItem) => void) | undefined;
 }
 
 /** A conversation of one page is all in the document, for the browser's own search and for screen readers. */
@@ -54,6 +55,7 @@ export function ItemList({
   isBusy,
   onReview,
   onOpenTurn,
+  onOpenPrompt,
 }: Props): ReactNode {
   const { reading, follower, hit } = follow;
   const { items, before, after } = timeline;
@@ -141,6 +143,7 @@ export function ItemList({
                   {index === unread.index && unread.line}
                 </>
               }
+              onOpenPrompt={onOpenPrompt}
             >
               {endAt(item.id, index)}
               {marksAt(item.id)}

@@ -4,6 +4,7 @@ import type { Item, TextItem, ToolItem } from "../../../../../protocol/item.ts";
 import { oneLine, plainText } from "../../../../../protocol/text.ts";
 import { withoutUploads } from "../../../../../protocol/upload-rules.ts";
 import { useStore } from "../../../lib/store.ts";
+import { Icon } from "../../../ui/icon.tsx";
 import { Markdown } from "../../../ui/markdown.tsx";
 import { useRemembered, useTimelineScope } from "./context.ts";
 import { Fold } from "./fold.tsx";
@@ -16,7 +17,10 @@ import { ToolRow } from "./tool-row.tsx";
 
 const LONG_PROMPT = /^(?:[^]{1200}|(?:.*\n){20})/;
 
+type OpenPrompt = ((prompt: TextItem) => void) | undefined;
+
 interface RowProps {
+  onOpenPrompt?: OpenPrompt;
   items: readonly Item[];
   index: number;
   /** It is a tool call that waits for the user. */
@@ -27,13 +31,13 @@ interface RowProps {
 }
 
 /** Neighbouring folds join into one card. */
-export function ItemRow({ items, index, held = false, above, children }: RowProps): ReactNode {
+export function ItemRow({ items, index, held = false, onOpenPrompt, above, children }: RowProps): ReactNode {
   const item = items[index];
   const joins = (other: Item | undefined): true | undefined => (isFold(item) && isFold(other)) || undefined;
   return (
     <div className="entry" data-joins-above={joins(items[index - 1])} data-joins-below={joins(items[index + 1])}>
       {above}
-      {item && <ItemView item={item} held={held} />}
+      {item && <ItemView item={item} held={held} onOpenPrompt={onOpenPrompt} />}
       {children}
     </div>
   );
@@ -43,10 +47,18 @@ function isFold(item: Item | undefined): boolean {
   return item?.kind === "tool" || item?.kind === "thinking";
 }
 
-const ItemView = memo(function ItemView({ item, held }: { item: Item; held: boolean }): ReactNode {
+const ItemView = memo(function ItemView({
+  item,
+  held,
+  onOpenPrompt,
+}: {
+  item: Item;
+  held: boolean;
+  onOpenPrompt: OpenPrompt;
+}): ReactNode {
   switch (item.kind) {
     case "user":
-      return <Prompt item={item} />;
+      return <Prompt item={item} onOpen={item.provisional ? undefined : onOpenPrompt} />;
     case "assistant":
       return (
         <article className="reply" aria-label="Reply">
@@ -91,17 +103,30 @@ const ItemView = memo(function ItemView({ item, held }: { item: Item; held: bool
   }
 });
 
-function Prompt({ item }: { item: TextItem }): ReactNode {
+function Prompt({ item, onOpen }: { item: TextItem; onOpen: OpenPrompt }): ReactNode {
   const [open, setOpen] = useRemembered(`open ${item.id}`, () => false);
   const long = useTimelineScope().hitId !== item.id && LONG_PROMPT.test(withoutUploads(item.text));
   return (
     <>
-      <article className="bubble" aria-label="Prompt">
-        <Pictures item={item} />
-        <div className={long && !open ? "verbatim bubble-cut" : "verbatim"}>
-          <PromptText item={item} />
-        </div>
-      </article>
+      <div className="prompt-row">
+        {onOpen && (
+          <button
+            type="button"
+            className="prompt-more"
+            aria-label="Edit or fork"
+            aria-haspopup="dialog"
+            onClick={() => onOpen(item)}
+          >
+            <Icon name="edit" size={15} />
+          </button>
+        )}
+        <article className="bubble" aria-label="Prompt">
+          <Pictures item={item} />
+          <div className={long && !open ? "verbatim bubble-cut" : "verbatim"}>
+            <PromptText item={item} />
+          </div>
+        </article>
+      </div>
       {long && (
         <button type="button" className="button quiet bubble-more" aria-expanded={open} onClick={() => setOpen(!open)}>
           {open ? "Show less" : "Show all"}

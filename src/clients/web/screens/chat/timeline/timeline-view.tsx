@@ -1,6 +1,7 @@
 import "./timeline.css";
 import { useMemo, useState } from "react";
 import type { ReactNode } from "react";
+import type { TextItem } from "../../../../../protocol/item.ts";
 import { AT_START, placeReviews } from "../../../../../protocol/review-marks.ts";
 import type { Session } from "../../../../../protocol/session.ts";
 import { useConnection, useLink, useOffline } from "../../../connection/hooks.ts";
@@ -23,9 +24,10 @@ interface Props {
   follow: FollowEnd;
   onReview: (itemId: string) => void;
   onOpenTurn: (ended: EndedTurn) => void;
+  onOpenPrompt: ((prompt: TextItem) => void) | undefined;
 }
 
-export function TimelineView({ session, follow, onReview, onOpenTurn }: Props): ReactNode {
+export function TimelineView({ session, follow, onReview, onOpenTurn, onOpenPrompt }: Props): ReactNode {
   const { sessionId, cwd } = session;
   const { timeline, prepended } = useStore(follow.reading.stretch);
   const unread = useUnread(session, follow, timeline);
@@ -69,6 +71,7 @@ export function TimelineView({ session, follow, onReview, onOpenTurn }: Props): 
             isBusy={session.state === "busy"}
             onReview={session.reviewOf || session.missing ? undefined : onReview}
             onOpenTurn={onOpenTurn}
+            onOpenPrompt={onOpenPrompt}
           />
         </TimelineContext>
       )}

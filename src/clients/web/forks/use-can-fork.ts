@@ -1,0 +1,6 @@
+import type { Session } from "../../../protocol/session.ts";
+import { useAdapter } from "../connection/adapters.tsx";
+
+export function useCanFork({ adapter, missing }: Session): boolean {
+  return useAdapter(adapter)?.canFork === true && !missing;
+}

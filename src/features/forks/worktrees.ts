@@ -1,0 +1,197 @@
+import fs from "node:fs";
+import { join, relative } from "node:path";
+import { type CoreApi, inHomeOf, type SessionRecord } from "../../core/api.ts";
+import { isFolder } from "../../platform/files.ts";
+import { isInside } from "../../platform/folders.ts";
+import { isTaskWorkTree, locate, mainWorkTreeOf } from "../../platform/git.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { ForkWorktree } from "../../protocol/fork.ts";
+import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
+import { Repository } from "../changes/repository.ts";
+import { commitOf } from "../changes/status.ts";
+import type { FilesAt } from "../checkpoints/files-at.ts";
+import { copyFiles, ignoredFiles } from "../tasks/git/copy.ts";
+import { chooseBranch } from "../tasks/git/origin.ts";
+import { fillSubmodules } from "../tasks/git/submodules.ts";
+import { refuseToLose, unsavedIn } from "../tasks/git/unsaved.ts";
+import { removeFolder, Worktree, worktreeFolder } from "../tasks/git/worktree.ts";
+import { readProjectConfig } from "../tasks/project-config.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { type WorktreeRecord, WorktreeTable } from "./table.ts";
+
+export interface MadeWorktree {
+  site: WorktreeRecord;
+  /** The fork's folder in it. */
+  cwd: string;
+  /** The files that were too large to be recorded, and so are as the commit has them. */
+  leftOut: string[];
+}
+
+/** The worktrees that forks were given. One stays until the user removes it. */
+export class ForkWorktrees {
+  readonly #core: CoreApi;
+  readonly #tasks: Pick<Tasks, "list">;
+  readonly #table: WorktreeTable;
+
+  constructor(core: CoreApi, tasks: Pick<Tasks, "list">) {
+    this.#core = core;
+    this.#tasks = tasks;
+    this.#table = new WorktreeTable(core.db);
+    core.environments.borrowFrom((cwd) => {
+      const site = this.#around(cwd);
+      return site && this.#standIn(site, cwd);
+    });
+  }
+
+  /** Takes away those that an earlier daemon was making when it died. */
+  start(): void {
+    for (const site of this.#table.all().filter(({ isUnused }) => isUnused))
+      this.discard(site).catch((error: unknown) => this.#core.log.warn({ err: error }, "Could not remove a worktree"));
+  }
+
+  list(): ForkWorktree[] {
+    return this.#table
+      .all()
+      .flatMap(({ sessionId, worktree, branch, repository, isUnused }) =>
+        isUnused ? [] : { sessionId, worktree, branch, repository },
+      );
+  }
+
+  /** On a branch of its own, at the commit of that moment. After a failure, nothing of it is left. */
+  async make({ id, cwd }: SessionRecord, title: string, filesThen: () => Promise<FilesAt>): Promise<MadeWorktree> {
+    const env = await this.#core.environments.recent(cwd);
+    const origin = await Repository.find(cwd, env);
+    if (!origin)
+      throw noWorktree(
+        `${cwd} is not in a git repository`,
+        "Run `git init` and commit there, or fork in the same folder",
+      );
+    const files = await filesThen();
+    if (!files.head)
+      throw noWorktree(`${origin.root} had no commit at that point`, "Fork in the same folder, or at a later turn");
+    if (!(await commitOf(origin, files.head)))
+      throw noWorktree(
+        "The commit of that point is no longer in the repository",
+        "Fork in the same folder, or at a later turn",
+      );
+    const { copy } = readProjectConfig(origin.root);
+    const repository = locate(origin.root).project.path;
+    const site: WorktreeRecord = {
+      sessionId: id,
+      repository,
+      origin: origin.root,
+      worktree: worktreeFolder(this.#core.home, repository, id),
+      branch: "",
+      base: files.head,
+      startCommit: files.head,
+      isUnused: true,
+    };
+    const tree = await Worktree.open(site, env);
+    try {
+      await this.#withLock(site, async () => {
+        const reserved = this.#tasks.list().map(({ branch }) => branch);
+        site.branch = await chooseBranch(origin, { title, id, prefix: "fork" }, reserved);
+        this.#table.save(site);
+        // A branch that somebody else has just made is not ours to remove.
+        await tree.makeBranch().catch((error: unknown) => {
+          this.#table.remove(site);
+          throw error;
+        });
+        await tree.checkOut();
+      });
+      const own = await tree.own();
+      if (own) await fillSubmodules(tree, own, origin.root);
+      const leftOut = await files.writeInto(site.worktree);
+      const began = Date.now();
+      await copyFiles(origin.root, site.worktree, await ignoredFiles(origin, copy));
+      site.setUpTimes = [[began, Date.now()]];
+      // A folder that git does not track is in no worktree.
+      const inside = join(site.worktree, relative(origin.root, cwd));
+      fs.mkdirSync(inside, { recursive: true });
+      return { site, cwd: inside, leftOut };
+    } catch (error) {
+      if (this.#table.all().some(({ sessionId }) => sessionId === id)) await this.discard(site);
+      throw error;
+    }
+  }
+
+  /** From now on it may hold work. */
+  keep(site: WorktreeRecord): void {
+    this.#table.save({ ...site, isUnused: undefined });
+  }
+
+  async unsaved(id: string): Promise<Unsaved> {
+    return unsavedIn(await this.#open(this.#get(id)));
+  }
+
+  /** The conversations of its sessions stay. */
+  async remove(id: string, query: RemoveQuery): Promise<void> {
+    const { lifecycle, sessions } = this.#core;
+    const site = this.#get(id);
+    const inside = lifecycle.all().filter(({ record }) => isInside(site.worktree, record.cwd));
+    const task = this.#tasks
+      .list()
+      .find(
+        ({ project, base, state }) => project.path === site.repository && base === site.branch && state !== "landed",
+      );
+    if (task)
+      throw new CodeTapError("conflict", `The task "${task.title}" lands on its branch. Land or remove that first.`);
+    if (inside.some(({ isByHand }) => isByHand))
+      throw new CodeTapError("conflict", "An agent that you started by hand works in that worktree. Quit it first.");
+    const check = (): Promise<void> => refuseToLose("worktree", () => this.unsaved(id), query);
+    // Check first: if it is refused, the agents keep running. They may write until they have ended.
+    await check();
+    await Promise.all(inside.map(({ record }) => sessions.close(record.id)));
+    await check();
+    await this.discard(site, query.discard ?? false);
+  }
+
+  /** Without `force`, git has a last look of its own. */
+  async discard(site: WorktreeRecord, force = true): Promise<void> {
+    const { records, agents, environments, log } = this.#core;
+    // With its repository gone, the folder is all that is left.
+    const tree = await this.#open(site).catch((error: unknown) => (force ? undefined : Promise.reject(error as Error)));
+    await this.#withLock(site, () => tree?.remove(force) ?? removeFolder(site));
+    this.#table.remove(site);
+    const session = records.table.find(site.sessionId);
+    if (!session) return;
+    if (!this.#core.lifecycle.get(session.id)) records.publish(session);
+    try {
+      const adapter = agents.adapter(session.adapter);
+      adapter.trust?.forget?.({ cwd: session.cwd, env: inHomeOf(adapter, session, await environments.recent()) });
+    } catch (error) {
+      log.info({ err: error }, "Could not take a worktree out of an agent's records");
+    }
+  }
+
+  /** By the start of its fork's id, or by any session in it. */
+  #get(id: string): WorktreeRecord {
+    const [only, other] = this.#table.all().filter(({ sessionId }) => sessionId.startsWith(id));
+    const site = only && !other ? only : this.#around(this.#core.records.get(id, true).cwd);
+    if (site && !site.isUnused) return site;
+    throw new CodeTapError("not_found", "That session is in no fork's worktree. `codetap worktrees` lists them.");
+  }
+
+  #around(cwd: string): WorktreeRecord | undefined {
+    return cwd ? this.#table.all().find(({ worktree }) => isInside(worktree, cwd)) : undefined;
+  }
+
+  /** The user's own folder that has a worktree's variables. A fork of a fork goes back further. */
+  #standIn({ origin, repository, worktree }: WorktreeRecord, cwd: string): string {
+    const isUsers = isFolder(origin) && !isTaskWorkTree(origin);
+    return join(isUsers ? origin : mainWorkTreeOf(repository), relative(worktree, cwd));
+  }
+
+  async #open(site: WorktreeRecord): Promise<Worktree> {
+    return Worktree.open(site, await this.#core.environments.recent(site.worktree));
+  }
+
+  /** The lock under which tasks add and remove theirs. */
+  #withLock<T>({ repository }: WorktreeRecord, work: () => Promise<T>): Promise<T> {
+    return this.#core.locks.withLock(`worktrees ${repository}`, work);
+  }
+}
+
+function noWorktree(cause: string, fix: string): CodeTapError {
+  return new CodeTapError("bad_folder", `${cause}, so the fork cannot have a worktree. ${fix}.`);
+}
