@@ -46,7 +46,6 @@ export const SESSION_ROUTES = {
   "POST /api/sessions/:id/read": {
     summary: "Say that its turns have been seen. An agent can say so only of a session that it started",
     takes: USER_OR_AGENT,
-    onlyReports: true,
     body: z.object({ upTo: z.number().optional().describe("Only those that had ended by this time") }),
     reply: Session,
   },

@@ -41,6 +41,8 @@ function create(...texts: string[]) {
       send,
       obstacle: () => undefined,
       isInBackground: () => false,
+      prepare: () => undefined,
+      note: () => undefined,
       received() {},
       changed() {},
     };

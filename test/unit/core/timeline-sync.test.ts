@@ -59,6 +59,7 @@ function createServer() {
     core: { hub },
     history: { indexing: { subscribe: () => () => {} } },
     machines: { describe: () => [], subscribe: () => () => {} },
+    limits: { known: () => [], subscribe: () => () => {} },
     tasks: { list: () => [] },
     catalog: { snapshot: () => ({ sessions: [], requests: [], messages: [] }) },
     access: { mayReach: () => true, onRevoke: () => () => {} },
