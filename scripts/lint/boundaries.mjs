@@ -8,6 +8,7 @@ const FEATURES = [
   ["specs", "checkpoints", "pull-requests", "usage"],
   ["tasks"],
   ["reviews", "shipping", "forks"],
+  ["moves"],
   ["notify", "upkeep"],
   ["machines"],
 ].map((row) => row.map((name) => `features/${name}`));

@@ -11,7 +11,7 @@ export interface CoreApi extends Pick<
   Core,
   "home" | "config" | "log" | "clock" | "db" | "hub" | "agents" | "environments" | "records"
 > {
-  accounts: Pick<Core["accounts"], "namesOf" | "homes" | "nameOfHome" | "ownerOf" | "onChange">;
+  accounts: Pick<Core["accounts"], "get" | "projects" | "namesOf" | "homes" | "nameOfHome" | "ownerOf" | "onChange">;
   limitNews: Pick<Core["limitNews"], "subscribe">;
   locks: Pick<Core["locks"], "withLock">;
   creation: Pick<
@@ -30,14 +30,17 @@ export interface CoreApi extends Pick<
   controls: Pick<Core["controls"], "interrupt">;
   resets: Omit<Core["resets"], "start" | "release">;
   schedule: Pick<Core["schedule"], "isExpecting">;
-  queue: Pick<Core["queue"], "enqueue" | "cancel" | "cancelIfWaiting" | "hold" | "release" | "releaseAll" | "heldBy">;
+  queue: Pick<
+    Core["queue"],
+    "enqueue" | "cancel" | "cancelIfWaiting" | "hold" | "release" | "releaseAll" | "heldBy" | "holdsOf"
+  >;
   outbox: Pick<Core["outbox"], "find" | "unsettled" | "hasPending" | "hasHeld">;
   turns: Pick<Core["turns"], "of" | "textsOf" | "prepareWith">;
   notes: Core["notes"];
   outcomes: Pick<Core["outcomes"], "now" | "itemsOf">;
   unread: Pick<Core["unread"], "markRead">;
   inbox: Pick<Core["inbox"], "list" | "sessionOf" | "raise">;
-  catalog: Pick<Core["catalog"], "session" | "list" | "items" | "isLive" | "isAtWork" | "noteChanges">;
+  catalog: Pick<Core["catalog"], "session" | "list" | "items" | "isLive" | "isAtWork" | "noteChanges" | "locate">;
   toolbox: Pick<Core["toolbox"], "lend">;
   providers: Pick<Core["providers"], "withdraw">;
 }
@@ -55,10 +58,12 @@ export { isThere, KeptCopy } from "./sessions/kept-copy.ts";
 export { modeToKeep } from "./sessions/launch-policy.ts";
 export type { LiveView, RunContext } from "./sessions/live-session.ts";
 export { readMessage } from "./queue/message-text.ts";
-export { normalSettings, settingsFor, staysReadOnly } from "./sessions/modes.ts";
+export { earlierCursor } from "./sessions/moved-timeline.ts";
+export { projectEntries } from "./accounts/choice.ts";
+export { modeForChild, normalSettings, settingsFor, staysReadOnly } from "./sessions/modes.ts";
 export { OtherProvider } from "./environment/providers.ts";
 export { asFirstPrompt, firstPromptIn, lastMessageIn, missingOf, savedSession } from "./sessions/records.ts";
 export type { Caller } from "./tools/toolbox.ts";
 export type { MessageRecord } from "./store/messages.ts";
 export { NO_LABELS, SessionTable } from "./store/sessions.ts";
-export type { FoundConversation, SessionRecord, StoredLabels } from "./store/sessions.ts";
+export type { FoundConversation, SessionRecord, StoredLabels, StoredMove } from "./store/sessions.ts";

@@ -49,7 +49,7 @@ export interface Core extends Parts {
   unread: Unread;
   guests: Guests;
   /** What an agent is told with its next prompt. */
-  notes: Pick<Parts["store"]["notes"], "add" | "pending">;
+  notes: Pick<Parts["store"]["notes"], "add" | "put" | "find" | "pending">;
   /** Finds the agents that an earlier daemon left. Make the features first, so that their holds are in place. */
   recover(): Promise<void>;
   /** Forgets old requests and delivered messages. */
@@ -84,6 +84,8 @@ export function createCore(surroundings: Surroundings): Core {
     guests,
     notes: {
       pending: (id) => store.notes.pending(id),
+      put: (...note) => store.notes.put(...note),
+      find: (id, topic) => store.notes.find(id, topic),
       add(id, text) {
         store.notes.add(id, text);
         parts.db.afterCommit(() => lifecycle.get(id)?.refresh());

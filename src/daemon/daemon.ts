@@ -4,6 +4,7 @@ import { createCore } from "../core/core.ts";
 import { McpInstalls } from "../core/tools/mcp-installs.ts";
 import { History } from "../features/history/history.ts";
 import { Machines } from "../features/machines/machines.ts";
+import { movedNotice } from "../features/notify/notices.ts";
 import { tellOfPullRequests } from "../features/notify/pull-request-notices.ts";
 import { createNotifier, SessionWatch } from "../features/notify/session-watch.ts";
 import { tellOfTasks } from "../features/notify/task-notices.ts";
@@ -120,6 +121,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     shipping: work.shipping,
     pullRequests: work.pullRequests,
     forks: work.forks,
+    moves: work.moves,
     runs,
     webRoot: fileURLToPath(new URL("web", import.meta.url)),
   };
@@ -137,6 +139,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   await machines.start();
   tellOfTasks(tasks, notifier);
   tellOfPullRequests(core, work, notifier);
+  work.movesAtLimit.onMoved((session, text) => notifier.tell(movedNotice(session, text)));
   const stopKeeping = await keepRunFolder(home, log, [
     () => listening.restoreSocket(),
     () => tmux.restoreSocket(),

@@ -1,7 +1,11 @@
 import type { Core } from "../core/core.ts";
 import { Checkpoints } from "../features/checkpoints/checkpoints.ts";
+import { CheckpointDiffs } from "../features/checkpoints/diffs.ts";
 import { Restores } from "../features/checkpoints/restores.ts";
 import { Forks } from "../features/forks/forks.ts";
+import { MovesAtLimit } from "../features/moves/at-limit.ts";
+import { Moves } from "../features/moves/moves.ts";
+import { Targets } from "../features/moves/targets.ts";
 import { PullRequests } from "../features/pull-requests/pull-requests.ts";
 import { Reviews } from "../features/reviews/reviews.ts";
 import { Runs } from "../features/runs/runs.ts";
@@ -30,6 +34,8 @@ export interface Work {
   pullRequests: PullRequests;
   shipping: Shipping;
   forks: Forks;
+  moves: Moves;
+  movesAtLimit: MovesAtLimit;
   /** Takes over the agents of an earlier daemon, and goes on with whatever that left unfinished. */
   start(): Promise<void>;
   /** Begins nothing more, and ends the commands of tasks. The agents go on. */
@@ -56,6 +62,9 @@ export function createWork(core: Core, pdfProgram: string): Work {
   // Until it has landed, a task says itself what its worker has come to.
   core.turns.leaveRead((id) => tasks.hasNeverLanded(id));
   const forks = new Forks({ core, checkpoints, restores, uploads, tasks });
+  const diffs = new CheckpointDiffs(core, checkpoints);
+  const moves = new Moves({ core, targets: new Targets(core, limits), diffs, tasks });
+  const movesAtLimit = new MovesAtLimit(core, moves);
   const chores = [
     new Pruning(core, [
       () => core.prune(),
@@ -79,8 +88,11 @@ export function createWork(core: Core, pdfProgram: string): Work {
     pullRequests,
     shipping: new Shipping(core, tasks, pullRequests),
     forks,
+    moves,
+    movesAtLimit,
     async start() {
       checkpoints.start();
+      moves.start();
       await core.recover();
       restores.resume();
       trims.start();
@@ -89,7 +101,10 @@ export function createWork(core: Core, pdfProgram: string): Work {
       pullRequests.start();
       forks.worktrees.start();
       // After the daemon has said that it is ready.
-      core.clock.after(0, () => chores.forEach((chore) => chore.start()));
+      core.clock.after(0, () => {
+        for (const chore of chores) chore.start();
+        void movesAtLimit.start();
+      });
     },
     async stop() {
       for (const chore of chores) chore.stop();

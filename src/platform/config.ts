@@ -49,6 +49,8 @@ const CheckpointsConfig = z.strictObject({
 const ProjectEntry = z.strictObject({
   /** By adapter, the account of its new sessions. */
   accounts: z.record(z.string(), z.string().min(1)).default({}),
+  /** Where its sessions move at a limit, in order. */
+  fallback: z.array(z.string().regex(/^[^:\s]+(:[^:\s]+)?$/, "must be AGENT or AGENT:ACCOUNT")).optional(),
 });
 const AccountsConfig = z.object({
   /** By adapter, and then by name. */

@@ -50,6 +50,7 @@ export const NoticeItem = z.object({
   kind: z.literal("notice"),
   level: z.enum(["info", "error"]),
   text: z.string(),
+  isDivider: z.literal(true).optional().describe("The session moved to another agent or account here"),
 });
 export type NoticeItem = z.infer<typeof NoticeItem>;
 

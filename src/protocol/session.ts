@@ -21,6 +21,8 @@ export type Exit = z.infer<typeof Exit>;
 export const SessionState = z.enum(["starting", "idle", "busy", "waiting", "saved"]);
 export type SessionState = z.infer<typeof SessionState>;
 
+const Place = z.object({ adapter: z.string(), account: z.string().optional() });
+
 export const Session = z
   .object({
     sessionId: z.string(),
@@ -65,6 +67,11 @@ export const Session = z
       .object({ base: z.string(), url: z.string().optional().describe("The pull request") })
       .optional()
       .describe("It was the worker of a task that has landed and was removed"),
+    moves: z
+      .array(z.object({ at: z.number(), from: Place, to: Place, isAutomatic: z.boolean().optional() }))
+      .optional()
+      .describe("Each time that it went on with another agent or account, oldest first"),
+    movedTo: z.string().optional().describe("The session that left this conversation when it moved"),
     pinned: z.literal(true).optional(),
     archived: z.literal(true).optional(),
     missing: z.enum(["folder", "file"]).optional().describe("Its folder, or the agent's file of it, is gone"),

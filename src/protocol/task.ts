@@ -105,6 +105,11 @@ export const TaskBody = StartBody.omit({ prompt: true, id: true })
     kind: Task.shape.kind.optional(),
     checks: z.array(CheckCommand).max(20).optional().describe("Shell commands that must exit with 0"),
     unattended: z.boolean().optional().describe("The same as the mode `yolo`"),
+    fallback: z
+      .array(z.string().min(1))
+      .max(20)
+      .optional()
+      .describe("Where it moves at a limit, in order: `AGENT` or `AGENT:ACCOUNT`. Default: the project's list"),
     setUpProject: ProjectSetUp.optional().describe("Write this as `.codetap.json` first, and allow its commands"),
     base: GitName.optional().describe("Default: the branch that `cwd` is on"),
     branch: GitName.optional().describe("A new branch; default: one named after the title"),

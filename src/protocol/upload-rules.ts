@@ -13,15 +13,15 @@ export const PICTURE_TYPES = ["image/png", "image/jpeg", "image/webp"];
 const PICTURE_MARK = /\[Image(?:\s+#\d+)?\]/g;
 const FILE_NOTE = /\[Attached\s+file,\s+read\s+it:\s+(\/.{1,1000}?\.(?:png|jpg|webp|pdf|txt))\]/gs;
 
-const OUR_NOTE = /\n{0,2}<codetap-note>[^<]*<\/codetap-note>/g;
+const OUR_NOTE = /\n{0,2}<codetap-note>[^]*<\/codetap-note>/;
 
 /** For an agent that can be told something only in the prompt itself. */
 export function withNote(prompt: string, note: string | undefined): string {
-  return note ? `${prompt}\n\n<codetap-note>${escapeMentions(note).replaceAll("<", "‹")}</codetap-note>` : prompt;
+  return note ? `${prompt}\n\n<codetap-note>${escapeMentions(note)}</codetap-note>` : prompt;
 }
 
 export function withoutNote(prompt: string): string {
-  return prompt.replace(OUR_NOTE, "");
+  return prompt.includes("</codetap-note>") ? prompt.replace(OUR_NOTE, "") : prompt;
 }
 
 /** Tells the model about a file that its agent cannot put into the prompt itself. */

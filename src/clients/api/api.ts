@@ -1,5 +1,6 @@
 import type { Labels } from "../../protocol/history.ts";
 import type { MessageBody } from "../../protocol/message.ts";
+import type { MoveBody, MoveTarget } from "../../protocol/move.ts";
 import type { Answer } from "../../protocol/request.ts";
 import type { KeysBody, ResumeBody, Settings, StartBody } from "../../protocol/session.ts";
 import { accountsApi } from "./accounts.ts";
@@ -100,6 +101,8 @@ export class Api {
   turns = (id: string) => this.call("GET /api/sessions/:id/turns", { params: { id } });
   /** What is queued is then held. */
   interrupt = (id: string) => this.call("POST /api/sessions/:id/interrupt", { params: { id } });
+  movePlan = (id: string, query: MoveTarget) => this.call("GET /api/sessions/:id/move", { params: { id }, query });
+  move = (id: string, body: MoveBody) => this.call("POST /api/sessions/:id/move", { params: { id }, body });
   choices = (id: string) => this.call("GET /api/sessions/:id/choices", { params: { id } });
   configure = (id: string, body: Settings) => this.call("PATCH /api/sessions/:id/settings", { params: { id }, body });
   pressKeys = (id: string, body: KeysBody) => this.call("POST /api/sessions/:id/keys", { params: { id }, body });

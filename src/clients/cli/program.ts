@@ -13,6 +13,7 @@ import { DETACH_HELP, launchCommands, resume } from "./commands/launch.ts";
 import { listLive } from "./commands/live.ts";
 import { lsCommand } from "./commands/ls.ts";
 import { machineCommands } from "./commands/machines.ts";
+import { moveCommand } from "./commands/move.ts";
 import { queueCommand } from "./commands/queue.ts";
 import { requestCommands } from "./commands/requests.ts";
 import { reviewCommands } from "./commands/review.ts";
@@ -114,6 +115,7 @@ export function createProgram(agentArgs: string[]): Command {
   sendCommand(program);
   queueCommand(program);
   checkpointCommands(program);
+  moveCommand(program);
   runCommand(program, agentArgs);
   requestCommands(program);
   reviewCommands(program);

@@ -5,6 +5,7 @@ import type { ForkBody, ForkWorktree } from "../../protocol/fork.ts";
 import type { Timeline } from "../../protocol/item.ts";
 import type { AdapterInfo } from "../../protocol/machine.ts";
 import type { Message } from "../../protocol/message.ts";
+import type { MoveBody } from "../../protocol/move.ts";
 import type { Answer, OpenRequest } from "../../protocol/request.ts";
 import type { Session, SessionPage, StartBody } from "../../protocol/session.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
@@ -79,6 +80,8 @@ export interface CodeTap {
     interrupt(id: string): Promise<void>;
     /** Lets the held messages go, and work that waits for a limit. */
     release(id: string): Promise<void>;
+    /** Goes on with another agent or account, between turns. `api.movePlan` says what that would send. */
+    move(id: string, to: MoveBody): Promise<Session>;
     /** Ends the agent. Its conversation stays. */
     close(id: string): Promise<void>;
   };
@@ -145,6 +148,7 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
       async release(id) {
         await api.release(id);
       },
+      move: (id, to) => api.move(id, { env: definedEnv(process.env), ...to }),
       async close(id) {
         await api.close(id);
       },

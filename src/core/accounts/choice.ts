@@ -20,7 +20,7 @@ export interface AccountWish {
 }
 
 /** The entries of the user's config that cover a folder, the nearest first. A worktree counts as its project. */
-export function projectEntries(accounts: Accounts, cwd: string): Config["projects"][string][] {
+export function projectEntries(accounts: Pick<Accounts, "projects">, cwd: string): Config["projects"][string][] {
   return Object.entries(accounts.projects())
     .map(([folder, entry]) => ({ folder: realIfThere(folder), entry }))
     .filter(({ folder }) => isInside(folder, cwd) || isInside(folder, locate(cwd).project.path))

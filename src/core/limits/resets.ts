@@ -25,6 +25,9 @@ export interface Keeper {
 
 type Offer = (record: SessionRecord) => LimitChoice[];
 
+/** Tries to get round a limit, and resolves with why it could not. It gives nothing where there is nothing to try. */
+type Fallback = (sessionId: string) => Promise<string | undefined> | undefined;
+
 /** What one daemon knows of a wait besides what is stored. */
 interface Watch {
   alarm: WallAlarm;
@@ -34,6 +37,7 @@ interface Watch {
   /** The attempt for which the session was last resumed. */
   wokenFor?: string;
   isWaking?: boolean;
+  isFallingBack?: boolean;
 }
 
 /**
@@ -47,6 +51,7 @@ export class Resets {
   readonly #watches = new Map<string, Watch>();
   readonly #offers: Offer[] = [];
   #keeper: Keeper | undefined;
+  #fallback: Fallback | undefined;
   #unsubscribe: (() => void) | undefined;
 
   constructor(parts: Parts, lifecycle: Lifecycle, sessions: Sessions) {
@@ -83,6 +88,11 @@ export class Resets {
   /** `offer` gives more answers for each request, which stand before Stop. */
   offerWith(offer: Offer): void {
     this.#offers.push(offer);
+  }
+
+  /** `fallback` gets each limited turn once, and the user is asked only if the session waits after that. */
+  fallBackWith(fallback: Fallback): void {
+    this.#fallback = fallback;
   }
 
   /** The agents of its sessions never go on by themselves. */
@@ -145,8 +155,9 @@ export class Resets {
     const { clock } = this.#parts;
     if (!this.#unsubscribe) return;
     const wait = this.of(id);
-    const asksUntil = this.#ask(id, wait);
     const watch = this.#watch(id);
+    if (wait) this.#fallBack(id, wait, watch);
+    const asksUntil = this.#ask(id, watch.isFallingBack ? undefined : wait);
     if (!wait) {
       watch.alarm.stop();
       return void this.#watches.delete(id);
@@ -154,6 +165,26 @@ export class Resets {
     let next = clock.now() + FULL_DISK_RETRY_MS;
     ignoreDiskFull(() => (next = this.#step(id, wait, watch)));
     watch.alarm.set(Math.min(next, asksUntil));
+  }
+
+  #fallBack(id: string, wait: Wait, watch: Watch): void {
+    const { waits, log } = this.#parts;
+    if (watch.isFallingBack || wait.stage !== "waiting" || wait.hasTriedFallback) return;
+    if (this.#lifecycle.get(id)?.isAtWork) return;
+    watch.isFallingBack = true;
+    const attempt = this.#fallback?.(id);
+    const finish = (problem: string | undefined): void => {
+      watch.isFallingBack = false;
+      const now = this.#unsubscribe && this.of(id);
+      if (!now || now.shown.turnId !== wait.shown.turnId) return void (now && watch.alarm.set(0));
+      const reason = [now.reason, problem].filter(Boolean).join("\n") || undefined;
+      ignoreDiskFull(() => waits.save(id, { ...now, reason, hasTriedFallback: true }));
+    };
+    if (!attempt) return void (watch.isFallingBack = false);
+    attempt.then(finish, (error: unknown) => {
+      log.error({ err: error, sessionId: id }, "Could not fall back at a limit");
+      finish(messageOf(error));
+    });
   }
 
   /** Returns when to look again, if no event comes first. */

@@ -23,6 +23,7 @@ export interface Wait {
   isAnswered?: boolean;
   /** Somebody wants it to go on now, and not when the agent would. */
   isUrged?: boolean;
+  hasTriedFallback?: boolean;
 }
 
 export interface Limited {
@@ -31,6 +32,8 @@ export interface Limited {
   hasWorked: boolean;
   /** Its prompt, if the agent has dropped that. */
   dropped?: Prompt;
+  /** When the session last moved. A limit after that is another account's, and so is news. */
+  movedAt?: number;
 }
 
 export const GO_ON: Prompt = {
@@ -42,10 +45,11 @@ export const GO_ON: Prompt = {
 /** Together a little over a day, which a daily quota needs. */
 const RETRY_MINUTES = [1, 10, 30, 60, 120, 240, 240, 240, 240, 300];
 
-export function waitAfter(before: Wait | undefined, { turn, hasWorked, dropped }: Limited): Wait {
+export function waitAfter(before: Wait | undefined, { turn, hasWorked, dropped, movedAt = -1 }: Limited): Wait {
   const { id: turnId, endedAt: since = turn.startedAt, resetsAt = 0, reason } = turn;
-  const earlier = hasWorked ? undefined : before;
-  const unanswered = [...(earlier?.unanswered ?? []), ...(dropped ? [dropped] : [])];
+  const unended = hasWorked ? undefined : before;
+  const earlier = unended && unended.shown.since > movedAt ? unended : undefined;
+  const unanswered = [...(unended?.unanswered ?? []), ...(dropped ? [dropped] : [])];
   const retries = earlier?.retries ?? 0;
   const wait = { stage: "waiting", reason, unanswered, retries, round: 0 } as const;
   // A reset that had passed already tells nothing: the vendor's clock and ours differ.

@@ -59,7 +59,8 @@ export class Waits {
     if (record && ending.canGoOn && this.#mayWait(record, turn)) {
       const dropped = ending.hasWorked ? undefined : this.#droppedPrompt(record, turn, prompt());
       if (wait && ending.hasWorked) this.#keepUnanswered(sessionId, wait, prompt());
-      this.save(sessionId, waitAfter(wait, { turn, hasWorked: ending.hasWorked, dropped }));
+      const movedAt = record.moves?.at(-1)?.at;
+      this.save(sessionId, waitAfter(wait, { turn, hasWorked: ending.hasWorked, dropped, movedAt }));
       return true;
     }
     if (!wait) return false;

@@ -11,16 +11,20 @@ import type { Timeline } from "../../protocol/item.ts";
 import type { RecentProject } from "../../protocol/machine.ts";
 import { standingOf, STANDINGS } from "../../protocol/news.ts";
 import type { Session, SessionPage } from "../../protocol/session.ts";
+import { EMPTY_TIMELINE } from "../../protocol/timeline.ts";
 import type { ChangeSize } from "../../protocol/turn.ts";
 import { LIMIT } from "../limits/wait.ts";
 import type { Parts } from "../parts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Lifecycle } from "./lifecycle.ts";
+import { type Earlier, parseEarlier, withMoves } from "./moved-timeline.ts";
 import { savedSession } from "./records.ts";
 import { regroupProjects } from "./regroup.ts";
 
 const RECENT_PROJECTS = 20;
 const MOST_UNREAD = 1000;
+
+type ItemQuery = Pick<PageOptions, "limit" | "before" | "after" | "around">;
 
 export interface ListQuery {
   adapter?: string;
@@ -113,16 +117,51 @@ export class Catalog {
   }
 
   /** For a live session this takes no time, so that a caller can read it and subscribe in one step. */
-  items(id: string, query: Pick<PageOptions, "limit" | "before" | "after" | "around">): Timeline | Promise<Timeline> {
+  items(id: string, query: ItemQuery): Timeline | Promise<Timeline> {
     const record = this.#parts.records.get(id);
+    const earlier = parseEarlier(query.before ?? query.after ?? query.around);
+    if (earlier) return this.#earlierItems(record, query, earlier);
+    const marked = (page: Timeline): Timeline => withMoves(page, record, !query.before && !page.after);
     const live =
       (query.before ?? query.after ?? query.around) === undefined ? this.#lifecycle.get(record.id) : undefined;
     live?.catchUp();
     const page = live?.timeline.page(query.limit);
     // The live timeline holds only the end of a long conversation.
     return page && (page.items.length >= query.limit || page.before === null)
-      ? page
-      : this.#parts.records.readItems(record, { ...query, isClosed: !this.isLive(record.id) });
+      ? marked(page)
+      : this.#parts.records.readItems(record, { ...query, isClosed: !this.isLive(record.id) }).then(marked);
+  }
+
+  /** The same, but a page that begins at a move is filled up from the conversation before it. */
+  async fullPage(id: string, query: ItemQuery): Promise<Timeline> {
+    let page = await this.items(id, query);
+    const isAtMove = (): boolean =>
+      parseEarlier(page.before ?? "")?.inner === undefined && page.items[0]?.id.startsWith("move:") === true;
+    while (query.after === undefined && page.before && page.items.length < query.limit && isAtMove()) {
+      const above = await this.items(id, { limit: query.limit - page.items.length, before: page.before });
+      page = { ...page, items: [...above.items, ...page.items], before: above.before };
+    }
+    return page;
+  }
+
+  /** The session that has the conversation in which a place lies, and the place there. */
+  locate(id: string, place: string): { record: SessionRecord; place: string } {
+    const { records } = this.#parts;
+    const record = records.get(id);
+    const earlier = parseEarlier(place);
+    return earlier
+      ? { record: records.get(record.moves?.[earlier.index]?.leftId ?? ""), place: earlier.inner ?? "" }
+      : { record, place };
+  }
+
+  async #earlierItems(record: SessionRecord, query: ItemQuery, { index, inner }: Earlier): Promise<Timeline> {
+    const { records } = this.#parts;
+    const left = records.table.find(record.moves?.[index]?.leftId ?? "");
+    const side = query.before ? "before" : query.after ? "after" : "around";
+    const page = left ? await records.readItems(left, { limit: query.limit, [side]: inner }) : EMPTY_TIMELINE;
+    // Its session may have been resumed since, which is no part of this one.
+    const items = page.items.filter(({ at = 0 }) => at <= (record.moves?.[index]?.at ?? 0));
+    return withMoves({ ...page, items }, record, inner === undefined, index);
   }
 
   /** The page with the items from just before this time and just after it. */

@@ -13,6 +13,7 @@ import type { Parts } from "../parts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { LiveTimeline } from "./live-timeline.ts";
 import { withoutEmpty } from "./modes.ts";
+import { withMoves } from "./moved-timeline.ts";
 import { firstPromptIn, lastMessageIn } from "./records.ts";
 
 const RECENT_ITEMS = 100;
@@ -46,7 +47,10 @@ export class LiveConversation {
     this.#record = record;
     this.#listener = listener;
     this.#id = record.conversationId;
-    this.timeline = new LiveTimeline((change) => parts.hub.publish({ ...change, sessionId: record.id }), parts.clock);
+    this.timeline = new LiveTimeline((change) => {
+      const shown = change.type === "timeline" ? { ...change, ...withMoves(change, record, true) } : change;
+      parts.hub.publish({ ...shown, sessionId: record.id });
+    }, parts.clock);
   }
 
   get id(): string | null {

@@ -55,6 +55,7 @@ export type LiveView = Pick<
   | "adapter"
   | "launchId"
   | "pid"
+  | "launchEnv"
   | "state"
   | "isInTurn"
   | "isInBackground"
@@ -130,6 +131,10 @@ export class LiveSession {
 
   get launchId(): string {
     return this.running.stored.id;
+  }
+
+  get launchEnv(): Launch["env"] {
+    return this.running.launch.env;
   }
 
   get pid(): number {
@@ -348,7 +353,11 @@ export class LiveSession {
       },
       emit: (event) => this.#handle(event),
       beforeTurn: async () => (this.#isSending ? undefined : this.#parts.turns.prepare(record, PATIENCE_MS.hook)),
-      note: () => this.#parts.store.notes.pending(record.id),
+      note: () => {
+        const note = this.#parts.store.notes.pending(record.id);
+        // The conversation then holds something, and must be resumed although no turn may have run in it.
+        return note && { ...note, told: () => ((record.hasTurns = true), note.told()) };
+      },
       beginTurn: (at, prompt) => {
         this.tracker.began(at, prompt);
         // Only CodeTap can stop it.

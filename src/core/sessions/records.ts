@@ -15,7 +15,7 @@ import { withoutUploads } from "../../protocol/upload-rules.ts";
 import type { Agents } from "../agents/agents.ts";
 import type { Hub } from "../hub.ts";
 import { COMMAND } from "../queue/message-text.ts";
-import { NO_LABELS, type SessionRecord, type SessionTable } from "../store/sessions.ts";
+import { NO_LABELS, type SessionRecord, type SessionTable, type StoredMove } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { withCutReplies } from "../turns/cut-replies.ts";
 
@@ -113,6 +113,7 @@ export class Records {
     if (owner || !isFirst)
       Object.assign(record, { title: owner?.title ?? null, firstPrompt: owner?.firstPrompt ?? null, usage: {} });
     if (!isFirst) record.forkedFrom = owner?.forkedFrom;
+    if (!isFirst) record.moves = owner?.moves;
     // Labels are a conversation's, and stay with it.
     record.labels = owner && !taken ? owner.labels : isFirst ? record.labels : NO_LABELS;
     this.table.save(record);
@@ -146,7 +147,8 @@ export function newRecord(
 export function savedSession(record: SessionRecord, livePlace?: Place): Session {
   const { id, conversationId, adapter, cwd, firstPrompt, usage, exit, labels } = record;
   const { model = null, effort = null, permissionMode = null } = { ...record.chosen, ...record.current };
-  const title = labels.name ?? (oneLine(record.title ?? firstPrompt ?? "", 100) || "New session");
+  const title =
+    labels.name ?? (oneLine(record.moves?.at(-1)?.title ?? record.title ?? firstPrompt ?? "", 100) || "New session");
   return {
     ...{
       sessionId: id,
@@ -172,12 +174,23 @@ export function savedSession(record: SessionRecord, livePlace?: Place): Session 
     limitWait: record.lastTurn?.outcome === "running" ? undefined : record.limitWait,
     landed: record.landed,
     forkedFrom: record.forkedFrom,
+    moves: record.moves?.map(({ at, from, to, isAutomatic }) => ({
+      at,
+      from: placeOf(from),
+      to: placeOf(to),
+      isAutomatic,
+    })),
+    movedTo: record.movedTo,
     ...(record.reviewOf && { reviewOf: record.reviewOf, permissionMode: "read-only" }),
     ...(labels.pinned && { pinned: true }),
     ...(labels.archived && { archived: true }),
     ...(record.isOnlyCopy && { onlyCopy: true }),
     missing: livePlace ? undefined : missingOf(record),
   };
+}
+
+function placeOf({ adapter, account }: StoredMove["from"]): Pick<SessionRecord, "adapter" | "account"> {
+  return { adapter, account };
 }
 
 /** A worktree that has been removed no longer leads to its project. */

@@ -9,8 +9,19 @@ export class NoteTable {
     this.#db = db;
   }
 
-  add(sessionId: string, text: string): void {
-    this.#db.run("INSERT INTO notes SELECT NULL, id, ? FROM sessions WHERE id = ?", text, sessionId);
+  add(sessionId: string, text: string, topic: string | null = null): void {
+    this.#db.run("INSERT INTO notes SELECT NULL, id, ?, ? FROM sessions WHERE id = ?", text, topic, sessionId);
+  }
+
+  /** It takes the place of the note on that topic. With no text, there is none afterwards. */
+  put(sessionId: string, topic: string, text: string | undefined): void {
+    this.#db.run("DELETE FROM notes WHERE session_id = ? AND topic = ?", sessionId, topic);
+    if (text !== undefined) this.add(sessionId, text, topic);
+  }
+
+  find(sessionId: string, topic: string): string | undefined {
+    const sql = "SELECT text FROM notes WHERE session_id = ? AND topic = ?";
+    return this.#db.all<{ text: string }>(sql, sessionId, topic)[0]?.text;
   }
 
   /** They go with their conversation: to another session, or with none, away. */

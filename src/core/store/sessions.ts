@@ -59,6 +59,12 @@ export interface SessionRecord {
   variables?: Env;
   /** It was the worker of a task that has landed and was removed. */
   landed?: Session["landed"];
+  /** Oldest first. */
+  moves?: StoredMove[];
+  /** The session that left this conversation when it moved. */
+  movedTo?: string;
+  /** Where it moves at a limit, in place of its project's list. */
+  fallback?: string[];
   exit?: Exit;
   /** Read from the turns, and never stored here. */
   lastTurn?: Turn;
@@ -66,6 +72,19 @@ export interface SessionRecord {
   unreadSince?: number;
   /** Read from the holds. */
   limitWait?: LimitWait;
+}
+
+export interface StoredMove {
+  at: number;
+  from: Pick<SessionRecord, "adapter" | "account"> & { name: string };
+  to: StoredMove["from"];
+  /** The session's title then, which a new agent must not replace with one about its first words. */
+  title?: string;
+  /** The session that now has the conversation that was left, if anything was said in it. */
+  leftId?: string;
+  /** The new conversation is a copy of the old one. */
+  isCarried: boolean;
+  isAutomatic?: boolean;
 }
 
 export interface ProviderPin {
@@ -150,7 +169,7 @@ export class SessionTable {
     const { labels: _labels, lastTurn: _lastTurn, unreadSince: _unreadSince, limitWait: _limitWait, ...details } = rest;
     this.#db.run(
       `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, 0, 0, NULL) ON CONFLICT (id) DO UPDATE
-       SET only_found = 0, cwd = ?3, project = ?4, conversation_id = ?5, title = ?6, first_prompt = ?7, modified_at = ?8, details = ?9`,
+       SET only_found = 0, adapter = ?2, cwd = ?3, project = ?4, conversation_id = ?5, title = ?6, first_prompt = ?7, modified_at = ?8, details = ?9`,
       ...[id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, JSON.stringify(details)],
     );
   }

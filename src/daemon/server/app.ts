@@ -26,6 +26,7 @@ import { hookHandlers } from "./routes/hooks.ts";
 import { joinedMachineHandlers, proxyRoutes } from "./routes/joined-machines.ts";
 import { machineHandlers } from "./routes/machine.ts";
 import { messageHandlers } from "./routes/messages.ts";
+import { moveHandlers } from "./routes/moves.ts";
 import { promptHandlers } from "./routes/prompts.ts";
 import { pushHandlers } from "./routes/push.ts";
 import { requestHandlers } from "./routes/requests.ts";
@@ -99,6 +100,7 @@ export async function createApp(services: Services): Promise<App> {
     ...pushHandlers(services),
     ...joinedMachineHandlers(services),
     ...sessionHandlers(services),
+    ...moveHandlers(services),
     ...historyHandlers(services),
     ...messageHandlers(services),
     ...uploadHandlers(services),

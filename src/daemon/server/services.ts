@@ -17,6 +17,7 @@ import type { Restores } from "../../features/checkpoints/restores.ts";
 import type { Forks } from "../../features/forks/forks.ts";
 import type { History } from "../../features/history/history.ts";
 import type { Machines } from "../../features/machines/machines.ts";
+import type { Moves } from "../../features/moves/moves.ts";
 import type { Notifier } from "../../features/notify/notifier.ts";
 import type { PromptTable } from "../../features/prompts/table.ts";
 import type { PullRequests } from "../../features/pull-requests/pull-requests.ts";
@@ -51,6 +52,7 @@ export interface Services {
   shipping: Shipping;
   pullRequests: PullRequests;
   forks: Forks;
+  moves: Moves;
   uploads: Uploads;
   prompts: PromptTable;
   specs: Specs;

@@ -71,7 +71,11 @@ export class Reading {
     );
   }
 
-  async #find(sessionId: string, place: string): Promise<Located> {
+  async #find(id: string, given: string): Promise<Located> {
+    const {
+      record: { id: sessionId },
+      place,
+    } = this.#core.catalog.locate(id, given);
     const [first = "", ...deeper] = place.split(WITHIN);
     let found = await locate(this.#fileOf(sessionId), first);
     for (const next of deeper) found = await locate(this.#subagentOf(sessionId, found), next);

@@ -62,6 +62,10 @@ export function crashNotice(session: About): Notice {
   return news(session, "failure", "The agent ended unexpectedly", "Open the session to see why, and to resume it.");
 }
 
+export function movedNotice(session: About, text: string): Notice {
+  return { ...news(session, "failure", "Moved at a limit", text), tag: `moved:${session.sessionId}` };
+}
+
 export function undeliveredNotice(session: About, message: Message): Notice {
   const what = message.state === "failed" ? "A message was not delivered" : "A message may not have arrived";
   return { ...news(session, "failure", what, message.text), tag: `message:${session.sessionId}` };

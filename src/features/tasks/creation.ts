@@ -37,6 +37,8 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
   const spec = body.specId === undefined ? undefined : specs.approved(origin.root, body.specId);
   if (body.setUpProject && !fromUser)
     throw new CodeTapError("forbidden", "Only the user can set a project up for tasks. Ask them to.");
+  if (body.fallback && !fromUser)
+    throw new CodeTapError("forbidden", "Only the user can say where a task moves at a limit. Leave that out.");
   const folder = relative(origin.root, folderToStartIn(body.cwd)) || undefined;
   const { found, env, record: session } = await planWorker(parts, { ...body, cwd: origin.root }, parentId);
   await refuseIfSignedOut(found, env);
@@ -55,7 +57,12 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
   );
   const agreed = [body.setUpProject?.setup ?? [], body.setUpProject?.checks ?? []].flat();
   // An agent would name the session after our own words in its first message.
-  Object.assign(session, { title, firstPrompt: title, labels: { ...session.labels, name: title } });
+  Object.assign(session, {
+    title,
+    firstPrompt: title,
+    fallback: body.fallback,
+    labels: { ...session.labels, name: title },
+  });
   session.trust ||= await isTrusted(found.adapter, origin, env);
   const { id } = session;
   const worktree = worktreeFolder(core.home, repository, id);

@@ -276,6 +276,12 @@ export class Tasks {
     });
   }
 
+  /** For work that ends a session's agent and starts another. If that is a task's worker, it is not taken for dead. */
+  aside(sessionId: string, work: () => Promise<void>): Promise<void> {
+    const task = this.#parts.board.find(sessionId);
+    return task ? this.#take(task, work) : work();
+  }
+
   async #change(
     id: string,
     work: (task: TaskRecord, cancelJob: () => Promise<void>) => Promise<void>,

@@ -56,7 +56,8 @@ export const MIGRATIONS: readonly string[] = [
    ) STRICT`,
   `CREATE TABLE prompts (
      id TEXT PRIMARY KEY,
-     text TEXT NOT NULL
+     text TEXT NOT NULL,
+     topic TEXT
    ) STRICT`,
 
   `ALTER TABLE sessions ADD COLUMN name TEXT;
@@ -220,7 +221,8 @@ export const MIGRATIONS: readonly string[] = [
    CREATE TABLE notes (
      id INTEGER PRIMARY KEY AUTOINCREMENT,
      session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
-     text TEXT NOT NULL
+     text TEXT NOT NULL,
+     topic TEXT
    ) STRICT`,
 
   `CREATE TABLE pull_requests (

@@ -8,6 +8,7 @@ import { HOOK_ROUTES } from "./hooks.ts";
 import { JOINED_MACHINE_ROUTES } from "./joined-machines.ts";
 import { MACHINE_ROUTES } from "./machine.ts";
 import { MESSAGE_ROUTES } from "./messages.ts";
+import { MOVE_ROUTES } from "./moves.ts";
 import { PROMPT_ROUTES } from "./prompts.ts";
 import { PUSH_ROUTES } from "./push.ts";
 import { REQUEST_ROUTES } from "./requests.ts";
@@ -30,6 +31,7 @@ export const ROUTES = {
   ...PUSH_ROUTES,
   ...JOINED_MACHINE_ROUTES,
   ...SESSION_ROUTES,
+  ...MOVE_ROUTES,
   ...HISTORY_ROUTES,
   ...MESSAGE_ROUTES,
   ...UPLOAD_ROUTES,

@@ -4,6 +4,7 @@ import { Agents } from "../../../src/core/agents/agents.ts";
 import { type Core, createCore } from "../../../src/core/core.ts";
 import { type Environment, Environments } from "../../../src/core/environment/environment.ts";
 import { createWork, type Work } from "../../../src/daemon/work.ts";
+import { movedNotice } from "../../../src/features/notify/notices.ts";
 import type { Notice } from "../../../src/features/notify/notifier.ts";
 import { tellOfPullRequests } from "../../../src/features/notify/pull-request-notices.ts";
 import { SessionWatch } from "../../../src/features/notify/session-watch.ts";
@@ -96,6 +97,7 @@ export class TestDaemon {
     new SessionWatch(this.core, notifier, (id) => this.work.tasks.has(id));
     tellOfTasks(this.work.tasks, notifier);
     tellOfPullRequests(this.core, this.work, notifier);
+    this.work.movesAtLimit.onMoved((session, text) => tell(movedNotice(session, text)));
   }
 
   /** What a client knows that connected at the start, and has applied every change since. */

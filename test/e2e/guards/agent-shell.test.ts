@@ -39,6 +39,7 @@ const REFUSED: Record<string, string[]> = {
   ...each(["devices revoke", "machines retry", "machines remove"], "other"),
   ...each(["turns", "diff", "restore", "queue"], "ID"),
   usage: [""],
+  move: ["ID --adapter codex"],
   ...each(["accounts", "accounts list"], ""),
   ...each(["accounts login", "accounts remove"], "work"),
   "accounts add": ["work --adapter claude"],

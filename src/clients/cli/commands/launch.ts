@@ -38,7 +38,10 @@ export function launchCommands(program: Command, agentArgs: string[]): void {
 
 export function addLaunchOptions(command: Command): Command {
   return command
-    .option("--adapter <id>", "the agent (see `codetap agents`); default: the config's, else the first found")
+    .option(
+      "--adapter <id>",
+      "the agent (see `codetap agents`), or `auto`; default: the config's, else the first found",
+    )
     .option("--account <name>", ACCOUNT_HELP)
     .option("--model <model>", "the model, by the agent's name for it")
     .option("--effort <effort>", "how hard it thinks, where the agent has a choice")

@@ -14,6 +14,7 @@ import { addLaunchOptions, launchOf, readWords } from "./launch.ts";
 
 interface NewOptions {
   spec?: string;
+  fallback?: string[];
   scout?: boolean;
   check?: string[];
   unattended?: boolean;
@@ -47,6 +48,9 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
       ...(all ?? []),
       one,
     ])
+    .option("--fallback <agents>", "where it moves at a plan's limit, in order, such as claude:work,codex", (text) =>
+      text.split(","),
+    )
     .option("--scout", "investigate and leave a report, not a change")
     .option("--unattended", "let the worker run commands without asking (the mode yolo)")
     .option("--title <title>", "default: the spec's, else the brief's first line")
@@ -54,12 +58,12 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
     .option("--branch <name>", "the new branch; default: task/ and the title")
     .option("--wait", WAIT_HELP)
     .action(async (words: string[], options: NewOptions, command: Command) => {
-      const { spec: specId, scout, check: checks, unattended, title, base, branch } = options;
+      const { spec: specId, scout, check: checks, unattended, title, base, branch, fallback } = options;
       const brief = await readWords(words);
       if (!brief.trim() && specId === undefined) throw new UsageError("Say what to do, or name a spec with --spec.");
       const launch = { ...launchOf(command), agentArgs, cwd: currentFolder(), env: definedEnv(process.env) };
       const api = await connect();
-      const body = { ...launch, brief, specId, checks, unattended, title, base, branch };
+      const body = { ...launch, brief, specId, checks, unattended, title, base, branch, fallback };
       const setUpProject = await offerSetUp(api, launch.cwd);
       await show(api, command, await api.tasks.create({ ...body, setUpProject, kind: scout ? "scout" : "ship" }));
     });

@@ -15,7 +15,7 @@ type Followed =
   | "usage";
 type OfMachine = "daemon" | "adapters" | "adapter-checks" | "accounts" | "devices" | "push" | "prompts" | "history";
 type OfProject = "projects" | "folders" | "specs" | "spec" | "spec-files" | "attachment" | "task-choices" | "unsaved";
-type OfChat = "worktrees" | "choices" | "file-names" | "picture" | "steps" | "trim-job" | "restore-plan";
+type OfChat = "worktrees" | "choices" | "file-names" | "picture" | "steps" | "trim-job" | "restore-plan" | "move-plan";
 
 /** A topic and the arguments of its call. In the cache, the machine's id goes before it. */
 export type Key = readonly [topic: Followed | OfMachine | OfProject | OfChat, ...args: unknown[]];

@@ -7,7 +7,7 @@ import { OK } from "../handlers.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 
-export function runHandlers({ runs, history }: Services): Handlers<typeof RUN_ROUTES> {
+export function runHandlers({ runs, history, moves }: Services): Handlers<typeof RUN_ROUTES> {
   const named = (request: FastifyRequest, id: string): Run => {
     const run = runs.find(id, callingSession(request));
     if (!run) throw new CodeTapError("not_found", `There is no run "${id}". It may have ended.`);
@@ -22,7 +22,7 @@ export function runHandlers({ runs, history }: Services): Handlers<typeof RUN_RO
       if (body.continue) await history.indexing.until("listed");
       if (request.socket.destroyed) return;
       const known = runs.find(body.id, callingSession(request));
-      const run = known ?? runs.start(body, callingSession(request));
+      const run = known ?? runs.start(moves.targets.resolve(body), callingSession(request));
       // The events of a live session's turn cannot be told again as they were, so its end must do.
       const seen = body.rejoin && !known ? Infinity : body.rejoin?.seen;
       const { raw } = reply.hijack();

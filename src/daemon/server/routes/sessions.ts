@@ -10,7 +10,8 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
   const { controls, turns, unread } = services.core;
 
   return {
-    "POST /api/sessions/start": (request) => sessions.start(request.body, callingSession(request)),
+    "POST /api/sessions/start": (request) =>
+      sessions.start(services.moves.targets.resolve(request.body), callingSession(request)),
     "POST /api/sessions/resume": ({ body }) => sessions.resume(body),
     "GET /api/active-sessions": (request) =>
       catalog.active(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
@@ -22,7 +23,7 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
       catalog.session(reachable(services, request, request.params.id, request.query.prefix)),
     "GET /api/sessions/:id/items": (request) => {
       const [id, { at, ...query }] = [reachable(services, request, request.params.id), request.query];
-      return at === undefined ? catalog.items(id, query) : catalog.itemsAt(id, at, query.limit);
+      return at === undefined ? catalog.fullPage(id, query) : catalog.itemsAt(id, at, query.limit);
     },
     "GET /api/sessions/:id/turns": (request) => ({ turns: turns.of(reachable(services, request, request.params.id)) }),
     "POST /api/sessions/:id/read": (request) => {

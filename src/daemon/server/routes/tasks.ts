@@ -20,7 +20,13 @@ export function taskHandlers(services: Services): Handlers<typeof TASK_ROUTES> {
   };
 
   return {
-    "POST /api/tasks": (request) => tasks.create(request.body, callingSession(request)),
+    "POST /api/tasks": (request) => {
+      const { body } = request;
+      const { targets } = services.moves;
+      // A mistake in the list must show now, and not in the night.
+      for (const entry of body.fallback ?? []) targets.parse(entry, body.cwd);
+      return tasks.create(targets.resolve(body), callingSession(request));
+    },
     "GET /api/tasks": async (request) => {
       await tasks.measureAll();
       return tasks.list(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId));

@@ -22,6 +22,7 @@ import { Announcement } from "./announcement.tsx";
 import { Composer } from "./composer/composer.tsx";
 import { StatusLine } from "./composer/status-line.tsx";
 import { LimitBar } from "./limit-bar.tsx";
+import { MoveSheet } from "./move-sheet.tsx";
 import { OriginBar, SendOwnFindings } from "./origin-bar.tsx";
 import { ResumeBar } from "./resume-bar.tsx";
 import { SessionMenu } from "./session-menu.tsx";
@@ -59,7 +60,7 @@ function OpenChat({ session }: { session: Session }): ReactNode {
   const { link } = useConnection();
   const adapter = useAdapter(session.adapter);
   const [request, ...behind] = useLink((view) => view.requests).filter((other) => other.sessionId === sessionId);
-  const [sheet, setSheet] = useState<"settings" | "menu" | "trim">();
+  const [sheet, setSheet] = useState<"settings" | "menu" | "trim" | "move">();
   const [reviewed, setReviewed] = useState<string>();
   const [openTurn, setOpenTurn] = useState<EndedTurn>();
   const [openPrompt, setOpenPrompt] = useState<TextItem>();
@@ -102,7 +103,9 @@ function OpenChat({ session }: { session: Session }): ReactNode {
         <Callout>{unsaidFailure(session)}</Callout>
         {session.state === "saved" && <ResumeBar session={session} />}
         {session.reviewOf && <SendOwnFindings sessionId={sessionId} reviewOf={session.reviewOf} />}
-        {session.limitWait && !request && <LimitBar sessionId={sessionId} wait={session.limitWait} />}
+        {session.limitWait && !request && (
+          <LimitBar sessionId={sessionId} wait={session.limitWait} onMove={() => setSheet("move")} />
+        )}
         {request && <RequestCard key={request.id} request={request} behind={behind.length} />}
         <Composer
           session={session}
@@ -124,7 +127,8 @@ function OpenChat({ session }: { session: Session }): ReactNode {
       )}
       {openTurn && <TurnSheet session={session} {...openTurn} onClose={() => setOpenTurn(undefined)} />}
       {openPrompt && <PromptSheet session={session} prompt={openPrompt} onClose={() => setOpenPrompt(undefined)} />}
-      {sheet === "menu" && <SessionMenu session={session} onClose={closeSheet} />}
+      {sheet === "menu" && <SessionMenu session={session} onMove={() => setSheet("move")} onClose={closeSheet} />}
+      {sheet === "move" && <MoveSheet session={session} onClose={closeSheet} />}
     </>
   );
 }

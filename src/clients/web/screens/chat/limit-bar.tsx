@@ -7,8 +7,14 @@ import { useJustChanged } from "../../lib/tap-guard.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { useNow } from "../../ui/time.tsx";
 
+interface Props {
+  sessionId: string;
+  wait: LimitWait;
+  onMove: () => void;
+}
+
 /** Says until when the session waits, once the limit's request has gone. */
-export function LimitBar({ sessionId, wait }: { sessionId: string; wait: LimitWait }): ReactNode {
+export function LimitBar({ sessionId, wait, onMove }: Props): ReactNode {
   const { api } = useConnection();
   const action = useAction();
   // It takes the place of the request, whose button may get a second tap.
@@ -26,6 +32,9 @@ export function LimitBar({ sessionId, wait }: { sessionId: string; wait: LimitWa
           onClick={() => action.run(() => api.release(sessionId))}
         >
           Try now
+        </button>
+        <button type="button" className="button" disabled={disabled} onClick={onMove}>
+          Move…
         </button>
         <button
           type="button"

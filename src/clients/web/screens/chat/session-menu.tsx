@@ -21,12 +21,19 @@ const RemoveWorktree = onDemand(
   async () => (await import("../../forks/remove-worktree.tsx")).RemoveWorktree,
 );
 
-export function SessionMenu({ session, onClose }: { session: Session; onClose: () => void }): ReactNode {
+interface Props {
+  session: Session;
+  onMove: () => void;
+  onClose: () => void;
+}
+
+export function SessionMenu({ session, onMove, onClose }: Props): ReactNode {
   const { api } = useConnection();
   const adapter = useAdapter(session.adapter);
   const action = useAction();
   const [next, setNext] = useState<"fork" | "worktree">();
   const canFork = useCanFork(session);
+  const canMove = !session.reviewOf && !session.byHand && session.missing !== "folder";
   const worktrees = useApiQuery(["worktrees"], () => api.forks.worktrees(), PRESENT).data;
   const site = worktrees?.find(({ worktree }) => `${session.cwd}/`.startsWith(`${worktree}/`));
   const live = session.state !== "saved";
@@ -52,11 +59,12 @@ export function SessionMenu({ session, onClose }: { session: Session; onClose: (
     <Sheet title="Session" onClose={onClose}>
       <Facts facts={facts} />
       <SessionLabels session={session} />
-      {(canFork || site) && (
+      {(canFork || canMove || site) && (
         <div className="rows">
           {canFork && (
             <ActionRow label="Fork…" detail="A new session with this conversation" onClick={() => setNext("fork")} />
           )}
+          {canMove && <ActionRow label="Move…" detail="Go on with another agent or account" onClick={onMove} />}
           {site && <ActionRow label="Remove its worktree…" detail={site.branch} onClick={() => setNext("worktree")} />}
         </div>
       )}

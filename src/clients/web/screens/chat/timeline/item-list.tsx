@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { ReactNode } from "react";
 import { Virtualizer } from "virtua";
 import type { VirtualizerHandle } from "virtua";
@@ -105,6 +105,12 @@ export function ItemList({
       )
     );
   }
+
+  // After a move the page can be too short to scroll, though all that was said lies above it.
+  const isShort = items.length < WHOLE_UP_TO && items[0]?.kind === "notice" && items[0].isDivider;
+  useEffect(() => {
+    if (isShort && before) void reading.extend("before");
+  }, [reading, isShort, before]);
 
   useLayoutEffect(() => {
     follower.setEndless(after !== undefined);

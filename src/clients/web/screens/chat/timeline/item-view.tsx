@@ -93,7 +93,7 @@ const ItemView = memo(function ItemView({
       );
     case "notice":
       return (
-        <article className={`notice notice-${item.level} verbatim`} aria-label="Notice">
+        <article className={`notice notice-${item.isDivider ? "divider" : item.level} verbatim`} aria-label="Notice">
           {plainText(item.text)}
         </article>
       );

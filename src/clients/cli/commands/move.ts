@@ -1,0 +1,51 @@
+import type { Command } from "commander";
+import { definedEnv } from "../../../platform/home.ts";
+import { withAccount } from "../../../protocol/account-text.ts";
+import { CodeTapError } from "../../../protocol/errors.ts";
+import type { MoveBody, MovePlan } from "../../../protocol/move.ts";
+import { plainText } from "../../../protocol/text.ts";
+import { report, shortId } from "../output.ts";
+import { ACCOUNT_HELP } from "./launch.ts";
+import { findSession, ID_HELP } from "./sessions.ts";
+
+export function moveCommand(program: Command): void {
+  program
+    .command("move")
+    .description("go on with another agent or account, in the same session")
+    .argument("<id>", ID_HELP)
+    .option("--adapter <id>", "the agent, or `auto` for the one of the fallback list with the most room")
+    .option("--account <name>", ACCOUNT_HELP)
+    .option("--model <model>", "the model, by the new agent's name for it")
+    .option("--trust", "trust the session's folder for the new agent")
+    .option("--force", "although that ends a background command, or a draft at the desk")
+    .option("--preview", "print what the new agent would be sent, and change nothing")
+    .action(async (id: string, _options, command: Command) => {
+      const { adapter, account, model, trust, force, preview } = command.optsWithGlobals<
+        MoveBody & { preview?: true }
+      >();
+      const { api, session } = await findSession(id);
+      const target = { adapter, account, model };
+      if (preview) {
+        const plan = await api.movePlan(session.sessionId, target);
+        return report(command, plan, () => renderPlan(plan));
+      }
+      const moved = await api
+        .move(session.sessionId, { ...target, trust, force, env: definedEnv(process.env) })
+        .catch(withFlag);
+      const where = withAccount(moved.adapter, moved.account);
+      await report(command, moved, () => `${shortId(moved.sessionId)} goes on with ${where}.`);
+    });
+}
+
+function withFlag(error: unknown): never {
+  if (!(error instanceof CodeTapError)) throw error;
+  throw new CodeTapError(error.code, error.message.replace(/, (force|trust) it\.$/, ", add --$1."));
+}
+
+function renderPlan({ adapter, account, permissionMode, handover, warnings }: MovePlan): string {
+  const where = `${withAccount(adapter, account)}${permissionMode ? `, in the mode ${permissionMode},` : ""}`;
+  const what = handover
+    ? `would get this with its next prompt:\n\n${handover}`
+    : "would get the conversation as it is.";
+  return plainText([...warnings, `${where} ${what}`].join("\n"));
+}
