@@ -49,7 +49,7 @@ export interface Core extends Parts {
   unread: Unread;
   guests: Guests;
   /** What an agent is told with its next prompt. */
-  notes: Pick<Parts["store"]["notes"], "add" | "put" | "find" | "pending">;
+  notes: Pick<Parts["store"]["notes"], "add" | "put" | "pending">;
   /** Finds the agents that an earlier daemon left. Make the features first, so that their holds are in place. */
   recover(): Promise<void>;
   /** Forgets old requests and delivered messages. */
@@ -85,7 +85,6 @@ export function createCore(surroundings: Surroundings): Core {
     notes: {
       pending: (id) => store.notes.pending(id),
       put: (...note) => store.notes.put(...note),
-      find: (id, topic) => store.notes.find(id, topic),
       add(id, text) {
         store.notes.add(id, text);
         parts.db.afterCommit(() => lifecycle.get(id)?.refresh());
@@ -132,7 +131,7 @@ function createParts(surroundings: Surroundings): Parts {
     outbox,
     queue,
     waits,
-    turns: new Turns({ db, store, hub, queue, clock, waits }),
+    turns: new Turns({ db, store, hub, queue, clock, waits, agents }),
     inbox,
     providers: new Providers(surroundings.home, records, inbox, hub),
     toolbox: new Toolbox(),

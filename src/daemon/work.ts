@@ -96,6 +96,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
       await core.recover();
       restores.resume();
       trims.start();
+      moves.resume();
       reviews.progress.start();
       tasks.start();
       pullRequests.start();

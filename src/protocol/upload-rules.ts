@@ -13,15 +13,22 @@ export const PICTURE_TYPES = ["image/png", "image/jpeg", "image/webp"];
 const PICTURE_MARK = /\[Image(?:\s+#\d+)?\]/g;
 const FILE_NOTE = /\[Attached\s+file,\s+read\s+it:\s+(\/.{1,1000}?\.(?:png|jpg|webp|pdf|txt))\]/gs;
 
-const OUR_NOTE = /\n{0,2}<codetap-note>[^]*<\/codetap-note>/;
+const [NOTE_START, NOTE_END] = ["<codetap-note>", "</codetap-note>"];
 
 /** For an agent that can be told something only in the prompt itself. */
 export function withNote(prompt: string, note: string | undefined): string {
-  return note ? `${prompt}\n\n<codetap-note>${escapeMentions(note)}</codetap-note>` : prompt;
+  if (!note) return prompt;
+  // A note may quote anything, and what it quotes must not end it.
+  const text = escapeMentions(note).replace(/<(?=\/?codetap-note)/g, "‹");
+  return `${prompt}\n\n${NOTE_START}${text}${NOTE_END}`;
 }
 
+/** Ours is the last. The user's own words may name the tag too. */
 export function withoutNote(prompt: string): string {
-  return prompt.includes("</codetap-note>") ? prompt.replace(OUR_NOTE, "") : prompt;
+  const start = prompt.lastIndexOf(NOTE_START);
+  const end = start < 0 ? -1 : prompt.indexOf(NOTE_END, start);
+  if (end < 0) return prompt;
+  return prompt.slice(0, start).replace(/\n\n?$/, "") + prompt.slice(end + NOTE_END.length);
 }
 
 /** Tells the model about a file that its agent cannot put into the prompt itself. */

@@ -16,6 +16,7 @@
 //   calls:N TOOL JSON    call it N times in one reply
 //   fail:CODE            answer with that HTTP status
 //   limit:SECONDS        answer that the plan is used up until that time since the epoch
+//   handed:DIRECTIVE     follow it only where a handover quotes it
 //
 // Tool results are answered "done", and a prompt with no directive "ok".
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,6 +30,7 @@ export type Turn = { prompt: string; results: string[]; moves: Moves };
 export type Answer = Reply | number | { resetsAt: number };
 
 const DIRECTIVE = /^(?:ask$|(?:say|slow|hold|mute|think|runs?|write|ask|plan|sub|call|fail|limit|calls):)/;
+const HANDED = /^>\s+(?:User: )?handed:/;
 const COLOUR: Question = { header: "Colour", question: "Which colour?", options: ["Red", "Blue"] };
 
 export function currentTurn(entries: Entry[], moves: Moves): Turn {
@@ -42,7 +44,7 @@ export function plainReply({ results }: Turn): Reply {
 
 /** Undefined when the prompt has no directive. */
 export async function followDirective(turn: Turn, gates: Gates): Promise<Answer | undefined> {
-  const lines = turn.prompt.split("\n").map((line) => line.trim());
+  const lines = turn.prompt.split("\n").map((line) => line.trim().replace(HANDED, ""));
   const directive = lines.findLast((line) => DIRECTIVE.test(line));
   if (directive === undefined) return undefined;
   const [verb, argument] = splitOnce(directive, ":");

@@ -1,5 +1,6 @@
 import type { Item, NoticeItem, TextItem, ToolCall, ToolItem } from "../../protocol/item.ts";
 import { oneLine, plainText } from "../../protocol/text.ts";
+import { withoutNote } from "../../protocol/upload-rules.ts";
 import { formatCursor } from "./cursor.ts";
 import type { ConversationChange, ConversationFacts, Ending, OpenCall, TurnEnd } from "./format.ts";
 import type { Image } from "./images.ts";
@@ -57,8 +58,10 @@ export class Transcript {
     return this.#ids.has(id);
   }
 
-  addText(id: string, kind: TextItem["kind"], text: string, images?: Image[]): void {
-    if (!text.trim()) return;
+  addText(id: string, kind: TextItem["kind"], saved: string, images?: Image[]): void {
+    if (!saved.trim()) return;
+    // Our note is for the model, and must not be shown, searched or sent again as the user's words.
+    const text = (kind === "user" && withoutNote(saved)) || saved;
     const last = this.entries.at(-1);
     if (last?.item.id !== id) this.add({ id, kind, text }, { images });
     else if (last.item.kind === kind && last.item.text !== text) this.#update(last, { ...last.item, text });

@@ -38,6 +38,8 @@ interface Watch {
   wokenFor?: string;
   isWaking?: boolean;
   isFallingBack?: boolean;
+  /** The limited turn for which there was nothing to fall back on. */
+  hadNoFallback?: string;
 }
 
 /**
@@ -103,7 +105,7 @@ export class Resets {
   /** Closes the request, and the session waits on. Called as the limited turn is announced, it keeps one from opening. */
   acknowledge(sessionId: string): void {
     const wait = this.of(sessionId);
-    if (wait) this.#parts.waits.save(sessionId, { ...wait, isAnswered: true });
+    if (wait) this.#parts.waits.save(sessionId, { ...wait, isAnswered: true, hasTriedFallback: true });
     this.#look(sessionId);
   }
 
@@ -170,7 +172,7 @@ export class Resets {
   #fallBack(id: string, wait: Wait, watch: Watch): void {
     const { waits, log } = this.#parts;
     if (watch.isFallingBack || wait.stage !== "waiting" || wait.hasTriedFallback) return;
-    if (this.#lifecycle.get(id)?.isAtWork) return;
+    if (watch.hadNoFallback === wait.shown.turnId || this.#lifecycle.get(id)?.isAtWork) return;
     watch.isFallingBack = true;
     const attempt = this.#fallback?.(id);
     const finish = (problem: string | undefined): void => {
@@ -180,7 +182,7 @@ export class Resets {
       const reason = [now.reason, problem].filter(Boolean).join("\n") || undefined;
       ignoreDiskFull(() => waits.save(id, { ...now, reason, hasTriedFallback: true }));
     };
-    if (!attempt) return void (watch.isFallingBack = false);
+    if (!attempt) return void Object.assign(watch, { isFallingBack: false, hadNoFallback: wait.shown.turnId });
     attempt.then(finish, (error: unknown) => {
       log.error({ err: error, sessionId: id }, "Could not fall back at a limit");
       finish(messageOf(error));

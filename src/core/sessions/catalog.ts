@@ -24,7 +24,7 @@ import { regroupProjects } from "./regroup.ts";
 const RECENT_PROJECTS = 20;
 const MOST_UNREAD = 1000;
 
-type ItemQuery = Pick<PageOptions, "limit" | "before" | "after" | "around">;
+type ItemQuery = Pick<PageOptions, "limit" | "before" | "after" | "around" | "detail">;
 
 export interface ListQuery {
   adapter?: string;
@@ -158,7 +158,9 @@ export class Catalog {
     const { records } = this.#parts;
     const left = records.table.find(record.moves?.[index]?.leftId ?? "");
     const side = query.before ? "before" : query.after ? "after" : "around";
-    const page = left ? await records.readItems(left, { limit: query.limit, [side]: inner }) : EMPTY_TIMELINE;
+    const options = { limit: query.limit, detail: query.detail, [side]: inner };
+    // The replies that were stopped in it are stored with the turns, which stayed with this session.
+    const page = left ? await records.readItems({ ...left, id: record.id }, options) : EMPTY_TIMELINE;
     // Its session may have been resumed since, which is no part of this one.
     const items = page.items.filter(({ at = 0 }) => at <= (record.moves?.[index]?.at ?? 0));
     return withMoves({ ...page, items }, record, inner === undefined, index);

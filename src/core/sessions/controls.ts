@@ -38,12 +38,13 @@ export class Controls {
 
   async answer(requestId: string, answer: Answer): Promise<void> {
     const { inbox, queue, backlog } = this.#parts;
-    const live = this.#lifecycle.get(inbox.sessionOf(requestId) ?? "");
+    const asker = inbox.sessionOf(requestId) ?? "";
     const id = `answer-${requestId}`;
     const followUp = (sessionId: string, text: string): void =>
       backlog.add(id, () => queue.enqueue(sessionId, { id, text, as: "text" }, { fromUser: false, first: true }));
-    if (!LETS_IT_GO_ON.test(answer.option)) live?.tracker.expectEnd("answer");
-    await inbox.answer(requestId, answer, followUp).finally(() => live?.changed());
+    if (!LETS_IT_GO_ON.test(answer.option)) this.#lifecycle.get(asker)?.tracker.expectEnd("answer");
+    // The answer may have given the session another agent, whose queue has waited for it.
+    await inbox.answer(requestId, answer, followUp).finally(() => this.#lifecycle.get(asker)?.changed());
   }
 
   /** The user's Stop, of a turn or of the wait for a limit. What is queued then waits for them too. */

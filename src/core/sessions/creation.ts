@@ -16,6 +16,7 @@ import { UNFOLLOWED } from "../tools/calling-agent.ts";
 import { conversationToResume } from "./launch-policy.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { modeForChild, normalSettings, staysReadOnly } from "./modes.ts";
+import { movesOfCopy } from "./moved-timeline.ts";
 import { newRecord } from "./records.ts";
 
 /** All that a launch needs. Nothing of it has happened yet. */
@@ -50,14 +51,22 @@ export class Creation {
     this.#lifecycle = lifecycle;
   }
 
-  /** Finds the agent, its environment and its settings. `parentId` is the session whose agent asks, if it is not the user. */
-  async plan(body: StartBody, parentId: string | undefined, preset: Partial<SessionRecord> = {}): Promise<Planned> {
+  /**
+   * Finds the agent, its environment and its settings. `parentId` is the session whose agent asks, if it is not the user.
+   * `relativeId` is a session that the user has named, which they can do from a shell in any project.
+   */
+  async plan(
+    body: StartBody,
+    parentId: string | undefined,
+    preset: Partial<SessionRecord> = {},
+    relativeId = preset.reviewOf,
+  ): Promise<Planned> {
     const { agents, records, clock } = this.#parts;
     if (body.adapter !== undefined) agents.adapter(body.adapter);
     const cwd = realFolder(body.cwd);
     // An agent's environment holds what its own launch was granted, such as trust, which its child must not inherit.
     const caller = parentId ? undefined : body.env;
-    const relative = records.table.find(parentId ?? preset.reviewOf ?? "");
+    const relative = records.table.find(parentId ?? relativeId ?? "");
     const launch = { cwd, caller, relative, account: body.account, isByAgent: parentId !== undefined };
     const { found, env, account, provider, problem } = await findAgent(this.#parts, body.adapter, launch);
     const { adapter } = found;
@@ -126,6 +135,7 @@ export class Creation {
       chosenModelShown: given.model ? undefined : original.chosenModelShown,
       parentId: askedBy ?? original.parentId,
       reviewOf,
+      moves: movesOfCopy(original),
       trust: !askedBy && (body.trust ?? (original.trust && cwd === original.cwd)),
       agentArgs: askedBy ? [] : body.agentArgs?.length ? body.agentArgs : original.agentArgs,
       homeVariables: homeVariables.HOME ? homeVariables : { ...homeVariablesOf(adapter, env), ...homeVariables },
@@ -159,11 +169,12 @@ export class Creation {
 
   /** Stores it in one step, so that a retry after a crash finds the session with its prompt. */
   create(record: SessionRecord, { alias, first }: Extras = {}): void {
-    const { db, records, queue } = this.#parts;
+    const { db, store, records, queue } = this.#parts;
     if (record.parentId) this.#refuseIfTooMany(record.parentId);
     db.transaction(() => {
       records.table.save(record);
       if (record.labels.name) records.table.label(record.id, record.labels);
+      if (record.forkedFrom) store.notes.inherit(record.forkedFrom.sessionId, record.id);
       if (alias) records.table.addAlias(alias, record.id);
       if (first) queue.add(record.id, { id: "first", ...first }, first);
     });

@@ -1,7 +1,7 @@
 import type { Adapter, AgentEvent, AgentState, Driver, DriverContext, Launch } from "../../agents/adapter.ts";
 import { ignoreDiskFull } from "../../platform/disk.ts";
 import { locate, type Place } from "../../platform/git.ts";
-import type { Item } from "../../protocol/item.ts";
+import type { Item, Timeline } from "../../protocol/item.ts";
 import type { Exit, Session, SessionState } from "../../protocol/session.ts";
 import type { Hosted } from "../hosts/host.ts";
 import type { Parts } from "../parts.ts";
@@ -15,6 +15,7 @@ import { copyRows, noteLaunch } from "./launch-files.ts";
 import { LiveConversation } from "./live-conversation.ts";
 import type { LiveTimeline } from "./live-timeline.ts";
 import { withoutEmpty } from "./modes.ts";
+import { withMoves } from "./moved-timeline.ts";
 import { savedSession } from "./records.ts";
 import { restartWarnings } from "./restart.ts";
 
@@ -220,6 +221,11 @@ export class LiveSession {
       byHand: this.isByHand || undefined,
       headless: this.isHeadless || undefined,
     };
+  }
+
+  /** As a client is shown it. */
+  newestPage(): Timeline {
+    return withMoves(this.timeline.page(), this.record, true);
   }
 
   recentItems(limit: number): Item[] {

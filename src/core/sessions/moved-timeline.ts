@@ -21,6 +21,12 @@ export function parseEarlier(text: string | undefined): Earlier | undefined {
   return index === undefined ? undefined : { index: Number(index), inner: inner || undefined };
 }
 
+/** A copy of a conversation has the same ones above it, but a title of its own. */
+export function movesOfCopy({ moves = [] }: SessionRecord): StoredMove[] | undefined {
+  const above = moves.slice(0, moves.findLastIndex(({ isCarried }) => !isCarried) + 1);
+  return above.length > 0 ? above.map((move) => Object.assign({}, move, { title: undefined })) : undefined;
+}
+
 /**
  * Adds the dividers to a page, and the way up from its start. The page is of the conversation that the move `index` left,
  * else of the present one. `reachesEnd` says that nothing of that conversation follows it.
@@ -50,9 +56,10 @@ export function withMoves(
   return { ...page, items: [divider(opening), ...items], after, before: earlierCursor(began) };
 }
 
-function divider({ at, from, to, isCarried, isAutomatic }: StoredMove): Item {
+function divider({ at, from, to, leftId, isCarried, isAutomatic }: StoredMove): Item {
   const way = `from ${withAccount(from.name, from.account)} to ${withAccount(to.name, to.account)}`;
   const why = isAutomatic ? `Moved by itself ${way}, since the plan's limit was reached.` : `Moved ${way}.`;
-  const what = isCarried ? "The conversation came along." : "It gets a handover of the conversation above.";
-  return { id: `move:${at}`, kind: "notice", level: "info", text: `${why} ${what}`, at, isDivider: true };
+  const what = isCarried ? "The conversation came along." : `${to.name} knows the conversation above from a handover.`;
+  const text = leftId ? `${why} ${what}` : why;
+  return { id: `move:${at}`, kind: "notice", level: "info", text, at, isDivider: true };
 }

@@ -64,7 +64,8 @@ export class Sessions {
       record.isScripted = false;
       const planned = await this.#creation.planAgain(record, {
         caller: body.env,
-        before: this.#idleEnvs.get(id),
+        // A launch since then, as by a move, has left that environment behind.
+        before: record.closedIdle ? this.#idleEnvs.get(id) : undefined,
         force: body.force,
         despiteHold,
         onSwitch: () =>

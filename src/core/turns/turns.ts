@@ -26,7 +26,7 @@ export type Preparation = (record: SessionRecord, patienceMs?: number) => Promis
 /** How long a prompt waits for its turn to be prepared: one that we hold, and one that an agent's hook does. */
 export const PATIENCE_MS = { message: 10_000, hook: 1500 };
 
-type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue" | "clock" | "waits">;
+type TurnParts = Pick<Parts, "db" | "store" | "hub" | "queue" | "clock" | "waits" | "agents">;
 
 /** The one record of how each turn ended, and what that means for the messages behind it. */
 export class Turns {
@@ -64,6 +64,7 @@ export class Turns {
     db.transaction(() => {
       if (this.#isNews(sessionId, turn)) store.turns.markUnread(turn);
       store.turns.save(sessionId, turn, texts, cut);
+      if (ending) store.notes.settle(sessionId, ending.hasWorked || this.#keepsUnanswered(sessionId, turn));
       db.afterCommit(stored);
       hub.publish({ type: "turn", sessionId, turn });
       if (turn.outcome === "completed") queue.release(sessionId, FAILURE);
@@ -95,6 +96,15 @@ export class Turns {
           queue.release(sessionId, FAILURE);
         }),
     };
+  }
+
+  /** Whether the prompt of a turn in which the model said nothing is still part of the conversation. */
+  #keepsUnanswered(sessionId: string, { outcome }: Turn): boolean {
+    const { store, agents } = this.#parts;
+    if (outcome === "completed") return true;
+    const { adapter } = store.sessions.find(sessionId) ?? {};
+    const keeps = agents.adapters.find(({ id }) => id === adapter)?.keepsUnansweredPrompt === true;
+    return keeps && outcome !== "refused" && outcome !== "interrupted";
   }
 
   /** A daemon that takes over makes turns of the conversation's past too. */

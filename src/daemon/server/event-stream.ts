@@ -128,7 +128,7 @@ export class EventStream {
     const live = lifecycle.get(sessionId);
     if (!live) return;
     this.#saved.delete(sessionId);
-    this.#send({ type: "timeline", sessionId, ...live.timeline.page() });
+    this.#send({ type: "timeline", sessionId, ...live.newestPage() });
   }
 
   #showTerminal(sessionId: string | null): void {

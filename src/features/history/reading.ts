@@ -55,10 +55,18 @@ export class Reading {
     };
   }
 
+  /** Of a session that has moved, the conversations above its dividers come first. */
   export(sessionId: string): AsyncGenerator<string> {
-    const session = this.#core.catalog.session(sessionId);
-    const { displayName } = this.#core.agents.adapter(session.adapter);
-    return exportMarkdown(session, displayName, this.#fileOf(sessionId), pictureOf);
+    const { records, catalog, agents } = this.#core;
+    const { id, moves = [] } = records.get(sessionId);
+    const left = moves.flatMap(({ isCarried, leftId = "" }) => (isCarried ? [] : leftId));
+    const hasFile = (one: string): boolean => fs.existsSync(records.table.find(one)?.conversationPath ?? "");
+    const saved = [...left, id].filter(hasFile);
+    const parts = (saved.length > 0 ? saved : [id]).map((one) => {
+      const session = catalog.session(one);
+      return exportMarkdown(session, agents.adapter(session.adapter).displayName, this.#fileOf(one), pictureOf);
+    });
+    return joined(parts);
   }
 
   #fileOf(sessionId: string): ConversationFile {
@@ -89,6 +97,13 @@ export class Reading {
     const steps = subagentIn(file, entry) ?? (path ? subagentIn({ ...file, path }, entry) : undefined);
     if (steps) return steps;
     throw new CodeTapError("not_found", "The agent has not saved this subagent's steps.");
+  }
+}
+
+async function* joined(parts: AsyncGenerator<string>[]): AsyncGenerator<string> {
+  for (const [index, part] of parts.entries()) {
+    if (index > 0) yield "\n---\n\n";
+    yield* part;
   }
 }
 

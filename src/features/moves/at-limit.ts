@@ -37,6 +37,7 @@ export class MovesAtLimit {
   #choices(record: SessionRecord): LimitChoice[] {
     const { lifecycle } = this.#core;
     const { targets } = this.#moves;
+    if (lifecycle.get(record.id)?.isByHand) return [];
     return targets
       .others(record, lifecycle.get(record.id)?.launchEnv ?? this.#env)
       .slice(0, MOST_OFFERED)
@@ -68,12 +69,12 @@ export class MovesAtLimit {
   }
 
   async #tryInOrder(record: SessionRecord, candidates: Target[], problems: string[]): Promise<string | undefined> {
-    const { resets, lifecycle } = this.#core;
+    const { resets } = this.#core;
     const { targets } = this.#moves;
     for (const target of candidates) {
       if (!resets.of(record.id)) return undefined;
       try {
-        const costs = (await lifecycle.get(record.id)?.restartWarnings()) ?? [];
+        const costs = await this.#moves.costs(record.id, target.adapter);
         const session = await this.#moves.move(record.id, { ...target, force: true }, true);
         const news = `${targets.name(record)} reached its limit, so the work goes on with ${targets.name(target)}.`;
         for (const listener of this.#listeners) listener(session, [news, ...costs].join(" "));

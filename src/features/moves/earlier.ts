@@ -1,24 +1,23 @@
 import { type CoreApi, earlierCursor } from "../../core/api.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Item } from "../../protocol/item.ts";
-import { withoutNote } from "../../protocol/upload-rules.ts";
 
 export const EARLIER_TOOL = "read_earlier_conversation";
 
 const PAGE = 30;
+/** In characters. Agents cut a longer result. */
 const MOST_REPLY = 30_000;
-const MOST_ENTRY = 4000;
+const MOST_OF = { tool: 4000, message: 24_000 };
 
 /** The pages of a timeline, newest first. */
 export async function* pagesOf(
   { catalog }: CoreApi,
   sessionId: string,
-  limit: number,
-  before?: string,
-): AsyncIterable<{ items: Item[]; before: string | null }> {
-  for (let cursor = before; ;) {
-    const page = await catalog.items(sessionId, { limit, before: cursor });
-    yield page;
+  query: { limit: number; before?: string; detail?: "whole" },
+): AsyncIterable<{ items: Item[]; cursor?: string }> {
+  for (let cursor = query.before; ;) {
+    const page = await catalog.items(sessionId, { ...query, before: cursor });
+    yield { items: page.items, cursor };
     if (page.before === null) return;
     cursor = page.before;
   }
@@ -34,22 +33,33 @@ export async function readEarlier(
   if (index < 0) throw new CodeTapError("not_found", "No other agent had this session. You have all its conversation.");
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   const entries: string[] = [];
-  for await (const page of pagesOf(core, sessionId, PAGE, before ?? earlierCursor(index))) {
-    for (const text of page.items.toReversed().map(inFull)) {
-      const lower = text.toLowerCase();
-      if (!text || !words.every((word) => lower.includes(word))) continue;
-      const start = Math.max(0, lower.indexOf(words[0] ?? "") - MOST_ENTRY / 2);
-      entries.push(
-        text.length > MOST_ENTRY ? `${start > 0 ? "…" : ""}${text.slice(start, start + MOST_ENTRY)}…` : text,
-      );
+  // A reply can end inside a page, so `before` is how many of its items were read, and the page's cursor.
+  const [, read = "0", start = earlierCursor(index)] = /^(\d+):(.+)$/s.exec(before ?? "") ?? [];
+  let room = MOST_REPLY;
+  for await (const { items, cursor } of pagesOf(core, sessionId, { limit: PAGE, before: start, detail: "whole" })) {
+    for (const [count, item] of items.toReversed().entries()) {
+      const entry = cursor === start && count < Number(read) ? "" : excerpt(item, words);
+      room -= entry.length;
+      if (room < 0) return { entries, before: `${count}:${cursor}` };
+      if (entry) entries.push(entry);
     }
-    if (entries.join("").length > MOST_REPLY / 2) return { entries, before: page.before };
   }
   return { entries, before: null };
 }
 
+/** Empty unless it holds all the words. Of a long one, the part around the first. */
+function excerpt(item: Item, words: string[]): string {
+  const text = inFull(item);
+  const lower = text.toLowerCase();
+  if (!words.every((word) => lower.includes(word))) return "";
+  const most = item.kind === "tool" ? MOST_OF.tool : MOST_OF.message;
+  if (text.length <= most) return text;
+  const start = Math.max(0, lower.indexOf(words[0] ?? "") - most / 2);
+  return `${start > 0 ? "…" : ""}${text.slice(start, start + most)}…`.toWellFormed();
+}
+
 function inFull(item: Item): string {
   if (item.kind === "thinking") return "";
-  if (item.kind !== "tool") return `${item.kind}: ${withoutNote(item.text)}`;
+  if (item.kind !== "tool") return `${item.kind}: ${item.text}`;
   return [`tool (${item.status}): ${item.summary}`, item.diff ?? item.input, item.output].filter(Boolean).join("\n");
 }

@@ -1,6 +1,6 @@
 import type { ForkedConversation } from "../../agents/shared/fork.ts";
 import { hasFacet } from "../../agents/facets.ts";
-import { type CoreApi, inHomeOf, modeForChild, type Planned, type SessionRecord } from "../../core/api.ts";
+import { type CoreApi, inHomeOf, modeForChild, type Planned, PROVIDER, type SessionRecord } from "../../core/api.ts";
 import { poll } from "../../platform/async.ts";
 import { adapterConfig } from "../../platform/config.ts";
 import { DEFAULT_ACCOUNT } from "../../protocol/account-text.ts";
@@ -44,13 +44,24 @@ export class Moves {
     for (const id of queue.heldBy(HOLD.owner)) {
       const movedAt = records.get(id).moves?.at(-1)?.at ?? -1;
       if (movedAt >= (resets.of(id)?.shown.since ?? Infinity)) resets.goOnNow(id);
-      queue.release(id, HOLD.owner);
     }
   }
 
+  /** Gives each such session the agent that its record names. Call it once the agents that still run have been found. */
+  resume(): void {
+    const { queue, locks, log } = this.#parts.core;
+    for (const id of queue.heldBy(HOLD.owner))
+      locks
+        .withLock(`move ${id}`, async () => {
+          if (!queue.heldBy(HOLD.owner).includes(id)) return;
+          await this.#bringBack(id);
+          queue.release(id, HOLD.owner);
+        })
+        .catch((err: unknown) => log.warn({ err, sessionId: id }, "Could not finish a move"));
+  }
+
   async plan(id: string, target: MoveTarget): Promise<MovePlan> {
-    const { records, lifecycle } = this.#parts.core;
-    const old = records.get(id);
+    const old = this.#parts.core.records.get(id);
     const planned = await this.#planLaunch(old, target);
     const { adapter, account, chosen } = planned.record;
     return {
@@ -59,15 +70,30 @@ export class Moves {
       permissionMode: chosen.permissionMode,
       handover: this.#carries(old, planned) ? undefined : await this.#handover(old),
       needsTrust: !(await this.#mayStart(planned)),
-      warnings: (await lifecycle.get(id)?.restartWarnings()) ?? [],
+      warnings: await this.costs(id, adapter),
     };
+  }
+
+  /** What a move to this agent would lose, as sentences for the user. */
+  async costs(id: string, adapterId: string): Promise<string[]> {
+    const { records, lifecycle, agents } = this.#parts.core;
+    const { adapter, agentArgs } = records.get(id);
+    const ofRestart = (await lifecycle.get(id)?.restartWarnings()) ?? [];
+    const costs = ofRestart.map((text) => text.replace(/^The restart/, "The move"));
+    // They may be what keeps the agent from a tool or a folder.
+    if (adapter !== adapterId && agentArgs.length > 0)
+      costs.push(`The arguments that you gave ${agents.adapter(adapter).displayName} will no longer apply.`);
+    return costs;
   }
 
   /** Resolves once the new agent has started. Work that a limit had stopped then goes on at once. */
   move(id: string, body: MoveBody, isAutomatic?: true): Promise<Session> {
     const { core, tasks } = this.#parts;
-    const { locks, queue, resets, catalog } = core;
+    const { locks, queue, resets, catalog, clock } = core;
     return locks.withLock(`move ${id}`, async () => {
+      // A trim or a restore that has waited for the turn's end is over in a moment.
+      const isClear = (): boolean => catalog.isAtWork(id) || (this.#otherWork(id)?.keepsClosed ?? !this.#otherWork(id));
+      await poll(isClear, START_MS, 50, clock);
       const planned = await this.#planLaunch(core.records.get(id), body);
       await this.#refuseIfUnfit(planned);
       await tasks.aside(id, async () => {
@@ -85,9 +111,9 @@ export class Moves {
   }
 
   async #replace(id: string, planned: Planned, { force }: MoveBody, isAutomatic?: true): Promise<void> {
-    const { lifecycle, sessions, log } = this.#parts.core;
+    const { lifecycle, sessions } = this.#parts.core;
     const live = lifecycle.get(id);
-    const warnings = force ? [] : ((await live?.restartWarnings()) ?? []);
+    const warnings = force ? [] : await this.costs(id, planned.record.adapter);
     if (warnings.length > 0)
       throw new CodeTapError("needs_consent", `${warnings.join(" ")} To move all the same, force it.`);
     this.#refuseIfBusy(id);
@@ -99,19 +125,24 @@ export class Moves {
     } catch (error) {
       await sessions.close(id);
       for (const step of undo.toReversed()) await step();
-      if (live)
-        await sessions
-          .resume({ sessionId: id, force: true }, { despiteHold: true })
-          .catch((err: unknown) => log.warn({ err, sessionId: id }, "Could not resume after a move that failed"));
+      if (live) await this.#bringBack(id);
       const code = error instanceof CodeTapError ? error.code : "agent_failed";
       throw new CodeTapError(code, `The session was not moved. ${messageOf(error)}`, { cause: error });
     }
+  }
+
+  async #bringBack(id: string): Promise<void> {
+    const { sessions, log } = this.#parts.core;
+    await sessions
+      .resume({ sessionId: id, force: true }, { despiteHold: true })
+      .catch((err: unknown) => log.warn({ err, sessionId: id }, "Could not resume after a move that did not end"));
   }
 
   async #launch(id: string, planned: Planned, undo: (() => unknown)[], isAutomatic?: true): Promise<void> {
     const { core } = this.#parts;
     const { records, locks, lifecycle, clock } = core;
     await locks.withLock(id, async () => {
+      if (lifecycle.isLaunched(id)) throw new CodeTapError("conflict", "Its agent was restarted meanwhile. Try again.");
       const old = records.get(id);
       const carried = this.#carries(old, planned) ? await this.#carry(old, planned) : undefined;
       if (carried) undo.push(() => deleteConversation(carried));
@@ -151,6 +182,8 @@ export class Moves {
     const planned = await creation.plan(
       { ...settings, cwd: old.cwd, adapter: adapter.id, account, model, env, trust },
       undefined,
+      {},
+      old.id,
     );
     if (isWhere(old, { adapter: adapter.id, account: planned.record.account ?? DEFAULT_ACCOUNT }))
       throw new CodeTapError(
@@ -179,9 +212,7 @@ export class Moves {
   }
 
   #refuseIfBusy(id: string): void {
-    const { catalog, lifecycle, queue } = this.#parts.core;
-    const hold = queue.holdsOf(id).find(({ owner, keepsClosed }) => keepsClosed && owner !== HOLD.owner);
-    if (hold) throw new CodeTapError("conflict", `${hold.reason}. Move it once it has started.`);
+    const { catalog, lifecycle } = this.#parts.core;
     if (lifecycle.get(id)?.isByHand)
       throw new CodeTapError(
         "conflict",
@@ -189,6 +220,16 @@ export class Moves {
       );
     if (catalog.isAtWork(id))
       throw new CodeTapError("conflict", "A session moves between turns. Wait for this one to end, or stop it.");
+    const hold = this.#otherWork(id);
+    if (hold) throw new CodeTapError("conflict", `${hold.reason}. Move the session after that.`);
+  }
+
+  /** The hold of a feature that has the session's agent or files in hand. */
+  #otherWork(id: string): { reason: string; keepsClosed?: boolean } | undefined {
+    const holds = this.#parts.core.queue.holdsOf(id);
+    return holds.find(
+      ({ owner, scope, at, wait }) => !(scope ?? at ?? wait) && ![HOLD.owner, PROVIDER].includes(owner),
+    );
   }
 
   #carries(old: SessionRecord, { found: { adapter } }: Planned): boolean {

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { ForkedConversation } from "../../agents/shared/fork.ts";
 import { type CoreApi, NO_LABELS, type SessionRecord, type StoredMove } from "../../core/api.ts";
 
-/** A later handover takes the place of one that was never sent. */
+/** A later handover takes the place of an earlier one. */
 const HANDOVER = "handover";
 
 export interface Switch {
@@ -24,7 +24,7 @@ export function switchOver(
   const { id, adapter, account } = old;
   const hasSaid = old.conversationId !== null && (old.hasTurns ?? old.conversationPath !== undefined);
   const left: SessionRecord | undefined = hasSaid
-    ? { ...old, id: randomUUID(), labels: { ...NO_LABELS, archived: true }, movedTo: id, moves: undefined }
+    ? { ...old, id: randomUUID(), labels: { ...NO_LABELS, archived: true }, movedTo: id }
     : undefined;
   const move: StoredMove = {
     at: clock.now(),
@@ -40,11 +40,11 @@ export function switchOver(
     ...{ adapter: fresh.adapter, account: fresh.account, homeVariables: fresh.homeVariables, provider: fresh.provider },
     ...{ chosen: fresh.chosen, current: {}, chosenModelShown: undefined, usage: {}, trust: fresh.trust },
     ...{ conversationId: carried?.id ?? null, conversationPath: carried?.path, hasTurns: carried && true },
-    ...{ isOnlyCopy: undefined, closedIdle: undefined, warned: undefined, exit: undefined },
+    ...{ isOnlyCopy: undefined, closedIdle: undefined, warned: undefined, exit: undefined, movedTo: undefined },
     agentArgs: fresh.adapter === adapter ? old.agentArgs : [],
     moves: [...(old.moves ?? []), move],
   };
-  const unsent = notes.find(id, HANDOVER);
+  let takeNoteBack: (() => void) | undefined;
   db.transaction(() => {
     // The history may have listed the new file already.
     const listed = carried && records.table.idOf({ adapter: fresh.adapter, conversationId: carried.id });
@@ -52,13 +52,13 @@ export function switchOver(
     records.table.save(record);
     if (left) records.table.save({ ...left, parentId: undefined, fallback: undefined, variables: undefined });
     if (left) records.table.label(left.id, left.labels);
-    if (!carried) notes.put(id, HANDOVER, handover);
+    if (!carried) takeNoteBack = notes.put(id, HANDOVER, handover);
   });
   const undo = (): void =>
     db.transaction(() => {
       if (left) records.remove(left.id);
       records.table.save(old);
-      notes.put(id, HANDOVER, unsent);
+      takeNoteBack?.();
       records.publish(records.get(id));
     });
   return { record, undo };

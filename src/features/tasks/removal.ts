@@ -82,18 +82,21 @@ export function forgetTask({ core, board, worktrees }: Parts, task: TaskRecord):
   worktrees.callerEnvs.delete(id);
   board.remove(task);
   const session = core.records.table.find(id);
-  if (session?.id === id && !session.hasTurns) core.records.remove(id);
+  if (session?.id === id && !session.hasTurns && !session.moves?.some(({ leftId }) => leftId)) core.records.remove(id);
 }
 
-/** Takes the worktree's path out of what its agent keeps about trust. */
+/** Takes the worktree's path out of what its agents keep about trust. */
 export async function forgetTrust({ core, worktrees }: Parts, task: TaskRecord): Promise<void> {
   const session = core.records.table.find(task.id);
   if (!session) return;
-  const adapter = core.agents.adapter(session.adapter);
-  try {
-    const env = inHomeOf(adapter, session, await worktrees.env(task));
-    adapter.trust?.forget?.({ cwd: join(task.worktree, task.folder ?? ""), env });
-  } catch (error) {
-    core.log.info({ err: error }, "Could not take a worktree out of an agent's records");
+  const earlier = (session.moves ?? []).flatMap(({ leftId = "" }) => core.records.table.find(leftId) ?? []);
+  for (const record of [session, ...earlier]) {
+    const adapter = core.agents.adapter(record.adapter);
+    try {
+      const env = inHomeOf(adapter, record, await worktrees.env(task));
+      adapter.trust?.forget?.({ cwd: join(task.worktree, task.folder ?? ""), env });
+    } catch (error) {
+      core.log.info({ err: error }, "Could not take a worktree out of an agent's records");
+    }
   }
 }

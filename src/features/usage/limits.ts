@@ -95,7 +95,9 @@ export class Limits {
     for (const { figure, ...conversation } of saved) {
       const id = records.table.idOf(conversation);
       const record = id && !catalog.isLive(id) && records.table.find(id);
-      if (record && figure.at > (record.lastTurn?.endedAt ?? 0)) this.#takeFigure(record, figure);
+      // A conversation that was copied to another account begins with the figures of the first.
+      if (record && figure.at > Math.max(record.lastTurn?.endedAt ?? 0, record.openedAt ?? 0))
+        this.#takeFigure(record, figure);
     }
   }
 

@@ -56,8 +56,7 @@ export const MIGRATIONS: readonly string[] = [
    ) STRICT`,
   `CREATE TABLE prompts (
      id TEXT PRIMARY KEY,
-     text TEXT NOT NULL,
-     topic TEXT
+     text TEXT NOT NULL
    ) STRICT`,
 
   `ALTER TABLE sessions ADD COLUMN name TEXT;
@@ -222,7 +221,8 @@ export const MIGRATIONS: readonly string[] = [
      id INTEGER PRIMARY KEY AUTOINCREMENT,
      session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
      text TEXT NOT NULL,
-     topic TEXT
+     topic TEXT,
+     state TEXT NOT NULL DEFAULT 'due'
    ) STRICT`,
 
   `CREATE TABLE pull_requests (

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { withoutNote } from "../../../src/protocol/upload-rules.ts";
+import { environmentOf } from "../../../src/platform/processes.ts";
 import { addAccount, keyOf, keysFor } from "../../support/accounts.ts";
 import { Chat } from "../../support/chat.ts";
 import { printed } from "../../support/commands.ts";
@@ -30,7 +30,7 @@ test("a session moves between each pair of agents, and each new model gets the e
     expect(await chat.session()).toMatchObject({ sessionId: chat.id, adapter: agent, permissionMode: "edit" });
     words.push(`word-${step}-of-${agent}`);
   }
-  const prompts = (await chat.texts("user")).map((text) => withoutNote(text).split("\\n")[0]?.trim());
+  const prompts = (await chat.texts("user")).map((text) => text.split("\\n")[0]?.trim());
   expect(prompts).toEqual(words.map((word) => `say:${word}`));
 
   await chat.send('call:mcp__codetap__read_earlier_conversation {"search":"of-the-start"}');
@@ -44,11 +44,13 @@ describe.each(AGENTS)("$displayName", ({ id: agent }) => {
     await addAccount(world(), agent, "work");
     const chat = await Chat.start(world(), agent);
     await chat.say("under the first account");
-    await printed(world(), ["move", chat.id, "--account", "work"]);
+    const cwd = await world().project();
+    await printed(world(), ["move", chat.id, "--account", "work"], { cwd, env: { PWD: cwd, OF_THAT_PROJECT: "1" } });
     await chat.say("under the second");
 
     expect(chat.modelSaw("say:under the second")).toEqual(["say:under the first account", "say:under the second"]);
     expect(keysFor(world(), "say:under the second")).toEqual([keyOf("work")]);
+    expect(environmentOf((await chat.session()).pid!)).not.toHaveProperty("OF_THAT_PROJECT");
     expect((await chat.items()).map(({ kind }) => kind)).toEqual(["user", "assistant", "notice", "user", "assistant"]);
     await chat.close();
   });
@@ -60,7 +62,7 @@ test("the phone shows what will be sent, and then the earlier conversation above
   const phone = await phones.inChat(chat);
   const { page } = phone;
   await phone.button("More").tap();
-  await phone.button("Move to another agent or account…").tap();
+  await page.getByRole("button", { name: /^Move…/ }).tap();
   await page.getByText("Read what will be sent").tap();
   await stop(phone, "move", page.getByText("Agent: said before"));
   await phone.button("Move to Codex").tap();
@@ -78,11 +80,15 @@ test("a task meets a limit, moves, passes its checks and lands", async () => {
   const { model, api } = world();
   const cwd = await world().project();
   model.setPlan("codex", [{ minutes: 300, usedPercent: 100, resetsAt: Math.floor(Date.now() / 1000) + 7200 }]);
-  const brief = "write:made.txt";
+  // The model finds it only in the handover, since the prompt that it gets is CodeTap's own "go on".
+  const brief = "handed:write:made.txt";
   const body = { cwd, adapter: "codex", permissionMode: "edit", fallback: ["claude"], checks: ["test -f made.txt"] };
   const job = await Job.create(world(), { ...body, brief });
   await waitFor("the task to be ready", async () => (await api.tasks.get(job.id)).state === "ready");
   expect(await api.tasks.get(job.id)).toMatchObject({ adapter: "claude", checks: { passed: 1 } });
+  const calls = model.requests.filter(({ prompts }) => prompts.at(-1)?.includes(brief));
+  expect(calls.at(0)?.agent).toBe("codex");
+  expect(calls.at(-1)).toMatchObject({ agent: "claude", prompts: [expect.stringContaining("A usage limit stopped")] });
   await printed(world(), ["task", "land", job.id]);
   expect(await world().sandbox.output(["git", "show", "main:made.txt"], { cwd })).toContain("hello");
 });

@@ -1,3 +1,4 @@
+import { refuseForkAboveMove } from "../../../features/moves/fork-point.ts";
 import type { FORK_ROUTES } from "../../../protocol/routes/forks.ts";
 import { callingSession } from "../caller.ts";
 import { reachable } from "../guard.ts";
@@ -9,8 +10,11 @@ export function forkHandlers(services: Services): Handlers<typeof FORK_ROUTES> {
   const { forks } = services;
 
   return {
-    "POST /api/sessions/:id/fork": (request) =>
-      forks.fork(reachable(services, request, request.params.id), request.body ?? {}, callingSession(request)),
+    "POST /api/sessions/:id/fork": (request) => {
+      const [id, body] = [reachable(services, request, request.params.id), request.body ?? {}];
+      refuseForkAboveMove(services.core, services.checkpoints, id, body);
+      return forks.fork(id, body, callingSession(request));
+    },
     "GET /api/worktrees": () => forks.worktrees.list(),
     "GET /api/worktrees/:id/unsaved": ({ params }) => forks.worktrees.unsaved(params.id),
     "DELETE /api/worktrees/:id": ({ params, query }) => forks.worktrees.remove(params.id, query).then(() => OK),

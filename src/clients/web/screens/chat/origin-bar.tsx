@@ -10,10 +10,12 @@ import { Icon } from "../../ui/icon.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { TaskLabels, TaskStateTag } from "../tasks/task-row.tsx";
 
-/** Leads from a worker to its task, from a reviewer to what it reviews, and from a fork to its original. */
-export function OriginBar({ session: { sessionId, reviewOf, forkedFrom } }: { session: Session }): ReactNode {
+/** Leads from a worker to its task, from a reviewer to what it reviews, from a fork to its original, and after a move. */
+export function OriginBar({ session }: { session: Session }): ReactNode {
+  const { sessionId, reviewOf, forkedFrom, movedTo } = session;
   const task = useLink((view) => view.tasks.find((one) => one.sessionId === sessionId));
   if (reviewOf) return <Reviewed sessionId={reviewOf} />;
+  if (movedTo) return <MovedOn sessionId={movedTo} />;
   if (forkedFrom) return <Original {...forkedFrom} />;
   if (!task) return null;
   return (
@@ -31,6 +33,15 @@ function Reviewed({ sessionId }: { sessionId: string }): ReactNode {
   return (
     <RouteLink className="row origin-bar" to={chatPath(sessionId)}>
       <span className="origin-name clip">Read-only review of {title ?? "another session"}</span>
+      <Icon name="chevron" size={14} />
+    </RouteLink>
+  );
+}
+
+function MovedOn({ sessionId }: { sessionId: string }): ReactNode {
+  return (
+    <RouteLink className="row origin-bar" to={chatPath(sessionId)}>
+      <span className="origin-name clip">The session moved. See how it went on</span>
       <Icon name="chevron" size={14} />
     </RouteLink>
   );
