@@ -64,7 +64,7 @@ async function soak(): Promise<boolean> {
 
   // Each kill waits for one lane in turn to reach its moment, so that the quick agents meet their share of them.
   const random = seeded(seed);
-  const paced = [{ lane: moveLane, share: moves }, ...lanes];
+  const paced: { lane: { done: number }; share: number }[] = [{ lane: moveLane, share: moves }, ...lanes];
   const moments = Array.from({ length: kills }, (_, index) => ({
     ...paced[index % paced.length],
     at: random() * 0.97,

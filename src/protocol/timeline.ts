@@ -3,6 +3,9 @@ import type { Item, Timeline } from "./item.ts";
 
 export const EMPTY_TIMELINE: Timeline = { items: [], before: null };
 
+/** An id, a cursor or a place in the conversation that the move with this index left. */
+export const ABOVE_MOVE = /^m(\d+)_(.*)$/s;
+
 /** Saved items stand in the file's order, and provisional ones after them. */
 export function reduceTimeline(timeline: Timeline, change: TimelineChange): Timeline {
   switch (change.type) {

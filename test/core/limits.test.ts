@@ -83,6 +83,17 @@ test("a saved figure counts only for a turn that ran elsewhere", async () => {
   expect(limits.room(ABLE)).toEqual({ percent: 80 });
 });
 
+test("the figure that a conversation brings to another account is not that account's", async () => {
+  const rig = await ServedRig.create();
+  await rig.api.accounts.add({ adapter: ABLE, name: "work" });
+  const chat = await rig.start({ adapter: ABLE });
+  const endedAt = (await chat.say("under the first"))?.endedAt ?? 0;
+  const { conversationId } = await rig.api.move(chat.id, { account: "work" });
+  await rig.api.move(chat.id, { adapter: BARE });
+  rig.work.limits.takeSaved([{ adapter: ABLE, conversationId: conversationId!, figure: figureAt(endedAt, 100, 0) }]);
+  expect(rig.work.limits.room(ABLE, "work")).toEqual({});
+});
+
 test("`codetap usage` lists every agent, and says why one has no figure", async () => {
   const rig = await ServedRig.create();
   expect((await json<UsageReport>(rig, ["usage"])).limits).toEqual([

@@ -249,6 +249,16 @@ describe("a move", () => {
     expect(rig.prompts[1]!.includes("Agent: before")).toBe(chat.session.adapter === ABLE);
   });
 
+  test("leaves the earlier conversation of a pinned session pinned, so that it is kept", async () => {
+    const { rig } = await open();
+    const chat = await rig.start();
+    await chat.say("#say:before");
+    await rig.api.call("PATCH /api/sessions/:id", { params: { id: chat.id }, body: { pinned: true } });
+    await rig.api.move(chat.id, { adapter: ABLE });
+    expect((await rig.api.sessions({ archived: true })).sessions).toMatchObject([{ pinned: true, movedTo: chat.id }]);
+    expect((await rig.api.sessions({ pinned: true })).sessions).toMatchObject([{ sessionId: chat.id }]);
+  });
+
   test("keeps a reply that was stopped above the divider", async () => {
     const { rig } = await open();
     const chat = await rig.start();

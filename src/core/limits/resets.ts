@@ -178,7 +178,8 @@ export class Resets {
     const finish = (problem: string | undefined): void => {
       watch.isFallingBack = false;
       const now = this.#unsubscribe && this.of(id);
-      if (!now || now.shown.turnId !== wait.shown.turnId) return void (now && watch.alarm.set(0));
+      if (!now) return;
+      if (now.shown.turnId !== wait.shown.turnId) return watch.alarm.set(0);
       const reason = [now.reason, problem].filter(Boolean).join("\n") || undefined;
       ignoreDiskFull(() => waits.save(id, { ...now, reason, hasTriedFallback: true }));
     };

@@ -1,10 +1,8 @@
 // After a move to another vendor, a session's timeline goes on upwards into the conversation that it left.
 import { withAccount } from "../../protocol/account-text.ts";
 import type { Item, Timeline } from "../../protocol/item.ts";
+import { ABOVE_MOVE } from "../../protocol/timeline.ts";
 import type { SessionRecord, StoredMove } from "../store/sessions.ts";
-
-/** A cursor or a place in the conversation that the move with this index left. */
-const EARLIER = /^m(\d+)_(.*)$/s;
 
 export interface Earlier {
   index: number;
@@ -17,7 +15,7 @@ export function earlierCursor(index: number): string {
 }
 
 export function parseEarlier(text: string | undefined): Earlier | undefined {
-  const [, index, inner] = EARLIER.exec(text ?? "") ?? [];
+  const [, index, inner] = ABOVE_MOVE.exec(text ?? "") ?? [];
   return index === undefined ? undefined : { index: Number(index), inner: inner || undefined };
 }
 

@@ -44,7 +44,9 @@ export class MovesAtLimit {
       .map((target) => ({
         id: `move:${target.adapter}:${target.account}`,
         label: `Move to ${targets.name(target)}`,
-        choose: async () => void (await this.#moves.move(record.id, target)),
+        choose: async () => {
+          await this.#moves.move(record.id, target);
+        },
       }));
   }
 

@@ -1,7 +1,7 @@
 // The stored step of a move, and its undoing. Call both under the session's lock, while it has no agent.
 import { randomUUID } from "node:crypto";
 import type { ForkedConversation } from "../../agents/shared/fork.ts";
-import { type CoreApi, NO_LABELS, type SessionRecord, type StoredMove } from "../../core/api.ts";
+import { type CoreApi, type SessionRecord, type StoredMove } from "../../core/api.ts";
 
 /** A later handover takes the place of an earlier one. */
 const HANDOVER = "handover";
@@ -23,8 +23,9 @@ export function switchOver(
   const { db, records, agents, notes, clock, catalog } = core;
   const { id, adapter, account } = old;
   const hasSaid = old.conversationId !== null && (old.hasTurns ?? old.conversationPath !== undefined);
+  // A pin or a name is what keeps a conversation from its agent's clean-up.
   const left: SessionRecord | undefined = hasSaid
-    ? { ...old, id: randomUUID(), labels: { ...NO_LABELS, archived: true }, movedTo: id }
+    ? { ...old, id: randomUUID(), labels: { ...old.labels, archived: true }, movedTo: id }
     : undefined;
   const move: StoredMove = {
     at: clock.now(),

@@ -73,6 +73,7 @@ test("the phone shows what will be sent, and then the earlier conversation above
   await stop(phone, "moved", page.getByText("Moved from Claude Code to Codex"));
   await expect.poll(() => phone.replies().allInnerTexts(), { timeout: 45_000 }).toEqual(["said before", "said after"]);
   expect(await phone.prompts().allInnerTexts()).toEqual(["say:said before", "say:said after"]);
+  expect(await phone.button("Edit or fork").count()).toBe(1);
   await chat.close();
 });
 

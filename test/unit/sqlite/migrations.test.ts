@@ -1,9 +1,16 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../../src/core/store/store.ts";
+import { sha256 } from "../../../src/platform/secrets.ts";
 import { Database } from "../../../src/platform/sqlite/database.ts";
 import { MIGRATIONS } from "../../../src/platform/sqlite/migrations.ts";
 import { scratchFolder } from "../scratch.ts";
+
+test("the migrations of 0.1.0 are as they were released, since its databases have run them", () => {
+  expect(sha256(MIGRATIONS.slice(0, 10).join())).toBe(
+    "775e3e2ab82067237bbbaa0fe87d99a6b49b81ec156f13d4d5aa348ef28f67f8",
+  );
+});
 
 test("what 0.1.0 held back stays held, and the agents that it left are found by their hosts", () => {
   const path = join(scratchFolder(), "codetap.db");

@@ -23,7 +23,7 @@ export function LimitBar({ sessionId, wait, onMove }: Props): ReactNode {
   return (
     <>
       <Callout>{action.error}</Callout>
-      <section className="resume-bar" aria-label="Limit">
+      <section className="resume-bar limit-bar" aria-label="Limit">
         <p>Limit reached. It {describeWait(wait, now)}.</p>
         <button
           type="button"

@@ -44,7 +44,7 @@ export function MoveSheet({ session, onClose }: { session: Session; onClose: () 
       <AccountPicker {...choice} />
       <NearLimit adapter={adapter} account={choice.chosen} />
       {isHere && !action.running && <p className="launcher-note">It is there now. Choose another agent or account.</p>}
-      {plan && <PlanView plan={plan} name={name} />}
+      {plan && <PlanView plan={plan} name={name} goesOn={session.limitWait !== undefined} />}
       <Callout>{action.error ?? (isHere ? undefined : query.error?.message)}</Callout>
       <button
         type="button"
@@ -58,15 +58,19 @@ export function MoveSheet({ session, onClose }: { session: Session; onClose: () 
   );
 }
 
-function PlanView({ plan: { handover, permissionMode, warnings }, name }: { plan: MovePlan; name: string }): ReactNode {
+function PlanView({ plan, name, goesOn }: { plan: MovePlan; name: string; goesOn: boolean }): ReactNode {
+  const { handover, permissionMode, warnings } = plan;
   return (
     <>
       <p className="launcher-note">
         The folder, the queue and the checkpoints stay. {permissionMode && `The mode will be ${permissionMode}. `}
-        {handover ? `${name} gets a handover with its next prompt.` : "The conversation goes along as it is."}
+        {handover
+          ? `${name} is sent the newest turns, and can read the rest.`
+          : "The conversation goes along as it is."}
+        {goesOn && " The work that the limit stopped goes on at once."}
       </p>
       {handover && (
-        <details className="launcher-missing">
+        <details className="handover">
           <summary>Read what will be sent</summary>
           <Code text={handover} />
         </details>

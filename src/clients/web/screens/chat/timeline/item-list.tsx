@@ -5,6 +5,7 @@ import type { VirtualizerHandle } from "virtua";
 import type { TextItem, Timeline } from "../../../../../protocol/item.ts";
 import { AT_START } from "../../../../../protocol/review-marks.ts";
 import type { Review } from "../../../../../protocol/review.ts";
+import { ABOVE_MOVE } from "../../../../../protocol/timeline.ts";
 import { RestoreMark } from "../../../restores/restore-mark.tsx";
 import { useRestores } from "../../../restores/use-restores.ts";
 import { ReviewMark } from "../../../reviews/review-mark.tsx";
@@ -149,7 +150,7 @@ export function ItemList({
                   {index === unread.index && unread.line}
                 </>
               }
-              onOpenPrompt={onOpenPrompt}
+              onOpenPrompt={ABOVE_MOVE.test(item.id) ? undefined : onOpenPrompt}
             >
               {endAt(item.id, index)}
               {marksAt(item.id)}
