@@ -187,6 +187,12 @@ test("an account can be written in the config, also for a folder that the user h
   expect(JSON.parse(fs.readFileSync(rig.paths.config, "utf8"))).toEqual({ port: 1 });
 });
 
+test("`codetap ls` shows a session's account beside its agent", async () => {
+  const rig = await rigWithAccounts();
+  await rig.start({ adapter: ABLE, account: "work" });
+  expect(await printed(rig, ["ls"])).toContain(`${ABLE} (work)`);
+});
+
 test("bad input names its cause, and never a value", async () => {
   const rig = await rigWithAccounts();
   const cases: [line: string, status: 1 | 2, cause: string][] = [

@@ -47,6 +47,7 @@ test("only health, sign-in and the app's own files are open to anyone", () => {
       "GET /pair",
       "GET /new",
       "GET /settings",
+      "GET /usage",
       "GET /s/*",
       "GET /specs",
       "GET /specs/*",

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { withAccount } from "../../../protocol/account-text.ts";
 import { endedTurn, gistOf, standingOf, STANDINGS, verdictOf } from "../../../protocol/news.ts";
 import type { Standing } from "../../../protocol/news.ts";
 import type { OpenRequest } from "../../../protocol/request.ts";
@@ -62,7 +63,7 @@ function cellsOf(session: Session, label: (adapter: string) => string): string[]
   const { files = 0, added, removed } = turn?.changes ?? {};
   return [
     shortId(sessionId),
-    label(adapter),
+    withAccount(label(adapter), session.account),
     style("dim", state),
     verdict ? style(TONES[verdict.tone], verdict.label.toLowerCase()) : "",
     oneLine(branch ? `${project.name} (${branch})` : project.name, 40),

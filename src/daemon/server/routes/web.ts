@@ -5,7 +5,19 @@ import { CodeTapError } from "../../../protocol/errors.ts";
 import { ANYONE } from "../../../protocol/routes/route.ts";
 import type { App, Services } from "../services.ts";
 
-const SCREENS = ["/", "/pair", "/new", "/settings", "/s/*", "/specs", "/specs/*", "/tasks", "/tasks/*", "/m/*"];
+const SCREENS = [
+  "/",
+  "/pair",
+  "/new",
+  "/settings",
+  "/usage",
+  "/s/*",
+  "/specs",
+  "/specs/*",
+  "/tasks",
+  "/tasks/*",
+  "/m/*",
+];
 const ROUTE = { config: { takes: ANYONE }, schema: { hide: true } } as const;
 
 /** The app's own files. They hold no data, so they need no credential. */

@@ -54,6 +54,13 @@ export function MoveSheet({ session, onClose }: { session: Session; onClose: () 
       >
         {action.running ? "Moving…" : `${plan?.needsTrust ? "Trust the folder and move" : "Move"} to ${name}`}
       </button>
+      {/* It can be many screens long, so it comes last. */}
+      {plan?.handover && (
+        <details className="handover">
+          <summary>Read what will be sent</summary>
+          <Code text={plan.handover} />
+        </details>
+      )}
     </Sheet>
   );
 }
@@ -69,12 +76,6 @@ function PlanView({ plan, name, goesOn }: { plan: MovePlan; name: string; goesOn
           : "The conversation goes along as it is."}
         {goesOn && " The work that the limit stopped goes on at once."}
       </p>
-      {handover && (
-        <details className="handover">
-          <summary>Read what will be sent</summary>
-          <Code text={handover} />
-        </details>
-      )}
       <Callout tone="warning">{warnings.join(" ") || undefined}</Callout>
     </>
   );
