@@ -33,13 +33,16 @@ import { ClaudeTui } from "./tui.ts";
 import { noteWakeUps, wakeUps } from "./wake-ups.ts";
 import { Whereabouts } from "./whereabouts.ts";
 
+/** In characters. Of a longer answer from a hook, the model gets only the start. */
+const MOST_FROM_HOOK = 9000;
+
 /** After this long at a composer with no session file, the screen has to do. */
 const SESSION_FILE_PATIENCE_MS = 5000;
 
 /** The session file is the authority on state and conversation; hooks add text, receipts and requests. */
 export class ClaudeDriver implements Driver {
   /** Only once the hook has been heard, since the user may have turned hooks off. */
-  takesNotes = false;
+  #hasPromptHook = false;
   readonly #context: DriverContext;
   readonly #file: SessionFileWatch;
   readonly #where: Whereabouts;
@@ -75,6 +78,11 @@ export class ClaudeDriver implements Driver {
 
   get takesMessages(): boolean {
     return this.#tui !== undefined;
+  }
+
+  /** A long note, such as a handover, goes in the message itself. */
+  get takesNotes(): boolean {
+    return this.#hasPromptHook && (this.#context.note()?.text.length ?? 0) <= MOST_FROM_HOOK;
   }
 
   refresh(): void {
@@ -118,7 +126,7 @@ export class ClaudeDriver implements Driver {
     this.#where.heard(common.session_id, common.transcript_path);
     // Before the receipt, which would make a message of ours look like a prompt from the desk.
     const reply = call.name === "UserPromptSubmit" ? answerPromptHook(this.#context, call) : undefined;
-    this.takesNotes ||= reply !== undefined;
+    this.#hasPromptHook ||= reply !== undefined;
     if (call.name === "StatusLine") this.#limits.read(payload);
     for (const event of hookEvents(call.name, payload)) this.#context.emit(event);
     return reply;

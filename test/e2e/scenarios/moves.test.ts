@@ -56,6 +56,24 @@ describe.each(AGENTS)("$displayName", ({ id: agent }) => {
   });
 });
 
+test.each([
+  ["claude", "stopped"],
+  ["gemini", "failed"],
+] as const)("%s gets the whole of a long handover after a first prompt that was %s", async (agent, how) => {
+  const chat = await Chat.start(world(), "codex");
+  await chat.send(`say:${"A long reply. ".repeat(800)}\\nthe-last-word`);
+  await chat.replied("the-last-word");
+  await world().api.move(chat.id, { adapter: agent });
+  const prompt = how === "stopped" ? "mute:never" : "fail:400";
+  await chat.send(prompt);
+  await waitFor("the first call", () => world().model.requests.at(-1)?.prompts.at(-1)?.includes(prompt));
+  if (how === "stopped") await world().api.interrupt(chat.id);
+  await chat.until("idle");
+  await chat.say("again");
+  expect(lastRequest()).toContain("   the-last-word");
+  await chat.close();
+});
+
 test("the phone shows what will be sent, and then the earlier conversation above a divider", async () => {
   const chat = await Chat.start(world(), "claude");
   await chat.say("said before");
