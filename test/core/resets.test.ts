@@ -49,7 +49,10 @@ describe("a limited turn", () => {
     const { rig, chat, until } = await limited();
     const asked = chat.requests;
     expect(asked).toMatchObject([
-      { options: [{ id: "wait" }, { id: "stop" }], text: expect.stringMatching(/goes on .*\nUsed up/) },
+      {
+        options: [{ id: "wait" }, { label: expect.stringMatching(/^Move to /) }, { id: "stop" }],
+        text: expect.stringMatching(/goes on .*\nUsed up/),
+      },
     ]);
     expect(rig.notices).toMatchObject([{ title: "project: The plan's limit was reached" }]);
     expect(rig.daemon.view.sessions[chat.id]).toMatchObject({ state: "idle", limitWait: { until } });
@@ -240,7 +243,10 @@ describe("during the wait", () => {
     const { rig, chat } = await limited({ ownDelayMs: MINUTE });
     const { resets } = rig.core;
     resets.offerWith(({ id }) => [{ id: "other", label: "Other", choose: () => resets.goOnNow(id) }]);
-    await rig.until("the offer", () => (rig.core.waits.changed(chat.id), chat.requests[0]?.options[1]?.id === "other"));
+    await rig.until(
+      "the offer",
+      () => (rig.core.waits.changed(chat.id), chat.requests[0]?.options.at(-2)?.id === "other"),
+    );
     rig.model.limit = undefined;
     await chat.answer("other");
     await chat.outcomeOf("third");

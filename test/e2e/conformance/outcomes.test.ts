@@ -93,7 +93,7 @@ allAgents(
       model.release("before the limit");
 
       const request = await chat.request("dialog");
-      expect(request.options.map(({ id }) => id)).toEqual(["wait", "stop"]);
+      expect(request.options.map(({ id }) => id).join()).toMatch(/^wait,(move:[^,]+,)*stop$/);
       const { lastTurn, limitWait } = await chat.until("idle");
       expect(lastTurn).toMatchObject({ outcome: "limited", reason: expect.stringMatching(/limit|quota/) });
       expect(lastTurn?.resetsAt).toBe(facts.limit.hasReset ? resetsAt * 1000 : undefined);
