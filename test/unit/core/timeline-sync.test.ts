@@ -63,7 +63,7 @@ function createServer() {
     tasks: { list: () => [] },
     catalog: { snapshot: () => ({ sessions: [], requests: [], messages: [] }) },
     access: { mayReach: () => true, onRevoke: () => () => {} },
-    lifecycle: { get: () => ({ timeline }) },
+    lifecycle: { get: () => ({ newestPage: () => timeline.page() }) },
   };
   return { timeline, agent, services };
 }
