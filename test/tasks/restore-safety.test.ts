@@ -1,4 +1,5 @@
 // The ways in which a restore could lose a file, or say something untrue.
+import { execSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -74,6 +75,27 @@ describe("odd files", () => {
     onLook = () => undefined;
     project.write({ a: "two\n" });
     expect(await store.git(["show", `${(await recorder.take().snapshot).tree}:a`])).toBe("two\n");
+  });
+
+  test("a folder's first snapshot lets the turn go early, and holds the files as they were all the same", async () => {
+    const many = Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`many/${index}`, `${index}\n`]));
+    const odd = { ".gitattributes": "crlf text eol=crlf\n", crlf: "one\r\n", dirty: "one\n", hidden: "one\n" };
+    const project = Project.committed({ ...many, ...odd, edited: "one\n", "link/a": "one\n", folder: "one\n" });
+    project.git("update-index", "--assume-unchanged", "hidden");
+    project.write({ dirty: "two\n", hidden: "two\n", untracked: "two\n" });
+    const take = (store: Store) => new Recorder(store, project.root, { mostBytes: 100, hides: () => false }).take();
+    const [calm, busy] = ["../calm", "../busy"].map((folder) => new Store(project.at(folder), project.env));
+    const { tree } = await take(calm!).snapshot;
+
+    const { read, snapshot } = take(busy!);
+    expect(await read).toBe(true);
+    const damage =
+      "rm -r many/1* link folder; ln -s many link; mkdir folder; for f in edited crlf dirty hidden untracked";
+    execSync(`${damage}; do echo bad > $f; done`, { cwd: project.root });
+    expect(await snapshot).toMatchObject({ tree, isLate: undefined });
+    fs.rmSync(project.at(".git"), { recursive: true });
+    expect(await busy!.git(["show", `${tree}:edited`, `${tree}:many/10`])).toBe("one\n10\n");
+    expect(await busy!.git(["show", `${(await take(busy!).snapshot).tree}:edited`])).toBe("bad\n");
   });
 });
 

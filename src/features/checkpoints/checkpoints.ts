@@ -16,6 +16,8 @@ interface Shot {
   read: Promise<void>;
   result: Promise<Site & { snapshot?: Snapshot; problem?: string }>;
   readAt?: number;
+  /** It is a folder's first, which goes on for seconds after that. Another would have to wait for it. */
+  hasMore?: boolean;
 }
 
 /** A snapshot that is older than this when a turn begins is not that turn's. */
@@ -137,7 +139,8 @@ export class Checkpoints {
   #prepare(record: SessionRecord, patienceMs?: number): Promise<void> | undefined {
     if (!this.#isRecorded(record) || this.#running.has(record.id)) return undefined;
     const earlier = this.#ready.get(record.id);
-    const isUnderWay = earlier !== undefined && earlier.readAt === undefined;
+    const isUnderWay = earlier !== undefined && (earlier.readAt === undefined || earlier.hasMore);
+    if (earlier?.hasMore) earlier.readAt = this.#core.clock.now();
     const asOf = patienceMs === undefined ? undefined : Date.now() + patienceMs;
     const shot = isUnderWay ? earlier : this.#shoot(this.sites.of(record.cwd), asOf);
     this.#ready.set(record.id, shot);
@@ -197,7 +200,7 @@ export class Checkpoints {
   #shoot(where: Promise<Site>, asOf?: number): Shot {
     const taking = where.then(async (site) => (await this.sites.recorder(site)).take(asOf));
     const shot: Shot = {
-      read: taking.then(({ read }) => read).then(markRead, markRead),
+      read: taking.then(({ read }) => read).then(markRead, () => markRead(false)),
       result: where
         .catch(() => ({ root: "", store: "" }))
         .then(async ({ root, store }) => {
@@ -206,12 +209,15 @@ export class Checkpoints {
           } catch (error) {
             if (isFolder(root)) this.#core.log.warn({ err: error, root }, "Could not take a checkpoint");
             return { root, store, problem: messageOf(error) };
+          } finally {
+            shot.hasMore = false;
           }
         }),
     };
     const { clock } = this.#core;
-    function markRead(): void {
+    function markRead(hasMore: boolean): void {
       shot.readAt = clock.now();
+      shot.hasMore ??= hasMore;
     }
     return shot;
   }

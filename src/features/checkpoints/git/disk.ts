@@ -5,6 +5,9 @@ import { basename, dirname, join } from "node:path";
 import { listFolder } from "../../../platform/files.ts";
 import { foldersOf } from "./entries.ts";
 
+/** After so many looks, the daemon gets a moment for other work. */
+export const STATS_AT_ONCE = 500;
+
 export function statsOf(path: string): Stats | undefined {
   try {
     return fs.lstatSync(path, { throwIfNoEntry: false });

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { Serial } from "../../../platform/async.ts";
@@ -7,9 +8,10 @@ import { gitFoldersOf } from "../../../platform/git-layout.ts";
 import { digestOf } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { records } from "../../changes/repository.ts";
-import { changedAt, isReadable, realFolders, statsOf } from "./disk.ts";
+import { changedAt, isReadable, realFolders, STATS_AT_ONCE, statsOf } from "./disk.ts";
 import { BESIDE, foldersOf, IGNORED, indexLine, MARK, privateId, unrecordedId } from "./entries.ts";
 import { limitsOf, listFiles, tooBig } from "./listing.ts";
+import { findSpares, type Spare, takeSpares, unchanged } from "./spares.ts";
 import { EMPTY_TREE } from "./store.ts";
 import type { Store } from "./store.ts";
 
@@ -24,8 +26,8 @@ export interface Snapshot {
 }
 
 export interface Taking {
-  /** The files have been read, and may change again. It never rejects. */
-  read: Promise<void>;
+  /** The files may change again. It says whether the snapshot still has much to do, and never rejects. */
+  read: Promise<boolean>;
   snapshot: Promise<Snapshot>;
 }
 
@@ -40,7 +42,7 @@ type Known = Map<string, string>;
 /** What the index must hold, and which files must be read for that. */
 interface Survey {
   wanted: Known;
-  changed: string[];
+  changed: Map<string, Stats>;
   bytes: number;
   /** A file has changed again already, and counts as it was in the snapshot before. */
   isGuess: boolean;
@@ -49,7 +51,6 @@ interface Survey {
 const FILE = "";
 /** From so many files on, one pack is quicker to write than an object for each. */
 const MANY = 100;
-const STATS_AT_ONCE = 500;
 /** A folder that is too big is not walked again for so long. */
 const REFUSED_MS = 10 * 60_000;
 
@@ -82,8 +83,14 @@ export class Recorder {
    * has changed since counts as it was in the snapshot before.
    */
   take(asOf = Infinity): Taking {
-    let haveRead = (): void => undefined;
-    const read = new Promise<void>((resolve) => (haveRead = resolve));
+    let haveRead: (hasMore: boolean) => void = () => undefined;
+    let releasedAt = Infinity;
+    const read = new Promise<boolean>((resolve) => {
+      haveRead = (hasMore) => {
+        releasedAt = Math.min(releasedAt, Date.now());
+        resolve(hasMore);
+      };
+    });
     const snapshot = this.#serial.run(async () => {
       if (this.#refusal && Date.now() < this.#refusal.until) throw this.#refusal.error;
       Recorder.#writing.add(this.#index);
@@ -92,7 +99,7 @@ export class Recorder {
         return await this.#take(asOf, haveRead).catch((error: unknown) => {
           if (error instanceof CodeTapError && (error.code === "too_large" || error.code === "disk_full")) throw error;
           fs.rmSync(this.#index, { force: true });
-          return this.#take(asOf, haveRead);
+          return this.#take(Math.min(asOf, releasedAt), haveRead);
         });
       } catch (error) {
         if (error instanceof CodeTapError && error.code === "too_large" && !gitFoldersOf(this.root))
@@ -102,11 +109,11 @@ export class Recorder {
         Recorder.#writing.delete(this.#index);
       }
     });
-    snapshot.then(haveRead, haveRead);
+    void snapshot.catch(() => undefined).then(() => haveRead(false));
     return { read, snapshot };
   }
 
-  async #take(asOf: number, haveRead: () => void): Promise<Snapshot> {
+  async #take(asOf: number, haveRead: (hasMore: boolean) => void): Promise<Snapshot> {
     const { store, root } = this;
     const at = Math.min(asOf, Date.now());
     await store.create();
@@ -122,21 +129,50 @@ export class Recorder {
 
     const gone = [...known.keys()].filter((path) => !wanted.has(path)).map((path) => indexLine(path, undefined));
     const marks = [...wanted].filter(([path, id]) => id !== FILE && known.get(path) !== id);
-    const unmarked = changed.filter((path) => known.get(path)).map((path) => indexLine(path, undefined));
+    const unmarked = [...changed.keys()].filter((path) => known.get(path)).map((path) => indexLine(path, undefined));
     const lines = [...gone, ...unmarked, ...marks.map(([path, id]) => indexLine(path, { mode: MARK, id }))];
     if (lines.length > 0) await this.#git(["update-index", "-z", "--index-info"], lines.join(""));
-    const bulk = changed.length < MANY ? [] : ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"];
-    const update = [...bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-    if (changed.length > 0) await this.#git(update, changed.map((path) => `${path}\0`).join(""));
+    const isFirst = writtenAt === undefined && changed.size >= MANY && Date.now() < asOf;
+    const spares = isFirst ? await findSpares(store, root, changed) : [];
+    const spared = new Set(spares.map(({ path }) => path));
+    await this.#read([...changed.keys()].filter((path) => !spared.has(path)));
     const isLate = isGuess || (writtenAt ?? Date.now()) > asOf || undefined;
-    haveRead();
+    haveRead(spares.length > 0);
+    const isAsWanted = await this.#readSpared(spares);
 
-    const isSame = last && lines.length + changed.length === 0;
+    const isSame = last && lines.length + changed.size === 0;
     const tree = isSame ? last.tree : (await this.#git(["write-tree"])).trim();
     // A file that has vanished meanwhile is not in the index after all.
-    if (isSame || entriesIn(this.#index) === wanted.size)
+    if (isSame || (isAsWanted && entriesIn(this.#index) === wanted.size))
       this.#last = { known: wanted, tree, writtenAt: statsOf(this.#index)?.mtimeMs ?? 0 };
     return { tree, at, head: (await head)?.stdout.trim() || undefined, isLate };
+  }
+
+  async #read(paths: string[]): Promise<void> {
+    const bulk = paths.length < MANY ? [] : ["-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"];
+    const update = [...bulk, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+    if (paths.length > 0) await this.#git(update, paths.map((path) => `${path}\0`).join(""));
+  }
+
+  /** The agent is at work meanwhile. It says whether none of them changed. */
+  async #readSpared(spares: Spare[]): Promise<boolean> {
+    const { store, root } = this;
+    let read = spares;
+    while (true) {
+      try {
+        await this.#read(read.map(({ path }) => path));
+        break;
+      } catch (error) {
+        const fewer = await unchanged(root, spares);
+        if (fewer.length >= read.length) throw error;
+        read = fewer;
+      }
+    }
+    const exact = new Set(await unchanged(root, spares));
+    const overtaken = spares.filter((spare) => !exact.has(spare));
+    if (overtaken.length === 0) return true;
+    await this.#git(["update-index", "-z", "--index-info"], await takeSpares(store, root, overtaken));
+    return false;
   }
 
   async #survey(known: Known, asOf: number): Promise<Survey> {
@@ -150,7 +186,7 @@ export class Recorder {
     const limits = limitsOf(root);
     const isOpen = ((statsOf(root)?.mode ?? 0) & 0o044) !== 0;
     const wanted: Known = new Map();
-    const changed: string[] = [];
+    const changed = new Map<string, Stats>();
     const keep = (path: string): void => {
       for (const name of [path, path + BESIDE]) if (known.has(name)) wanted.set(name, known.get(name) ?? FILE);
     };
@@ -190,7 +226,7 @@ export class Recorder {
           const permissions = isOpen && privateId(stats);
           if (permissions) wanted.set(path + BESIDE, permissions);
           wanted.set(path, FILE);
-          changed.push(path);
+          changed.set(path, stats);
           if ((bytes += stats.size) > limits.mb * 1e6) throw tooBig(root);
         }
       }

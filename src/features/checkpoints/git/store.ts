@@ -26,11 +26,13 @@ export interface StoreCall extends RunOptions {
   /** The folder whose files git works on. */
   root?: string;
   index?: string;
+  /** A folder of objects that this one call may read too. */
+  borrows?: string;
 }
 
 /**
- * A git repository of our own, for the checkpoints of one project. It borrows nothing from the user's, and reads none
- * of their config.
+ * A git repository of our own, for the checkpoints of one project. What it stores never depends on the user's, and it
+ * reads none of their config.
  */
 export class Store {
   readonly folder: string;
@@ -73,12 +75,13 @@ export class Store {
     return this.#check(await this.tryGit(args, call));
   }
 
-  tryGit(args: string[], { root, index, ...options }: StoreCall = {}): Promise<Finished> {
+  tryGit(args: string[], { root, index, borrows, ...options }: StoreCall = {}): Promise<Finished> {
     const env = {
       ...this.#ownEnv(),
       GIT_DIR: this.folder,
       GIT_WORK_TREE: root ?? this.folder,
       GIT_INDEX_FILE: index ?? join(this.folder, "no-index"),
+      ...(borrows && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(borrows) }),
     };
     const program = { argv: [this.#git, ...SETTINGS, ...args], cwd: root ?? this.folder, env };
     return runProgram(program, { timeoutMs: PATIENCE_MS, ...options });
