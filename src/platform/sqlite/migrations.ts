@@ -56,8 +56,7 @@ export const MIGRATIONS: readonly string[] = [
    ) STRICT`,
   `CREATE TABLE prompts (
      id TEXT PRIMARY KEY,
-     text TEXT NOT NULL,
-     topic TEXT
+     text TEXT NOT NULL
    ) STRICT`,
 
   `ALTER TABLE sessions ADD COLUMN name TEXT;

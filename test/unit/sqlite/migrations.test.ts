@@ -1,9 +1,16 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../../src/core/store/store.ts";
+import { sha256 } from "../../../src/platform/secrets.ts";
 import { Database } from "../../../src/platform/sqlite/database.ts";
 import { MIGRATIONS } from "../../../src/platform/sqlite/migrations.ts";
 import { scratchFolder } from "../scratch.ts";
+
+test("the migrations that were released are never edited", () => {
+  expect(sha256(MIGRATIONS.slice(0, 10).join("\n"))).toBe(
+    "557c3226a3163cb60316e6aa03bebd538278a48b50172963b1cee61637a96d77",
+  );
+});
 
 test("what 0.1.0 held back stays held, and the agents that it left are found by their hosts", () => {
   const path = join(scratchFolder(), "codetap.db");
