@@ -49,7 +49,7 @@ export interface Core extends Parts {
   unread: Unread;
   guests: Guests;
   /** What an agent is told with its next prompt. */
-  notes: Pick<Parts["store"]["notes"], "add" | "put" | "find" | "pending">;
+  notes: Pick<Parts["store"]["notes"], "add" | "put" | "find" | "of" | "pending">;
   /** Finds the agents that an earlier daemon left. Make the features first, so that their holds are in place. */
   recover(): Promise<void>;
   /** Forgets old requests and delivered messages. */
@@ -86,8 +86,9 @@ export function createCore(surroundings: Surroundings): Core {
       pending: (id) => store.notes.pending(id),
       put: (...note) => store.notes.put(...note),
       find: (id, topic) => store.notes.find(id, topic),
-      add(id, text) {
-        store.notes.add(id, text);
+      of: (id) => store.notes.of(id),
+      add(id, text, topic) {
+        store.notes.add(id, text, topic);
         parts.db.afterCommit(() => lifecycle.get(id)?.refresh());
       },
     },
@@ -113,7 +114,7 @@ export function createCore(surroundings: Surroundings): Core {
 
 function createParts(surroundings: Surroundings): Parts {
   const { db, clock, agents } = surroundings;
-  const store = openStore(db);
+  const store = openStore(db, clock);
   const hub = new Hub(db);
   const records = new Records(store, agents, hub);
   const inbox = new Inbox(store.requests, hub, clock);

@@ -7,12 +7,12 @@ import { filesUnder, listFolder } from "../../src/platform/files.ts";
 import type { ForkBody } from "../../src/protocol/fork.ts";
 import type { Session, StartBody } from "../../src/protocol/session.ts";
 import { withoutNote } from "../../src/protocol/upload-rules.ts";
-import { ABLE } from "../core/support/adapters.ts";
+import { ABLE, BARE } from "../core/support/adapters.ts";
 import { Chat } from "../core/support/rig.ts";
 import { ServedRig } from "../core/support/served.ts";
 import { json, printed, refusal } from "../support/commands.ts";
 import { DOT_ENV, growMonorepo, LOGO } from "../support/monorepo.ts";
-import { writeFile } from "./shop.ts";
+import { finishedTask, writeFile } from "./shop.ts";
 
 const config = { checkpoints: defaultConfig().checkpoints };
 const [ONE, TWO] = ["#write:a.txt=one", "#write:a.txt=two"];
@@ -41,6 +41,22 @@ async function promptsOf(chat: Chat): Promise<string[]> {
 
 function textIn({ session }: Chat, path = "a.txt"): string {
   return fs.readFileSync(join(session.cwd, path), "utf8");
+}
+
+/** What the model is told with the first prompt of a new fork. */
+async function toldIn(rig: ServedRig, chat: Chat, body: ForkBody): Promise<string> {
+  await (await fork(rig, chat, { ...body, prompt: "Go" })).outcomeOf("first");
+  return rig.prompts.at(-1)!;
+}
+
+async function idOf(rig: ServedRig, { id }: Chat, prompt: string): Promise<string | undefined> {
+  for (let before: string | null | undefined; before !== null;) {
+    const page = await rig.api.items(id, { before });
+    const found = page.items.find((item) => item.kind === "user" && withoutNote(item.text) === prompt);
+    if (found) return found.id;
+    before = page.before;
+  }
+  throw new Error(`No prompt says ${prompt}`);
 }
 
 /** All that a fork could leave behind. */
@@ -154,11 +170,74 @@ describe("a fork", () => {
     );
     expect(await refusal(rig, 2, ["fork", chat.id, "--again"])).toContain("needs the new prompt");
     expect(await refusal(rig, 1, ["fork", bare.id])).toContain("no conversation that CodeTap can fork");
+    await expect(fork(rig, await fork(rig, chat), { before: "1" })).rejects.toThrow("Fork it whole");
     await expect(fork(rig, chat, { before: "1", after: "1" })).rejects.toThrow("one point");
     await expect(fork(rig, chat, { beforeItem: "nope" })).rejects.toThrow("no saved prompt");
     rig.project.git("init");
     expect(await refusal(rig, 1, ["fork", chat.id, "--worktree"])).toContain("no commit");
   });
+});
+
+describe("a fork's agent", () => {
+  test("hears of a restore that went with the prompt that is left out, if its files have it", async () => {
+    const rig = await inRepository();
+    const chat = await twoTurns(rig);
+    await printed(rig, ["restore", chat.id]);
+    expect(await toldIn(rig, chat, {})).toContain("The user took back");
+    expect(await toldIn(rig, chat, { after: "2", worktree: true })).not.toContain("The user took back");
+    await chat.say("Third");
+    await chat.say("Fourth");
+    await rig.until("its changes", () => chat.session.lastTurn?.changes);
+    expect(await toldIn(rig, chat, { before: "3", restore: true })).toContain("The user took back");
+    expect([await toldIn(rig, chat, { before: "4" }), await toldIn(rig, chat, { before: "1" })]).toEqual(["Go", "Go"]);
+  });
+
+  test("is kept out of the first folder, also in a fork of a fork", async () => {
+    const rig = await inRepository();
+    const branch = await fork(rig, await twoTurns(rig), { worktree: true });
+    await branch.say("Third");
+    const warning = `began in ${rig.project.root}, and now goes on in ${branch.session.cwd}`;
+    expect(await toldIn(rig, branch, { before: "1", restore: true })).toContain(warning);
+    const ofInherited = await toldIn(rig, branch, { beforeItem: await idOf(rig, branch, TWO) });
+    expect(ofInherited).toContain(warning);
+    expect(ofInherited).toContain("Files may have changed");
+  });
+});
+
+describe("a session that has moved", () => {
+  test("is forked at an earlier turn by the agent that ran it, in no higher mode", async () => {
+    const rig = await inRepository();
+    const chat = await twoTurns(rig, { permissionMode: "yolo" });
+    await printed(rig, ["move", chat.id, "--adapter", BARE]);
+    const whole = await fork(rig, chat, { after: "2" });
+    expect(await promptsOf(whole)).toEqual([ONE, TWO]);
+    expect(whole.session).toMatchObject({ adapter: ABLE, permissionMode: "ask" });
+    const again = await fork(rig, chat, { beforeItem: await idOf(rig, chat, TWO), restore: true });
+    expect([await promptsOf(again), textIn(again)]).toEqual([[ONE], "one\n"]);
+  });
+
+  test("gives the handover to a fork that lacks the prompt which it went with", async () => {
+    const rig = await inRepository();
+    rig.model.script = withoutNote;
+    const chat = await twoTurns(rig, { adapter: BARE });
+    await printed(rig, ["move", chat.id, "--adapter", ABLE]);
+    expect(await toldIn(rig, chat, {})).toContain(`> User: ${ONE}`);
+    await chat.say("Third");
+    expect(await toldIn(rig, chat, { before: "3", restore: true })).toContain(`> User: ${ONE}`);
+  });
+});
+
+test("a task's removal waits for a fork that works in its worktree, and then closes it", async () => {
+  const rig = await inRepository();
+  const worker = await finishedTask(rig, ONE, { adapter: ABLE });
+  const branch = await fork(rig, worker);
+  await branch.hold();
+  const remove = ["task", "remove", worker.id, "--discard"];
+  expect(await refusal(rig, 1, remove)).toContain(`${branch.id.slice(0, 8)} is at work`);
+  branch.agent.goOn();
+  await branch.outcomeOf("#hold");
+  await printed(rig, remove);
+  expect(branch.session.state).toBe("saved");
 });
 
 describe("edit and send again", () => {

@@ -1,27 +1,51 @@
 import type { PendingNote } from "../../agents/adapter.ts";
+import type { Clock } from "../../platform/clock.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 
-/** What a session's agent must be told with its next prompt, such as that its files were restored. */
+export interface Note {
+  text: string;
+  topic: string | null;
+  /** Null while it waits. */
+  toldAt: number | null;
+}
+
+const WAITING = "session_id = ? AND told_at IS NULL";
+
+/**
+ * What a session's agent must be told with its next prompt, such as that its files were restored. A note that was told
+ * stays, since a fork that leaves out that prompt needs it again.
+ */
 export class NoteTable {
   readonly #db: Database;
+  readonly #clock: Pick<Clock, "now">;
 
-  constructor(db: Database) {
+  constructor(db: Database, clock: Pick<Clock, "now">) {
     this.#db = db;
+    this.#clock = clock;
   }
 
   add(sessionId: string, text: string, topic: string | null = null): void {
-    this.#db.run("INSERT INTO notes SELECT NULL, id, ?, ? FROM sessions WHERE id = ?", text, topic, sessionId);
+    const sql = "INSERT INTO notes (session_id, text, topic) SELECT id, ?, ? FROM sessions WHERE id = ?";
+    this.#db.run(sql, text, topic, sessionId);
   }
 
-  /** It takes the place of the note on that topic. With no text, there is none afterwards. */
+  /** It takes the place of the note that waits on that topic. With no text, there is none afterwards. */
   put(sessionId: string, topic: string, text: string | undefined): void {
-    this.#db.run("DELETE FROM notes WHERE session_id = ? AND topic = ?", sessionId, topic);
+    this.#db.run(`DELETE FROM notes WHERE ${WAITING} AND topic = ?`, sessionId, topic);
     if (text !== undefined) this.add(sessionId, text, topic);
   }
 
   find(sessionId: string, topic: string): string | undefined {
-    const sql = "SELECT text FROM notes WHERE session_id = ? AND topic = ?";
+    const sql = `SELECT text FROM notes WHERE ${WAITING} AND topic = ?`;
     return this.#db.all<{ text: string }>(sql, sessionId, topic)[0]?.text;
+  }
+
+  /** Oldest first, also those that were told. */
+  of(sessionId: string): Note[] {
+    return this.#db.all<Note>(
+      "SELECT text, topic, told_at AS toldAt FROM notes WHERE session_id = ? ORDER BY id",
+      sessionId,
+    );
   }
 
   /** They go with their conversation: to another session, or with none, away. */
@@ -32,13 +56,14 @@ export class NoteTable {
 
   /** All that wait, as one. */
   pending(sessionId: string): PendingNote | undefined {
-    const sql = "SELECT id, text FROM notes WHERE session_id = ? ORDER BY id";
+    const sql = `SELECT id, text FROM notes WHERE ${WAITING} ORDER BY id`;
     const notes = this.#db.all<{ id: number; text: string }>(sql, sessionId);
     const last = notes.at(-1);
+    const markTold = `UPDATE notes SET told_at = ? WHERE ${WAITING} AND id <= ?`;
     return (
       last && {
         text: notes.map(({ text }) => text).join("\n"),
-        told: () => void this.#db.run("DELETE FROM notes WHERE session_id = ? AND id <= ?", sessionId, last.id),
+        told: () => void this.#db.run(markTold, this.#clock.now(), sessionId, last.id),
       }
     );
   }

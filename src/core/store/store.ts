@@ -1,3 +1,4 @@
+import type { Clock } from "../../platform/clock.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 import { HoldTable } from "./holds.ts";
 import { LaunchTable } from "./launches.ts";
@@ -18,14 +19,14 @@ export interface Store {
   requests: RequestTable;
 }
 
-export function openStore(db: Database): Store {
+export function openStore(db: Database, clock: Pick<Clock, "now"> = Date): Store {
   return {
     sessions: new SessionTable(db),
     launches: new LaunchTable(db),
     messages: new MessageTable(db),
     holds: new HoldTable(db),
     turns: new TurnTable(db),
-    notes: new NoteTable(db),
+    notes: new NoteTable(db, clock),
     requests: new RequestTable(db),
   };
 }

@@ -14,6 +14,8 @@ import type { RestoreRecord } from "./table.ts";
 
 const MOST_KEPT = 100;
 const MOST_TOLD = 30;
+/** The topic of the notes that tell an agent of a restore. */
+export const FILES_NOTE = "files";
 
 /**
  * Carries a restore out. Both sides of every file are in the store, and named in the table, before the first is touched.
@@ -97,7 +99,7 @@ export class RestoreWriter {
     const reason = failure && (isChanged ? cutOff : `Nothing was changed: ${failure}`);
     return db.transaction(() => {
       if (undone) this.table.save({ ...undone, isUndone: true });
-      if (isChanged) notes.add(restore.sessionId, noteOn(restore, failure !== undefined));
+      if (isChanged) notes.add(restore.sessionId, noteOn(restore, failure !== undefined), FILES_NOTE);
       return this.save({ ...restore, to, state: failure ? "failed" : "done", reason });
     });
   }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { needFacet } from "../../agents/facets.ts";
 import type { ForkedConversation } from "../../agents/shared/fork.ts";
-import { asFirstPrompt, type CoreApi, inHomeOf, type Planned, readMessage } from "../../core/api.ts";
+import { asFirstPrompt, type CoreApi, inHomeOf, modeForChild, type Planned, readMessage } from "../../core/api.ts";
 import type { MessageRecord, SessionRecord } from "../../core/api.ts";
 import { poll } from "../../platform/async.ts";
 import { adapterConfig } from "../../platform/config.ts";
@@ -20,8 +20,8 @@ import type { Tasks } from "../tasks/tasks.ts";
 import type { Uploads } from "../uploads/uploads.ts";
 import { carryUploads } from "./carried.ts";
 import { deleteConversation, OpenConversation } from "./conversation.ts";
-import { noteFor } from "./note.ts";
-import { findPoint, type Point } from "./point.ts";
+import { type NewNote, notesFor } from "./note.ts";
+import { findPoint, holderOf, type Point } from "./point.ts";
 import { ForkWorktrees, type MadeWorktree } from "./worktrees.ts";
 
 /** An agent that is still starting by then counts as started. The app waits only a little longer. */
@@ -39,6 +39,8 @@ export interface ForkParts {
 /** One fork in the making. Each step that changes something adds its undoing. */
 interface Draft {
   original: SessionRecord;
+  /** The record of the conversation that is copied, which is the original's unless that has moved since. */
+  holder: SessionRecord;
   body: ForkBody;
   planned: Planned;
   fromUser: boolean;
@@ -53,7 +55,7 @@ interface Makings {
   forked?: ForkedConversation;
   first?: First;
   made?: MadeWorktree;
-  note?: string;
+  told: NewNote[];
 }
 
 /** Starts sessions that begin with another's conversation. */
@@ -81,12 +83,21 @@ export class Forks {
 
   async #fork(original: SessionRecord, body: ForkBody, askedBy?: string, alias?: string): Promise<Started> {
     const { agents, creation, log } = this.#parts.core;
-    const adapter = needFacet(agents.adapter(original.adapter), "fork");
+    const holder = holderOf(this.#parts, original, body);
+    const adapter = needFacet(agents.adapter(holder.adapter), "fork");
     if (!body.cwd && !mayBeFolder(original.cwd))
       throw new CodeTapError("bad_folder", "That session's folder is gone. Fork it in another, with `--here`.");
-    const planned = await creation.planFork(original, { ...body, cwd: body.cwd ?? original.cwd }, askedBy);
-    const draft: Draft = { original, body, planned, fromUser: !askedBy, alias, undo: [] };
-    const conversation = new OpenConversation(adapter, original);
+    // As in a move, another agent gets no more rights than the session has now.
+    const { permissionMode: mode } = { ...original.chosen, ...original.current };
+    const now = { modes: agents.adapter(original.adapter).capabilities.modes, mode };
+    const permissionMode = body.permissionMode ?? (holder === original ? undefined : modeForChild(adapter, now));
+    const planned = await creation.planFork(
+      holder,
+      { ...body, permissionMode, cwd: body.cwd ?? original.cwd },
+      askedBy,
+    );
+    const draft: Draft = { original, holder, body, planned, fromUser: !askedBy, alias, undo: [] };
+    const conversation = new OpenConversation(adapter, holder);
     try {
       return await this.#make(draft, conversation);
     } catch (error) {
@@ -100,9 +111,9 @@ export class Forks {
 
   async #make(draft: Draft, conversation: OpenConversation): Promise<Started> {
     const { config, catalog } = this.#parts.core;
-    const { original, body, planned } = draft;
+    const { original, holder, body, planned } = draft;
     const { record, found, env } = planned;
-    const point = findPoint(this.#parts, original, await conversation.cuts(), body);
+    const point = findPoint(this.#parts, draft, await conversation.cuts(), body);
     const first = await this.#firstMessage(draft, conversation, point);
     const { title } = catalog.session(original.id);
     const plainTitle = original.forkedFrom && title.startsWith(TITLE) ? title.slice(TITLE.length) : title;
@@ -113,14 +124,14 @@ export class Forks {
     const target = { binary: found.binary, cwd: record.cwd, env: inHomeOf(found.adapter, record, env), extraArgs };
     const forked = await conversation.fork(point.cut, {
       ...target,
-      changesAccount: record.account !== original.account,
+      changesAccount: record.account !== holder.account,
     });
     if (forked) draft.undo.push(() => deleteConversation(forked));
     record.forkedFrom = { sessionId: original.id, conversationId: original.conversationId, title };
     record.title = forked ? TITLE + plainTitle : null;
     record.firstPrompt = forked ? original.firstPrompt : first?.as === "text" ? asFirstPrompt(first.text) : null;
-    const note = forked && noteFor(this.#parts.core, original, record, point, body);
-    const announcement = await this.#launch(draft, { forked, first, made, note });
+    const told = notesFor(this.#parts.core, { ...draft, record }, point);
+    const announcement = await this.#launch(draft, { forked, first, made, told });
     const leftOut =
       made?.leftOut.length &&
       `These were not recorded, so the worktree lacks their changes: ${nameFiles(made.leftOut)}.`;
@@ -169,7 +180,7 @@ export class Forks {
   }
 
   /** Resolves with anything that the user should be told. */
-  async #launch(draft: Draft, { forked, first, made, note }: Makings): Promise<string | undefined> {
+  async #launch(draft: Draft, { forked, first, made, told }: Makings): Promise<string | undefined> {
     const { db, creation, sessions, lifecycle, locks, records, queue, notes, clock } = this.#parts.core;
     const { planned, alias, fromUser } = draft;
     const { record, found } = planned;
@@ -181,7 +192,7 @@ export class Forks {
         const listed = forked && records.table.idOf({ adapter, conversationId: forked.id });
         if (listed) records.remove(listed);
         creation.create(record, { alias, first: first && { ...first, fromUser } });
-        if (note) notes.add(id, note);
+        for (const { text, topic } of told) notes.add(id, text, topic);
         if (made) this.worktrees.keep(made.site);
       });
       draft.undo.push(() =>

@@ -1,25 +1,61 @@
-import type { CoreApi, SessionRecord } from "../../core/api.ts";
+// What a fork's agent must know, because its conversation would make it believe otherwise.
+import type { CoreApi, Note, SessionRecord } from "../../core/api.ts";
 import type { ForkBody } from "../../protocol/fork.ts";
+import { FILES_NOTE } from "../checkpoints/writer.ts";
 import type { Point } from "./point.ts";
 
-/** What a fork's agent must know, because its conversation would make it believe otherwise. */
-export function noteFor(
-  { notes, turns }: CoreApi,
-  original: SessionRecord,
-  { cwd }: SessionRecord,
-  { cut: { next } }: Point,
-  { worktree, restore }: ForkBody,
-): string | undefined {
-  const hasMoved = cwd !== original.cwd;
-  const laterTurns = turns.of(original.id).filter(({ endedAt = Infinity }) => endedAt >= (next?.item.at ?? Infinity));
-  const filesAreAhead = next && !hasMoved && !restore && laterTurns.some(({ changes }) => changes?.files !== 0);
+/** A note on this topic only corrects a past, so a fork that has none does not need it. */
+const FORK_NOTE = "fork";
+
+export type NewNote = Pick<Note, "text" | "topic">;
+
+interface Fork {
+  original: SessionRecord;
+  /** The record of the conversation that was copied. */
+  holder: SessionRecord;
+  record: SessionRecord;
+  body: ForkBody;
+}
+
+export function notesFor(core: CoreApi, fork: Fork, point: Point): NewNote[] {
+  const { original, holder, record, body } = fork;
+  const { cut, files, runner } = point;
+  // Such a worktree has the files from before any restore that followed the turn.
+  const hasNoRestores = body.worktree && typeof files === "object" && files.side === "after";
+  // What went with the first prompt after a move was meant for the other agent.
+  const isOfLaterAgent = holder.id !== original.id && !cut.next;
+  const missed = (isOfLaterAgent ? [] : missedNotes(core, point)).filter(
+    ({ topic }) => !(hasNoRestores && topic === FILES_NOTE),
+  );
+  if (!cut.hasPast) return missed.filter(({ topic }) => topic !== FILES_NOTE && topic !== FORK_NOTE);
+  const hasFilesOfThen = (body.worktree ?? false) || (body.restore ?? false);
   const lines = [
-    // Such as that of a restore, which the original has not heard of yet.
-    !next && notes.pending(original.id)?.text,
-    hasMoved &&
-      `This conversation began in ${original.cwd}, and now goes on in ${cwd}. Leave the files of the old folder alone.`,
-    worktree && "This is a new git worktree, so installed packages and builds may be missing.",
-    filesAreAhead && "Files may have changed since your last turn. Read them again before you rely on them.",
+    record.cwd !== runner.cwd &&
+      `This conversation began in ${runner.cwd}, and now goes on in ${record.cwd}. Leave the files of the old folder alone.`,
+    body.worktree && "This is a new git worktree, so installed packages and builds may be missing.",
+    (hasFilesOfThen ? point.isInsideTurn : mayHaveChanged(core, original, point)) &&
+      "Files may have changed since your last turn. Read them again before you rely on them.",
   ];
-  return lines.filter(Boolean).join("\n") || undefined;
+  const text = lines.filter(Boolean).join("\n");
+  return text ? [...missed, { text, topic: FORK_NOTE }] : missed;
+}
+
+/** Those that went with the first prompt that is left out, or at the very end, those that wait for the next one. */
+function missedNotes({ notes, turns }: CoreApi, { cut, runner, dropped }: Point): NewNote[] {
+  const all = notes.of(runner.id);
+  if (!dropped) return cut.next ? [] : all.filter(({ toldAt }) => toldAt === null);
+  const { startedAt, endedAt: until = Infinity } = dropped;
+  const from = turns.of(runner.id).findLast((turn) => turn.startedAt < startedAt)?.endedAt ?? -Infinity;
+  return all.filter(({ toldAt }) => toldAt !== null && from <= toldAt && toldAt < until);
+}
+
+/** In the original's folder, after the point. Only its own turns can show that nothing has. */
+function mayHaveChanged({ notes, turns }: CoreApi, original: SessionRecord, { cut, runner, dropped }: Point): boolean {
+  if (!dropped) return cut.next !== undefined;
+  if (runner.id !== original.id) return true;
+  const { startedAt } = dropped;
+  return (
+    turns.of(original.id).some((turn) => turn.startedAt >= startedAt && turn.changes?.files !== 0) ||
+    notes.of(original.id).some(({ topic, toldAt }) => topic === FILES_NOTE && (toldAt ?? Infinity) >= startedAt)
+  );
 }

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { inHomeOf } from "../../core/api.ts";
 import { isFolder } from "../../platform/files.ts";
+import { isInside } from "../../platform/folders.ts";
 import { uploadsFolder } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
@@ -19,6 +20,20 @@ export async function unsavedWork({ worktrees }: Parts, task: TaskRecord): Promi
 
 export function refuseIfUnsaved(parts: Parts, task: TaskRecord, query: RemoveQuery): Promise<void> {
   return refuseToLose("task", () => unsavedWork(parts, task), query);
+}
+
+/** Other sessions, such as a fork of the worker, would go on in a folder that is gone. */
+export function othersIn({ core }: Parts, task: TaskRecord): string[] {
+  const others = core.lifecycle
+    .all()
+    .filter(({ record, isByHand }) => record.id !== task.id && !isByHand && !record.reviewOf)
+    .flatMap(({ record }) => (isInside(task.worktree, record.cwd) ? record.id : []));
+  const busy = others.find((id) => core.catalog.isAtWork(id));
+  if (!busy) return others;
+  throw new CodeTapError(
+    "conflict",
+    `Session ${busy.slice(0, 8)} is at work in the task's worktree. Wait for it, or close it.`,
+  );
 }
 
 /** It runs once. After a failure, the next removal goes on without it. */

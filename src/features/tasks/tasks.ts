@@ -18,7 +18,15 @@ import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
 import { requeue } from "./preparation.ts";
 import { readProjectConfig } from "./project-config.ts";
 import { stopFixing } from "./proposals.ts";
-import { forgetTrust, refuseIfBuiltOn, refuseIfUnsaved, removeTask, tearDown, unsavedWork } from "./removal.ts";
+import {
+  forgetTrust,
+  othersIn,
+  refuseIfBuiltOn,
+  refuseIfUnsaved,
+  removeTask,
+  tearDown,
+  unsavedWork,
+} from "./removal.ts";
 import { sourceOf } from "./set-up.ts";
 import { Supervisor } from "./supervisor.ts";
 import { type Site, type TaskRecord, TaskTable } from "./table.ts";
@@ -269,7 +277,9 @@ export class Tasks {
       refuseIfBuiltOn(this.#parts, task);
       // Check first: if the removal is refused, the worker keeps running. Then check for what it wrote meanwhile.
       await refuseIfUnsaved(this.#parts, task, query);
+      const others = othersIn(this.#parts, task);
       await this.#halt(task, cancelJob, by);
+      await Promise.all(others.map((other) => this.#parts.core.sessions.close(other)));
       await refuseIfUnsaved(this.#parts, task, query);
       await this.#abortable(task, (signal) => tearDown(this.#parts, task, signal));
       await removeTask(this.#parts, task, discard);

@@ -221,7 +221,8 @@ export const MIGRATIONS: readonly string[] = [
      id INTEGER PRIMARY KEY AUTOINCREMENT,
      session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
      text TEXT NOT NULL,
-     topic TEXT
+     topic TEXT,
+     told_at INTEGER
    ) STRICT`,
 
   `CREATE TABLE pull_requests (
