@@ -6,7 +6,8 @@ import { parseJson } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
 import { isCompressed } from "../conversation/compressed.ts";
 import type { JsonRecord } from "../conversation/format.ts";
-import { isRecord } from "../conversation/lenient.ts";
+import { isRecord, stringField } from "../conversation/lenient.ts";
+import { listField } from "../conversation/tool-call.ts";
 import { type ForkSupport, type ForkTarget, type Original, writeRecords } from "../shared/fork.ts";
 import { accountArgs, providerFor } from "./accounts.ts";
 import { withBriefServer } from "./brief-server.ts";
@@ -25,12 +26,20 @@ interface NewThread {
   closing: JsonRecord[];
 }
 
+interface Survey {
+  /** The offsets of the first record that is left out, and of the start of the last turn that stays. */
+  end: number;
+  lastTurn: number;
+  header: JsonRecord;
+  laterSettings?: JsonRecord;
+}
+
 /**
  * Codex's own fork, with its past copied in. By itself it only points into the original's file: it would change with a
  * trim of that, break with its loss, and keep the user from deleting it.
  */
 export const forkCodex: ForkSupport = async (original, target) => {
-  const { end, header, laterSettings } = await survey(original);
+  const { end, lastTurn, header, laterSettings } = await survey(original);
   // Codex would unpack a compressed original, and does not know one of another account's, or one that only CodeTap has.
   const isAtHand = !isCompressed(original.path) && isInHome(original.path, target);
   const thread = isAtHand ? await ownFork(original, target) : newThread(original, target, header);
@@ -46,6 +55,7 @@ export const forkCodex: ForkSupport = async (original, target) => {
     yield { ...thread.header, payload: { ...payload, model_provider, base_instructions } };
     for await (const { record, offset, damaged } of original.lines()) {
       if (offset >= end) break;
+      if (offset > lastTurn && isNote(record, target.lateNotes)) continue;
       // A legacy fork of Codex's own has the header of its original too.
       if (!damaged && !(record.type === "session_meta" && "ordinal" in record)) yield record;
     }
@@ -77,24 +87,33 @@ function adopted(payload: JsonRecord, threadId: string, provider: string | undef
   };
 }
 
+/** A note joins a thread at once, and so lies before the next prompt. Several may be in one record. */
+function isNote(record: JsonRecord, notes: string[] = []): boolean {
+  const payload = payloadOf(record);
+  const text = stringField(listField(payload, "content")[0], "text");
+  return payload.role === "developer" && notes.some((note) => text?.startsWith(note));
+}
+
 /** A prompt is shown only after its turn has started and the model has been given it, so the cut moves back to that. */
-async function survey(original: Original): Promise<{ end: number; header: JsonRecord; laterSettings?: JsonRecord }> {
+async function survey(original: Original): Promise<Survey> {
   const { cut } = original;
   let header: JsonRecord = {};
   let turnStart: number | undefined;
   let prompt: number | undefined;
+  let lastTurn = 0;
   let settings: { record: JsonRecord; offset: number } | undefined;
   for await (const line of original.lines()) {
     const { record, offset } = line;
     const { type, role, id } = payloadOf(record);
     if (record.type === "session_meta" && id === original.id) header = record;
     if (type === SETTINGS) settings = line;
+    if (type === "task_started" && offset <= cut.previous) lastTurn = offset;
     if (!cut.next || offset <= cut.previous || offset >= cut.end) continue;
     if (type === "task_started") turnStart = offset;
     if (record.type === "response_item" && role === "user") prompt ??= offset;
   }
   const end = turnStart ?? prompt ?? cut.end;
-  return { end, header, laterSettings: settings && settings.offset >= end ? settings.record : undefined };
+  return { end, lastTurn, header, laterSettings: settings && settings.offset >= end ? settings.record : undefined };
 }
 
 /** Codex indexes a file by offset as it writes, so it must forget the thread before the file gets its past. */

@@ -23,6 +23,8 @@ export interface Original {
 export interface ForkTarget extends Pick<Launch, "binary" | "cwd" | "env" | "extraArgs"> {
   /** The user has asked for another account than the original's. */
   changesAccount?: boolean;
+  /** CodeTap's notes from after the last turn that stays. Leave them out: the fork is told those that still hold. */
+  lateNotes?: string[];
 }
 
 export interface ForkedConversation {

@@ -20,7 +20,7 @@ import type { Tasks } from "../tasks/tasks.ts";
 import type { Uploads } from "../uploads/uploads.ts";
 import { carryUploads } from "./carried.ts";
 import { deleteConversation, OpenConversation } from "./conversation.ts";
-import { type NewNote, notesFor } from "./note.ts";
+import { lateNotes, type NewNote, notesFor } from "./note.ts";
 import { findPoint, holderOf, type Point } from "./point.ts";
 import { ForkWorktrees, type MadeWorktree } from "./worktrees.ts";
 
@@ -125,6 +125,7 @@ export class Forks {
     const forked = await conversation.fork(point.cut, {
       ...target,
       changesAccount: record.account !== holder.account,
+      lateNotes: lateNotes(this.#parts.core, point).map(({ text }) => text),
     });
     if (forked) draft.undo.push(() => deleteConversation(forked));
     record.forkedFrom = { sessionId: original.id, conversationId: original.conversationId, title };

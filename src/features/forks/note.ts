@@ -24,7 +24,7 @@ export function notesFor(core: CoreApi, fork: Fork, point: Point): NewNote[] {
   const hasNoRestores = body.worktree && typeof files === "object" && files.side === "after";
   // What went with the first prompt after a move was meant for the other agent.
   const isOfLaterAgent = holder.id !== original.id && !cut.next;
-  const missed = (isOfLaterAgent ? [] : missedNotes(core, point)).filter(
+  const missed = (isOfLaterAgent ? [] : lateNotes(core, point)).filter(
     ({ topic }) => !(hasNoRestores && topic === FILES_NOTE),
   );
   if (!cut.hasPast) return missed.filter(({ topic }) => topic !== FILES_NOTE && topic !== FORK_NOTE);
@@ -40,13 +40,13 @@ export function notesFor(core: CoreApi, fork: Fork, point: Point): NewNote[] {
   return text ? [...missed, { text, topic: FORK_NOTE }] : missed;
 }
 
-/** Those that went with the first prompt that is left out, or at the very end, those that wait for the next one. */
-function missedNotes({ notes, turns }: CoreApi, { cut, runner, dropped }: Point): NewNote[] {
-  const all = notes.of(runner.id);
-  if (!dropped) return cut.next ? [] : all.filter(({ toldAt }) => toldAt === null);
-  const { startedAt, endedAt: until = Infinity } = dropped;
-  const from = turns.of(runner.id).findLast((turn) => turn.startedAt < startedAt)?.endedAt ?? -Infinity;
-  return all.filter(({ toldAt }) => toldAt !== null && from <= toldAt && toldAt < until);
+/** Those from between the last turn that stays and the end of the first that is left out, if there is one. */
+export function lateNotes({ notes, turns }: CoreApi, { cut, runner, dropped }: Point): NewNote[] {
+  if (cut.next && !dropped) return [];
+  const { startedAt = Infinity, endedAt: until = Infinity } = dropped ?? {};
+  const last = turns.of(runner.id).findLast((turn) => turn.startedAt < startedAt);
+  const from = last ? (last.endedAt ?? Infinity) : -Infinity;
+  return notes.of(runner.id).filter(({ toldAt }) => (toldAt === null ? !dropped : from <= toldAt && toldAt < until));
 }
 
 /** In the original's folder, after the point. Only its own turns can show that nothing has. */

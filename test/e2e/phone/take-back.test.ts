@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
 import { SUBMIT_KEY } from "../../support/lived-in.ts";
+import { expectTexts } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { allowedTurn } from "../../support/trim.ts";
@@ -15,11 +16,11 @@ const phones = sharedPhones();
 describe.each(MATRIX)("$displayName", ({ id: agent }) => {
   const world = sharedWorld({ agents: [agent], livedIn: true });
 
-  test("a shell command's damage is restored byte for byte, and that is undone", async () => {
+  test("a shell command's damage is restored byte for byte, that is undone, and a fork starts from before it", async () => {
     const cwd = await world().monorepo();
     const { sandbox, model } = world();
     const find = "find . -name .git -prune -o -type f -exec cksum {} + | sort";
-    const disk = (): Promise<string> => sandbox.output(["sh", "-c", find], { cwd });
+    const disk = (folder = cwd): Promise<string> => sandbox.output(["sh", "-c", find], { cwd: folder });
     const timesTold = (): number => JSON.stringify(model.requests.at(-1)?.body).split("The user took back").length - 1;
     const chat = await Chat.start(world(), agent, { cwd });
     const phone = await phones.inChat(chat);
@@ -55,5 +56,21 @@ describe.each(MATRIX)("$displayName", ({ id: agent }) => {
     await phone.button("Undo", mark.first()).tap();
     await waitFor("the undo", async () => (await disk()) === damaged);
     await mark.getByText("That was undone").waitFor();
+
+    // This fork ends where the prompt from the desk begins, and has the files as its last turn left them.
+    await lines.filter({ hasText: "6 files" }).tap();
+    await page.getByRole("dialog").getByText("Fork…").tap();
+    await page.getByRole("radio", { name: "A worktree of its own" }).check();
+    await phone.button("Fork").tap();
+    await page.getByRole("link", { name: /^Forked from/ }).waitFor();
+    await phone.send("say:branch");
+    await expectTexts(phone.replies(), ["first", "done", "branch"]);
+    const { prompts, body } = model.requests.findLast((one) => one.prompts.join().includes("say:branch"))!;
+    expect(prompts.join()).toMatch(/say:first.*run:find packages.*say:branch/s);
+    expect(JSON.stringify(body)).not.toMatch(/desk\.txt|say:after|The user took back/);
+    const [site] = await world().api.forks.worktrees();
+    const ignored = /^.*\/\.env(rc)?\n/gm;
+    expect(await disk(site!.worktree)).toBe(damaged.replace(ignored, ""));
+    expect(await disk()).toBe(damaged);
   });
 });

@@ -125,7 +125,7 @@ eachAgent(({ agent, world, start }) => {
     const moved = await forkOf(chat, { account: "work" });
     expect((await pastOf(moved, "at-work")).prompts).toEqual(["say:at-home"]);
     expect((await pastOf(await forkOf(moved), "still")).prompts).toEqual(["say:at-home", "say:at-work"]);
-    for (const prompt of ["say:at-work", "say:still"]) expect(keysFor(world(), prompt)).toEqual([keyOf(agent, "work")]);
+    for (const prompt of ["say:at-work", "say:still"]) expect(keysFor(world(), prompt)).toEqual([keyOf("work")]);
   });
 
   test("edit and send again restores the files, and carries the picture", async () => {
@@ -144,6 +144,16 @@ eachAgent(({ agent, world, start }) => {
     expect([...pictureWidths(body), ...noted]).toEqual([41]);
     expect(prompts.join()).toMatch(/say:stays.*say:better/s);
     expect([chat.has("made.txt"), JSON.stringify(body).includes("made.txt")]).toEqual([false, false]);
+  });
+
+  test("a fork is told of a restore once, whether or not the original had heard of it", async () => {
+    const chat = await start();
+    await allowedTurn(chat, "run:echo no > made.txt");
+    await json(world(), ["restore", chat.id]);
+    const whole = await forkOf(chat);
+    await chat.say("dropped");
+    for (const [word, fork] of Object.entries({ whole, cut: await forkOf(chat, { before: "2" }) }))
+      expect((await pastOf(fork, word)).request.match(/The user took back/g)).toHaveLength(1);
   });
 
   test("a conversation that CodeTap never ran is forked before a prompt, and a fork that cannot start leaves nothing", async () => {
