@@ -51,6 +51,7 @@ describe("a branch", () => {
     expect(await refusal(rig, 2, ["branch", id, "a..b"])).toContain("cannot name a branch");
     expect(await refusal(rig, 1, ["branch", id, "main"])).toMatch(/another name.*already exists/s);
     expect(await printed(rig, ["branch", id, "+work/é"])).toContain("+work/é: not pushed; even with origin/main");
+    expect((await rig.api.session(id)).branch).toBe("+work/é");
     expect(await refusal(rig, 1, ["pr", "open", id])).toContain("Commit the work first");
 
     commit(rig, "a.txt");

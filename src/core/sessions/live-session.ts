@@ -64,6 +64,7 @@ export type LiveView = Pick<
   | "isByHand"
   | "isHeadless"
   | "takesMessages"
+  | "locateAgain"
   | "desk"
   | "describe"
   | "recentItems"
@@ -239,6 +240,12 @@ export class LiveSession {
     } catch (error) {
       this.#parts.log.error({ err: error, sessionId: this.record.id }, "The driver failed to read the agent's state");
     }
+  }
+
+  /** For a branch that was changed between turns. */
+  locateAgain(): void {
+    this.#place = locate(this.record.cwd);
+    this.changed();
   }
 
   /** Reads the file to its end, for a caller that is about to show the timeline. */

@@ -1,4 +1,5 @@
 import type { CoreApi } from "../../core/api.ts";
+import { isInside } from "../../platform/folders.ts";
 import type { BranchStatus, PullRequestBody, PushBranchBody } from "../../protocol/branch.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { PullRequest } from "../../protocol/pull-request.ts";
@@ -46,6 +47,7 @@ export class Shipping {
       // A hook that runs afterwards can fail too.
       if (result.code !== 0 && (result.code === 128 || (await branchOf(repository)) !== name))
         throw gitFailed(`The branch "${name}" was not made. Choose another name, or fix what git says`, result);
+      for (const live of this.#core.lifecycle.all()) if (isInside(repository.root, live.record.cwd)) live.locateAgain();
       return readBranch(place);
     });
   }

@@ -20,23 +20,21 @@ async function twoTurns(): Promise<Chat> {
 
 const textIn = (folder: string): string => fs.readFileSync(join(folder, "a.txt"), "utf8");
 
-test("a turn's closing line forks into a worktree, which the session's menu removes", async () => {
+test("a prompt forks into a worktree, which the session's menu removes", async () => {
   const phone = await phones.inChat(await twoTurns());
   const sheet = phone.page.getByRole("dialog");
-  await phone.page
-    .getByRole("button", { name: /^Finished in/ })
-    .first()
-    .tap();
-  await stop(phone, "turn", sheet.getByText("Fork…"));
+  await phone.button("Edit or fork").nth(1).tap();
   await sheet.getByText("Fork…").tap();
   await sheet.getByRole("radio", { name: "A worktree of its own" }).check();
   await stop(phone, "fork sheet", phone.button("Fork"));
   await phone.button("Fork").tap();
-  await phone.page.getByRole("link", { name: /^Forked from/ }).waitFor();
-  await expectTexts(phone.prompts(), [ONE]);
-  await stop(phone, "fork's chat", phone.composer());
+  await stop(phone, "fork's chat", phone.page.getByRole("link", { name: /^Forked from/ }));
   const [site] = await world().api.forks.worktrees();
   expect(textIn(site!.worktree)).toBe("one\n");
+  await phone.button("Changes").tap();
+  await phone.page.getByRole("radio", { name: "Session start" }).check();
+  await stop(phone, "changes before any turn", phone.page.getByText("No turn yet"));
+  await phone.page.goBack();
 
   await phone.button("More").tap();
   await stop(phone, "fork's menu", sheet.getByText("Remove its worktree…"));

@@ -18,6 +18,9 @@ import { Sheet } from "../ui/sheet.tsx";
 import { TextBox } from "../ui/text-box.tsx";
 import { startFork } from "./start-fork.ts";
 
+const UNRECORDED = "The files of that point were not recorded for this session.";
+const INHERITED = "This prompt came from the original session, so only that one can restore its files.";
+
 interface Props {
   session: Session;
   prompt: TextItem;
@@ -25,7 +28,7 @@ interface Props {
 }
 
 /** A restore to before a prompt and a fork with other words, in one step. The words outlast a refusal and a reload. */
-export function AgainSheet({ session: { sessionId, lastTurn }, prompt, onClose }: Props): ReactNode {
+export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, prompt, onClose }: Props): ReactNode {
   const { api } = useConnection();
   const [draft, setDraft] = useDraft(`again.${sessionId}.${prompt.id}`);
   const [text, setText] = useState(draft || withoutUploads(prompt.text));
@@ -90,7 +93,7 @@ export function AgainSheet({ session: { sessionId, lastTurn }, prompt, onClose }
         {plan && restore && <PlanView plan={plan} />}
         {plan === null && (
           <Callout tone="warning">
-            {`${error?.message ?? "The files of that point were not recorded for this session."} They stay as they are now.`}
+            {`${error?.message ?? (forkedFrom ? INHERITED : UNRECORDED)} They stay as they are now.`}
           </Callout>
         )}
         <Callout>{action.error ?? (plan === undefined ? error?.message : undefined)}</Callout>

@@ -38,6 +38,12 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
   const reload = (): void => outdate(machine, ["files", sessionId]);
 
   function body(): ReactNode {
+    if (!changes && since === "session" && !session.lastTurn)
+      return (
+        <Placeholder title="No turn yet">
+          CodeTap records the files from a session's first turn on. Until then, compare with the last commit.
+        </Placeholder>
+      );
     if (!changes)
       return error ? (
         <LoadFailed title="The changes did not load" error={error} retry={reload} />
