@@ -16,7 +16,7 @@ export function describeRestore({ kind, state, total, files, reason, notRestored
   const done = {
     restore: total === 0 ? "No file needed restoring." : `Restored ${names}.`,
     discard: `Discarded the changes to ${names}.`,
-    undo: total === 0 ? "Undid that. The files were already as before." : `Undid that, and put back ${names}.`,
+    undo: total === 0 ? "Undid that. The files were already as before." : `Undid that for ${names}.`,
   }[kind];
   return notRestored?.length ? `${done} Not recorded, and so left as they are: ${nameFiles(notRestored, 3)}.` : done;
 }
