@@ -19,7 +19,7 @@ function beforeItWrites({ rig, chat }: Bench, act: () => void): void {
 }
 
 async function withFullDisk<T>(work: () => Promise<T>): Promise<T> {
-  const spy = vi.spyOn(fs, "statfsSync").mockReturnValue({ ...fs.statfsSync("/"), bavail: 0 });
+  const spy = vi.spyOn(fs, "statfsSync").mockReturnValue(Object.assign(fs.statfsSync("/"), { bavail: 0 }));
   onTestFinished(() => spy.mockRestore());
   return work().finally(() => spy.mockRestore());
 }

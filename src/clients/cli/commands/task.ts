@@ -1,6 +1,5 @@
 import type { Command } from "commander";
 import { definedEnv } from "../../../platform/home.ts";
-import { CodeTapError } from "../../../protocol/errors.ts";
 import type { ProjectSetUp, TaskDetail } from "../../../protocol/task.ts";
 import { plainText, revealControls } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
