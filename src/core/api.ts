@@ -65,5 +65,7 @@ export { OtherProvider, PROVIDER } from "./environment/providers.ts";
 export { asFirstPrompt, firstPromptIn, lastMessageIn, missingOf, savedSession } from "./sessions/records.ts";
 export type { Caller } from "./tools/toolbox.ts";
 export type { MessageRecord } from "./store/messages.ts";
+export type { Note } from "./store/notes.ts";
 export { NO_LABELS, SessionTable } from "./store/sessions.ts";
 export type { FoundConversation, SessionRecord, StoredLabels, StoredMove } from "./store/sessions.ts";
+export { HANDOVER } from "./store/notes.ts";

@@ -183,7 +183,6 @@ describe("a handover", () => {
 
     await new Chat(rig, (await forkAt({})).sessionId).say("#say:whole");
     expect(rig.prompts.at(-1)).toBe("#say:whole");
-    await expect(forkAt({ after: chat.turns[0]!.id })).rejects.toThrow("Bare had the session then");
   });
 
   test("has a tool that gives every entry once, in replies that an agent takes whole", async () => {

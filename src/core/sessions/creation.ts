@@ -169,12 +169,11 @@ export class Creation {
 
   /** Stores it in one step, so that a retry after a crash finds the session with its prompt. */
   create(record: SessionRecord, { alias, first }: Extras = {}): void {
-    const { db, store, records, queue } = this.#parts;
+    const { db, records, queue } = this.#parts;
     if (record.parentId) this.#refuseIfTooMany(record.parentId);
     db.transaction(() => {
       records.table.save(record);
       if (record.labels.name) records.table.label(record.id, record.labels);
-      if (record.forkedFrom) store.notes.inherit(record.forkedFrom.sessionId, record.id);
       if (alias) records.table.addAlias(alias, record.id);
       if (first) queue.add(record.id, { id: "first", ...first }, first);
     });

@@ -1,49 +1,66 @@
 import type { PendingNote } from "../../agents/adapter.ts";
+import type { Clock } from "../../platform/clock.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 
+export interface Note {
+  text: string;
+  topic: string | null;
+  /** Null while it waits. */
+  toldAt: number | null;
+}
+
+/** The topic of a note that a conversation cannot do without. It waits again whenever the agent has lost it. */
+export const HANDOVER = "handover";
+
+const NEWEST_HANDOVER = `id = (SELECT max(id) FROM notes WHERE session_id = ? AND topic = '${HANDOVER}')`;
+const WAITING = "session_id = ? AND told_at IS NULL";
+
 /**
- * What a session's agent must be told with its next prompt, such as that its files were restored. A note with a topic is one
- * that the conversation cannot do without. It is `due`, `sent` and then `kept`, and due again whenever the agent has lost it.
+ * What a session's agent must be told with its next prompt, such as that its files were restored. A note that was told
+ * stays, since a fork that leaves out that prompt needs it again.
  */
 export class NoteTable {
   readonly #db: Database;
+  readonly #clock: Pick<Clock, "now">;
 
-  constructor(db: Database) {
+  constructor(db: Database, clock: Pick<Clock, "now">) {
     this.#db = db;
+    this.#clock = clock;
   }
 
-  add(sessionId: string, text: string): void {
-    this.#insert(sessionId, text, null, "due");
+  add(sessionId: string, text: string, topic: string | null = null): void {
+    const sql = "INSERT INTO notes (session_id, text, topic) SELECT id, ?, ? FROM sessions WHERE id = ?";
+    this.#db.run(sql, text, topic, sessionId);
   }
 
-  /** It takes the place of the note on that topic. With no text, there is none afterwards. Returns its undoing. */
-  put(sessionId: string, topic: string, text: string | undefined): () => void {
-    const where = "FROM notes WHERE session_id = ? AND topic = ?";
-    const [before] = this.#db.all<{ text: string; state: string }>(`SELECT text, state ${where}`, sessionId, topic);
-    const set = (note?: { text?: string; state: string }): void => {
-      this.#db.run(`DELETE ${where}`, sessionId, topic);
-      if (note?.text !== undefined) this.#insert(sessionId, note.text, topic, note.state);
-    };
-    set({ text, state: "due" });
-    return () => set(before);
+  /** It takes the place of the note that waits on that topic. With no text, there is none afterwards. */
+  put(sessionId: string, topic: string, text: string | undefined): void {
+    this.#db.run(`DELETE FROM notes WHERE ${WAITING} AND topic = ?`, sessionId, topic);
+    if (text !== undefined) this.add(sessionId, text, topic);
   }
 
-  /** For a session that gets a copy of another's conversation, which holds them. */
-  inherit(from: string, to: string): void {
-    const sql =
-      "INSERT INTO notes SELECT NULL, ?, text, topic, 'kept' FROM notes WHERE session_id = ? AND topic NOTNULL";
-    this.#db.run(sql, to, from);
+  find(sessionId: string, topic: string): string | undefined {
+    const sql = `SELECT text FROM notes WHERE ${WAITING} AND topic = ?`;
+    return this.#db.all<{ text: string }>(sql, sessionId, topic)[0]?.text;
+  }
+
+  /** Oldest first, also those that were told. */
+  of(sessionId: string): Note[] {
+    return this.#db.all<Note>(
+      "SELECT text, topic, told_at AS toldAt FROM notes WHERE session_id = ? ORDER BY id",
+      sessionId,
+    );
   }
 
   /** Call it as a turn ends. */
   settle(sessionId: string, isPromptKept: boolean): void {
-    const sql = "UPDATE notes SET state = ? WHERE session_id = ? AND state = 'sent'";
-    this.#db.run(sql, isPromptKept ? "kept" : "due", sessionId);
+    const change = isPromptKept ? "is_kept = 1" : "told_at = NULL";
+    this.#db.run(`UPDATE notes SET ${change} WHERE ${NEWEST_HANDOVER} AND told_at NOTNULL AND NOT is_kept`, sessionId);
   }
 
   /** For an agent that starts with no conversation to go on with. */
   renew(sessionId: string): void {
-    this.#db.run("UPDATE notes SET state = 'due' WHERE session_id = ?", sessionId);
+    this.#db.run(`UPDATE notes SET told_at = NULL, is_kept = 0 WHERE ${NEWEST_HANDOVER}`, sessionId);
   }
 
   /** They go with their conversation: to another session, or with none, away. */
@@ -54,27 +71,15 @@ export class NoteTable {
 
   /** All that wait, as one. */
   pending(sessionId: string): PendingNote | undefined {
-    const due = "session_id = ? AND state = 'due'";
-    const notes = this.#db.all<{ id: number; text: string }>(
-      `SELECT id, text FROM notes WHERE ${due} ORDER BY id`,
-      sessionId,
-    );
-    const last = notes.at(-1)?.id;
-    if (last === undefined) return undefined;
-    const told = (): void => {
-      this.#db.run(`DELETE FROM notes WHERE ${due} AND id <= ? AND topic ISNULL`, sessionId, last);
-      this.#db.run(`UPDATE notes SET state = 'sent' WHERE ${due} AND id <= ?`, sessionId, last);
-    };
-    return { text: notes.map(({ text }) => text).join("\n"), told };
-  }
-
-  #insert(sessionId: string, text: string, topic: string | null, state: string): void {
-    this.#db.run(
-      "INSERT INTO notes SELECT NULL, id, ?, ?, ? FROM sessions WHERE id = ?",
-      text,
-      topic,
-      state,
-      sessionId,
+    const sql = `SELECT id, text FROM notes WHERE ${WAITING} ORDER BY id`;
+    const notes = this.#db.all<{ id: number; text: string }>(sql, sessionId);
+    const last = notes.at(-1);
+    const markTold = `UPDATE notes SET told_at = ? WHERE ${WAITING} AND id <= ?`;
+    return (
+      last && {
+        text: notes.map(({ text }) => text).join("\n"),
+        told: () => void this.#db.run(markTold, this.#clock.now(), sessionId, last.id),
+      }
     );
   }
 }

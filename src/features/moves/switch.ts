@@ -1,10 +1,7 @@
 // The stored step of a move, and its undoing. Call both under the session's lock, while it has no agent.
 import { randomUUID } from "node:crypto";
 import type { ForkedConversation } from "../../agents/shared/fork.ts";
-import { type CoreApi, type SessionRecord, type StoredMove } from "../../core/api.ts";
-
-/** A later handover takes the place of an earlier one. */
-const HANDOVER = "handover";
+import { type CoreApi, HANDOVER, type SessionRecord, type StoredMove } from "../../core/api.ts";
 
 export interface Switch {
   /** A record as if for a new session of the target. */
@@ -45,7 +42,7 @@ export function switchOver(
     agentArgs: fresh.adapter === adapter ? old.agentArgs : [],
     moves: [...(old.moves ?? []), move],
   };
-  let takeNoteBack: (() => void) | undefined;
+  const unsent = notes.find(id, HANDOVER);
   db.transaction(() => {
     // The history may have listed the new file already.
     const listed = carried && records.table.idOf({ adapter: fresh.adapter, conversationId: carried.id });
@@ -53,13 +50,13 @@ export function switchOver(
     records.table.save(record);
     if (left) records.table.save({ ...left, parentId: undefined, fallback: undefined, variables: undefined });
     if (left) records.table.label(left.id, left.labels);
-    if (!carried) takeNoteBack = notes.put(id, HANDOVER, handover);
+    if (!carried) notes.put(id, HANDOVER, handover);
   });
   const undo = (): void =>
     db.transaction(() => {
       if (left) records.remove(left.id);
       records.table.save(old);
-      takeNoteBack?.();
+      notes.put(id, HANDOVER, unsent);
       records.publish(records.get(id));
     });
   return { record, undo };

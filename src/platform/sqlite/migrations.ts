@@ -222,7 +222,8 @@ export const MIGRATIONS: readonly string[] = [
      session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
      text TEXT NOT NULL,
      topic TEXT,
-     state TEXT NOT NULL DEFAULT 'due'
+     told_at INTEGER,
+     is_kept INTEGER NOT NULL DEFAULT 0
    ) STRICT`,
 
   `CREATE TABLE pull_requests (

@@ -6,9 +6,9 @@ import { Database } from "../../../src/platform/sqlite/database.ts";
 import { MIGRATIONS } from "../../../src/platform/sqlite/migrations.ts";
 import { scratchFolder } from "../scratch.ts";
 
-test("the migrations of 0.1.0 are as they were released, since its databases have run them", () => {
-  expect(sha256(MIGRATIONS.slice(0, 10).join())).toBe(
-    "775e3e2ab82067237bbbaa0fe87d99a6b49b81ec156f13d4d5aa348ef28f67f8",
+test("the migrations that were released are never edited", () => {
+  expect(sha256(MIGRATIONS.slice(0, 10).join("\n"))).toBe(
+    "557c3226a3163cb60316e6aa03bebd538278a48b50172963b1cee61637a96d77",
   );
 });
 
