@@ -14,7 +14,7 @@ if (process.argv.includes("--quick")) {
   process.exit(runTool("vitest", ["run", ...["unit", "mocked", "core"].map((name) => `--project=${name}`), ...args]));
 }
 if (process.argv.includes("--full")) process.env.TEST_MATRIX = "full";
-setUp({ agents: true, browser: true, sshd: true, direnv: true });
+setUp({ agents: true, extraAgents: true, browser: true, sshd: true, direnv: true });
 ensureSystemTools(GIT_FILTERS);
 if (process.env.TEST_MATRIX === "full") tryForWebKit();
 if (args.length === 0) await import("./check.mjs");

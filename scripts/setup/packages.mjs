@@ -21,6 +21,14 @@ export function ensureAgents() {
   install(folder, "--no-ignore-scripts");
 }
 
+export function ensureExtraAgents() {
+  const folder = join(ROOT, "test", "agents", "extra");
+  if (isInstalled(folder)) return;
+  announce("Installing OpenCode, Copilot CLI and Qwen Code into test/agents/extra (about 750 MB, once)");
+  // OpenCode's command is a stub until its script has run.
+  install(folder, "--no-ignore-scripts");
+}
+
 /**
  * @param {string} folder
  * @returns {boolean} Whether its node_modules has what its lockfile names.

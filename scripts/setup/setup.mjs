@@ -1,20 +1,21 @@
 // Runs on a fresh clone, so nothing here may import a package.
 import { isBuilt } from "../build/stamp.mjs";
 import { announce, fail, run } from "../run.mjs";
-import { ensureAgents, ensurePackages } from "./packages.mjs";
+import { ensureAgents, ensureExtraAgents, ensurePackages } from "./packages.mjs";
 import { ensureSystemTools } from "./system.mjs";
 
 /**
  * Installs whatever is missing or stale.
- * @param {{agents?: boolean, browser?: boolean, sshd?: boolean, direnv?: boolean}} [needs] Beyond what CodeTap itself needs.
+ * @param {{agents?: boolean, extraAgents?: boolean, browser?: boolean, sshd?: boolean, direnv?: boolean}} [needs] Beyond what CodeTap itself needs.
  */
-export function setUp({ agents = false, browser = false, sshd = false, direnv = false } = {}) {
+export function setUp({ agents = false, extraAgents = false, browser = false, sshd = false, direnv = false } = {}) {
   checkPlatform();
   ensureSystemTools(browser ? ["tmux", "curl", "chromium"] : ["tmux", "curl"]);
   if (sshd) ensureSystemTools(["sshd"]);
   if (direnv) ensureSystemTools(["direnv"]);
   ensurePackages();
   if (agents) ensureAgents();
+  if (extraAgents) ensureExtraAgents();
 }
 
 export function ensureBuilt() {

@@ -1,8 +1,12 @@
+/** Every world has these on its PATH, unless it names its agents. */
 export const AGENTS = [
   { id: "claude", displayName: "Claude Code" },
   { id: "codex", displayName: "Codex" },
   { id: "gemini", displayName: "Gemini CLI" },
 ] as const;
+
+/** Only a world that names one of these has it. They are pinned in `test/agents/extra`. */
+export const EXTRA_IDS: readonly string[] = ["opencode", "copilot", "qwen"];
 
 /** Under `npm run test:full`, which adds the variants of scenarios that `npm test` has once. */
 export const IS_FULL = process.env.TEST_MATRIX === "full";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type AgentId, AGENTS } from "./agents.ts";
+import { type AgentId, AGENTS, EXTRA_IDS } from "./agents.ts";
 import { canRead, makeOpenFolder, mirror, mirrorPackage } from "./mirror.ts";
 import type { User } from "./sandbox.ts";
 
@@ -10,6 +10,7 @@ export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 /** `npm run test:versions` names other releases here. */
 export const AGENTS_FOLDER = process.env.TEST_AGENTS ?? join(REPOSITORY, "test", "agents");
 const AGENT_MODULES = join(AGENTS_FOLDER, "node_modules");
+const EXTRA_MODULES = join(REPOSITORY, "test", "agents", "extra", "node_modules");
 const SYSTEM_FOLDERS = ["/usr/bin", "/bin"];
 // These may come from elsewhere, such as Homebrew.
 const TOOLS = ["tmux", "git", "git-lfs", "git-crypt", "curl", "direnv"];
@@ -35,7 +36,7 @@ export function linkPrograms(root: string, agents: readonly AgentId[], bin?: str
   };
 
   const links = systemTools();
-  for (const name of ["codetap", ...AGENTS.map(({ id }) => id)]) links.delete(name);
+  for (const name of ["codetap", ...AGENTS.map(({ id }) => id), ...EXTRA_IDS]) links.delete(name);
   for (const name of TOOLS) {
     const found = onPath(name);
     if (found && !isHidden(found)) links.set(name, found);
@@ -48,7 +49,7 @@ export function linkPrograms(root: string, agents: readonly AgentId[], bin?: str
   if (agents.length > 0) {
     if (!existsSync(AGENT_MODULES)) throw new Error("The agent CLIs are not installed. `npm test` installs them.");
     const modules = reach(AGENT_MODULES);
-    for (const id of agents) links.set(id, join(modules, ".bin", id));
+    for (const id of agents) links.set(id, join(EXTRA_IDS.includes(id) ? EXTRA_MODULES : modules, ".bin", id));
   }
 
   const path = join(root, "bin");
