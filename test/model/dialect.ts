@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { ServerResponse } from "node:http";
-import type { AgentId } from "../support/agents.ts";
+import type { AnyAgentId } from "../support/agents.ts";
 
 export type Question = { header: string; question: string; options: string[]; multiple?: boolean };
 
@@ -41,7 +41,7 @@ export type PlanWindow = { minutes: number; usedPercent: number; resetsAt: numbe
 
 /** One vendor's API. */
 export type Dialect = {
-  agent: AgentId;
+  agent: AnyAgentId;
   path: RegExp;
   read(body: unknown, path: string): Exchange;
   errorBody(status: number, message: string): object;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import type { AgentId } from "../support/agents.ts";
+import type { AnyAgentId } from "../support/agents.ts";
 import { anthropic } from "./anthropic.ts";
 import { type Dialect, type Entry, type Exchange, type PlanWindow, type Reply, text } from "./dialect.ts";
 import { Gates } from "./gates.ts";
@@ -13,7 +13,7 @@ import { Plans, spentWindow } from "./plans.ts";
 import { type Answer, currentTurn, followDirective, plainReply, type Turn } from "./script.ts";
 
 export type ModelRequest = {
-  agent: AgentId;
+  agent: AnyAgentId;
   model: string;
   /** The user's own texts, in order, from the whole history in this request. */
   prompts: string[];
@@ -36,7 +36,7 @@ export type Model = {
    * From now on each reply to this agent, or only to this key of it, tells of these windows. While one of them is used
    * up, every call is refused as over the limit. Claude Code heeds them only in a world with `SUBSCRIBER`.
    */
-  setPlan(agent: AgentId, windows: PlanWindow[], key?: string): void;
+  setPlan(agent: AnyAgentId, windows: PlanWindow[], key?: string): void;
   close(): Promise<void>;
 };
 

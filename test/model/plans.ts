@@ -1,16 +1,16 @@
-import type { AgentId } from "../support/agents.ts";
+import type { AnyAgentId } from "../support/agents.ts";
 import type { PlanWindow } from "./dialect.ts";
 
 /** The subscriptions that the model tells of, by agent and credential. */
 export class Plans {
-  #plans: { agent: AgentId; key: string; windows: PlanWindow[] }[] = [];
+  #plans: { agent: AnyAgentId; key: string; windows: PlanWindow[] }[] = [];
 
-  set(agent: AgentId, windows: PlanWindow[], key = ""): void {
+  set(agent: AnyAgentId, windows: PlanWindow[], key = ""): void {
     this.#plans = [{ agent, key, windows }, ...this.#plans.filter((plan) => plan.agent !== agent || plan.key !== key)];
   }
 
   /** A window whose reset has passed begins again, unused. */
-  of(agent: AgentId, keys: string[]): PlanWindow[] {
+  of(agent: AnyAgentId, keys: string[]): PlanWindow[] {
     const ofAgent = this.#plans.filter((plan) => plan.agent === agent);
     const plan = ofAgent.find(({ key }) => keys.includes(key)) ?? ofAgent.find(({ key }) => key === "");
     return (plan?.windows ?? []).map((window) =>

@@ -6,7 +6,13 @@ export const AGENTS = [
 ] as const;
 
 /** Only a world that names one of these has it. They are pinned in `test/agents/extra`. */
-export const EXTRA_IDS: readonly string[] = ["opencode", "copilot", "qwen"];
+export const EXTRA_AGENTS = [
+  { id: "opencode", displayName: "OpenCode" },
+  { id: "copilot", displayName: "Copilot CLI" },
+  { id: "qwen", displayName: "Qwen Code" },
+] as const;
+
+export const EXTRA_IDS: readonly string[] = EXTRA_AGENTS.map(({ id }) => id);
 
 /** Under `npm run test:full`, which adds the variants of scenarios that `npm test` has once. */
 export const IS_FULL = process.env.TEST_MATRIX === "full";
@@ -23,6 +29,18 @@ export const MATRIX = variants(AGENTS);
 export const ANY_AGENT = IS_FULL ? "gemini" : "claude";
 
 export type AgentId = (typeof AGENTS)[number]["id"];
+export type ExtraId = (typeof EXTRA_AGENTS)[number]["id"];
+export type AnyAgentId = AgentId | ExtraId;
+export type NamedAgent<Id extends AnyAgentId = AnyAgentId> = { id: Id; displayName: string };
+
+export function named<Id extends AnyAgentId>(id: Id): NamedAgent<Id> {
+  return { id, displayName: [...AGENTS, ...EXTRA_AGENTS].find((agent) => agent.id === id)!.displayName };
+}
+
+/** `MATRIX`, and under `npm run test:full` these too. A scenario names the extra agents that it applies to. */
+export function matrixWith<Extra extends ExtraId = never>(...also: Extra[]): NamedAgent<AgentId | Extra>[] {
+  return [...MATRIX, ...(IS_FULL ? also.map(named) : [])];
+}
 
 /** On the screen of an agent that takes a prompt. */
 export const READY = { claude: "manual mode on", codex: /GPT-\S+ \w+ · /, gemini: "Type your message" };

@@ -6,7 +6,7 @@ import type { Message, MessageState } from "../../src/protocol/message.ts";
 import type { OpenRequest } from "../../src/protocol/request.ts";
 import type { Session, SessionState, StartBody } from "../../src/protocol/session.ts";
 import type { Desk } from "./desk.ts";
-import { type AgentId, waitFor, type World } from "./world.ts";
+import { type AnyAgentId, waitFor, type World } from "./world.ts";
 
 /** One session, driven through the public routes. */
 export class Chat {
@@ -21,7 +21,7 @@ export class Chat {
   }
 
   /** Resolves as soon as the agent is launched. */
-  static async launch(world: World, adapter: AgentId, body: Partial<StartBody> = {}): Promise<Chat> {
+  static async launch(world: World, adapter: AnyAgentId, body: Partial<StartBody> = {}): Promise<Chat> {
     const cwd = body.cwd ?? (await world.project());
     const chat = new Chat(world, (await world.api.start({ ...body, cwd, adapter })).sessionId, cwd);
     // One round of `npm run test:versions` has someone at the desk of every session.
@@ -29,7 +29,7 @@ export class Chat {
     return chat;
   }
 
-  static async start(world: World, adapter: AgentId, body: Partial<StartBody> = {}): Promise<Chat> {
+  static async start(world: World, adapter: AnyAgentId, body: Partial<StartBody> = {}): Promise<Chat> {
     const chat = await Chat.launch(world, adapter, body);
     await chat.until("idle");
     return chat;

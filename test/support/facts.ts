@@ -1,4 +1,4 @@
-import type { AgentId } from "./agents.ts";
+import type { AgentId, ExtraId } from "./agents.ts";
 
 type Facts = {
   /** The user's own hooks: their file in the home folder, two events, and where a review of them is noted. */
@@ -80,8 +80,15 @@ type Facts = {
   firstLaunchSays?: string;
 };
 
+/** An extra agent may have no hooks, no UI and no file of its own. A suite that it joins allows for what is missing. */
+export type ExtraFacts = Partial<Facts> & Pick<Facts, "limit" | "forks" | "stopsOnDenial" | "mcpTool" | "allowShell">;
+
+/** Each is in the agent's file in `extra`. */
+const EXTRA_FACTS = {} satisfies Partial<Record<ExtraId, ExtraFacts>>;
+
 /** How the agents differ, for the suites that they share. */
-export const FACTS: Record<AgentId, Facts> = {
+export const FACTS: Record<AgentId, Facts> & typeof EXTRA_FACTS = {
+  ...EXTRA_FACTS,
   claude: {
     hooks: { file: ".claude/settings.json", onPrompt: "UserPromptSubmit", onStop: "Stop" },
     compact: "/compact",

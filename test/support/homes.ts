@@ -1,6 +1,7 @@
 // The settings that take each agent to its prompt with no dialog, offline, against the scripted model.
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { AnyAgentId } from "./agents.ts";
 import type { Env, Sandbox } from "./sandbox.ts";
 
 const CLAUDE_KEY = "sk-ant-made-up-00000000000000000000";
@@ -11,8 +12,24 @@ const GEMINI_TRUST = ".gemini/trustedFolders.json";
 /** With these, Claude Code acts as a subscriber, who has a plan's limits. */
 export const SUBSCRIBER: Env = { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" };
 
-export function agentEnv(modelUrl: string): Env {
+/** What a world gains by naming an extra agent. Paths are relative to the home folder. */
+export type ExtraHome = {
+  env(modelUrl: string): Env;
+  files(modelUrl: string): Record<string, string | object>;
+  /** What a lived-in home adds. */
+  moveIn?(sandbox: Sandbox): void | Promise<void>;
+};
+
+/** Each is in the agent's file in `extra`. */
+const EXTRA_HOMES: Partial<Record<AnyAgentId, ExtraHome>> = {};
+
+export function extraHomes(agents: readonly AnyAgentId[]): ExtraHome[] {
+  return agents.flatMap((id) => EXTRA_HOMES[id] ?? []);
+}
+
+export function agentEnv(modelUrl: string, agents: readonly AnyAgentId[] = []): Env {
   return {
+    ...Object.fromEntries(extraHomes(agents).flatMap((home) => Object.entries(home.env(modelUrl)))),
     ANTHROPIC_BASE_URL: modelUrl,
     ANTHROPIC_API_KEY: CLAUDE_KEY,
     DISABLE_AUTOUPDATER: "1",
@@ -23,7 +40,7 @@ export function agentEnv(modelUrl: string): Env {
   };
 }
 
-export function writeHome(sandbox: Sandbox, modelUrl: string): void {
+export function writeHome(sandbox: Sandbox, modelUrl: string, agents: readonly AnyAgentId[] = []): void {
   // The system's profile, which a login shell reads first, puts the machine's own agents back on PATH.
   const profile = `export PATH='${sandbox.env.PATH}'\n`;
   const files: Record<string, string | object> = {
@@ -43,6 +60,7 @@ export function writeHome(sandbox: Sandbox, modelUrl: string): void {
     },
     [GEMINI_TRUST]: {},
   };
+  for (const home of extraHomes(agents)) Object.assign(files, home.files(modelUrl));
   for (const [name, content] of Object.entries(files)) write(sandbox, name, content);
 }
 
@@ -62,7 +80,8 @@ export function trustFolder(sandbox: Sandbox, folder: string): void {
 /** Codex's UI keeps counters of its own under `[tui]`, with or without CodeTap. */
 export function agentSettings(home: string): string[] {
   const paths = [".claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".gemini/trustedFolders.json"];
-  return paths
+  const extra = Object.values(EXTRA_HOMES).flatMap((one) => Object.keys(one.files("")));
+  return [...paths, ...extra]
     .filter((path) => statSync(join(home, path), { throwIfNoEntry: false }))
     .map((path) =>
       readFileSync(join(home, path), "utf8")

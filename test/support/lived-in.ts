@@ -2,7 +2,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Rpc } from "../../src/agents/codex/rpc.ts";
-import type { AgentId } from "./agents.ts";
+import type { AgentId, AnyAgentId } from "./agents.ts";
+import { extraHomes } from "./homes.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { waitFor } from "./wait.ts";
 
@@ -25,7 +26,7 @@ eval "$(direnv hook bash)"
 if [ -z "$TMUX" ] && [ -z "$CLAUDECODE" ]; then exec tmux new-session -A -s main; fi
 `;
 
-export async function moveIn(sandbox: Sandbox, agents: readonly AgentId[]): Promise<void> {
+export async function moveIn(sandbox: Sandbox, agents: readonly AnyAgentId[]): Promise<void> {
   const { home } = sandbox;
   const append = (name: string, text: string): void => sandbox.writeFile(join(home, name), read(home, name) + text);
   const merge = (name: string, more: object): void =>
@@ -75,6 +76,7 @@ insert_newline = "enter"
 `,
   );
   if (agents.includes("codex")) append(".codex/config.toml", await codexHookTrust(sandbox));
+  for (const extra of extraHomes(agents)) await extra.moveIn?.(sandbox);
 }
 
 /** Gives a project an `.envrc`, which the user has allowed unless `allowed` is false. */
@@ -85,7 +87,7 @@ export async function addEnvrc(sandbox: Sandbox, cwd: string, text: string, allo
 }
 
 /** How many of the user's own hooks this agent has run. */
-export function userHookRuns(home: string, agent: AgentId): number {
+export function userHookRuns(home: string, agent: AnyAgentId): number {
   return read(home, "hooks.log")
     .split("\n")
     .filter((line) => line === agent).length;

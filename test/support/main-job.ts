@@ -1,13 +1,14 @@
 import { expect } from "vitest";
+import { type AnyAgentId, named } from "./agents.ts";
 import { Chat } from "./chat.ts";
 import { SUBMIT_KEY } from "./lived-in.ts";
 import { expectTexts, type Phone } from "./phone.ts";
 import type { Phones } from "./phones.ts";
-import { type AgentId, AGENTS, type World } from "./world.ts";
+import type { World } from "./world.ts";
 
 /** What CodeTap is for, as a new user does it. The world's daemon must not have been started. */
-export async function mainJob(world: World, phones: Phones, agent: AgentId): Promise<{ chat: Chat; phone: Phone }> {
-  const { displayName } = AGENTS.find(({ id }) => id === agent)!;
+export async function mainJob(world: World, phones: Phones, agent: AnyAgentId): Promise<{ chat: Chat; phone: Phone }> {
+  const { displayName } = named(agent);
   const folder = await world.project();
   const phone = await phones.blank(world.url, { reducedMotion: "no-preference" });
   await phone.pair(await firstStart(world, displayName));

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type AgentId, AGENTS, EXTRA_IDS } from "./agents.ts";
+import { type AnyAgentId, AGENTS, EXTRA_IDS } from "./agents.ts";
 import { canRead, makeOpenFolder, mirror, mirrorPackage } from "./mirror.ts";
 import type { User } from "./sandbox.ts";
 
@@ -26,7 +26,7 @@ export type Programs = {
  * Fills a folder with links to Node, the system's tools and the pinned agents.
  * The system's own folders stay off PATH, since the developer's agents may be installed there.
  */
-export function linkPrograms(root: string, agents: readonly AgentId[], bin?: string, user?: User): Programs {
+export function linkPrograms(root: string, agents: readonly AnyAgentId[], bin?: string, user?: User): Programs {
   const isHidden = (path: string): boolean => user !== undefined && !canRead(user, path);
   const reach = (path: string): string => {
     if (!isHidden(path)) return path;

@@ -5,7 +5,7 @@ import { Api } from "../../src/clients/api/api.ts";
 import { findHome, type Home } from "../../src/platform/home.ts";
 import { shellQuote } from "../../src/platform/programs.ts";
 import { type Model, type ModelOptions, startModel } from "../model/model.ts";
-import { type AgentId, AGENTS } from "./agents.ts";
+import { AGENTS, type AnyAgentId } from "./agents.ts";
 import { Daemon } from "./daemon.ts";
 import { Desk, type DeskOptions } from "./desk.ts";
 import { agentEnv, trustFolder, writeHome } from "./homes.ts";
@@ -19,12 +19,12 @@ import { Tmux } from "./tmux.ts";
 import { tcpTransport } from "./transport.ts";
 import { waitFor } from "./wait.ts";
 
-export { type AgentId, AGENTS, MATRIX } from "./agents.ts";
+export { type AgentId, AGENTS, type AnyAgentId, MATRIX } from "./agents.ts";
 export { waitFor } from "./wait.ts";
 
 export type WorldOptions = {
-  /** The agents on PATH; by default all. */
-  agents?: readonly AgentId[];
+  /** The agents on PATH; by default those of `AGENTS`. */
+  agents?: readonly AnyAgentId[];
   /** A home with a crowded profile, direnv, other key bindings, hooks and status lines. See lived-in.ts. */
   livedIn?: boolean;
   /** When the tests run as root, run everything as `nobody`. */
@@ -103,7 +103,7 @@ export class World {
       GIT_CONFIG_NOSYSTEM: "1",
       CODETAP_HOME: join(home, options.names?.codetapHome ?? ".codetap"),
       CODETAP_PORT: String(port),
-      ...agentEnv(model.url),
+      ...agentEnv(model.url, options.agents),
       ...options.env,
     };
     this.#root = root;
@@ -121,7 +121,7 @@ export class World {
     this.#daemon = new Daemon(this.sandbox, this.codetap, this.api);
 
     this.sandbox.makeFolder(temporary);
-    writeHome(this.sandbox, model.url);
+    writeHome(this.sandbox, model.url, options.agents);
     if (options.config) this.sandbox.writeFile(join(this.codetapHome, "config.json"), JSON.stringify(options.config));
   }
 

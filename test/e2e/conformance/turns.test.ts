@@ -9,7 +9,7 @@ import { agentSettings } from "../../support/homes.ts";
 import { AGENTS_FOLDER } from "../../support/programs.ts";
 import { waitFor } from "../../support/world.ts";
 
-allAgents(({ agent, world, start, shared }) => {
+allAgents(({ agent, isWhole, world, start, shared }) => {
   test("finds the binary and its version", async () => {
     const pinned = JSON.parse(readFileSync(join(AGENTS_FOLDER, "package.json"), "utf8")).dependencies;
     const adapters = await world().api.adapters();
@@ -19,7 +19,7 @@ allAgents(({ agent, world, start, shared }) => {
     expect(adapters.filter(({ available }) => !available)).toHaveLength(2);
   });
 
-  test("runs a first prompt, and reports model, mode and token use", async () => {
+  test.runIf(isWhole)("runs a first prompt, and reports model, mode and token use", async () => {
     const chat = await Chat.launch(world(), agent, { prompt: "say:hello" });
     await chat.replied("hello");
     expect((await chat.items()).map((item) => [item.kind, "text" in item && item.text])).toEqual([
@@ -120,7 +120,7 @@ allAgents(({ agent, world, start, shared }) => {
     expect((await chat.texts("user")).slice(-2)).toEqual(["hold:cut", "say:after the interrupt"]);
   });
 
-  test("closes, keeps the items, and resumes with the history under the same id", async () => {
+  test.runIf(isWhole)("closes, keeps the items, and resumes with the history under the same id", async () => {
     const chat = await start();
     await chat.say("before");
     const [{ pid, conversationId }, items] = await Promise.all([chat.session(), chat.items()]);
@@ -139,14 +139,14 @@ allAgents(({ agent, world, start, shared }) => {
     expect(await chat.texts("assistant")).toEqual(["before", "after"]);
   });
 
-  test("resumes a session in which nothing was said", async () => {
+  test.runIf(isWhole)("resumes a session in which nothing was said", async () => {
     const chat = await start();
     await chat.close();
     await chat.say("at last");
     expect(await chat.texts("user")).toEqual(["say:at last"]);
   });
 
-  test("twin-start: two sessions begun together in one folder each get their own messages", async () => {
+  test.runIf(isWhole)("twin-start: two sessions begun together in one folder each get their own messages", async () => {
     const cwd = await world().project();
     const twins = await Promise.all(
       ["left", "right"].map((word) => Chat.launch(world(), agent, { cwd, prompt: `say:${word}` })),
@@ -158,7 +158,7 @@ allAgents(({ agent, world, start, shared }) => {
     expect(twins[1]!.modelSaw("say:right again")).toEqual(["say:right", "say:right again"]);
   });
 
-  test("the same start id gives the same session, and its prompt once", async () => {
+  test.runIf(isWhole)("the same start id gives the same session, and its prompt once", async () => {
     const body = { id: "once", adapter: agent, cwd: await world().project(), prompt: "say:only once" };
     const [first, second] = await Promise.all([world().api.start(body), world().api.start(body)]);
     const chat = new Chat(world(), first.sessionId, body.cwd);
@@ -168,7 +168,7 @@ allAgents(({ agent, world, start, shared }) => {
     expect(chat.modelSaw("say:next")).toEqual(["say:only once", "say:next"]);
   });
 
-  test("starts in the mode and with the model that were asked for, and edits no settings", async () => {
+  test.runIf(isWhole)("starts in the mode and with the model that were asked for, and edits no settings", async () => {
     const cwd = await world().project();
     const models = (await world().api.choices((await shared()).id)).models;
     const { id: model, efforts } = models.at(-1)!;
@@ -187,7 +187,7 @@ allAgents(({ agent, world, start, shared }) => {
     expect(agentSettings(world().home)).toEqual(before);
   });
 
-  test("leaves nothing of a launch behind", async () => {
+  test.runIf(isWhole)("leaves nothing of a launch behind", async () => {
     const { codetapHome } = world();
     const files = (): string[] => ["launches", "run"].flatMap((folder) => readdirSync(join(codetapHome, folder)));
     const before = files();
