@@ -59,12 +59,30 @@ export async function buildServer(folder, id) {
       chunkFileNames: "[name]-[hash].js",
     },
   });
+  for (const name of ["server", "desk"])
+    await buildPlugin(`src/agents/opencode/plugins/${name}.ts`, join(folder, `opencode-${name}.mjs`));
   writeFileSync(join(folder, "package.json"), '{ "type": "commonjs" }\n');
   chmodSync(join(folder, "codetap.js"), 0o755);
   writeNotices(
     folder,
     output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),
   );
+}
+
+/**
+ * A plugin runs inside its agent, from a copy of this one file. The agent provides the packages that it imports.
+ * @param {string} input
+ * @param {string} file
+ * @returns {Promise<void>}
+ */
+async function buildPlugin(input, file) {
+  await build({
+    cwd: ROOT,
+    input,
+    platform: "node",
+    external: ["solid-js", "@opentui/solid"],
+    output: { file, format: "esm" },
+  });
 }
 
 /**

@@ -22,7 +22,14 @@ export interface WorkspaceLayout {
 /** A file of ours, which may need a line in one of the user's to be loaded; or a section of the user's file. */
 export type ConventionsPlace = { file: string; loadedBy?: { file: string; line: string } } | { sectionOf: string };
 
-export interface EditHooks {
+export type EditHooks = (HookEntries | HookScript) & {
+  /** The files that a call's `tool_input` names. They may be relative. */
+  editedPaths(input: unknown): string[];
+  /** What a hook prints to stop an edit, or to tell the model something after one. */
+  reply(moment: Moment, text: string): object;
+};
+
+export interface HookEntries {
   /** JSON, with a `hooks` object. */
   file: string;
   events: Record<Moment, string>;
@@ -30,8 +37,10 @@ export interface EditHooks {
   matcher: string;
   /** More keys of each hook, such as its time limit. */
   keys: object;
-  /** The files that a call's `tool_input` names. They may be relative. */
-  editedPaths(input: unknown): string[];
-  /** What a hook prints to stop an edit, or to tell the model something after one. */
-  reply(moment: Moment, text: string): object;
+}
+
+/** For an agent that has plugins in place of hooks: a JavaScript file that is all ours, and runs `guardCommand`. */
+export interface HookScript {
+  file: string;
+  script: string;
 }

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { basename } from "node:path";
+import { journalVariables } from "../agents/conversation/journal.ts";
 import { ADAPTERS } from "../agents/registry.ts";
 import { Accounts } from "../core/accounts/accounts.ts";
 import { Agents } from "../core/agents/agents.ts";
@@ -30,7 +31,8 @@ export function hasJoinedMachines(home: Home): boolean {
 export function accountsWithConversations(home: Home): Pick<Account, "name" | "adapter" | "home">[] {
   const agents = new Agents(ADAPTERS, defaultConfig(), home, { profileProblem: undefined });
   return new Accounts(home, agents).homes().flatMap(({ variables, ...account }) => {
-    const trees = agents.adapter(account.adapter).history?.files?.saved.trees(variables) ?? [];
+    const withCopies = { ...variables, ...journalVariables(home.journal, account.adapter) };
+    const trees = agents.adapter(account.adapter).history?.files?.saved.trees(withCopies) ?? [];
     const hasAny = trees.some(({ root, files }) => filesUnder(root).some((path) => files.test(basename(path))));
     return hasAny && isInside(home.root, account.home) ? account : [];
   });

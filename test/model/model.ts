@@ -9,6 +9,7 @@ import { Gates } from "./gates.ts";
 import { google } from "./google.ts";
 import { sendJson } from "./http.ts";
 import { openai } from "./openai.ts";
+import { openCode } from "./opencode.ts";
 import { Plans, spentWindow } from "./plans.ts";
 import { type Answer, currentTurn, followDirective, plainReply, type Turn } from "./script.ts";
 
@@ -45,7 +46,7 @@ export type ModelOptions = {
   improvise?: (turn: Turn) => Reply;
 };
 
-const DIALECTS = [anthropic, openai, google];
+const DIALECTS = [anthropic, openai, google, openCode];
 
 /** One server on loopback for all three agents' APIs. See script.ts for what it answers. */
 export async function startModel({ improvise = plainReply }: ModelOptions = {}): Promise<Model> {

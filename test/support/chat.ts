@@ -122,8 +122,8 @@ export class Chat {
   /** Attaches a terminal, and waits for the agent's UI to be on it. */
   async desk(): Promise<Desk> {
     const desk = await this.#attach();
-    // Where Codex draws no rules, its composer is the sign.
-    await desk.waitFor(/─{110}|^› .*\n\n +\S/m);
+    // Where Codex draws no rules, its composer is the sign. OpenCode's has a lower edge.
+    await desk.waitFor(/─{110}|▀{60}|^› .*\n\n +\S/m);
     return desk;
   }
 

@@ -1,8 +1,15 @@
 import type { AgentId, ExtraId } from "./agents.ts";
+import { OPENCODE_FACTS } from "./extra/opencode.ts";
 
 type Facts = {
   /** The user's own hooks: their file in the home folder, two events, and where a review of them is noted. */
   hooks: { file: string; onPrompt: string; onStop: string; trustFile?: string };
+  /** Where a plugin of the user's goes, for an agent that has those in place of hooks. */
+  promptPlugin?: string;
+  /** The keys that stop a turn at the desk, if one Escape does not. */
+  stopKeys?: string[];
+  /** It reads files with a tool, but is given a PDF's text. */
+  getsPdfAsText?: true;
   /** The command that replaces the context with a summary. */
   compact: string;
   /**
@@ -84,7 +91,7 @@ type Facts = {
 export type ExtraFacts = Partial<Facts> & Pick<Facts, "limit" | "forks" | "stopsOnDenial" | "mcpTool" | "allowShell">;
 
 /** Each is in the agent's file in `extra`. */
-const EXTRA_FACTS = {} satisfies Partial<Record<ExtraId, ExtraFacts>>;
+const EXTRA_FACTS = { opencode: OPENCODE_FACTS } satisfies Partial<Record<ExtraId, ExtraFacts>>;
 
 /** How the agents differ, for the suites that they share. */
 export const FACTS: Record<AgentId, Facts> & typeof EXTRA_FACTS = {

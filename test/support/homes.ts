@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { AnyAgentId } from "./agents.ts";
+import { OPENCODE_HOME } from "./extra/opencode.ts";
 import type { Env, Sandbox } from "./sandbox.ts";
 
 const CLAUDE_KEY = "sk-ant-made-up-00000000000000000000";
@@ -21,7 +22,7 @@ export type ExtraHome = {
 };
 
 /** Each is in the agent's file in `extra`. */
-const EXTRA_HOMES: Partial<Record<AnyAgentId, ExtraHome>> = {};
+const EXTRA_HOMES: Partial<Record<AnyAgentId, ExtraHome>> = { opencode: OPENCODE_HOME };
 
 export function extraHomes(agents: readonly AnyAgentId[]): ExtraHome[] {
   return agents.flatMap((id) => EXTRA_HOMES[id] ?? []);

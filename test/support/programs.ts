@@ -10,7 +10,8 @@ export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 /** `npm run test:versions` names other releases here. */
 export const AGENTS_FOLDER = process.env.TEST_AGENTS ?? join(REPOSITORY, "test", "agents");
 const AGENT_MODULES = join(AGENTS_FOLDER, "node_modules");
-const EXTRA_MODULES = join(REPOSITORY, "test", "agents", "extra", "node_modules");
+export const EXTRA_FOLDER = process.env.TEST_EXTRA_AGENTS ?? join(REPOSITORY, "test", "agents", "extra");
+const EXTRA_MODULES = join(EXTRA_FOLDER, "node_modules");
 const SYSTEM_FOLDERS = ["/usr/bin", "/bin"];
 // These may come from elsewhere, such as Homebrew.
 const TOOLS = ["tmux", "git", "git-lfs", "git-crypt", "curl", "direnv"];

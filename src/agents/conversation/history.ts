@@ -28,9 +28,20 @@ export interface ListedConversation extends ConversationPlace {
   modifiedAt: number;
 }
 
+export interface Copying {
+  /** Resolves once what was there at the start has been copied. Missing if there was nothing. */
+  readonly first: Promise<void> | undefined;
+  close(): void;
+}
+
 /** An agent's own record of its conversations. Those in `files` are listed from there; any others by `list`. */
 export interface History {
   files?: ConversationFiles;
+  /**
+   * For conversations that the agent keeps in another form: keeps a copy of each as one of `files`, until it is closed.
+   * `journalIn(homeVariables)` is the folder for them.
+   */
+  copy?(homeVariables: Env, failed: (error: unknown) => void): Copying;
   list?(homeVariables: Env): Promise<ListedConversation[]>;
   page(place: ConversationPlace, options: PageOptions): Promise<Page>;
   /** Reads the end now, then reports what is added. The conversation need not exist yet. */

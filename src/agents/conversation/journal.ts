@@ -39,6 +39,10 @@ export function journalVariables(root: string, adapterId: string): Env {
   return { [FOLDER]: join(root, adapterId) };
 }
 
+export function journalIn(homeVariables: Env): string | undefined {
+  return homeVariables[FOLDER];
+}
+
 export function journalPath(root: string, adapterId: string, conversationId: string): string {
   return join(root, adapterId, `${encodeURIComponent(conversationId)}.jsonl`);
 }

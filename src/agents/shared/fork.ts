@@ -32,6 +32,8 @@ export interface ForkedConversation {
   path: string;
   /** The other files and folders that are only the fork's. */
   companions: string[];
+  /** Deletes what else the agent has of it, when the fork is taken back. */
+  discard?: () => Promise<unknown>;
 }
 
 /** The file is there whole, or not at all. Make it last, since the history lists it from then on. */

@@ -20,6 +20,8 @@ export interface TrimFormat {
   createContextReader(): ContextReader;
   /** For a conversation that may not be just its one file. It throws if the file cannot be trimmed. */
   files?(path: string, conversationId: string): ConversationFiles;
+  /** Where the file is only a copy: gives the agent's own record what this draft of it has, just before it takes its place. */
+  commit?(draftPath: string): void;
 }
 
 export interface ConversationFiles {

@@ -50,6 +50,7 @@ export class OpenConversation {
   }
 }
 
-export function deleteConversation({ path, companions }: ForkedConversation): undefined {
+export function deleteConversation({ path, companions, discard }: ForkedConversation): undefined {
+  discard?.().catch(() => undefined);
   for (const one of [path, ...companions]) fs.rmSync(one, { recursive: true, force: true });
 }

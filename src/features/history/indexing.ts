@@ -1,3 +1,4 @@
+import type { Copying, History } from "../../agents/conversation/history.ts";
 import { historyOf, journalVariables } from "../../agents/conversation/journal.ts";
 import { type CoreApi, homeVariablesOf } from "../../core/api.ts";
 import { Alarm } from "../../platform/async.ts";
@@ -34,6 +35,8 @@ export class Indexing {
   readonly #homes: Homes;
   readonly #recent = new RecentFiles((path) => this.#fileChanged(path));
   readonly #indexer: IndexerProcess;
+  readonly #copiers: Copying[] = [];
+  readonly #firstCopies = new Set<Promise<void>>();
   readonly #listeners = new Set<(change: HistoryChange) => void>();
   readonly #gather = new Alarm(() => this.#sendJob());
   readonly #announce = new Alarm(() => this.#tell());
@@ -107,6 +110,7 @@ export class Indexing {
     this.#phase = "stopped";
     for (const alarm of [this.#gather, this.#announce, this.#rescan]) alarm.stop();
     this.#homes.close();
+    for (const copier of this.#copiers) copier.close();
     this.#recent.close();
     this.#release(() => true);
     await Promise.all([this.#indexer.stop(), this.#keeper.stop()]);
@@ -128,12 +132,14 @@ export class Indexing {
 
   /** Whether every change that is known has got that far. */
   has(stage: Stage): boolean {
-    return !this.#pending && !this.#loginShell && this.#jobs[stage] === this.#jobs.sent;
+    const isComing = this.#pending || this.#loginShell || this.#firstCopies.size > 0;
+    return !isComing && this.#jobs[stage] === this.#jobs.sent;
   }
 
   /** Until every change that is known now has got that far, or the indexer has failed more than once. */
   async until(stage: Stage): Promise<void> {
     await this.#loginShell;
+    await Promise.all(this.#firstCopies);
     if (this.has(stage) || this.#phase === "stopped" || this.#failures > 1) return;
     const job = this.#jobs.sent + (this.#pending ? 1 : 0);
     const reached = new Promise<void>((resolve) => this.#waiters.push({ stage, job, resolve }));
@@ -171,14 +177,31 @@ export class Indexing {
         this.#phase === "stopped"
       )
         continue;
-      const { files } = historyOf(adapter);
+      const history = historyOf(adapter);
+      const { files } = history;
       const variables = {
         ...homeVariablesOf(adapter, env),
-        ...(!adapter.history && journalVariables(home.journal, adapter.id)),
+        ...((!adapter.history || history.copy) && journalVariables(home.journal, adapter.id)),
       };
       if (!files) void this.#found.listFrom(adapter, variables).then((isTold) => isTold || this.#announceSoon());
-      else if (this.#homes.add(adapter.id, files, variables)) this.#want("all");
+      else if (this.#homes.add(adapter.id, files, variables)) {
+        this.#want("all");
+        this.#keepCopying(adapter.id, history, variables);
+      }
     }
+  }
+
+  #keepCopying(adapter: string, history: History, variables: Env): void {
+    const { log } = this.#core;
+    const copying = history.copy?.(variables, (err) =>
+      log.error({ err, adapter }, "Could not read an agent's conversations"),
+    );
+    if (copying) this.#copiers.push(copying);
+    const first = copying?.first?.then(() => {
+      if (first) this.#firstCopies.delete(first);
+      this.#want("all");
+    });
+    if (first) this.#firstCopies.add(first);
   }
 
   #want(what: string): void {

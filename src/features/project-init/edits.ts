@@ -15,14 +15,15 @@ export interface Edit {
 }
 
 const BEGIN = "<!-- codetap init: begin -->";
-const STAMP = /<!-- codetap init: (\w{12})\b[^>]*-->/;
+const STAMP = /(?:\/\/ )?<!-- codetap init: (\w{12})\b[^>]*-->/;
 const HookSettings = z.object({ hooks: z.record(z.string(), z.unknown()).optional() });
 
 /** A file that is all ours, until the user changes it. */
-export function wholeFile(file: ProjectFile, body: string): Edit {
-  if (file.text === undefined) return edit(file, `${stamped(body)}\n`);
+export function wholeFile(file: ProjectFile, body: string, comment: "" | "// " = ""): Edit {
+  const text = `${stamped(body, comment)}\n`;
+  if (file.text === undefined) return edit(file, text);
   if (!isAsWritten(file.text)) return { file, action: "kept" };
-  return edit(file, STAMP.exec(file.text)?.[1] === hashOf(body) ? file.text : `${stamped(body)}\n`);
+  return edit(file, STAMP.exec(file.text)?.[1] === hashOf(body) ? file.text : text);
 }
 
 /** A part of the user's file that is ours, until the user changes it. */
@@ -42,6 +43,7 @@ export function line(file: ProjectFile, wanted: string): Edit {
 
 /** Adds each of our hooks that is not there. One that the user has changed stays as it is. */
 export function hooks(file: ProjectFile, { id, projectInit: workspace }: With<"projectInit">): Edit {
+  if ("script" in workspace.hooks) return wholeFile(file, workspace.hooks.script, "// ");
   const { events, matcher, keys } = workspace.hooks;
   let text = file.text ?? "";
   let isChanged = false;
@@ -71,8 +73,8 @@ function appended(text: string, more: string): string {
 }
 
 /** The stamp travels with the text, so an edit is known in every clone. */
-function stamped(body: string): string {
-  return `${body}\n<!-- codetap init: ${hashOf(body)}. Edit freely: it is renewed only while unchanged. -->`;
+function stamped(body: string, comment = ""): string {
+  return `${body}\n${comment}<!-- codetap init: ${hashOf(body)}. Edit freely: it is renewed only while unchanged. -->`;
 }
 
 function isAsWritten(text: string): boolean {

@@ -26,6 +26,10 @@ export class Draft {
     this.#file = file;
   }
 
+  get path(): string {
+    return draftPath(this.#target);
+  }
+
   async write(bytes: Buffer): Promise<void> {
     this.#batch.push(bytes);
     this.#batched += bytes.length;

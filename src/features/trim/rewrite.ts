@@ -31,7 +31,7 @@ export async function trimFiles(rewrite: Rewrite, callIds: Set<string>): Promise
       return line;
     };
     try {
-      await replaceFile(path, edit, async (checkUnchanged) => {
+      await replaceFile(conversation, path, edit, async (checkUnchanged) => {
         await backup.finish();
         await checkFree();
         checkUnchanged();
@@ -51,12 +51,13 @@ export async function undoFiles({ conversation, backups, number, checkFree }: Re
     for (const key of restored) missing.delete(key);
     return line;
   };
-  for (const { path } of conversation.own) await replaceFile(path, edit, checkFree);
+  for (const { path } of conversation.own) await replaceFile(conversation, path, edit, checkFree);
   backups.retire(number, missing.size === 0);
 }
 
 /** `edit` gives back the very line that it got if it has no change for it. */
 async function replaceFile(
+  { format }: Conversation,
   link: string,
   edit: (line: Buffer) => Promise<Buffer> | Buffer,
   beforeRename: (checkUnchanged: () => void) => Promise<void>,
@@ -80,6 +81,7 @@ async function replaceFile(
     await draft.finish(before);
     await beforeRename(checkUnchanged);
     checkUnchanged();
+    format.commit?.(draft.path);
     await draft.publish();
   } finally {
     await draft.close();

@@ -11,15 +11,17 @@ type Connection = InstanceType<typeof DatabaseSync>;
 
 export class Database {
   readonly #connection: Connection;
-  readonly #isReadOnly: boolean;
+  readonly #isOurs: boolean;
   readonly #statements = new Map<string, ReturnType<Connection["prepare"]>>();
   /** Set while a transaction is open. */
   #afterCommit: (() => void)[] | undefined;
 
-  constructor(path: string, migrations: readonly string[] | "read only" = MIGRATIONS) {
-    this.#isReadOnly = migrations === "read only";
-    this.#connection = this.#isReadOnly ? new DatabaseSync(path, { readOnly: true }) : connect(path);
-    if (migrations === "read only") return;
+  /** `another's` is for writing to the database of another program, whose settings and format stay as they are. */
+  constructor(path: string, migrations: readonly string[] | "read only" | "another's" = MIGRATIONS) {
+    this.#isOurs = typeof migrations !== "string";
+    this.#connection = migrations === "read only" ? new DatabaseSync(path, { readOnly: true }) : connect(path);
+    if (migrations === "another's") this.#connection.exec("PRAGMA busy_timeout = 2000");
+    if (typeof migrations === "string") return;
     try {
       this.#connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
       this.#migrate(path, migrations);
@@ -80,7 +82,7 @@ export class Database {
 
   close(): void {
     // Prepared statements put off the real close, which would leave the newest rows outside the main file.
-    if (!this.#isReadOnly) ignoreDiskFull(() => this.#connection.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
+    if (this.#isOurs) ignoreDiskFull(() => this.#connection.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
     this.#connection.close();
   }
 

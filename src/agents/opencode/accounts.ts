@@ -1,0 +1,21 @@
+import type { Env } from "../../platform/home.ts";
+import type { AccountSupport } from "../facets.ts";
+import { accountIn } from "../shared/account.ts";
+
+const USUAL_DATA = "CODETAP_USUAL_DATA_HOME";
+
+/** OpenCode keeps its sign-ins and conversations among the user's data, and its settings elsewhere, so those are shared. */
+export const openCodeAccounts: AccountSupport = {
+  homeVariable: "XDG_DATA_HOME",
+  overriding: /^OPENCODE_(DB|AUTH_CONTENT)$/,
+  variables: (_home, usual) => ({ [USUAL_DATA]: usual.XDG_DATA_HOME ?? "" }),
+  share: () => undefined,
+  login: { args: ["auth", "login"] },
+};
+
+/** The model reads what its commands print, and other programs keep their data under the same variable. */
+export function outsideAccount(env: Env): Record<string, string | null> {
+  const own = accountIn(env)?.own;
+  if (!own) return {};
+  return { ...Object.fromEntries(own.map((name) => [name, null])), XDG_DATA_HOME: env[USUAL_DATA] || null };
+}

@@ -1,0 +1,104 @@
+// How a message goes to the server: as a prompt, or as a command.
+import fs from "node:fs";
+import { basename, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { isInside } from "../../platform/folders.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { Choices } from "../../protocol/session.ts";
+import type { OutgoingMessage } from "../adapter.ts";
+import { splitUploads } from "../shared/uploads.ts";
+import type { Choice } from "./exchange.ts";
+import { readCommands } from "./offers.ts";
+import type { Server } from "./server.ts";
+
+const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|([\w./-]*[\w/]))/g;
+
+export interface Scope {
+  server: Server;
+  sessionId: string;
+  /** The id that its prompt gets. */
+  messageID: string;
+  choice: Choice;
+  /** For a call that answers only when its work is over. */
+  begin(call: Promise<unknown>): void;
+  switchTo(session: Promise<unknown>): Promise<void>;
+  quit(): void;
+}
+
+type Step = () => Promise<unknown> | void;
+
+/** The UI has these commands to itself. The server knows only the user's, the project's and the skills. */
+const OWN: { names: string[]; description: string; run(scope: Scope): ReturnType<Step> }[] = [
+  {
+    names: ["compact", "summarize"],
+    description: "Replace the context with a summary",
+    run: (scope) => scope.begin(scope.server.post(`/session/${scope.sessionId}/summarize`, modelOf(scope.choice))),
+  },
+  {
+    names: ["new", "clear"],
+    description: "Begin a new conversation",
+    run: (scope) => scope.switchTo(scope.server.post("/session")),
+  },
+  {
+    names: ["fork"],
+    description: "Go on in a copy of this conversation",
+    run: (scope) => scope.switchTo(scope.server.post(`/session/${scope.sessionId}/fork`)),
+  },
+  { names: ["exit", "quit", "q"], description: "End the session", run: (scope) => scope.quit() },
+];
+
+export async function listCommands(server: Server): Promise<Choices["commands"]> {
+  return [
+    ...OWN.map(({ names: [name = ""], description }) => ({ name, description })),
+    ...(await readCommands(server)),
+  ];
+}
+
+/** Gives the step that cannot be taken back. */
+export async function prepareMessage(scope: Scope, message: OutgoingMessage): Promise<Step> {
+  const { server, sessionId, messageID, choice } = scope;
+  const { agent, variant } = choice;
+  if (message.as === "text") {
+    const body = { messageID, agent, variant, model: modelOf(choice), parts: partsOf(message, server.directory) };
+    return () => server.post(`/session/${sessionId}/prompt_async`, body);
+  }
+  const [, command = "", rest = ""] = /^\s*\/(\S+)\s*([^]*)$/.exec(message.text) ?? [];
+  if ((await readCommands(server)).some(({ name }) => name === command)) {
+    const body = { messageID, agent, variant, model: choice.model, command, arguments: rest };
+    return () => scope.begin(server.post(`/session/${sessionId}/command`, body));
+  }
+  const own = OWN.find(({ names }) => names.includes(command));
+  if (own) return () => own.run(scope);
+  throw new CodeTapError(
+    "unsupported",
+    `OpenCode has no command /${command} that works from here. Type it in its terminal, or send it as text.`,
+  );
+}
+
+function modelOf({ model }: Choice): { providerID: string; modelID: string } | undefined {
+  const [providerID = "", ...rest] = model?.split("/") ?? [];
+  return model ? { providerID, modelID: rest.join("/") } : undefined;
+}
+
+/** Many of its models take no PDF, so they are given the text. */
+function partsOf(message: OutgoingMessage, cwd: string): object[] {
+  const { text, pictures } = splitUploads(message, "text");
+  const file = (path: string, mime: string): object => ({
+    type: "file",
+    mime,
+    filename: basename(path),
+    url: pathToFileURL(path).href,
+  });
+  const typeOf = (path: string): string => message.uploads?.find((one) => one.path === path)?.mediaType ?? "";
+  return [
+    ...(text.trim() ? [{ type: "text", text }] : []),
+    ...pictures.map((path) => file(path, typeOf(path))),
+    ...(message.fromUser ? mentionedFiles(message.text, cwd) : []).map((path) => file(path, "text/plain")),
+  ];
+}
+
+/** Only the UI completes an `@file`. The server reads such a file without asking, so it must lie in the project. */
+function mentionedFiles(text: string, cwd: string): string[] {
+  const paths = Array.from(text.matchAll(MENTION), ([, quoted, bare]) => resolve(cwd, quoted ?? bare ?? ""));
+  return [...new Set(paths)].filter((path) => fs.existsSync(path) && isInside(cwd, fs.realpathSync(path)));
+}

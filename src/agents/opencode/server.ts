@@ -1,0 +1,91 @@
+import { once } from "node:events";
+import { type IncomingMessage, request } from "node:http";
+import { text } from "node:stream/consumers";
+import { z } from "zod";
+import { parseJson } from "../../platform/files.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { isRecord, parse, stringField } from "../conversation/lenient.ts";
+import { HOST, USER } from "./launch.ts";
+
+const Envelope = z.object({ payload: z.object({ type: z.string(), properties: z.record(z.string(), z.unknown()) }) });
+export type ServerEvent = z.infer<typeof Envelope>["payload"];
+
+/** The server has answered, and has not done it. */
+export class Refusal extends CodeTapError {
+  readonly httpStatus: number;
+
+  constructor(status: number, body: unknown) {
+    const cause = stringField(isRecord(body) ? (body.data ?? body) : body, "message") ?? JSON.stringify(body);
+    super("agent_failed", `OpenCode refused that (${status}): ${oneLine(cause ?? "", 500)}`);
+    this.httpStatus = status;
+  }
+}
+
+/** The HTTP API of one launch's server. `fetch` would give up on a long call, and might take a proxy. */
+export class Server {
+  /** It has a separate state for each folder that a conversation is in. */
+  directory: string;
+  readonly #address: { port: number; password: string };
+  readonly #closing = new AbortController();
+
+  constructor(address: { port: number; password: string }, directory: string) {
+    this.#address = address;
+    this.directory = directory;
+  }
+
+  get(path: string): Promise<unknown> {
+    return this.call("GET", path);
+  }
+
+  post(path: string, body: object = {}): Promise<unknown> {
+    return this.call("POST", path, body);
+  }
+
+  async call(method: string, path: string, body?: object): Promise<unknown> {
+    const response = await this.#open(method, path, body);
+    const reply = parseJson(await text(response));
+    if ((response.statusCode ?? 500) >= 300) throw new Refusal(response.statusCode ?? 500, reply);
+    return reply;
+  }
+
+  /** Resolves once events flow, to a function that ends them. What happened before is not sent again. */
+  async listen(heard: (event: ServerEvent) => void, lost: () => void): Promise<() => void> {
+    const response = await this.#open("GET", "/global/event");
+    if (response.statusCode !== 200) throw new Refusal(response.statusCode ?? 500, await text(response));
+    let rest = "";
+    response.setEncoding("utf8").on("data", (chunk: string) => {
+      const lines = chunk.split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? "";
+      for (const line of lines) {
+        const event = line.startsWith("data:") ? parse(Envelope, parseJson(line.slice(5)))?.payload : undefined;
+        if (event) heard(event);
+      }
+    });
+    response.on("error", () => undefined).on("close", lost);
+    return () => void response.off("close", lost).destroy();
+  }
+
+  close(): void {
+    this.#closing.abort();
+  }
+
+  async #open(method: string, path: string, body?: object): Promise<IncomingMessage> {
+    const { port, password } = this.#address;
+    const call = request({
+      host: HOST,
+      port,
+      method,
+      path: `${path}${path.includes("?") ? "&" : "?"}directory=${encodeURIComponent(this.directory)}`,
+      auth: `${USER}:${password}`,
+      headers: body && { "content-type": "application/json" },
+      // A kept connection can be closed under a call, which then may or may not have arrived.
+      agent: false,
+      signal: this.#closing.signal,
+    });
+    call.on("error", () => undefined).end(body && JSON.stringify(body));
+    const [response] = (await once(call, "response")) as [IncomingMessage];
+    return response;
+  }
+}
