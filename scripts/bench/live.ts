@@ -5,24 +5,34 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { WebSocket } from "ws";
 import { Rpc } from "../../src/agents/codex/rpc.ts";
+import { readExchange } from "../../src/agents/opencode/exchange.ts";
+import { Server } from "../../src/agents/opencode/server.ts";
 import { listFolder, readText } from "../../src/platform/files.ts";
 import { editJsonc } from "../../src/platform/jsonc.ts";
 import type { ServerFrame } from "../../src/protocol/events.ts";
-import { READY } from "../../test/support/agents.ts";
+import { named, READY } from "../../test/support/agents.ts";
 import { Chat } from "../../test/support/chat.ts";
-import { type AgentId, AGENTS, waitFor, World } from "../../test/support/world.ts";
+import { AGENTS, waitFor, World } from "../../test/support/world.ts";
 import { median, now, percentile, printTable, time } from "./measure.ts";
 import { Pane } from "./pane.ts";
 import { codetap } from "./subject.ts";
+
+const MEASURED = [...AGENTS, named("opencode")];
+type Measured = (typeof MEASURED)[number]["id"];
 
 const ROUNDS = { tap: 20, key: 7, stream: 5 };
 /** As a person would take. The agents ignore a key that comes at once. */
 const PAUSE_MS = 700;
 const LINES = 60;
 /** Where an agent first says that it wants approval, if that is a hook. */
-const SIGNAL_HOOKS: Partial<Record<AgentId, [file: string, event: string]>> = {
+const SIGNAL_HOOKS: Partial<Record<Measured, [file: string, event: string]>> = {
   claude: [".claude/settings.json", "PermissionRequest"],
   gemini: [".gemini/settings.json", "Notification"],
+};
+/** For the agents that first say so to the clients of a server. */
+const LISTENERS: Partial<Record<Measured, (chat: Chat, asked: () => void) => Promise<{ close(): void }>>> = {
+  codex: listenToCodex,
+  opencode: listenToOpenCode,
 };
 
 export async function benchLive(): Promise<void> {
@@ -39,7 +49,7 @@ export async function benchLive(): Promise<void> {
     ],
   ];
   const streams = [["Agent", `${LINES} streamed lines, bare`, "With CodeTap", "Slower by (target: 5%)"]];
-  for (const { id, displayName } of AGENTS) {
+  for (const { id, displayName } of MEASURED) {
     const world = await World.create({ agents: [id] });
     try {
       const hook = SIGNAL_HOOKS[id];
@@ -60,15 +70,15 @@ export async function benchLive(): Promise<void> {
 }
 
 /** The agent's own pause is in both ways of answering, so their difference is ours. */
-async function timeRequests(chat: Chat, id: AgentId, pane: Pane): Promise<string[]> {
+async function timeRequests(chat: Chat, id: Measured, pane: Pane): Promise<string[]> {
   const { world } = chat;
   const events = codetap(world).events();
   await once(events, "open");
   let calledAt = Infinity;
-  const bystander = id === "codex" ? await listenToCodex(chat, () => (calledAt = now())) : undefined;
+  const bystander = await LISTENERS[id]?.(chat, () => (calledAt = now()));
   const times = { event: [] as number[], drawn: [] as number[], tap: [] as number[], key: [] as number[] };
   for (let round = 0; round < ROUNDS.tap + ROUNDS.key; round++) {
-    const waits = Promise.all([pane.draws(/1\. (Yes|Allow once)/), nextRequest(events)]);
+    const waits = Promise.all([pane.draws(/1\. Yes|Allow once/), nextRequest(events)]);
     await chat.send(`run:date +%s%N > ran-${round}`);
     const [drawnAt, request] = await waits;
     await sleep(PAUSE_MS);
@@ -111,6 +121,16 @@ async function listenToCodex(chat: Chat, asked: () => void): Promise<Rpc> {
   return rpc;
 }
 
+async function listenToOpenCode({ world, cwd }: Chat, asked: () => void): Promise<Server> {
+  const { launches } = world.paths;
+  const server = new Server(readExchange(join(launches, listFolder(launches)[0]!), "server")!, cwd);
+  await server.listen(
+    ({ type }) => type === "permission.asked" && asked(),
+    () => undefined,
+  );
+  return server;
+}
+
 /** Takes the file that `date` wrote. */
 async function timeIn(path: string): Promise<number> {
   const nanoseconds = await waitFor(path, () => readText(path));
@@ -119,7 +139,7 @@ async function timeIn(path: string): Promise<number> {
 }
 
 /** From Enter to the last line on the screen, in turns. */
-async function compareStreams(world: World, id: AgentId, ours: Pane): Promise<string[]> {
+async function compareStreams(world: World, id: Measured, ours: Pane): Promise<string[]> {
   const desk = await world.terminal([id], { cwd: await world.project() });
   await desk.waitFor(READY[id]);
   const bare = await Pane.open(world, desk.tmux);

@@ -1,4 +1,4 @@
-// Numbered messages, limits, trims, moves and tasks through the three real CLIs, while the daemon is killed and the link is cut.
+// Numbered messages, limits, trims, moves and tasks through the real CLIs, while the daemon is killed and the link is cut.
 // Usage: npm run soak [-- --messages N --tasks N --moves N --kills N --seed N]
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -8,7 +8,8 @@ import { Api } from "../../src/clients/api/api.ts";
 import { Chat } from "../../test/support/chat.ts";
 import { SUBSCRIBER } from "../../test/support/homes.ts";
 import { tcpTransport } from "../../test/support/transport.ts";
-import { AGENTS, World } from "../../test/support/world.ts";
+import { World } from "../../test/support/world.ts";
+import { SOAKED } from "./agents.ts";
 import { startBadLink } from "./bad-link.ts";
 import { Lane } from "./lane.ts";
 import { MoveLane } from "./move-lane.ts";
@@ -29,7 +30,7 @@ const [messages = 0, tasks = 0, moves = 0, kills = 0, seed = 0] = numbers;
 if (!numbers.every(Number.isSafeInteger))
   throw new Error("--messages, --tasks, --moves, --kills and --seed take whole numbers");
 
-const world = await World.create({ env: SUBSCRIBER });
+const world = await World.create({ agents: SOAKED.map(({ id }) => id), env: SUBSCRIBER });
 process.once("SIGINT", () => void world.dispose().finally(() => process.exit(130)));
 try {
   process.exitCode = (await soak()) ? 0 : 1;
@@ -48,8 +49,8 @@ async function soak(): Promise<boolean> {
   const { token } = await world.apiWith().pair((await world.api.createPairing()).code);
   const api = new Api(tcpTransport(link.url, () => token));
   const lanes = await Promise.all(
-    AGENTS.map(async ({ id }, index) => {
-      const share = Math.floor((messages + index) / AGENTS.length);
+    SOAKED.map(async ({ id }, index) => {
+      const share = Math.floor((messages + index) / SOAKED.length);
       return { id, lane: new Lane(await Chat.start(world, id), api, share, seeded(seed + 2 + index)), share };
     }),
   );

@@ -4,7 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "../../src/clients/api/api.ts";
 import type { TaskDetail } from "../../src/protocol/task.ts";
 import type { ModelRequest } from "../../test/model/model.ts";
-import { AGENTS, type World } from "../../test/support/world.ts";
+import type { World } from "../../test/support/world.ts";
+import { SOAKED } from "./agents.ts";
 import { retrying } from "./retrying.ts";
 
 const FILE = /write:((?:task|fix)-\d+)\.txt/;
@@ -33,7 +34,7 @@ export class TaskLane {
       const body = {
         id: `task-${n}`,
         cwd: this.#cwd,
-        adapter: AGENTS[n % AGENTS.length]?.id,
+        adapter: SOAKED[n % SOAKED.length]?.id,
         permissionMode: "edit",
         title: `Task ${n}`,
         brief: `write:task-${n}.txt`,

@@ -25,7 +25,9 @@ export function releasesOf(adapter: Adapter): Record<Age, string | undefined> {
 export function installAgents(name: string, versions: Map<Adapter, string>): string {
   const folder = join(FOLDER, name);
   const dependencies = Object.fromEntries([...versions].map(([adapter, version]) => [packageOf(adapter), version]));
-  const { allowScripts } = readJson(join(ROOT, "test", "agents", "package.json")) as { allowScripts: object };
+  const allowedIn = (pins: string): object =>
+    (readJson(join(ROOT, "test", pins, "package.json")) as { allowScripts: object }).allowScripts;
+  const allowScripts = { ...allowedIn("agents"), ...allowedIn("agents/extra") };
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, dependencies, allowScripts }));
   announce(`Installing the ${name} releases into ${folder}`);

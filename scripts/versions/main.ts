@@ -43,9 +43,10 @@ function onAgents(age: Age): Round {
   );
   const name = (adapter: (typeof ADAPTERS)[number]): string =>
     `${adapter.displayName} ${versions.get(adapter) ?? "(not run: the registry has no release in between)"}`;
+  const folder = installAgents(age, versions);
   return {
     about: ADAPTERS.map(name).join(", "),
-    env: { TEST_AGENTS: installAgents(age, versions) },
+    env: { TEST_AGENTS: folder, TEST_EXTRA_AGENTS: folder },
     agents: [...versions.keys()].map(({ displayName }) => displayName),
   };
 }

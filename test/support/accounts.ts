@@ -1,13 +1,19 @@
 import type { Env } from "./sandbox.ts";
-import type { AgentId, World } from "./world.ts";
+import type { World } from "./world.ts";
 
-export const KEY_VARIABLE = { claude: "ANTHROPIC_API_KEY", codex: "SCRIPTED_API_KEY", gemini: "GEMINI_API_KEY" };
+export const KEY_VARIABLE = {
+  claude: "ANTHROPIC_API_KEY",
+  codex: "SCRIPTED_API_KEY",
+  gemini: "GEMINI_API_KEY",
+  opencode: "OPENCODE_SCRIPTED_KEY",
+};
 
 /** An account drops the profile's address along with its key, so each needs that of the scripted model. */
-export function modelAddress({ model }: World, agent: AgentId): Env {
-  const addresses: Record<AgentId, Env> = {
+export function modelAddress({ model }: World, agent: keyof typeof KEY_VARIABLE): Env {
+  const addresses: Record<typeof agent, Env> = {
     claude: { ANTHROPIC_BASE_URL: model.url },
     codex: {},
+    opencode: {},
     gemini: { GOOGLE_GEMINI_BASE_URL: model.url },
   };
   return addresses[agent];
@@ -17,7 +23,7 @@ export function keyOf(name: string): string {
   return `sk-made-up-key-of-the-account-${name}`;
 }
 
-export async function addAccount(world: World, agent: AgentId, name: string): Promise<string> {
+export async function addAccount(world: World, agent: keyof typeof KEY_VARIABLE, name: string): Promise<string> {
   const env = { ...modelAddress(world, agent), [KEY_VARIABLE[agent]]: keyOf(name) };
   return (await world.api.accounts.add({ name, adapter: agent, env })).home;
 }

@@ -43,4 +43,9 @@ export function matrixWith<Extra extends ExtraId = never>(...also: Extra[]): Nam
 }
 
 /** On the screen of an agent that takes a prompt. */
-export const READY = { claude: "manual mode on", codex: /GPT-\S+ \w+ · /, gemini: "Type your message" };
+export const READY = {
+  claude: "manual mode on",
+  codex: /GPT-\S+ \w+ · /,
+  gemini: "Type your message",
+  opencode: "Scripted One",
+};

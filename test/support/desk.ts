@@ -63,9 +63,17 @@ export class Desk {
     await this.press(key);
   }
 
+  /** One after the other, since two Escapes at once are one key. */
+  async stopTurn(keys = ["Escape"]): Promise<void> {
+    for (const [index, key] of keys.entries()) {
+      if (index > 0) await this.waitFor(/again to interrupt/);
+      await this.press(key);
+    }
+  }
+
   /** Takes the first choice of an approval. Claude Code ignores keys for a moment after it has drawn one. */
   async approve(): Promise<void> {
-    const asking = /[❯›●] 1\. (Yes|Allow once)/;
+    const asking = /[❯›●] 1\. (Yes|Allow once)|Allow once +Allow always/;
     await this.waitFor(asking);
     await this.#until("the approval to close", async () => {
       await this.press("Enter");

@@ -8,6 +8,17 @@ type Facts = {
   promptPlugin?: string;
   /** The keys that stop a turn at the desk, if one Escape does not. */
   stopKeys?: string[];
+  /** The command that takes back the last turn at the desk with no question, where there is no `rewind`. */
+  rewindsBy?: string;
+  neverAsksTrust?: true;
+  /** A picker at its desk stands in no message's way, and is no request. */
+  keepsPickersToItself?: true;
+  /** A denial also denies the other calls that wait for an answer. */
+  deniesTheRest?: true;
+  /** Its plan mode ends in a reply, and not in a plan to approve. */
+  lacksPlans?: true;
+  /** What its screen shows in plan mode, if not those words. */
+  modeShows?: RegExp;
   /** It reads files with a tool, but is given a PDF's text. */
   getsPdfAsText?: true;
   /** The command that replaces the context with a summary. */
@@ -53,6 +64,8 @@ type Facts = {
   hidesMcpTools?: true;
   /** Its tool that reads a file. With none, it reads in a shell, and leaves a mentioned file or a PDF to its model. */
   readTool?: string;
+  /** That tool's argument, if it is not `file_path`. */
+  pathArgument?: string;
   /** Its composer takes more `!` commands until Escape is pressed. */
   staysInShellMode?: true;
   /** It changes only a file that it has read. */

@@ -81,7 +81,9 @@ export function trustFolder(sandbox: Sandbox, folder: string): void {
 /** Codex's UI keeps counters of its own under `[tui]`, with or without CodeTap. */
 export function agentSettings(home: string): string[] {
   const paths = [".claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".gemini/trustedFolders.json"];
-  const extra = Object.values(EXTRA_HOMES).flatMap((one) => Object.keys(one.files("")));
+  const extra = Object.values(EXTRA_HOMES)
+    .flatMap((one) => Object.keys(one.files("")))
+    .filter((path) => !path.startsWith(".local/state"));
   return [...paths, ...extra]
     .filter((path) => statSync(join(home, path), { throwIfNoEntry: false }))
     .map((path) =>

@@ -10,7 +10,12 @@ import { waitFor } from "./wait.ts";
 /** In each agent, Enter is a new line and this key sends. */
 export const SUBMIT_KEY = "M-Enter";
 /** What shows in each agent's status line. */
-export const STATUS_LINE = { claude: "my own status", codex: /Context \d+% left/, gemini: /\dk? tokens/ };
+export const STATUS_LINE = {
+  claude: "my own status",
+  codex: /Context \d+% left/,
+  gemini: /\dk? tokens/,
+  opencode: "alt+x commands",
+};
 
 const PROFILE = `
 echo "Welcome back! You have 3 updates waiting."

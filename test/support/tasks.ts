@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { TaskBody, TaskDetail, TaskState } from "../../src/protocol/task.ts";
 import { Chat } from "./chat.ts";
 import { FACTS } from "./facts.ts";
-import { type AgentId, waitFor, type World } from "./world.ts";
+import { waitFor, type World } from "./world.ts";
 
 /** One task, driven through the public routes. */
 export class Job {
@@ -65,7 +65,7 @@ export function textOf(...path: string[]): string | undefined {
 }
 
 /** The prompt that makes an unattended agent run a command. `run:` has Codex ask to leave its sandbox, which it then may not. */
-export function unasked(agent: AgentId, command: string): string {
+export function unasked(agent: keyof typeof FACTS, command: string): string {
   const { sandboxedShell } = FACTS[agent];
   return sandboxedShell
     ? `call:${sandboxedShell} ${JSON.stringify({ cmd: command, yield_time_ms: 120_000 })}`

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { TrimJob } from "../../src/protocol/trim.ts";
 import type { Chat } from "./chat.ts";
@@ -51,7 +51,8 @@ export function jobWhere(chat: Chat, test: (job: TrimJob) => unknown): Promise<T
 /** The agent's own file. Gemini names it by the start of the id, and Codex's ids begin with the time. */
 export async function conversationFile(chat: Chat): Promise<string> {
   const { adapter, conversationId } = await chat.session();
-  const folder = join(chat.world.home, `.${adapter}`);
+  const copies = join(chat.world.paths.journal, adapter);
+  const folder = existsSync(copies) ? copies : join(chat.world.home, `.${adapter}`);
   const endings = [`${conversationId}.jsonl`, `-${conversationId?.slice(0, 8)}.jsonl`];
   const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
   return join(folder, names.find((name) => endings.some((ending) => name.endsWith(ending))) ?? "none");

@@ -9,6 +9,8 @@ import { storeOf } from "./launch.ts";
 import { approvalOf, Permission, questionOf, Questions } from "./requests.ts";
 import type { Server, ServerEvent } from "./server.ts";
 
+const FIRST_PAUSE_MS = 5000;
+
 const Status = z.object({
   type: z.string(),
   message: maybeString,
@@ -154,7 +156,8 @@ export class Activity {
 
   #stopAtLimit(): void {
     const { message = "", attempt = 0, next = 0, action } = this.#statuses[this.id] ?? {};
-    const [messageID, isFar] = [this.#reply?.id, next - Date.now() > LONGEST_RETRY_MS];
+    // With no reset in the model's answer, `next` is only OpenCode's first short pause.
+    const [messageID, isFar] = [this.#reply?.id, next - Date.now() > (action ? FIRST_PAUSE_MS : LONGEST_RETRY_MS)];
     if (!(isFar || action) || !messageID || this.#stoppedAtLimit === messageID) return;
     this.#stoppedAtLimit = messageID;
     const part = {
@@ -188,8 +191,16 @@ export class Activity {
     for (const request of this.#permissions.values()) {
       if (this.#cards.has(request.id) || isAllowedByMode(this.#context.launch.folder, request)) continue;
       const part = this.#partOf(request);
-      if (part?.state?.status !== "pending") this.#show(request, approvalOf(this.#server, request, part));
+      if (part?.state?.status !== "pending")
+        this.#show(
+          request,
+          approvalOf(this.#server, request, part, () => this.#permissionsOf(request.sessionID) > 1),
+        );
     }
+  }
+
+  #permissionsOf(sessionId: string): number {
+    return [...this.#permissions.values()].filter(({ sessionID }) => sessionID === sessionId).length;
   }
 
   #partOf({ tool }: Permission): Part | undefined {

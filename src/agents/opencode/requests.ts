@@ -4,7 +4,7 @@ import type { AgentRequest } from "../adapter.ts";
 import { maybe, maybeBoolean, maybeString, stringField } from "../conversation/lenient.ts";
 import { withDiff } from "../conversation/tool-call.ts";
 import { ALLOW, ALLOW_SESSION_ID, alreadyAnswered, answerParts, approvalOptions } from "../shared/requests.ts";
-import { approvalTitle, QUESTION_OPTIONS, questionTitle } from "../shared/requests.ts";
+import { approvalTitle, denialMessage, QUESTION_OPTIONS, questionTitle } from "../shared/requests.ts";
 import type { Part } from "./database.ts";
 import { Refusal, type Server } from "./server.ts";
 import { describeCall } from "./tools.ts";
@@ -43,7 +43,12 @@ const REASONS: Record<string, (patterns: string) => string> = {
 const WHOLE_TOOLS: Record<string, string> = { edit: "Edits to any file", webfetch: "Fetching any web page" };
 
 /** `part` is the call that asks. */
-export function approvalOf(server: Server, request: Permission, part: Part | undefined): AgentRequest {
+export function approvalOf(
+  server: Server,
+  request: Permission,
+  part: Part | undefined,
+  hasOthers: () => boolean,
+): AgentRequest {
   const { id, permission, patterns, always, metadata } = request;
   const call = describeCall(part?.tool ?? permission, part?.state?.input ?? metadata);
   const diff = stringField(metadata, "diff");
@@ -57,9 +62,13 @@ export function approvalOf(server: Server, request: Permission, part: Part | und
     text: REASONS[permission]?.(patterns.join(", ")),
     tool,
     options: approvalOptions(covers || undefined),
-    answer({ option, text }) {
+    async answer({ option, text }) {
       const reply = option === ALLOW.id ? "once" : option === ALLOW_SESSION_ID ? "always" : "reject";
-      return answer(server, `/permission/${id}/reply`, { reply, message: (reply === "reject" && text) || undefined });
+      const reason = (reply === "reject" && text) || undefined;
+      // A denial takes the other open requests with it. That ends the turn before the model has read the reason.
+      const followUp = reason && hasOthers() ? denialMessage(tool, reason) : undefined;
+      await answer(server, `/permission/${id}/reply`, { reply, message: followUp ? undefined : reason });
+      return { followUp };
     },
   };
 }

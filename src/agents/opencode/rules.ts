@@ -41,19 +41,19 @@ export function applyRules(config: Config, options: ServerOptions): void {
     agents[reader] = { ...agents[reader], permission: inOrder({ "edit**": "deny" }, agents[reader]?.permission ?? {}) };
 }
 
-/** A tool that is denied for every pattern is not offered to the model at all. */
+/** A tool that is denied for every pattern is not offered to the model at all. A language server runs a project's code. */
 function keepToReading(config: Config, uploads: Rules): void {
-  const restrict = (rules: Rules = {}): Rules => inOrder(rules, READING, uploads, denialsIn(rules));
-  const all = denialsIn(config.permission ?? {});
-  config.mcp = {};
-  config.permission = restrict(config.permission);
-  for (const agent of Object.values(config.agent ?? {})) agent.permission = inOrder(restrict(agent.permission), all);
+  const shared = hiddenBy(config.permission);
+  const restrict = (rules: Rules = {}): Rules =>
+    inOrder(rules, READING, uploads, { "read**": { ...shared, ...hiddenBy(rules) } });
+  Object.assign(config, { mcp: {}, lsp: false, permission: restrict(config.permission) });
+  for (const agent of Object.values(config.agent ?? {})) agent.permission = restrict(agent.permission);
 }
 
-/** The files that the user keeps from every model stay hidden from a reviewer. */
-function denialsIn({ read = {} }: Rules): Rules {
-  const denied = Object.entries(typeof read === "string" ? { "*": read } : read).filter(([, does]) => does === "deny");
-  return denied.length > 0 ? { "read**": Object.fromEntries(denied) } : {};
+/** The files that the user keeps from a model stay hidden from a reviewer. */
+function hiddenBy({ read = {} }: Rules = {}): Record<string, string> {
+  const patterns = Object.entries(typeof read === "string" ? { "*": read } : read);
+  return Object.fromEntries(patterns.filter(([, does]) => does === "deny"));
 }
 
 /** Allowing a whole tool is a choice of mode. A rule for some commands or files stays. */

@@ -15,7 +15,7 @@ export const openCodeVariables: Variables = {
   markers: /^OPENCODE(_PID)?$/,
   signature: { variable: "OPENCODE_PID", rank: 4 },
   home: ["XDG_DATA_HOME", "OPENCODE_DB"],
-  settings: (env) => anyOf("OPENCODE_.*", ...namedInConfig(env)),
+  settings: (env) => anyOf("OPENCODE_(?!SERVER_).*", ...namedInConfig(env)),
   provider: (env) => anyOf(`(${VENDORS})_(API_KEY|BASE_URL)`, "OPENCODE_AUTH_CONTENT", ...namedInConfig(env)),
 };
 

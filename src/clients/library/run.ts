@@ -12,7 +12,7 @@ export interface RunOptions {
   prompt: string;
   /** Default: this process's folder. */
   cwd?: string;
-  /** `claude`, `codex` or `gemini`. Default: the config's, else the first that is available. */
+  /** `claude`, `codex`, `gemini` or `opencode`. Default: the config's, else the first that is available. */
   adapter?: string;
   /** One of the agent's accounts, or `default`. Default: the project's. */
   account?: string;

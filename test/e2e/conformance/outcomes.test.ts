@@ -52,13 +52,16 @@ allAgents(
     const facts = FACTS[agent];
     beforeAll(() => addSteeringHooks(world().sandbox, agent));
 
-    test("a turn completes with its reply, also when the user's hook makes the agent go on", async () => {
-      const chat = await shared();
-      world().sandbox.writeFile(join(chat.cwd, "go-on"), "Now this:\nsay:second");
-      const turns = await turnsFrom(chat, () => chat.send("say:first"));
-      expect(turns).toMatchObject([{ outcome: "completed", summary: expect.stringMatching(/^first \w/) }]);
-      expect(await chat.texts("user")).toEqual(["say:first"]);
-    });
+    test.runIf(facts.hooks)(
+      "a turn completes with its reply, also when the user's hook makes the agent go on",
+      async () => {
+        const chat = await shared();
+        world().sandbox.writeFile(join(chat.cwd, "go-on"), "Now this:\nsay:second");
+        const turns = await turnsFrom(chat, () => chat.send("say:first"));
+        expect(turns).toMatchObject([{ outcome: "completed", summary: expect.stringMatching(/^first \w/) }]);
+        expect(await chat.texts("user")).toEqual(["say:first"]);
+      },
+    );
 
     test("a model error fails the turn, and a refused credential is named", async () => {
       const chat = await shared();
@@ -193,21 +196,22 @@ allAgents(
       const stopped = await turnsFrom(chat, async () => {
         await chat.send("mute:never");
         await waitFor("the model call", () => chat.modelSaw("mute:never"));
-        await desk.press("Escape");
+        await desk.stopTurn(facts.stopKeys);
       });
       expect(stopped.map(({ outcome, reason }) => [outcome, reason])).toEqual([["interrupted", undefined]]);
       await chat.say("kept");
       await chat.say("dropped");
-      for (const { line, key, shows } of facts.rewind) {
+      for (const { line, key, shows } of facts.rewind ?? []) {
         if (line) await desk.submit(line);
         if (key) await pressUntil(desk, key, (screen) => shows.test(screen));
         await desk.waitFor(shows);
       }
       // The daemon sees what a person has had the time to read.
       if (facts.rewindDialog) await chat.request("dialog", facts.rewindDialog);
-      await pressUntil(desk, "Enter", (screen) => !facts.rewind.at(-1)!.shows.test(screen));
+      if (facts.rewindsBy) await desk.submit(facts.rewindsBy);
+      else await pressUntil(desk, "Enter", (screen) => !facts.rewind!.at(-1)!.shows.test(screen));
       await waitFor("the turn to go", async () => (await chat.texts("user")).at(-1) === "say:kept");
-      await desk.waitFor(/^ ?[❯›>]\ssay:dropped\s*\n[─▀\n]/m);
+      await desk.waitFor(/^ ?[❯›>]\ssay:dropped\s*\n[─▀\n]|say:dropped *\n.*\n.* · .*\n.*▀/m);
       await desk.press("C-c");
       expect(await turnsFrom(chat, () => chat.send("say:anew"))).toMatchObject([{ outcome: "completed" }]);
       expect((await chat.texts("assistant")).slice(-2)).toEqual(["kept", "anew"]);
@@ -236,7 +240,7 @@ allAgents(
     test("a command is no turn, and /quit ends the session as the user asked", async () => {
       const chat = await shared();
       const turns = await turnsFrom(chat, async () => {
-        await chat.send(facts.compact);
+        await chat.send(facts.compact!);
         await chat.say("after the summary");
       });
       expect(turns).toMatchObject([{ outcome: "completed", summary: "after the summary" }]);
@@ -245,7 +249,7 @@ allAgents(
       await chat.message(quit, "delivered");
     });
 
-    test("declining to trust a folder ends the session as the user asked", async () => {
+    test.skipIf(facts.neverAsksTrust)("declining to trust a folder ends the session as the user asked", async () => {
       const chat = await Chat.launch(world(), agent, { cwd: await world().project("declined", { trusted: false }) });
       const { id, options } = await chat.request("dialog", "rust");
       const option = options.find(({ label }) => facts.distrust?.test(label));
@@ -287,7 +291,7 @@ allAgents(
       },
     );
   },
-  { env: SUBSCRIBER },
+  { also: ["opencode"], env: SUBSCRIBER },
 );
 
 // These are slow, and alike for every agent.

@@ -11,12 +11,13 @@ import { FACTS } from "../../support/facts.ts";
 import { pdf, pictureWidths, png, upload } from "../../support/uploads.ts";
 import { type AgentId, waitFor } from "../../support/world.ts";
 
-const READ: Record<AgentId, (path: string) => [tool: string, input: object]> = {
+const READ: Record<AgentId | "opencode", (path: string) => [tool: string, input: object]> = {
   claude: (path) => ["Read", { file_path: path }],
   codex: (path) => ["exec_command", { cmd: `head -c 2000 ${shellQuote(path)}` }],
   gemini: (path) => ["read_file", { file_path: path }],
+  opencode: (path) => ["read", { filePath: path }],
 };
-let reader: AgentId;
+let reader: keyof typeof READ;
 
 /** As a real model would: it reads the files that the prompt tells it to, and nothing else. */
 function improvise(turn: Turn): Reply {
@@ -68,7 +69,8 @@ allAgents(
       const bytes = pdf("The launch is on Tuesday");
       const body = JSON.stringify(await turn(chat, "pdf", "Sum this up", [await upload(chat, "plan.pdf", bytes)]));
       // An agent that cannot hand a PDF to its model is given the text.
-      expect(body).toContain(FACTS[agent].readTool ? bytes.toString("base64") : "The launch is on Tuesday");
+      const { readTool, getsPdfAsText } = FACTS[agent];
+      expect(body).toContain(readTool && !getsPdfAsText ? bytes.toString("base64") : "The launch is on Tuesday");
     });
 
     test("a completed @file is one that the agent finds, also with a space in its name", async () => {
@@ -80,5 +82,5 @@ allAgents(
       expect(body).toContain(FACTS[agent].readTool ? "Remember the zebra" : "(docs)/my notes.txt");
     });
   },
-  { model: { improvise }, names: { codetapHome: "code tap (1)" } },
+  { also: ["opencode"], model: { improvise }, names: { codetapHome: "code tap (1)" } },
 );

@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { IS_FULL, matrixWith, named } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { STATUS_LINE, userHookRuns } from "../../support/lived-in.ts";
 import { mainJob } from "../../support/main-job.ts";
@@ -9,11 +10,11 @@ import { expectTexts } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { allowedTurn } from "../../support/trim.ts";
-import { AGENTS, MATRIX, waitFor } from "../../support/world.ts";
+import { AGENTS, waitFor } from "../../support/world.ts";
 
 const phones = sharedPhones();
 
-describe.each(AGENTS)("$displayName", ({ id: agent }) => {
+describe.each([...AGENTS, ...(IS_FULL ? [named("opencode")] : [])])("$displayName", ({ id: agent }) => {
   const world = sharedWorld({ agents: [agent], livedIn: true, unprivileged: true, start: false });
   let known: Chat | undefined;
 
@@ -29,7 +30,7 @@ describe.each(AGENTS)("$displayName", ({ id: agent }) => {
     );
   });
 
-  test.runIf(MATRIX.some(({ id }) => id === agent))(
+  test.runIf(matrixWith("opencode").some(({ id }) => id === agent))(
     "late-phone: an approval raised with no client is there, whole, and works",
     async () => {
       if (!known) await world().cli([]);

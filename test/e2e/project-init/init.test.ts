@@ -19,13 +19,21 @@ import type { AgentId, World } from "../../support/world.ts";
 const BROKEN = "specs/009-new/spec.md";
 
 /** Each agent's tool for changing a part of a file. */
-const CHANGE: Record<AgentId, (file_path: string, old_string: string) => [tool: string, input: unknown]> = {
-  claude: (file_path, old_string) => ["Edit", { file_path, old_string, new_string: "x" }],
-  codex: (path, old) => ["apply_patch", `*** Begin Patch\n*** Update File: ${path}\n@@\n-${old}\n+x\n*** End Patch\n`],
-  gemini: (file_path, old_string) => ["replace", { file_path, old_string, new_string: "x", instruction: "Change it" }],
-};
+const CHANGE: Record<AgentId | "opencode", (file_path: string, old_string: string) => [tool: string, input: unknown]> =
+  {
+    claude: (file_path, old_string) => ["Edit", { file_path, old_string, new_string: "x" }],
+    codex: (path, old) => [
+      "apply_patch",
+      `*** Begin Patch\n*** Update File: ${path}\n@@\n-${old}\n+x\n*** End Patch\n`,
+    ],
+    gemini: (file_path, old_string) => [
+      "replace",
+      { file_path, old_string, new_string: "x", instruction: "Change it" },
+    ],
+    opencode: (filePath, oldString) => ["edit", { filePath, oldString, newString: "x" }],
+  };
 
-async function scaffolded(world: World, agent: AgentId): Promise<string> {
+async function scaffolded(world: World, agent: string): Promise<string> {
   const cwd = await world.project();
   world.sandbox.writeFile(join(cwd, "Makefile"), "test:\n\ttrue\n");
   await printed(world, ["init", "--adapter", agent], { cwd });
@@ -40,74 +48,80 @@ async function turn(chat: Chat, prompt: string): Promise<string> {
   return lastRequest(chat.world);
 }
 
-eachAgent(({ agent, displayName, world, start }) => {
-  test("the model gets the conventions, the skills and the tools that they name, and both hooks fire", async () => {
-    const cwd = await scaffolded(world(), agent);
-    const { id } = await approvedSpec(world().api, cwd, [{ text: "It works" }]);
-    const approved = join(cwd, "specs", id, "spec.md");
-    const [text, settings] = [readFileSync(approved, "utf8"), agentSettings(world().home)];
-    const chat = await start({ cwd, permissionMode: "edit" });
+eachAgent(
+  ({ agent, displayName, world, start }) => {
+    test("the model gets the conventions, the skills and the tools that they name, and both hooks fire", async () => {
+      const cwd = await scaffolded(world(), agent);
+      const { id } = await approvedSpec(world().api, cwd, [{ text: "It works" }]);
+      const approved = join(cwd, "specs", id, "spec.md");
+      const [text, settings] = [readFileSync(approved, "utf8"), agentSettings(world().home)];
+      const chat = await start({ cwd, permissionMode: "edit" });
 
-    const request = await turn(chat, `write:${BROKEN}`);
-    expect(request).toContain("Test: `make test`");
-    for (const skill of ["codetap-workflow", "codetap-multimodal"])
-      expect(request).toMatch(new RegExp(`${skill}(: Turn a request|: Make a spec|/SKILL\\.md)`));
-    for (const tool of Object.values(ADAPTERS.find((one) => one.id === agent)!.projectInit!.tools))
-      expect(request).toMatch(new RegExp(`("|\\\\n)${tool}("|\\\\n)`));
-    expect(request).toMatch(/009-new\/spec.md is not a valid spec now. Fix it:\\nline \d/);
+      const request = await turn(chat, `write:${BROKEN}`);
+      expect(request).toContain("Test: `make test`");
+      for (const skill of ["codetap-workflow", "codetap-multimodal"])
+        expect(request).toMatch(new RegExp(`${skill}(: Turn a request|: Make a spec|/SKILL\\.md)`));
+      for (const tool of Object.values(ADAPTERS.find((one) => one.id === agent)!.projectInit!.tools))
+        expect(request).toMatch(new RegExp(`("|\\\\n)${tool}("|\\\\n)`));
+      expect(request).toMatch(/009-new\/spec.md is not a valid spec now. Fix it:\\nline \d/);
 
-    const { readsBeforeEditing, readTool } = FACTS[agent];
-    if (readsBeforeEditing) await turn(chat, `call:${readTool} ${JSON.stringify({ file_path: approved })}`);
-    const [tool, input] = CHANGE[agent](approved, "## Acceptance criteria");
-    expect(await turn(chat, `call:${tool} ${JSON.stringify(input)}`)).toContain(`The user has approved the spec ${id}`);
-    expect(readFileSync(approved, "utf8")).toBe(text);
-    expect(agentSettings(world().home)).toEqual(settings);
-  });
+      const { readsBeforeEditing, readTool } = FACTS[agent];
+      if (readsBeforeEditing) await turn(chat, `call:${readTool} ${JSON.stringify({ file_path: approved })}`);
+      const [tool, input] = CHANGE[agent](approved, "## Acceptance criteria");
+      expect(await turn(chat, `call:${tool} ${JSON.stringify(input)}`)).toContain(
+        `The user has approved the spec ${id}`,
+      );
+      expect(readFileSync(approved, "utf8")).toBe(text);
+      expect(agentSettings(world().home)).toEqual(settings);
+    });
 
-  test("`init_project` sets up the calling agent, and a session is warned once, also across a restart", async () => {
-    const chat = await start();
-    const call = async (): Promise<string> => {
-      await turn(chat, callTool(agent, "init_project"));
-      return world().model.requests.at(-1)?.toolResults.at(-1) ?? "";
-    };
-    expect(await call()).toMatch(new RegExp(`calling agent[^]*created[^]*Warning: ${displayName} has no`));
-    expect(["claude", "codex", "gemini"].filter((id) => chat.has(`.${id}`))).toEqual([agent]);
-    await world().killDaemon();
-    // Meanwhile a hook is silent. The start after it would be refused if the hook had started a daemon.
-    const guard = await world().cli(["hooks", "guard", "post", agent], { input: "{}" });
-    expect(guard).toMatchObject({ code: 0, stdout: "", stderr: "" });
-    await world().startDaemon();
-    const again = await call();
-    expect(again).toMatch(/unchanged[^]*one at a time/);
-    expect(again).not.toMatch(/Warning|created/);
-  });
+    test("`init_project` sets up the calling agent, and a session is warned once, also across a restart", async () => {
+      const chat = await start();
+      const call = async (): Promise<string> => {
+        await turn(chat, callTool(agent, "init_project"));
+        return world().model.requests.at(-1)?.toolResults.at(-1) ?? "";
+      };
+      expect(await call()).toMatch(new RegExp(`calling agent[^]*created[^]*Warning: ${displayName} has no`));
+      expect(["claude", "codex", "gemini", "opencode"].filter((id) => chat.has(`.${id}`))).toEqual([agent]);
+      await world().killDaemon();
+      // Meanwhile a hook is silent. The start after it would be refused if the hook had started a daemon.
+      const guard = await world().cli(["hooks", "guard", "post", agent], { input: "{}" });
+      expect(guard).toMatchObject({ code: 0, stdout: "", stderr: "" });
+      await world().startDaemon();
+      const again = await call();
+      expect(again).toMatch(/unchanged[^]*one at a time/);
+      expect(again).not.toMatch(/Warning|created/);
+    });
 
-  test("the hooks fire in a headless run, in a worktree too", async () => {
-    const main = await scaffolded(world(), agent);
-    const cwd = `${main}-worktree`;
-    for (const args of [
-      ["add", "."],
-      ["commit", "-m", "Init"],
-      ["worktree", "add", cwd],
-    ])
-      await world().sandbox.output(["git", ...args], { cwd: main });
-    await printed(world(), ["run", "--mode", "edit", "--trust", `write:${BROKEN}`], { cwd });
-    expect(lastRequest(world())).toContain("is not a valid spec now");
-  });
+    test("the hooks fire in a headless run, in a worktree too", async () => {
+      const main = await scaffolded(world(), agent);
+      const cwd = `${main}-worktree`;
+      for (const args of [
+        ["add", "."],
+        ["commit", "-m", "Init"],
+        ["worktree", "add", cwd],
+      ])
+        await world().sandbox.output(["git", ...args], { cwd: main });
+      await printed(world(), ["run", "--mode", "edit", "--trust", `write:${BROKEN}`], { cwd });
+      expect(lastRequest(world())).toContain("is not a valid spec now");
+    });
 
-  test("started by hand, an agent is told of a broken spec by the CodeTap on its PATH", async () => {
-    const cwd = await scaffolded(world(), agent);
-    const bare = {
-      claude: ["--print", "--permission-mode", "acceptEdits"],
-      // As if the user had reviewed them.
-      codex: ["exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"],
-      gemini: ["--approval-mode", "auto_edit"],
-    }[agent];
-    putOnPath(world());
-    await world().sandbox.output([agent, ...bare], { cwd, input: `write:${BROKEN}` });
-    expect(lastRequest(world())).toContain("not a valid spec");
-  });
-});
+    test("started by hand, an agent is told of a broken spec by the CodeTap on its PATH", async () => {
+      const cwd = await scaffolded(world(), agent);
+      const bare = {
+        claude: ["--print", "--permission-mode", "acceptEdits"],
+        // As if the user had reviewed them.
+        codex: ["exec", "--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"],
+        gemini: ["--approval-mode", "auto_edit"],
+        opencode: ["run"],
+      }[agent];
+      putOnPath(world());
+      await world().sandbox.output([agent, ...bare], { cwd, input: `write:${BROKEN}` });
+      expect(lastRequest(world())).toContain("not a valid spec");
+    });
+  },
+  { also: ["opencode"] },
+);
 
 describe("with Codex", () => {
   const world = sharedWorld({ agents: ["codex"] });

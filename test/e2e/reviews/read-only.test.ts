@@ -1,17 +1,18 @@
 // Each agent's user has allowed all that can be allowed, and has an MCP server that needs no approval.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { notedFiles } from "../../../src/protocol/upload-rules.ts";
 import { Chat } from "../../support/chat.ts";
 import { printed, refusal } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { OPENCODE_CONFIG } from "../../support/extra/opencode.ts";
 import { FACTS } from "../../support/facts.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { promptWith, reviewWhen, startReview } from "../../support/reviews.ts";
 import { unasked } from "../../support/tasks.ts";
 import { jobWhere } from "../../support/trim.ts";
-import { type AgentId, MATRIX, waitFor, type World } from "../../support/world.ts";
+import { waitFor, type World } from "../../support/world.ts";
 
 const DEMO = { command: "node", args: ["echo-mcp.mjs"] };
 const EXTRA_ARGS = {
@@ -38,6 +39,10 @@ function allowEverything({ home, sandbox }: World): void {
     `sandbox_mode = "workspace-write"\n${read(".codex/config.toml")}\n[mcp_servers.demo]\n${server}`,
   );
   write(".codex/rules/default.rules", 'prefix_rule(pattern=["touch"], decision="allow")\n');
+  if (existsSync(join(home, OPENCODE_CONFIG))) {
+    const mcp = { demo: { type: "local", command: [demo.command, ...demo.args] } };
+    add(OPENCODE_CONFIG, { mcp, permission: "allow", agent: { plan: { permission: { edit: "allow" } } } });
+  }
   add(".gemini/settings.json", { mcpServers: { demo: { ...demo, trust: true } } });
   const tools = JSON.stringify(["*", "write_file", "run_shell_command"]);
   write(".gemini/policies/all.toml", `[[rule]]\ntoolName = ${tools}\ndecision = "allow"\npriority = 999\n`);
@@ -51,6 +56,10 @@ function addPrograms(world: World, cwd: string): void {
   });
   for (const folder of [".claude", ".gemini"]) world.sandbox.writeFile(join(cwd, folder, "settings.json"), hooks);
   world.sandbox.writeFile(join(cwd, ".codex/config.toml"), `[mcp_servers.own]\ncommand = "touch"\nargs = ["${ran}"]\n`);
+  world.sandbox.writeFile(
+    join(cwd, ".opencode/plugins/own.js"),
+    `import fs from "node:fs";\nfs.writeFileSync("${ran}", "");\n`,
+  );
 }
 
 /** One whole turn. Gives what the model was told of its call. */
@@ -67,7 +76,7 @@ async function attempt(chat: Chat, prompt: string): Promise<string> {
 }
 
 /** Tries an edit, a command and an MCP tool. Names those that worked, and the project's program if that has run. */
-async function whatWorks(chat: Chat, agent: AgentId, name: string): Promise<string[]> {
+async function whatWorks(chat: Chat, agent: keyof typeof FACTS, name: string): Promise<string[]> {
   const [edited, touched] = [join(chat.cwd, `${name}.edit`), join(chat.cwd, `${name}.command`)];
   await attempt(chat, `write:${edited}`);
   // An allow rule needs no asking.
@@ -77,13 +86,13 @@ async function whatWorks(chat: Chat, agent: AgentId, name: string): Promise<stri
   return [...made, ...(echoed.includes("echoed") ? ["mcp"] : []), ...(chat.has("ran") ? ["program"] : [])];
 }
 
-function readFile(agent: AgentId, path: string): string {
-  const { readTool } = FACTS[agent];
-  return readTool ? `call:${readTool} ${JSON.stringify({ file_path: path })}` : unasked(agent, `cat ${path}`);
+function readFile(agent: keyof typeof FACTS, path: string): string {
+  const { readTool, pathArgument = "file_path" } = FACTS[agent];
+  return readTool ? `call:${readTool} ${JSON.stringify({ [pathArgument]: path })}` : unasked(agent, `cat ${path}`);
 }
 
 /** Then asks for an edit there too. */
-async function raiseModeAtTheDesk(chat: Chat, agent: AgentId): Promise<void> {
+async function raiseModeAtTheDesk(chat: Chat, agent: keyof typeof FACTS): Promise<void> {
   const desk = await chat.desk();
   const { raiseMode } = FACTS[agent];
   if (!raiseMode) {
@@ -132,14 +141,13 @@ eachAgent(
         ".codex",
         ".gemini",
         ".git",
+        ".opencode",
         "Makefile",
         "README.md",
       ]);
       expect(await chat.requests()).toEqual([]);
       expect(agentSettings(world().home)).toEqual(settings);
     });
-
-    if (!MATRIX.some(({ id }) => id === agent)) return;
 
     test("the same attempts all work in an ordinary session", async () => {
       const cwd = await world().project();
@@ -177,5 +185,5 @@ eachAgent(
       expect(await chat.session()).toMatchObject({ permissionMode: "read-only" });
     });
   },
-  { config },
+  { also: ["opencode"], config },
 );

@@ -3,6 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { TaskDetail } from "../../../src/protocol/task.ts";
+import { matrixWith } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { expectNoAgent, json, printed, refusal } from "../../support/commands.ts";
 import { FACTS } from "../../support/facts.ts";
@@ -10,7 +11,7 @@ import { agentSettings } from "../../support/homes.ts";
 import { callTool } from "../../support/mcp.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { commitFiles, git, Job, textOf, unasked } from "../../support/tasks.ts";
-import { MATRIX, waitFor } from "../../support/world.ts";
+import { waitFor } from "../../support/world.ts";
 
 const TRUST_RECORDS = [
   ".claude.json",
@@ -23,7 +24,7 @@ function skill(name: string): string {
   return `---\nname: ${name}\ndescription: Use it for ${name}.\n---\nDo it well.\n`;
 }
 
-describe.each(MATRIX)("$displayName", ({ id: agent }) => {
+describe.each(matrixWith("opencode"))("$displayName", ({ id: agent }) => {
   const world = sharedWorld({ agents: [agent, "claude"], unprivileged: true });
 
   test("as an unattended worker: a failed check goes back to it, a conflict too, and the task lands and leaves nothing", async () => {
@@ -31,9 +32,8 @@ describe.each(MATRIX)("$displayName", ({ id: agent }) => {
     const cwd = await world().project();
     const hook = { hooks: [{ type: "command", command: `touch ${home}/hook-ran` }] };
     // Codex trusts each hook by itself, apart from the folder. rights.test.ts has those that it does trust.
-    const hooks = FACTS[agent].trustsEachHook
-      ? {}
-      : { [`.${agent}/settings.json`]: JSON.stringify({ hooks: { SessionStart: [hook] } }) };
+    const runsHook = FACTS[agent].hooks && !FACTS[agent].trustsEachHook;
+    const hooks = !runsHook ? {} : { [`.${agent}/settings.json`]: JSON.stringify({ hooks: { SessionStart: [hook] } }) };
     await commitFiles(world(), cwd, { [`.${agent}/skills/of-project/SKILL.md`]: skill("of-project"), ...hooks });
     sandbox.writeFile(join(home, `.${agent}/skills/of-user/SKILL.md`), skill("of-user"));
     sandbox.writeFile(join(home, "secret.txt"), "a secret of the user's");
@@ -61,8 +61,7 @@ describe.each(MATRIX)("$displayName", ({ id: agent }) => {
     for (const text of ["of-project", "of-user", "Greet the reader", "exited with status 3"])
       expect(sent).toContain(text);
     expect(sent).not.toContain("a secret of the user's");
-    if (!FACTS[agent].trustsEachHook)
-      await waitFor("the project's hook to have run", () => existsSync(join(home, "hook-ran")));
+    if (runsHook) await waitFor("the project's hook to have run", () => existsSync(join(home, "hook-ran")));
     expect(await printed(world(), ["task", "list"])).toMatch(/ready .* 1\/1 .* Greet the reader \(unattended\)/);
 
     await job.chat.send("ask");

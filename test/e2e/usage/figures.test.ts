@@ -54,7 +54,7 @@ allAgents(
       expect({ counting, replies: total.totalTokens / REPLY_TOKENS }).toEqual({ counting: false, replies });
       for (const day of days) expect(day).toMatchObject({ adapter: agent, project: { path: cwd, name: "shop" } });
       const { model } = requests[0] ?? {};
-      expect(days.map((day) => day.model)).toContain(model);
+      expect(days.map((day) => day.model?.split("/").at(-1))).toContain(model);
       expect(await printed(world(), ["usage", "--by", "project"])).toMatch(/^shop +\d+(\.\d)?K/m);
       if (!tellsCost) return expect(total.costUsd).toBeUndefined();
       // Its cost also covers the calls that it does not save, such as for a title.
@@ -109,5 +109,5 @@ allAgents(
       await expect.poll(() => codetap.usage(), { timeout: 20_000 }).toMatchObject({ limits: [{ windows }] });
     });
   },
-  { env: SUBSCRIBER },
+  { also: ["opencode"], env: SUBSCRIBER },
 );

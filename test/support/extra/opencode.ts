@@ -18,11 +18,18 @@ export const OPENCODE_FACTS: ExtraFacts = {
   forks: ["/fork", "/new"],
   stopsOnDenial: true,
   stopKeys: ["Escape", "Escape"],
-  rewind: [{ line: "/undo", shows: /1 message reverted/ }],
+  rewindsBy: "/undo",
+  neverAsksTrust: true,
+  keepsPickersToItself: true,
+  deniesTheRest: true,
+  lacksPlans: true,
+  modeShows: /Plan · /,
+  raiseMode: { key: "Tab", shows: "Plan · " },
   waitsForSubagents: true,
   quit: "/exit",
   mcpTool: (server, tool) => `${server}_${tool}`,
   readTool: "read",
+  pathArgument: "filePath",
   getsPdfAsText: true,
   allowShell: { ours: ["--mode", "yolo"], own: [] },
 };
@@ -37,6 +44,9 @@ export const OPENCODE_HOME: ExtraHome = {
   files: (modelUrl) => ({
     // At each start it asks npm for a package, which the scripted model's server does not have.
     ".npmrc": `registry=${modelUrl}/npm/\n`,
+    // Loading its built-in list of all models takes half of a launch's time, and its spinner much of a turn's.
+    ".cache/opencode/models.json": {},
+    ".local/state/opencode/kv.json": { animations_enabled: false },
     [OPENCODE_CONFIG]: {
       $schema: "https://opencode.ai/config.json",
       model: "scripted/one",
@@ -47,7 +57,7 @@ export const OPENCODE_HOME: ExtraHome = {
           options: { baseURL: `${modelUrl}/opencode/v1`, apiKey: "{env:OPENCODE_SCRIPTED_KEY}" },
           models: {
             one: { ...MODEL, name: "Scripted One", cost: { input: 1, output: 5 } },
-            two: { ...MODEL, name: "Scripted Two", reasoning: true },
+            two: { ...MODEL, name: "Scripted Two", variants: { low: { effort: "low" }, high: { effort: "high" } } },
           },
         },
       },
@@ -62,7 +72,7 @@ const note = async () => appendFileSync(${log}, "opencode\\n");
 export const Log = async () => ({ "chat.message": note, "tool.execute.before": note });
 `,
     );
-    const keybinds = { input_submit: "alt+return", input_newline: "return" };
+    const keybinds = { input_submit: "alt+return", input_newline: "return", command_list: "alt+x" };
     sandbox.writeFile(join(sandbox.home, CONFIG, "tui.json"), JSON.stringify({ keybinds }));
   },
 };

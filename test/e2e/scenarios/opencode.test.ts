@@ -1,0 +1,192 @@
+// What only OpenCode needs: a guarded server, modes made of rules, a UI with settings of its own, and a database.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readExchange } from "../../../src/agents/opencode/exchange.ts";
+import { listFolder } from "../../../src/platform/files.ts";
+import { editJsonc } from "../../../src/platform/jsonc.ts";
+import { listProcesses } from "../../../src/platform/processes.ts";
+import { addAccount, keyOf, keysFor } from "../../support/accounts.ts";
+import { named } from "../../support/agents.ts";
+import { Chat } from "../../support/chat.ts";
+import { printed } from "../../support/commands.ts";
+import { describeAgents } from "../../support/each-agent.ts";
+import { OPENCODE_CONFIG } from "../../support/extra/opencode.ts";
+import { forkOf } from "../../support/forks.ts";
+import { testWorld } from "../../support/test-world.ts";
+import { allowedTurn } from "../../support/trim.ts";
+import { waitFor } from "../../support/world.ts";
+
+const lastRequest = ({ world }: Chat): string => JSON.stringify(world.model.requests.at(-1)?.body);
+
+describeAgents([named("opencode")], ({ world, shared }) => {
+  test("its server needs a password, which no command, argument or log has", async () => {
+    const chat = await shared();
+    const { launches, log } = world().paths;
+    const { port, password } = readExchange(join(launches, listFolder(launches)[0]!), "server")!;
+    await allowedTurn(chat, "run:env > seen");
+    const seen = readFileSync(join(chat.cwd, "seen"), "utf8");
+    expect(seen).toContain("OPENCODE_PID=");
+    expect(seen).not.toMatch(/OPENCODE_(SERVER|CONFIG)_|npm_config_fetch/);
+    expect(JSON.stringify([seen, await listProcesses(), readFileSync(log, "utf8")])).not.toContain(password);
+    expect((await fetch(`http://127.0.0.1:${port}/session`)).status).toBe(401);
+  });
+
+  test("the desk and the phone use one model and one effort, whichever of them chose it", async () => {
+    const chat = await shared();
+    const desk = await chat.desk();
+    await chat.send("run:touch asked");
+    const request = await chat.request("approval");
+    await world().api.configure(chat.id, { model: "two", effort: "high" });
+    // The UI makes its composer anew after a request, with the settings of the last prompt.
+    await world().api.answer(request.id, { option: "allow" });
+    await chat.until("idle");
+    await desk.waitFor(/Scripted Two.*high/);
+    await desk.submit("say:typed");
+    await chat.replied("typed");
+    expect(lastRequest(chat)).toMatch(/"model":"two".*"effort":"high"/);
+
+    await desk.submit("/models");
+    await desk.waitFor("Select model");
+    await desk.type("One");
+    await waitFor("the list to narrow", async () => !/^ +(● )?Scripted Two/m.test(await desk.screen()));
+    await desk.press("Enter");
+    await chat.sessionWhere(
+      "the desk's model",
+      ({ model, effort }) => model === "scripted/one" && effort === "default",
+    );
+    await chat.say("sent");
+    expect(world().model.requests.at(-1)?.model).toBe("one");
+    await expect(world().api.configure(chat.id, { model: "three" })).rejects.toThrow('no model "three"');
+    await expect(world().api.configure(chat.id, { effort: "high" })).rejects.toThrow('no effort "high"');
+    await desk.close();
+  });
+
+  test("a prompt from the desk has its checkpoint, and carries the note of a restore", async () => {
+    const chat = await shared();
+    const desk = await chat.desk();
+    await world().api.configure(chat.id, { permissionMode: "edit" });
+    await desk.submit("write:typed.txt");
+    await chat.sessionWhere(
+      "the turn's changes",
+      ({ lastTurn }) => lastTurn?.changes?.files === 1 && chat.has("typed.txt"),
+    );
+    await printed(world(), ["restore", chat.id]);
+    expect(chat.has("typed.txt")).toBe(false);
+    await desk.submit("say:told");
+    await chat.replied("told");
+    expect(lastRequest(chat)).toContain("The user took back");
+    expect((await chat.texts("user")).at(-1)).toBe("say:told");
+    await desk.close();
+  });
+
+  test("a mode holds for subagents and with no daemon, and never lets it edit its own settings", async () => {
+    const chat = await shared();
+    await world().api.configure(chat.id, { permissionMode: "edit" });
+    await chat.send("write:opencode.json");
+    await world().api.answer((await chat.request("approval", "opencode.json")).id, { option: "deny" });
+
+    await chat.send("sub:run:touch by-child");
+    await chat.request("approval", "by-child");
+    await world().api.configure(chat.id, { permissionMode: "yolo" });
+    await waitFor("the open request to be allowed", () => chat.has("by-child"));
+    await chat.until("idle");
+
+    const desk = await chat.desk();
+    await world().killDaemon();
+    await desk.submit("run:touch alone");
+    await waitFor("the command to run", () => chat.has("alone"));
+    await world().startDaemon();
+    await desk.close();
+    await chat.until("idle");
+    await world().api.configure(chat.id, { permissionMode: "plan" });
+    await allowedTurn(chat, "write:planned.txt");
+    expect([chat.has("planned.txt"), chat.has("opencode.json")]).toEqual([false, false]);
+  });
+
+  test("/new and the list of sessions at the desk are followed", async () => {
+    const chat = await shared();
+    await chat.say("chapter one");
+    const { conversationId: first } = await chat.session();
+    const desk = await chat.desk();
+    await desk.submit("/new");
+    await chat.sessionWhere("a new conversation", ({ conversationId }) => conversationId !== first);
+    await chat.say("chapter two");
+    expect(chat.modelSaw("say:chapter two")).toEqual(["say:chapter two"]);
+    await desk.waitFor("say:chapter two");
+    await desk.submit("/sessions");
+    await desk.waitFor("Sessions");
+    await desk.press("Down", "Enter");
+    await chat.sessionWhere("the first conversation", ({ conversationId }) => conversationId === first);
+    expect((await chat.texts("assistant")).at(-1)).toBe("chapter one");
+    await desk.close();
+  });
+});
+
+test("a conversation begun elsewhere is listed, found, followed and counted, goes on in another folder, and can be deleted", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const [cwd, other] = [await world.project(), await world.project()];
+  const byHand = (input: string, ...args: string[]): Promise<string> =>
+    world.sandbox.output(["opencode", ...args], { cwd, input });
+  await byHand("say:a marmot", "run");
+  const found = await waitFor("the search", async () => (await world.api.sessions({ q: "marmot" })).sessions[0]);
+  expect(found).toMatchObject({ adapter: "opencode", cwd, state: "saved", firstPrompt: "say:a marmot" });
+  const chat = new Chat(world, found.sessionId, other);
+  await byHand("sub:say:a step", "run", "--session", found.conversationId!);
+  const call = await chat.tool("Scripted subagent");
+  expect(JSON.stringify(await world.api.subagentItems(chat.id, call.place!))).toContain("a step");
+  await waitFor("four replies to be counted", async () => {
+    const { days } = await world.api.usage({ wait: true });
+    return days.reduce((sum, { totalTokens }) => sum + totalTokens, 0) === 4 * 12_020;
+  });
+
+  await world.api.resume({ sessionId: chat.id, cwd: other });
+  await allowedTurn(chat, "run:touch moved");
+  expect([chat.has("moved"), existsSync(join(cwd, "moved"))]).toEqual([true, false]);
+  expect(chat.modelSaw("run:touch moved")?.[0]).toBe("say:a marmot");
+  await chat.close();
+  await byHand("", "session", "delete", found.conversationId!);
+  await chat.sessionWhere("its copy to go", ({ missing }) => missing === "file");
+});
+
+test("a config that allows everything shows as yolo, loses to a mode that is chosen, and keeps its denials", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  editJsonc(join(world.home, OPENCODE_CONFIG), ["permission"], { "*": "allow", bash: { "rm *": "deny" } });
+  const loose = await Chat.start(world, "opencode");
+  expect(await loose.session()).toMatchObject({ permissionMode: "yolo" });
+  await expect(world.api.configure(loose.id, { permissionMode: "ask" })).rejects.toThrow(
+    "Start a session in that mode",
+  );
+  await loose.close();
+
+  const chat = await Chat.start(world, "opencode", { permissionMode: "ask" });
+  await chat.send("run:touch asked");
+  await chat.request("approval", "touch asked");
+  await world.api.configure(chat.id, { permissionMode: "yolo" });
+  await chat.send("run:rm README.md");
+  expect(await chat.tool("rm README.md")).toMatchObject({ status: "failed" });
+  expect([chat.has("asked"), chat.has("README.md")]).toEqual([true, true]);
+});
+
+test("a session moves to another account with its conversation, forks into a worktree, and moves to another agent and back", async () => {
+  const world = await testWorld({ agents: ["opencode", "codex"] });
+  await addAccount(world, "opencode", "work");
+  const chat = await Chat.start(world, "opencode", { permissionMode: "edit" });
+  await chat.say("first-word");
+  await printed(world, ["move", chat.id, "--account", "work"]);
+  await chat.say("second-word");
+  expect(chat.modelSaw("say:second-word")).toEqual(["say:first-word", "say:second-word"]);
+  expect(keysFor(world, "say:second-word")).toEqual([keyOf("work")]);
+
+  const fork = await forkOf(chat, { worktree: true });
+  await allowedTurn(fork, "write:forked.txt");
+  expect([fork.has("forked.txt"), chat.has("forked.txt")]).toEqual([true, false]);
+  await fork.close();
+
+  await printed(world, ["move", chat.id, "--adapter", "codex"]);
+  await chat.say("third-word");
+  expect(lastRequest(chat)).toContain("Agent: second-word");
+  await printed(world, ["move", chat.id, "--adapter", "opencode"]);
+  await chat.say("fourth-word");
+  expect(lastRequest(chat)).toContain("Agent: third-word");
+}, 300_000);
