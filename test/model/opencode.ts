@@ -37,7 +37,7 @@ export const openCode: Dialect = {
       entries,
       moves,
       sideAnswer: tools.length > 0 ? undefined : side,
-      isSubagent: has("bash") && !has("question"),
+      isSubagent: has("bash") && !has("task") && !has("question"),
     };
   },
   errorBody: anthropic.errorBody,

@@ -39,7 +39,7 @@ export class Activity {
   /** A prompt is on its way, and the server has not begun to work on it. */
   #isExpected = false;
   #hasFailed = false;
-  #stoppedAtLimit: string | undefined;
+  #stoppedAtLimit = false;
 
   constructor(server: Server, context: DriverContext, id: string) {
     this.#server = server;
@@ -136,9 +136,16 @@ export class Activity {
   }
 
   #noteStatus(sessionId: string, status: Status | undefined): void {
+    // A stop between two tries leaves no sign in the reply.
+    const wasStopped = sessionId === this.id && this.#statuses[this.id]?.type === "retry" && status?.type === "idle";
+    if (wasStopped && !this.#stoppedAtLimit)
+      this.#context.emit({ type: "turn-ended", end: { outcome: "interrupted", at: Date.now() } });
     if (status && status.type !== "idle") this.#statuses[sessionId] = status;
     else delete this.#statuses[sessionId];
-    if (sessionId === this.id && status?.type === "busy") this.expectWork(false);
+    if (sessionId === this.id && status?.type === "busy") {
+      this.expectWork(false);
+      this.#stoppedAtLimit = false;
+    }
     this.#stopAtLimit();
     this.#dropOrphans();
   }
@@ -158,8 +165,8 @@ export class Activity {
     const { message = "", attempt = 0, next = 0, action } = this.#statuses[this.id] ?? {};
     // With no reset in the model's answer, `next` is only OpenCode's first short pause.
     const [messageID, isFar] = [this.#reply?.id, next - Date.now() > (action ? FIRST_PAUSE_MS : LONGEST_RETRY_MS)];
-    if (!(isFar || action) || !messageID || this.#stoppedAtLimit === messageID) return;
-    this.#stoppedAtLimit = messageID;
+    if (!(isFar || action) || !messageID || this.#stoppedAtLimit) return;
+    this.#stoppedAtLimit = true;
     const part = {
       ...limitMark(message, attempt, isFar ? next : undefined),
       id: newId("prt"),

@@ -30,7 +30,7 @@ export const openCode: Adapter = {
   releases: {
     installCommand: "npm install -g opencode-ai",
     ownInstaller: { path: /\/\.opencode\/bin\//, upgradeCommand: "opencode upgrade" },
-    oldest: "1.19.5",
+    oldest: "1.18.33",
     tested: "1.19.5",
   },
   settings: { modeAliases: { build: "ask" }, modelAliases: { opencode: null } },

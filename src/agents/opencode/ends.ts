@@ -13,10 +13,9 @@ const USED_UP = /usage.?limit|quota|usage exceeded/i;
 /** How a finished reply ends its turn, if it does. */
 export function endingOf({ error, finish, summary, time }: MessageInfo, parts: Part[]): Ending | undefined {
   const at = time.completed ?? time.created;
-  if (error?.name === ABORTED) {
-    const mark = parts.findLast(({ type }) => type === "retry")?.error;
-    return (mark && limitIn(mark, at)) ?? { outcome: "interrupted" };
-  }
+  const mark = finish ? undefined : parts.findLast(({ type }) => type === "retry")?.error;
+  const limit = mark && limitIn(mark, at);
+  if (limit || error?.name === ABORTED) return limit ?? { outcome: "interrupted" };
   if (error) return limitIn(error, at) ?? failureIn(error);
   if (parts.some(({ state }) => isBareDenial(state?.error))) return { outcome: "interrupted", cause: "denied" };
   const goesOn = summary || !finish || ["tool-calls", "unknown"].includes(finish) || parts.some(({ tool }) => tool);

@@ -40,6 +40,7 @@ function tui(api: Api, { folder }: { folder: string }): void {
   const [serial, setSerial] = createSignal<number | undefined>(undefined);
   const sessionId = (): string | undefined => api.route.current.params?.sessionID;
   let local: Local | undefined;
+  let started: Promise<void> | undefined;
   let composedIn: string | undefined;
 
   const choice = (): Choice | undefined => {
@@ -65,7 +66,8 @@ function tui(api: Api, { folder }: { folder: string }): void {
 
   const start = async (sync: Sync | undefined): Promise<void> => {
     // The UI takes the settings of a conversation's last prompt as it loads that, and ours must come after.
-    await sync?.session.sync(sessionId() ?? "").catch(() => undefined);
+    const id = sessionId();
+    if (id) await sync?.session.sync(id).catch(() => undefined);
     while (local && !local.model.ready) await new Promise((resolve) => setTimeout(resolve, 10));
     obey();
     fs.watch(folder, (_event, name) => /wanted|mode/.test(name ?? "") && obey()).unref();
@@ -112,7 +114,10 @@ function tui(api: Api, { folder }: { folder: string }): void {
           const hasDraft = Boolean(composer?.current?.current.input);
           if (now !== undefined) report({ serial: now, sessionId: sessionId(), isAtHome, hasDraft, choice: choice() });
         });
-        start(withKeys(/^data,set,.*\bsession\b/) as Sync | undefined).catch(() => undefined);
+        // The UI may draw this slot again at any time.
+        started ??= untrack(() =>
+          start(withKeys(/^data,set,.*\bsession\b/) as Sync | undefined).catch(() => undefined),
+        );
         return null;
       },
 
