@@ -11,6 +11,8 @@ type Facts = {
   /** The command that takes back the last turn at the desk with no question, where there is no `rewind`. */
   rewindsBy?: string;
   neverAsksTrust?: true;
+  /** Its own commands run only from the list of completions. With a space after it, one is a prompt. */
+  needsCompletion?: true;
   /** A picker at its desk stands in no message's way, and is no request. */
   keepsPickersToItself?: true;
   /** A denial also denies the other calls that wait for an answer. */

@@ -14,7 +14,7 @@ export const STATUS_LINE = {
   claude: "my own status",
   codex: /Context \d+% left/,
   gemini: /\dk? tokens/,
-  opencode: "alt+x commands",
+  opencode: /alt\+x commands/,
 };
 
 const PROFILE = `

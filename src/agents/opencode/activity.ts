@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { poll } from "../../platform/async.ts";
 import { readOnly } from "../../platform/sqlite/database.ts";
 import type { AgentRequest, AgentState, DriverContext } from "../adapter.ts";
 import { listOf, maybe, maybeNumber, maybeString, parse, stringField } from "../conversation/lenient.ts";
@@ -10,6 +11,7 @@ import { approvalOf, Permission, questionOf, Questions } from "./requests.ts";
 import type { Server, ServerEvent } from "./server.ts";
 
 const FIRST_PAUSE_MS = 5000;
+const BEGIN_MS = 20_000;
 
 const Status = z.object({
   type: z.string(),
@@ -120,6 +122,9 @@ export class Activity {
   }
 
   async interrupt(): Promise<void> {
+    // Until the server has begun a prompt, there is nothing that it could stop.
+    await poll(() => !this.#isExpected, BEGIN_MS);
+    this.#isExpected = false;
     await this.#server.post(`/session/${this.id}/abort`);
   }
 

@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { parseJson, readText, writeAtomic } from "../../platform/files.ts";
+import { digestOf } from "../../platform/home.ts";
 import { type Database, readOnly } from "../../platform/sqlite/database.ts";
 import { parse, stringField } from "../conversation/lenient.ts";
 import { Source } from "../conversation/source.ts";
@@ -26,7 +27,7 @@ interface End {
   /** What has the whole copy made anew when it changes. */
   basis: string;
   title?: string;
-  message?: Pick<Row, "id" | "createdAt"> & { index: number; lines: Set<string> };
+  message?: Pick<Row, "id" | "createdAt"> & { index: number; digests: string[] };
   /** As it was before that message. */
   past: Past;
 }
@@ -93,11 +94,11 @@ function readOn(db: Database, session: SessionRow, from: End): { text: string; e
     const info = parse(MessageInfo, data);
     if (!info) continue;
     const read = recordsOf({ id, info, parts: partsIn(db, id) }, past);
-    const lines = new Set(read.records.map(lineOf));
-    const old = id === known?.id ? known.lines : new Set<string>();
-    if ([...old].some((line) => !lines.has(line))) return undefined;
-    text += [...lines].filter((line) => !old.has(line)).join("");
-    end.message = { id, createdAt, lines, index: (known?.index ?? 0) + index };
+    const lines = new Map(read.records.map(lineOf).map((line) => [digestOf(line), line]));
+    const old = id === known?.id ? known.digests : [];
+    if (old.some((digest) => !lines.has(digest))) return undefined;
+    for (const [digest, line] of lines) if (!old.includes(digest)) text += line;
+    end.message = { id, createdAt, digests: [...lines.keys()], index: (known?.index ?? 0) + index };
     [end.past, past] = [past, read.past];
     // Prompts that wait behind a running reply come once it is over. One with a later reply was cut off for good.
     if (index === lastReply && info.time.completed === undefined) break;

@@ -78,7 +78,7 @@ export class Desk {
   async open(sessionId: string, offers: Offers): Promise<void> {
     this.#isOpening = true;
     try {
-      this.#want(this.#terminal.ui ? this.choice : this.#choiceFor(this.#launch.settings, offers, true));
+      this.#want(this.#terminal.ui ? this.choice : this.#choiceFor(launchSettings(this.#launch, offers), offers, true));
       fs.rmSync(exchangePath(this.#launch.folder, "desk"), { force: true });
       this.#state = undefined;
       await this.#terminal.runUi(uiProgram(this.#launch, sessionId));
@@ -126,9 +126,13 @@ export class Desk {
   /** The UI would pass over a name that it does not know, and go on with another model. */
   #choiceFor({ model: name, effort, permissionMode: mode }: Settings, offers: Offers, isLaunch = false): Choice {
     const now = this.choice;
-    const model = name ? findModel(offers, name) : offers.models.find(({ id }) => id === now.model);
+    const model = findModel(offers, name ?? now.model);
+    if (name && !model) {
+      const fix = "Give it as PROVIDER/MODEL; `opencode models` lists them.";
+      throw new CodeTapError("bad_request", `OpenCode has no model "${name}". ${fix}`);
+    }
     const wantedEffort = effort === DEFAULT_EFFORT ? undefined : effort;
-    if (wantedEffort && model && !model.efforts.includes(wantedEffort) && (model.efforts.length > 0 || !isLaunch)) {
+    if (wantedEffort && model && !model.efforts.includes(wantedEffort)) {
       const fix = `Choose one of: ${[DEFAULT_EFFORT, ...model.efforts].join(", ")}.`;
       throw new CodeTapError("bad_request", `${model.id} has no effort "${effort}". ${fix}`);
     }
@@ -148,11 +152,15 @@ export class Desk {
   }
 }
 
+/** A model may have gone since a session chose it, and that must not keep the session from going on. */
+function launchSettings({ settings, resume }: Launch, offers: Offers): Settings {
+  const model = findModel(offers, settings.model);
+  const dropsEffort = model && !model.efforts.includes(settings.effort ?? "") && (resume || model.efforts.length === 0);
+  return { ...settings, ...(resume && !model && { model: undefined }), ...(dropsEffort && { effort: undefined }) };
+}
+
 /** By its whole name, or by its own if only one provider has it. */
-function findModel({ models }: Offers, name: string): Offers["models"][number] {
+function findModel({ models }: Offers, name: string | undefined): Offers["models"][number] | undefined {
   const alike = models.filter(({ id }) => id.slice(id.indexOf("/") + 1) === name);
-  const model = models.find(({ id }) => id === name) ?? (alike.length === 1 ? alike[0] : undefined);
-  if (model) return model;
-  const fix = "Give it as PROVIDER/MODEL; `opencode models` lists them.";
-  throw new CodeTapError("bad_request", `OpenCode has no model "${name}". ${fix}`);
+  return models.find(({ id }) => id === name) ?? (alike.length === 1 ? alike[0] : undefined);
 }

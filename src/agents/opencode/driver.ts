@@ -173,12 +173,18 @@ export class OpenCodeDriver implements Driver {
     );
     this.#offers = await readOffers(this.#server);
     if (!readExchange(launch.folder, "loaded")) throw new Error(NO_PLUGIN);
-    const known = this.#context.conversationId();
-    const session = Session.parse(
-      await (known ? this.#server.get(`/session/${known}`) : this.#server.post("/session")),
-    );
+    const session = Session.parse((await this.#knownSession()) ?? (await this.#server.post("/session")));
     await this.#join(session);
     if (!this.#terminal.ui) await this.#desk.open(session.id, this.#offers);
+  }
+
+  /** The user may have deleted it at the desk while no daemon ran. */
+  async #knownSession(): Promise<unknown> {
+    const id = this.#context.conversationId();
+    if (!id) return undefined;
+    return this.#server.get(`/session/${id}`).catch((error: unknown) => {
+      if (!(this.#terminal.ui && error instanceof Refusal && error.httpStatus === 404)) throw error;
+    });
   }
 
   #reconnect(): void {

@@ -104,6 +104,14 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     expect([chat.has("planned.txt"), chat.has("opencode.json")]).toEqual([false, false]);
   });
 
+  test("a stop right after a message ends its turn", async () => {
+    const chat = await shared();
+    await chat.send("mute:stopped at once");
+    await world().api.interrupt(chat.id);
+    expect((await chat.until("idle")).lastTurn).toMatchObject({ outcome: "interrupted" });
+    await chat.say("after the stop");
+  });
+
   test("/new and the list of sessions at the desk are followed", async () => {
     const chat = await shared();
     await chat.say("chapter one");

@@ -12,6 +12,8 @@ import { waitFor } from "../../support/world.ts";
 
 eachAgent(
   ({ agent, world, start }) => {
+    // The space closes the list of completions.
+    const typed = (command: string): string => (FACTS[agent].needsCompletion ? command : `${command} `);
     const timesSent = (prompt: string): number => {
       return world().model.requests.filter(
         ({ prompts, toolResults }) => prompts.at(-1)?.trim() === prompt && toolResults.length === 0,
@@ -71,7 +73,7 @@ eachAgent(
       const { conversationId } = await chat.session();
       const desk = await chat.desk();
       expect((await world().cli(["stop"])).code).toBe(0);
-      await desk.submit("/clear ");
+      await desk.submit(typed("/clear"));
       await waitFor("the screen to clear", async () => !(await desk.screen()).includes("before the stop"));
       await desk.submit("run:touch by-desk");
       await desk.approve();
@@ -128,7 +130,7 @@ eachAgent(
       await chat.say("goodbye");
       const { pid } = await chat.session();
       const desk = await chat.desk();
-      await desk.submit(`${FACTS[agent].quit} `);
+      await desk.submit(typed(FACTS[agent].quit!));
       expect((await chat.until("saved")).exit?.code).toBe(0);
       expect(await desk.exitCode()).toBe(0);
       expect(isAlive(pid!)).toBe(false);

@@ -20,6 +20,7 @@ export const OPENCODE_FACTS: ExtraFacts = {
   stopKeys: ["Escape", "Escape"],
   rewindsBy: "/undo",
   neverAsksTrust: true,
+  needsCompletion: true,
   keepsPickersToItself: true,
   deniesTheRest: true,
   lacksPlans: true,
