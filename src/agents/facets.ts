@@ -32,6 +32,8 @@ export interface Facets {
   mcpInstall?: McpSupport;
   projectInit?: WorkspaceLayout;
   leftovers?: Leftovers;
+  /** Whether a file that git ignores is one that the agent makes in a project by itself, and so is nobody's work. */
+  isGenerated?: (path: string) => boolean;
 }
 
 export type With<Facet extends keyof Facets> = Adapter & Required<Pick<Facets, Facet>>;

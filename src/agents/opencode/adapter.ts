@@ -7,6 +7,7 @@ import { forkOpenCode } from "./fork.ts";
 import { openCodeHistory } from "./history.ts";
 import { planLaunch } from "./launch.ts";
 import { openCodeMcp } from "./mcp.ts";
+import { isGenerated } from "./project.ts";
 import { openCodeTrim } from "./trim.ts";
 import { openCodeSignIn, openCodeVariables } from "./variables.ts";
 import { openCodeWorkspace } from "./workspace.ts";
@@ -44,6 +45,7 @@ export const openCode: Adapter = {
   fork: forkOpenCode,
   mcpInstall: openCodeMcp,
   projectInit: openCodeWorkspace,
+  isGenerated,
   plan: planLaunch,
   drive: (context) => new OpenCodeDriver(context),
 };

@@ -173,18 +173,22 @@ export class OpenCodeDriver implements Driver {
     );
     this.#offers = await readOffers(this.#server);
     if (!readExchange(launch.folder, "loaded")) throw new Error(NO_PLUGIN);
-    const session = Session.parse((await this.#knownSession()) ?? (await this.#server.post("/session")));
+    const session = (await this.#knownSession()) ?? Session.parse(await this.#server.post("/session"));
     await this.#join(session);
     if (!this.#terminal.ui) await this.#desk.open(session.id, this.#offers);
   }
 
-  /** The user may have deleted it at the desk while no daemon ran. */
-  async #knownSession(): Promise<unknown> {
-    const id = this.#context.conversationId();
-    if (!id) return undefined;
-    return this.#server.get(`/session/${id}`).catch((error: unknown) => {
-      if (!(this.#terminal.ui && error instanceof Refusal && error.httpStatus === 404)) throw error;
-    });
+  /** While no daemon ran, the desk may have gone to another conversation, or have deleted its own. */
+  async #knownSession(): Promise<Session | undefined> {
+    for (const id of [this.#desk.state?.sessionId, this.#context.conversationId()]) {
+      if (!id) continue;
+      const found = await this.#server.get(`/session/${id}`).catch((error: unknown) => {
+        if (!(this.#terminal.ui && error instanceof Refusal && error.httpStatus === 404)) throw error;
+      });
+      const session = found === undefined ? undefined : Session.parse(found);
+      if (session && !session.parentID) return session;
+    }
+    return undefined;
   }
 
   #reconnect(): void {

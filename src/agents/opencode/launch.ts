@@ -17,6 +17,7 @@ import type { Store } from "./copies.ts";
 import { readExchange, type ServerOptions, writeExchange } from "./exchange.ts";
 import { moveConversation } from "./import.ts";
 import { copiesFolder, databasePath } from "./paths.ts";
+import { refuseProjectPlugins } from "./project.ts";
 
 export const HOST = "127.0.0.1";
 export const USER = "opencode";
@@ -30,6 +31,7 @@ export function storeOf({ env }: Launch): Store {
 
 export async function planLaunch(launch: Launch): Promise<LaunchPlan> {
   const { folder, resume, readOnly = false, settings } = launch;
+  if (readOnly) refuseProjectPlugins(launch.cwd);
   if (resume) await moveConversation(launch, resume);
   const [port, password] = [await freePort(), newToken()];
   writeExchange(folder, "server", { port, password });

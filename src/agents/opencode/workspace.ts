@@ -5,7 +5,7 @@ import type { WorkspaceLayout } from "../workspace.ts";
 import { editedPaths } from "./tools.ts";
 
 /** OpenCode has plugins in place of hooks. This one runs the commands that the other agents' hooks run. */
-const PLUGIN = `// Keeps the model from editing a spec that the user has approved, and tells it when it has broken one.
+export const PLUGIN = `// Keeps the model from editing a spec that the user has approved, and tells it when it has broken one.
 import { execFile } from "node:child_process";
 
 const BEFORE = ${JSON.stringify(guardCommand("pre", "opencode"))};

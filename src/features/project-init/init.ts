@@ -66,6 +66,6 @@ function plan(adapter: With<"projectInit">, root: string, env: Env, conventions:
     ...Object.entries(skillsOf(adapter)).map(([name, text]) =>
       wholeFile(open(`${workspace.skills}/${name}/SKILL.md`), text),
     ),
-    hooks(new ProjectFile(root, workspace.hooks.file, "settings"), adapter),
+    hooks(new ProjectFile(root, workspace.hooks.file, "script" in workspace.hooks ? "plugin" : "settings"), adapter),
   ];
 }

@@ -8,6 +8,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 const KINDS = {
   instructions: /\.(md[cx]?|markdown)$|^\.\w+rules$|^(?!.*(requirements|constraints|CMakeLists)).*\.txt$/i,
   settings: /(settings|hooks).*\.jsonc?$/i,
+  plugin: /^codetap\.js$/,
 };
 type Kind = keyof typeof KINDS;
 

@@ -56,10 +56,8 @@ function addPrograms(world: World, cwd: string): void {
   });
   for (const folder of [".claude", ".gemini"]) world.sandbox.writeFile(join(cwd, folder, "settings.json"), hooks);
   world.sandbox.writeFile(join(cwd, ".codex/config.toml"), `[mcp_servers.own]\ncommand = "touch"\nargs = ["${ran}"]\n`);
-  world.sandbox.writeFile(
-    join(cwd, ".opencode/plugins/own.js"),
-    `import fs from "node:fs";\nfs.writeFileSync("${ran}", "");\n`,
-  );
+  const mcp = { own: { type: "local", command: ["touch", ran] } };
+  world.sandbox.writeFile(join(cwd, ".opencode/opencode.json"), JSON.stringify({ mcp }));
 }
 
 /** One whole turn. Gives what the model was told of its call. */

@@ -59,7 +59,7 @@ allAgents(
       if (!tellsCost) return expect(total.costUsd).toBeUndefined();
       // Its cost also covers the calls that it does not save, such as for a title.
       const { usage } = await json<{ usage: { costUsd: number } }>(world(), ["run", "say:price"], { cwd });
-      const paid = (totalOf(days.filter((day) => day.model === model)).costUsd ?? 0) / usage.costUsd;
+      const paid = (totalOf(days.filter((day) => day.model?.split("/").at(-1) === model)).costUsd ?? 0) / usage.costUsd;
       expect(Number(paid.toFixed(3))).toBeGreaterThanOrEqual(replies);
       expect(Number(paid.toFixed(3))).toBeLessThanOrEqual(
         replies + sideRequests.filter((side) => side.model === model).length,

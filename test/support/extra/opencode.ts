@@ -30,6 +30,7 @@ export const OPENCODE_FACTS: ExtraFacts = {
   quit: "/exit",
   mcpTool: (server, tool) => `${server}_${tool}`,
   readTool: "read",
+  tellsCost: true,
   pathArgument: "filePath",
   getsPdfAsText: true,
   allowShell: { ours: ["--mode", "yolo"], own: [] },

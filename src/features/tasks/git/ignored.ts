@@ -1,6 +1,7 @@
 import type { Stats } from "node:fs";
 import fs from "node:fs/promises";
 import { basename, join } from "node:path";
+import { ADAPTERS } from "../../../agents/registry.ts";
 import { records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 
@@ -25,7 +26,7 @@ export async function ignoredIn(own: Repository, isWanted: (stats: Stats) => boo
   const visit = async (path: string): Promise<Ignored[]> => {
     const stats = await fs.lstat(join(own.root, path)).catch(() => undefined);
     if (!stats || BUILT_FILE.test(basename(path))) return [];
-    if (!stats.isDirectory()) return isWanted(stats) ? [{ path }] : [];
+    if (!stats.isDirectory()) return isWanted(stats) && !isAgents(join(own.root, path)) ? [{ path }] : [];
     if (BUILT_FOLDERS.has(basename(path))) return [];
     const names = await fs.readdir(join(own.root, path));
     const inside = (await Promise.all(names.toSorted().map((name) => visit(join(path, name))))).flat();
@@ -42,4 +43,9 @@ export async function ignoredIn(own: Repository, isWanted: (stats: Stats) => boo
     if (!last?.endsWith("/") || !path.startsWith(last)) tops.push(path);
   }
   return (await Promise.all(tops.map(visit))).flat();
+}
+
+/** Any agent may have been in a worktree, as its worker or as a reviewer. */
+function isAgents(path: string): boolean {
+  return ADAPTERS.some(({ isGenerated }) => isGenerated?.(path));
 }
