@@ -12,13 +12,14 @@ async function doctor(world: World, env = {}) {
 }
 
 test("a sound machine has no fault", async () => {
-  const world = await testWorld();
+  const world = await testWorld({ agents: ["claude", "codex", "gemini", "opencode"] });
   const { code, ...checks } = await doctor(world);
   expect(code).toBe(0);
-  expect(Object.keys(checks)).toHaveLength(11);
+  expect(Object.keys(checks)).toHaveLength(13);
   for (const result of Object.values(checks)) expect(result).toMatch(/^ok: /);
   expect(checks).toMatchObject({
     Codex: expect.stringMatching(/bin\/codex, version [\d.]+, tested/),
+    OpenCode: expect.stringMatching(/bin\/opencode, version [\d.]+, tested/),
     port: expect.stringContaining(world.url),
   });
   expect((await world.cli(["doctor"])).stdout).toMatch(/^✓ +tmux +\S+, version \d/m);

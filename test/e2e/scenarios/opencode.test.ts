@@ -106,7 +106,7 @@ describeAgents([named("opencode")], ({ world, shared }) => {
 
   test("a stop right after a message ends its turn", async () => {
     const chat = await shared();
-    await chat.send("mute:stopped at once");
+    await chat.message(await chat.send("mute:stopped at once"), "delivered");
     await world().api.interrupt(chat.id);
     expect((await chat.until("idle")).lastTurn).toMatchObject({ outcome: "interrupted" });
     await chat.say("after the stop");

@@ -1,6 +1,7 @@
 // The plan's figures and the tokens of each real CLI. The model's own log says how many replies there were.
 import { expect, test } from "vitest";
 import { totalOf } from "../../../src/protocol/usage-totals.ts";
+import type { RunResult } from "../../../src/protocol/run.ts";
 import type { Limit, LimitWindow, UsageReport } from "../../../src/protocol/usage.ts";
 import { Chat } from "../../support/chat.ts";
 import { json, printed } from "../../support/commands.ts";
@@ -58,8 +59,10 @@ allAgents(
       expect(await printed(world(), ["usage", "--by", "project"])).toMatch(/^shop +\d+(\.\d)?K/m);
       if (!tellsCost) return expect(total.costUsd).toBeUndefined();
       // Its cost also covers the calls that it does not save, such as for a title.
-      const { usage } = await json<{ usage: { costUsd: number } }>(world(), ["run", "say:price"], { cwd });
-      const paid = (totalOf(days.filter((day) => day.model?.split("/").at(-1) === model)).costUsd ?? 0) / usage.costUsd;
+      const priced = await json<RunResult>(world(), ["run", "say:price"], { cwd });
+      // A run in a session has no cost of its own.
+      const price = priced.usage.costUsd ?? (await world().api.session(priced.sessionId)).usage.costUsd!;
+      const paid = (totalOf(days.filter((day) => day.model?.split("/").at(-1) === model)).costUsd ?? 0) / price;
       expect(Number(paid.toFixed(3))).toBeGreaterThanOrEqual(replies);
       expect(Number(paid.toFixed(3))).toBeLessThanOrEqual(
         replies + sideRequests.filter((side) => side.model === model).length,
