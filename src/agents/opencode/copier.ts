@@ -103,6 +103,7 @@ export class Copier implements Copying {
   /** The next beat of the watch tries again. */
   #note(error: unknown): void {
     this.#seen = "";
+    if (/locked|busy/i.test(messageOf(error))) return;
     if (this.#fault !== messageOf(error)) this.#failed(error);
     this.#fault = messageOf(error);
   }

@@ -100,8 +100,9 @@ const SESSIONS = `SELECT id, parent_id AS parentId, directory AS cwd, title, rev
     ) END AS activeAt
   FROM session`;
 
-/** Newest first. */
+/** Newest first. At its first start, OpenCode makes the file a moment before the tables. */
 export function sessionsIn(db: Database): SessionRow[] {
+  if (db.all("SELECT 1 FROM sqlite_master LIMIT 1").length === 0) return [];
   return db.all<SessionRow>(`${SESSIONS} ORDER BY time_updated DESC`, Date.now() - ACTIVE_MS).filter(hasPlainId);
 }
 

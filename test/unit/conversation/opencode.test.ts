@@ -140,6 +140,16 @@ test("a database that cannot be read is reported, and costs no copy", async () =
   expect([faults.length, fs.existsSync(path)]).toEqual([1, true]);
 });
 
+test("a database that has no tables yet is no fault", async () => {
+  const root = scratchFolder();
+  fs.writeFileSync(join(root, "new.db"), "");
+  const faults: unknown[] = [];
+  const copier = new Copier({ OPENCODE_DB: join(root, "new.db") }, join(root, "copies"), (error) => faults.push(error));
+  await copier.first;
+  copier.close();
+  expect(faults).toEqual([]);
+});
+
 test("a 429 is a plan's limit only if it says so, or names a far reset", () => {
   const ending = (data: object): unknown =>
     endingOf(
