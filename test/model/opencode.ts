@@ -40,7 +40,7 @@ export const openCode: Dialect = {
       isSubagent: has("bash") && !has("task") && !has("question"),
     };
   },
-  errorBody: anthropic.errorBody,
+  errorBody: (status, message) => anthropic.errorBody(status, message),
   planHeaders(windows): Record<string, string> {
     const spent = spentWindow(windows);
     return spent ? { "retry-after": String(spent.resetsAt - Date.now() / 1000) } : {};

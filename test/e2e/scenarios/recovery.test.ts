@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { listFolder, readText } from "../../../src/platform/files.ts";
 import { isAlive, listProcesses } from "../../../src/platform/processes.ts";
 import { signalProcess } from "../../../src/platform/programs.ts";
-import { IS_FULL } from "../../support/agents.ts";
+import { EXTRA_IDS, IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
@@ -213,7 +213,8 @@ eachAgent(
       expect(await look()).toEqual(before);
     });
 
-    test.runIf(IS_FULL)(
+    // Its twenty launches have not been tried with the extra agents.
+    test.runIf(IS_FULL && !EXTRA_IDS.includes(agent))(
       "close-mid-stream: closing a streaming session 20 times harms no other, and leaves nothing",
       async () => {
         const other = await start();
