@@ -19,17 +19,22 @@ const GONE = /exited|no sessions|can't find session|no server/;
 /** An agent is given some seconds to end. Then its session is saved, or, after a trim, gets a new agent. */
 const ENDING_MS = 60_000;
 
-/** Shows the agent's own UI until the user leaves or the agent ends. */
+/** Shows the agent's own UI, or a chat if it has none, until the user leaves or the agent ends. */
 export async function attach(api: Api, sessionId: string): Promise<void> {
-  const { command } = await api.attachment(sessionId);
+  const command = await attachCommand(api, sessionId);
   if (!hasTerminal())
     throw new UsageError("Attaching needs a terminal. In a script, use `codetap send` and `codetap show`.");
-  const { code, said } = await runTmux(command);
   const id = shortId(sessionId);
+  const goesOn = `It goes on running. To come back: codetap attach ${id}`;
+  if (!command) {
+    const ended = await (await import("./chat/chat.ts")).chat(api, sessionId);
+    return ended ? noteEnd(api, sessionId, ended) : note(goesOn);
+  }
+  const { code, said } = await runTmux(command);
   if (!GONE.test(said)) {
     // The key that leaves takes the client with it, before the daemon can see that someone was there.
     if (code === 0) await noteShown(api, sessionId);
-    if (code === 0) return note(`It goes on running. To come back: codetap attach ${id}`);
+    if (code === 0) return note(goesOn);
     throw new CodeTapError("internal", `tmux could not attach (${said}). Check TERM, then run: codetap attach ${id}`);
   }
   const savedOrRestarted = async (): Promise<Session | undefined> => {
@@ -39,9 +44,24 @@ export async function attach(api: Api, sessionId: string): Promise<void> {
   };
   const ended = await poll(savedOrRestarted, ENDING_MS, 50).catch(() => undefined);
   if (ended && ended.state !== "saved") return attach(api, sessionId);
+  await noteEnd(api, sessionId, ended);
+}
+
+/** Undefined for an agent that has no terminal. */
+async function attachCommand(api: Api, sessionId: string): Promise<string[] | undefined> {
+  try {
+    return (await api.attachment(sessionId)).command;
+  } catch (error) {
+    if (error instanceof CodeTapError && error.code === "unsupported" && !(await api.session(sessionId)).byHand)
+      return undefined;
+    throw error;
+  }
+}
+
+async function noteEnd(api: Api, sessionId: string, ended: Session | undefined): Promise<void> {
   if (ended?.exit && ended.exit.code !== 0) throw endedError(ended);
   if (ended?.exit) await noteShown(api, sessionId);
-  note(`The session has ended. To go on: codetap --resume ${id}`);
+  note(`The session has ended. To go on: codetap --resume ${shortId(sessionId)}`);
 }
 
 /** tmux draws on the terminal that is its stdin. What it prints is only why it ended. */

@@ -152,7 +152,10 @@ export class Controls {
         "conflict",
         "A script's turn is running there, with no terminal. Wait for it to end, or stop it.",
       );
-    throw new CodeTapError("unsupported", `${adapter.displayName} has no terminal. Use the app, or \`codetap send\`.`);
+    throw new CodeTapError(
+      "unsupported",
+      `${adapter.displayName} has no terminal. Use the app, or \`codetap attach\`.`,
+    );
   }
 
   live(id: string): LiveSession {

@@ -68,7 +68,7 @@ export function SessionMenu({ session, onMove, onClose }: Props): ReactNode {
           {site && <ActionRow label="Remove its worktree…" detail={site.branch} onClick={() => setNext("worktree")} />}
         </div>
       )}
-      {session.hasTerminal !== false && !session.missing && (
+      {!session.byHand && !session.headless && !session.missing && (
         <section>
           <h3 className="section-title">Continue at your desk</h3>
           <div className="rows">

@@ -1,0 +1,146 @@
+import { randomUUID } from "node:crypto";
+import { findHome } from "../../../platform/home.ts";
+import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
+import type { OpenRequest } from "../../../protocol/request.ts";
+import type { Session } from "../../../protocol/session.ts";
+import { oneLine, plainText } from "../../../protocol/text.ts";
+import type { Api } from "../../api/api.ts";
+import type { Link } from "../../api/link.ts";
+import { localLink } from "../../api/local.ts";
+import { style } from "../output.ts";
+import { noteShown } from "../read.ts";
+import { Answering } from "./answering.ts";
+import { Editor } from "./editor.ts";
+import { statusOf } from "./status.ts";
+import { Transcript } from "./transcript.ts";
+
+/** The rows that an unfinished line or the running calls may take. More could not be redrawn in a small terminal. */
+const MOST_ROWS = 4;
+
+/** A plain chat for an agent that has no UI of its own. It resolves with the session if that ends, and not if the user leaves. */
+export async function chat(api: Api, sessionId: string): Promise<Session | undefined> {
+  const link = await localLink(findHome());
+  try {
+    return await new Promise((resolve, reject) => new TerminalChat({ api, link, sessionId, resolve, reject }).start());
+  } finally {
+    link.close();
+  }
+}
+
+interface Parts {
+  api: Api;
+  link: Link;
+  sessionId: string;
+  resolve(ended: Session | undefined): void;
+  reject(error: unknown): void;
+}
+
+class TerminalChat {
+  readonly #parts: Parts;
+  readonly #transcript = new Transcript();
+  readonly #editor: Editor;
+  /** The request whose card was printed last, while it is open. */
+  #asked: Answering | undefined;
+  /** The line answers that request. One that was begun as a message stays a message. */
+  #isAnswering = false;
+  /** A message that got no reply is sent again under the same id. */
+  #unsent: { id: string; text: string } | undefined;
+  #readUpTo: number | undefined;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.#editor = new Editor({
+      enter: (text) => this.#attempt(() => this.#enter(text)),
+      stop: () => this.#attempt(() => this.#stop()),
+      leave: () => this.#end(() => parts.resolve(undefined)),
+      edited: () => this.#draw(),
+    });
+  }
+
+  start(): void {
+    const { link, sessionId } = this.#parts;
+    link.watch(sessionId);
+    link.subscribe(() => this.#draw());
+    this.#draw([style("dim", "Enter sends. Ctrl+C stops the agent. Ctrl+\\ leaves it running.")]);
+  }
+
+  #draw(notes: string[] = []): void {
+    const { api, link, sessionId, resolve, reject } = this.#parts;
+    const { view } = link;
+    const session = view.sessions[sessionId];
+    const isAtWork = session?.state === "busy" || session?.state === "waiting";
+    const timeline = view.timelines[sessionId];
+    const { lines, unfinished } = this.#transcript.advance(timeline?.items ?? [], isAtWork);
+    // A request's card comes after the turn that led to it.
+    const card = timeline ? this.#ask(view.requests.find((request) => request.sessionId === sessionId)) : [];
+    const hint = this.#isAnswering ? this.#asked?.hint : this.#asked && "Send or clear this line to answer.";
+    const above = [...unfinished.slice(-MOST_ROWS).map(tail), ...statusOf(view, sessionId, hint)];
+    this.#editor.show(above, this.#isAnswering ? "answer> " : "> ", [...lines, ...notes, ...card]);
+
+    const endedAt = session?.unread && timeline ? session.lastTurn?.endedAt : undefined;
+    if (endedAt !== undefined && endedAt !== this.#readUpTo) void noteShown(api, sessionId, (this.#readUpTo = endedAt));
+    if (view.status === "unauthorized" || view.status === "outdated")
+      this.#end(() => reject(new CodeTapError("offline", "CodeTap no longer takes this client. Attach again.")));
+    else if (view.status === "online" && (!session || session.state === "saved"))
+      this.#end(() => void api.session(sessionId).then(resolve, reject));
+  }
+
+  /** Gives the lines to print if the request is another than before. */
+  #ask(request: OpenRequest | undefined): string[] {
+    const isNew = request?.id !== this.#asked?.request.id;
+    const lines: string[] = [];
+    if (isNew && this.#isAnswering && !this.#editor.isEmpty) {
+      lines.push(style("dim", `That request has closed. You had typed: ${plainText(this.#editor.text)}`));
+      this.#editor.setText("");
+    }
+    if (isNew) this.#asked = request && new Answering(request);
+    if (isNew && this.#asked) lines.push(this.#asked.card);
+    if (this.#editor.isEmpty) this.#isAnswering = this.#asked !== undefined;
+    return lines;
+  }
+
+  async #enter(text: string): Promise<void> {
+    const { api } = this.#parts;
+    const asked = this.#isAnswering ? this.#asked : undefined;
+    if (text.trim() === "") return;
+    // A request that needs no answer does not keep the user from writing.
+    if (!asked || (asked.request.isOptional && !/^\d+$/.test(text.trim()))) return this.#send(text);
+    const answer = asked.take(text);
+    if (answer) await api.answer(asked.request.id, answer);
+    else this.#draw([asked.card]);
+  }
+
+  async #send(text: string): Promise<void> {
+    const message = this.#unsent?.text === text ? this.#unsent : { id: randomUUID(), text };
+    this.#unsent = undefined;
+    try {
+      await this.#parts.api.send(this.#parts.sessionId, message);
+    } catch (error) {
+      this.#unsent = message;
+      this.#editor.setText([text, this.#editor.text].filter(Boolean).join("\n"));
+      throw error;
+    }
+  }
+
+  async #stop(): Promise<void> {
+    const { api, link, sessionId } = this.#parts;
+    const session = link.view.sessions[sessionId];
+    if (session?.state === "idle" && !session.limitWait) this.#draw([style("dim", "To leave, press Ctrl+\\.")]);
+    else await api.interrupt(sessionId);
+  }
+
+  #attempt(action: () => Promise<void>): void {
+    action().catch((error: unknown) => this.#draw([style("red", oneLine(messageOf(error), 500))]));
+  }
+
+  #end(settle: () => void): void {
+    this.#parts.link.close();
+    this.#editor.close();
+    settle();
+  }
+}
+
+function tail(line: string): string {
+  const most = Math.floor((process.stdout.columns * MOST_ROWS) / 2);
+  return line.length > most ? `…${line.slice(-most).toWellFormed()}` : line;
+}
