@@ -20,6 +20,7 @@ export async function buildServer(folder, id) {
     input: {
       codetap: "src/clients/cli/main.ts",
       bridge: "src/clients/mcp/main.ts",
+      "acp-relay": "src/agents/acp/relay/main.ts",
       indexer: "src/features/history/indexer/main.ts",
       "pdf-text": "src/features/uploads/pdf-text.ts",
       library: "src/clients/library/index.ts",

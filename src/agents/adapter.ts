@@ -6,6 +6,7 @@ import type { Answer, OpenRequest } from "../protocol/request.ts";
 import type { Choices, Settings, Usage } from "../protocol/session.ts";
 import type { StoredUpload } from "../protocol/upload.ts";
 import type { FollowedConversation, TurnEnd } from "./conversation/format.ts";
+import type { Image } from "./conversation/images.ts";
 import type { Facets, LimitFigure } from "./facets.ts";
 
 /**
@@ -15,6 +16,10 @@ import type { Facets, LimitFigure } from "./facets.ts";
 export interface Adapter extends Pick<AdapterInfo, "id" | "displayName" | "look" | "capabilities">, Facets {
   /** The executable's name. */
   command: string;
+  /** Nothing speaks of it on a machine that does not have it, unless it is asked for by name. */
+  isOptional?: true;
+  /** What the user must know before it starts: that it may act without asking. */
+  caution?: string;
   /** The version of the executable that was found. It throws if that does not run. */
   detect(binary: string, env: Env): Promise<string | null>;
   /** Writes what the launch needs into its folder, and says how to start the agent's process. */
@@ -50,6 +55,8 @@ export interface Launch {
 
 export interface LaunchPlan {
   args: string[];
+  /** A command of ours that is started instead, with the executable and `args` as its last arguments. */
+  wrapper?: string[];
   env?: Env;
   /** It needs no terminal, and runs as a plain process. */
   hasNoTerminal?: true;
@@ -183,7 +190,7 @@ export type AgentEvent =
   /** A tool call that the agent's file does not have yet. */
   | { type: "tool"; item: ToolItem }
   /** A finished item, or a new state of a tool call, from an agent with no `history`. Saying it twice does no harm. */
-  | { type: "item"; item: Item }
+  | { type: "item"; item: Item; images?: Image[] }
   | { type: "receipt"; text: string }
   /** For an end that the conversation does not record. The turn is over once the agent is no longer in one. */
   | { type: "turn-ended"; end: TurnEnd }

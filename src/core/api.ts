@@ -27,7 +27,7 @@ export interface CoreApi extends Pick<
     all(): LiveView[];
     retake(sessionId: string): Promise<LiveView | undefined>;
   };
-  controls: Pick<Core["controls"], "interrupt">;
+  controls: Pick<Core["controls"], "interrupt" | "answer">;
   resets: Omit<Core["resets"], "start" | "release">;
   schedule: Pick<Core["schedule"], "isExpecting">;
   queue: Pick<

@@ -1,4 +1,4 @@
-import { ADAPTERS } from "../agents/registry.ts";
+import { adapterForCommand, ADAPTERS } from "../agents/registry.ts";
 import { Agents } from "../core/agents/agents.ts";
 import type { Surroundings } from "../core/core.ts";
 import { Environments } from "../core/environment/environment.ts";
@@ -16,7 +16,7 @@ import { CodeTapError } from "../protocol/errors.ts";
 
 export function findAgents(home: Home, config: Config, env: Env): Pick<Surroundings, "agents" | "environments"> {
   const environments = new Environments(env, config.env, ADAPTERS);
-  return { agents: new Agents(ADAPTERS, config, home, environments), environments };
+  return { agents: new Agents(ADAPTERS, config, home, environments, adapterForCommand), environments };
 }
 
 export function findCurl(env: Env): string {

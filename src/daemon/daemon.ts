@@ -126,6 +126,9 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     webRoot: fileURLToPath(new URL("web", import.meta.url)),
   };
   core.toolbox.add(allTools(services));
+  // Some of them list the agents.
+  core.agents.onChange(() => core.toolbox.add(allTools(services)));
+  void core.environments.recent().then((login) => core.agents.offered(login));
   const app = await createApp(services);
 
   // The port comes first: if it is taken, no agent has been touched.

@@ -37,7 +37,7 @@ export async function diagnose(home: Home, callerEnv: Env, daemon: DaemonInfo | 
     attempt("tmux", async () => (await Tmux.find(home, env)).description),
     attempt("curl", () => findCurl(env)),
     attempt("port", () => checkPort(home, config, daemon)),
-    ...agents.adapters.map((adapter) => checkAgent(agents, adapter, env)),
+    ...agents.offered(env).map((adapter) => checkAgent(agents, adapter, env)),
     checkAccounts(home, agents, env),
   ]);
   const noAgent = !(await agents.list(env)).some(({ available }) => available);

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { AccountName, AccountVariables } from "../protocol/account.ts";
 import { CHECK_SECONDS } from "../protocol/check.ts";
 import { CodeTapError } from "../protocol/errors.ts";
+import { AgentCommand } from "../protocol/machine.ts";
 import type { Home } from "./home.ts";
 import { editJsonc, readJsonc } from "./jsonc.ts";
 
@@ -22,6 +23,8 @@ const PublicUrl = z
 const AdapterConfig = z.strictObject({
   enabled: z.boolean().default(true),
   binary: z.string().min(1).optional(),
+  /** The command of an agent that is not built in. */
+  acp: AgentCommand.optional(),
   extraArgs: z.array(z.string()).default([]),
 });
 export type AdapterConfig = z.infer<typeof AdapterConfig>;
@@ -108,7 +111,7 @@ export function configError({ config }: Pick<Home, "config">, fault: string): Co
 }
 
 export function adapterConfig(config: Config, id: string): AdapterConfig {
-  return config.adapters[id] ?? AdapterConfig.parse({});
+  return (Object.hasOwn(config.adapters, id) ? config.adapters[id] : undefined) ?? AdapterConfig.parse({});
 }
 
 export function isHost(text: string): boolean {

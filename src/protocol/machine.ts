@@ -1,6 +1,20 @@
 import { z } from "zod";
 import { Project } from "./session.ts";
 
+/** It names a folder, and goes into `AGENT:ACCOUNT`. */
+export const AdapterId = z
+  .string()
+  .regex(/^[a-z][a-z0-9-]{0,31}$/, "must be up to 32 small letters, digits and dashes, and start with a letter")
+  .refine((id) => id !== "auto", 'must not be "auto", which lets CodeTap choose');
+
+export const AgentCommand = z
+  .array(z.string().regex(/^[^\0]*$/, "must be text"))
+  .refine(([program]) => program, "must name a program")
+  .describe("A program that speaks ACP on its standard input and output, then its arguments");
+
+export const AdapterBody = z.object({ id: AdapterId, command: AgentCommand });
+export type AdapterBody = z.infer<typeof AdapterBody>;
+
 export const AdapterInfo = z
   .object({
     id: z.string(),
@@ -10,6 +24,8 @@ export const AdapterInfo = z
     version: z.string().nullable(),
     path: z.string().nullable(),
     problem: z.string().optional().describe("Why it is not available, and the fix"),
+    caution: z.string().optional().describe("To show before it starts: it may act without asking"),
+    command: z.array(z.string()).optional().describe("For an agent that the user has added"),
     isDefault: z.boolean(),
     canTrim: z.boolean(),
     canFork: z.boolean().describe("Its conversations can be forked"),

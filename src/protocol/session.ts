@@ -95,6 +95,9 @@ const Word = z
   .max(200)
   .regex(/^[^\s\p{Cc}-][^\s\p{Cc}]*$/u, "must be one word that does not start with a dash");
 
+/** The modes that mean the same for every agent, least rights first. An agent may have any of them, and others. */
+export const SHARED_MODES: readonly string[] = ["plan", "ask", "edit", "yolo"];
+
 export const Settings = z.object({
   model: Word.optional(),
   effort: Word.optional(),

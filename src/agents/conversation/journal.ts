@@ -7,6 +7,7 @@ import { Item } from "../../protocol/item.ts";
 import { Turn } from "../../protocol/turn.ts";
 import type { JsonRecord, TurnEnd } from "./format.ts";
 import { type History, historyInFiles } from "./history.ts";
+import type { Image } from "./images.ts";
 import { parse } from "./lenient.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -17,7 +18,11 @@ const Head = z.object({ conversationId: z.string(), cwd: z.string() });
 const End = Turn.pick({ reason: true, cause: true, resetsAt: true }).extend({
   outcome: Turn.shape.outcome.exclude(["running"]),
 });
-export type JournalEntry = { item: Item } | { end: TurnEnd };
+const Images = z.array(
+  z.union([z.object({ mediaType: z.string(), base64: z.string() }), z.object({ path: z.string() })]),
+);
+/** `isResult`: an earlier record has the start of this call. */
+export type JournalEntry = { item: Item; images?: Image[]; isResult?: true } | { end: TurnEnd };
 
 const journal = historyInFiles({
   format: { createReader: (transcript) => (record) => read(transcript, record), subagent: () => undefined },
@@ -66,9 +71,11 @@ function read(transcript: Transcript, record: JsonRecord): void {
   if (end && end.outcome !== "completed") transcript.cancelOpenCalls();
   if (end) transcript.endTurn(end);
   if (!item) return;
-  if (item.kind === "user") transcript.addPrompt(item.id, item.text);
-  else if (item.kind !== "tool") transcript.add(item);
+  const images = parse(Images, record.images);
+  if (item.kind === "user") transcript.addPrompt(item.id, item.text, images);
+  else if (item.kind !== "tool") transcript.add(item, { images });
   else if (item.status === "running") transcript.startCall({ id: item.id, name: item.name, input: item.input }, item);
-  else if (transcript.has(item.id)) transcript.finishCall(item.id, { ...item, images: undefined, status: item.status });
-  else transcript.add(item);
+  else if (record.isResult || transcript.has(item.id))
+    transcript.finishCall(item.id, { ...item, images, status: item.status });
+  else transcript.add(item, { images });
 }

@@ -75,6 +75,8 @@ export class Api {
   daemon = () => this.call("GET /api/daemon");
   stopDaemon = (all: boolean) => this.call("POST /api/daemon/stop", { body: { all } });
   adapters = () => this.call("GET /api/adapters");
+  addAdapter = (body: Body<"POST /api/adapters">) => this.call("POST /api/adapters", { body });
+  removeAdapter = (id: string) => this.call("DELETE /api/adapters/:id", { params: { id } });
   adapterChecks = (id: string) => this.call("GET /api/adapters/:id/checks", { params: { id } });
   looks = () => this.call("GET /api/adapters/looks");
   /** Whether agents started by hand are followed. */

@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import { VERSION } from "../../protocol/build.ts";
 import { plainText } from "../../protocol/text.ts";
 import { accountCommands } from "./commands/accounts.ts";
+import { agentCommands } from "./commands/agents.ts";
 import { certCommand } from "./commands/cert.ts";
 import { checkpointCommands } from "./commands/checkpoints.ts";
 import { completionCommand } from "./commands/completion.ts";
@@ -60,7 +61,8 @@ export async function runCli(args: string[]): Promise<void> {
   const name = args.find((arg, at) => !arg.startsWith("-") && args[at - 1] !== "--adapter");
   const split =
     dashes >= 0 &&
-    (["new", "run", "fork"].includes(name ?? "") || (name === "task" && args[args.indexOf(name) + 1] === "new"));
+    (["new", "run", "fork", "agents"].includes(name ?? "") ||
+      (name === "task" && args[args.indexOf(name) + 1] === "new"));
   const program = createProgram(split ? args.slice(dashes + 1) : []);
   await program.parseAsync(split ? args.slice(0, dashes) : args, { from: "user" }).catch((error: unknown) => {
     if (!(error instanceof CommanderError)) throw error;
@@ -129,6 +131,7 @@ export function createProgram(agentArgs: string[]): Command {
   certCommand(program);
   machineCommands(program);
   daemonCommands(program);
+  agentCommands(program, agentArgs);
   setupCommands(program);
   serviceCommands(program);
   uninstallCommand(program);

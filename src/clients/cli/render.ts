@@ -23,13 +23,14 @@ export function renderAgents(adapters: AdapterInfo[]): string {
         .replace(/^ (was |is )?/, "")
         .split(/[:.]/);
       const status = available ? (version ?? "found") : style("dim", oneLine(fault, 40));
-      return [inAgentColour(adapter, `${look.mark} ${displayName}`), status];
+      const caution = available && adapter.caution ? style("yellow", ", may act without asking") : "";
+      return [inAgentColour(adapter, `${look.mark} ${displayName}`), status + caution];
     }),
   );
 }
 
 export function renderProblems(adapters: AdapterInfo[]): string[] {
-  return adapters.flatMap(({ problem }) => (problem ? [wrap(plainText(problem))] : []));
+  return adapters.flatMap(({ problem, caution }) => problem ?? caution ?? []).map((text) => wrap(plainText(text)));
 }
 
 export function renderSessions(sessions: Session[], label: (adapter: string) => string): string {

@@ -11,6 +11,7 @@ import type { Session, SessionPage, StartBody } from "../../protocol/session.ts"
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import type { UsageReport } from "../../protocol/usage.ts";
+import { withWholePath } from "../api/agent-command.ts";
 import type { Api, ItemQuery, SessionQuery } from "../api/api.ts";
 import { ensureDaemon } from "../api/start.ts";
 import type { UsageQuery } from "../api/usage.ts";
@@ -37,6 +38,13 @@ export interface CodeTap {
   run(options: RunOptions): Run;
   /** The agents, and whether each is available. */
   adapters(): Promise<AdapterInfo[]>;
+  agents: {
+    /** The same as `adapters`. */
+    list(): Promise<AdapterInfo[]>;
+    /** Any program that speaks ACP, with its arguments. It can be used at once. */
+    add(name: string, command: string[]): Promise<AdapterInfo>;
+    remove(name: string): Promise<void>;
+  };
   accounts: {
     /** The named ones, each with whether it is signed in. */
     list(): Promise<Account[]>;
@@ -118,6 +126,11 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
   return {
     run: (run) => startRun(home, run),
     adapters: () => api.adapters(),
+    agents: {
+      list: () => api.adapters(),
+      add: (id, command) => api.addAdapter({ id, command: withWholePath(command) }),
+      remove: (id) => api.removeAdapter(id).then(() => undefined),
+    },
     accounts: { ...api.accounts, list: () => api.accounts.list({ check: true }) },
     sessions: {
       async start({ cwd = ".", env = definedEnv(process.env), ...launch } = {}) {

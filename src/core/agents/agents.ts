@@ -1,12 +1,15 @@
 import fs from "node:fs";
+import { join } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapterConfig, configError } from "../../platform/config.ts";
 import type { Config } from "../../platform/config.ts";
+import { isFolder } from "../../platform/files.ts";
 import { expandTilde } from "../../platform/home.ts";
 import type { Env, Home } from "../../platform/home.ts";
+import { editJsonc, removeJsonc } from "../../platform/jsonc.ts";
 import { findExecutable } from "../../platform/programs.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
-import type { AdapterInfo } from "../../protocol/machine.ts";
+import { type AdapterBody, AdapterId, type AdapterInfo } from "../../protocol/machine.ts";
 import type { Environments } from "../environment/environment.ts";
 import { isOlder, upgradeCommand } from "./releases.ts";
 
@@ -18,36 +21,114 @@ export interface FoundAgent {
 
 type ProfileState = Pick<Environments, "profileProblem">;
 
+/** Makes the adapter of an agent that is known only by its command. */
+export type AdapterForCommand = (id: string, command: readonly string[]) => Adapter;
+
 /** Which agents this machine has. One that is missing or broken is reported, and costs the others nothing. */
 export class Agents {
-  readonly adapters: readonly Adapter[];
+  #adapters: readonly Adapter[];
   readonly #config: Config;
   readonly #home: Home;
   readonly #environments: ProfileState;
+  readonly #forCommand: AdapterForCommand | undefined;
   /** By file and its age, so that an upgrade is noticed. */
   readonly #versions = new Map<string, Promise<string | null>>();
+  /** The optional agents that have been found. */
+  readonly #seen = new Set<string>();
+  readonly #listeners: (() => void)[] = [];
 
-  constructor(adapters: readonly Adapter[], config: Config, home: Home, environments: ProfileState) {
-    this.adapters = adapters;
+  constructor(
+    builtIn: readonly Adapter[],
+    config: Config,
+    home: Home,
+    environments: ProfileState,
+    forCommand?: AdapterForCommand,
+  ) {
+    this.#adapters = builtIn;
     this.#config = config;
     this.#home = home;
     this.#environments = environments;
+    this.#forCommand = forCommand;
+    for (const [id, { acp }] of Object.entries(config.adapters)) {
+      const fault = acp && this.#faultOfName(id);
+      if (fault) throw configError(home, `adapters.${id}.acp: ${fault}`);
+      if (acp && forCommand) this.#adapters = [...this.#adapters, forCommand(id, acp)];
+    }
     const byAdapter = [config.adapters, config.accounts, ...Object.values(config.projects).map((one) => one.accounts)];
     const unknown = [...byAdapter.flatMap((table) => Object.keys(table)), config.defaultAdapter].find(
       (id) => id && !this.#byId(id),
     );
-    if (unknown) throw configError(home, `there is no adapter "${unknown}"; there are ${this.#names()}`);
+    if (unknown) throw configError(home, `there is no adapter "${unknown}"; there are ${this.ids().join(", ")}`);
   }
 
+  get adapters(): readonly Adapter[] {
+    return this.#adapters;
+  }
+
+  /** Also one that was removed, since its sessions can still be read. It is never found. */
   adapter(id: string): Adapter {
-    const adapter = this.#byId(id);
-    if (!adapter)
-      throw new CodeTapError("unknown_adapter", `There is no adapter "${id}". Choose one of: ${this.#names()}.`);
-    return adapter;
+    const wasRemoved = (): boolean => AdapterId.safeParse(id).success && isFolder(join(this.#home.journal, id));
+    const adapter = this.#byId(id) ?? (wasRemoved() ? this.#forCommand?.(id, []) : undefined);
+    if (adapter) return adapter;
+    throw new CodeTapError("unknown_adapter", `There is no adapter "${id}". Choose one of: ${this.ids().join(", ")}.`);
+  }
+
+  /** Those worth a mention: an optional one only once it has been found, or is in the config. */
+  offered(env?: Env): Adapter[] {
+    const { adapters, defaultAdapter } = this.#config;
+    const isWanted = (id: string): boolean => id === defaultAdapter || Object.hasOwn(adapters, id);
+    const isThere = (adapter: Adapter): boolean => (env ? this.isInstalled(adapter, env) : this.#seen.has(adapter.id));
+    return this.adapters.filter((adapter) => !adapter.isOptional || isThere(adapter) || isWanted(adapter.id));
+  }
+
+  ids(): string[] {
+    return this.offered().map(({ id }) => id);
+  }
+
+  /** Hears whenever `ids` changes. */
+  onChange(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Saves it in the config. It does not run the command. */
+  async add({ id, command }: AdapterBody, env: Env): Promise<AdapterInfo> {
+    if (!this.#forCommand) throw new CodeTapError("unsupported", "No agent can be added here.");
+    const fault = this.#faultOfName(id);
+    if (fault) throw new CodeTapError("conflict", `The agent was not added: ${fault}.`);
+    const adapter = this.#forCommand(id, command);
+    if (!findExecutable(expandTilde(adapter.command), env.PATH))
+      throw new CodeTapError(
+        "bad_request",
+        `The agent was not added: \`${adapter.command}\` is not a program on your PATH. Install it, or give its whole path.`,
+      );
+    editJsonc(this.#home.config, ["adapters", id, "acp"], command);
+    this.#config.adapters[id] = { ...adapterConfig(this.#config, id), acp: command };
+    this.#change([...this.adapters, adapter]);
+    return { ...(await this.#describe(adapter, env)), isDefault: this.byDefault(env) === adapter };
+  }
+
+  /** Its running sessions go on, and its saved ones can be read. */
+  remove(id: string): void {
+    if (!this.#byId(id))
+      throw new CodeTapError("not_found", `There is no agent "${id}". \`codetap agents\` lists them.`);
+    const { displayName } = this.adapter(id);
+    const { config, journal } = this.#home;
+    if (!adapterConfig(this.#config, id).acp)
+      throw new CodeTapError(
+        "bad_request",
+        `${displayName} is built in. To turn it off, set adapters.${id}.enabled to false in ${config}.`,
+      );
+    // The next daemon would refuse such a config.
+    if (id === this.#config.defaultAdapter)
+      throw new CodeTapError("conflict", `It is the defaultAdapter in ${config}. Change that, and restart CodeTap.`);
+    fs.mkdirSync(join(journal, id), { recursive: true, mode: 0o700 });
+    removeJsonc(config, ["adapters", id]);
+    delete this.#config.adapters[id];
+    this.#change(this.adapters.filter((adapter) => adapter.id !== id));
   }
 
   async list(env: Env): Promise<AdapterInfo[]> {
-    const infos = await Promise.all(this.adapters.map((adapter) => this.#describe(adapter, env)));
+    const infos = await Promise.all(this.offered(env).map((adapter) => this.#describe(adapter, env)));
     const fallback = infos.find((info) => info.available)?.id;
     return infos.map((info) => ({ ...info, isDefault: info.id === (this.#config.defaultAdapter ?? fallback) }));
   }
@@ -62,9 +143,14 @@ export class Agents {
   }
 
   /** Turned on and present, whether or not it runs. */
-  isInstalled({ id, command }: Adapter, env: Env): boolean {
+  isInstalled({ id, command, isOptional }: Adapter, env: Env): boolean {
     const { enabled, binary = command } = adapterConfig(this.#config, id);
-    return enabled && findExecutable(expandTilde(binary), env.PATH) !== undefined;
+    const isThere = enabled && findExecutable(expandTilde(binary), env.PATH) !== undefined;
+    if (isThere && isOptional && !this.#seen.has(id)) {
+      this.#seen.add(id);
+      this.#change(this.adapters);
+    }
+    return isThere;
   }
 
   /** Whether `find` would take from this PATH what it would take from a longer one. */
@@ -86,13 +172,13 @@ export class Agents {
         if (error instanceof CodeTapError && this.isInstalled(adapter, env)) installed ??= error;
       }
     }
-    const fixes = this.adapters.flatMap(({ releases }) => (releases ? `\`${releases.installCommand}\`` : []));
+    const fixes = this.offered(env).flatMap(({ releases }) => (releases ? `\`${releases.installCommand}\`` : []));
     const install = this.#environments.profileProblem ?? `Install one: ${fixes.join(", or ")}.`;
     throw installed ?? new CodeTapError("unavailable", `No agent is available. ${install}`);
   }
 
   async #describe(adapter: Adapter, env: Env): Promise<Omit<AdapterInfo, "isDefault">> {
-    const { id, displayName, look, capabilities } = adapter;
+    const { id, displayName, look, capabilities, caution } = adapter;
     const status = await this.#find(adapter, env).then(
       ({ binary, version }) => ({ available: true, path: binary, version }),
       (error: unknown) => ({ available: false, path: null, version: null, problem: messageOf(error) }),
@@ -102,20 +188,23 @@ export class Agents {
       canFork: adapter.fork !== undefined,
       canReview: adapter.readOnly === true,
     };
-    return { id, displayName, look, capabilities, ...offers, ...status };
+    const { acp } = adapterConfig(this.#config, id);
+    return { id, displayName, look, capabilities, caution, command: acp, ...offers, ...status };
   }
 
   async #find(adapter: Adapter, env: Env): Promise<FoundAgent> {
-    const { enabled, binary: configured } = adapterConfig(this.#config, adapter.id);
+    const { enabled, binary: configured, acp } = adapterConfig(this.#config, adapter.id);
     const setting = (key: string): string => `adapters.${adapter.id}.${key} in ${this.#home.config}`;
     const fail = (problem: string): CodeTapError =>
       new CodeTapError("unavailable", `${adapter.displayName} ${problem}`);
+    if (!this.#byId(adapter.id))
+      throw fail(`was removed. Add it again: \`codetap agents add ${adapter.id} -- COMMAND\`.`);
     if (!enabled) throw fail(`is turned off. Set ${setting("enabled")} to true, and restart CodeTap.`);
     const binary = findExecutable(expandTilde(configured ?? adapter.command), env.PATH);
     if (!binary && configured)
       throw fail(`was not found: ${configured} is not a program. Fix ${setting("binary")}, and restart CodeTap.`);
     const { releases } = adapter;
-    const fix = `Install it${releases ? ` with \`${releases.installCommand}\`` : ""}, or set ${setting("binary")} and restart CodeTap.`;
+    const fix = `Install it${releases ? ` with \`${releases.installCommand}\`` : ""}, or set ${setting(acp ? "acp" : "binary")} and restart CodeTap.`;
     const { profileProblem } = this.#environments;
     if (!binary && profileProblem) throw fail(`was not found: PATH has no \`${adapter.command}\`. ${profileProblem}`);
     if (!binary) throw fail(`was not found: neither PATH nor your login shell has \`${adapter.command}\`. ${fix}`);
@@ -129,7 +218,7 @@ export class Agents {
   }
 
   async #version(adapter: Adapter, binary: string, env: Env): Promise<string | null> {
-    const key = `${fs.realpathSync(binary)} ${fs.statSync(binary).ctimeMs}`;
+    const key = `${adapter.id} ${fs.realpathSync(binary)} ${fs.statSync(binary).ctimeMs}`;
     const version = this.#versions.get(key) ?? adapter.detect(binary, env);
     this.#versions.set(key, version);
     // A version manager's shim stays the same file through an upgrade, so a refusal is never remembered.
@@ -142,7 +231,14 @@ export class Agents {
     return this.adapters.find((adapter) => adapter.id === id);
   }
 
-  #names(): string {
-    return this.adapters.map(({ id }) => id).join(", ");
+  #faultOfName(id: string): string | undefined {
+    if (this.#byId(id)) return `there is already an agent "${id}", so choose another name`;
+    const [issue] = AdapterId.safeParse(id).error?.issues ?? [];
+    return issue && `the name ${issue.message}`;
+  }
+
+  #change(adapters: readonly Adapter[]): void {
+    this.#adapters = adapters;
+    for (const listener of this.#listeners) listener();
   }
 }

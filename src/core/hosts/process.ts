@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../platform/files.ts";
-import { endTree, identify, isRunning } from "../../platform/process-tree.ts";
+import { endLeftovers, endTree, identify, isRunning } from "../../platform/process-tree.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { tokenPath } from "../sessions/launch-files.ts";
 import { watchProcess } from "./by-hand.ts";
@@ -11,6 +11,7 @@ import type { Ending, Host, Place } from "./host.ts";
 
 const CHECK_EVERY_MS = 50;
 const LAST_WORDS = 400;
+const GONE: Ending = { code: null, reason: "Its process is gone, as after a reboot." };
 
 export function outputPaths(folder: string): { stdout: string; stderr: string } {
   return { stdout: join(folder, "stdout"), stderr: join(folder, "stderr") };
@@ -20,8 +21,11 @@ export function outputPaths(folder: string): { stdout: string; stderr: string } 
 export function processHost(): Host {
   /** By launch. Only a parent learns how a process ended. */
   const children = new Map<string, Promise<number | null>>();
-  const stop = async ({ stored, folder }: Place): Promise<void> =>
-    stored.process && endTree(stored.process, tokenPath(folder));
+  const stop = async ({ stored: { process, headless }, folder }: Place): Promise<void> => {
+    if (process && isRunning(process)) await endTree(process, tokenPath(folder));
+    // A session that has died has nobody else to end what it started.
+    else if (process && !headless) await endLeftovers(tokenPath(folder));
+  };
   return {
     async start({ stored, folder }, { argv, cwd, env }, { input = "" }) {
       const [file = "", ...args] = argv;
@@ -48,18 +52,20 @@ export function processHost(): Host {
 
     /** One that has ended is found too, since its output is still to be read. */
     async find(place) {
-      const { id, process } = place.stored;
+      const { id, process, headless } = place.stored;
       if (!process) return { code: null, reason: "CodeTap stopped as it was starting." };
       const child = children.get(id);
       children.delete(id);
       const watch = child ? undefined : watchProcess(process, CHECK_EVERY_MS);
+      const hadEnded = !isRunning(process);
       const ended = Promise.resolve(child ?? watch?.gone.then(() => null)).then((code = null): Ending => {
+        if (hadEnded && !child && !headless) return GONE;
         const lastWords = readText(outputPaths(place.folder).stderr)?.slice(-LAST_WORDS);
         return { code, lastWords, reason: code === 0 ? "It ended by itself." : undefined };
       });
       return {
         pid: process.pid,
-        hadEnded: !isRunning(process),
+        hadEnded,
         ended,
         stop: () => stop(place),
         release: () => watch?.stop(),

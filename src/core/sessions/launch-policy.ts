@@ -8,6 +8,7 @@ import { inHomeOf } from "../environment/home-variables.ts";
 import type { Parts } from "../parts.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Lifecycle } from "./lifecycle.ts";
+import { hasMode } from "./modes.ts";
 import { putBackKept } from "./put-back.ts";
 import { missingOf } from "./records.ts";
 
@@ -17,7 +18,7 @@ const UNANSWERED_ITEMS = 10;
 /** A mode that was changed at the desk holds through a resume, so an old choice of `yolo` cannot come back. */
 export function modeToKeep(adapter: Adapter, { chosen, current: { permissionMode } }: SessionRecord): Settings {
   if (!chosen.permissionMode || !permissionMode) return {};
-  return { permissionMode: adapter.capabilities.modes.includes(permissionMode) ? permissionMode : undefined };
+  return { permissionMode: hasMode(adapter, permissionMode) ? permissionMode : undefined };
 }
 
 export function folderToResume({ cwd, movedFrom }: SessionRecord, wanted: string | undefined): string {

@@ -72,7 +72,11 @@ export class Launcher {
       // The row comes first: a daemon that dies now must leave no agent that its successor does not know.
       this.#store(record, stored);
       if (!resume) this.#parts.store.notes.renew(record.id);
-      const program = { argv: [binary, ...plan.args], cwd: launch.cwd, env: { ...launch.env, ...plan.env } };
+      const program = {
+        argv: [...(plan.wrapper ?? []), binary, ...plan.args],
+        cwd: launch.cwd,
+        env: { ...launch.env, ...plan.env },
+      };
       const extras = { input: headless?.input, placeholder: plan.placeholder };
       const process = await this.hostOf(stored).start?.(this.placeOf(stored), program, extras);
       if (process) ignoreDiskFull(() => noteLaunch(this.#parts, { record, stored }, { process }));

@@ -81,7 +81,9 @@ export class LiveConversation {
       const conversationId = this.#id ?? crypto.randomUUID();
       if (!this.#id) this.#set(conversationId, undefined);
       const path = journalPath(this.#parts.home.journal, this.#adapter.id, conversationId);
-      appendToJournal(path, { conversationId, cwd: this.#record.cwd }, entry);
+      // A page that begins after a call's start must not show its result as another call.
+      const isResult = "item" in entry && this.#file?.openCalls().some(({ id }) => id === entry.item.id);
+      appendToJournal(path, { conversationId, cwd: this.#record.cwd }, isResult ? { ...entry, isResult } : entry);
       this.file();
     });
   }

@@ -450,7 +450,7 @@ export class LiveSession {
         timeline.putTool(event.item);
         break;
       case "item":
-        this.#conversation.write({ item: { at: this.#parts.clock.now(), ...event.item } });
+        this.#conversation.write({ item: { at: this.#parts.clock.now(), ...event.item }, images: event.images });
         break;
       case "receipt":
         this.#courier.confirm(event.text);

@@ -1,20 +1,23 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { Settings } from "../../protocol/session.ts";
+import { type Settings, SHARED_MODES } from "../../protocol/session.ts";
 
-/** The modes that mean the same for every agent, least rights first. An agent may have any of them, and others. */
-const SHARED_MODES = ["plan", "ask", "edit", "yolo"];
+export function hasMode({ capabilities, settings }: Adapter, mode: string): boolean {
+  return capabilities.modes.includes(mode) || (settings?.hasUnknownModes === true && !SHARED_MODES.includes(mode));
+}
 
 /** With the mode under its shared name, the model under the agent's, and with no empty fields. */
 export function normalSettings(adapter: Adapter, { model, effort, permissionMode: given }: Settings): Settings {
   const { modes } = adapter.capabilities;
   const { modeAliases = {}, modelAliases = {} } = adapter.settings ?? {};
   const permissionMode = given && Object.hasOwn(modeAliases, given) ? modeAliases[given] : given;
-  if (permissionMode && !modes.includes(permissionMode)) {
-    throw new CodeTapError(
-      "bad_request",
-      `${adapter.displayName} has no mode "${given}". ${modes.length > 0 ? `Choose one of: ${modes.join(", ")}` : "Leave it out"}.`,
-    );
+  if (permissionMode && !hasMode(adapter, permissionMode)) {
+    const fix = adapter.settings?.hasUnknownModes
+      ? "CodeTap does not know what its modes allow. Leave it out, or name one of those that a session of it lists"
+      : modes.length > 0
+        ? `Choose one of: ${modes.join(", ")}`
+        : "Leave it out";
+    throw new CodeTapError("bad_request", `${adapter.displayName} has no mode "${given}". ${fix}.`);
   }
   const own = model && Object.hasOwn(modelAliases, model) ? modelAliases[model] : model;
   return withoutEmpty({ model: own ?? undefined, effort, permissionMode });
@@ -27,7 +30,7 @@ export function settingsFor(adapter: Adapter, settings: Settings): Settings {
 
 /**
  * The mode for a session that an agent starts: what it asks for, or its own, and never more than its own. An agent whose
- * mode is not known, or that has no modes, counts as in `ask`.
+ * mode is not known, or that has no modes, counts as in `ask`. But a child that may never ask has only the modes that it lists.
  */
 export function modeForChild(
   child: Adapter,
@@ -38,11 +41,14 @@ export function modeForChild(
   const own = rank < 0 ? "ask" : parent.modes.slice(0, rank + 1).findLast((mode) => SHARED_MODES.includes(mode));
   const permitted = SHARED_MODES.slice(0, SHARED_MODES.indexOf(own ?? "") + 1);
   const { modes } = child.capabilities;
-  if (modes.length === 0 && permitted.includes("ask")) return undefined;
+  if (modes.length === 0 && !child.caution && permitted.includes("ask")) return undefined;
   const allowed = permitted.filter((mode) => modes.includes(mode));
   const mode = wanted ?? allowed.at(-1);
   if (mode && allowed.includes(mode)) return mode;
-  const fix = allowed.length > 0 ? `Use one of: ${allowed.join(", ")}.` : `${child.displayName} has none so low.`;
+  const fix =
+    allowed.length > 0
+      ? `Use one of: ${allowed.join(", ")}.`
+      : (child.caution ?? `${child.displayName} has none so low.`);
   throw new CodeTapError("forbidden", `An agent cannot start a session in a mode above its own. ${fix}`);
 }
 

@@ -64,12 +64,12 @@ export class Targets {
     return this.#limits.room(adapter, account).percent ?? (givesFigures ? 100 : 1);
   }
 
-  /** Every installed agent and account with room but the session's own. Those of its own agent come first. */
+  /** Every installed agent and account with room but the session's own. Those of its own agent come first. One that may never ask is left out. */
   others(record: SessionRecord, env: Env): Target[] {
     const { agents, accounts } = this.#core;
     const isOwn = ({ adapter }: Target): number => Number(adapter === record.adapter);
     return agents.adapters
-      .filter((adapter) => adapter.id === record.adapter || agents.isInstalled(adapter, env))
+      .filter((adapter) => adapter.id === record.adapter || (!adapter.caution && agents.isInstalled(adapter, env)))
       .flatMap(({ id }) => [DEFAULT_ACCOUNT, ...accounts.namesOf(id)].map((account) => ({ adapter: id, account })))
       .filter((target) => !isWhere(record, target) && this.roomOf(target) > 0)
       .toSorted((a, b) => isOwn(b) - isOwn(a) || this.roomOf(b) - this.roomOf(a));

@@ -51,8 +51,11 @@ function chooseAgents(agents: CoreApi["agents"], root: string, options: InitOpti
   const found = named.length > 0 ? named : detectAgents(agents.adapters.filter(hasFacet("projectInit")), root, options);
   if (found.length > 0) return found;
   const adapter = agents.byDefault(options.env);
-  if (adapter) return [{ adapter: needFacet(adapter, "projectInit"), reason: "it is the default agent" }];
-  const ids = agents.adapters.map(({ id }) => id).join(", ");
+  if (adapter && hasFacet("projectInit")(adapter)) return [{ adapter, reason: "it is the default agent" }];
+  const ids = agents
+    .offered(options.env)
+    .flatMap(({ id, projectInit }) => (projectInit ? id : []))
+    .join(", ");
   throw new CodeTapError("bad_request", `Nothing shows which agent this project uses. Name its adapter: ${ids}.`);
 }
 

@@ -5,6 +5,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import { type Change, sessionOf, type TimelineChange } from "../../protocol/events.ts";
 import type { Item, Timeline } from "../../protocol/item.ts";
 import type { Message } from "../../protocol/message.ts";
+import type { OpenRequest } from "../../protocol/request.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { AT_LIMIT } from "../../protocol/time-text.ts";
 import { EMPTY_TIMELINE, reduceTimeline } from "../../protocol/timeline.ts";
@@ -42,14 +43,15 @@ export class LiveTurn {
   }
 
   async send(prompt: string): Promise<void> {
-    const { queue, hub, outcomes, lifecycle } = this.#core;
+    const { queue, hub, outcomes, lifecycle, inbox } = this.#core;
     const [run, { sessionId, id }] = [this.#run, this.#message];
     const { state } = queue.enqueue(sessionId, { id, text: prompt, as: "text" }, { fromUser: !run.parentId });
     if (state !== "queued") this.#turn = { items: await outcomes.itemsOf(outcomes.now(sessionId, id)), before: null };
     if (this.#isOver) return;
     this.#unsubscribe = hub.subscribe((change) => sessionOf(change) === sessionId && this.#hear(change));
     run.signal.addEventListener("abort", () => this.#check());
-    if (lifecycle.get(sessionId)?.state === "waiting")
+    const open = inbox.list().filter((request) => request.sessionId === sessionId && !this.#refuses(request));
+    if (open.length > 0 && lifecycle.get(sessionId)?.state === "waiting")
       run.emit({ type: "notice", text: "Waiting for a request to be answered: see `codetap inbox`." });
     this.#check();
   }
@@ -67,11 +69,28 @@ export class LiveTurn {
       this.letGo();
       return this.#run.fail(new CodeTapError("cancelled", "The session was removed before the turn had ended."));
     }
-    if (change.type === "request.opened" && !change.request.isOptional) {
+    if (change.type === "request.opened" && !change.request.isOptional && !this.#refuses(change.request)) {
       const title = oneLine(change.request.title, 80);
       this.#run.emit({ type: "notice", text: `Waiting for an answer to "${title}": see \`codetap inbox\`.` });
     }
     this.#check();
+  }
+
+  /** In a session that was opened for this run, as in a headless turn, nobody is there to answer. */
+  #refuses({ id, sessionId, kind }: OpenRequest): boolean {
+    const { lifecycle, controls } = this.#core;
+    const { openedFor, lastTurn } = lifecycle.get(sessionId)?.record ?? {};
+    if (kind === "dialog" || openedFor !== this.#message.id || lastTurn?.messageId !== openedFor) return false;
+    // A plan can only be approved, or sent back for another turn.
+    const refuse = (): Promise<void> =>
+      kind === "plan"
+        ? controls.interrupt(sessionId)
+        : controls.answer(id, { option: kind === "approval" ? "deny" : "cancel" });
+    // It fails only if somebody was quicker, or the agent has ended.
+    Promise.resolve()
+      .then(refuse)
+      .catch(() => undefined);
+    return true;
   }
 
   #addToTurn(change: TimelineChange): void {

@@ -2,9 +2,11 @@ import { once } from "node:events";
 import { z } from "zod";
 import { needFacet } from "../../agents/facets.ts";
 import { literal } from "../../agents/shared/composer.ts";
+import { untrustedFolder } from "../../agents/shared/failures.ts";
 import {
   asFirstPrompt,
   type CoreApi,
+  inHomeOf,
   type Planned,
   readMessage,
   type RunContext,
@@ -165,6 +167,14 @@ export class Runs {
     this.#lend(run, record.id, tools);
     const { headless } = found.adapter;
     if (!headless) {
+      const { trust, displayName } = found.adapter;
+      // Nobody is there to be asked.
+      if (
+        trust &&
+        !record.trust &&
+        !(await trust.has({ cwd: record.cwd, env: inHomeOf(found.adapter, record, planned.env) }))
+      )
+        throw untrustedFolder(displayName, record.cwd);
       record.openedFor = run.id;
       const announcement = (await lifecycle.launch(planned)) ?? note;
       this.#holdUntil(record.id, run.ended);

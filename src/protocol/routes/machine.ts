@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { AdapterInfo, Check, DaemonInfo, FolderListing, RecentProject } from "../machine.ts";
+import { AdapterBody, AdapterInfo, Check, DaemonInfo, FolderListing, RecentProject } from "../machine.ts";
 import { ANYONE, Ok, OWNER, Text, USER, USER_OR_AGENT } from "./route.ts";
 import type { Table } from "./route.ts";
 
@@ -22,6 +22,17 @@ export const MACHINE_ROUTES = {
     summary: "The agents, and whether each is available",
     takes: USER_OR_AGENT,
     reply: z.array(AdapterInfo),
+  },
+  "POST /api/adapters": {
+    summary: "Add an agent that speaks ACP, by its command",
+    takes: USER,
+    body: AdapterBody,
+    reply: AdapterInfo,
+  },
+  "DELETE /api/adapters/:id": {
+    summary: "Remove an agent that was added. Its sessions stay",
+    takes: USER,
+    reply: Ok,
   },
   "GET /api/adapters/looks": {
     summary: "Each agent's mark and colour, without the wait for finding it",

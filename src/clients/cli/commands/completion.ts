@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { Argument, Option } from "commander";
 import type { Command } from "commander";
-import { findHome } from "../../../platform/home.ts";
+import { definedEnv, findHome } from "../../../platform/home.ts";
 import { localApi } from "../../api/local.ts";
 import { outline } from "../completion/outline.ts";
 import { SHELLS } from "../completion/scripts.ts";
@@ -30,8 +30,8 @@ export function completionCommand(program: Command): void {
       const shell = given ?? basename(process.env.SHELL ?? "");
       const write = Object.entries(SHELLS).find(([name]) => name === shell)?.[1];
       if (!write) throw new UsageError(`Name a shell: ${Object.keys(SHELLS).join(", ")}.`);
-      const { FLAG_CHOICES } = await import("../../../daemon/choices.ts");
-      const script = write(outline(program, FLAG_CHOICES));
+      const { flagChoices } = await import("../../../daemon/choices.ts");
+      const script = write(outline(program, flagChoices(findHome(), definedEnv(process.env))));
       return report(command, { shell, script }, () => script);
     });
 }

@@ -11,7 +11,6 @@ import { agentsLeft, connect, refuseAnyAgent, stopDaemon } from "../daemon-contr
 import { HOST_HELP, INSECURE_HELP, renderReach, settleAddress } from "../host.ts";
 import type { AddressOptions } from "../host.ts";
 import { report, wantsJson } from "../output.ts";
-import { renderAgents, renderProblems } from "../render.ts";
 
 export function daemonCommands(program: Command): void {
   program
@@ -38,14 +37,6 @@ export function daemonCommands(program: Command): void {
         { stopped: wasRunning, agentsRunning: listFolder(home.launches).length },
         () => `CodeTap ${wasRunning ? "has stopped" : "is not running"}.${service}${agentsLeft(home)}`,
       );
-    });
-
-  program
-    .command("agents")
-    .description("list the agents, and how to add those that are missing")
-    .action(async (_options, command: Command) => {
-      const adapters = await (await connect()).adapters();
-      await report(command, adapters, () => [renderAgents(adapters), ...renderProblems(adapters)].join("\n\n"));
     });
 }
 

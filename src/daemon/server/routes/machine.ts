@@ -25,6 +25,8 @@ export function machineHandlers(app: App, services: Services): Handlers<typeof M
     "GET /api/daemon": () => daemon.info(),
     "POST /api/daemon/stop": ({ body }) => daemon.stop(body.all).then(() => OK),
     "GET /api/adapters": async () => core.agents.list(await core.environments.recent()),
+    "POST /api/adapters": async ({ body }) => core.agents.add(body, await core.environments.recent()),
+    "DELETE /api/adapters/:id": ({ params }) => (core.agents.remove(params.id), OK),
     "GET /api/adapters/looks": () => core.agents.adapters.map(({ id, look }) => ({ id, look })),
     "GET /api/adapters/:id/checks": async ({ params }) => [
       ...(await checkAgent(core.agents, core.agents.adapter(params.id), await core.environments.recent())),

@@ -17,10 +17,7 @@ export function reviewTools({ core, lifecycle, reviews, access }: Services): Too
       input: {
         subject: ReviewBody.shape.subject,
         sessionId: z.string().optional().describe("Whose work; for a task, its sessionId. Default: your own"),
-        adapter: z
-          .enum(core.agents.adapters.map(({ id }) => id))
-          .optional()
-          .describe("Default: another agent than the author"),
+        adapter: z.enum(core.agents.ids()).optional().describe("Default: another agent than the author"),
         account: ChildAccount,
         model: z.string().optional(),
         base: z.string().optional().describe("For a diff: include the commits since this branch or commit"),

@@ -58,7 +58,7 @@ export function sessionTools({ core, catalog, sessions, access }: Services): Too
       effect: "changes",
       input: {
         prompt: MessageText,
-        adapter: z.enum(core.agents.adapters.map(({ id }) => id)).optional(),
+        adapter: z.enum(core.agents.ids()).optional(),
         account: ChildAccount,
         model: z.string().optional(),
         mode: z.enum(["plan", "ask", "edit", "yolo"]).optional().describe("At most your own, which is the default"),

@@ -32,7 +32,7 @@ export function taskTools({ core, lifecycle, tasks }: Services): Tool[] {
         brief: z.string().optional().describe("All that the worker needs to know. It does not see your conversation"),
         specId: z.string().optional().describe("An approved spec to carry out; its criteria are the checks"),
         title: z.string().optional(),
-        adapter: z.enum(core.agents.adapters.map(({ id }) => id)).optional(),
+        adapter: z.enum(core.agents.ids()).optional(),
         account: ChildAccount,
         model: z.string().optional(),
         mode: z.enum(["plan", "ask", "edit", "yolo"]).optional().describe("At most your own; yolo is unattended"),

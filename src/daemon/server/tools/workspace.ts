@@ -15,10 +15,7 @@ export function workspaceTools({ core }: Services): Tool[] {
         "uses. It keeps the user's edits, and reports each file. An agent loads them when it next starts.",
       effect: "changes",
       input: {
-        adapter: z
-          .enum(agents.adapters.map(({ id }) => id))
-          .optional()
-          .describe("Default: the agents that the project uses, else you"),
+        adapter: z.enum(agents.ids()).optional().describe("Default: the agents that the project uses, else you"),
         dryRun: z.boolean().optional().describe("Only report what would be written"),
       },
       async run({ adapter, dryRun }, caller) {

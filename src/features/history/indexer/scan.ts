@@ -25,8 +25,8 @@ export interface FileOnDisk {
 }
 
 export function filesOf(adapterId: string): ConversationFiles | undefined {
-  const adapter = ADAPTERS.find(({ id }) => id === adapterId);
-  return adapter && historyOf(adapter).files;
+  // An agent that the user has added is not among these, and has only our journal.
+  return historyOf(ADAPTERS.find(({ id }) => id === adapterId) ?? {}).files;
 }
 
 /** Those of the job's files that exist, newest first. */

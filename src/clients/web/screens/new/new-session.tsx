@@ -74,6 +74,7 @@ function Launcher({ projects, adapters }: LaunchChoices): ReactNode {
       <div className="scroller launcher">
         <ProjectPicker projects={projects} folder={folder} onChoose={setFolder} />
         <AgentPicker adapters={adapters} chosen={adapter?.id} onChoose={setChosenAdapter} />
+        <Callout tone="warning">{adapter?.caution}</Callout>
         <AccountPicker {...account} />
         <NearLimit adapter={adapter?.id} account={account.chosen} />
         {modes.length > 0 && <ModePicker modes={modes} chosen={mode} onChoose={setChosenMode} />}

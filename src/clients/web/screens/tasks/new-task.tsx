@@ -118,6 +118,7 @@ function TaskForm(props: LaunchChoices & { given: URLSearchParams }): ReactNode 
           <SpecPicker key={cwd} cwd={cwd} chosen={specId} onChoose={(id) => setPlace({ ...place, specId: id })} />
         )}
         <AgentPicker adapters={adapters} chosen={adapter?.id} onChoose={(id) => setAgent({ id, mode })} />
+        <Callout tone="warning">{adapter?.caution}</Callout>
         <AccountPicker {...account} />
         <NearLimit adapter={adapter?.id} account={account.chosen} />
         <ChoiceGroup
