@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import type { AnyAgentId } from "../support/agents.ts";
+import { copilot, qwen } from "./acp-agents.ts";
 import { anthropic } from "./anthropic.ts";
 import { type Dialect, type Entry, type Exchange, type PlanWindow, type Reply, text } from "./dialect.ts";
 import { Gates } from "./gates.ts";
@@ -46,7 +47,7 @@ export type ModelOptions = {
   improvise?: (turn: Turn) => Reply;
 };
 
-const DIALECTS = [anthropic, openai, google, openCode];
+const DIALECTS = [anthropic, openai, google, openCode, copilot, qwen];
 
 /** One server on loopback for all three agents' APIs. See script.ts for what it answers. */
 export async function startModel({ improvise = plainReply }: ModelOptions = {}): Promise<Model> {

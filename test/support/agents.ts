@@ -14,6 +14,8 @@ export const EXTRA_AGENTS = [
 
 export const EXTRA_IDS: readonly string[] = EXTRA_AGENTS.map(({ id }) => id);
 
+export const ACP_AGENTS = ["copilot", "qwen"] as const;
+
 /** Under `npm run test:full`, which adds the variants of scenarios that `npm test` has once. */
 export const IS_FULL = process.env.TEST_MATRIX === "full";
 

@@ -122,6 +122,7 @@ export class Chat {
   /** Attaches a terminal, and waits for the agent's UI to be on it. */
   async desk(): Promise<Desk> {
     const desk = await this.#attach();
+    if (!(await this.session()).hasTerminal) return desk;
     // Where Codex draws no rules, its composer is the sign. OpenCode's has a lower edge.
     await desk.waitFor(/─{110}|▀{60}|^› .*\n\n +\S/m);
     return desk;

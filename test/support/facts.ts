@@ -1,5 +1,7 @@
 import type { AgentId, ExtraId } from "./agents.ts";
+import { COPILOT_FACTS } from "./extra/copilot.ts";
 import { OPENCODE_FACTS } from "./extra/opencode.ts";
+import { QWEN_FACTS } from "./extra/qwen.ts";
 
 type Facts = {
   /** The user's own hooks: their file in the home folder, two events, and where a review of them is noted. */
@@ -40,6 +42,18 @@ type Facts = {
   rewindDialog?: string;
   /** The choice in its trust dialog that ends it. With none, Escape does. */
   distrust?: RegExp;
+  /** Only a folder with this file has to be trusted. */
+  asksTrustFor?: string;
+  /** It has no terminal. At the desk, it gets CodeTap's plain chat. */
+  hasNoUi?: true;
+  /** It retries a failed model call for minutes, and tells its client nothing of that. */
+  retriesSilently?: true;
+  /** A project's skills, if they are not in a folder that is named after it. */
+  skills?: string;
+  lacksQuestions?: true;
+  lacksEditMode?: true;
+  /** An approval has no "for this session". */
+  allowsOnlyOnce?: true;
   /** A subagent outlasts the turn, and its end starts another. */
   hasBackgroundSubagents?: true;
   /** A subagent is part of its turn, which takes no message meanwhile. */
@@ -106,7 +120,9 @@ type Facts = {
 export type ExtraFacts = Partial<Facts> & Pick<Facts, "limit" | "forks" | "stopsOnDenial" | "mcpTool" | "allowShell">;
 
 /** Each is in the agent's file in `extra`. */
-const EXTRA_FACTS = { opencode: OPENCODE_FACTS } satisfies Partial<Record<ExtraId, ExtraFacts>>;
+const EXTRA_FACTS = { opencode: OPENCODE_FACTS, copilot: COPILOT_FACTS, qwen: QWEN_FACTS } satisfies Partial<
+  Record<ExtraId, ExtraFacts>
+>;
 
 /** How the agents differ, for the suites that they share. */
 export const FACTS: Record<AgentId, Facts> & typeof EXTRA_FACTS = {

@@ -2,7 +2,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { AnyAgentId } from "./agents.ts";
+import { COPILOT_HOME } from "./extra/copilot.ts";
 import { OPENCODE_HOME } from "./extra/opencode.ts";
+import { QWEN_HOME } from "./extra/qwen.ts";
 import type { Env, Sandbox } from "./sandbox.ts";
 
 const CLAUDE_KEY = "sk-ant-made-up-00000000000000000000";
@@ -17,12 +19,18 @@ export const SUBSCRIBER: Env = { ANTHROPIC_API_KEY: "", CLAUDE_CODE_OAUTH_TOKEN:
 export type ExtraHome = {
   env(modelUrl: string): Env;
   files(modelUrl: string): Record<string, string | object>;
+  /** Has it trust a project. */
+  trust?(sandbox: Sandbox, folder: string): void;
   /** What a lived-in home adds. */
   moveIn?(sandbox: Sandbox): void | Promise<void>;
 };
 
 /** Each is in the agent's file in `extra`. */
-const EXTRA_HOMES: Partial<Record<AnyAgentId, ExtraHome>> = { opencode: OPENCODE_HOME };
+const EXTRA_HOMES: Partial<Record<AnyAgentId, ExtraHome>> = {
+  opencode: OPENCODE_HOME,
+  copilot: COPILOT_HOME,
+  qwen: QWEN_HOME,
+};
 
 export function extraHomes(agents: readonly AnyAgentId[]): ExtraHome[] {
   return agents.flatMap((id) => EXTRA_HOMES[id] ?? []);

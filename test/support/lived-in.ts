@@ -10,7 +10,7 @@ import { waitFor } from "./wait.ts";
 /** In each agent, Enter is a new line and this key sends. */
 export const SUBMIT_KEY = "M-Enter";
 /** What shows in each agent's status line. */
-export const STATUS_LINE = {
+export const STATUS_LINE: Partial<Record<AnyAgentId, string | RegExp>> = {
   claude: "my own status",
   codex: /Context \d+% left/,
   gemini: /\dk? tokens/,

@@ -35,7 +35,7 @@ export async function mainJob(world: World, phones: Phones, agent: AnyAgentId): 
 
   const desk = await chat.desk();
   await desk.waitFor("run:touch refused");
-  await desk.submit("say:from the desk", world.isLivedIn ? SUBMIT_KEY : "Enter");
+  await desk.submit("say:from the desk", world.isLivedIn && (await chat.session()).hasTerminal ? SUBMIT_KEY : "Enter");
   const prompts = ["hold:first", "run:touch allowed", "run:touch refused", "say:from the desk"];
   await expectTexts(phone.replies().last(), ["from the desk"]);
   await expectTexts(phone.prompts(), prompts);

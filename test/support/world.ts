@@ -8,7 +8,7 @@ import { type Model, type ModelOptions, startModel } from "../model/model.ts";
 import { AGENTS, type AnyAgentId } from "./agents.ts";
 import { Daemon } from "./daemon.ts";
 import { Desk, type DeskOptions } from "./desk.ts";
-import { agentEnv, trustFolder, writeHome } from "./homes.ts";
+import { agentEnv, type ExtraHome, extraHomes, trustFolder, writeHome } from "./homes.ts";
 import { addEnvrc, moveIn } from "./lived-in.ts";
 import { growMonorepo } from "./monorepo.ts";
 import { freePort } from "./ports.ts";
@@ -60,6 +60,7 @@ export class World {
   readonly tmux: Tmux;
   readonly isLivedIn: boolean;
   readonly #root: string;
+  readonly #extraHomes: ExtraHome[];
   readonly #daemon: Daemon;
   readonly #desks: Desk[] = [];
   #serial = 0;
@@ -107,6 +108,7 @@ export class World {
       ...options.env,
     };
     this.#root = root;
+    this.#extraHomes = extraHomes(options.agents ?? []);
     this.home = home;
     this.isLivedIn = options.livedIn ?? false;
     this.codetapHome = env.CODETAP_HOME;
@@ -149,6 +151,7 @@ export class World {
       return mkdirSync(lock) ?? true;
     });
     trustFolder(this.sandbox, cwd);
+    for (const extra of this.#extraHomes) extra.trust?.(this.sandbox, cwd);
     rmSync(lock, { recursive: true, force: true });
     return cwd;
   }

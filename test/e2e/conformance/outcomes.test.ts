@@ -7,7 +7,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { localLink } from "../../../src/clients/api/local.ts";
 import type { Session } from "../../../src/protocol/session.ts";
 import type { Turn } from "../../../src/protocol/turn.ts";
-import { IS_FULL } from "../../support/agents.ts";
+import { ACP_AGENTS, IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import type { Desk } from "../../support/desk.ts";
 import { allAgents } from "../../support/each-agent.ts";
@@ -50,6 +50,7 @@ function pressUntil(desk: Desk, key: string, isTaken: (screen: string) => boolea
 allAgents(
   ({ agent, world, start, shared }) => {
     const facts = FACTS[agent];
+    const blocksPrompts = facts.hooks ?? facts.promptPlugin;
     beforeAll(() => addSteeringHooks(world().sandbox, agent));
 
     test.runIf(facts.hooks)(
@@ -73,15 +74,18 @@ allAgents(
       ]);
     });
 
-    test("a prompt that the user's hook blocks is refused, once, with the hook's reason", async () => {
-      const chat = await shared();
-      const turns = await turnsFrom(chat, async () => {
-        const blocked = await sendAndWait(chat, "say:forbidden");
-        expect(blocked).toMatchObject({ code: 1, stderr: expect.stringContaining(BLOCK_REASON) });
-        await chat.say("allowed");
-      });
-      expect(turns).toMatchObject([{ outcome: "refused", reason: BLOCK_REASON }, { outcome: "completed" }]);
-    });
+    test.skipIf(!blocksPrompts)(
+      "a prompt that the user's hook blocks is refused, once, with the hook's reason",
+      async () => {
+        const chat = await shared();
+        const turns = await turnsFrom(chat, async () => {
+          const blocked = await sendAndWait(chat, "say:forbidden");
+          expect(blocked).toMatchObject({ code: 1, stderr: expect.stringContaining(BLOCK_REASON) });
+          await chat.say("allowed");
+        });
+        expect(turns).toMatchObject([{ outcome: "refused", reason: BLOCK_REASON }, { outcome: "completed" }]);
+      },
+    );
 
     test("a plan's limit raises one request, the queue waits behind it, and the work goes on once", async () => {
       const chat = await shared();
@@ -190,35 +194,38 @@ allAgents(
       await world().api.configure(chat.id, { permissionMode });
     });
 
-    test("at the desk, a stop before any reply interrupts, and a rewind drops its turn at once", async () => {
-      const chat = await shared();
-      const desk = await chat.desk();
-      const stopped = await turnsFrom(chat, async () => {
-        await chat.send("mute:never");
-        await waitFor("the model call", () => chat.modelSaw("mute:never"));
-        await desk.stopTurn(facts.stopKeys);
-      });
-      expect(stopped.map(({ outcome, reason }) => [outcome, reason])).toEqual([["interrupted", undefined]]);
-      await chat.say("kept");
-      await chat.say("dropped");
-      for (const { line, key, shows } of facts.rewind ?? []) {
-        if (line) await desk.submit(line);
-        if (key) await pressUntil(desk, key, (screen) => shows.test(screen));
-        await desk.waitFor(shows);
-      }
-      // The daemon sees what a person has had the time to read.
-      if (facts.rewindDialog) await chat.request("dialog", facts.rewindDialog);
-      if (facts.rewindsBy) await desk.submit(facts.rewindsBy);
-      else await pressUntil(desk, "Enter", (screen) => !facts.rewind!.at(-1)!.shows.test(screen));
-      await waitFor("the turn to go", async () => (await chat.texts("user")).at(-1) === "say:kept");
-      await desk.waitFor(/^ ?[❯›>]\ssay:dropped\s*\n[─▀\n]|say:dropped *\n.*\n.* · .*\n.*▀/m);
-      await desk.press("C-c");
-      expect(await turnsFrom(chat, () => chat.send("say:anew"))).toMatchObject([{ outcome: "completed" }]);
-      expect((await chat.texts("assistant")).slice(-2)).toEqual(["kept", "anew"]);
-      await desk.close();
-    });
+    test.skipIf(facts.hasNoUi)(
+      "at the desk, a stop before any reply interrupts, and a rewind drops its turn at once",
+      async () => {
+        const chat = await shared();
+        const desk = await chat.desk();
+        const stopped = await turnsFrom(chat, async () => {
+          await chat.send("mute:never");
+          await waitFor("the model call", () => chat.modelSaw("mute:never"));
+          await desk.stopTurn(facts.stopKeys);
+        });
+        expect(stopped.map(({ outcome, reason }) => [outcome, reason])).toEqual([["interrupted", undefined]]);
+        await chat.say("kept");
+        await chat.say("dropped");
+        for (const { line, key, shows } of facts.rewind ?? []) {
+          if (line) await desk.submit(line);
+          if (key) await pressUntil(desk, key, (screen) => shows.test(screen));
+          await desk.waitFor(shows);
+        }
+        // The daemon sees what a person has had the time to read.
+        if (facts.rewindDialog) await chat.request("dialog", facts.rewindDialog);
+        if (facts.rewindsBy) await desk.submit(facts.rewindsBy);
+        else await pressUntil(desk, "Enter", (screen) => !facts.rewind!.at(-1)!.shows.test(screen));
+        await waitFor("the turn to go", async () => (await chat.texts("user")).at(-1) === "say:kept");
+        await desk.waitFor(/^ ?[❯›>]\ssay:dropped\s*\n[─▀\n]|say:dropped *\n.*\n.* · .*\n.*▀/m);
+        await desk.press("C-c");
+        expect(await turnsFrom(chat, () => chat.send("say:anew"))).toMatchObject([{ outcome: "completed" }]);
+        expect((await chat.texts("assistant")).slice(-2)).toEqual(["kept", "anew"]);
+        await desk.close();
+      },
+    );
 
-    test("a `!` command at the desk leaves a failure's question open", async () => {
+    test.skipIf(facts.hasNoUi)("a `!` command at the desk leaves a failure's question open", async () => {
       const chat = await shared();
       await chat.hold("before the shell");
       await chat.send("fail:400");
@@ -250,7 +257,9 @@ allAgents(
     });
 
     test.skipIf(facts.neverAsksTrust)("declining to trust a folder ends the session as the user asked", async () => {
-      const chat = await Chat.launch(world(), agent, { cwd: await world().project("declined", { trusted: false }) });
+      const cwd = await world().project("declined", { trusted: false });
+      if (facts.asksTrustFor) world().sandbox.writeFile(join(cwd, facts.asksTrustFor), "{}");
+      const chat = await Chat.launch(world(), agent, { cwd });
       const { id, options } = await chat.request("dialog", "rust");
       const option = options.find(({ label }) => facts.distrust?.test(label));
       if (facts.distrust) await world().api.answer(id, { option: option!.id });
@@ -270,7 +279,7 @@ allAgents(
       const run = (prompt: string): Promise<RunResult> =>
         world().cli(["run", "--adapter", agent, "--json", prompt], { cwd });
       for (const [prompt, outcome] of [
-        ["say:forbidden", "refused"],
+        ...(blocksPrompts ? [["say:forbidden", "refused"] as const] : []),
         [`limit:${Math.floor(Date.now() / 1000) + 7200}`, "limited"],
       ] as const)
         expect(await run(prompt)).toMatchObject({
@@ -291,7 +300,7 @@ allAgents(
       },
     );
   },
-  { also: ["opencode"], env: SUBSCRIBER },
+  { also: ["opencode", ...ACP_AGENTS], env: SUBSCRIBER },
 );
 
 // These are slow, and alike for every agent.

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isAlive } from "../../../src/platform/processes.ts";
-import { EXTRA_IDS } from "../../support/agents.ts";
+import { ACP_AGENTS, EXTRA_IDS } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { allAgents } from "../../support/each-agent.ts";
 import { agentSettings } from "../../support/homes.ts";
@@ -183,10 +183,11 @@ allAgents(
       "starts in the mode and with the model that were asked for, and edits no settings",
       async () => {
         const cwd = await world().project();
-        const models = (await world().api.choices((await shared()).id)).models;
+        const { models, modes } = await world().api.choices((await shared()).id);
+        const permissionMode = modes.includes("edit") ? "edit" : "yolo";
         const { id: model, efforts } = models.at(-1)!;
         const before = agentSettings(world().home);
-        const chat = await start({ cwd, model, effort: efforts[0] ?? "low", permissionMode: "edit" });
+        const chat = await start({ cwd, model, effort: efforts[0] ?? "low", permissionMode });
         await chat.send("write:made.txt");
         await waitFor("the file", () => chat.has("made.txt"));
         expect(await chat.tool("made.txt")).toMatchObject({
@@ -196,7 +197,7 @@ allAgents(
         });
         // An agent with several providers puts one's name before the model's.
         expect(world().model.requests.at(-1)?.model).toBe(model.split("/").at(-1));
-        expect(await chat.session()).toMatchObject({ permissionMode: "edit", model });
+        expect(await chat.session()).toMatchObject({ permissionMode, model });
         await chat.close();
         expect(agentSettings(world().home)).toEqual(before);
       },
@@ -210,5 +211,5 @@ allAgents(
       expect(files()).toEqual(before);
     });
   },
-  { also: ["opencode"], briefly: ["opencode"] },
+  { also: ["opencode", ...ACP_AGENTS], briefly: ["opencode", "copilot"] },
 );

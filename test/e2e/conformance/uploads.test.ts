@@ -5,17 +5,20 @@ import { shellQuote } from "../../../src/platform/programs.ts";
 import { notedFiles, withoutUploads } from "../../../src/protocol/upload-rules.ts";
 import type { Reply } from "../../model/dialect.ts";
 import { plainReply, type Turn } from "../../model/script.ts";
+import { ACP_AGENTS } from "../../support/agents.ts";
 import type { Chat } from "../../support/chat.ts";
 import { allAgents } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
 import { pdf, pictureWidths, png, upload } from "../../support/uploads.ts";
-import { type AgentId, waitFor } from "../../support/world.ts";
+import { type AnyAgentId, waitFor } from "../../support/world.ts";
 
-const READ: Record<AgentId | "opencode", (path: string) => [tool: string, input: object]> = {
+const READ: Record<AnyAgentId, (path: string) => [tool: string, input: object]> = {
   claude: (path) => ["Read", { file_path: path }],
   codex: (path) => ["exec_command", { cmd: `head -c 2000 ${shellQuote(path)}` }],
   gemini: (path) => ["read_file", { file_path: path }],
   opencode: (path) => ["read", { filePath: path }],
+  copilot: (path) => ["view", { path }],
+  qwen: (path) => ["read_file", { file_path: path }],
 };
 let reader: keyof typeof READ;
 
@@ -82,5 +85,5 @@ allAgents(
       expect(body).toContain(FACTS[agent].readTool ? "Remember the zebra" : "(docs)/my notes.txt");
     });
   },
-  { also: ["opencode"], model: { improvise }, names: { codetapHome: "code tap (1)" } },
+  { also: ["opencode", ...ACP_AGENTS], model: { improvise }, names: { codetapHome: "code tap (1)" } },
 );

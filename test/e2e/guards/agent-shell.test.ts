@@ -43,6 +43,8 @@ const REFUSED: Record<string, string[]> = {
   ...each(["accounts", "accounts list"], ""),
   ...each(["accounts login", "accounts remove"], "work"),
   "accounts add": ["work --adapter claude"],
+  "agents add": ["own -- sh"],
+  "agents remove": ["own"],
   ...each(["fork", "worktrees remove"], "ID"),
   worktrees: [""],
   send: ["ID Go"],
@@ -57,7 +59,7 @@ const REFUSED: Record<string, string[]> = {
 /** The others, which show it only what is its own, or need no more than an agent's rights. */
 const OPEN = [
   ...["ls", "inbox", "task list", "agents", "doctor", "service status", "completion", "init", "mcp", "hooks guard"],
-  ...["spec new", "spec list", "spec show", "spec update", "spec check"],
+  ...["spec new", "spec list", "spec show", "spec update", "spec check", "agents list"],
 ];
 /** These only hold other commands. */
 const GROUPS = ["review", "pr", "task", "spec", "hooks", "service"];

@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { IS_FULL, matrixWith, named } from "../../support/agents.ts";
+import { ACP_AGENTS, EXTRA_AGENTS, IS_FULL, matrixWith } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { STATUS_LINE, userHookRuns } from "../../support/lived-in.ts";
 import { mainJob } from "../../support/main-job.ts";
@@ -14,7 +14,7 @@ import { AGENTS, waitFor } from "../../support/world.ts";
 
 const phones = sharedPhones();
 
-describe.each([...AGENTS, ...(IS_FULL ? [named("opencode")] : [])])("$displayName", ({ id: agent }) => {
+describe.each([...AGENTS, ...(IS_FULL ? EXTRA_AGENTS : [])])("$displayName", ({ id: agent }) => {
   const world = sharedWorld({ agents: [agent], livedIn: true, unprivileged: true, start: false });
   let known: Chat | undefined;
 
@@ -25,12 +25,12 @@ describe.each([...AGENTS, ...(IS_FULL ? [named("opencode")] : [])])("$displayNam
     await allowedTurn(known, "run:printenv PROJECT_NAME FROM_BASHRC > seen");
     expect(readFileSync(join(known.cwd, "seen"), "utf8")).toBe("project-1\nyes\n");
     expect(userHookRuns(world().home, agent)).toBeGreaterThan(5);
-    await waitFor("the user's status line", async () =>
-      (await world().tmux.screens()).join().match(STATUS_LINE[agent]),
-    );
+    const statusLine = STATUS_LINE[agent];
+    if (statusLine)
+      await waitFor("the user's status line", async () => (await world().tmux.screens()).join().match(statusLine));
   });
 
-  test.runIf(matrixWith("opencode").some(({ id }) => id === agent))(
+  test.runIf(matrixWith("opencode", ...ACP_AGENTS).some(({ id }) => id === agent))(
     "late-phone: an approval raised with no client is there, whole, and works",
     async () => {
       if (!known) await world().cli([]);

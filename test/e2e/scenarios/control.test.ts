@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ACP_AGENTS } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
@@ -10,43 +11,53 @@ const SKILL = "---\nname: brew-tea\ndescription: Makes a pot of tea\n---\nWarm t
 /** An agent with several providers puts one's name before the model's. */
 const ownName = (model: string): string | undefined => model.split("/").at(-1);
 
+/** An agent may list its commands only a while after its start. */
+function command({ world, id }: Chat, wanted: string): Promise<{ description: string }> {
+  return waitFor(`/${wanted}`, async () => (await world.api.choices(id)).commands.find(({ name }) => name === wanted));
+}
+
 eachAgent(
   ({ agent, world, start, shared }) => {
-    test("switches model, effort and mode for the session, and leaves the user's defaults alone", async () => {
-      const chat = await start();
-      await chat.say("first");
-      const before = agentSettings(world().home);
-      const { models, modes } = await world().api.choices(chat.id);
-      expect(modes).toEqual(expect.arrayContaining(["plan", "ask", "edit"]));
-      const { id: model, efforts } = models.findLast(({ id }) => ownName(id) !== world().model.requests.at(-1)?.model)!;
-      const effort = efforts[0] ?? "low";
+    test.skipIf(FACTS[agent].lacksEditMode)(
+      "switches model, effort and mode for the session, and leaves the user's defaults alone",
+      async () => {
+        const chat = await start();
+        await chat.say("first");
+        const before = agentSettings(world().home);
+        const { models, modes } = await world().api.choices(chat.id);
+        expect(modes).toEqual(expect.arrayContaining(["plan", "ask", "edit"]));
+        const { id: model, efforts } = models.findLast(
+          ({ id }) => ownName(id) !== world().model.requests.at(-1)?.model,
+        )!;
+        const effort = efforts.find((one) => one !== "none" && one !== "default") ?? "low";
 
-      expect(await world().api.configure(chat.id, { model })).toMatchObject({ model });
-      expect(await world().api.configure(chat.id, { effort })).toMatchObject({ model, effort });
-      await chat.say("second");
-      const request = world().model.requests.at(-1)!;
-      expect(request.model).toBe(ownName(model));
-      // An agent with no efforts has it on record only.
-      expect(JSON.stringify(request.body).includes(`"effort":"${effort}"`)).toBe(efforts.length > 0);
+        expect(await world().api.configure(chat.id, { model })).toMatchObject({ model });
+        expect(await world().api.configure(chat.id, { effort })).toMatchObject({ model, effort });
+        await chat.say("second");
+        const request = world().model.requests.at(-1)!;
+        expect(request.model).toBe(ownName(model));
+        // An agent with no efforts has it on record only.
+        expect(JSON.stringify(request.body).includes(`"effort":"${effort}"`)).toBe(efforts.length > 0);
 
-      for (const permissionMode of ["plan", "ask", "edit"]) {
-        expect(await world().api.configure(chat.id, { permissionMode })).toMatchObject({ permissionMode, model });
-      }
-      await chat.send("write:unasked.txt");
-      await waitFor("the file", () => chat.has("unasked.txt"));
-      await chat.until("idle");
-      await expect(world().api.configure(chat.id, { permissionMode: "wild" })).rejects.toMatchObject({
-        code: "bad_request",
-      });
-      expect(agentSettings(world().home)).toEqual(before);
+        for (const permissionMode of ["plan", "ask", "edit"]) {
+          expect(await world().api.configure(chat.id, { permissionMode })).toMatchObject({ permissionMode, model });
+        }
+        await chat.send("write:unasked.txt");
+        await waitFor("the file", () => chat.has("unasked.txt"));
+        await chat.until("idle");
+        await expect(world().api.configure(chat.id, { permissionMode: "wild" })).rejects.toMatchObject({
+          code: "bad_request",
+        });
+        expect(agentSettings(world().home)).toEqual(before);
 
-      await chat.close();
-      await chat.say("resumed");
-      expect(world().model.requests.at(-1)?.model).toBe(ownName(model));
-      expect(await chat.session()).toMatchObject({ permissionMode: "edit" });
-    });
+        await chat.close();
+        await chat.say("resumed");
+        expect(world().model.requests.at(-1)?.model).toBe(ownName(model));
+        expect(await chat.session()).toMatchObject({ permissionMode: "edit" });
+      },
+    );
 
-    test("desk-mode: a mode chosen at the desk holds, and shows", async () => {
+    test.skipIf(FACTS[agent].hasNoUi)("desk-mode: a mode chosen at the desk holds, and shows", async () => {
       const chat = await shared();
       const { permissionMode: before } = await chat.session();
       const desk = await chat.desk();
@@ -119,22 +130,18 @@ eachAgent(
       // Gemini refuses a summary that is longer than what it replaces.
       await chat.say(`long ${Array.from({ length: 400 }, (_, word) => word * 7919).join(" ")}`);
       await chat.say("short");
-      const { commands } = await world().api.choices(chat.id);
-      expect(commands.map(({ name }) => `/${name}`)).toContain(FACTS[agent].compact!);
+      await command(chat, FACTS[agent].compact!.slice(1));
       await chat.send(FACTS[agent].compact!);
-      await chat.item("the notice", (item) => item.kind === "notice" && /compact/i.test(item.text));
+      await chat.item("the notice", (item) => item.kind === "notice" && /compact|compress/i.test(item.text));
       await chat.say("afterwards");
       expect((await chat.texts("assistant")).map((text) => text.slice(0, 5))).toEqual(["long ", "short", "after"]);
     });
 
     test("a skill is listed, and runs as a command", async () => {
       const cwd = await world().project();
-      world().sandbox.writeFile(`${cwd}/.${agent}/skills/brew-tea/SKILL.md`, SKILL);
-      const chat = await start({ cwd });
-      expect((await world().api.choices(chat.id)).commands).toContainEqual({
-        name: "brew-tea",
-        description: expect.stringContaining("pot of tea"),
-      });
+      world().sandbox.writeFile(`${cwd}/${FACTS[agent].skills ?? `.${agent}/skills`}/brew-tea/SKILL.md`, SKILL);
+      const chat = await start({ cwd, trust: FACTS[agent].asksTrustFor !== undefined || undefined });
+      expect((await command(chat, "brew-tea")).description).toContain("pot of tea");
       await chat.message(await chat.send("/brew-tea"), "delivered");
       await waitFor("the model to get the skill", async () => {
         // Gemini asks before it loads one.
@@ -143,7 +150,7 @@ eachAgent(
       });
     });
 
-    test.skipIf(FACTS[agent].keepsPickersToItself)(
+    test.skipIf(FACTS[agent].keepsPickersToItself ?? FACTS[agent].hasNoUi)(
       "a picker opened at the desk is a dialog: nothing is typed into it, and the message waits",
       async () => {
         const chat = await shared();
@@ -160,5 +167,5 @@ eachAgent(
       },
     );
   },
-  { also: ["opencode"] },
+  { also: ["opencode", ...ACP_AGENTS] },
 );

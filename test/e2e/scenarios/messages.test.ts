@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ACP_AGENTS } from "../../support/agents.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
 import { waitFor } from "../../support/world.ts";
@@ -77,27 +78,30 @@ eachAgent(
       await desk.close();
     });
 
-    test("stop: by the phone and by Escape, before and after the first word, with no old prompt glued on", async () => {
-      const chat = await shared();
-      const desk = await chat.desk();
-      const stops = { phone: () => world().api.interrupt(chat.id), desk: () => desk.stopTurn(FACTS[agent].stopKeys) };
-      for (const [who, stop] of Object.entries(stops)) {
-        await chat.hold(`${who} late`);
-        await stop();
-        await chat.until("idle");
-        await chat.say(`next after ${who} late`);
+    test.skipIf(FACTS[agent].hasNoUi)(
+      "stop: by the phone and by Escape, before and after the first word, with no old prompt glued on",
+      async () => {
+        const chat = await shared();
+        const desk = await chat.desk();
+        const stops = { phone: () => world().api.interrupt(chat.id), desk: () => desk.stopTurn(FACTS[agent].stopKeys) };
+        for (const [who, stop] of Object.entries(stops)) {
+          await chat.hold(`${who} late`);
+          await stop();
+          await chat.until("idle");
+          await chat.say(`next after ${who} late`);
 
-        await chat.send(`mute:${who} early`);
-        await waitFor("the model call", () => chat.modelSaw(`mute:${who} early`));
-        await desk.waitFor(/esc (to )?(interrupt|cancel)/);
-        await stop();
-        await chat.until("idle");
-        await chat.say(`next after ${who} early`);
-        expect(lastPrompts(1)).toEqual([`say:next after ${who} early`]);
-      }
-      expect(await desk.screen()).not.toContain("stashed");
-      await desk.close();
-    });
+          await chat.send(`mute:${who} early`);
+          await waitFor("the model call", () => chat.modelSaw(`mute:${who} early`));
+          await desk.waitFor(/esc (to )?(interrupt|cancel)/);
+          await stop();
+          await chat.until("idle");
+          await chat.say(`next after ${who} early`);
+          expect(lastPrompts(1)).toEqual([`say:next after ${who} early`]);
+        }
+        expect(await desk.screen()).not.toContain("stashed");
+        await desk.close();
+      },
+    );
 
     test("stop: a command is shown as running exactly as long as it runs", async () => {
       const chat = await shared();
@@ -169,19 +173,22 @@ eachAgent(
       expect((await chat.until("idle")).conversationId).toBe(conversationId);
     });
 
-    test.each([429, 500])("api-trouble: %i shows as a retry or a failure, with the reason", async (status) => {
-      const chat = await shared();
-      await chat.send(`fail:${status}`);
-      await waitFor("a word about it", async () => {
-        const last = (await chat.items()).at(-1);
-        const said =
-          (await chat.session()).trouble ?? (last?.kind === "notice" && last.level === "error" ? last.text : "");
-        return new RegExp(`${status}|rate limit|call failed|high demand`).test(said);
-      });
-      await world().api.interrupt(chat.id);
-      expect((await chat.until("idle")).trouble).toBeUndefined();
-      await chat.say(`after ${status}`);
-    });
+    test.skipIf(FACTS[agent].retriesSilently).each([429, 500])(
+      "api-trouble: %i shows as a retry or a failure, with the reason",
+      async (status) => {
+        const chat = await shared();
+        await chat.send(`fail:${status}`);
+        await waitFor("a word about it", async () => {
+          const last = (await chat.items()).at(-1);
+          const said =
+            (await chat.session()).trouble ?? (last?.kind === "notice" && last.level === "error" ? last.text : "");
+          return new RegExp(`${status}|rate limit|call failed|high demand`).test(said);
+        });
+        await world().api.interrupt(chat.id);
+        expect((await chat.until("idle")).trouble).toBeUndefined();
+        await chat.say(`after ${status}`);
+      },
+    );
   },
-  { also: ["opencode"] },
+  { also: ["opencode", ...ACP_AGENTS] },
 );

@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { logPath } from "../../../src/agents/acp/relay/wire.ts";
 import { listFolder, readText } from "../../../src/platform/files.ts";
 import { isAlive, listProcesses } from "../../../src/platform/processes.ts";
 import { signalProcess } from "../../../src/platform/programs.ts";
-import { EXTRA_IDS, IS_FULL } from "../../support/agents.ts";
+import { ACP_AGENTS, EXTRA_IDS, IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
@@ -23,6 +24,12 @@ eachAgent(
       return waitFor(`a pane to show ${text}`, async () => (await world().tmux.screens()).join("\n").match(text));
     };
 
+    const inRelayLog = (text: string) => {
+      const { launches } = world().paths;
+      const logs = (): string[] => listFolder(launches).flatMap((id) => readText(logPath(join(launches, id))) ?? []);
+      return waitFor(`a relay to log ${text}`, () => logs().some((log) => log.includes(text)));
+    };
+
     test("restart: after kill -9 the same agents go on, with their turn, their approval and their queue", async () => {
       const [turn, asking, queue] = await Promise.all([start(), start(), start()]);
       await Promise.all([turn.hold("turn"), queue.hold("queue"), asking.send("run:touch after-restart")]);
@@ -35,7 +42,8 @@ eachAgent(
 
       await world().killDaemon();
       world().model.release("turn");
-      await onScreen("released turn");
+      if (FACTS[agent].hasNoUi) await inRelayLog("released turn");
+      else await onScreen("released turn");
       expect((await world().tmux.screens()).join()).not.toMatch(/hook.*(error|fail)|ECONNREFUSED|curl/i);
       await world().startDaemon();
 
@@ -51,46 +59,52 @@ eachAgent(
       expect([timesSent("say:queued one"), timesSent("say:queued two")]).toEqual([1, 1]);
     });
 
-    test("an agent that is drawing goes on when the daemon is killed with output unread", async () => {
-      const chat = await start();
-      await chat.send("slow:120");
-      await chat.item("the stream", (item) => item.kind === "assistant");
-      process.kill((await world().api.daemon()).pid, "SIGSTOP");
-      // Enough output to fill the pipe that the stopped daemon no longer reads.
-      const tty = (await world().tmux.run(["display-message", "-p", "#{pane_tty}"])).trim();
-      await world()
-        .sandbox.run(["sh", "-c", 'head -c 3000000 /dev/zero | tr "\\0" "\\r" > "$0"', tty], { timeoutMs: 1500 })
-        .catch(() => undefined);
-      await world().killDaemon();
-      await onScreen("w120");
-      await world().startDaemon();
-      await chat.replied("w120");
-    });
+    test.skipIf(FACTS[agent].hasNoUi)(
+      "an agent that is drawing goes on when the daemon is killed with output unread",
+      async () => {
+        const chat = await start();
+        await chat.send("slow:120");
+        await chat.item("the stream", (item) => item.kind === "assistant");
+        process.kill((await world().api.daemon()).pid, "SIGSTOP");
+        // Enough output to fill the pipe that the stopped daemon no longer reads.
+        const tty = (await world().tmux.run(["display-message", "-p", "#{pane_tty}"])).trim();
+        await world()
+          .sandbox.run(["sh", "-c", 'head -c 3000000 /dev/zero | tr "\\0" "\\r" > "$0"', tty], { timeoutMs: 1500 })
+          .catch(() => undefined);
+        await world().killDaemon();
+        await onScreen("w120");
+        await world().startDaemon();
+        await chat.replied("w120");
+      },
+    );
 
-    test("what the desk does while the daemon is stopped is found: a new conversation, an answer, a new request", async () => {
-      const chat = await start();
-      await chat.say("before the stop");
-      const { conversationId } = await chat.session();
-      const desk = await chat.desk();
-      expect((await world().cli(["stop"])).code).toBe(0);
-      await desk.submit(typed("/clear"));
-      await waitFor("the screen to clear", async () => !(await desk.screen()).includes("before the stop"));
-      await desk.submit("run:touch by-desk");
-      await desk.approve();
-      await waitFor("the command to run", () => chat.has("by-desk"));
-      await desk.waitFor(/([●•✦]|^ +) done/m);
-      await desk.submit("run:touch by-phone");
-      await desk.waitFor(/1\. Yes|Allow once/);
-      await world().startDaemon();
+    test.skipIf(FACTS[agent].hasNoUi)(
+      "what the desk does while the daemon is stopped is found: a new conversation, an answer, a new request",
+      async () => {
+        const chat = await start();
+        await chat.say("before the stop");
+        const { conversationId } = await chat.session();
+        const desk = await chat.desk();
+        expect((await world().cli(["stop"])).code).toBe(0);
+        await desk.submit(typed("/clear"));
+        await waitFor("the screen to clear", async () => !(await desk.screen()).includes("before the stop"));
+        await desk.submit("run:touch by-desk");
+        await desk.approve();
+        await waitFor("the command to run", () => chat.has("by-desk"));
+        await desk.waitFor(/([●•✦]|^ +) done/m);
+        await desk.submit("run:touch by-phone");
+        await desk.waitFor(/1\. Yes|Allow once/);
+        await world().startDaemon();
 
-      const request = await chat.request("approval", "touch by-phone");
-      expect(await chat.requests()).toHaveLength(1);
-      expect((await chat.session()).conversationId).not.toBe(conversationId);
-      await world().api.answer(request.id, { option: "allow" });
-      await waitFor("the command to run", () => chat.has("by-phone"));
-      expect(await chat.texts("user")).toEqual(expect.arrayContaining(["run:touch by-desk", "run:touch by-phone"]));
-      await desk.close();
-    });
+        const request = await chat.request("approval", "touch by-phone");
+        expect(await chat.requests()).toHaveLength(1);
+        expect((await chat.session()).conversationId).not.toBe(conversationId);
+        await world().api.answer(request.id, { option: "allow" });
+        await waitFor("the command to run", () => chat.has("by-phone"));
+        expect(await chat.texts("user")).toEqual(expect.arrayContaining(["run:touch by-desk", "run:touch by-phone"]));
+        await desk.close();
+      },
+    );
 
     test("a subagent's approval and a first prompt outlast the daemon too", async () => {
       const chat = await start();
@@ -159,62 +173,65 @@ eachAgent(
       await chat.replied("not unasked");
     });
 
-    test("repeated and late hooks, and those of an earlier launch, change nothing", async () => {
-      const launchFile = (name: string): string => {
-        const launches = join(world().codetapHome, "launches");
-        return join(launches, readdirSync(launches)[0]!, name);
-      };
-      const chat = await start();
-      await chat.say("first life");
-      const [oldToken, old] = [readFileSync(launchFile("token"), "utf8"), await chat.session()];
-      await chat.close();
-      await chat.send("/clear");
-      await chat.sessionWhere("the new conversation", ({ conversationId }) => conversationId !== old.conversationId);
-      await chat.say("second life");
-      const look = async () => [
-        (await chat.session()).conversationId,
-        (await chat.session()).state,
-        await chat.items(),
-        await chat.requests(),
-      ];
-      const before = await look();
+    test.skipIf(FACTS[agent].hasNoUi)(
+      "repeated and late hooks, and those of an earlier launch, change nothing",
+      async () => {
+        const launchFile = (name: string): string => {
+          const launches = join(world().codetapHome, "launches");
+          return join(launches, readdirSync(launches)[0]!, name);
+        };
+        const chat = await start();
+        await chat.say("first life");
+        const [oldToken, old] = [readFileSync(launchFile("token"), "utf8"), await chat.session()];
+        await chat.close();
+        await chat.send("/clear");
+        await chat.sessionWhere("the new conversation", ({ conversationId }) => conversationId !== old.conversationId);
+        await chat.say("second life");
+        const look = async () => [
+          (await chat.session()).conversationId,
+          (await chat.session()).state,
+          await chat.items(),
+          await chat.requests(),
+        ];
+        const before = await look();
 
-      const late = {
-        session_id: old.conversationId,
-        transcript_path: "/nowhere.jsonl",
-        cwd: chat.cwd,
-        timestamp: new Date(old.lastModified).toISOString(),
-      };
-      const body = JSON.stringify({
-        ...late,
-        prompt: "say:first life",
-        message_id: "m",
-        delta: "late words",
-        source: "startup",
-      });
-      const post = (name: string, token: string) =>
-        fetch(`${world().url}/api/hooks/${name}`, {
-          method: "POST",
-          body,
-          headers: { authorization: `Bearer ${token}` },
+        const late = {
+          session_id: old.conversationId,
+          transcript_path: "/nowhere.jsonl",
+          cwd: chat.cwd,
+          timestamp: new Date(old.lastModified).toISOString(),
+        };
+        const body = JSON.stringify({
+          ...late,
+          prompt: "say:first life",
+          message_id: "m",
+          delta: "late words",
+          source: "startup",
         });
-      for (const name of [
-        "SessionStart",
-        "UserPromptSubmit",
-        "MessageDisplay",
-        "BeforeAgent",
-        "AfterAgent",
-        "SessionStart",
-        "FromTheFuture",
-      ]) {
-        expect((await post(name, readFileSync(launchFile("token"), "utf8"))).status).toBe(200);
-        expect((await post(name, oldToken)).status).toBe(401);
-      }
-      expect(await look()).toEqual(before);
-    });
+        const post = (name: string, token: string) =>
+          fetch(`${world().url}/api/hooks/${name}`, {
+            method: "POST",
+            body,
+            headers: { authorization: `Bearer ${token}` },
+          });
+        for (const name of [
+          "SessionStart",
+          "UserPromptSubmit",
+          "MessageDisplay",
+          "BeforeAgent",
+          "AfterAgent",
+          "SessionStart",
+          "FromTheFuture",
+        ]) {
+          expect((await post(name, readFileSync(launchFile("token"), "utf8"))).status).toBe(200);
+          expect((await post(name, oldToken)).status).toBe(401);
+        }
+        expect(await look()).toEqual(before);
+      },
+    );
 
-    // Its twenty launches have not been tried with the extra agents.
-    test.runIf(IS_FULL && !EXTRA_IDS.includes(agent))(
+    // Its twenty launches have not been tried with an extra agent that has a UI.
+    test.runIf(IS_FULL && (!EXTRA_IDS.includes(agent) || FACTS[agent].hasNoUi))(
       "close-mid-stream: closing a streaming session 20 times harms no other, and leaves nothing",
       async () => {
         const other = await start();
@@ -253,7 +270,7 @@ eachAgent(
       400_000,
     );
   },
-  { also: ["opencode"] },
+  { also: ["opencode", ...ACP_AGENTS] },
 );
 
 // Both see nothing where there is no /proc.

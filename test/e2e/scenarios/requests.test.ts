@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { ACP_AGENTS } from "../../support/agents.ts";
 import type { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
@@ -13,7 +14,7 @@ const QUESTIONS = [
 
 eachAgent(
   ({ agent, world, start, shared }) => {
-    const { deniesTheRest, lacksPlans } = FACTS[agent];
+    const { deniesTheRest, lacksPlans, hasNoUi, lacksQuestions, allowsOnlyOnce } = FACTS[agent];
     const answer = (id: string, option: string, text?: string) => world().api.answer(id, { option, text });
     /** All that the model has been told by the user or by tools, in its newest call. */
     const told = (): string =>
@@ -68,22 +69,25 @@ eachAgent(
       expect(["one", "two", "three"].map((file) => chat.has(file))).toEqual([true, false, asked]);
     });
 
-    test("desk-first: an answer at the desk clears the request, and the stale tap presses no key", async () => {
-      const chat = await shared();
-      const desk = await chat.desk();
-      await chat.send("run:touch desk; until test -e go; do sleep 0.1; done");
-      const request = await chat.request("approval");
-      await desk.approve();
-      // While the command still runs, so that its end cannot be what clears the request.
-      await waitFor("the request to clear", async () => chat.has("desk") && (await chat.requests()).length === 0);
-      await expect(answer(request.id, "deny")).rejects.toMatchObject({ code: "already_answered" });
-      world().sandbox.writeFile(join(chat.cwd, "go"), "");
-      expect(await chat.tool("touch desk")).toMatchObject({ status: "done" });
-      await settled(chat);
-      await chat.say("no stray key");
-      expect(chat.modelSaw("say:no stray key")).toBeDefined();
-      await desk.close();
-    });
+    test.skipIf(hasNoUi)(
+      "desk-first: an answer at the desk clears the request, and the stale tap presses no key",
+      async () => {
+        const chat = await shared();
+        const desk = await chat.desk();
+        await chat.send("run:touch desk; until test -e go; do sleep 0.1; done");
+        const request = await chat.request("approval");
+        await desk.approve();
+        // While the command still runs, so that its end cannot be what clears the request.
+        await waitFor("the request to clear", async () => chat.has("desk") && (await chat.requests()).length === 0);
+        await expect(answer(request.id, "deny")).rejects.toMatchObject({ code: "already_answered" });
+        world().sandbox.writeFile(join(chat.cwd, "go"), "");
+        expect(await chat.tool("touch desk")).toMatchObject({ status: "done" });
+        await settled(chat);
+        await chat.say("no stray key");
+        expect(chat.modelSaw("say:no stray key")).toBeDefined();
+        await desk.close();
+      },
+    );
 
     test("a denial's reason reaches the model, ahead of the queue", async () => {
       const chat = await shared();
@@ -122,16 +126,19 @@ eachAgent(
       await settled(chat);
     });
 
-    test("a subagent's approval shows at an attached desk, and can still be answered from afar", async () => {
-      const chat = await shared();
-      const desk = await chat.desk();
-      await chat.send("sub:run:touch seen-child");
-      await desk.waitFor(/1\. Yes|Allow once/);
-      await answer((await chat.request("approval", "touch seen-child")).id, "allow");
-      await waitFor("the subagent's command to run", () => chat.has("seen-child"));
-      await settled(chat);
-      await desk.close();
-    });
+    test.skipIf(hasNoUi)(
+      "a subagent's approval shows at an attached desk, and can still be answered from afar",
+      async () => {
+        const chat = await shared();
+        const desk = await chat.desk();
+        await chat.send("sub:run:touch seen-child");
+        await desk.waitFor(/1\. Yes|Allow once/);
+        await answer((await chat.request("approval", "touch seen-child")).id, "allow");
+        await waitFor("the subagent's command to run", () => chat.has("seen-child"));
+        await settled(chat);
+        await desk.close();
+      },
+    );
 
     test("an edit shows its diff, and allowing it for the session stops the asking and saves nothing", async () => {
       const chat = await start({ permissionMode: "ask" });
@@ -145,6 +152,7 @@ eachAgent(
       await chat.replied("done");
       expect(readFileSync(join(chat.cwd, "notes.txt"), "utf8")).toBe("hello\n");
 
+      if (allowsOnlyOnce) return expect(request.options.map(({ id }) => id)).toEqual(["allow", "deny"]);
       await chat.send("run:mktemp ran.XXXXXX");
       await answer((await chat.request("approval")).id, "allow-session");
       await chat.send("run:mktemp ran.XXXXXX");
@@ -158,7 +166,7 @@ eachAgent(
       ).toEqual(["note", "ran.", "ran."]);
     });
 
-    test("own-words: the model gets exactly the choices and the text", async () => {
+    test.skipIf(lacksQuestions)("own-words: the model gets exactly the choices and the text", async () => {
       const chat = await shared();
       await chat.send(`ask:${JSON.stringify(QUESTIONS)}`);
       const { id, questions } = await chat.request("question");
@@ -183,7 +191,7 @@ eachAgent(
       await settled(chat);
     });
 
-    test("one question, one choice, from the command line", async () => {
+    test.skipIf(lacksQuestions)("one question, one choice, from the command line", async () => {
       const chat = await shared();
       await chat.send("ask");
       const { id } = await chat.request("question");
@@ -193,7 +201,7 @@ eachAgent(
       await settled(chat);
     });
 
-    test("a multi-select takes choices and text together", async () => {
+    test.skipIf(lacksQuestions)("a multi-select takes choices and text together", async () => {
       const chat = await shared();
       await chat.send(`ask:${JSON.stringify(QUESTIONS.slice(0, 1))}`);
       await world().api.answer((await chat.request("question")).id, {
@@ -236,5 +244,5 @@ eachAgent(
       },
     );
   },
-  { also: ["opencode"] },
+  { also: ["opencode", ...ACP_AGENTS] },
 );
