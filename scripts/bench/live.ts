@@ -1,18 +1,17 @@
 // How long a request and its answer take to pass through CodeTap, and what CodeTap costs a streamed turn.
 import { once } from "node:events";
-import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { WebSocket } from "ws";
 import { Rpc } from "../../src/agents/codex/rpc.ts";
 import { readExchange } from "../../src/agents/opencode/exchange.ts";
 import { Server } from "../../src/agents/opencode/server.ts";
-import { listFolder, readText } from "../../src/platform/files.ts";
+import { listFolder } from "../../src/platform/files.ts";
 import { editJsonc } from "../../src/platform/jsonc.ts";
-import type { ServerFrame } from "../../src/protocol/events.ts";
 import { named, READY } from "../../test/support/agents.ts";
 import { Chat } from "../../test/support/chat.ts";
-import { AGENTS, waitFor, World } from "../../test/support/world.ts";
+import { AGENTS, World } from "../../test/support/world.ts";
+import { benchAcp } from "./acp.ts";
+import { nextRequest, timeIn } from "./approvals.ts";
 import { median, now, percentile, printTable, time } from "./measure.ts";
 import { Pane } from "./pane.ts";
 import { codetap } from "./subject.ts";
@@ -67,6 +66,7 @@ export async function benchLive(): Promise<void> {
   }
   printTable(requests);
   printTable(streams);
+  await benchAcp();
 }
 
 /** The agent's own pause is in both ways of answering, so their difference is ours. */
@@ -100,16 +100,6 @@ async function timeRequests(chat: Chat, id: Measured, pane: Pane): Promise<strin
   return [...event, key, median(times.tap), slowTap, slowTap - key].map(time);
 }
 
-function nextRequest(events: WebSocket): Promise<{ id: string; at: number }> {
-  return new Promise((resolve) => {
-    events.removeAllListeners("message").on("message", (data: Buffer) => {
-      const frame = JSON.parse(data.toString()) as ServerFrame;
-      if (frame.type === "request.opened" && frame.request.kind === "approval")
-        resolve({ id: frame.request.id, at: now() });
-    });
-  });
-}
-
 /** Its app-server sends each request to every client of the thread. */
 async function listenToCodex(chat: Chat, asked: () => void): Promise<Rpc> {
   const { run, launches } = chat.world.paths;
@@ -129,13 +119,6 @@ async function listenToOpenCode({ world, cwd }: Chat, asked: () => void): Promis
     () => undefined,
   );
   return server;
-}
-
-/** Takes the file that `date` wrote. */
-async function timeIn(path: string): Promise<number> {
-  const nanoseconds = await waitFor(path, () => readText(path));
-  fs.rmSync(path);
-  return Number(nanoseconds) / 1e6;
 }
 
 /** From Enter to the last line on the screen, in turns. */

@@ -45,6 +45,8 @@ export class Lane {
 
   async run(): Promise<void> {
     const { id } = this.chat;
+    const { adapter } = await retrying(() => this.#api.session(id));
+    const canTrim = (await retrying(() => this.#api.adapters())).some((one) => one.id === adapter && one.canTrim);
     let sent = 0;
     for (;;) {
       const { state, pid, limitWait } = await retrying(() => this.#api.session(id));
@@ -57,7 +59,7 @@ export class Lane {
         sent++;
       }
       await this.#answerRequests();
-      await this.#trimNowAndThen();
+      if (canTrim) await this.#trimNowAndThen();
       const oldest = this.#plan[this.done];
       if (oldest) oldest.state = (await retrying(() => this.#api.message(id, `m${this.done}`))).state;
       if (oldest && oldest.state !== "queued" && oldest.state !== "sent") this.done++;
