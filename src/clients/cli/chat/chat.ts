@@ -31,8 +31,8 @@ interface Parts {
   api: Api;
   link: Link;
   sessionId: string;
-  resolve(ended: Session | undefined): void;
-  reject(error: unknown): void;
+  resolve: (ended: Session | undefined) => void;
+  reject: (error: unknown) => void;
 }
 
 class TerminalChat {
