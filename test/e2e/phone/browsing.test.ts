@@ -56,8 +56,8 @@ test("New offers the last project and agent, and names the fix for an agent that
   const phone = await phones.paired(world());
   const { page } = phone;
   await page.getByRole("link", { name: "New session", exact: true }).tap();
-  expect(await page.getByRole("radio", { name: "Gemini CLI" }).isDisabled()).toBe(true);
-  await page.getByText("Why Gemini CLI is not available").tap();
+  await page.getByText("Missing an agent?").tap();
+  expect(await page.getByRole("radio", { name: "Gemini CLI" }).count()).toBe(0);
   await page.getByText("npm install -g @google/gemini-cli").waitFor();
 
   await page.getByRole("textbox", { name: "Prompt" }).fill("say:two taps");

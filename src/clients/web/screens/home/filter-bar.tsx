@@ -3,7 +3,7 @@ import { useState } from "react";
 import type { ReactNode } from "react";
 import type { RecentProject } from "../../../../protocol/machine.ts";
 import { useAdapter, useAdapters } from "../../connection/adapters.tsx";
-import { apiQuery } from "../../connection/queries.ts";
+import { apiQuery, useApiQuery } from "../../connection/queries.ts";
 import { useEachLink } from "../../machines/each.tsx";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { LITERAL_INPUT } from "../../ui/form.tsx";
@@ -92,8 +92,11 @@ function Option({ value, chosen, onChoose, children }: ListProps & { value?: str
   );
 }
 
+/** One that is no longer installed stays while a project was last worked on with it. */
 function Agents(props: ListProps): ReactNode {
-  const adapters = useAdapters().data ?? [];
+  const projects = useApiQuery(["projects", "all"], (api) => api.projects({ all: true })).data ?? [];
+  const used = new Set([props.chosen, ...projects.map(({ adapter }) => adapter)]);
+  const adapters = useAdapters().data?.filter(({ id, available }) => available || used.has(id)) ?? [];
   return (
     <div className="rows">
       <Option {...props}>All agents</Option>

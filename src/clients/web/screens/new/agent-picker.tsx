@@ -6,36 +6,44 @@ import { ChoiceGroup } from "../../ui/choice.tsx";
 import { Sentence } from "../../ui/sentence.tsx";
 
 const AS_SET_UP = "";
+/** More than this do not fit side by side on a phone. */
+const MOST_TILES = 4;
 
 export function AgentPicker(props: {
   adapters: AdapterInfo[];
   chosen: string | undefined;
   onChoose: (id: string) => void;
 }): ReactNode {
-  // Most users have one agent, and need no lecture on the others.
-  const noneAvailable = !props.adapters.some(({ available }) => available);
+  const available = props.adapters.filter((adapter) => adapter.available);
+  const missing = props.adapters.filter((adapter) => !adapter.available);
   return (
     <>
-      <ChoiceGroup
-        legend="Agent"
-        compact
-        choices={props.adapters.map(({ id, displayName, available }) => ({
-          value: id,
-          label: displayName,
-          mark: <AgentMark adapter={id} decorative />,
-          disabled: !available,
-        }))}
-        chosen={[props.chosen]}
-        onChoose={props.onChoose}
-      />
-      {props.adapters
-        .filter(({ available }) => !available)
-        .map(({ id, displayName, problem }) => (
-          <details key={id} className="launcher-missing" open={noneAvailable}>
-            <summary>Why {displayName} is not available</summary>
-            <p className="verbatim">{problem && <Sentence text={problem} />}</p>
-          </details>
-        ))}
+      {available.length > 0 && (
+        <div className={available.length > MOST_TILES ? "agent-chips" : undefined}>
+          <ChoiceGroup
+            legend="Agent"
+            compact
+            choices={available.map(({ id, displayName }) => ({
+              value: id,
+              label: displayName,
+              mark: <AgentMark adapter={id} decorative />,
+            }))}
+            chosen={[props.chosen]}
+            onChoose={props.onChoose}
+          />
+        </div>
+      )}
+      {/* Most users have one agent, and need no lecture on the others. */}
+      {missing.length > 0 && (
+        <details className="launcher-missing" open={available.length === 0}>
+          <summary>{available.length === 0 ? "No agent is available" : "Missing an agent?"}</summary>
+          {missing.map(({ id, problem }) => (
+            <p key={id} className="verbatim">
+              {problem && <Sentence text={problem} />}
+            </p>
+          ))}
+        </details>
+      )}
       {props.adapters.length === 0 && (
         <p className="launcher-note">No agent is enabled. Enable one in CodeTap's config file.</p>
       )}
