@@ -27,6 +27,7 @@ export const openCode: Adapter = {
     worktrees: false,
   },
   command: "opencode",
+  isOptional: true,
   detect: askVersion,
   releases: {
     installCommand: "npm install -g opencode-ai",

@@ -107,7 +107,6 @@ test("a release that is too old is refused with the version needed and its upgra
     expect.stringContaining("`npm install -g @anthropic-ai/claude-code@latest`"),
     expect.stringMatching(/needs 0\.157\.0 .*`npm install -g @openai\/codex@latest`/),
     expect.stringMatching(/needs 0\.61\.0 .*`npm install -g @google\/gemini-cli@latest`/),
-    expect.stringMatching(/OpenCode was not found.*`npm install -g opencode-ai`/),
   ]);
   install("codex", "codex-cli 0.157.0");
   expect((await world.api.adapters())[1]).toMatchObject({ available: true, version: "0.157.0" });

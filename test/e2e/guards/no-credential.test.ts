@@ -60,10 +60,11 @@ test("only health, sign-in and the app's own files are open to anyone", () => {
   ]);
 });
 
-test("an agent can change things only by starting, messaging, stopping, trimming and closing sessions, and by its hooks, tools and runs", () => {
+test("an agent can change things only by starting, forking, reading, messaging, stopping, trimming and closing sessions, and by its hooks, tools and runs", () => {
   expect(names(({ name, takes }) => takes.includes("launch") && !name.startsWith("GET"))).toEqual([
     "POST /api/sessions/start",
     "DELETE /api/active-sessions/:id",
+    "POST /api/sessions/:id/read",
     "POST /api/sessions/:id/interrupt",
     "POST /api/sessions/:id/messages",
     "POST /api/specs",
@@ -71,6 +72,7 @@ test("an agent can change things only by starting, messaging, stopping, trimming
     "POST /api/specs/:id/check",
     "POST /api/specs/:id/describe",
     "POST /api/sessions/:id/reviews",
+    "POST /api/sessions/:id/fork",
     "POST /api/tasks",
     "POST /api/tasks/:id/retry",
     "POST /api/tasks/:id/stop",
