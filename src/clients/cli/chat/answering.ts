@@ -19,7 +19,10 @@ export class Answering {
     const choices = question
       ? question.choices.map(({ label, description }) => (description ? `${label}: ${description}` : label))
       : options.map(({ label, covers }) => (covers ? `${label} (covers ${covers})` : label));
-    const body = [...(question ? [question.text] : [text, call]), ...choices.map((one, at) => `${at + 1}. ${one}`)];
+    const body = [
+      ...(question ? [question.text !== oneLine(title, 100) && question.text] : [text, call]),
+      ...choices.map((one, at) => `${at + 1}. ${one}`),
+    ];
     return `${style("yellow", oneLine(title, 100))}\n${indent(revealControls(body.filter(Boolean).join("\n")))}`;
   }
 
