@@ -97,7 +97,9 @@ export class HeadlessTurn implements Driver {
     record.hasTurns = began.hadTurns || !failure || (saved.length > 0 && fs.existsSync(record.conversationPath ?? ""));
     const hasDied = failure?.code === "agent_failed" && end.outcome === "failed";
     await context.end(hasDied ? { code: status, reason: failure.message } : undefined);
-    if (failure && began.isNew && saved.length === 0 && (await this.#forget())) return run.fail(failure, end.outcome);
+    const hadNoTurn = failure?.code === "untrusted_folder" || failure?.code === "not_signed_in";
+    if (failure && began.isNew && saved.length === 0 && (await this.#forget()))
+      return run.fail(failure, hadNoTurn ? undefined : end.outcome);
     const usage = this.#outcome && "usage" in this.#outcome ? this.#outcome.usage : {};
     run.finish(factsOf(record, record.lastTurn, toolCalls, usage), failure);
   }
