@@ -16,6 +16,7 @@ import { MODES, readExchange } from "./exchange.ts";
 import { storeOf } from "./launch.ts";
 import { listCommands, prepareMessage, type Scope } from "./messages.ts";
 import { type Offers, readOffers } from "./offers.ts";
+import { sendPrompt, takeLostPrompt } from "./sending.ts";
 import { Refusal, Server, type ServerEvent } from "./server.ts";
 
 const Session = z.object({ id: z.string(), directory: z.string(), parentID: maybeString });
@@ -141,6 +142,7 @@ export class OpenCodeDriver implements Driver {
     const { emit } = this.#context;
     return {
       server: this.#server,
+      folder: this.#context.launch.folder,
       sessionId: activity.id,
       messageID: (this.#sentId = newId("msg")),
       choice: this.#desk.choice,
@@ -174,8 +176,13 @@ export class OpenCodeDriver implements Driver {
     this.#offers = await readOffers(this.#server);
     if (!readExchange(launch.folder, "loaded")) throw new Error(NO_PLUGIN);
     const session = (await this.#knownSession()) ?? Session.parse(await this.#server.post("/session"));
+    // Only a prompt that this driver did not send can have been lost.
+    const lost = this.#sentId ? undefined : await takeLostPrompt(this.#server, launch.folder, session.id);
     await this.#join(session);
     if (!this.#terminal.ui) await this.#desk.open(session.id, this.#offers);
+    if (!lost) return;
+    this.#sentId = lost.body.messageID;
+    await sendPrompt(this.#server, launch.folder, lost);
   }
 
   /** While no daemon ran, the desk may have gone to another conversation, or have deleted its own. */

@@ -7,14 +7,18 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { Choices } from "../../protocol/session.ts";
 import type { OutgoingMessage } from "../adapter.ts";
 import { splitUploads } from "../shared/uploads.ts";
+import { newId } from "./database.ts";
 import type { Choice } from "./exchange.ts";
 import { readCommands } from "./offers.ts";
+import { sendPrompt } from "./sending.ts";
 import type { Server } from "./server.ts";
 
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|([\w./-]*[\w/]))/g;
 
 export interface Scope {
   server: Server;
+  /** The launch's. */
+  folder: string;
   sessionId: string;
   /** The id that its prompt gets. */
   messageID: string;
@@ -59,8 +63,9 @@ export async function prepareMessage(scope: Scope, message: OutgoingMessage): Pr
   const { server, sessionId, messageID, choice } = scope;
   const { agent, variant } = choice;
   if (message.as === "text") {
-    const body = { messageID, agent, variant, model: modelOf(choice), parts: partsOf(message, server.directory) };
-    return () => server.post(`/session/${sessionId}/prompt_async`, body);
+    const parts = partsOf(message, server.directory).map((part) => ({ ...part, id: newId("prt") }));
+    const body = { messageID, agent, variant, model: modelOf(choice), parts };
+    return () => sendPrompt(server, scope.folder, { sessionId, body });
   }
   const [, command = "", rest = ""] = /^\s*\/(\S+)\s*([^]*)$/.exec(message.text) ?? [];
   if ((await readCommands(server)).some(({ name }) => name === command)) {

@@ -112,6 +112,21 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     await chat.say("after the stop");
   });
 
+  test("a message that is on its way when the daemon is killed arrives once", async () => {
+    const chat = await shared();
+    const { pid } = await chat.session();
+    process.kill(pid!, "SIGSTOP");
+    const message = await chat.message(await chat.send("say:on its way"), "sent");
+    await world().killDaemon();
+    process.kill(pid!, "SIGCONT");
+    await world().startDaemon();
+    await chat.message(message, "delivered");
+    await chat.replied("on its way");
+    await chat.say("behind it");
+    expect(chat.modelSaw("say:behind it")?.filter((text) => text === "say:on its way")).toHaveLength(1);
+    expect((await chat.texts("assistant")).slice(-3).filter((text) => text === "on its way")).toHaveLength(1);
+  });
+
   test("/new and the list of sessions at the desk are followed", async () => {
     const chat = await shared();
     await chat.say("chapter one");
