@@ -14,7 +14,7 @@ const SLOW_SCENARIOS = [
   "machines/*",
   "phone/{access,accounts,browsing,double-tap,every-screen,fork,history,installed,ios,limits,link,machines,news,push,session,shipping,specs,tasks,timeline,trim,trust,upgrade,usage,whole-story,work}",
   "project-init/*",
-  "scenarios/{account-homes,acp-agents,by-hand,claude-*,doctor,faults,forking,moves,opencode,provider,terminal,unread,user-setup}",
+  "scenarios/{account-homes,accounts,acp-agents,added-agents,by-hand,claude-*,doctor,faults,forking,moves,opencode,provider,restore,terminal,unread,user-setup}",
   "scripts/{library,mcp}",
   "service/*",
   "specs/clients",

@@ -211,5 +211,5 @@ allAgents(
       expect(files()).toEqual(before);
     });
   },
-  { also: ["opencode", ...ACP_AGENTS], briefly: ["opencode", "copilot"] },
+  { also: ["opencode", ...ACP_AGENTS], briefly: ["copilot"] },
 );
