@@ -65,6 +65,12 @@ export class DialogKeys {
     return this.#step(() => this.#terminal.press(...keys));
   }
 
+  /** Gemini takes keys by a frame's state only a moment after it has drawn that. */
+  async see(wanted: RegExp): Promise<void> {
+    if (!(await this.#terminal.until(() => wanted.test(this.#lines() ?? ""), STEP_MS))) throw notTaken();
+    await sleep(REDRAW_MS);
+  }
+
   /** Into the field that has the focus, which holds one line. */
   async enterText(text: string): Promise<void> {
     await this.#step(() => this.#terminal.paste(text.replace(/\s*\n\s*/g, " ")));
@@ -128,6 +134,9 @@ async function tick(keys: DialogKeys, question: Question, wanted: string[]): Pro
     await keys.moveTo(index + 1);
     const box = /^\s*●\s+\d+\.\s+\[(.)\]/m.exec((await keys.look()) ?? "")?.[1];
     if (box === undefined) throw notTaken();
-    if ((box === "x") !== wanted.includes(label)) await keys.press("Enter");
+    if ((box === "x") === wanted.includes(label)) continue;
+    await keys.press("Enter");
+    // Any other redraw also ends that step, and Done must not overtake the tick.
+    await keys.see(new RegExp(`^\\s*●\\s+${index + 1}\\.\\s+\\[${box === "x" ? " " : "x"}\\]`, "m"));
   }
 }
