@@ -57,9 +57,10 @@ export class Store {
     if (disk.existsSync(this.folder)) return;
     const draft = `${this.folder}.${randomHex(4)}`;
     await fs.mkdir(join(draft, "info"), { recursive: true, mode: 0o700 });
-    const argv = [this.#git, "init", "--quiet", "--bare", "--template=", "--object-format=sha1", draft];
+    const options = ["--quiet", "--bare", "--shared=0600", "--template=", "--object-format=sha1"];
+    const argv = [this.#git, "init", ...options, draft];
     this.#check(await runProgram({ argv, cwd: dirname(draft), env: this.#ownEnv() }));
-    await fs.writeFile(join(draft, "info", "attributes"), AS_THEY_ARE);
+    await fs.writeFile(join(draft, "info", "attributes"), AS_THEY_ARE, { mode: 0o600 });
     // Another session of the project may have been quicker.
     await fs.rename(draft, this.folder).catch(() => fs.rm(draft, { recursive: true }));
   }
@@ -96,7 +97,7 @@ export class Store {
   /** A folder that lasts as long as `use` does. */
   async withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
     const folder = join(this.folder, "scratch", randomHex(8));
-    await fs.mkdir(folder, { recursive: true });
+    await fs.mkdir(folder, { recursive: true, mode: 0o700 });
     return use(folder).finally(() => fs.rm(folder, { recursive: true, force: true }));
   }
 
