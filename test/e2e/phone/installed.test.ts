@@ -124,6 +124,7 @@ test("on a desktop the list stands beside the chat, and keys move about without 
     await page.keyboard.press(key);
     await list.locator(`[aria-current][href$="${chat.id}"]`).waitFor();
   }
+  await desktop.composer().waitFor();
   await page.keyboard.type("mjunk/?");
   expect(await desktop.composer().inputValue()).toBe("junk/?");
   await page.keyboard.press("Escape");
