@@ -75,7 +75,8 @@ test("a full disk at any write only delays a task", async () => {
   await rig.crash();
   expect(rig.work.tasks.list().map(({ state }) => state)).toEqual(shown);
   expect(shown.length).toBeGreaterThan(5);
-});
+  // It runs one whole task for each write, in a real repository.
+}, 180_000);
 
 test("a trim in the middle of a landing does not let the worker go on", async () => {
   const rig = await inRepository();
