@@ -4,11 +4,11 @@ import { dirname, join, relative, resolve } from "node:path";
 
 /** Bottom first. A feature may import those of the rows above its own. */
 const FEATURES = [
-  ["project-init", "history", "changes", "uploads", "runs", "trim", "prompts"],
+  ["project-init", "history", "changes", "uploads", "runs", "trim", "prompts", "shells", "models"],
   ["specs", "checkpoints", "pull-requests", "usage"],
   ["tasks"],
-  ["reviews", "shipping", "forks"],
-  ["moves"],
+  ["reviews", "shipping", "forks", "previews"],
+  ["moves", "races"],
   ["notify", "upkeep"],
   ["machines"],
 ].map((row) => row.map((name) => `features/${name}`));

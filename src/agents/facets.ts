@@ -86,6 +86,8 @@ export interface SettingNames {
   modeAliases: Record<string, string>;
   /** Our names for its models; null is its default. Any other name is passed on as it is. */
   modelAliases: Record<string, string | null>;
+  /** Names that it always takes, to offer before it has listed its models. */
+  usualModels?: string[];
   /** Only the running agent knows its other modes. None of them counts as one of the shared modes. */
   hasUnknownModes?: boolean;
   /** A resumed conversation comes back with the model, effort and mode that it had. */

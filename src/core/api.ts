@@ -20,7 +20,7 @@ export interface CoreApi extends Pick<
   >;
   sessions: Pick<
     Core["sessions"],
-    "start" | "resume" | "send" | "close" | "closeIdle" | "prepareRestart" | "launchAsBefore"
+    "start" | "resume" | "send" | "close" | "closeIdle" | "prepareRestart" | "launchAsBefore" | "environmentOf"
   >;
   lifecycle: Pick<Lifecycle, "launch" | "afterEnd" | "driveRunsWith" | "isLaunched"> & {
     get(sessionId: string): LiveView | undefined;

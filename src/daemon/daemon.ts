@@ -4,6 +4,7 @@ import { createCore } from "../core/core.ts";
 import { McpInstalls } from "../core/tools/mcp-installs.ts";
 import { History } from "../features/history/history.ts";
 import { Machines } from "../features/machines/machines.ts";
+import { KnownModels } from "../features/models/known-models.ts";
 import { movedNotice } from "../features/notify/notices.ts";
 import { tellOfPullRequests } from "../features/notify/pull-request-notices.ts";
 import { createNotifier, SessionWatch } from "../features/notify/session-watch.ts";
@@ -27,7 +28,9 @@ import { ensureOwnerToken } from "./access/owner.ts";
 import { ServedCertificate } from "./access/served-certificate.ts";
 import { DeviceTable } from "./access/table.ts";
 import { findSurroundings } from "./assemble.ts";
+import { createBeside } from "./beside.ts";
 import { lostTasks } from "./damage.ts";
+import { Previews } from "./previews/previews.ts";
 import { keepRunFolder } from "./run-folder.ts";
 import type { Services } from "./server/services.ts";
 import { createWork } from "./work.ts";
@@ -52,6 +55,8 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const { lifecycle, sessions, guests, catalog } = core;
   const work = createWork(core, fileURLToPath(new URL("pdf-text.js", import.meta.url)));
   const { uploads, checkpoints, restores, trims, runs, specs, tasks, reviews } = work;
+  const beside = createBeside(core, tasks, tmux);
+  work.pruning.add(() => beside.shells.prune());
   const warning =
     [rescued, rescued && lostTasks(home, [...tasks.list(), ...work.forks.worktrees.list()]), lock.warning]
       .filter(Boolean)
@@ -87,10 +92,16 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const stop = async (all: boolean): Promise<void> => {
     await Promise.all([trims.settled(), tasks.release()]);
     if (all) await Promise.all(core.store.launches.all().map(({ sessionId }) => sessions.close(sessionId)));
+    if (all) await Promise.all([beside.shells.closeAll(), beside.devServers.endAll()]);
     // After the reply has gone.
     setTimeout(stopped.resolve, 10);
   };
+  const access = new Access(
+    { ...core.store, devices: new DeviceTable(core.db) },
+    { ownerToken: ensureOwnerToken(home.ownerToken), password: env.CODETAP_PASSWORD },
+  );
   const services: Services = {
+    ...beside,
     core,
     lifecycle,
     sessions,
@@ -99,6 +110,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     daemon: { info, stop },
     recovered: recovered.promise,
     uploads,
+    models: new KnownModels(core),
     prompts: new PromptTable(core.db),
     specs,
     catalog,
@@ -109,10 +121,9 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     checkpoints,
     restores,
     trims,
-    access: new Access(
-      { ...core.store, devices: new DeviceTable(core.db) },
-      { ownerToken: ensureOwnerToken(home.ownerToken), password: env.CODETAP_PASSWORD },
-    ),
+    access,
+    previews: new Previews(core, access, addresses, certificate),
+    races: work.races,
     addresses,
     certificate,
     notifier,
@@ -159,9 +170,12 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     await core.agents.list(agentEnv);
   });
 
+
   await stopped.promise;
   allowSleep();
   await work.stop();
+  await services.previews.stop();
+  beside.shells.release();
   machines.stop();
   await stopKeeping();
   await listening.stopServing();

@@ -7,6 +7,7 @@ import { MovesAtLimit } from "../features/moves/at-limit.ts";
 import { Moves } from "../features/moves/moves.ts";
 import { Targets } from "../features/moves/targets.ts";
 import { PullRequests } from "../features/pull-requests/pull-requests.ts";
+import { Races } from "../features/races/races.ts";
 import { Reviews } from "../features/reviews/reviews.ts";
 import { Runs } from "../features/runs/runs.ts";
 import { Shipping } from "../features/shipping/shipping.ts";
@@ -34,8 +35,10 @@ export interface Work {
   pullRequests: PullRequests;
   shipping: Shipping;
   forks: Forks;
+  races: Races;
   moves: Moves;
   movesAtLimit: MovesAtLimit;
+  pruning: Pruning;
   /** Takes over the agents of an earlier daemon, and goes on with whatever that left unfinished. */
   start(): Promise<void>;
   /** Begins nothing more, and ends the commands of tasks. The agents go on. */
@@ -65,13 +68,14 @@ export function createWork(core: Core, pdfProgram: string): Work {
   const diffs = new CheckpointDiffs(core, checkpoints);
   const moves = new Moves({ core, targets: new Targets(core, limits), diffs, tasks });
   const movesAtLimit = new MovesAtLimit(core, moves);
-  const chores = [
-    new Pruning(core, [
+  const pruning = new Pruning(core, [
       () => core.prune(),
       () => uploads.sweep(),
       () => trims.pruneBackups(),
       () => checkpoints.prune(),
-    ]),
+    ]);
+  const chores = [
+    pruning,
     // A session that is closed is not told how its tasks and reviews have ended, and a task looks after its own.
     new IdleSessions(core, (id) => tasks.has(id) || tasks.isLead(id) || reviews.isAwaitedBy(id) || trims.hasJob(id)),
   ];
@@ -88,8 +92,10 @@ export function createWork(core: Core, pdfProgram: string): Work {
     pullRequests,
     shipping: new Shipping(core, tasks, pullRequests),
     forks,
+    races: new Races({ core, tasks, reviews, resolve: (body) => moves.targets.resolve(body) }),
     moves,
     movesAtLimit,
+    pruning,
     async start() {
       checkpoints.start();
       moves.start();

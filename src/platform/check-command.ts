@@ -3,7 +3,7 @@ import type { CheckResult } from "../protocol/check.ts";
 import { plainText } from "../protocol/text.ts";
 import { isFolder } from "./files.ts";
 import type { Env } from "./home.ts";
-import { listProcesses } from "./processes.ts";
+import { groupsBelow } from "./process-tree.ts";
 import { signalProcess } from "./programs.ts";
 
 export interface CheckPlace {
@@ -77,14 +77,6 @@ function within<T>(work: Promise<T>, ms: number, signal?: AbortSignal): Promise<
       signal?.removeEventListener("abort", cancel);
     });
   });
-}
-
-/** Test runners start browsers and servers in groups of their own. */
-async function groupsBelow(leader: number): Promise<number[]> {
-  const all = await listProcesses().catch(() => []);
-  const tree = new Set(all.filter(({ group }) => group === leader));
-  for (const { pid } of tree) for (const other of all) if (other.parent === pid) tree.add(other);
-  return [...new Set([leader, ...[...tree].map(({ group }) => group)])];
 }
 
 class BoundedText {

@@ -64,6 +64,10 @@ const AccountsConfig = z.object({
 });
 export type AccountsConfig = z.infer<typeof AccountsConfig>;
 
+/** A port of ours for one preview at a time, and the address under which a proxy passes it on. */
+const PreviewPlace = z.strictObject({ port: Port.min(1), url: PublicUrl.optional() });
+export type PreviewPlace = z.infer<typeof PreviewPlace>;
+
 const ConfigFile = z.strictObject({
   host: Host.optional(),
   insecure: z.boolean().optional(),
@@ -71,6 +75,7 @@ const ConfigFile = z.strictObject({
   publicUrl: PublicUrl.optional(),
   formerUrls: z.array(PublicUrl).optional(),
   allowedHosts: z.array(z.string().min(1)).default([]),
+  previews: z.array(PreviewPlace).default([]),
   defaultAdapter: z.string().optional(),
   closeIdleAfterMinutes: z.number().positive().optional(),
   keepAwake: z.boolean().default(true),

@@ -64,6 +64,22 @@ export async function listSubfolders(given: string): Promise<FolderListing> {
   return { path, parent: dirname(path) === path ? null : dirname(path), folders };
 }
 
+/** Gives the new folder's listing. One that is there already will do. */
+export async function makeSubfolder(parent: string, given: string): Promise<FolderListing> {
+  const name = given.trim();
+  if (!name || /^\.\.?$|[/\p{Cc}]/u.test(name))
+    throw new CodeTapError("bad_request", "A folder needs a name with no / in it. Choose another.");
+  const path = join(realFolder(parent), name);
+  await fs.promises.mkdir(path).catch((error: unknown) => {
+    if (errnoOf(error) === "EEXIST") return;
+    throw new CodeTapError(
+      "bad_folder",
+      `${path} could not be made (${errnoOf(error)}). Choose another place or name.`,
+    );
+  });
+  return listSubfolders(path);
+}
+
 /** Listing the home folder must not make macOS ask about each guarded one in it. */
 function isRepository(folder: string): boolean {
   return !isUnasked(folder) && fs.existsSync(join(folder, ".git"));

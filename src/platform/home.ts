@@ -64,6 +64,9 @@ export function findHome(env: Partial<Env> = process.env): Home {
   };
 }
 
+/** Every process of a session inherits it, so that one whose parent has gone is still known as that session's. */
+export const SESSION_VARIABLE = "CODETAP_SESSION_ID";
+
 export const UPLOADS_KEPT_MS = 30 * 24 * 3600_000;
 
 export function uploadsFolder(home: Home, sessionId: string): string {

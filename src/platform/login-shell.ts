@@ -16,11 +16,12 @@ const PRINT = `/bin/sh -c 'printf ${MARK}; /usr/bin/env -0; printf ${MARK}'`;
 const TIME_LIMIT_S = 10;
 /** What a terminal has before its shell starts. */
 const GIVEN = /^(HOME|USER|LOGNAME|SHELL|LANG|PATH|ZDOTDIR|XDG_CONFIG_HOME|TMPDIR|TMUX_TMPDIR|SSH_AUTH_SOCK)$/;
-/** A profile that hands over to tmux, screen or zellij does not do so inside one. In bash, `exec` is also turned off. */
+/** A profile that hands over to tmux does not do so inside one. This names no server, so no command reaches ours. */
+export const IN_SOME_TMUX = { TERM_PROGRAM: "tmux", TMUX: "/dev/null,0,0" };
+/** The same for screen and zellij. In bash, `exec` is also turned off. */
 const IN_A_MULTIPLEXER = {
+  ...IN_SOME_TMUX,
   TERM: "screen",
-  TERM_PROGRAM: "tmux",
-  TMUX: "/dev/null,0,0",
   STY: "0.codetap",
   ZELLIJ: "0",
   "BASH_FUNC_exec%%": "() { :; }",

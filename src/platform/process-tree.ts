@@ -30,6 +30,14 @@ export async function endGroups(leaders: number[]): Promise<void> {
   await poll(() => !signalAll(0), HANG_UP_GRACE_MS);
 }
 
+/** Test runners start browsers and servers in groups of their own. */
+export async function groupsBelow(leader: number): Promise<number[]> {
+  const all = await listProcesses().catch(() => []);
+  const tree = new Set(all.filter(({ group }) => group === leader));
+  for (const { pid } of tree) for (const other of all) if (other.parent === pid) tree.add(other);
+  return [...new Set([leader, ...[...tree].map(({ group }) => group)])];
+}
+
 /** Ends an agent and all that it started. `mark` is the `CODETAP_LAUNCH` that only those have. */
 export async function endTree(root: ProcessId, mark: string): Promise<void> {
   if (!isRunning(root)) return;

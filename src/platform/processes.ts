@@ -33,6 +33,14 @@ export function environmentOf(pid: number): Env | undefined {
   return pairs.length > 0 ? Object.fromEntries(pairs.map(([, name = "", value = ""]) => [name, value])) : undefined;
 }
 
+/** One variable of a process of this user's, as it was started. On macOS its value must have no space. */
+export async function variableOf(pid: number, name: string): Promise<string | undefined> {
+  if (process.platform === "linux") return environmentOf(pid)?.[name];
+  const argv = ["/bin/ps", "-Ewwo", "command=", "-p", String(pid)];
+  const words = (await runProgram({ argv, cwd: "/", env: {} })).stdout.split(/\s/);
+  return words.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1);
+}
+
 /** A process that has one of these files open for writing. */
 export async function writerOf(paths: string[]): Promise<number | undefined> {
   const files = paths.map((path) => fs.realpathSync.native(path));
@@ -50,6 +58,14 @@ export async function writerOf(paths: string[]): Promise<number | undefined> {
     if ((await Promise.all(links.map((link) => writes(link).catch(() => false)))).includes(true)) return Number(pid);
   }
   return undefined;
+}
+
+/** The process group to which the terminal of this process now gives its keys. */
+export async function foregroundGroupOf(pid: number): Promise<number | undefined> {
+  const argv = ["/bin/ps", "-o", "tpgid=", "-p", String(pid)];
+  const said =
+    process.platform === "linux" ? statusOf(pid)?.[5] : (await runProgram({ argv, cwd: "/", env: {} })).stdout;
+  return Number(said) > 0 ? Number(said) : undefined;
 }
 
 /** One that has ended but has not been waited for does not count. */

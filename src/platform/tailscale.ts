@@ -1,13 +1,17 @@
 import { z } from "zod";
 import { CodeTapError } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
+import { poll } from "./async.ts";
+import { runCheck } from "./check-command.ts";
 import { parseJson } from "./files.ts";
 import type { Env } from "./home.ts";
-import { findExecutable, runProgram } from "./programs.ts";
+import { findExecutable, runProgram, shellQuote } from "./programs.ts";
 
 /** The Mac app does not put its command on PATH. */
 const MAC_APP = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
 const HTTPS_PORTS = [443, 8443, 10_000, 10_443];
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const SERVE_MS = 15_000;
 
 const Status = z.object({
   BackendState: z.string(),
@@ -32,15 +36,21 @@ export function findTailscale(env: Env): string | undefined {
 interface Tailscale {
   run(...args: string[]): Promise<string>;
   read<T>(schema: z.ZodType<T>, ...args: string[]): Promise<T>;
+  /** For a command that goes on until the signal is aborted, or until we are killed. It gives what that printed. */
+  keep(signal: AbortSignal, ...args: string[]): Promise<string>;
 }
 
 function openTailscale(env: Env): Tailscale {
   const binary = findTailscale(env);
   if (!binary)
     throw unavailable("Tailscale was not found. Install it from https://tailscale.com/download, and sign in.");
+  // With no terminal, the Mac app's program would open its window.
+  const asCommand = { ...env, TAILSCALE_BE_CLI: "1" };
+  const keep = async (signal: AbortSignal, ...args: string[]): Promise<string> => {
+    const command = `exec ${[binary, ...args].map(shellQuote).join(" ")}`;
+    return (await runCheck(command, { cwd: "/", env: asCommand, timeoutMs: LONGEST_TIMER_MS, signal })).output;
+  };
   const run = async (...args: string[]): Promise<string> => {
-    // With no terminal, the Mac app's program would open its window.
-    const asCommand = { ...env, TAILSCALE_BE_CLI: "1" };
     const { code, stdout, stderr } = await runProgram({ argv: [binary, ...args], cwd: "/", env: asCommand });
     if (code === 0) return stdout;
     const said = oneLine(stderr || stdout, 300) || "no answer";
@@ -55,7 +65,7 @@ function openTailscale(env: Env): Tailscale {
     const fix = "Set Serve up yourself, and give its address to `codetap --public-url`.";
     throw unavailable(`What \`tailscale ${args.join(" ")} --json\` printed is not understood. ${fix}`);
   };
-  return { run, read };
+  return { run, read, keep };
 }
 
 /** Checks that Tailscale can serve `target` over HTTPS inside the tailnet. The step it gives does so, and gives the address. */
@@ -76,6 +86,33 @@ export async function prepareServe(env: Env, target: string): Promise<() => Prom
     if (!isServed) await tailscale.run("serve", "--bg", `--https=${port}`, target);
     return new URL(`https://${name}:${port}`).origin;
   };
+}
+
+/**
+ * Serves a loopback port over HTTPS inside the tailnet, until the signal is aborted. Serve runs in the foreground, so
+ * Tailscale forgets the setting when we end, however that happens.
+ */
+export async function serveForNow(
+  env: Env,
+  local: number,
+  signal: AbortSignal,
+): Promise<{ port: number; ended: Promise<unknown> }> {
+  const tailscale = openTailscale(env);
+  const isSet = (config: ServeConfig, port: number): boolean =>
+    [config, ...Object.values(config?.Foreground ?? {})].some((one) => one?.TCP?.[port]);
+  const before = await tailscale.read(ServeConfig, "serve", "status");
+  let port = local + 1;
+  while (isSet(before, port)) port++;
+  let said: string | undefined;
+  const ended = tailscale
+    .keep(signal, "serve", `--https=${port}`, `http://127.0.0.1:${local}`)
+    .then((text) => (said = text));
+  const isDecided = async (): Promise<boolean> =>
+    said !== undefined || isSet(await tailscale.read(ServeConfig, "serve", "status"), port);
+  if ((await poll(isDecided, SERVE_MS, 100)) && said === undefined) return { port, ended };
+  throw unavailable(
+    `Tailscale did not serve port ${port} (${oneLine(said ?? "", 300) || "no answer"}). Check that it runs, and that you are its operator.`,
+  );
 }
 
 /** Where Serve sends `url`, if it does. */

@@ -97,6 +97,10 @@ export interface HistoryChange {
 export interface TerminalOutput {
   type: "terminal";
   sessionId: string;
+  /** It is the user's shell, and not the agent. */
+  shell?: boolean;
+  /** That shell has ended. */
+  ended?: true;
   data: string;
   size?: { columns: number; rows: number };
 }
@@ -108,6 +112,13 @@ export type ServerFrame =
       seq: number;
     });
 
+/** A terminal to stream. While no desk is attached, it takes `size`. */
+export interface TerminalWish {
+  sessionId: string | null;
+  shell?: boolean;
+  size?: { columns: number; rows: number };
+}
+
 /**
  * A new connection hears the item changes of every session. `watch` narrows that to the named ones and is answered with
  * a `timeline` for each that is new. `terminal` streams one session's screen, or none. `visible` names the session
@@ -115,4 +126,5 @@ export type ServerFrame =
  */
 export type ClientFrame =
   | { type: "watch"; sessionIds: string[] }
-  | { type: "terminal" | "visible"; sessionId: string | null };
+  | ({ type: "terminal" } & TerminalWish)
+  | { type: "visible"; sessionId: string | null };

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Hit, IndexProgress } from "./history.ts";
 import { LimitWait, Turn } from "./turn.ts";
+import { NewFiles } from "./upload.ts";
 
 export const Usage = z.object({
   contextTokens: z.number().optional().describe("Tokens in the model's context after its last reply"),
@@ -115,6 +116,7 @@ export const StartBody = Settings.extend({
   adapter: z.string().optional(),
   account: Word.optional().describe("One of the agent's accounts, or `default`. Left out: the project's"),
   prompt: z.string().max(1_000_000).optional(),
+  attachments: NewFiles.optional().describe("Pictures and PDFs that go with the first message"),
   trust: z.boolean().optional().describe("The user trusts this folder, so the agent need not ask"),
   id: ClientId.optional().describe("The same id again gives the same session"),
   agentArgs: z.array(z.string()).optional(),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { CheckedCriterion, Criterion } from "./check.ts";
 import { ClientId, StartBody } from "./session.ts";
-import { UPLOADS_PER_MESSAGE } from "./upload-rules.ts";
+import { NewFiles } from "./upload.ts";
 
 const DAY_SECONDS = 24 * 3600;
 
@@ -105,9 +105,6 @@ export type SpecFileFacts = z.infer<typeof SpecFileFacts>;
 
 export const InFolder = z.object({ cwd: z.string().min(1).describe("Any folder of the work tree") });
 
-export const NewFile = z.object({ name: z.string().min(1).max(500), base64: z.string() });
-export type NewFile = z.infer<typeof NewFile>;
-
 export const SpecFields = z.object({
   title: z.string().max(200).optional().describe("Left out of a new spec, its first sentence"),
   description: z.string().max(100_000).optional().describe("What is wanted and why, as Markdown"),
@@ -127,7 +124,7 @@ export const SpecFields = z.object({
 });
 export type SpecFields = z.infer<typeof SpecFields>;
 
-const attachments = z.array(NewFile).max(UPLOADS_PER_MESSAGE).optional();
+const attachments = NewFiles.optional();
 const wait = z.boolean().optional().describe("Reply when it has ended; hanging up then cancels it");
 
 export const NewSpecBody = InFolder.extend({

@@ -36,6 +36,7 @@ export const Task = z
     taskId: z.string(),
     sessionId: z.string().describe("The worker's session, which is saved until the task starts"),
     leadId: z.string().optional().describe("The session whose agent started the task"),
+    raceId: z.string().optional().describe("It shares its brief with the other tasks that have this id"),
     kind: z.enum(["ship", "scout"]).describe("A ship task delivers a change, a scout task a report"),
     title: z.string(),
     adapter: z.string(),
@@ -44,6 +45,8 @@ export const Task = z
     unattended: z.boolean().describe("The worker runs commands without asking"),
     project: Project,
     worktree: z.string(),
+    isCleared: z.literal(true).optional().describe("It was kept from a race, and its worktree and branch are gone"),
+    hasDev: z.literal(true).optional().describe("Its project names a dev server"),
     folder: z.string().optional().describe("The sub-folder of the worktree in which the worker runs"),
     branch: z.string(),
     base: z.string().describe("The branch that it began from, and lands on"),
@@ -96,28 +99,30 @@ export const ProjectSetUp = z.strictObject({
 });
 export type ProjectSetUp = z.infer<typeof ProjectSetUp>;
 
-export const TaskBody = StartBody.omit({ prompt: true, id: true })
-  .extend({
-    id: ClientId.optional().describe("The same id again gives the same task"),
-    brief: AnyText.optional(),
-    specId: z.string().min(1).optional().describe("An approved spec; a brief then adds to it"),
-    title: z.string().max(200).optional(),
-    kind: Task.shape.kind.optional(),
-    checks: z.array(CheckCommand).max(20).optional().describe("Shell commands that must exit with 0"),
-    unattended: z.boolean().optional().describe("The same as the mode `yolo`"),
-    fallback: z
-      .array(z.string().min(1))
-      .max(20)
-      .optional()
-      .describe("Where it moves at a limit, in order: `AGENT` or `AGENT:ACCOUNT`. Default: the project's list"),
-    setUpProject: ProjectSetUp.optional().describe("Write this as `.codetap.json` first, and allow its commands"),
-    base: GitName.optional().describe("Default: the branch that `cwd` is on"),
-    branch: GitName.optional().describe("A new branch; default: one named after the title"),
-  })
-  .refine(({ brief, specId }) => specId !== undefined || brief?.trim(), {
-    path: ["brief"],
-    message: "must say what to do, unless there is a spec",
-  });
+export const TaskFields = StartBody.omit({ prompt: true, id: true }).extend({
+  id: ClientId.optional().describe("The same id again gives the same task"),
+  brief: AnyText.optional(),
+  specId: z.string().min(1).optional().describe("An approved spec; a brief then adds to it"),
+  title: z.string().max(200).optional(),
+  kind: Task.shape.kind.optional(),
+  checks: z.array(CheckCommand).max(20).optional().describe("Shell commands that must exit with 0"),
+  unattended: z.boolean().optional().describe("The same as the mode `yolo`"),
+  fallback: z
+    .array(z.string().min(1))
+    .max(20)
+    .optional()
+    .describe("Where it moves at a limit, in order: `AGENT` or `AGENT:ACCOUNT`. Default: the project's list"),
+  setUpProject: ProjectSetUp.optional().describe("Write this as `.codetap.json` first, and allow its commands"),
+  base: GitName.optional().describe("Default: the branch that `cwd` is on"),
+  branch: GitName.optional().describe("A new branch; default: one named after the title"),
+});
+
+export const saysWhatToDo = [
+  ({ brief, specId }: { brief?: string; specId?: string }): boolean => specId !== undefined || Boolean(brief?.trim()),
+  { path: ["brief"], message: "must say what to do, unless there is a spec" },
+] satisfies [unknown, unknown];
+
+export const TaskBody = TaskFields.refine(...saysWhatToDo);
 export type TaskBody = z.infer<typeof TaskBody>;
 
 export const LandBody = z.object({

@@ -8,10 +8,10 @@ export function isFree(port: number): Promise<boolean> {
   });
 }
 
-/** From below the range the system hands out, so that no connection takes the port while the daemon restarts. */
+/** From below the ports of tasks, of previews and of the system, so that no connection takes the port while the daemon restarts. */
 export async function freePort(): Promise<number> {
   for (let tries = 0; tries < 100; tries++) {
-    const port = randomInt(12_000, 32_000);
+    const port = randomInt(12_000, 20_000);
     if (await isFree(port)) return port;
   }
   throw new Error("Found no free port on loopback");

@@ -43,6 +43,7 @@ export const claude: Adapter = {
     modeAliases: { manual: "ask", default: "ask", acceptEdits: "edit", bypassPermissions: "yolo" },
     // With no model named, a resumed conversation keeps the one that it had.
     modelAliases: { claude: "default" },
+    usualModels: ["opus", "sonnet", "haiku"],
   },
   variables: {
     markers:

@@ -47,6 +47,7 @@ export const gemini: Adapter = {
   settings: {
     modeAliases: { default: "ask", auto_edit: "edit" },
     modelAliases: { gemini: null, "gemini-pro": "pro", "gemini-flash": "flash", "gemini-flash-lite": "flash-lite" },
+    usualModels: ["pro", "flash", "flash-lite"],
   },
   variables: {
     markers: /^GEMINI_(CLI|CLI_IN_SHELL|CLI_NO_RELAUNCH|SESSION_ID|PROJECT_DIR|PLANS_DIR)$/,

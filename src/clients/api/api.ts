@@ -9,11 +9,13 @@ import type { Body, Call, Query, Transport } from "./call.ts";
 import { changesApi } from "./changes.ts";
 import { forksApi } from "./forks.ts";
 import { machineBase, machinesApi } from "./machines.ts";
+import { serversApi } from "./previews.ts";
 import { promptsApi } from "./prompts.ts";
 import { pushApi } from "./push.ts";
 import { restoresApi } from "./restores.ts";
 import { reviewsApi } from "./reviews.ts";
 import { runsApi } from "./runs-api.ts";
+import { shellsApi } from "./shells.ts";
 import { branchApi, pullRequestsApi } from "./shipping.ts";
 import { specsApi } from "./specs.ts";
 import { tasksApi } from "./tasks.ts";
@@ -50,6 +52,8 @@ export class Api {
   readonly forks = forksApi(this.call);
   readonly push = pushApi(this.call);
   readonly tasks = tasksApi(this.call);
+  readonly servers = serversApi(this.call);
+  readonly shells = shellsApi(this.call);
   readonly specs = specsApi(this.call);
   readonly trim = trimApi(this.call);
 

@@ -1,6 +1,6 @@
 import { CodeTapError } from "../../protocol/errors.ts";
 import { CLOSE_REVOKED, HEARTBEAT_MS, PROTOCOL, SILENCE_MS } from "../../protocol/events.ts";
-import type { ClientFrame, ServerFrame, Snapshot, TerminalOutput } from "../../protocol/events.ts";
+import type { ClientFrame, ServerFrame, Snapshot, TerminalOutput, TerminalWish } from "../../protocol/events.ts";
 import { applyChange, applySnapshot, EMPTY_STATE } from "../../protocol/state.ts";
 import type { LiveState } from "../../protocol/state.ts";
 import type { Api } from "./api.ts";
@@ -35,7 +35,7 @@ export class Link {
   #lastHeard: number | undefined;
   #watched: string[] = [];
   #visible: string | null = null;
-  #terminal: { sessionId: string; listener(output: TerminalOutput): void } | undefined;
+  #terminal: { wish: TerminalWish; listener(output: TerminalOutput): void } | undefined;
 
   constructor(api: Api, open: OpenSocket) {
     this.#api = api;
@@ -68,9 +68,9 @@ export class Link {
     return () => this.#setWatched(this.#watched.toSpliced(this.#watched.indexOf(sessionId), 1));
   }
 
-  watchTerminal(sessionId: string, listener: (output: TerminalOutput) => void): () => void {
-    this.#terminal = { sessionId, listener };
-    this.#send({ type: "terminal", sessionId });
+  watchTerminal(wish: TerminalWish, listener: (output: TerminalOutput) => void): () => void {
+    this.#terminal = { wish, listener };
+    this.#send({ type: "terminal", ...wish });
     return () => {
       this.#terminal = undefined;
       this.#send({ type: "terminal", sessionId: null });
@@ -128,7 +128,8 @@ export class Link {
     if (frame.type === "snapshot") return this.#begin(frame);
     if (this.#view.status !== "online" || frame.seq !== ++this.#seq) return this.#lose(0);
     if (frame.type === "terminal") {
-      if (frame.sessionId === this.#terminal?.sessionId) this.#terminal.listener(frame);
+      const { sessionId, shell } = this.#terminal?.wish ?? {};
+      if (frame.sessionId === sessionId && !frame.shell === !shell) this.#terminal?.listener(frame);
     } else if (frame.type === "heartbeat") {
       this.#repeatVisible();
     } else {
@@ -142,7 +143,7 @@ export class Link {
     this.#failures = 0;
     this.#view = { ...applySnapshot(this.#view, snapshot), status: "online", build: snapshot.build };
     this.#setWatched(this.#watched);
-    if (this.#terminal) this.#send({ type: "terminal", sessionId: this.#terminal.sessionId });
+    if (this.#terminal) this.#send({ type: "terminal", ...this.#terminal.wish });
     this.#repeatVisible();
     this.#update({});
   }

@@ -1,3 +1,4 @@
+import type { KeepBody, RaceBody } from "../../protocol/race.ts";
 import type { LandBody, RemoveQuery, TaskBody } from "../../protocol/task.ts";
 import type { Call } from "./call.ts";
 
@@ -29,4 +30,14 @@ export const tasksApi = (call: Call) => ({
   unsaved: (id: string) => call("GET /api/tasks/:id/unsaved", { params: { id } }),
   /** With unsaved work it throws `needs_consent`, unless that is discarded. */
   remove: (id: string, query?: RemoveQuery) => call("DELETE /api/tasks/:id", { params: { id }, query }),
+  dev: (id: string) => call("GET /api/tasks/:id/dev", { params: { id } }),
+  startDev: (id: string) => call("POST /api/tasks/:id/dev", { params: { id } }),
+  stopDev: (id: string) => call("DELETE /api/tasks/:id/dev", { params: { id } }),
+  /** One task for each entrant. Those that cannot start are `skipped`. */
+  race: (body: RaceBody) => call("POST /api/races", { body }),
+  /** By the race's id, or by one of its tasks'. */
+  compare: (id: string) => call("GET /api/races/:id", { params: { id } }),
+  /** Lands it. Without `discard`, the others of its race are only listed. */
+  keep: (id: string, body: KeepBody = {}) => call("POST /api/tasks/:id/keep", { params: { id }, body }),
+  wins: (cwd: string) => call("GET /api/race-wins", { query: { cwd } }),
 });

@@ -15,6 +15,7 @@ import { listLive } from "./commands/live.ts";
 import { lsCommand } from "./commands/ls.ts";
 import { machineCommands } from "./commands/machines.ts";
 import { moveCommand } from "./commands/move.ts";
+import { previewCommand } from "./commands/preview.ts";
 import { queueCommand } from "./commands/queue.ts";
 import { requestCommands } from "./commands/requests.ts";
 import { reviewCommands } from "./commands/review.ts";
@@ -118,6 +119,7 @@ export function createProgram(agentArgs: string[]): Command {
   queueCommand(program);
   checkpointCommands(program);
   moveCommand(program);
+  previewCommand(program);
   runCommand(program, agentArgs);
   requestCommands(program);
   reviewCommands(program);

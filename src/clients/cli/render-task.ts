@@ -48,7 +48,7 @@ export function renderTask(task: TaskDetail, label: (adapter: string) => string)
     ],
     ["Spec", oneLine(task.specId ?? "", 100)],
     ["Branch", plainText(`${task.branch}, from ${task.base}${task.behind ? `, ${describeBehind(task)}` : ""}`)],
-    ["Worktree", plainText(workFolderOf(task))],
+    ["Worktree", task.isCleared ? "removed" : plainText(workFolderOf(task))],
     [
       "Changed",
       changed
@@ -74,7 +74,7 @@ export function renderTask(task: TaskDetail, label: (adapter: string) => string)
     .join("\n\n");
 }
 
-function stateOf(task: Task): string {
+export function stateOf(task: Task): string {
   const { state, landing } = task;
   if (landing) return style("green", "landing");
   return style(STYLES[state], state === "waiting" ? "waiting on you" : hasNoChanges(task) ? "no changes" : state);
@@ -85,8 +85,12 @@ function noteOf(task: Task): string {
   return task.behind ? describeBehind(task) : "";
 }
 
-function marksOf({ kind, unattended }: Task): string {
-  return (kind === "scout" ? style("dim", " (scout)") : "") + (unattended ? style("yellow", " (unattended)") : "");
+function marksOf({ kind, unattended, raceId }: Task): string {
+  return (
+    (raceId ? style("dim", " (race)") : "") +
+    (kind === "scout" ? style("dim", " (scout)") : "") +
+    (unattended ? style("yellow", " (unattended)") : "")
+  );
 }
 
 function stepOf({ step }: Task, length: number): string {
@@ -122,6 +126,7 @@ function nextSteps(task: Task): [string, string][] {
   if (state !== "ready") return [[`codetap task show ${id} --wait`, "wait for it"]];
   return [
     hasNoChanges(task) ? remove : [`codetap task land ${id}`, "merge it; --pr opens a pull request"],
+    ...(task.raceId ? [[`codetap task compare ${id}`, "see the others of its race"] as [string, string]] : []),
     [`codetap send ${id} TEXT`, "ask for more"],
   ];
 }

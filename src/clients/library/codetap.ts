@@ -6,6 +6,7 @@ import type { Timeline } from "../../protocol/item.ts";
 import type { AdapterInfo } from "../../protocol/machine.ts";
 import type { Message } from "../../protocol/message.ts";
 import type { MoveBody } from "../../protocol/move.ts";
+import type { OpenBody, PreviewLink, Server } from "../../protocol/preview.ts";
 import type { Answer, OpenRequest } from "../../protocol/request.ts";
 import type { Session, SessionPage, StartBody } from "../../protocol/session.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
@@ -107,6 +108,13 @@ export interface CodeTap {
     /** Closes its sessions, and deletes it with its branch. With unsaved work it throws `needs_consent`. */
     remove(id: string, options?: RemoveQuery): Promise<void>;
   };
+  /** What a session's processes serve on loopback. */
+  servers: {
+    list(id: string): Promise<Server[]>;
+    /** A link to its preview, which works once. */
+    open(id: string, port: number, options?: OpenBody): Promise<PreviewLink>;
+    stop(id: string, port: number): Promise<void>;
+  };
   tasks: Tasks;
   branch: Branch;
   pullRequests: PullRequests;
@@ -180,6 +188,7 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
         await api.forks.removeWorktree(id, query);
       },
     },
+    servers: { ...api.servers, stop: (id, port) => api.servers.stop(id, port).then(() => undefined) },
     tasks: tasksOf(api.tasks),
     branch: api.branch,
     pullRequests: api.pullRequests,

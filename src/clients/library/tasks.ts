@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { definedEnv } from "../../platform/home.ts";
+import type { KeepBody, Kept, Race, RaceBody, StartedRace } from "../../protocol/race.ts";
 import type { LandBody, Task, TaskBody, TaskDetail } from "../../protocol/task.ts";
 import { taskOutcome } from "../api/task-outcome.ts";
 import type { TasksApi } from "../api/tasks.ts";
@@ -21,6 +22,12 @@ export interface Tasks {
   resolve(id: string): Promise<TaskDetail>;
   /** With unsaved work it throws `needs_consent`, unless that is discarded. */
   remove(id: string, options?: { discard?: boolean }): Promise<void>;
+  /** Gives one brief to several agents or models, each in a task of its own. */
+  race(options: Partial<RaceBody> & Pick<RaceBody, "entrants">): Promise<StartedRace>;
+  /** The tasks of a race, best first. */
+  compare(id: string): Promise<Race>;
+  /** Lands one task of a race. With `discard` it removes the others, and without that it lists their work. */
+  keep(id: string, options?: KeepBody): Promise<Kept>;
 }
 
 export function tasksOf(api: TasksApi): Tasks {
@@ -33,6 +40,9 @@ export function tasksOf(api: TasksApi): Tasks {
     stop: (id) => api.stop(id),
     land: (id, options) => api.land(id, options),
     resolve: (id) => api.resolve(id),
+    race: ({ cwd = ".", env = definedEnv(process.env), ...rest }) => api.race({ ...rest, cwd: resolve(cwd), env }),
+    compare: (id) => api.compare(id),
+    keep: (id, options) => api.keep(id, options),
     async remove(id, options) {
       await api.remove(id, options);
     },

@@ -10,7 +10,7 @@ import { passedOn, profilePath } from "./passed-on.ts";
 
 /** These describe the caller's terminal or shell, which the agent does not run in, or are our own. */
 const NEVER =
-  /^(TERM|TERM_PROGRAM\w*|TMUX|TMUX_PANE|STY|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|PS[1-4]|CODETAP_(PASSWORD|LAUNCH|HOOK|MCP|CLI))$/;
+  /^(TERM|TERM_PROGRAM\w*|TMUX|TMUX_PANE|STY|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|PS[1-4]|CODETAP_(PASSWORD|LAUNCH|HOOK|MCP|CLI|SESSION_ID))$/;
 /** What systemd and launchd tell a service about itself. */
 const FROM_MANAGER =
   /^(INVOCATION_ID|JOURNAL_STREAM|MANAGERPID|SYSTEMD_EXEC_PID|MEMORY_PRESSURE_\w+|XPC_SERVICE_NAME)$/;

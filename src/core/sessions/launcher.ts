@@ -8,7 +8,7 @@ import { MCP_VARIABLE, mcpScriptPath, writeMcpScript } from "../../agents/shared
 import { adapterConfig } from "../../platform/config.ts";
 import { ignoreDiskFull } from "../../platform/disk.ts";
 import { listFolder, makePrivateFolder } from "../../platform/files.ts";
-import { type Env, uploadsFolder } from "../../platform/home.ts";
+import { type Env, SESSION_VARIABLE, uploadsFolder } from "../../platform/home.ts";
 import { identify } from "../../platform/process-tree.ts";
 import { newToken, randomHex, sha256 } from "../../platform/secrets.ts";
 import { keepSocket } from "../../platform/spare-socket.ts";
@@ -129,6 +129,7 @@ export class Launcher {
         ...record.variables,
         CODETAP_HOME: home.root,
         CODETAP_LAUNCH: tokenPath(folder),
+        [SESSION_VARIABLE]: record.id,
         [MCP_VARIABLE]: mcpScriptPath(folder),
         [CLI_VARIABLE]: cliScriptPath(folder),
       },

@@ -1,4 +1,4 @@
-import type { Env } from "../../platform/home.ts";
+import { type Env, SESSION_VARIABLE } from "../../platform/home.ts";
 import { environmentOf } from "../../platform/processes.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { ResumeBody, Settings, StartBody, Started } from "../../protocol/session.ts";
@@ -17,10 +17,12 @@ import { asFirstPrompt, missingOf } from "./records.ts";
 
 const KEPT_BACK = "It would have gone to another provider or account, so this waits for you to send it";
 
-/** What a feature settles about a session that it starts. `first` stands for the prompt, and is not the user's word. */
+/** What a feature settles about a session that it starts. `first` stands for the prompt. */
 export interface Preset {
   record: Partial<SessionRecord>;
   first: Omit<NewMessage, "id">;
+  /** The user wrote `first`. */
+  fromUser?: boolean;
 }
 
 /** Starts, resumes, restarts and closes sessions. Every front end comes through here. */
@@ -117,6 +119,14 @@ export class Sessions {
     };
   }
 
+  /** For the user's own commands beside the agent: its variables, but not its token or its account. */
+  async environmentOf(record: SessionRecord): Promise<Env> {
+    const { environments, home } = this.#parts;
+    const before = record.account ? undefined : environmentBefore(this.#lifecycle.get(record.id));
+    const { env } = await environments.forLaunch(record.cwd, before?.PATH ? before : undefined);
+    return { ...env, ...record.variables, CODETAP_HOME: home.root, [SESSION_VARIABLE]: record.id };
+  }
+
   /** Resumes a saved session first, unless the message is for later. */
   async send(id: string, body: NewMessage, fromUser: boolean): Promise<MessageRecord> {
     const { records, outbox, queue, clock } = this.#parts;
@@ -157,7 +167,7 @@ export class Sessions {
 
   async #start(body: StartBody, parentId: string | undefined, preset?: Preset, alias?: string): Promise<Started> {
     const { records, queue, locks } = this.#parts;
-    const fromUser = !parentId && !preset;
+    const fromUser = !parentId && (!preset || preset.fromUser === true);
     const prompt = preset?.first ?? (body.prompt?.trim() ? readMessage({ text: body.prompt }, fromUser) : undefined);
     const firstPrompt = prompt?.as === "text" ? asFirstPrompt(prompt.text) : null;
     const planned = await this.#creation.plan(body, parentId, { firstPrompt, ...preset?.record });

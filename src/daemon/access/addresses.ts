@@ -41,6 +41,11 @@ export class Addresses {
     return [`http://${host}`, `https://${host}`, ...this.#origins].includes(origin);
   }
 
+  /** The address of a proxy of the user's that has this host and port. */
+  publicOriginAt(host: string): string | undefined {
+    return this.#origins.find((origin) => new URL(origin).host === host);
+  }
+
   /** Whether a connection with no TLS may carry a credential. */
   takesPlainHttp({ remoteAddress, localAddress }: Pick<Socket, "remoteAddress" | "localAddress">): boolean {
     // The Unix socket has no address.

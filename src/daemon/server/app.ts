@@ -27,13 +27,16 @@ import { joinedMachineHandlers, proxyRoutes } from "./routes/joined-machines.ts"
 import { machineHandlers } from "./routes/machine.ts";
 import { messageHandlers } from "./routes/messages.ts";
 import { moveHandlers } from "./routes/moves.ts";
+import { previewHandlers } from "./routes/previews.ts";
 import { promptHandlers } from "./routes/prompts.ts";
 import { pushHandlers } from "./routes/push.ts";
+import { raceHandlers } from "./routes/races.ts";
 import { requestHandlers } from "./routes/requests.ts";
 import { restoreHandlers } from "./routes/restores.ts";
 import { reviewHandlers } from "./routes/reviews.ts";
 import { runHandlers } from "./routes/runs.ts";
 import { sessionHandlers } from "./routes/sessions.ts";
+import { shellHandlers } from "./routes/shells.ts";
 import { shippingHandlers } from "./routes/shipping.ts";
 import { specHandlers } from "./routes/specs.ts";
 import { taskHandlers } from "./routes/tasks.ts";
@@ -113,6 +116,9 @@ export async function createApp(services: Services): Promise<App> {
     ...reviewHandlers(services),
     ...forkHandlers(services),
     ...taskHandlers(services),
+    ...raceHandlers(services),
+    ...previewHandlers(services),
+    ...shellHandlers(services),
     ...trimHandlers(services),
     ...usageHandlers(services),
     ...hookHandlers(services),

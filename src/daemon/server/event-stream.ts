@@ -14,6 +14,7 @@ import type {
   MachinesChange,
   Snapshot,
   TerminalOutput,
+  TerminalWish,
 } from "../../protocol/events.ts";
 import type { Timeline } from "../../protocol/item.ts";
 import type { Credential } from "../access/access.ts";
@@ -22,7 +23,13 @@ import type { Services } from "./services.ts";
 
 const Frame: z.ZodType<ClientFrame> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("watch"), sessionIds: z.array(z.string()).max(100) }),
-  z.object({ type: z.literal(["terminal", "visible"]), sessionId: z.string().nullable() }),
+  z.object({ type: z.literal("visible"), sessionId: z.string().nullable() }),
+  z.object({
+    type: z.literal("terminal"),
+    sessionId: z.string().nullable(),
+    shell: z.boolean().optional(),
+    size: z.object({ columns: z.int().min(20).max(400), rows: z.int().min(5).max(200) }).optional(),
+  }),
 ]);
 
 /** One client's WebSocket: a snapshot, then the changes that it may see and has asked for, numbered. */
@@ -37,7 +44,7 @@ export class EventStream {
   #watched: Set<string> | undefined;
   /** The newest page that was sent of each watched saved session, and whether its file changed since reading began. */
   readonly #saved = new Map<string, { page?: Timeline; isReading?: boolean; isStale?: boolean }>();
-  #terminal: { sessionId: string; pid?: number; stop?(): void } | undefined;
+  #terminal: { wish: TerminalWish; pid?: number; stops: ((() => void) | undefined)[] } | undefined;
 
   constructor(socket: WebSocket, credential: Credential, services: Services) {
     this.#socket = socket;
@@ -80,7 +87,7 @@ export class EventStream {
     this.#socket.on("message", (data: Buffer) => this.#receive(Frame.safeParse(parseJson(data.toString())).data));
     this.#socket.on("close", () => {
       for (const stop of stops) stop();
-      this.#showTerminal(null);
+      this.#showTerminal({ sessionId: null });
       this.#setVisible(null);
     });
   }
@@ -91,8 +98,8 @@ export class EventStream {
     if (!this.#maySee(sessionId) || (isTimeline && this.#watched?.has(sessionId) === false)) return;
     this.#send(change);
     if (change.type !== "session") return;
-    if (sessionId === this.#terminal?.sessionId && change.session.pid !== this.#terminal.pid)
-      this.#showTerminal(sessionId);
+    const { wish, pid } = this.#terminal ?? {};
+    if (sessionId === wish?.sessionId && !wish.shell && change.session.pid !== pid) this.#showTerminal(wish);
     if (change.session.state !== "saved") return void this.#saved.delete(sessionId);
     // Its file has changed, or what was only streamed has gone with the agent, and so has its token.
     if (this.#watched?.has(sessionId)) void this.#sendTimeline(sessionId);
@@ -102,7 +109,7 @@ export class EventStream {
 
   #receive(frame: ClientFrame | undefined): void {
     if (this.#socket.readyState !== this.#socket.OPEN) return;
-    if (frame?.type === "terminal" && this.#credential.kind !== "launch") this.#showTerminal(frame.sessionId);
+    if (frame?.type === "terminal" && this.#credential.kind !== "launch") this.#showTerminal(frame);
     if (frame?.type === "visible") this.#setVisible(frame.sessionId);
     if (frame?.type !== "watch") return;
     const before = this.#watched;
@@ -131,12 +138,15 @@ export class EventStream {
     this.#send({ type: "timeline", sessionId, ...live.newestPage() });
   }
 
-  #showTerminal(sessionId: string | null): void {
-    this.#terminal?.stop?.();
-    const hosted = sessionId === null ? undefined : this.#services.lifecycle.get(sessionId)?.running.hosted;
+  #showTerminal(wish: TerminalWish): void {
+    const { sessionId, shell, size } = wish;
+    for (const stop of this.#terminal?.stops ?? []) stop?.();
     if (sessionId === null) return (this.#terminal = undefined);
-    const stop = hosted?.terminal?.mirror.add((output) => this.#send({ type: "terminal", sessionId, ...output }));
-    this.#terminal = { sessionId, pid: hosted?.pid, stop };
+    const show = (output: Pick<TerminalOutput, "data">): void =>
+      this.#send({ type: "terminal", sessionId, shell, ...output });
+    if (shell) return void (this.#terminal = { wish, stops: [this.#services.shells.watch(sessionId, size, show)] });
+    const { pid, terminal } = this.#services.lifecycle.get(sessionId)?.running.hosted ?? {};
+    this.#terminal = { wish, pid, stops: [size && terminal?.size.fit(size, true), terminal?.mirror.add(show)] };
   }
 
   #setVisible(sessionId: string | null): void {

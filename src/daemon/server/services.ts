@@ -17,10 +17,12 @@ import type { Restores } from "../../features/checkpoints/restores.ts";
 import type { Forks } from "../../features/forks/forks.ts";
 import type { History } from "../../features/history/history.ts";
 import type { Machines } from "../../features/machines/machines.ts";
+import type { KnownModels } from "../../features/models/known-models.ts";
 import type { Moves } from "../../features/moves/moves.ts";
 import type { Notifier } from "../../features/notify/notifier.ts";
 import type { PromptTable } from "../../features/prompts/table.ts";
 import type { PullRequests } from "../../features/pull-requests/pull-requests.ts";
+import type { Races } from "../../features/races/races.ts";
 import type { Reviews } from "../../features/reviews/reviews.ts";
 import type { Runs } from "../../features/runs/runs.ts";
 import type { Shipping } from "../../features/shipping/shipping.ts";
@@ -34,9 +36,11 @@ import type { DaemonInfo } from "../../protocol/machine.ts";
 import type { Access } from "../access/access.ts";
 import type { Addresses } from "../access/addresses.ts";
 import type { ServedCertificate } from "../access/served-certificate.ts";
+import type { Beside } from "../beside.ts";
+import type { Previews } from "../previews/previews.ts";
 
 /** What the routes call. They only validate, call and reply. */
-export interface Services {
+export interface Services extends Beside {
   core: Core;
   lifecycle: Lifecycle;
   sessions: Sessions;
@@ -52,6 +56,9 @@ export interface Services {
   shipping: Shipping;
   pullRequests: PullRequests;
   forks: Forks;
+  races: Races;
+  models: KnownModels;
+  previews: Previews;
   moves: Moves;
   uploads: Uploads;
   prompts: PromptTable;

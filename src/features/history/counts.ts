@@ -3,7 +3,7 @@ import type { Spent } from "../../agents/conversation/tokens.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 
 /** Every time zone's days begin at one of these. */
-const SPAN_MS = 15 * 60_000;
+export const SPAN_MS = 15 * 60_000;
 /** Costs are stored in millionths of a dollar, so that their sums are exact. */
 const MILLION = 1e6;
 

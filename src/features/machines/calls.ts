@@ -12,7 +12,7 @@ import type { Reply, Way } from "./way.ts";
 
 export const Word = z.string().regex(/^[\w.+-]{1,200}$/);
 const Health = z.object({ ok: z.literal(true), version: Word });
-const Refusal = z.object({ error: z.string(), code: z.string() });
+export const Refusal = z.object({ error: z.string(), code: z.string() });
 
 /** The id of the daemon at the end of the way, if it speaks our protocol. */
 export async function greet(way: Way, query = ""): Promise<{ id: string; proof: unknown }> {

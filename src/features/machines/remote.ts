@@ -2,12 +2,14 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { WebSocket } from "ws";
 import { Alarm } from "../../platform/async.ts";
 import { parseJson } from "../../platform/files.ts";
-import type { CodeTapError } from "../../protocol/errors.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
 import { CLOSE_REVOKED, SILENCE_MS } from "../../protocol/events.ts";
 import type { JoinedMachine } from "../../protocol/joined-machine.ts";
+import { oneLine } from "../../protocol/text.ts";
 import type { Notifier } from "../notify/notifier.ts";
+import type { ServerAddress } from "../previews/connect.ts";
 import { bridge } from "./bridge.ts";
-import { recognise, revoke } from "./calls.ts";
+import { recognise, Refusal, revoke } from "./calls.ts";
 import { Feed, NoticeRelay } from "./notices.ts";
 import { notCodeTap, revoked, timedOut } from "./problems.ts";
 import { createProxy } from "./proxy.ts";
@@ -71,6 +73,19 @@ export class Remote {
 
   bridge(client: WebSocket, path: string, backlogBytes: number): void {
     bridge(client, this.#way.openSocket(path, this.stored.token), backlogBytes);
+  }
+
+  /** Throws the machine's own refusal, if no connection to that server could be made. */
+  async checkServer(server: ServerAddress): Promise<void> {
+    const { status, body } = await this.#way.call("GET", serverPath(server, "check"), this.stored.token);
+    if (status === 200) return;
+    const { code, error } = Refusal.safeParse(parseJson(body.toString())).data ?? {};
+    const passed = code === "needs_consent" || code === "not_found" ? code : "offline";
+    throw new CodeTapError(passed, `${this.stored.name}: ${oneLine(error ?? `HTTP ${status}`, 300)}`);
+  }
+
+  carryServer(server: ServerAddress): WebSocket {
+    return this.#way.openSocket(serverPath(server, "bytes"), this.stored.token);
   }
 
   /** Stops, and has the machine revoke our token. Gives whether that token is dead. */
@@ -153,4 +168,8 @@ export class Remote {
     this.#status = status;
     this.#front.changed(this);
   }
+}
+
+function serverPath({ sessionId, port, named }: ServerAddress, route: "check" | "bytes"): string {
+  return `/api/sessions/${encodeURIComponent(sessionId)}/servers/${port}/${route}${named ? "?named=true" : ""}`;
 }

@@ -1,7 +1,7 @@
 import { extname, parse } from "node:path";
 import { decodeText } from "../../platform/files.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
-import type { NewFile } from "../../protocol/spec.ts";
+import type { NewFile } from "../../protocol/upload.ts";
 import { PDF, UPLOAD_LIMIT, uploadTooLarge } from "../../protocol/upload-rules.ts";
 import { safeName } from "../uploads/uploads.ts";
 import type { Size } from "./context/pictures.ts";

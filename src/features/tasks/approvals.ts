@@ -14,6 +14,7 @@ const SKIP = { id: "skip", label: "Start without it" };
 const ROLES = {
   setUp: { name: "Set-up", when: "before the worker starts" },
   check: { name: "Check", when: "after each of the worker's turns" },
+  dev: { name: "Dev server", when: "until the task lands" },
   teardown: { name: "Teardown", when: "when the task is removed" },
 };
 
@@ -62,14 +63,23 @@ export class Approvals {
 
   #commands(task: TaskRecord): AgentRequest[] {
     const { board, worktrees } = this.#parts;
-    const commands = [...new Set([task.setUp, ...task.criteria, task.teardown].flatMap((one) => one?.command ?? []))];
+    const commands = [
+      ...new Set([task.setUp, ...task.criteria, task.dev, task.teardown].flatMap((one) => one?.command ?? [])),
+    ];
     const approved = commands.filter((command) => worktrees.isApproved(task, command));
     if (approved.some((command) => !task.approved.includes(command))) board.update(task, { approved });
     return commands
       .filter((command) => !approved.includes(command))
       .map((command): AgentRequest => {
         const isCheck = task.criteria.some((one) => one.command === command);
-        const role = command === task.setUp?.command ? "setUp" : isCheck ? "check" : "teardown";
+        const role =
+          command === task.setUp?.command
+            ? "setUp"
+            : isCheck
+              ? "check"
+              : command === task.dev?.command
+                ? "dev"
+                : "teardown";
         const { name, when } = ROLES[role];
         const isAgents = isCheck && (task.ownChecks?.includes(command) ?? true);
         const source = isAgents ? "An agent chose" : "The project's .codetap.json names";
@@ -83,11 +93,13 @@ export class Approvals {
           answer: async ({ option }) => {
             if (option === ALWAYS.id) board.table.allow(task.repository, command);
             if (option === DENY.id) this.#stop(task, "One of its commands was denied. A retry asks again.");
+            // The tasks of a race have the same commands, so one answer does for all that ask.
             else
-              board.update(
-                task,
-                option === SKIP.id ? without(task, command) : { approved: [...task.approved, command] },
-              );
+              for (const one of board.raceOf(task).filter(({ phase }) => phase === "queued"))
+                board.update(
+                  one,
+                  option === SKIP.id ? without(one, command) : { approved: [...one.approved, command] },
+                );
             this.#answered();
           },
         };
@@ -99,9 +111,10 @@ export class Approvals {
   }
 }
 
-function without({ setUp, teardown, criteria }: TaskRecord, command: string): Partial<TaskRecord> {
+function without({ setUp, dev, teardown, criteria }: TaskRecord, command: string): Partial<TaskRecord> {
   return {
     setUp: setUp?.command === command ? undefined : setUp,
+    dev: dev?.command === command ? undefined : dev,
     teardown: teardown?.command === command ? undefined : teardown,
     criteria: criteria.filter((one) => one.command !== command),
   };

@@ -44,6 +44,11 @@ export class Board {
     return this.#tasks.get(id);
   }
 
+  /** The tasks of its race, itself among them. One that is in no race stands alone. */
+  raceOf(task: TaskRecord): TaskRecord[] {
+    return task.raceId === undefined ? [task] : this.all().filter(({ raceId }) => raceId === task.raceId);
+  }
+
   /** By its id, or the start of it. */
   get(id: string): TaskRecord {
     const [task, ...others] = this.all().filter((one) => id !== "" && one.id.startsWith(id));

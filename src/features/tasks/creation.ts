@@ -18,7 +18,11 @@ import type { TaskRecord } from "./table.ts";
 const TITLE_LENGTH = 80;
 
 /** Makes a task with its session and worktree, and queues it. After a failure, nothing of it is left. */
-export async function createTask(parts: Parts, body: TaskBody, callerId?: string, alias?: string): Promise<TaskRecord> {
+export async function createTask(
+  parts: Parts,
+  body: TaskBody,
+  { callerId, alias, raceId }: { callerId?: string; alias?: string; raceId?: string },
+): Promise<TaskRecord> {
   const { core, specs, board, worktrees } = parts;
   // A script that calls the route itself is given away only by the variables that it passes.
   const parentId = callerId ?? (callingAgent(core.agents.adapters, body.env ?? {}) && UNFOLLOWED);
@@ -67,6 +71,7 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
   const { id } = session;
   const worktree = worktreeFolder(core.home, repository, id);
   session.cwd = join(worktree, folder ?? "");
+  const uploads = body.attachments && (await parts.uploads.saveAll(id, body.attachments));
 
   return worktrees.withLock(repository, async () => {
     const reserved = board.all().flatMap((other) => (other.repository === repository ? [other.branch] : []));
@@ -76,12 +81,15 @@ export async function createTask(parts: Parts, body: TaskBody, callerId?: string
     const task: TaskRecord = {
       id,
       leadId,
+      raceId,
       kind,
       title,
       brief,
+      uploads,
       fromUser,
       setUp: stepOf("Set-up", config.setup),
       teardown: stepOf("Teardown", config.teardown),
+      dev: kind === "ship" ? stepOf("Dev server", config.dev) : undefined,
       repository,
       origin: origin.root,
       worktree,

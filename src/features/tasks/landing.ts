@@ -36,6 +36,7 @@ export function refuseIfAtWork({ board }: Parts, task: TaskRecord): void {
 }
 
 export function refuseIfNotLandable(parts: Parts, task: TaskRecord, { force }: LandBody): void {
+  if (task.isCleared) throw new CodeTapError("conflict", "The task has landed, and its worktree is gone. Remove it.");
   if (task.kind === "scout")
     throw new CodeTapError(
       "unsupported",

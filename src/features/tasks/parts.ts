@@ -12,7 +12,7 @@ import type { Worktrees } from "./worktrees.ts";
 export interface Neighbours {
   core: CoreApi;
   specs: Pick<Specs, "approved" | "setStatus" | "taskLanded">;
-  uploads: Pick<Uploads, "save">;
+  uploads: Pick<Uploads, "save" | "saveAll">;
   pullRequests: Pick<PullRequests, "find" | "summary" | "follow" | "markSent" | "beforeComments">;
   /** Whether a session has asked for a review whose outcome it has not heard yet. */
   awaitsReview(sessionId: string): boolean;

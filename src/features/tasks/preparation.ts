@@ -66,7 +66,7 @@ async function launch(parts: Parts, task: TaskRecord, signal: AbortSignal): Prom
 
 /** A spec that is not committed is not in the worktree, so its pictures and PDFs go with the message. */
 async function attach({ uploads }: Parts, task: TaskRecord): Promise<{ uploads: StoredUpload[]; others: string[] }> {
-  const sent: StoredUpload[] = [];
+  const sent = (task.uploads ?? []).filter(({ path }) => fs.existsSync(path));
   const others: string[] = [];
   for (const [index, { name, path }] of (task.spec?.attachments ?? []).entries()) {
     if (!fs.existsSync(path)) continue;

@@ -22,7 +22,7 @@ const Texts = z
   .transform((texts) => texts?.filter(Boolean) ?? []);
 
 /** Other keys are passed over, since teammates may have other versions of CodeTap. */
-const ProjectConfig = z.object({ copy: Texts, setup: Command, checks: Texts, teardown: Command });
+const ProjectConfig = z.object({ copy: Texts, setup: Command, checks: Texts, dev: Command, teardown: Command });
 export type ProjectConfig = z.infer<typeof ProjectConfig>;
 
 export function hasProjectConfig(root: string): boolean {

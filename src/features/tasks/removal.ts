@@ -14,6 +14,8 @@ import type { TaskRecord } from "./table.ts";
 import { howItEnded } from "./texts.ts";
 
 export async function unsavedWork({ worktrees }: Parts, task: TaskRecord): Promise<Unsaved> {
+  // Its branch's name may be somebody else's by now.
+  if (task.isCleared) return { edited: [], untracked: [], ignored: [], commits: [], fingerprint: "" };
   const pushed = task.landed?.how === "pull-request" ? task.landed.commit : undefined;
   return unsavedIn(await worktrees.open(task), pushed);
 }
@@ -70,7 +72,7 @@ export async function removeTask(parts: Parts, task: TaskRecord, force: boolean)
     const tree = await worktrees
       .open(task)
       .catch((error: unknown) => (force ? undefined : Promise.reject(error as Error)));
-    await worktrees.withLock(task.repository, () => tree?.remove(force) ?? removeFolder(task));
+    if (!task.isCleared) await worktrees.withLock(task.repository, () => tree?.remove(force) ?? removeFolder(task));
   } catch (error) {
     board.move(task, phase === "removing" ? "stopped" : phase, { reason });
     throw error;
@@ -88,6 +90,14 @@ export async function removeTask(parts: Parts, task: TaskRecord, force: boolean)
     core.records.publish(session);
   }
   forgetTask(parts, task);
+}
+
+export async function clearTask(parts: Parts, task: TaskRecord): Promise<void> {
+  const { board, worktrees } = parts;
+  const tree = await worktrees.open(task);
+  await worktrees.withLock(task.repository, () => tree.remove(false));
+  board.update(task, { isCleared: true });
+  await forgetTrust(parts, task);
 }
 
 /** Forgets a task, and its session if nothing was ever said in it. */

@@ -6,6 +6,7 @@ import { inheritsPathKey } from "../../platform/sqlite/path-keys.ts";
 import type { CheckedCriterion } from "../../protocol/check.ts";
 import type { ApprovedSpec } from "../../protocol/spec.ts";
 import type { LandBody, Task } from "../../protocol/task.ts";
+import type { StoredUpload } from "../../protocol/upload.ts";
 import type { TaskCopies } from "./copies.ts";
 import type { Marks, Span } from "./git/marks.ts";
 import type { Phase } from "./phases.ts";
@@ -41,6 +42,8 @@ export interface Proposal {
 
 type Shown =
   | "leadId"
+  | "raceId"
+  | "isCleared"
   | "kind"
   | "title"
   | "unattended"
@@ -78,6 +81,11 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   /** Those of `byChecks` that a run made in which a check failed. */
   byFailedChecks?: string[];
   teardown?: CheckedCriterion;
+  dev?: CheckedCriterion;
+  /** The user has stopped its dev server. */
+  isDevOff?: boolean;
+  /** The files that go with its brief. */
+  uploads?: StoredUpload[];
   /** The first of ten that are its own. */
   port?: number;
   /** The exact commands that the user has typed or approved for this task. */

@@ -11,6 +11,7 @@ import { choicesIn } from "./choices.ts";
 import { TaskCopies } from "./copies.ts";
 import { createTask, refuseIfSignedOut, stepOf } from "./creation.ts";
 import { diffBaseOf } from "./describe.ts";
+import { DevCommands } from "./dev-commands.ts";
 import { unchanged } from "./git/marks.ts";
 import { DAEMON_STOPS, handOver, land, refuseIfAtWork, refuseIfNotLandable } from "./landing.ts";
 import type { Neighbours, Parts } from "./parts.ts";
@@ -19,6 +20,7 @@ import { requeue } from "./preparation.ts";
 import { readProjectConfig } from "./project-config.ts";
 import { stopFixing } from "./proposals.ts";
 import {
+  clearTask,
   forgetTrust,
   othersIn,
   refuseIfBuiltOn,
@@ -39,12 +41,14 @@ const LANDING = "landing";
 
 /** What users, scripts and leads can do with tasks. Every front end comes through here. */
 export class Tasks {
+  readonly dev: DevCommands;
   readonly #parts: Parts;
   readonly #supervisor: Supervisor;
   /** Finishes the landings and removals that found the disk full. */
   readonly #retry: Alarm;
   /** The tasks whose fix is on its way to their pull request. */
   readonly #pushing = new Set<string>();
+  readonly #beforeRemoval: ((taskId: string) => Promise<void>)[] = [];
   readonly #aborts = new Map<string, AbortController>();
 
   /** Make it before the agents of an earlier daemon are taken over, and before the history is listed. */
@@ -54,6 +58,7 @@ export class Tasks {
     table.restore();
     const board = new Board(core, table, neighbours.pullRequests);
     this.#parts = { ...neighbours, board, worktrees: new Worktrees(core, board) };
+    this.dev = new DevCommands(this.#parts);
     this.#supervisor = new Supervisor(this.#parts, (task) => this.#pushFix(task));
     this.#retry = new Alarm(() => this.#finishAll((task) => task.phase === "removing" || isFixDue(task)), core.clock);
     core.lifecycle.afterEnd(async ({ id }) => {
@@ -117,6 +122,11 @@ export class Tasks {
     this.#supervisor.news.subscribe(listener);
   }
 
+  /** `work` ends whatever else runs in a worktree that is about to go. */
+  beforeRemoval(work: (taskId: string) => Promise<void>): void {
+    this.#beforeRemoval.push(work);
+  }
+
   /** Newest first; with `cwd`, of that folder's project. */
   list(cwd?: string): Task[] {
     const { board } = this.#parts;
@@ -173,11 +183,12 @@ export class Tasks {
   }
 
   /** `leadId` is the session whose agent asks, if it is not the user. */
-  async create(body: TaskBody, leadId?: string): Promise<TaskDetail> {
+  async create(body: TaskBody, leadId?: string, raceId?: string): Promise<TaskDetail> {
     const { core, board } = this.#parts;
     const alias = body.id === undefined ? undefined : `task ${leadId ?? ""} ${body.id}`;
     const once = async (): Promise<TaskRecord> =>
-      board.find((alias && core.records.table.find(alias)?.id) ?? "") ?? createTask(this.#parts, body, leadId, alias);
+      board.find((alias && core.records.table.find(alias)?.id) ?? "") ??
+      createTask(this.#parts, body, { callerId: leadId, alias, raceId });
     const task = await (alias ? core.locks.withLock(alias, once) : once());
     this.#supervisor.lookNow();
     return board.detail(task);
@@ -216,6 +227,7 @@ export class Tasks {
   check(id: string): Promise<TaskDetail> {
     return this.#change(id, async (task) => {
       refuseIfAtWork(this.#parts, task);
+      if (task.isCleared) throw new CodeTapError("conflict", "The task's worktree is gone, so nothing can be checked.");
       if (!task.hasStarted) throw new CodeTapError("conflict", "The task's worker has not started yet. Retry it.");
       if (!task.criteria.some(({ command }) => command))
         throw new CodeTapError("conflict", "The task has no command to check it with. Look at its diff and report.");
@@ -274,15 +286,17 @@ export class Tasks {
     const { discard = false } = query;
     if (discard && by === "lead") throw new CodeTapError("forbidden", "Only the user can discard work. Ask them to.");
     await this.#change(id, async (task, cancelJob) => {
-      refuseIfBuiltOn(this.#parts, task);
-      // Check first: if the removal is refused, the worker keeps running. Then check for what it wrote meanwhile.
-      await refuseIfUnsaved(this.#parts, task, query);
-      const others = othersIn(this.#parts, task);
-      await this.#halt(task, cancelJob, by);
-      await Promise.all(others.map((other) => this.#parts.core.sessions.close(other)));
-      await refuseIfUnsaved(this.#parts, task, query);
-      await this.#abortable(task, (signal) => tearDown(this.#parts, task, signal));
+      await this.#vacate(task, cancelJob, by, query);
       await removeTask(this.#parts, task, discard);
+    });
+  }
+
+  /** Takes away the worktree and the branch of a task that has been merged. The task stays, to say what it did. */
+  clear(id: string): Promise<TaskDetail> {
+    return this.#change(id, async (task, cancelJob) => {
+      if (this.#parts.board.describe(task).state !== "landed" || task.isCleared) return;
+      await this.#vacate(task, cancelJob, "user", {});
+      await clearTask(this.#parts, task);
     });
   }
 
@@ -308,6 +322,19 @@ export class Tasks {
       if (isDiskFull(error)) this.#retry.set(FULL_DISK_RETRY_MS);
       throw error;
     });
+  }
+
+  async #vacate(task: TaskRecord, cancelJob: () => Promise<void>, by: Actor, query: RemoveQuery): Promise<void> {
+    refuseIfBuiltOn(this.#parts, task);
+    // Check first: if the removal is refused, the worker keeps running. Then check for what it wrote meanwhile.
+    await refuseIfUnsaved(this.#parts, task, query);
+    const others = othersIn(this.#parts, task);
+    // While the worker still runs, since its servers are known by it.
+    await Promise.all(this.#beforeRemoval.map((work) => work(task.id)));
+    await this.#halt(task, cancelJob, by);
+    await Promise.all(others.map((other) => this.#parts.core.sessions.close(other)));
+    await refuseIfUnsaved(this.#parts, task, query);
+    await this.#abortable(task, (signal) => tearDown(this.#parts, task, signal));
   }
 
   async #halt(task: TaskRecord, cancelJob: () => Promise<void>, by: Actor): Promise<void> {

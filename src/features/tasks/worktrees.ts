@@ -56,8 +56,9 @@ export class Worktrees {
     return this.#core.locks.withLock(`worktrees ${repository}`, work);
   }
 
-  isApproved({ approved, repository }: TaskRecord, command: string): boolean {
-    return approved.includes(command) || this.#board.table.allowed(repository).includes(command);
+  isApproved(task: TaskRecord, command: string): boolean {
+    const approved = this.#board.raceOf(task).flatMap((one) => one.approved);
+    return approved.includes(command) || this.#board.table.allowed(task.repository).includes(command);
   }
 
   /** The one place where a task's command is run. */

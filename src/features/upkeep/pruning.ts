@@ -17,6 +17,10 @@ export class Pruning {
     this.#steps = [...steps, () => this.#pruneCopies()];
   }
 
+  add(step: Step): void {
+    this.#steps.push(step);
+  }
+
   start(): void {
     const failed = (error: unknown): void => this.#core.log.error({ err: error }, "Could not delete old files");
     for (const step of this.#steps) (async () => step())().catch(failed);

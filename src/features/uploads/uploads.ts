@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, extname, join, parse } from "node:path";
+import { Readable } from "node:stream";
 import type { CoreApi } from "../../core/api.ts";
 import { listFolder, makePrivateFolder, removeIfEmpty, removeOlder, writeAtomic } from "../../platform/files.ts";
 import { UPLOADS_KEPT_MS, uploadsFolder } from "../../platform/home.ts";
@@ -7,7 +8,7 @@ import type { Home } from "../../platform/home.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { PDF, UPLOAD_LIMIT, uploadTooLarge } from "../../protocol/upload-rules.ts";
-import type { StoredUpload } from "../../protocol/upload.ts";
+import type { NewFile, StoredUpload } from "../../protocol/upload.ts";
 import { printPdf } from "./pdf.ts";
 
 const MEDIA_TYPES: Record<string, string> = {
@@ -46,6 +47,19 @@ export class Uploads {
       return this.get(sessionId, id);
     } finally {
       fs.rmSync(partial, { recursive: true, force: true });
+    }
+  }
+
+  /** For the first message of a session that is about to be made. If one is refused, none is kept. */
+  async saveAll(sessionId: string, files: NewFile[]): Promise<StoredUpload[]> {
+    const saved: StoredUpload[] = [];
+    try {
+      for (const [index, { name, base64 }] of files.entries())
+        saved.push(await this.save(sessionId, `first-${index}`, name, Readable.from(Buffer.from(base64, "base64"))));
+      return saved;
+    } catch (error) {
+      fs.rmSync(uploadsFolder(this.#home, sessionId), { recursive: true, force: true });
+      throw error;
     }
   }
 

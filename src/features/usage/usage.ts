@@ -1,8 +1,9 @@
 import type { CoreApi } from "../../core/api.ts";
+import { isInside } from "../../platform/folders.ts";
 import { locate } from "../../platform/git.ts";
 import type { Project } from "../../protocol/session.ts";
 import type { UsageReport } from "../../protocol/usage.ts";
-import { spansSince } from "../history/counts.ts";
+import { SPAN_MS, spansSince } from "../history/counts.ts";
 import type { Indexing } from "../history/indexing.ts";
 import { Days } from "./days.ts";
 import type { Limits } from "./limits.ts";
@@ -34,6 +35,14 @@ export class Usage {
     const { from, to, timeZone } = days;
     const counting = !this.#indexing.has("counted");
     return { limits, days: days.sum(spans, this.#projects(spans.map(({ cwd }) => cwd))), from, to, timeZone, counting };
+  }
+
+  /** Undefined if these agents have saved no count there. */
+  tokensIn(folder: string, since: number, adapters: string[]): number | undefined {
+    const spans = (this.#indexing.read((index) => spansSince(index, since - SPAN_MS)) ?? []).filter(
+      ({ cwd, adapter }) => adapters.includes(adapter) && isInside(folder, cwd),
+    );
+    return spans.length > 0 ? spans.reduce((sum, { input, output }) => sum + input + output, 0) : undefined;
   }
 
   /** A session still knows its project after its worktree has been removed. */

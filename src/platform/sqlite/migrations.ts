@@ -257,4 +257,7 @@ export const MIGRATIONS: readonly string[] = [
      session_id TEXT PRIMARY KEY,
      details TEXT NOT NULL
    ) STRICT`,
+
+  `CREATE TABLE race_wins (race_id TEXT PRIMARY KEY, project TEXT NOT NULL, adapter TEXT NOT NULL, model TEXT) STRICT;
+   CREATE TABLE models (adapter TEXT PRIMARY KEY, details TEXT NOT NULL) STRICT`,
 ];

@@ -8,6 +8,8 @@ const CRAMPED = { columns: 60, rows: 23 };
 const LOAN_MS = 3000;
 const MOST_LOANS = 3;
 
+export type Size = typeof GOOD_SIZE;
+
 export interface SizedWindow {
   /** Runs a tmux command on the window. */
   command(name: string, ...args: string[]): Promise<unknown>;
@@ -15,11 +17,16 @@ export interface SizedWindow {
   isAwaited(): boolean;
 }
 
-/** A pane follows its desk's size. It grows again when the desk leaves, and borrows room from a cramped one to be typed in. */
+/**
+ * A pane follows its desk's size, and with no desk that of the app. It grows again when they leave, and borrows room
+ * from a cramped desk to be typed in.
+ */
 export class PaneSize {
   readonly #window: SizedWindow;
   readonly #loan = new Alarm(() => (this.#window.isAwaited() ? this.#loan.set(LOAN_MS) : this.#followDesk()));
   #pane: Pane | undefined;
+  /** The newest counts. */
+  readonly #wishes = new Set<Size>();
   #asker = { id: "", loans: 0 };
 
   constructor(window: SizedWindow) {
@@ -33,9 +40,21 @@ export class PaneSize {
     // An earlier daemon may have died with room borrowed.
     if (isFirst && isFixed(pane)) return this.#followDesk();
     // One of the clients is our own.
-    if (pane.session_attached > 1 || isFixed(pane) || !isBelow(pane, GOOD_SIZE)) return;
-    this.#grow(pane);
+    if (pane.session_attached > 1 || isFixed(pane)) return;
+    const size = [...this.#wishes].at(-1) ?? atLeast(sizeOf(pane), GOOD_SIZE);
+    if (size.columns === pane.pane_width && size.rows === pane.pane_height) return;
+    this.#resize(size);
     this.#followDesk();
+  }
+
+  /** For a viewer in the app, until the returned function is called. An agent's pane never gets cramped by it. */
+  fit(size: Size, isAgents: boolean): () => void {
+    const wish = isAgents ? atLeast(size, CRAMPED) : { ...size };
+    const again = (): void => this.#pane && this.follow(this.#pane);
+    this.#wishes.add(wish);
+    again();
+    // A viewer that only changes its size is back by then.
+    return () => void setImmediate(() => this.#wishes.delete(wish) && isAgents && again());
   }
 
   /** For some seconds, in which a cramped desk shows only a corner of the pane. Says whether it has grown just now. */
@@ -43,7 +62,7 @@ export class PaneSize {
     const pane = this.#pane;
     if (!pane || !(this.#loan.isSet || isBelow(pane, CRAMPED))) return false;
     const grows = !this.#loan.isSet;
-    if (grows) this.#grow(pane);
+    if (grows) this.#resize(atLeast(sizeOf(pane), GOOD_SIZE));
     this.#loan.set(LOAN_MS);
     return grows;
   }
@@ -63,8 +82,7 @@ export class PaneSize {
   }
 
   /** tmux then keeps that size, whatever the desks have. */
-  #grow({ pane_width, pane_height }: Pane): void {
-    const [columns, rows] = [Math.max(pane_width, GOOD_SIZE.columns), Math.max(pane_height, GOOD_SIZE.rows)];
+  #resize({ columns, rows }: Size): void {
     void this.#run("resize-window", "-x", String(columns), "-y", String(rows));
   }
 
@@ -82,6 +100,14 @@ function isFixed(pane: Pane): boolean {
   return pane["window-size"] === "manual";
 }
 
-function isBelow({ pane_width, pane_height }: Pane, size: typeof GOOD_SIZE): boolean {
+function isBelow({ pane_width, pane_height }: Pane, size: Size): boolean {
   return pane_width < size.columns || pane_height < size.rows;
+}
+
+function sizeOf({ pane_width, pane_height }: Pane): Size {
+  return { columns: pane_width, rows: pane_height };
+}
+
+function atLeast(size: Size, least: Size): Size {
+  return { columns: Math.max(size.columns, least.columns), rows: Math.max(size.rows, least.rows) };
 }

@@ -17,6 +17,7 @@ const PaneRow = z.object({
   pane_height: Count,
   cursor_x: Count,
   cursor_y: Count,
+  history_size: Count,
   cursor_flag: Flag,
   alternate_on: Flag,
   session_attached: Count,

@@ -139,6 +139,25 @@ export class Terminal {
     return poll(async () => read(await this.look()), timeoutMs, 15).finally(() => this.#waits--);
   }
 
+  /** The line of the cursor, counted from the first that the pane ever had. */
+  async cursorLine(): Promise<number> {
+    const { pane } = await this.#capture();
+    return pane.history_size + pane.cursor_y;
+  }
+
+  /** From such a line up to the cursor's, which is left out, and at most so many. Wrapped lines are joined. */
+  async linesSince(line: number, most: number): Promise<string[]> {
+    const { pane } = await this.#capture();
+    const end = pane.cursor_y - 1;
+    // After `clear` the line no longer exists.
+    const wanted = line - pane.history_size > pane.cursor_y ? 0 : line - pane.history_size;
+    const start = Math.max(wanted, end - most + 1, -pane.history_size);
+    if (start > end) return [];
+    const range = ["-S", String(start), "-E", String(end)];
+    const rows = await this.#control.command("capture-pane", "-p", "-J", ...range, "-t", this.#target);
+    return rows.map((row) => row.trimEnd());
+  }
+
   /** As one bracketed paste. */
   async paste(text: string): Promise<void> {
     if (this.size.borrow()) await this.#redrawn();

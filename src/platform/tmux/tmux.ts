@@ -10,6 +10,7 @@ import type { Finished, Program } from "../programs.ts";
 import { randomHex } from "../secrets.ts";
 import { CLIENT_FORMAT, parseDesks } from "./desks.ts";
 import { GOOD_SIZE } from "./pane-size.ts";
+import { type Pane, PANE_FORMAT, parsePane } from "./pane.ts";
 import { Reaper } from "./reaper.ts";
 import { tmuxConfig } from "./tmux-config.ts";
 
@@ -79,7 +80,7 @@ export class Tmux {
     const args = ["new-session", "-d", "-s", name, "-n", AGENT_WINDOW, ...size, "--", ...command];
     await this.restoreSocket();
     const { code, stderr } = await this.withLock(() => this.#run("-f", this.#configPath, ...args));
-    if (code !== 0) throw new CodeTapError("agent_failed", `tmux could not start the agent: ${stderr.trim()}`);
+    if (code !== 0) throw new CodeTapError("agent_failed", `tmux could not start it: ${stderr.trim()}`);
   }
 
   /** A server whose socket was deleted still holds its agents, and makes a new one when it is signalled. */
@@ -129,6 +130,18 @@ export class Tmux {
   async lastKeyAt(name: string): Promise<number> {
     const { stdout } = await this.#run("list-clients", "-t", `=${name}`, "-F", CLIENT_FORMAT);
     return Math.max(0, ...parseDesks(stdout.split("\n")).map(({ activeAt, wasUsed }) => (wasUsed ? activeAt : 0)));
+  }
+
+  /** A session's one pane with its last lines, wrapped ones joined. Undefined if there is no such session. */
+  async peek(name: string, lines: number): Promise<{ pane: Pane; text: string } | undefined> {
+    const target = ["-t", `=${name}:`];
+    const { code, stdout } = await this.#run(
+      ...["-N", "list-panes", ...target, "-F", PANE_FORMAT],
+      ...[";", "capture-pane", "-p", "-J", "-S", String(-lines), ...target],
+    );
+    const [first = "", ...rest] = stdout.split("\n");
+    const rows = rest.map((row) => row.trimEnd()).filter((row) => !row.startsWith("Pane is dead"));
+    return code === 0 ? { pane: parsePane(first), text: rows.join("\n").trim() } : undefined;
   }
 
   async stopIfEmpty(): Promise<void> {

@@ -38,4 +38,10 @@ export const CHANGE_ROUTES = {
     query: z.object({ q: z.string().max(500).default("") }),
     reply: z.array(z.string()),
   },
+  "GET /api/file-names": {
+    summary: "The same for a folder that has no session yet",
+    takes: USER,
+    query: z.object({ cwd: z.string().min(1), q: z.string().max(500).default("") }),
+    reply: z.array(z.string()),
+  },
 } satisfies Table;

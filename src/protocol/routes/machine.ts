@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { AdapterBody, AdapterInfo, Check, DaemonInfo, FolderListing, RecentProject } from "../machine.ts";
+import { Choices } from "../session.ts";
 import { ANYONE, Ok, OWNER, Text, USER, USER_OR_AGENT } from "./route.ts";
 import type { Table } from "./route.ts";
 
@@ -44,6 +45,11 @@ export const MACHINE_ROUTES = {
     takes: USER,
     reply: z.array(Check),
   },
+  "GET /api/adapters/:id/models": {
+    summary: "The models that the agent has offered or used here before. It takes other names too",
+    takes: USER,
+    reply: Choices.shape.models,
+  },
   "GET /api/projects": {
     summary: "Recent projects, newest first; with `all`, every one that has a session",
     takes: USER,
@@ -54,6 +60,12 @@ export const MACHINE_ROUTES = {
     summary: "The folders in a folder",
     takes: USER,
     query: z.object({ path: z.string().default("~") }),
+    reply: FolderListing,
+  },
+  "POST /api/folders": {
+    summary: "Make a folder",
+    takes: USER,
+    body: z.object({ parent: z.string().min(1), name: z.string().max(255) }),
     reply: FolderListing,
   },
   "GET /api/events": {

@@ -7,7 +7,13 @@ import { Limit, Ok, OWNER, Text, USER, USER_OR_AGENT } from "./route.ts";
 import type { Table } from "./route.ts";
 
 export const SESSION_ROUTES = {
-  "POST /api/sessions/start": { summary: "Start a session", takes: USER_OR_AGENT, body: StartBody, reply: Started },
+  "POST /api/sessions/start": {
+    summary: "Start a session",
+    takes: USER_OR_AGENT,
+    body: StartBody,
+    bodySize: "large",
+    reply: Started,
+  },
   "POST /api/sessions/resume": { summary: "Make a saved session live", takes: USER, body: ResumeBody, reply: Started },
   "GET /api/active-sessions": {
     summary: "The live sessions",

@@ -9,13 +9,16 @@ import { JOINED_MACHINE_ROUTES } from "./joined-machines.ts";
 import { MACHINE_ROUTES } from "./machine.ts";
 import { MESSAGE_ROUTES } from "./messages.ts";
 import { MOVE_ROUTES } from "./moves.ts";
+import { PREVIEW_ROUTES } from "./previews.ts";
 import { PROMPT_ROUTES } from "./prompts.ts";
 import { PUSH_ROUTES } from "./push.ts";
+import { RACE_ROUTES } from "./races.ts";
 import { REQUEST_ROUTES } from "./requests.ts";
 import { RESTORE_ROUTES } from "./restores.ts";
 import { REVIEW_ROUTES } from "./reviews.ts";
 import { RUN_ROUTES } from "./runs.ts";
 import { SESSION_ROUTES } from "./sessions.ts";
+import { SHELL_ROUTES } from "./shells.ts";
 import { SHIPPING_ROUTES } from "./shipping.ts";
 import { SPEC_ROUTES } from "./specs.ts";
 import { TASK_ROUTES } from "./tasks.ts";
@@ -44,6 +47,9 @@ export const ROUTES = {
   ...REVIEW_ROUTES,
   ...FORK_ROUTES,
   ...TASK_ROUTES,
+  ...RACE_ROUTES,
+  ...PREVIEW_ROUTES,
+  ...SHELL_ROUTES,
   ...TRIM_ROUTES,
   ...USAGE_ROUTES,
   ...HOOK_ROUTES,

@@ -14,6 +14,7 @@ export const TASK_ROUTES = {
     summary: "Start a task in a worktree of its own",
     takes: USER_OR_AGENT,
     body: TaskBody,
+    bodySize: "large",
     reply: TaskDetail,
   },
   "GET /api/tasks": {

@@ -7,17 +7,21 @@ import { Addresses } from "../../../src/daemon/access/addresses.ts";
 import { ensureOwnerToken } from "../../../src/daemon/access/owner.ts";
 import { ServedCertificate } from "../../../src/daemon/access/served-certificate.ts";
 import { DeviceTable } from "../../../src/daemon/access/table.ts";
+import { createBeside } from "../../../src/daemon/beside.ts";
+import { Previews } from "../../../src/daemon/previews/previews.ts";
 import { createApp } from "../../../src/daemon/server/app.ts";
 import { listen, type Listening } from "../../../src/daemon/server/listen.ts";
 import type { Services } from "../../../src/daemon/server/services.ts";
 import { allTools } from "../../../src/daemon/server/tools/all.ts";
 import { History } from "../../../src/features/history/history.ts";
 import { Machines } from "../../../src/features/machines/machines.ts";
+import { KnownModels } from "../../../src/features/models/known-models.ts";
 import { createNotifier } from "../../../src/features/notify/session-watch.ts";
 import { PromptTable } from "../../../src/features/prompts/table.ts";
 import { Usage } from "../../../src/features/usage/usage.ts";
 import { LOOPBACK } from "../../../src/platform/config.ts";
 import type { Home } from "../../../src/platform/home.ts";
+import { Tmux } from "../../../src/platform/tmux/tmux.ts";
 import { BUILD } from "../../../src/protocol/build.ts";
 import type { RunOptions, RunResult } from "../../support/sandbox.ts";
 import { tcpTransport } from "../../support/transport.ts";
@@ -95,19 +99,28 @@ export class ServedRig extends Rig {
     // The indexer is a program of the build, so nothing here is searched.
     await history.indexing.stop();
     const secrets = { ownerToken: ensureOwnerToken(home.ownerToken), password: this.#password };
+    const access = new Access({ ...core.store, devices: new DeviceTable(db) }, secrets);
+    const addresses = new Addresses(config, certificate);
     return {
       ...work,
+      ...createBeside(
+        core,
+        work.tasks,
+        await Tmux.find(home, { PATH: process.env.PATH ?? "", HOME: this.project.home }),
+      ),
+      previews: new Previews(core, access, addresses, certificate),
       core,
       lifecycle: core.lifecycle,
       sessions: core.sessions,
       guests: core.guests,
       catalog: core.catalog,
       mcpInstalls: new McpInstalls(core),
+      models: new KnownModels(core),
       prompts: new PromptTable(db),
       history,
       usage: new Usage(core, work.limits, history.indexing),
-      access: new Access({ ...core.store, devices: new DeviceTable(db) }, secrets),
-      addresses: new Addresses(config, certificate),
+      access,
+      addresses,
       certificate,
       notifier,
       machines: new Machines(core, notifier),

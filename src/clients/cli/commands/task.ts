@@ -10,6 +10,8 @@ import { currentFolder } from "../folder.ts";
 import { agentLabels, note, report, shortId, UsageError, withHint } from "../output.ts";
 import { renderTask, renderTasks } from "../render-task.ts";
 import { addLaunchOptions, launchOf, readWords } from "./launch.ts";
+import { devCommand } from "./preview.ts";
+import { collectEntrants, raceCommands, startRace } from "./race.ts";
 
 interface NewOptions {
   spec?: string;
@@ -38,9 +40,10 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
 
   const start = task
     .command("new")
-    .description("start a task from a brief or an approved spec")
+    .description("start a task from a brief or an approved spec; repeat --adapter or --model for a race")
     .usage("[options] [brief] [-- agent arguments]")
     .argument("[brief...]", "what to do; - reads it from stdin");
+  const entrantsOf = collectEntrants(start);
   addLaunchOptions(start)
     .option("--spec <id>", "an approved spec; its criteria are the checks")
     .option("--check <command>", "a command that must succeed; repeat it", (one, all: string[] | undefined) => [
@@ -60,10 +63,16 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
       const { spec: specId, scout, check: checks, unattended, title, base, branch, fallback } = options;
       const brief = await readWords(words);
       if (!brief.trim() && specId === undefined) throw new UsageError("Say what to do, or name a spec with --spec.");
+      const entrants = entrantsOf();
+      if (entrants.length > 1 && (scout || branch))
+        throw new UsageError(
+          `A race compares changes on branches of their own. Leave out --${scout ? "scout" : "branch"}.`,
+        );
       const launch = { ...launchOf(command), agentArgs, cwd: currentFolder(), env: definedEnv(process.env) };
       const api = await connect();
       const body = { ...launch, brief, specId, checks, unattended, title, base, branch, fallback };
       const setUpProject = await offerSetUp(api, launch.cwd);
+      if (entrants.length > 1) return startRace(api, command, { ...body, setUpProject, entrants });
       await show(api, command, await api.tasks.create({ ...body, setUpProject, kind: scout ? "scout" : "ship" }));
     });
 
@@ -129,6 +138,9 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
       });
       await report(command, removed, () => "");
     });
+
+  raceCommands(task, ID_HELP);
+  devCommand(task, ID_HELP);
 
   task
     .command("allowed")

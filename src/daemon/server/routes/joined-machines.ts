@@ -92,10 +92,11 @@ function bridge(services: Services, request: Proxied, socket: WebSocket): void {
   }
 }
 
-function closeWhenRevoked(services: Services, request: FastifyRequest, socket: WebSocket): void {
+/** `atOnce` is for a socket that would go on carrying bytes until the other end agrees to close. */
+export function closeWhenRevoked(services: Services, request: FastifyRequest, socket: WebSocket, atOnce = false): void {
   socket.on(
     "close",
-    whenRevoked(services, request, () => socket.close(CLOSE_REVOKED, "revoked")),
+    whenRevoked(services, request, () => (atOnce ? socket.terminate() : socket.close(CLOSE_REVOKED, "revoked"))),
   );
 }
 

@@ -1,5 +1,5 @@
 import { checkAgent, checkProfile } from "../../../core/agents/agent-checks.ts";
-import { listSubfolders } from "../../../platform/folders.ts";
+import { listSubfolders, makeSubfolder } from "../../../platform/folders.ts";
 import { randomHex } from "../../../platform/secrets.ts";
 import { VERSION } from "../../../protocol/build.ts";
 import { PROTOCOL } from "../../../protocol/events.ts";
@@ -32,8 +32,10 @@ export function machineHandlers(app: App, services: Services): Handlers<typeof M
       ...(await checkAgent(core.agents, core.agents.adapter(params.id), await core.environments.recent())),
       ...checkProfile(core.environments),
     ],
+    "GET /api/adapters/:id/models": ({ params }) => services.models.of(core.agents.adapter(params.id)),
     "GET /api/projects": ({ query }) => catalog.projects(query.all),
     "GET /api/folders": ({ query }) => listSubfolders(query.path),
+    "POST /api/folders": ({ body }) => makeSubfolder(body.parent, body.name),
     "GET /api/events": (socket, request) => new EventStream(socket, credentialOf(request), services).open(epoch),
   };
 }

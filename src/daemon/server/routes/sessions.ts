@@ -1,3 +1,5 @@
+import { randomUUID } from "node:crypto";
+import { readMessage } from "../../../core/queue/message-text.ts";
 import type { SESSION_ROUTES } from "../../../protocol/routes/sessions.ts";
 import { callingSession } from "../caller.ts";
 import { credentialOf, reachable } from "../guard.ts";
@@ -10,8 +12,14 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
   const { controls, turns, unread } = services.core;
 
   return {
-    "POST /api/sessions/start": (request) =>
-      sessions.start(services.moves.targets.resolve(request.body), callingSession(request)),
+    "POST /api/sessions/start": async (request) => {
+      const body = services.moves.targets.resolve(request.body);
+      const { attachments = [], prompt: text = "" } = body;
+      if (attachments.length === 0) return sessions.start(body, callingSession(request));
+      const id = randomUUID();
+      const first = readMessage({ text, as: "text", uploads: await services.uploads.saveAll(id, attachments) }, true);
+      return sessions.start(body, callingSession(request), { record: { id }, first, fromUser: true });
+    },
     "POST /api/sessions/resume": ({ body }) => sessions.resume(body),
     "GET /api/active-sessions": (request) =>
       catalog.active(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
@@ -33,7 +41,11 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
     },
     "POST /api/sessions/:id/interrupt": (request) =>
       controls.stop(reachable(services, request, request.params.id)).then(() => OK),
-    "GET /api/sessions/:id/choices": ({ params }) => controls.choices(params.id),
+    "GET /api/sessions/:id/choices": async ({ params }) => {
+      const choices = await controls.choices(params.id);
+      services.models.remember(catalog.session(params.id).adapter, choices.models);
+      return choices;
+    },
     "PATCH /api/sessions/:id/settings": ({ params, body }) => controls.configure(params.id, body),
     "POST /api/sessions/:id/keys": ({ params, body }) => controls.pressKeys(params.id, body).then(() => OK),
     "GET /api/sessions/:id/attachment": ({ params }) => ({ command: controls.terminal(params.id).attachCommand }),

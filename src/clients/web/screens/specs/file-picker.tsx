@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { CodeTapError } from "../../../../protocol/errors.ts";
-import type { NewFile } from "../../../../protocol/spec.ts";
+import type { NewFile } from "../../../../protocol/upload.ts";
 import { UPLOAD_LIMIT, UPLOADS_PER_MESSAGE, uploadTooLarge } from "../../../../protocol/upload-rules.ts";
 import { useAction } from "../../lib/action.ts";
 import { useMediaQuery } from "../../lib/media-query.ts";

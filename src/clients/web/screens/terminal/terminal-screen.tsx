@@ -31,7 +31,7 @@ export function TerminalScreen({ sessionId, zoomed }: { sessionId: string; zoome
       minimumContrastRatio: 4.5,
     });
     emulator.open(host.current);
-    const unwatch = link.watchTerminal(sessionId, ({ data, size }) => {
+    const unwatch = link.watchTerminal({ sessionId }, ({ data, size }) => {
       // Writes are queued, so the reset must wait for those before it.
       if (size) {
         emulator.write("", () => {

@@ -1,0 +1,10 @@
+import type { Task } from "./task.ts";
+
+export const RACE_ORDER = "Ordered by checks passed, then by smaller diff.";
+
+/** Having done nothing is no small diff. */
+export function byRank(a: Task, b: Task): number {
+  const size = ({ changed }: Task): number =>
+    changed?.files ? changed.added + changed.removed : Number.MAX_SAFE_INTEGER;
+  return b.checks.passed - a.checks.passed || size(a) - size(b) || a.createdAt - b.createdAt;
+}
