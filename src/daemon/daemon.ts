@@ -170,7 +170,6 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     await core.agents.list(agentEnv);
   });
 
-
   await stopped.promise;
   allowSleep();
   await work.stop();

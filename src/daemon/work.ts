@@ -20,6 +20,7 @@ import { Pruning } from "../features/upkeep/pruning.ts";
 import { readPdf } from "../features/uploads/pdf.ts";
 import { Uploads } from "../features/uploads/uploads.ts";
 import { Limits } from "../features/usage/limits.ts";
+import { noteTurnCosts } from "../features/usage/turn-costs.ts";
 
 /** The features that set agents to work. They need no server, so a test can run them all in its own process. */
 export interface Work {
@@ -47,6 +48,7 @@ export interface Work {
 
 export function createWork(core: Core, pdfProgram: string): Work {
   const limits = new Limits(core);
+  noteTurnCosts(core);
   const uploads = new Uploads(core.home, core.outbox, pdfProgram);
   const checkpoints = new Checkpoints(core);
   const restores: Restores = new Restores(core, checkpoints, (id, write) => tasks.withFiles(id, write));
@@ -69,11 +71,11 @@ export function createWork(core: Core, pdfProgram: string): Work {
   const moves = new Moves({ core, targets: new Targets(core, limits), diffs, tasks });
   const movesAtLimit = new MovesAtLimit(core, moves);
   const pruning = new Pruning(core, [
-      () => core.prune(),
-      () => uploads.sweep(),
-      () => trims.pruneBackups(),
-      () => checkpoints.prune(),
-    ]);
+    () => core.prune(),
+    () => uploads.sweep(),
+    () => trims.pruneBackups(),
+    () => checkpoints.prune(),
+  ]);
   const chores = [
     pruning,
     // A session that is closed is not told how its tasks and reviews have ended, and a task looks after its own.

@@ -63,7 +63,7 @@ export type Change =
   | { type: "task"; task: Task }
   | { type: "task.removed"; taskId: string; sessionId: string }
   | { type: "review"; sessionId: string; review: Review }
-  /** A session has a new checkpoint, or its restores have changed. */
+  /** A session has a new checkpoint, its restores have changed, or more is known of one of its turns. */
   | { type: "files"; sessionId: string }
   | { type: "pull-request"; sessionId: string; pullRequest: PullRequestSummary }
   | (TimelineChange & { sessionId: string });

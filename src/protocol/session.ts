@@ -149,7 +149,10 @@ export type Choices = z.infer<typeof Choices>;
 
 const KeyName = z
   .string()
-  .regex(/^(Escape|Tab|BTab|Enter|BSpace|Up|Down|Left|Right|Home|End|PageUp|PageDown|C-[a-z])$/, "is not a known key");
+  .regex(
+    /^(Escape|Tab|BTab|Enter|BSpace|DC|Up|Down|Left|Right|Home|End|PageUp|PageDown|C-[a-z])$/,
+    "is not a known key",
+  );
 
 export const KeysBody = z.object({
   text: z.string().max(10_000).optional().describe("Typed as it is, before the keys"),

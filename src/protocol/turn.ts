@@ -23,6 +23,7 @@ export const Turn = z
       .optional()
       .describe("Its credential was refused, the user denied a tool call, or the agent's process ended"),
     resetsAt: z.number().optional().describe("When the limit ends, if the agent says so"),
+    costUsd: z.number().optional().describe("By how much the session's cost rose in it, where the agent reports one"),
     changes: ChangeSize.optional().describe("The files and lines that it changed. Known a moment after its end"),
   })
   .meta({ id: "Turn" });

@@ -5,6 +5,7 @@ import type { Call } from "./call.ts";
 export const shellsApi = (call: Call) => ({
   open: (id: string) => call("POST /api/sessions/:id/shell", { params: { id } }),
   press: (id: string, body: KeysBody) => call("POST /api/sessions/:id/shell/keys", { params: { id }, body }),
-  output: async (id: string) => (await call("GET /api/sessions/:id/shell/output", { params: { id } })).text,
+  output: async (id: string): Promise<string> =>
+    (await call("GET /api/sessions/:id/shell/output", { params: { id } })).text,
   close: (id: string) => call("DELETE /api/sessions/:id/shell", { params: { id } }),
 });

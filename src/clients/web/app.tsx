@@ -3,9 +3,9 @@ import type { ReactNode } from "react";
 import { access } from "./connection/access.ts";
 import { cache } from "./connection/cache.ts";
 import { ConnectionContext } from "./connection/hooks.ts";
+import { Frame } from "./frame.tsx";
 import { useStore } from "./lib/store.ts";
 import { SignIn } from "./screens/sign-in/sign-in.tsx";
-import { Shell } from "./shell.tsx";
 import { Boundary } from "./ui/boundary.tsx";
 import { Loading, NeedsReload } from "./ui/placeholder.tsx";
 import { Toast } from "./ui/toast.tsx";
@@ -30,7 +30,7 @@ function Gate(): ReactNode {
       return (
         <ConnectionContext key={state.token} value={state.connection}>
           <QueryClientProvider client={cache}>
-            <Shell />
+            <Frame />
           </QueryClientProvider>
         </ConnectionContext>
       );

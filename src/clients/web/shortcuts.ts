@@ -1,56 +1,130 @@
+import { access } from "./connection/access.ts";
 import { isComposing } from "./lib/keyboard.ts";
 import { navigate } from "./lib/router.ts";
-import { changesPath, parseRoute, terminalPath } from "./lib/routes.ts";
+import {
+  changesPath,
+  chatPath,
+  filesPath,
+  parseRoute,
+  previewPath,
+  shellPath,
+  taskPath,
+  terminalPath,
+} from "./lib/routes.ts";
+import { createStore } from "./lib/store.ts";
+import { joined } from "./machines/joined.ts";
+import { waitingForUser } from "./screens/tasks/task-groups.ts";
+import { showToast } from "./ui/toast.tsx";
 
 interface Shortcut {
   /** As `KeyboardEvent.key` names it. */
   key: string;
+  /** The same while typing. It is never a letter, since a Mac types other letters with Option. */
+  chord?: string;
   does: string;
-  run(): void;
+  needsSession?: true;
+  run: () => void;
 }
+
+export const isPaletteOpen = createStore(false);
+export const PALETTE_KEY = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘K" : "Ctrl+K";
 
 /** None answers a request: a stray key must not approve a command. */
 export const SHORTCUTS: Shortcut[] = [
-  { key: "j", does: "Next session", run: () => step(1) },
-  { key: "k", does: "Previous session", run: () => step(-1) },
-  { key: "m", does: "Write a message", run: () => focus("main textarea[aria-label=Message]") },
-  { key: "/", does: "Search sessions", run: () => focus(".home input[type=search]") },
+  { key: "w", chord: "Alt+Shift+↓", does: "Next session that needs you", run: nextWaiting },
   { key: "n", does: "New session", run: () => navigate("/new") },
-  { key: "t", does: "This session's terminal", run: () => openForSession(terminalPath) },
-  { key: "c", does: "This session's changes", run: () => openForSession(changesPath) },
+  { key: "j", chord: "Alt+↓", does: "Next session", run: () => step(1) },
+  { key: "k", chord: "Alt+↑", does: "Previous session", run: () => step(-1) },
+  { key: "/", does: "Search sessions", run: () => focus(".home input[type=search]") },
+  { key: "m", does: "Write a message", needsSession: true, run: () => focus("textarea[aria-label=Message]") },
+  { key: "r", does: "Go to the open request", needsSession: true, run: () => focus("main .request") },
+  ofSession("c", "Changes", changesPath),
+  ofSession("f", "Files", filesPath),
+  ofSession("t", "Terminal", terminalPath),
+  ofSession("s", "Shell", shellPath),
+  ofSession("p", "Preview", previewPath),
   { key: "u", does: "Usage", run: () => navigate("/usage") },
   { key: "h", does: "Home", run: () => navigate("/") },
-  { key: "?", does: "Settings, and this list", run: () => navigate("/settings") },
+  { key: "?", does: "Settings, and all keys", run: () => navigate("/settings") },
 ];
 
 export function handleShortcut(event: KeyboardEvent): void {
-  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey || isComposing(event)) return;
-  // A sheet has its own Escape, and every key on the terminal screen is the agent's.
-  if (document.querySelector("dialog[open]") || parseRoute(location.pathname).screen === "terminal") return;
-  const { target } = event;
-  if (target instanceof HTMLElement && target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) {
-    if (event.key === "Escape") target.blur();
-    return;
-  }
-  const shortcut = SHORTCUTS.find(({ key }) => key === event.key);
-  if (!shortcut) return;
+  // A sheet and a menu have their own keys.
+  if (event.defaultPrevented || isComposing(event) || document.querySelector("dialog[open], [role=menu]")) return;
+  const { key, target } = event;
+  const isField =
+    target instanceof HTMLElement && target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+  if (isField && key === "Escape") return target.blur();
+  const run = actionOf(event, isField);
+  if (!run) return;
   event.preventDefault();
-  shortcut.run();
+  run();
 }
 
+function actionOf(
+  { key, ctrlKey, metaKey, altKey, shiftKey }: KeyboardEvent,
+  isTyping: boolean,
+): (() => void) | undefined {
+  if (ctrlKey || metaKey) return key === "k" && !altKey ? () => isPaletteOpen.set(true) : undefined;
+  if (!altKey) return isTyping ? undefined : SHORTCUTS.find((one) => one.key === key)?.run;
+  const chord = `Alt+${shiftKey ? "Shift+" : ""}${{ ArrowDown: "↓", ArrowUp: "↑" }[key]}`;
+  return SHORTCUTS.find((one) => one.chord === chord)?.run;
+}
+
+function ofSession(key: string, does: string, pathOf: (sessionId: string) => string): Shortcut {
+  const run = (): void => {
+    const route = parseRoute(location.pathname);
+    if ("sessionId" in route) navigate(pathOf(route.sessionId));
+  };
+  return { key, does, needsSession: true, run };
+}
+
+/** After the palette has gone, which holds the focus until then. */
 function focus(selector: string): void {
-  document.querySelector<HTMLElement>(selector)?.focus();
+  const move = (): void => {
+    const element = document.querySelector<HTMLElement>(selector);
+    if (element && element.tabIndex < 0) element.tabIndex = -1;
+    element?.focus();
+  };
+  if (document.querySelector("dialog[open]")) setTimeout(move);
+  else move();
 }
 
-function openForSession(pathOf: (sessionId: string) => string): void {
+/** The session, task or race that is open. */
+function openId(): string | undefined {
   const route = parseRoute(location.pathname);
-  if ("sessionId" in route) navigate(pathOf(route.sessionId));
+  return "sessionId" in route
+    ? route.sessionId
+    : "taskId" in route
+      ? route.taskId
+      : "raceId" in route
+        ? route.raceId
+        : undefined;
 }
 
 function step(by: 1 | -1): void {
-  const links = [...document.querySelectorAll<HTMLAnchorElement>('.home a[href*="/s/"]:not(.button)')];
-  const rows = links.filter((link, index) => links.findIndex((other) => other.href === link.href) === index);
-  const row = rows[Math.max(0, rows.findIndex((link) => link.hasAttribute("aria-current")) + by)];
+  const all = [...document.querySelectorAll<HTMLElement>(".home [data-id]")];
+  const rows = all.filter((row, index) => all.findIndex((other) => other.dataset.id === row.dataset.id) === index);
+  const row = rows[Math.max(0, rows.findIndex((one) => one.hasAttribute("aria-current")) + by)];
+  const path = row?.dataset.path ?? row?.getAttribute("href");
   row?.scrollIntoView({ block: "nearest" });
-  row?.click();
+  if (path) navigate(path, { machine: "" });
+}
+
+/** Requests come before tasks, and the longest wait first. After the last it begins again. */
+function nextWaiting(): void {
+  const front = access.get();
+  const connections = [...(front.phase === "signed-in" ? [front] : []), ...joined.get()].map((one) => one.connection);
+  const waits = connections
+    .flatMap(({ machine, link: { view } }) => [
+      ...view.requests.map(({ sessionId: id, since }) => ({ machine, id, path: chatPath(id), since, rank: 0 })),
+      ...waitingForUser(view.tasks, view.requests).map(({ taskId: id, since }) => {
+        return { machine, id, path: taskPath(id), since, rank: 1 };
+      }),
+    ])
+    .toSorted((a, b) => a.rank - b.rank || a.since - b.since)
+    .filter(({ id }, index, all) => all.findIndex((other) => other.id === id) === index);
+  const next = waits[waits.findIndex(({ id }) => id === openId()) + 1] ?? waits[0];
+  if (next) navigate(next.path, { machine: next.machine });
+  else showToast("Nothing needs you.");
 }

@@ -137,7 +137,8 @@ export class Controls {
   /** The user's own keys, pressed while looking at the screen, so nothing guards them. */
   async pressKeys(id: string, { text, keys = [] }: KeysBody): Promise<void> {
     const terminal = this.terminal(id);
-    if (text) await terminal.type(plainText(text));
+    // Typed, each line would be sent by itself.
+    if (text) await (text.includes("\n") ? terminal.paste(plainText(text)) : terminal.type(plainText(text)));
     // An agent takes a key that follows text too closely as part of a paste.
     if (text && keys.length > 0) await sleep(TYPING_PAUSE_MS);
     if (keys.length > 0) await terminal.press(...keys);

@@ -38,7 +38,7 @@ export class TurnTable {
     this.#db.run(
       `INSERT INTO turns (id, session_id, message_id, details, prompt, reply, cut_reply)
        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE
-       SET message_id = ?3, details = json_patch(?4, json_object('changes', details -> 'changes')),
+       SET message_id = ?3, details = json_patch(?4, json_object('changes', details -> 'changes', 'costUsd', details -> 'costUsd')),
          prompt = coalesce(?5, prompt), reply = coalesce(?6, reply), cut_reply = coalesce(?7, cut_reply)`,
       ...[turn.id, sessionId, turn.messageId ?? null, JSON.stringify(turn)],
       ...[prompt ?? null, reply ?? null, cut ? JSON.stringify(cut) : null],
@@ -50,6 +50,12 @@ export class TurnTable {
     const sql =
       "UPDATE turns SET details = json_set(details, '$.changes', json(?)) WHERE id = ? RETURNING session_id AS id";
     return this.#db.all<{ id: string }>(sql, JSON.stringify(changes), turnId)[0]?.id;
+  }
+
+  addCost(turnId: string, usd: number): void {
+    const sql =
+      "UPDATE turns SET details = json_set(details, '$.costUsd', coalesce(details ->> 'costUsd', 0) + ?) WHERE id = ?";
+    this.#db.run(sql, usd, turnId);
   }
 
   /** Call it before its end is saved. A turn that has ended may be saved again, and is then no news. */

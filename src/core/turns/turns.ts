@@ -44,6 +44,11 @@ export class Turns {
     return this.#parts.store.turns.of(sessionId);
   }
 
+  addCost(sessionId: string, turnId: string, usd: number): void {
+    this.#parts.store.turns.addCost(turnId, usd);
+    this.#parts.hub.publish({ type: "files", sessionId });
+  }
+
   prepareWith(preparation: Preparation): void {
     this.prepare = preparation;
   }

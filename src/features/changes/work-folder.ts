@@ -1,5 +1,6 @@
-import { join } from "node:path";
-import { realFolder } from "../../platform/folders.ts";
+import fs from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { isInside, realFolder } from "../../platform/folders.ts";
 import { isInRepository, locate, mainWorkTreeOf } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import type {
@@ -92,6 +93,22 @@ export class WorkFolder {
     const root = this.#repository?.root ?? this.#folder;
     await this.#private.checkRead(path);
     return { root, entry: await readEntry(root, path) };
+  }
+
+  /** The path from the root of a file as an agent named it. `entry` decides whether that may be read. */
+  async find(name: string): Promise<string> {
+    const root = this.#repository?.root ?? this.#folder;
+    const inside = [this.#folder, root].map((from) => resolve(from, name)).filter((path) => isInside(root, path));
+    if (inside.length === 0)
+      throw new CodeTapError("forbidden", `"${name}" is outside the project. Only what is inside it can be shown.`);
+    const whole = inside.find((path) => fs.existsSync(path));
+    if (whole) return relative(root, whole);
+    const [only, ...others] = (await this.search(name)).filter((path) => path.endsWith(`/${name}`));
+    if (only && others.length === 0) return relative(root, join(this.#folder, only));
+    const cause = only
+      ? `has several files named "${name}". Browse its files`
+      : `has no "${name}". It may have been moved`;
+    throw new CodeTapError("not_found", `The project ${cause}.`);
   }
 
   /** Paths from the folder itself, which is where its agent looks for an `@file`. */

@@ -77,10 +77,10 @@ export class Shells {
     // What a running command is given belongs to its output.
     if (isCommand && marks.typing === undefined && !(await isBusy(terminal.pid)))
       marks.typing = await terminal.cursorLine();
-    if (text) await terminal.type(plainText(text));
+    if (text) await (text.includes("\n") ? terminal.paste(plainText(text)) : terminal.type(plainText(text)));
     if (keys.length > 0) await terminal.press(...keys);
-    if (keys.includes("Enter") || text?.includes("\n")) marks.last = marks.typing ?? marks.last;
-    if (keys.includes("Enter") || keys.includes("C-c") || text?.includes("\n")) marks.typing = undefined;
+    if (keys.includes("Enter")) marks.last = marks.typing ?? marks.last;
+    if (keys.includes("Enter") || keys.includes("C-c")) marks.typing = undefined;
   }
 
   /** After a restart of the daemon, it is the shell's last lines. */

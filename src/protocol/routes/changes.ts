@@ -38,6 +38,12 @@ export const CHANGE_ROUTES = {
     query: z.object({ q: z.string().max(500).default("") }),
     reply: z.array(z.string()),
   },
+  "GET /api/sessions/:id/find-file": {
+    summary: "The project's path of a file that a reply names: whole, from the session's folder, or by its end",
+    takes: USER,
+    query: z.object({ name: ProjectPath.min(1) }),
+    reply: z.object({ path: ProjectPath }),
+  },
   "GET /api/file-names": {
     summary: "The same for a folder that has no session yet",
     takes: USER,

@@ -7,7 +7,6 @@ import { connect } from "../daemon-control.ts";
 import { agentLabels, note, report, UsageError, withHint } from "../output.ts";
 import { renderKept, renderRace } from "../render-race.ts";
 
-
 type Entrants = RaceBody["entrants"];
 
 const OF_AN_ENTRANT = ["adapter", "account", "model", "effort"] as const;

@@ -12,10 +12,41 @@ type Followed =
   | "turns"
   | "restores"
   | "pull-requests"
+  | "race"
+  | "servers"
   | "usage";
-type OfMachine = "daemon" | "adapters" | "adapter-checks" | "accounts" | "devices" | "push" | "prompts" | "history";
-type OfProject = "projects" | "folders" | "specs" | "spec" | "spec-files" | "attachment" | "task-choices" | "unsaved";
-type OfChat = "worktrees" | "choices" | "file-names" | "picture" | "steps" | "trim-job" | "restore-plan" | "move-plan";
+type OfMachine =
+  | "daemon"
+  | "adapters"
+  | "adapter-checks"
+  | "accounts"
+  | "devices"
+  | "push"
+  | "prompts"
+  | "history"
+  | "models";
+type OfProject =
+  | "projects"
+  | "folders"
+  | "specs"
+  | "spec"
+  | "spec-files"
+  | "attachment"
+  | "task-choices"
+  | "unsaved"
+  | "wins";
+type OfChat =
+  | "worktrees"
+  | "choices"
+  | "file-names"
+  | "picture"
+  | "steps"
+  | "trim-job"
+  | "restore-plan"
+  | "move-plan"
+  | "shell"
+  | "preview"
+  | "named-file";
 
 /** A topic and the arguments of its call. In the cache, the machine's id goes before it. */
 export type Key = readonly [topic: Followed | OfMachine | OfProject | OfChat, ...args: unknown[]];

@@ -4,7 +4,7 @@ import { cache, outdate } from "./cache.ts";
 import type { Key } from "./cache.ts";
 
 /** News of these topics comes in bursts. They are asked for at once, but not twice within the gap. */
-const GAP_MS: Partial<Record<Key[0], number>> = { sessions: 1000, files: 300, usage: 1000 };
+const GAP_MS: Partial<Record<Key[0], number>> = { sessions: 1000, files: 300, usage: 1000, servers: 1000, race: 500 };
 
 /** Keeps a machine's part of the cache in step with its link, and drops it when the signal is aborted. */
 export function keepCurrent(machine: string, link: Pick<Link, "view" | "subscribe">, signal: AbortSignal): void {
@@ -33,7 +33,7 @@ export function keepCurrent(machine: string, link: Pick<Link, "view" | "subscrib
 }
 
 function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
-  if (now.reviewed !== before.reviewed) yield ["reviews"];
+  if (now.reviewed !== before.reviewed) yield* [["reviews"], ["race"]] satisfies Key[];
   if (now.recorded !== before.recorded) yield* [["turns"], ["restores"], ["files"]] satisfies Key[];
   if (now.proposed !== before.proposed) yield ["pull-requests"];
   if (now.limits !== before.limits) yield ["usage"];
@@ -51,12 +51,14 @@ function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
       if (was?.lastTurn?.endedAt !== is?.lastTurn?.endedAt) yield ["turns", id];
       if (was && is && was.conversationId !== is.conversationId) yield ["restores", id];
       if (was?.state !== is?.state || was?.step !== is?.step) yield ["files", id];
+      if (was?.state !== is?.state) yield ["servers", id];
     }
   }
   if (now.tasks !== before.tasks) {
     for (const is of now.tasks) {
       const was = before.tasks.find(({ taskId }) => taskId === is.taskId);
       if (!was || progressOf(was) !== progressOf(is)) yield ["task", is.taskId];
+      if (is.raceId && (!was || progressOf(was) !== progressOf(is))) yield ["race"];
       if (was?.state !== is.state || was.step?.text !== is.step?.text) yield ["files", is.sessionId];
     }
   }

@@ -7,13 +7,15 @@ import remarkGfm from "remark-gfm";
 import remend from "remend";
 import { CopyButton } from "./copy-button.tsx";
 import { Highlighted } from "./highlight.tsx";
+import { linkMentions, markElements } from "./markdown-plugins.ts";
+import { ReplyLink, ReplyPicture } from "./reply-links.tsx";
 
-const PLUGINS = [remarkGfm];
+const REMARK = [remarkGfm, linkMentions];
+const REHYPE = [markElements];
 
 const COMPONENTS: Components = {
-  a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
-  // Fetching an image would tell its host what the agent put in the address.
-  img: ({ src, alt }) => <OutsideLink href={src}>[image{alt ? `: ${alt}` : ""}]</OutsideLink>,
+  a: ReplyLink,
+  img: ReplyPicture,
   table: ({ children }) => (
     <div className="markdown-table" tabIndex={0}>
       <table>{children}</table>
@@ -33,7 +35,7 @@ function CodeBlock({ node }: ExtraProps): ReactNode {
   const text = (code?.children.find((child) => child.type === "text")?.value ?? "").replace(/\n$/, "");
   const language = /^language-([\w+#-]+)/.exec(String(code?.properties.className ?? ""))?.[1];
   return (
-    <div className="markdown-code">
+    <div className="markdown-code" dir="ltr">
       <div className="markdown-code-head">
         <span className="clip">{language ?? "text"}</span>
         <CopyButton text={text} />
@@ -47,15 +49,8 @@ function CodeBlock({ node }: ExtraProps): ReactNode {
   );
 }
 
-/** Agents also link to files on their machine; those addresses lead nowhere from here. */
-function OutsideLink({ href, children }: { href: string | undefined; children: ReactNode }): ReactNode {
-  if (!href || !/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href}>{children}</span>;
-  return (
-    <a href={href} target="_blank" rel="noreferrer">
-      {children}
-    </a>
-  );
-}
+/** `ReplyLink` judges each address, and the library would empty one such as `main.ts:12`. */
+const asItIs = (url: string): string => url;
 
 export const MarkdownRenderer = memo(function MarkdownRenderer(props: {
   text: string;
@@ -63,7 +58,7 @@ export const MarkdownRenderer = memo(function MarkdownRenderer(props: {
 }): ReactNode {
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+      <ReactMarkdown remarkPlugins={REMARK} rehypePlugins={REHYPE} urlTransform={asItIs} components={COMPONENTS}>
         {props.streaming ? remend(props.text, { linkMode: "text-only" }) : props.text}
       </ReactMarkdown>
     </div>

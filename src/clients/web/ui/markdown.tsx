@@ -1,7 +1,10 @@
-import { useDeferredValue, useEffect } from "react";
+import { createContext, useDeferredValue, useEffect } from "react";
 import type { ReactNode } from "react";
 import { createStore, useStore } from "../lib/store.ts";
 import { Boundary } from "./boundary.tsx";
+
+/** The session whose files and servers the text may name. */
+export const ReplyScope = createContext<string | undefined>(undefined);
 
 interface Props {
   text: string;

@@ -1,5 +1,5 @@
 import "./sheet.css";
-import { useLayoutEffect, useRef } from "react";
+import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { ReactNode } from "react";
 import { guard, isGuarded } from "../lib/double-tap.ts";
 
@@ -19,6 +19,15 @@ interface Props {
 export function Sheet({ title, onClose, tall, cancels, onCancel, children }: Props): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const pressedOutside = useRef(false);
+  const [opener] = useState(document.activeElement);
+  // A browser gives the focus back only to a dialog that closes, and not to one that is taken off the page.
+  useEffect(
+    () => () => {
+      if (opener instanceof HTMLElement && opener.matches("button, a") && document.activeElement === document.body)
+        opener.focus({ preventScroll: true });
+    },
+    [opener],
+  );
   useLayoutEffect(() => {
     if (!dialog.current || dialog.current.open) return;
     dialog.current.showModal();

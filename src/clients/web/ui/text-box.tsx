@@ -40,6 +40,7 @@ export function TextBox({ ref, label, value, onChange, onKeyDown, ...rest }: Pro
       ref={box}
       className="field"
       rows={1}
+      dir="auto"
       aria-label={label}
       value={value}
       onChange={(event) => onChange(event.target.value)}

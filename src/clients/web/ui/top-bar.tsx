@@ -1,7 +1,8 @@
 import "./top-bar.css";
-import type { ReactNode } from "react";
+import { type ReactNode, use } from "react";
 import { joinFacts } from "../lib/format.ts";
-import { goBack } from "../lib/router.ts";
+import { InSidePane, usePaneCount } from "../lib/layout.ts";
+import { goBack, navigate } from "../lib/router.ts";
 import { useMachineLabel } from "../machines/each.tsx";
 import { Icon } from "./icon.tsx";
 import type { IconName } from "./icon.tsx";
@@ -11,16 +12,24 @@ interface Props {
   subtitle?: string;
   /** Where Back leads when the screen was opened by its address. */
   parent: string;
+  /** It has a Back also in the side pane, where tabs take the place of that otherwise. */
+  isNested?: boolean;
   children?: ReactNode;
 }
 
-export function TopBar({ title, subtitle, parent, children }: Props): ReactNode {
+export function TopBar({ title, subtitle, parent, isNested, children }: Props): ReactNode {
   const detail = joinFacts(useMachineLabel(), subtitle);
+  const isAside = use(InSidePane);
+  const Title = isAside ? "h2" : "h1";
+  // The list is beside it, so a screen whose parent is Home has nowhere to go back to.
+  const hasList = usePaneCount() > 1;
   return (
     <header className="top-bar">
-      <BarButton icon="back" label="Back" onClick={() => goBack(parent)} />
+      {isAside
+        ? isNested && <BarButton icon="up" label="Up" onClick={() => navigate(parent)} />
+        : !(hasList && parent === "/") && <BarButton icon="back" label="Back" onClick={() => goBack(parent)} />}
       <div className="row-text">
-        <h1 className="clip">{title}</h1>
+        <Title className="clip">{title}</Title>
         {detail && <span className="row-detail clip">{detail}</span>}
       </div>
       {children}

@@ -35,6 +35,9 @@ export function changeHandlers({ core, checkpoints, tasks }: Services): Handlers
     },
     "GET /api/sessions/:id/files": async ({ params: { id }, query }) => (await folderOf(id)).entry(query.path),
     "GET /api/sessions/:id/file-names": async ({ params: { id }, query }) => (await folderOf(id)).search(query.q),
+    "GET /api/sessions/:id/find-file": async ({ params: { id }, query }) => ({
+      path: await (await folderOf(id)).find(query.name),
+    }),
     "GET /api/file-names": async ({ query: { cwd, q } }) =>
       (await WorkFolder.open(cwd, await core.environments.recent(), core.home.root)).search(q),
   };

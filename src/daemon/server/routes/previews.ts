@@ -37,7 +37,10 @@ export function previewHandlers(services: Services): Handlers<typeof PREVIEW_ROU
       const key = keyOf(server);
       await check(server);
       if (server.named) named.add(key);
-      const target = async () => ({ port: server.port, connect: () => connectTo(servers, asNamed(key, server)) });
+      const target: Wish["target"] = async () => ({
+        port: server.port,
+        connect: () => connectTo(servers, asNamed(key, server)),
+      });
       return { url: await previews.link({ key, target, path: body?.path ?? "/", ...askerOf(services, request) }) };
     },
     "POST /api/machines/:machine/api/sessions/:id/servers/:port/open": async (request) => {

@@ -89,7 +89,7 @@ function FileChange({
       {!diff && !error && <p className="change-note">Loading the diff…</p>}
       {from !== undefined && <p className="change-note verbatim">Was {revealControls(from)}</p>}
       {diff?.note && <p className="change-note">{diff.note}</p>}
-      {lines.length > 0 && <LineView path={path} lines={lines} picked={picked} onPick={onPick} />}
+      {lines.length > 0 && <LineView sessionId={sessionId} path={path} lines={lines} picked={picked} onPick={onPick} />}
       <div className="change-actions">
         {status !== "deleted" && (
           <RouteLink className="button quiet change-open" to={filesPath(sessionId, path)}>

@@ -1,10 +1,11 @@
-import { useState } from "react";
+import { use, useState } from "react";
 import type { ReactNode } from "react";
 import type { Changes } from "../../../../protocol/changes.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { outdate } from "../../connection/cache.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { countOf, joinFacts } from "../../lib/format.ts";
+import { InSidePane } from "../../lib/layout.ts";
 import { goBack, navigate } from "../../lib/router.ts";
 import { chatPath, filesPath } from "../../lib/routes.ts";
 import { RestoreSheet } from "../../restores/restore-sheet.tsx";
@@ -16,6 +17,7 @@ import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { ChangeList } from "./change-list.tsx";
+import { CommentsBar } from "./comments-bar.tsx";
 import { CommitSheet } from "./commit-sheet.tsx";
 import { ComparisonPicker, LeftOut, useComparison } from "./comparison.tsx";
 import type { Comparison } from "./comparison.tsx";
@@ -35,6 +37,7 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
   const [committing, setCommitting] = useState(false);
   const [reviewing, setReviewing] = useState(false);
   const [restoring, setRestoring] = useState(false);
+  const isAside = use(InSidePane);
   const reload = (): void => outdate(machine, ["files", sessionId]);
 
   function body(): ReactNode {
@@ -70,15 +73,16 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
           <Callout tone="warning">{total > files.length ? cut : undefined}</Callout>
           <LeftOut changes={changes} />
         </div>
+        <CommentsBar sessionId={sessionId} />
         {picked ? (
-          <QuoteBar session={session} root={root} picked={picked} onCancel={() => setPicked(undefined)} />
+          <QuoteBar session={session} root={root} picked={picked} onDone={() => setPicked(undefined)} />
         ) : (
           <div className="bottom-bar changes-bar">
             <p className="row-text">
               <span>
                 {countOf(total, "file")} <DiffStat tool={{ added: sum("added"), removed: sum("removed") }} />
               </span>
-              <span className="row-detail clip">Tap a line to quote it</span>
+              <span className="row-detail clip">Pick lines to comment on</span>
             </p>
             {isUncommitted && (
               <>
@@ -116,9 +120,10 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
           changes?.base && `against ${changes.base}`,
         )}
         parent={chatPath(sessionId)}
+        isNested={turn !== undefined}
       >
         <BarButton icon="refresh" label="Refresh" onClick={reload} />
-        <BarButton icon="folder" label="Files" onClick={() => navigate(filesPath(sessionId))} />
+        {!isAside && <BarButton icon="folder" label="Files" onClick={() => navigate(filesPath(sessionId))} />}
       </TopBar>
       {!turn && changes?.isRepository !== false && <ShipBar sessionId={sessionId} />}
       {!turn && <ComparisonPicker sessionId={sessionId} since={since} />}

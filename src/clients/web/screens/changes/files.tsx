@@ -1,33 +1,71 @@
-import { useMemo, useState } from "react";
+import { use, useEffect, useMemo, useState } from "react";
 import type { ReactNode } from "react";
 import type { ProjectEntry } from "../../../../protocol/changes.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { formatBytes, revealControls } from "../../../../protocol/text.ts";
-import { isRefusal, useApiQuery } from "../../connection/queries.ts";
+import { isRefusal, PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
+import { InSidePane } from "../../lib/layout.ts";
 import { splitPath } from "../../lib/paths.ts";
-import { navigate } from "../../lib/router.ts";
+import { navigate, useQueryString } from "../../lib/router.ts";
 import { changesPath, chatPath, filesPath } from "../../lib/routes.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
+import { CommentsBar } from "./comments-bar.tsx";
 import { LineView } from "./line-view.tsx";
 import type { Picked } from "./line-view.tsx";
 import { fileLines } from "./lines.ts";
 import { QuoteBar } from "./quote-bar.tsx";
 
-type Place = { session: Session; path: string };
+type Place = { session: Session; path: string; line?: number };
 type Of<Kind> = Extract<ProjectEntry, { kind: Kind }>;
 
 /** One folder or file of the project. The empty path is its root. */
-export function FilesScreen({ session, path }: Place): ReactNode {
+export function FilesScreen(place: Place): ReactNode {
+  const query = new URLSearchParams(useQueryString());
+  const [name, line] = [query.get("name"), Number(query.get("line")) || undefined];
+  return name ? <Named session={place.session} name={name} line={line} /> : <Found {...place} line={line} />;
+}
+
+/** Finds the file that a reply has named, and goes there. */
+function Named({ session: { sessionId }, name, line }: { session: Session; name: string; line?: number }): ReactNode {
+  const { data: path, error } = useApiQuery(
+    ["named-file", sessionId, name],
+    (api) => api.changes.find(sessionId, name),
+    PRESENT,
+  );
+  useEffect(() => {
+    if (path !== undefined) navigate(filesPath(sessionId, path) + (line ? `?line=${line}` : ""), { replace: true });
+  }, [sessionId, path, line]);
+  const browse = (
+    <RouteLink className="button" to={filesPath(sessionId)} replace>
+      Browse the files
+    </RouteLink>
+  );
+  return (
+    <>
+      <TopBar title={revealControls(name)} parent={chatPath(sessionId)} />
+      {error ? (
+        <Placeholder title="This did not open" action={browse}>
+          {error.message}
+        </Placeholder>
+      ) : (
+        <Loading label="Opening…" />
+      )}
+    </>
+  );
+}
+
+function Found({ session, path, line }: Place): ReactNode {
   const { sessionId, project } = session;
   const { data, error, refetch } = useApiQuery(
     ["files", sessionId, "entry", path],
     (api) => api.changes.entry(sessionId, path),
     { refetchOnWindowFocus: true },
   );
+  const isAside = use(InSidePane);
   const { folder, name } = splitPath(path);
   const size = data && "size" in data.entry && formatBytes(data.entry.size);
 
@@ -37,11 +75,12 @@ export function FilesScreen({ session, path }: Place): ReactNode {
         title={revealControls(name) || "Files"}
         subtitle={joinFacts(revealControls(folder) || project.name, size)}
         parent={path ? filesPath(sessionId, folder) : changesPath(sessionId)}
+        isNested={path !== ""}
       >
-        <BarButton icon="chat" label="Chat" onClick={() => navigate(chatPath(sessionId))} />
+        {!isAside && <BarButton icon="chat" label="Chat" onClick={() => navigate(chatPath(sessionId))} />}
       </TopBar>
       {data && !isRefusal(error) ? (
-        <Entry session={session} path={path} {...data} />
+        <Entry session={session} path={path} line={line} {...data} />
       ) : error ? (
         <LoadFailed title="This did not open" error={error} retry={refetch} />
       ) : (
@@ -97,6 +136,7 @@ function Folder({ session, path, folder: { entries, total } }: Place & { folder:
 function Text({
   session,
   path,
+  line,
   root,
   file: { text, truncated },
 }: Place & { root: string; file: Of<"text"> }): ReactNode {
@@ -106,9 +146,17 @@ function Text({
     <>
       <div className="scroller file-text">
         {truncated && <p className="change-note">This file is too large to show whole. This is its start.</p>}
-        <LineView path={path} lines={lines} picked={picked} onPick={setPicked} />
+        <LineView
+          sessionId={session.sessionId}
+          path={path}
+          lines={lines}
+          shownLine={line}
+          picked={picked}
+          onPick={setPicked}
+        />
       </div>
-      {picked && <QuoteBar session={session} root={root} picked={picked} onCancel={() => setPicked(undefined)} />}
+      <CommentsBar sessionId={session.sessionId} />
+      {picked && <QuoteBar session={session} root={root} picked={picked} onDone={() => setPicked(undefined)} />}
     </>
   );
 }

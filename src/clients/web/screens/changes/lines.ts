@@ -6,6 +6,8 @@ export interface Line {
   kind: "added" | "removed" | "context" | "gap";
   /** In the file as it is now; for a removed line, as it was. */
   number: number;
+  /** For a line that a diff leaves as it is: its number before. */
+  before?: number;
   text: string;
 }
 
@@ -26,11 +28,23 @@ export function diffLines(hunks: string): Line[] {
     } else if (row.startsWith("+")) lines.push({ kind: "added", number: after++, text });
     else if (row.startsWith("-")) lines.push({ kind: "removed", number: before++, text });
     else if (row.startsWith(" ")) {
-      lines.push({ kind: "context", number: after++, text });
-      before++;
+      lines.push({ kind: "context", number: after++, before: before++, text });
     }
   }
   return lines;
+}
+
+/** The rows of a view with two sides, as indexes into `lines`. Removed lines face the added ones that follow them. */
+export function pairLines(lines: readonly Line[]): [left?: number, right?: number][] {
+  const rows: [number?, number?][] = [];
+  let unanswered = 0;
+  for (const [index, { kind }] of lines.entries()) {
+    const faced = kind === "added" && unanswered > 0 ? rows.at(-unanswered--) : undefined;
+    if (faced) faced[1] = index;
+    else rows.push([kind === "added" ? undefined : index, kind === "removed" ? undefined : index]);
+    if (kind !== "added") unanswered = kind === "removed" ? unanswered + 1 : 0;
+  }
+  return rows;
 }
 
 /** Each side of each hunk is highlighted as a text of its own, since only that is code. */

@@ -1,9 +1,12 @@
 import type { ReactNode } from "react";
 import type { Session } from "../../../../protocol/session.ts";
-import { appendToDraft, sessionDraft } from "../../lib/draft.ts";
+import { appendToDraft, sessionDraft, useDraft } from "../../lib/draft.ts";
 import { splitPath } from "../../lib/paths.ts";
 import { navigate } from "../../lib/router.ts";
 import { chatPath } from "../../lib/routes.ts";
+import { Form, keepFocus } from "../../ui/form.tsx";
+import { TextBox } from "../../ui/text-box.tsx";
+import { anchorOf, useComments } from "./comments.ts";
 import type { Picked } from "./line-view.tsx";
 import { lineRange, quoteLines } from "./lines.ts";
 
@@ -11,32 +14,55 @@ interface Props {
   session: Pick<Session, "sessionId" | "cwd">;
   root: string;
   picked: Picked;
-  onCancel: () => void;
+  onDone: () => void;
 }
 
-export function QuoteBar({ session: { sessionId, cwd }, root, picked: { path, lines }, onCancel }: Props): ReactNode {
-  function quote(): void {
-    // An agent in a subfolder would look for a path from the root in the wrong place.
-    const full = `${root}/${path}`;
-    const named = full.startsWith(`${cwd}/`) ? full.slice(cwd.length + 1) : full;
-    appendToDraft(sessionDraft(sessionId), quoteLines(named, lines));
+/** For picked lines: a comment that waits for others, or a quotation in the composer. */
+export function QuoteBar({ session: { sessionId, cwd }, root, picked: { path, lines }, onDone }: Props): ReactNode {
+  const { add } = useComments(sessionId);
+  const [text, setText] = useDraft(`comment.${sessionId}`);
+  // An agent in a subfolder would look for a path from the root in the wrong place.
+  const full = `${root}/${path}`;
+  const quote = quoteLines(full.startsWith(`${cwd}/`) ? full.slice(cwd.length + 1) : full, lines);
+  const place = `${splitPath(path).name}:${lineRange(lines)}`;
+
+  function finish(): void {
+    // A keyboard goes on from the lines that it has picked.
+    document.querySelector(".line-picked")?.closest<HTMLElement>(".lines")?.focus({ preventScroll: true });
+    onDone();
+  }
+
+  function comment(): void {
+    const last = lines.at(-1);
+    if (!last || !text.trim()) return;
+    add({ path, anchor: anchorOf(last), place, quote, text: text.trim() });
+    setText("");
+    finish();
+  }
+
+  function toComposer(): void {
+    appendToDraft(sessionDraft(sessionId), quote + text);
+    setText("");
+    onDone();
     navigate(chatPath(sessionId));
+    document.querySelector<HTMLElement>(".composer textarea")?.focus();
   }
 
   return (
-    <div className="bottom-bar changes-bar">
-      <p className="row-text" aria-live="polite">
-        <span className="clip">
-          {splitPath(path).name}:{lineRange(lines)}
-        </span>
-        <span className="row-detail clip">Tap to add lines</span>
+    <Form className="bottom-bar quote-bar" onSubmit={comment}>
+      <TextBox label="Comment" placeholder={`Comment on ${place}`} value={text} onChange={setText} />
+      <p className="row-detail clip" aria-live="polite">
+        {place}
       </p>
-      <button type="button" className="button" onClick={onCancel}>
+      <button type="button" className="button quiet" onClick={finish}>
         Cancel
       </button>
-      <button type="button" className="button primary" onClick={quote}>
+      <button type="button" className="button" onClick={toComposer}>
         Quote
       </button>
-    </div>
+      <button type="submit" className="button primary" disabled={!text.trim()} onMouseDown={keepFocus}>
+        Add
+      </button>
+    </Form>
   );
 }

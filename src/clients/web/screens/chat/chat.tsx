@@ -11,13 +11,15 @@ import { useSession } from "../../connection/queries.ts";
 import { PromptSheet } from "../../forks/prompt-sheet.tsx";
 import { useCanFork } from "../../forks/use-can-fork.ts";
 import { joinFacts } from "../../lib/format.ts";
-import { navigate } from "../../lib/router.ts";
-import { changesPath, chatPath, terminalPath } from "../../lib/routes.ts";
+import { SIDE_CLOSED, usePaneCount } from "../../lib/layout.ts";
+import { navigate, useRoute } from "../../lib/router.ts";
+import { changesPath, chatPath, shellPath, terminalPath } from "../../lib/routes.ts";
+import { useStored } from "../../lib/stored.ts";
 import { RequestCard } from "../../requests/request-card.tsx";
-import { ReviewSheet } from "../../reviews/review-sheet.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
+import { ServerBar } from "../preview/server-bar.tsx";
 import { Announcement } from "./announcement.tsx";
 import { Composer } from "./composer/composer.tsx";
 import { StatusLine } from "./composer/status-line.tsx";
@@ -61,7 +63,6 @@ function OpenChat({ session }: { session: Session }): ReactNode {
   const adapter = useAdapter(session.adapter);
   const [request, ...behind] = useLink((view) => view.requests).filter((other) => other.sessionId === sessionId);
   const [sheet, setSheet] = useState<"settings" | "menu" | "trim" | "move">();
-  const [reviewed, setReviewed] = useState<string>();
   const [openTurn, setOpenTurn] = useState<EndedTurn>();
   const [openPrompt, setOpenPrompt] = useState<TextItem>();
   const canFork = useCanFork(session);
@@ -81,20 +82,15 @@ function OpenChat({ session }: { session: Session }): ReactNode {
         )}
         parent="/"
       >
-        {session.missing !== "folder" && (
-          <BarButton icon="changes" label="Changes" onClick={() => navigate(changesPath(sessionId))} />
-        )}
-        {session.state !== "saved" && session.hasTerminal !== false && (
-          <BarButton icon="terminal" label="Terminal" onClick={() => navigate(terminalPath(sessionId))} />
-        )}
+        {session.missing !== "folder" && <Beside session={session} />}
         <BarButton icon="more" label="More" onClick={() => setSheet("menu")} />
       </TopBar>
       <OriginBar session={session} />
       <Announcement session={session} />
+      <ServerBar sessionId={sessionId} />
       <TimelineView
         session={session}
         follow={follow}
-        onReview={setReviewed}
         onOpenTurn={setOpenTurn}
         onOpenPrompt={canFork ? setOpenPrompt : undefined}
       />
@@ -122,13 +118,27 @@ function OpenChat({ session }: { session: Session }): ReactNode {
       </div>
       {sheet === "settings" && <SettingsSheet session={session} onClose={closeSheet} />}
       {sheet === "trim" && <TrimSheet session={session} onClose={closeSheet} />}
-      {reviewed && (
-        <ReviewSheet session={session} subject="reply" item={reviewed} onClose={() => setReviewed(undefined)} />
-      )}
       {openTurn && <TurnSheet session={session} {...openTurn} onClose={() => setOpenTurn(undefined)} />}
       {openPrompt && <PromptSheet session={session} prompt={openPrompt} onClose={() => setOpenPrompt(undefined)} />}
       {sheet === "menu" && <SessionMenu session={session} onMove={() => setSheet("move")} onClose={closeSheet} />}
       {sheet === "move" && <MoveSheet session={session} onClose={closeSheet} />}
+    </>
+  );
+}
+
+/** The desktop's side pane has tabs for these. */
+function Beside({ session: { sessionId, state, hasTerminal } }: { session: Session }): ReactNode {
+  const [isClosed] = useStored(SIDE_CLOSED);
+  const isOnChat = useRoute().screen === "chat";
+  if (usePaneCount() === 3 && !(isClosed && isOnChat)) return null;
+  return (
+    <>
+      <BarButton icon="changes" label="Changes" onClick={() => navigate(changesPath(sessionId))} />
+      {state !== "saved" && hasTerminal !== false ? (
+        <BarButton icon="terminal" label="Terminal" onClick={() => navigate(terminalPath(sessionId))} />
+      ) : (
+        <BarButton icon="terminal" label="Shell" onClick={() => navigate(shellPath(sessionId))} />
+      )}
     </>
   );
 }

@@ -40,7 +40,7 @@ export function MoveSheet({ session, onClose }: { session: Session; onClose: () 
 
   return (
     <Sheet title="Move the session" cancels onClose={onClose}>
-      <AgentPicker adapters={adapters} chosen={adapter} onChoose={setPicked} />
+      <AgentPicker adapters={adapters} chosen={[adapter]} onChoose={setPicked} />
       <Callout tone="warning">{adapters.find(({ id }) => id === adapter)?.caution}</Callout>
       <AccountPicker {...choice} />
       <NearLimit adapter={adapter} account={choice.chosen} />

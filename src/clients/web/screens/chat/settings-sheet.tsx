@@ -4,7 +4,7 @@ import type { Choices, Session, Settings } from "../../../../protocol/session.ts
 import { useConnection } from "../../connection/hooks.ts";
 import { isRefusal } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
-import { describeMode } from "../../lib/modes.ts";
+import { describeMode, nameMode, splitModes } from "../../lib/modes.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
@@ -42,6 +42,10 @@ function Pickers({ session, choices }: { session: Session; choices: Choices }): 
   const models = listed || !model ? choices.models : [{ id: model, label: model }, ...choices.models];
   const efforts = listed?.efforts ?? [...new Set(choices.models.flatMap((other) => other.efforts))];
 
+  const { usual, others } = splitModes(choices.modes);
+  const [showsAll, setShowsAll] = useState(others.includes(permissionMode ?? ""));
+  const modes = showsAll ? [...usual, ...others] : usual;
+
   function configure(settings: Settings): void {
     setAsked(settings);
     action.run(() => api.configure(session.sessionId, settings));
@@ -72,11 +76,17 @@ function Pickers({ session, choices }: { session: Session; choices: Choices }): 
       {choices.modes.length > 0 && (
         <ChoiceGroup
           legend="Mode"
-          choices={choices.modes.map((value) => ({ value, label: value, detail: describeMode(value) }))}
+          choices={modes.map((value) => ({ value, label: nameMode(value), detail: describeMode(value) }))}
           chosen={[permissionMode]}
           disabled={action.running}
           onChoose={(value) => configure({ permissionMode: value })}
-        />
+        >
+          {!showsAll && others.length > 0 && (
+            <button type="button" className="row muted" onClick={() => setShowsAll(true)}>
+              More modes
+            </button>
+          )}
+        </ChoiceGroup>
       )}
     </>
   );

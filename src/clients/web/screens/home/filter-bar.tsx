@@ -6,11 +6,12 @@ import { useAdapter, useAdapters } from "../../connection/adapters.tsx";
 import { apiQuery, useApiQuery } from "../../connection/queries.ts";
 import { useEachLink } from "../../machines/each.tsx";
 import { AgentMark } from "../../ui/agent-mark.tsx";
+import { Chip, ToggleChip } from "../../ui/chip.tsx";
 import { LITERAL_INPUT } from "../../ui/form.tsx";
-import { Icon } from "../../ui/icon.tsx";
 import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import type { Filter } from "./filter.ts";
+import { type Filter, isFlat } from "./filter.ts";
+import { useByProject } from "./grouping.ts";
 
 const FIND_FROM = 8;
 const MOST_SHOWN = 200;
@@ -19,6 +20,7 @@ export function FilterBar({ filter, narrow }: { filter: Filter; narrow: (change:
   const { project, agent, archived = false, runs } = filter;
   const [sheet, setSheet] = useState<"project" | "agent">();
   const agentName = useAdapter(agent ?? "")?.displayName ?? agent;
+  const [byProject, setByProject] = useByProject();
   const close = (): void => setSheet(undefined);
   function choose(change: Filter): void {
     close();
@@ -34,9 +36,12 @@ export function FilterBar({ filter, narrow }: { filter: Filter; narrow: (change:
       />
       <Chip name="Agent" value={agentName} onClick={() => setSheet("agent")} />
       {runs ? (
-        <Toggle name="Runs" isOn onClick={() => narrow({ runs: false })} />
+        <ToggleChip name="Runs" isOn onClick={() => narrow({ runs: false })} />
       ) : (
-        <Toggle name="Archived" isOn={archived} onClick={() => narrow({ archived: !archived })} />
+        <ToggleChip name="Archived" isOn={archived} onClick={() => narrow({ archived: !archived })} />
+      )}
+      {!isFlat(filter) && !project && (
+        <ToggleChip name="By project" isOn={byProject} onClick={() => setByProject(!byProject)} />
       )}
       {sheet === "project" && (
         <Sheet title="Browse a project" tall cancels onClose={close}>
@@ -49,32 +54,6 @@ export function FilterBar({ filter, narrow }: { filter: Filter; narrow: (change:
         </Sheet>
       )}
     </div>
-  );
-}
-
-function Toggle({ name, isOn, onClick }: { name: string; isOn: boolean; onClick: () => void }): ReactNode {
-  return (
-    <button type="button" className="chip" aria-pressed={isOn} data-on={isOn || undefined} onClick={onClick}>
-      <span>{name}</span>
-    </button>
-  );
-}
-
-function Chip({ name, value, onClick }: { name: string; value: string | undefined; onClick: () => void }): ReactNode {
-  return (
-    <button
-      type="button"
-      className="chip"
-      aria-haspopup="dialog"
-      aria-label={value && `${name}: ${value}`}
-      data-on={value ? true : undefined}
-      onClick={onClick}
-    >
-      <span>
-        <span className="clip">{value ?? name}</span>
-        <Icon name="chevron" size={12} />
-      </span>
-    </button>
   );
 }
 

@@ -1,5 +1,5 @@
 import "./home.css";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import type { Session } from "../../../../protocol/session.ts";
 import { useOffline } from "../../connection/hooks.ts";
 import { joinFacts } from "../../lib/format.ts";
@@ -19,8 +19,10 @@ import { DaemonWarning } from "./daemon-warning.tsx";
 import { FilterBar } from "./filter-bar.tsx";
 import { isFlat } from "./filter.ts";
 import type { Filter } from "./filter.ts";
+import { groupByProject, useByProject } from "./grouping.ts";
 import { Inbox } from "./inbox.tsx";
 import { Indexing } from "./indexing.tsx";
+import { useListKeys } from "./list-keys.ts";
 import { MarkAllRead } from "./mark-all-read.tsx";
 import { RunsRow } from "./runs-row.tsx";
 import { useSearch } from "./search.ts";
@@ -40,9 +42,10 @@ function restoreScroll(scroller: HTMLElement | null): void {
 /** `openSessionId` is the session shown beside it, which has its requests there. */
 export function Home({ openSessionId }: { openSessionId?: string }): ReactNode {
   const { text, setText, filter, narrow } = useSearch();
+  const keys = useListKeys(text, filter.q);
 
   return (
-    <div className="home">
+    <div className="home" onKeyDown={keys.onKeyDown}>
       <header className="home-head">
         <h1>
           <Logo size={32} />
@@ -59,7 +62,7 @@ export function Home({ openSessionId }: { openSessionId?: string }): ReactNode {
         <BarButton icon="usage" label="Usage" onClick={() => navigate("/usage")} />
         <BarButton icon="settings" label="Settings" onClick={() => navigate("/settings")} />
       </header>
-      <Lists filter={filter} narrow={narrow} openSessionId={openSessionId} />
+      <Lists filter={filter} narrow={narrow} openSessionId={openSessionId} onListed={keys.onListed} />
       <footer className="bottom-bar">
         <RouteLink className="button" to="/specs">
           Specs
@@ -80,8 +83,11 @@ function Lists(props: {
   filter: Filter;
   narrow: (change: Filter) => void;
   openSessionId: string | undefined;
+  /** Given while something waits for the list of this filter. */
+  onListed: (() => void) | undefined;
 }): ReactNode {
-  const { filter, narrow, openSessionId } = props;
+  const { filter, narrow, openSessionId, onListed } = props;
+  const byProject = useByProject()[0] && !filter.project;
   const all = useShares(filter, openSessionId);
   const front = all[0]!.value.list;
   const beside = (own: SessionList): SessionList[] =>
@@ -109,6 +115,10 @@ function Lists(props: {
   const flat = isFlat(filter);
   const grouped = [requests, tasks, unread, working, pinned, runs, recent];
   const empty = (flat ? listed : grouped.flat()).length === 0;
+  const isListed = list.listing !== undefined;
+  useEffect(() => {
+    if (isListed) onListed?.();
+  }, [isListed, onListed]);
 
   return (
     <>
@@ -130,8 +140,20 @@ function Lists(props: {
           />
         ) : (
           <>
-            <Inbox requests={requests} />
-            <TaskGroup title="Tasks for you" tasks={tasks} className="inbox" />
+            <Inbox requests={requests} openSessionId={openSessionId} />
+            <TaskGroup title="Tasks for you" tasks={tasks} className="inbox" openId={openSessionId} />
+          </>
+        )}
+        {!flat && byProject && (
+          <>
+            {groupByProject([...unread, ...working, ...pinned, ...recent]).map(({ project, sessions }) => (
+              <Group key={project.path} title={project.name} sessions={sessions} openSessionId={openSessionId} />
+            ))}
+            <RunsRow runs={runs} total={runCount} onOpen={() => narrow({ runs: true })} />
+          </>
+        )}
+        {!flat && !byProject && (
+          <>
             <Group title="New" count={unseen.length || undefined} sessions={unread} openSessionId={openSessionId}>
               <MarkAllRead sessions={unseen} />
             </Group>

@@ -2,9 +2,9 @@ import { useState } from "react";
 import type { ReactNode } from "react";
 import type { OpenRequest } from "../../../../protocol/request.ts";
 import { revealControls } from "../../../../protocol/text.ts";
-import { useLink } from "../../connection/hooks.ts";
+import { useConnection, useLink } from "../../connection/hooks.ts";
 import { joinFacts } from "../../lib/format.ts";
-import { chatPath } from "../../lib/routes.ts";
+import { chatPath, onMachine } from "../../lib/routes.ts";
 import { On, useMachineLabel } from "../../machines/each.tsx";
 import type { From } from "../../machines/each.tsx";
 import { RequestCard } from "../../requests/request-card.tsx";
@@ -14,14 +14,29 @@ import { RouteLink } from "../../ui/route-link.tsx";
 import { Elapsed } from "../../ui/time.tsx";
 import { UnattendedLabel } from "../tasks/task-row.tsx";
 
-export function Inbox({ requests }: { requests: From<OpenRequest>[] }): ReactNode {
+/** Beside an open session it only lists them. Each row keeps its place, and leads to the chat with its request. */
+export function Inbox(props: { requests: From<OpenRequest>[]; openSessionId: string | undefined }): ReactNode {
+  const { requests, openSessionId } = props;
   if (requests.length === 0) return null;
   return (
     <section className="inbox" aria-label="Needs you">
       <h2 className="section-title">Needs you · {requests.length}</h2>
       {requests.map(({ connection, value: request }, index) => (
         <On key={connection.machine + request.id} connection={connection}>
-          <Entry request={request} isFirst={index === 0} />
+          {openSessionId === undefined ? (
+            <Entry request={request} isFirst={index === 0} />
+          ) : (
+            <div className="inbox-entry rows">
+              <RouteLink
+                className="row session-row"
+                data-id={request.sessionId}
+                to={chatPath(request.sessionId)}
+                aria-current={request.sessionId === openSessionId ? "page" : undefined}
+              >
+                <Summary request={request} />
+              </RouteLink>
+            </div>
+          )}
         </On>
       ))}
     </section>
@@ -44,27 +59,43 @@ function Entry({ request, isFirst }: { request: OpenRequest; isFirst: boolean })
 }
 
 function Folded({ request, onOpen }: { request: OpenRequest; onOpen: () => void }): ReactNode {
-  const { sessionId, title, tool, questions, since } = request;
+  const { sessionId } = request;
+  const path = onMachine(useConnection().machine, chatPath(sessionId));
+  return (
+    <div className="rows">
+      <button
+        type="button"
+        className="row session-row"
+        data-id={sessionId}
+        data-path={path}
+        aria-expanded={false}
+        onClick={onOpen}
+      >
+        <Summary request={request} />
+      </button>
+    </div>
+  );
+}
+
+function Summary({ request: { sessionId, title, tool, questions, since } }: { request: OpenRequest }): ReactNode {
   const session = useLink((view) => view.sessions[sessionId]);
   const machine = useMachineLabel();
   return (
-    <div className="rows">
-      <button type="button" className="row session-row" aria-expanded={false} onClick={onOpen}>
-        {session && <AgentMark adapter={session.adapter} />}
-        <span className="row-text">
-          <span className="session-line">
-            <span className="session-title clip">{session?.title}</span>
-            <span className="row-detail">
-              <Elapsed since={since} />
-            </span>
-          </span>
-          <span className="row-detail clip">{joinFacts(machine, session?.project.name, session?.branch)}</span>
-          <span className="session-gist session-warn clip">
-            {revealControls(questions?.[0]?.text ?? joinFacts(title, tool?.summary))}
+    <>
+      {session && <AgentMark adapter={session.adapter} />}
+      <span className="row-text">
+        <span className="session-line">
+          <span className="session-title clip">{session?.title}</span>
+          <span className="row-detail">
+            <Elapsed since={since} />
           </span>
         </span>
-      </button>
-    </div>
+        <span className="row-detail clip">{joinFacts(machine, session?.project.name, session?.branch)}</span>
+        <span className="session-gist session-warn clip">
+          {revealControls(questions?.[0]?.text ?? joinFacts(title, tool?.summary))}
+        </span>
+      </span>
+    </>
   );
 }
 
@@ -73,7 +104,7 @@ function Origin({ sessionId }: { sessionId: string }): ReactNode {
   const machine = useMachineLabel();
   if (!session) return null;
   return (
-    <RouteLink className="row inbox-origin" to={chatPath(sessionId)}>
+    <RouteLink className="row inbox-origin" data-id={sessionId} to={chatPath(sessionId)}>
       <AgentMark adapter={session.adapter} />
       <span className="row-text">
         <span className="session-title clip">{session.title}</span>

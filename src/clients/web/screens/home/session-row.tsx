@@ -25,7 +25,12 @@ export function SessionRow({ session, open }: { session: Session; open: boolean 
   const offline = useOffline();
   return (
     <li data-offline={offline || undefined} data-unread={unread || undefined}>
-      <RouteLink className="row session-row" to={hitPath(sessionId, hit)} aria-current={open ? "page" : undefined}>
+      <RouteLink
+        className="row session-row"
+        data-id={sessionId}
+        to={hitPath(sessionId, hit)}
+        aria-current={open ? "page" : undefined}
+      >
         <AgentMark adapter={session.adapter} />
         <span className="row-text">
           <span className="session-line">

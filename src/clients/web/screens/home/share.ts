@@ -49,7 +49,7 @@ function shareOf(
 ): Share {
   const { sessions: live, messages, requests: open } = view;
   const tasks = waitingForUser(view.tasks, open).filter((task) => inScope(task, filter));
-  const requests = open.filter(({ sessionId }) => sessionId !== opened.sessionId && inScope(live[sessionId], filter));
+  const requests = open.filter(({ sessionId }) => inScope(live[sessionId], filter));
   const listed = freshen(list.listing?.sessions ?? [], live);
   // The link also hears of saved sessions that are too old for the pages at hand.
   const current = Object.values(live).filter(

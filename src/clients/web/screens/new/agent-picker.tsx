@@ -1,76 +1,68 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useId } from "react";
 import type { AdapterInfo } from "../../../../protocol/machine.ts";
-import { describeMode } from "../../lib/modes.ts";
+import { useApiQuery } from "../../connection/queries.ts";
+import { countOf } from "../../lib/format.ts";
 import { AgentMark } from "../../ui/agent-mark.tsx";
-import { ChoiceGroup } from "../../ui/choice.tsx";
 import { Sentence } from "../../ui/sentence.tsx";
+import "./new.css";
 
-const AS_SET_UP = "";
-/** More than this do not fit side by side on a phone. */
-const MOST_TILES = 4;
-
-export function AgentPicker(props: {
+interface Props {
   adapters: AdapterInfo[];
-  chosen: string | undefined;
+  cwd?: string | undefined;
+  chosen: string[];
+  /** Several can be ticked. */
+  isRace?: boolean;
   onChoose: (id: string) => void;
-}): ReactNode {
-  const available = props.adapters.filter((adapter) => adapter.available);
-  const missing = props.adapters.filter((adapter) => !adapter.available);
+}
+
+/** The agents that are installed, each with the races that it has won in this project. */
+export function AgentPicker({ adapters, cwd = "", chosen, isRace, onChoose }: Props): ReactNode {
+  const name = useId();
+  const { data: wins = [] } = useApiQuery(["wins", cwd], (api) => api.tasks.wins(cwd), { enabled: cwd !== "" });
   return (
-    <>
-      {available.length > 0 && (
-        <div className={available.length > MOST_TILES ? "agent-chips" : undefined}>
-          <ChoiceGroup
-            legend="Agent"
-            compact
-            choices={available.map(({ id, displayName }) => ({
-              value: id,
-              label: displayName,
-              mark: <AgentMark adapter={id} decorative />,
-            }))}
-            chosen={[props.chosen]}
-            onChoose={props.onChoose}
-          />
-        </div>
-      )}
-      {/* Most users have one agent, and need no lecture on the others. */}
-      {missing.length > 0 && (
-        <details className="launcher-missing" open={available.length === 0}>
-          <summary>{available.length === 0 ? "No agent is available" : "Missing an agent?"}</summary>
-          {missing.map(({ id, problem }) => (
-            <p key={id} className="verbatim">
-              {problem && <Sentence text={problem} />}
-            </p>
-          ))}
-        </details>
-      )}
-      {props.adapters.length === 0 && (
-        <p className="launcher-note">No agent is enabled. Enable one in CodeTap's config file.</p>
-      )}
-    </>
+    <fieldset>
+      <legend className="section-title">{isRace ? "Agents" : "Agent"}</legend>
+      <div className="chips">
+        {adapters
+          .filter(({ available }) => available)
+          .map(({ id, displayName }) => {
+            const won = wins.reduce((sum, one) => sum + (one.adapter === id ? one.wins : 0), 0);
+            return (
+              <label key={id} className="chip agent-chip">
+                <input
+                  type={isRace ? "checkbox" : "radio"}
+                  name={name}
+                  checked={chosen.includes(id)}
+                  onChange={() => onChoose(id)}
+                />
+                <span>
+                  <AgentMark adapter={id} decorative />
+                  <span className="clip">{displayName}</span>
+                  {won > 0 && <span className="agent-wins"> {countOf(won, "win")}</span>}
+                </span>
+              </label>
+            );
+          })}
+      </div>
+    </fieldset>
   );
 }
 
-export function ModePicker(props: {
-  modes: string[];
-  chosen: string | undefined;
-  onChoose: (mode: string | undefined) => void;
-}): ReactNode {
+/** Most users have one agent, and need no lecture on the others. */
+export function MissingAgents({ adapters }: { adapters: AdapterInfo[] }): ReactNode {
+  const missing = adapters.filter((adapter) => !adapter.available);
+  const hasNone = missing.length === adapters.length;
+  if (adapters.length === 0)
+    return <p className="launcher-note">No agent is enabled. Enable one in CodeTap's config file.</p>;
+  if (missing.length === 0) return null;
   return (
-    <>
-      <ChoiceGroup
-        legend="Mode"
-        compact
-        choices={[
-          { value: AS_SET_UP, label: "As set up" },
-          ...props.modes.map((mode) => ({ value: mode, label: mode })),
-        ]}
-        chosen={[props.chosen ?? AS_SET_UP]}
-        onChoose={(mode) => props.onChoose(mode === AS_SET_UP ? undefined : mode)}
-      />
-      <p className="launcher-note">
-        {props.chosen ? describeMode(props.chosen) : "As the agent is set up on your computer"}
-      </p>
-    </>
+    <details className="launcher-missing" open={hasNone}>
+      <summary>{hasNone ? "No agent is available" : "Missing an agent?"}</summary>
+      {missing.map(({ id, problem }) => (
+        <p key={id} className="verbatim">
+          {problem && <Sentence text={problem} />}
+        </p>
+      ))}
+    </details>
   );
 }

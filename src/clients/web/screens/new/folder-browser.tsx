@@ -9,6 +9,7 @@ import { Form, LITERAL_INPUT } from "../../ui/form.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Loading } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
+import "./new.css";
 
 export function FolderBrowser({
   onChoose,
@@ -24,6 +25,7 @@ export function FolderBrowser({
   // The folder before stays while the next one loads, and if that cannot be read.
   const [listing, setListing] = useState(asked.data);
   if (asked.data && asked.data !== listing) setListing(asked.data);
+  const [newName, setNewName] = useState<string>();
   const action = useAction();
   const path = typed ?? listing?.path ?? "";
   const error = action.error ?? asked.error?.message;
@@ -38,6 +40,12 @@ export function FolderBrowser({
   /** Unlike a listed folder, a typed one may be wrong, and then its text must stay to be fixed. */
   function resolve(then: (folder: string) => void): void {
     action.run(async () => then((await api.folders(path || undefined)).path));
+  }
+
+  async function make(parent: string, name: string): Promise<void> {
+    const made = await api.call("POST /api/folders", { body: { parent, name } });
+    setNewName(undefined);
+    open(made.path);
   }
 
   function choose(folder: string): void {
@@ -67,6 +75,26 @@ export function FolderBrowser({
       <div key={listing?.path} className="scroller">
         {listing ? <Folders listing={listing} onOpen={open} /> : !error && <Loading label="Loading folders…" />}
       </div>
+      {listing && newName !== undefined ? (
+        <Form className="folder-path" onSubmit={() => action.run(() => make(listing.path, newName))}>
+          <input
+            {...LITERAL_INPUT}
+            autoFocus
+            className="field"
+            aria-label="Name of the new folder"
+            placeholder="Name of the new folder"
+            value={newName}
+            onChange={(event) => setNewName(event.target.value)}
+          />
+          <button type="submit" className="button" disabled={!newName.trim() || action.running}>
+            Make it
+          </button>
+        </Form>
+      ) : (
+        <button type="button" className="button" disabled={!listing} onClick={() => setNewName("")}>
+          New folder…
+        </button>
+      )}
       <button
         type="button"
         className="button primary"

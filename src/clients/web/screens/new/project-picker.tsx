@@ -4,6 +4,7 @@ import type { RecentProject } from "../../../../protocol/machine.ts";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { FolderBrowser } from "./folder-browser.tsx";
+import "./new.css";
 
 const SHOWN_AT_FIRST = 4;
 

@@ -14,7 +14,7 @@ export async function sendOnce<Body extends { id?: string }, Reply>(
   body: Body,
   unanswered: Slot,
 ): Promise<Reply> {
-  const wish = JSON.stringify(body);
+  const wish = JSON.stringify(body, (key, value: unknown) => (key === "base64" ? String(value).length : value));
   const [earlierId, earlierWish] = unanswered.read()?.split("\n") ?? [];
   const id = earlierId && earlierWish === wish ? earlierId : randomId();
   unanswered.write(`${id}\n${wish}`);

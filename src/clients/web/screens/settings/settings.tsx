@@ -4,7 +4,7 @@ import { VERSION } from "../../../../protocol/build.ts";
 import { theme } from "../../device/theme.ts";
 import { useMediaQuery } from "../../lib/media-query.ts";
 import { useStore } from "../../lib/store.ts";
-import { SHORTCUTS } from "../../shortcuts.ts";
+import { PALETTE_KEY, SHORTCUTS } from "../../shortcuts.ts";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { Accounts } from "./accounts.tsx";
@@ -45,10 +45,14 @@ function Shortcuts(): ReactNode {
   return (
     <Section title="Keyboard shortcuts">
       <dl className="rows settings-keys">
-        {[...SHORTCUTS, { key: "Esc", does: "Leave a text field, so that these keys work" }].map(({ key, does }) => (
+        {[
+          { key: PALETTE_KEY, chord: undefined, does: "Go to any command, session or task" },
+          { key: "Esc", chord: undefined, does: "Leave a text field, so that the letters below work" },
+          ...SHORTCUTS,
+        ].map(({ key, chord, does }) => (
           <div key={key}>
             <dt>
-              <kbd>{key}</kbd>
+              <kbd>{key}</kbd> {chord && <kbd>{chord}</kbd>}
             </dt>
             <dd>{does}</dd>
           </div>

@@ -2,8 +2,8 @@ import { useEffect, useState } from "react";
 import type { Spec, SpecFields } from "../../../../protocol/spec.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { blobStore } from "../../lib/blob-store.ts";
+import type { Picked } from "../../lib/picked-files.ts";
 import { readList, storageSlot, writeList } from "../../lib/storage.ts";
-import type { Picked } from "./file-picker.tsx";
 
 /** Only what the user has changed, so that saving undoes nobody's change to another part. */
 export interface Edit extends SpecFields {

@@ -1,30 +1,15 @@
 import type { ReactNode } from "react";
-import { CodeTapError } from "../../../../protocol/errors.ts";
-import type { NewFile } from "../../../../protocol/upload.ts";
-import { UPLOAD_LIMIT, UPLOADS_PER_MESSAGE, uploadTooLarge } from "../../../../protocol/upload-rules.ts";
 import { useAction } from "../../lib/action.ts";
 import { useMediaQuery } from "../../lib/media-query.ts";
-import { fitPicture } from "../../lib/picture.ts";
+import { type Picked, withPicked } from "../../lib/picked-files.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { FileTile } from "../../ui/tiles.tsx";
 
-export interface Picked extends NewFile {
-  mediaType: string;
-}
-
-/** Others are stored as they are: a drawing would lose its text, and a screenshot its true size. */
-const FROM_A_CAMERA = /^image\/(jpeg|hei[cf]|avif)$/;
-
 export function FilePicker({ files, onChange }: { files: Picked[]; onChange: (files: Picked[]) => void }): ReactNode {
   const touch = useMediaQuery("(pointer: coarse)");
   const action = useAction();
-  const add = (chosen: File[]): void =>
-    action.run(async () => {
-      if (files.length + chosen.length > UPLOADS_PER_MESSAGE)
-        throw new CodeTapError("too_large", `Add up to ${UPLOADS_PER_MESSAGE} files at a time.`);
-      onChange([...files, ...(await Promise.all(chosen.map(read)))]);
-    });
+  const add = (chosen: File[]): void => action.run(async () => onChange(await withPicked(files, chosen)));
   return (
     <>
       <div className="tiles">
@@ -66,17 +51,4 @@ export function FileRow({
       </button>
     </li>
   );
-}
-
-async function read(file: File): Promise<Picked> {
-  const isHuge = file.size > UPLOAD_LIMIT && file.type.startsWith("image/");
-  const content = FROM_A_CAMERA.test(file.type) || isHuge ? await fitPicture(file) : file;
-  if (content.size > UPLOAD_LIMIT) throw uploadTooLarge(file.name);
-  const address = await new Promise<string>((resolve, reject) => {
-    const reader = new FileReader();
-    reader.addEventListener("load", () => resolve(typeof reader.result === "string" ? reader.result : ""));
-    reader.addEventListener("error", () => reject(new Error(`"${file.name}" cannot be read. Choose it again.`)));
-    reader.readAsDataURL(content);
-  });
-  return { name: file.name, mediaType: content.type, base64: address.split(",")[1] ?? "" };
 }

@@ -16,28 +16,31 @@ import { TaskStep } from "./task-row.tsx";
 
 const NO_ANSWER = "No answer came, but the landing may still be under way. Close this, and watch the task's state.";
 
+function isSilence(error: unknown): boolean {
+  return error instanceof CodeTapError && error.code === "offline";
+}
+
+/** Checks may take longer than a call waits. */
+export function explainSilence(error: unknown): never {
+  throw isSilence(error) ? new Error(NO_ANSWER, { cause: error }) : error;
+}
+
 export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
-  const { taskId, base, state, project } = task;
+  const { taskId, state } = task;
   const open = task.pullRequest?.state === "open" ? task.pullRequest : undefined;
   const { api } = useConnection();
-  const { data: choices, error } = useApiQuery(
-    ["task-choices", project.path],
-    () => api.tasks.choices(project.path),
-    PRESENT,
-  );
   const [how, setHow] = useState<Landed["how"]>(open ? "pull-request" : "merge");
   const [message, setMessage] = useDraft(`land.${taskId}`);
   // Only what the user was warned of, not a failure that comes while the sheet is open.
   const [force] = useState(state === "failed" || state === "stopped");
   const action = useAction();
-  const problem = error?.message ?? choices?.pullRequestProblem;
 
   async function land(): Promise<void> {
     try {
       await api.tasks.land(taskId, { how, force, message: message.trim() ? message : undefined });
       setMessage("");
     } catch (refusal) {
-      if (refusal instanceof CodeTapError && refusal.code === "offline") throw new Error(NO_ANSWER, { cause: refusal });
+      if (isSilence(refusal)) explainSilence(refusal);
       // The task's screen has a conflict's files or the failed checks, and the way out.
       const now = await api.tasks.get(taskId);
       const isShownThere = now.obstacle?.kind === "conflict" || isActive(now);
@@ -48,12 +51,44 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
 
   return (
     <Sheet title="Land the task" cancels onClose={onClose}>
+      <HowToLand task={task} how={how} force={force} disabled={action.running} onChoose={setHow} />
+      <Callout>{action.error}</Callout>
+      {action.running && <TaskStep task={task} />}
+      <Form className="commit-form" onSubmit={() => action.run(land)}>
+        <TextBox label="Commit message" placeholder="Commit message (optional)" value={message} onChange={setMessage} />
+        <button type="submit" className="button primary" disabled={action.running} onMouseDown={keepFocus}>
+          {action.running ? "Landing…" : how === "merge" ? "Merge" : open ? "Push" : "Push and open"}
+        </button>
+      </Form>
+    </Sheet>
+  );
+}
+
+interface HowProps {
+  task: Task;
+  how: Landed["how"];
+  force: boolean;
+  disabled: boolean;
+  onChoose: (how: Landed["how"]) => void;
+}
+
+export function HowToLand({ task, how, force, disabled, onChoose }: HowProps): ReactNode {
+  const { base, state, project } = task;
+  const open = task.pullRequest?.state === "open" ? task.pullRequest : undefined;
+  const { data: choices, error } = useApiQuery(
+    ["task-choices", project.path],
+    (api) => api.tasks.choices(project.path),
+    PRESENT,
+  );
+  const problem = error?.message ?? choices?.pullRequestProblem;
+  return (
+    <>
       <Callout tone="warning">
         {force ? `The task is ${state}, so its work may be unfinished or wrong. It lands with no checks.` : undefined}
       </Callout>
       <ChoiceGroup
         legend="How"
-        disabled={action.running}
+        disabled={disabled}
         choices={[
           {
             value: "merge",
@@ -68,16 +103,8 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
           },
         ]}
         chosen={[how]}
-        onChoose={(value) => setHow(value === "merge" ? value : "pull-request")}
+        onChoose={(value) => onChoose(value === "merge" ? value : "pull-request")}
       />
-      <Callout>{action.error}</Callout>
-      {action.running && <TaskStep task={task} />}
-      <Form className="commit-form" onSubmit={() => action.run(land)}>
-        <TextBox label="Commit message" placeholder="Commit message (optional)" value={message} onChange={setMessage} />
-        <button type="submit" className="button primary" disabled={action.running} onMouseDown={keepFocus}>
-          {action.running ? "Landing…" : how === "merge" ? "Merge" : open ? "Push" : "Push and open"}
-        </button>
-      </Form>
-    </Sheet>
+    </>
   );
 }

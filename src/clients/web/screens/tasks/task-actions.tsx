@@ -32,7 +32,7 @@ export function TaskActions({ task, onOpen }: Props): ReactNode {
   const isOver = state === "landed" || (state === "ready" && kind === "scout") || hasNoChanges(task);
   return (
     <>
-      <div className="launcher-error">
+      <div className="task-error">
         <Callout>{action.error}</Callout>
       </div>
       <footer className="bottom-bar task-bar">

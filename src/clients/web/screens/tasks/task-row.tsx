@@ -1,15 +1,17 @@
 import "./task-row.css";
 import type { ReactNode } from "react";
+import { byRank } from "../../../../protocol/race-text.ts";
 import { describeProgress, nameState } from "../../../../protocol/shipping-text.ts";
 import { describeBehind, hasNoChanges } from "../../../../protocol/task-text.ts";
 import type { Task } from "../../../../protocol/task.ts";
 import { useLink, useOffline } from "../../connection/hooks.ts";
 import { joinFacts } from "../../lib/format.ts";
-import { taskPath } from "../../lib/routes.ts";
+import { racePath, taskPath } from "../../lib/routes.ts";
 import { On, useMachineLabel } from "../../machines/each.tsx";
 import type { From } from "../../machines/each.tsx";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { DiffStat } from "../../ui/code.tsx";
+import { Icon } from "../../ui/icon.tsx";
 import { Spinner } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { Age, Elapsed } from "../../ui/time.tsx";
@@ -17,9 +19,16 @@ import { describeChecks, STATE_WORDS } from "./task-groups.ts";
 
 const UNATTENDED = <span className="task-label task-unattended">Unattended</span>;
 
-/** Nothing, while it has no tasks. */
-export function TaskGroup(props: { title: string; tasks: From<Task>[]; className?: string }): ReactNode {
-  const { title, tasks, className } = props;
+interface GroupProps {
+  title: string;
+  tasks: From<Task>[];
+  className?: string;
+  /** The task or race that is shown beside it. */
+  openId?: string | undefined;
+}
+
+/** Nothing, while it has no tasks. Several tasks of one race share a row. */
+export function TaskGroup({ title, tasks, className, openId }: GroupProps): ReactNode {
   if (tasks.length === 0) return null;
   return (
     <section className={className} aria-label={title}>
@@ -27,17 +36,61 @@ export function TaskGroup(props: { title: string; tasks: From<Task>[]; className
         {title} · {tasks.length}
       </h2>
       <ul className="rows">
-        {tasks.map(({ connection, value: task }) => (
-          <On key={connection.machine + task.taskId} connection={connection}>
-            <TaskRow task={task} />
-          </On>
-        ))}
+        {tasks.map(({ connection, value: task }) => {
+          const rivals = tasks.flatMap(({ value }) => (value.raceId && value.raceId === task.raceId ? value : []));
+          if (rivals.length > 1 && rivals[0] !== task) return null;
+          return (
+            <On key={connection.machine + task.taskId} connection={connection}>
+              {rivals.length > 1 && task.raceId ? (
+                <RaceRow raceId={task.raceId} tasks={rivals} openId={openId} />
+              ) : (
+                <TaskRow task={task} isOpen={task.taskId === openId} />
+              )}
+            </On>
+          );
+        })}
       </ul>
     </section>
   );
 }
 
-function TaskRow({ task }: { task: Task }): ReactNode {
+function RaceRow({ raceId, tasks, openId }: { raceId: string; tasks: Task[]; openId: string | undefined }): ReactNode {
+  const machine = useMachineLabel();
+  const isOpen = raceId === openId || tasks.some(({ taskId }) => taskId === openId);
+  return (
+    <li data-offline={useOffline() || undefined}>
+      <RouteLink
+        className="row session-row"
+        data-id={raceId}
+        to={racePath(raceId)}
+        aria-current={isOpen ? "page" : undefined}
+      >
+        <span className="race-mark">
+          <Icon name="flag" size={16} />
+        </span>
+        <span className="row-text">
+          <span className="session-line">
+            <span className="session-title clip">{tasks[0]?.title}</span>
+            <span className="row-detail">
+              <Age at={Math.max(...tasks.map(({ since }) => since))} />
+            </span>
+          </span>
+          <span className="row-detail clip">{joinFacts("Race", machine, tasks[0]?.project.name)}</span>
+          <span className="task-facts">
+            {tasks.toSorted(byRank).map((task) => (
+              <span key={task.taskId} className="race-state">
+                <AgentMark adapter={task.adapter} />
+                <TaskStateTag task={task} />
+              </span>
+            ))}
+          </span>
+        </span>
+      </RouteLink>
+    </li>
+  );
+}
+
+function TaskRow({ task, isOpen }: { task: Task; isOpen: boolean }): ReactNode {
   const machine = useMachineLabel();
   const offline = useOffline();
   const checks = describeChecks(task);
@@ -48,7 +101,12 @@ function TaskRow({ task }: { task: Task }): ReactNode {
   const why = task.obstacle?.text ?? task.reason ?? pullRequest?.problem ?? progress;
   return (
     <li data-offline={offline || undefined}>
-      <RouteLink className="row session-row" to={taskPath(task.taskId)}>
+      <RouteLink
+        className="row session-row"
+        data-id={task.taskId}
+        to={taskPath(task.taskId)}
+        aria-current={isOpen ? "page" : undefined}
+      >
         <AgentMark adapter={task.adapter} />
         <span className="row-text">
           <span className="session-line">
@@ -84,6 +142,7 @@ export function TaskLabels({ task }: { task: Task }): ReactNode {
   return (
     <>
       {task.unattended && UNATTENDED}
+      {task.raceId && <span className="task-label">Race</span>}
       {task.kind === "scout" && <span className="task-label">Scout</span>}
       {Boolean(task.behind) && <span className="row-detail">{describeBehind(task)}</span>}
     </>

@@ -11,19 +11,22 @@ import { useLink } from "../../connection/hooks.ts";
 import { useApiQuery } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
-import { chatPath } from "../../lib/routes.ts";
+import { chatPath, racePath } from "../../lib/routes.ts";
 import { RequestCard } from "../../requests/request-card.tsx";
 import { ReviewMark } from "../../reviews/review-mark.tsx";
 import { useReviews } from "../../reviews/use-reviews.ts";
 import { TaskPullRequest } from "../../shipping/pull-request.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { CriteriaList } from "../../ui/criteria.tsx";
-import { Markdown } from "../../ui/markdown.tsx";
+import { Markdown, ReplyScope } from "../../ui/markdown.tsx";
 import { Loading, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
+import { CommentsBar } from "../changes/comments-bar.tsx";
 import type { Picked } from "../changes/line-view.tsx";
 import { QuoteBar } from "../changes/quote-bar.tsx";
+import { DevServerCard } from "../preview/dev-server.tsx";
+import { ServerBar } from "../preview/server-bar.tsx";
 import { TaskActions, TaskSheets } from "./task-actions.tsx";
 import type { TaskSheet } from "./task-actions.tsx";
 import { TaskChanges } from "./task-changes.tsx";
@@ -64,7 +67,9 @@ function OpenTask({ task }: { task: Task }): ReactNode {
     detail?.report && (
       <Part title={title}>
         <div className="task-text">
-          <Markdown text={detail.report} />
+          <ReplyScope value={sessionId}>
+            <Markdown text={detail.report} />
+          </ReplyScope>
         </div>
       </Part>
     );
@@ -82,8 +87,19 @@ function OpenTask({ task }: { task: Task }): ReactNode {
       <div className="scroller task-page" tabIndex={0}>
         <TaskStatus task={task} />
         <Callout>{error?.message}</Callout>
+        {task.raceId && !task.isCleared && (
+          <RouteLink className="button task-race" to={racePath(task.raceId)}>
+            Compare with the others of its race
+          </RouteLink>
+        )}
+        <ServerBar sessionId={sessionId} className="rows task-servers" />
+        {task.hasDev && state !== "landed" && (
+          <Part title="Dev server">
+            <DevServerCard taskId={taskId} />
+          </Part>
+        )}
         {detail?.announcement && (
-          <p className="launcher-note verbatim" role="note">
+          <p className="change-note verbatim" role="note">
             {detail.announcement}
           </p>
         )}
@@ -113,7 +129,7 @@ function OpenTask({ task }: { task: Task }): ReactNode {
             ))}
           </Part>
         )}
-        {(task.kind === "ship" || Boolean(task.changed?.files)) && (
+        {(task.kind === "ship" || Boolean(task.changed?.files)) && !task.isCleared && (
           <Part title={`Changes against ${task.base}`}>
             <TaskChanges task={task} withheld={detail?.withheld ?? []} picked={picked} onPick={setPicked} />
           </Part>
@@ -130,6 +146,7 @@ function OpenTask({ task }: { task: Task }): ReactNode {
           </Part>
         )}
       </div>
+      <CommentsBar sessionId={sessionId} />
       {request ? (
         <div className="task-dock">
           <RequestCard key={request.id} request={request} behind={behind.length} />
@@ -139,7 +156,7 @@ function OpenTask({ task }: { task: Task }): ReactNode {
           session={{ sessionId, cwd: workFolderOf(task) }}
           root={worktree}
           picked={picked}
-          onCancel={() => setPicked(undefined)}
+          onDone={() => setPicked(undefined)}
         />
       ) : (
         <TaskActions task={task} onOpen={setSheet} />

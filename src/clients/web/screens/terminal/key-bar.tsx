@@ -1,10 +1,7 @@
-import { useMemo, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import type { ReactNode } from "react";
-import { messageOf } from "../../../../protocol/errors.ts";
-import { useConnection, useLink } from "../../connection/hooks.ts";
-import { Callout } from "../../ui/callout.tsx";
+import type { KeysBody } from "../../../../protocol/session.ts";
 import { Form, keepFocus, LITERAL_INPUT } from "../../ui/form.tsx";
-import { keyQueue } from "./key-queue.ts";
 
 const CTRL = "Ctrl";
 const MAX_TEXT = 10_000;
@@ -22,26 +19,25 @@ const KEYS: { key: string; label: string; name?: string }[] = [
   { key: "Enter", label: "Enter" },
 ];
 
-export function KeyBar({ sessionId }: { sessionId: string }): ReactNode {
-  const { api } = useConnection();
-  // Offline, the screen above is old, and a key would be pressed blind.
-  const online = useLink((view) => view.status === "online");
-  const enqueue = useMemo(() => keyQueue((body) => api.pressKeys(sessionId, body)), [api, sessionId]);
+interface Props {
+  /** Resolves with whether it went. */
+  send: (body: KeysBody) => Promise<boolean>;
+  isOnline: boolean;
+  /** The box holds a whole command, and Enter follows it. */
+  runsLines: boolean;
+}
+
+export function KeyBar({ send: deliver, isOnline: online, runsLines }: Props): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState("");
   const [control, setControl] = useState(false);
-  const [error, setError] = useState<string>();
 
   /** Types what is in the box first, so that keys keep the order the user gave them. */
   function send(keys: string[]): void {
     if (!online) return;
     setControl(false);
-    setError(undefined);
     setText("");
-    enqueue({ text: text || undefined, keys }).catch((cause: unknown) => {
-      setError(messageOf(cause));
-      setText((since) => text + since);
-    });
+    void deliver({ text: text || undefined, keys }).then((hasGone) => hasGone || setText((since) => text + since));
   }
 
   function press(key: string): void {
@@ -58,7 +54,6 @@ export function KeyBar({ sessionId }: { sessionId: string }): ReactNode {
 
   return (
     <div className="key-bar">
-      <Callout>{error}</Callout>
       <div className="key-grid" role="group" aria-label="Keys">
         {KEYS.map(({ key, label, name }) => (
           <button
@@ -75,19 +70,19 @@ export function KeyBar({ sessionId }: { sessionId: string }): ReactNode {
           </button>
         ))}
       </div>
-      <Form className="key-text" onSubmit={() => text && send([])}>
+      <Form className="key-text" onSubmit={() => text && send(runsLines ? ["Enter"] : [])}>
         <input
           {...LITERAL_INPUT}
           ref={input}
           className="field"
-          aria-label="Text to type"
-          placeholder={control ? "Ctrl + a letter" : "Text to type"}
+          aria-label={runsLines ? "Command" : "Text to type"}
+          placeholder={control ? "Ctrl + a letter" : runsLines ? "Command" : "Text to type"}
           maxLength={MAX_TEXT}
           value={text}
           onChange={(event) => change(event.target.value)}
         />
         <button type="submit" className="button primary" disabled={!online || text === ""} onMouseDown={keepFocus}>
-          Type
+          {runsLines ? "Run" : "Type"}
         </button>
       </Form>
     </div>

@@ -1,37 +1,31 @@
-import "./terminal.css";
-import { useState } from "react";
+import { use } from "react";
 import type { ReactNode } from "react";
 import { useMarkRead } from "../../connection/mark-read.ts";
 import { useSession } from "../../connection/queries.ts";
+import { InSidePane } from "../../lib/layout.ts";
 import { chatPath } from "../../lib/routes.ts";
 import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
-import { BarButton, TopBar } from "../../ui/top-bar.tsx";
-import { KeyBar } from "./key-bar.tsx";
-import { TerminalScreen } from "./terminal-screen.tsx";
+import { TopBar } from "../../ui/top-bar.tsx";
+import { LiveTerminal, TerminalTabs } from "./live-terminal.tsx";
 
 export function Terminal({ sessionId }: { sessionId: string }): ReactNode {
   const { data: session, error, refetch } = useSession(sessionId);
-  const [zoomed, setZoomed] = useState(false);
+  const isAside = use(InSidePane);
   const live = session !== undefined && session.state !== "saved";
   useMarkRead(session, live && session.hasTerminal === true);
 
   return (
     <>
-      <TopBar title="Terminal" subtitle={session?.title} parent={chatPath(sessionId)}>
-        {live && (
-          <BarButton
-            icon={zoomed ? "fit" : "zoom"}
-            label={zoomed ? "Fit" : "Zoom"}
-            onClick={() => setZoomed(!zoomed)}
-          />
-        )}
-      </TopBar>
-      {live ? (
-        <>
-          <TerminalScreen sessionId={session.sessionId} zoomed={zoomed} />
-          <KeyBar sessionId={session.sessionId} />
-        </>
+      {!isAside && (
+        <TopBar title="Terminal" subtitle={session?.title} parent={chatPath(sessionId)}>
+          <TerminalTabs session={session} isShell={false} />
+        </TopBar>
+      )}
+      {live && session.hasTerminal === false ? (
+        <Placeholder title="This agent has no terminal here">Use its chat, or a shell of your own.</Placeholder>
+      ) : live ? (
+        <LiveTerminal sessionId={session.sessionId} isShell={false} />
       ) : session ? (
         <Placeholder
           title="The agent is not running"

@@ -1,11 +1,12 @@
 import "./composer.css";
 import { useState } from "react";
-import type { ClipboardEvent, DragEvent, ReactNode } from "react";
+import type { ReactNode } from "react";
 import { messageOf } from "../../../../../protocol/errors.ts";
 import type { Session } from "../../../../../protocol/session.ts";
 import { useConnection } from "../../../connection/hooks.ts";
 import { useAction } from "../../../lib/action.ts";
 import { joinParagraphs, sessionDraft, useDraft } from "../../../lib/draft.ts";
+import { takeDrops, takePastes } from "../../../lib/incoming-files.ts";
 import { Callout } from "../../../ui/callout.tsx";
 import { Form, keepFocus } from "../../../ui/form.tsx";
 import { Icon } from "../../../ui/icon.tsx";
@@ -18,6 +19,7 @@ import { useCompletion } from "./completion.ts";
 import { useDictation } from "./dictation.ts";
 import type { Dictation } from "./dictation.ts";
 import { useDraftUploads } from "./draft-uploads.ts";
+import { useFocusWhenOpened } from "./focus.ts";
 import { LaterSheet } from "./later-sheet.tsx";
 import { modelCommand } from "./slash-commands.ts";
 import { UploadList } from "./upload-list.tsx";
@@ -49,6 +51,7 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
   const { box, caret, trackCaret, moveCaret } = useCaret(draft);
   const dictation = useDictation(draft, (text) => write(text, false), setFault);
   const picker = useCompletion({ session, draft, caret, write: edit, submit });
+  useFocusWhenOpened(box);
   const hasContent = draft.trim() !== "" || uploads.length > 0;
   const stoppable = state === "busy" || (state === "waiting" && !atDialog);
   const isLong = draft.length > SHORT_DRAFT || draft.includes("\n");
@@ -101,21 +104,6 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
     }
   }
 
-  function paste(event: ClipboardEvent): void {
-    const { files, types } = event.clipboardData;
-    // Office programs put a picture of the copied text beside the text.
-    if (files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
-    event.preventDefault();
-    attach([...files]);
-  }
-
-  function drop(event: DragEvent): void {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    // Otherwise the browser would leave the app to show the file.
-    event.preventDefault();
-    if (event.type === "drop") attach([...event.dataTransfer.files]);
-  }
-
   /** The sheet closes with whatever is chosen in it. */
   function fromSheet<T>(act: (value: T) => void): (value: T) => void {
     return (value) => {
@@ -132,8 +120,7 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
       <Form
         className={isLong ? "composer composer-long" : "composer"}
         onSubmit={() => submit(draft)}
-        onDragOver={drop}
-        onDrop={drop}
+        {...takeDrops(attach)}
       >
         <BarButton icon="plus" label="Add" onClick={() => setAdding(true)} />
         <TextBox
@@ -143,7 +130,7 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
           value={draft}
           onChange={type}
           onSelect={trackCaret}
-          onPaste={paste}
+          onPaste={takePastes(attach)}
           onKeyDown={picker.onKeyDown}
         />
         {offersSpeech && <SpeakButton dictation={dictation} />}

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Session } from "../../../../../protocol/session.ts";
 import { joinFacts } from "../../../lib/format.ts";
+import { nameMode } from "../../../lib/modes.ts";
 import { Icon } from "../../../ui/icon.tsx";
 import { briefUsage } from "../usage.ts";
 
@@ -14,7 +15,7 @@ interface Props {
 
 export function StatusLine({ session, onOpenSettings, onOpenTrim, onJumpToEnd }: Props): ReactNode {
   const model = session.model ?? "Default model";
-  const rest = joinFacts(session.effort, session.permissionMode);
+  const rest = joinFacts(session.effort, session.permissionMode && nameMode(session.permissionMode));
   const meter = briefUsage(session.usage) ?? "Context";
   return (
     <div className="status-line">

@@ -2,13 +2,12 @@ import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { ReactNode } from "react";
 import { Virtualizer } from "virtua";
 import type { VirtualizerHandle } from "virtua";
-import type { TextItem, Timeline } from "../../../../../protocol/item.ts";
+import type { Item, TextItem, Timeline } from "../../../../../protocol/item.ts";
 import { AT_START } from "../../../../../protocol/review-marks.ts";
 import type { Review } from "../../../../../protocol/review.ts";
 import { RestoreMark } from "../../../restores/restore-mark.tsx";
 import { useRestores } from "../../../restores/use-restores.ts";
 import { ReviewMark } from "../../../reviews/review-mark.tsx";
-import { Icon } from "../../../ui/icon.tsx";
 import { ClosingLine } from "../turns/closing-line.tsx";
 import { placeRestores, placeTurns } from "../turns/placing.ts";
 import type { EndedTurn } from "../turns/placing.ts";
@@ -18,6 +17,8 @@ import type { FollowEnd } from "./follow-end.ts";
 import { HitMark } from "./hit-mark.tsx";
 import { ItemRow } from "./item-view.tsx";
 import { More } from "./more.tsx";
+import { RunRow } from "./run-row.tsx";
+import { foldRuns } from "./runs.ts";
 import type { UnreadMark } from "./unread.tsx";
 
 /** The height of `.timeline-edge`. */
@@ -36,7 +37,6 @@ interface Props {
   /** The reviews that follow each item. */
   marks: ReadonlyMap<string, Review[]> | undefined;
   isBusy: boolean;
-  onReview: ((itemId: string) => void) | undefined;
   onOpenTurn: (ended: EndedTurn) => void;
   onOpenPrompt: ((prompt: TextItem) => void) | undefined;
 }
@@ -53,7 +53,6 @@ export function ItemList({
   held,
   marks,
   isBusy,
-  onReview,
   onOpenTurn,
   onOpenPrompt,
 }: Props): ReactNode {
@@ -81,30 +80,18 @@ export function ItemList({
   const marksAt = (place: string): ReactNode =>
     marks?.get(place)?.map((review) => <ReviewMark key={review.sessionId} review={review} />);
 
-  /** Not the words between two steps of a turn. */
-  function endsTurn(index: number): boolean {
+  /** Of a turn that CodeTap did not see, the last reply is one before a prompt or a notice. */
+  function endAt(index: number): EndedTurn | undefined {
     const [item, next] = [items[index], items[index + 1]];
-    if (item?.kind !== "assistant" || item.provisional) return false;
-    return next ? next.kind === "user" || next.kind === "notice" : !isBusy;
+    const isLast = next ? next.kind === "user" || (next.kind === "notice" && !ends.has(next.id)) : !isBusy;
+    const isReply = item?.kind === "assistant" && !item.provisional;
+    return ends.get(item?.id ?? "") ?? (isReply && isLast ? { reply: item } : undefined);
   }
 
-  function endAt(itemId: string, index: number): ReactNode {
-    const ended = ends.get(itemId);
-    const review = endsTurn(index) && onReview;
-    return (
-      (ended ?? review) && (
-        <div className="turn-end">
-          {ended && <ClosingLine turn={ended.turn} onOpen={() => onOpenTurn(ended)} />}
-          {review && (
-            <button type="button" className="reply-review" onClick={() => review(itemId)}>
-              <Icon name="review" size={15} />
-              Review…
-            </button>
-          )}
-        </div>
-      )
-    );
-  }
+  const standsOut = ({ id }: Item, index: number): boolean =>
+    index === hitIndex || index === unread.index || [held, ends, restoresAt, marks].some((one) => one?.has(id));
+  const rows = foldRuns(items, standsOut);
+  const rowOf = (index: number): number => rows.findIndex(({ first }) => first === index);
 
   // After a move the page can be too short to scroll, though all that was said lies above it.
   const isShort = items.length < WHOLE_UP_TO && items[0]?.kind === "notice" && items[0].isDivider;
@@ -127,16 +114,21 @@ export function ItemList({
       )}
       <Virtualizer
         ref={list}
-        data={items}
+        data={rows}
         shift={prepended}
         itemSize={ROW_GUESS_PX}
         bufferSize={BUFFER_PX}
         startMargin={hasEdge ? EDGE_PX : 0}
-        keepMounted={whole ? [...items.keys()] : [hitIndex, unread.index].filter((index) => index >= 0)}
+        keepMounted={whole ? [...rows.keys()] : [hitIndex, unread.index].map(rowOf).filter((index) => index >= 0)}
         onScroll={loadNearEdges}
         onResize={follower.resized}
       >
-        {(item, index) => {
+        {({ item, first: index, run }) => {
+          if (run)
+            return (
+              <RunRow key={item.id} items={items} first={index} count={run} above={index === 0 && marksAt(AT_START)} />
+            );
+          const ended = endAt(index);
           const row = (
             <ItemRow
               key={item.id}
@@ -151,7 +143,11 @@ export function ItemList({
               }
               onOpenPrompt={onOpenPrompt}
             >
-              {endAt(item.id, index)}
+              {ended && (
+                <div className="turn-end">
+                  <ClosingLine turn={ended.turn} onOpen={() => onOpenTurn(ended)} />
+                </div>
+              )}
               {marksAt(item.id)}
               {restoresAt.get(item.id)?.map((one) => (
                 <RestoreMark key={one.id} sessionId={sessionId} restore={one} />

@@ -25,17 +25,31 @@ interface RowProps {
   index: number;
   /** It is a tool call that waits for the user. */
   held?: boolean;
+  /** It is part of a run, under that one's row. */
+  joinsAbove?: true;
   /** What stands above the item, and below it. */
   above?: ReactNode;
   children?: ReactNode;
 }
 
 /** Neighbouring folds join into one card. */
-export function ItemRow({ items, index, held = false, onOpenPrompt, above, children }: RowProps): ReactNode {
+export function ItemRow({
+  items,
+  index,
+  held = false,
+  joinsAbove,
+  onOpenPrompt,
+  above,
+  children,
+}: RowProps): ReactNode {
   const item = items[index];
   const joins = (other: Item | undefined): true | undefined => (isFold(item) && isFold(other)) || undefined;
   return (
-    <div className="entry" data-joins-above={joins(items[index - 1])} data-joins-below={joins(items[index + 1])}>
+    <div
+      className="entry"
+      data-joins-above={joinsAbove ?? joins(items[index - 1])}
+      data-joins-below={joins(items[index + 1])}
+    >
       {above}
       {item && <ItemView item={item} held={held} onOpenPrompt={onOpenPrompt} />}
       {children}
@@ -43,7 +57,7 @@ export function ItemRow({ items, index, held = false, onOpenPrompt, above, child
   );
 }
 
-function isFold(item: Item | undefined): boolean {
+export function isFold(item: Item | undefined): boolean {
   return item?.kind === "tool" || item?.kind === "thinking";
 }
 

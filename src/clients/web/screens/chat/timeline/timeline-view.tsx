@@ -9,6 +9,7 @@ import { TurnTime } from "../../../connection/turn-time.tsx";
 import { useStore } from "../../../lib/store.ts";
 import { ReviewMark } from "../../../reviews/review-mark.tsx";
 import { useReviews } from "../../../reviews/use-reviews.ts";
+import { ReplyScope } from "../../../ui/markdown.tsx";
 import { Loading, Placeholder, Spinner } from "../../../ui/placeholder.tsx";
 import type { EndedTurn } from "../turns/placing.ts";
 import { TimelineContext } from "./context.ts";
@@ -22,12 +23,11 @@ import { useUnread } from "./unread.tsx";
 interface Props {
   session: Session;
   follow: FollowEnd;
-  onReview: (itemId: string) => void;
   onOpenTurn: (ended: EndedTurn) => void;
   onOpenPrompt: ((prompt: TextItem) => void) | undefined;
 }
 
-export function TimelineView({ session, follow, onReview, onOpenTurn, onOpenPrompt }: Props): ReactNode {
+export function TimelineView({ session, follow, onOpenTurn, onOpenPrompt }: Props): ReactNode {
   const { sessionId, cwd } = session;
   const { timeline, prepended } = useStore(follow.reading.stretch);
   const unread = useUnread(session, follow, timeline);
@@ -61,18 +61,19 @@ export function TimelineView({ session, follow, onReview, onOpenTurn, onOpenProm
       {timeline && timeline.items.length + pending.length === 0 && <NothingYet session={session} />}
       {timeline && (
         <TimelineContext value={scope}>
-          <ItemList
-            timeline={timeline}
-            prepended={prepended}
-            follow={follow}
-            unread={unread}
-            held={heldCalls(newest, requests)}
-            marks={marks}
-            isBusy={session.state === "busy"}
-            onReview={session.reviewOf || session.missing ? undefined : onReview}
-            onOpenTurn={onOpenTurn}
-            onOpenPrompt={onOpenPrompt}
-          />
+          <ReplyScope value={sessionId}>
+            <ItemList
+              timeline={timeline}
+              prepended={prepended}
+              follow={follow}
+              unread={unread}
+              held={heldCalls(newest, requests)}
+              marks={marks}
+              isBusy={session.state === "busy"}
+              onOpenTurn={onOpenTurn}
+              onOpenPrompt={onOpenPrompt}
+            />
+          </ReplyScope>
         </TimelineContext>
       )}
       <div className="timeline-foot">

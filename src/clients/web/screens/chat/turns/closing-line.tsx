@@ -15,11 +15,22 @@ const OUTCOMES: Record<Outcome, string> = {
 };
 
 /** The quiet line in which a turn ends. It opens what can be done with that turn. */
-export function ClosingLine({ turn, onOpen }: { turn: Turn; onOpen: () => void }): ReactNode {
-  const { changes } = turn;
+export function ClosingLine({ turn, onOpen }: { turn: Turn | undefined; onOpen: () => void }): ReactNode {
+  const { changes, costUsd } = turn ?? {};
+  const cost = costUsd !== undefined && (costUsd < 0.01 ? "<$0.01" : `$${costUsd.toFixed(2)}`);
   return (
-    <button type="button" className="closing-line" aria-haspopup="dialog" onClick={onOpen}>
-      <span className="clip">{joinFacts(howItEnded(turn), changes?.files ? countOf(changes.files, "file") : "")}</span>
+    <button
+      type="button"
+      className="closing-line"
+      aria-label={turn ? undefined : "This reply"}
+      aria-haspopup="dialog"
+      onClick={onOpen}
+    >
+      {turn && (
+        <span className="clip">
+          {joinFacts(howItEnded(turn), cost, changes?.files ? countOf(changes.files, "file") : "")}
+        </span>
+      )}
       {changes && <DiffStat tool={changes} />}
       <Icon name="more" size={16} />
     </button>

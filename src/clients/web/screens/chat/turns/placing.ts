@@ -2,9 +2,9 @@ import type { TextItem, Timeline } from "../../../../../protocol/item.ts";
 import type { Restore } from "../../../../../protocol/restore.ts";
 import type { Turn } from "../../../../../protocol/turn.ts";
 
-/** A turn that is over, with its last reply if that is on the page. */
+/** A turn that is over, with its last reply if that is on the page. Of one that CodeTap did not see, only that is known. */
 export interface EndedTurn {
-  turn: Turn;
+  turn?: Turn;
   reply?: TextItem;
 }
 

@@ -7,6 +7,7 @@ import { countOf } from "../../../lib/format.ts";
 import { navigate } from "../../../lib/router.ts";
 import { changesPath } from "../../../lib/routes.ts";
 import { RestoreSheet } from "../../../restores/restore-sheet.tsx";
+import { ReviewSheet } from "../../../reviews/review-sheet.tsx";
 import { ActionRow } from "../../../ui/action-row.tsx";
 import { DiffStat } from "../../../ui/code.tsx";
 import { CopyButton } from "../../../ui/copy-button.tsx";
@@ -21,15 +22,16 @@ interface Props extends EndedTurn {
 
 /** What can be done with a turn that is over. */
 export function TurnSheet({ session, turn, reply, onClose }: Props): ReactNode {
-  const [next, setNext] = useState<"restore" | "fork">();
+  const [next, setNext] = useState<"restore" | "fork" | "review">();
   const canFork = useCanFork(session);
-  const { changes } = turn;
-  if (next === "restore") return <RestoreSheet session={session} before={turn.id} onClose={onClose} />;
-  if (next === "fork") return <ForkSheet session={session} after={turn.id} onClose={onClose} />;
+  const changes = turn?.changes;
+  if (turn && next === "restore") return <RestoreSheet session={session} before={turn.id} onClose={onClose} />;
+  if (next === "review") return <ReviewSheet session={session} subject="reply" item={reply?.id} onClose={onClose} />;
+  if (turn && next === "fork") return <ForkSheet session={session} after={turn.id} onClose={onClose} />;
   return (
-    <Sheet title={howItEnded(turn)} onClose={onClose}>
+    <Sheet title={turn ? howItEnded(turn) : "This reply"} onClose={onClose}>
       <div className="rows">
-        {!session.reviewOf && (
+        {turn && !session.reviewOf && (
           <>
             <ActionRow
               label="See its changes"
@@ -45,7 +47,10 @@ export function TurnSheet({ session, turn, reply, onClose }: Props): ReactNode {
             />
           </>
         )}
-        {canFork && (
+        {reply && !session.reviewOf && !session.missing && (
+          <ActionRow label="Review…" detail="Ask another agent about this reply" onClick={() => setNext("review")} />
+        )}
+        {turn && canFork && (
           <ActionRow label="Fork…" detail="A new session that goes on from here" onClick={() => setNext("fork")} />
         )}
       </div>

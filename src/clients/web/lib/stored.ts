@@ -1,0 +1,19 @@
+import { useSyncExternalStore } from "react";
+import { storageSlot } from "./storage.ts";
+import { createStore } from "./store.ts";
+
+const changes = createStore(0);
+
+/** A saved text that every part of the page sees change. It is empty while there is none. */
+export function useStored(name: string): [string, (text: string) => void] {
+  return [useSyncExternalStore(changes.subscribe, () => readStored(name)), (text) => writeStored(name, text)];
+}
+
+export function readStored(name: string): string {
+  return storageSlot(name).read() ?? "";
+}
+
+export function writeStored(name: string, text: string): void {
+  storageSlot(name).write(text || null);
+  changes.set(changes.get() + 1);
+}

@@ -1,0 +1,46 @@
+import type { Item, ToolCategory, ToolItem } from "../../../../../protocol/item.ts";
+import { countOf } from "../../../lib/format.ts";
+
+/** One item, or with `run`, so many from there on. */
+export interface Row {
+  item: Item;
+  first: number;
+  run?: number;
+}
+
+const SHORTEST_RUN = 3;
+const DEEDS: Partial<Record<ToolCategory, string>> = { shell: "command", read: "read", edit: "edit", write: "edit" };
+
+/** Tool calls that follow each other share a row. What runs, was denied, or has the user's words stays in view. */
+export function foldRuns(items: readonly Item[], standsOut: (item: Item, index: number) => boolean): Row[] {
+  const rows: Row[] = [];
+  let run: Row[] = [];
+  const endRun = (): void => {
+    const isLong = run.filter(({ item }) => item.kind === "tool").length >= SHORTEST_RUN;
+    rows.push(...(isLong && run[0] ? [{ ...run[0], run: run.length }] : run));
+    run = [];
+  };
+  for (const [first, item] of items.entries()) {
+    const folds = isRoutine(item) && !standsOut(item, first);
+    if (!folds) endRun();
+    (folds ? run : rows).push({ item, first });
+  }
+  endRun();
+  return rows;
+}
+
+function isRoutine(item: Item): boolean {
+  if (item.kind === "thinking") return !item.provisional;
+  return (
+    item.kind === "tool" && ["done", "failed"].includes(item.status) && !["question", "plan"].includes(item.category)
+  );
+}
+
+/** Such as "2 commands, 3 reads, 1 other". */
+export function describeRun(tools: readonly ToolItem[]): string {
+  const deeds = tools.map(({ category }) => DEEDS[category]);
+  const count = (deed: string | undefined): number => deeds.filter((one) => one === deed).length;
+  const known = [...new Set(deeds)].flatMap((deed) => (deed ? countOf(count(deed), deed) : []));
+  if (known.length === 0) return [...new Set(tools.map(({ name }) => name))].join(", ");
+  return [...known, ...(count(undefined) > 0 ? [`${count(undefined)} other`] : [])].join(", ");
+}

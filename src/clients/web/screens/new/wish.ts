@@ -1,0 +1,41 @@
+import type { AdapterInfo } from "../../../../protocol/machine.ts";
+import { readList, storageSlot, writeList } from "../../lib/storage.ts";
+
+/** Who does the work. A race has several. */
+export interface Worker {
+  adapter: string;
+  model?: string | undefined;
+  effort?: string | undefined;
+}
+
+/** The choices of the launcher that a project remembers. */
+export interface Wish {
+  workers: Worker[];
+  mode?: string | undefined;
+  hasWorktree: boolean;
+  isRace: boolean;
+}
+
+type Remembered = Wish & { place: string };
+
+const slot = storageSlot("launches");
+const MOST_PLACES = 50;
+
+/** Without the agents that have gone since. `usual` is for a place that has no choices yet. */
+export function recall(place: string, available: AdapterInfo[], usual: string | undefined): Wish {
+  const last = readList<Remembered>(slot, ["place"]).find((one) => one.place === place);
+  const workers = last?.workers.filter(({ adapter }) => available.some(({ id }) => id === adapter)) ?? [];
+  if (last && workers.length > 0) return { ...last, workers, isRace: workers.length > 1 };
+  const first =
+    available.find(({ id }) => id === usual) ?? available.find(({ isDefault }) => isDefault) ?? available[0];
+  return { workers: first ? [{ adapter: first.id }] : [], hasWorktree: false, isRace: false };
+}
+
+/** Every right is given only when it is asked for, each time. */
+export function remember(place: string, wish: Wish): void {
+  const others = readList<Remembered>(slot, ["place"]).filter((one) => one.place !== place);
+  writeList(
+    slot,
+    [{ ...wish, mode: wish.mode === "yolo" ? undefined : wish.mode, place }, ...others].slice(0, MOST_PLACES),
+  );
+}
