@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { named } from "../../support/agents.ts";
 import { describeAgents } from "../../support/each-agent.ts";
+import { agentSettings } from "../../support/homes.ts";
 
 describeAgents([named("qwen")], ({ world, start }) => {
   test("the terminal chat streams, takes a paste and answers, and lasts through a restart", async () => {
@@ -40,6 +41,13 @@ describeAgents([named("qwen")], ({ world, start }) => {
     await desk.submit("2");
     await chat.sessionWhere("the turn to be read", ({ state, unread }) => state === "idle" && !unread);
     expect(JSON.stringify((await chat.items()).at(-2))).toContain("Blue");
+
+    await desk.submit("/mode");
+    await desk.waitFor("The mode is ask. To change it: /mode plan | ask | edit");
+    const settings = agentSettings(world().home);
+    await desk.submit("/model claude-opus-4-6");
+    await desk.waitFor("The model is claude-opus-4-6.");
+    expect(agentSettings(world().home)).toEqual(settings);
 
     await desk.submit("hold:stopped");
     await desk.waitFor("holding stopped");

@@ -11,6 +11,7 @@ import { style } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { Answering } from "./answering.ts";
 import { Editor } from "./editor.ts";
+import { runSetting, settingCommand } from "./settings.ts";
 import { statusOf } from "./status.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -61,7 +62,10 @@ class TerminalChat {
     const { link, sessionId } = this.#parts;
     link.watch(sessionId);
     link.subscribe(() => this.#draw());
-    this.#draw([style("dim", "Enter sends. Ctrl+C stops the agent. Ctrl+\\ leaves it running.")]);
+    this.#draw([
+      style("dim", "Enter sends. Ctrl+C stops the agent. Ctrl+\\ leaves it running."),
+      style("dim", "/model, /mode and /effort show and change those."),
+    ]);
   }
 
   #draw(notes: string[] = []): void {
@@ -100,9 +104,11 @@ class TerminalChat {
   }
 
   async #enter(text: string): Promise<void> {
-    const { api } = this.#parts;
+    const { api, sessionId } = this.#parts;
     const asked = this.#isAnswering ? this.#asked : undefined;
     if (text.trim() === "") return;
+    const setting = asked ? undefined : settingCommand(text);
+    if (setting) return this.#draw([style("dim", plainText(await runSetting(api, sessionId, setting)))]);
     // A request that needs no answer does not keep the user from writing.
     if (!asked || (asked.request.isOptional && !/^\d+$/.test(text.trim()))) return this.#send(text);
     const answer = asked.take(text);

@@ -5,6 +5,8 @@ import { connect } from "../daemon-control.ts";
 import { report, UsageError, wrap } from "../output.ts";
 import { renderAgents, renderProblems } from "../render.ts";
 
+const HOW_TO_ADD = "To add any agent that speaks ACP: codetap agents add NAME -- COMMAND...";
+
 /** `agentCommand` is what followed `--`. */
 export function agentCommands(program: Command, agentCommand: string[]): void {
   const agents = program.command("agents").description("list the agents, and add any that speaks ACP");
@@ -14,7 +16,9 @@ export function agentCommands(program: Command, agentCommand: string[]): void {
     .description("list the agents, and how to add those that are missing; `list` may be left out")
     .action(async (_options, command: Command) => {
       const adapters = await (await connect()).adapters();
-      await report(command, adapters, () => [renderAgents(adapters), ...renderProblems(adapters)].join("\n\n"));
+      await report(command, adapters, () =>
+        [renderAgents(adapters), ...renderProblems(adapters), HOW_TO_ADD].join("\n\n"),
+      );
     });
 
   agents
