@@ -60,8 +60,9 @@ agent()
       process.stderr.write("out of memory\n");
       process.exit(3);
     }
-    if (verb === "touch") {
-      const toolCall = /** @type {const} */ ({ toolCallId: "same", title: text, kind: "execute" });
+    if (verb === "touch" || verb === "make") {
+      const rawInput = verb === "make" ? { command: text } : undefined;
+      const toolCall = /** @type {const} */ ({ toolCallId: "same", title: text, kind: "execute", rawInput });
       const { outcome } = await client.request("session/request_permission", {
         sessionId,
         toolCall,

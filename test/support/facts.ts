@@ -46,14 +46,10 @@ type Facts = {
   asksTrustFor?: string;
   /** It has no terminal. At the desk, it gets CodeTap's plain chat. */
   hasNoUi?: true;
-  /** It retries a failed model call for minutes, and tells its client nothing of that. */
-  retriesSilently?: true;
   /** A project's skills, if they are not in a folder that is named after it. */
   skills?: string;
   lacksQuestions?: true;
   lacksEditMode?: true;
-  /** An approval has no "for this session". */
-  allowsOnlyOnce?: true;
   /** A subagent outlasts the turn, and its end starts another. */
   hasBackgroundSubagents?: true;
   /** A subagent is part of its turn, which takes no message meanwhile. */

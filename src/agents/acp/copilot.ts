@@ -86,6 +86,8 @@ export const copilot: Profile = {
   keepsUnansweredPrompt: true,
   endsMessage: ({ sessionUpdate }) => sessionUpdate === "usage_update",
   modelVariable: "COPILOT_MODEL",
+  modelIn: ({ text, command }) =>
+    command === "model" ? /^Model changed from \S+ to (\S+)/.exec(text)?.[1] : undefined,
   remarkIn: ({ text, command = "" }) => (PRINTS.test(command) ? { as: "notice", text } : undefined),
   likelyRemark(text) {
     const [prefix, as] = STATUS_LINES.find(([pattern]) => pattern.test(text)) ?? [];

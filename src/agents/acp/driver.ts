@@ -16,11 +16,12 @@ import type { Profile } from "./profile.ts";
 import { commandOf, promptOf } from "./prompt.ts";
 import { type AnswerNote, LogReader, type Purpose } from "./reader.ts";
 import type { Response } from "./requests.ts";
+import { failedCallSince } from "./retries.ts";
 import { isTrusted, trustRequest } from "./trust.ts";
 import { unheard } from "./unheard.ts";
 
 const RELAY_MS = 30_000;
-/** Text between turns has no end but a pause. */
+/** Text between turns has no end but a pause. A pause in a turn may be a model call that has failed. */
 const PAUSE_MS = 1000;
 /** The protocol cannot tell of a new conversation or of an end, so CodeTap does these itself. */
 const CLEAR = ["clear", "new", "reset"];
@@ -38,7 +39,7 @@ export class AcpDriver implements Driver {
   readonly #reader: LogReader;
   readonly #client: AcpClient;
   readonly #changes = new Serial();
-  readonly #pause = new Alarm(() => this.#reader.items.isInTurn || this.#saveText());
+  readonly #pause = new Alarm(() => (this.#reader.items.isInTurn ? this.#lookForRetry() : this.#saveText()));
   /** The events of the entries that are being read. They follow the state that they lead to. */
   #events: AgentEvent[] = [];
   #phase: "new" | "reading" | "following" = "new";
@@ -171,6 +172,14 @@ export class AcpDriver implements Driver {
     this.#tellEvents();
   }
 
+  #lookForRetry(): void {
+    const { items, memory, heardAt } = this.#reader;
+    if (!this.#profile.failedCalls || !memory.sessionId) return;
+    const cause = failedCallSince(heardAt, this.#profile, this.#context.launch, memory.sessionId);
+    if (cause) items.trouble = `Retrying: ${cause}`;
+    this.#report();
+  }
+
   /** A turn's items come after the news that it runs, and before the news that it is over. */
   #report(): void {
     const { items, cards, isReady } = this.#reader;
@@ -182,7 +191,7 @@ export class AcpDriver implements Driver {
     const activity = !isReady ? "starting" : items.isInTurn ? "busy" : "idle";
     this.#tellIfNew("state", { type: "state", activity, requests: this.#requests(), trouble: items.trouble });
     this.#tellEvents();
-    if (!items.isInTurn) this.#pause.set(PAUSE_MS);
+    if (!items.isInTurn || cards.size === 0) this.#pause.set(PAUSE_MS);
   }
 
   #tellEvents(): void {
@@ -208,7 +217,7 @@ export class AcpDriver implements Driver {
   #requests(): AgentRequest[] {
     if (!this.#mayStart) return [trustRequest(this.#profile, this.#context.launch.cwd, (is) => this.#decideTrust(is))];
     return [...this.#reader.cards].flatMap(([asked, card]): AgentRequest[] => {
-      if ((this.#allowsAll || card.readsUploads) && card.kind === "approval") {
+      if ((this.#allowsAll || this.#reader.isGranted(card)) && card.kind === "approval") {
         // The relay takes only the first answer, so saying it again does no harm.
         if (this.#link.isConnected) this.#order(asked, card.respond({ option: ALLOW.id }));
         return [];
@@ -229,8 +238,8 @@ export class AcpDriver implements Driver {
     });
   }
 
-  #order(asked: number, { result, isDenial = false }: Response): void {
-    this.#link.order({ type: "answer", asked, result, note: { isDenial } satisfies AnswerNote });
+  #order(asked: number, { result, isDenial = false, grant }: Response): void {
+    this.#link.order({ type: "answer", asked, result, note: { isDenial, grant } satisfies AnswerNote });
   }
 
   #decideTrust(isGiven: boolean): void {

@@ -30,6 +30,8 @@ export interface Profile extends Pick<
   hasUniqueIds?: true;
   /** Names its model, where it lists none. */
   modelVariable?: string;
+  /** The model that a chunk names as the new one, for an agent that tells of it in no other way. */
+  modelIn?(chunk: { text: string; command?: string }): string | undefined;
   /** For a chunk that is surely no part of the reply. `command` is the one that runs, without its slash. */
   remarkIn?(chunk: { text: string; meta: Record<string, unknown>; command?: string }): Remark | undefined;
   /** For a chunk that is known only by its words, and so may be the model's after all. */
@@ -46,6 +48,11 @@ export interface Profile extends Pick<
   questionTool?: string;
   /** The tool that proposes a plan, and the ids of its options. */
   plan?: { tool: string; approve: string; approveEdits: string };
+  /** For an agent that retries a model call without a word: the file of JSON lines that has each failure. */
+  failedCalls?: {
+    path(launch: Launch, sessionId: string): string;
+    in(record: unknown): { error: string; at: number } | undefined;
+  };
   /** The methods by which it tells of a turn that no prompt began. */
   ownTurns?: { start: string; end: string };
 }

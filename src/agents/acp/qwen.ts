@@ -25,10 +25,20 @@ const VENDORS: Record<string, string> = {
 const OWN_KEYS = "(DASHSCOPE|BAILIAN_\\w+)_API_KEY|QWEN_DEFAULT_AUTH_TYPE";
 
 const Auth = z.object({ security: z.object({ auth: z.object({ selectedType: z.string() }) }) });
+const FailedCall = z.object({
+  timestamp: z.string(),
+  systemPayload: z.object({
+    uiEvent: z.object({ "event.name": z.literal("qwen-code.api_error"), error_message: z.string() }),
+  }),
+});
 const ShellResult = z.object({ type: z.literal("shell_result"), text: z.string() });
 
-function read<T>({ QWEN_HOME, HOME = "" }: Env, name: string, schema: z.ZodType<T>): T | undefined {
-  return parse(schema, tryJsonc(readText(join(QWEN_HOME || join(HOME, ".qwen"), name)) ?? "").value);
+function homeOf({ QWEN_HOME, HOME = "" }: Env): string {
+  return QWEN_HOME || join(HOME, ".qwen");
+}
+
+function read<T>(env: Env, name: string, schema: z.ZodType<T>): T | undefined {
+  return parse(schema, tryJsonc(readText(join(homeOf(env), name)) ?? "").value);
 }
 
 function authType(env: Env): string | undefined {
@@ -73,9 +83,11 @@ export const qwen: Profile = {
   // By default it trusts every folder, so the user is asked only where there is something to trust.
   trusts(cwd, env) {
     const rules = Object.entries(read(env, "trustedFolders.json", z.record(z.string(), z.string())) ?? {});
-    const isListed = rules.some(([folder, rule]) =>
-      rule === "TRUST_PARENT" ? isInside(dirname(folder), cwd) : rule === "TRUST_FOLDER" && isInside(folder, cwd),
-    );
+    const [nearest] = rules
+      .map(([path, rule]) => ({ folder: rule === "TRUST_PARENT" ? dirname(path) : path, rule }))
+      .filter(({ folder }) => isInside(folder, cwd))
+      .toSorted((a, b) => b.folder.length - a.folder.length || a.rule.localeCompare(b.rule));
+    const isListed = nearest?.rule === "TRUST_FOLDER" || nearest?.rule === "TRUST_PARENT";
     return isListed || cwd === env.HOME || !PROJECT_FILES.some((name) => existsSync(join(cwd, name)));
   },
   hasUniqueIds: true,
@@ -94,5 +106,13 @@ export const qwen: Profile = {
   subagentIn: (meta) => stringField(meta, "subagentType"),
   questionTool: "ask_user_question",
   plan: { tool: "exit_plan_mode", approve: "proceed_once", approveEdits: "proceed_always" },
+  failedCalls: {
+    path: ({ cwd, env }, id) =>
+      join(env.QWEN_RUNTIME_DIR || homeOf(env), "projects", cwd.replace(/[^a-zA-Z0-9]/g, "-"), "chats", `${id}.jsonl`),
+    in(record) {
+      const call = parse(FailedCall, record);
+      return call && { error: call.systemPayload.uiEvent.error_message, at: Date.parse(call.timestamp) };
+    },
+  },
   ownTurns: { start: "_qwencode/start_turn", end: "_qwencode/end_turn" },
 };

@@ -25,6 +25,7 @@ export type Purpose =
 
 export interface AnswerNote {
   isDenial: boolean;
+  grant?: string;
 }
 
 /** All that outlasts a turn. The relay keeps it in place of the entries that it follows from. */
@@ -39,6 +40,8 @@ export interface Memory {
   firstPrompt?: string;
   hasToldOfNoise?: boolean;
   outputTokens?: number;
+  /** What the user has allowed for the session, each with the mode that it was allowed in. */
+  grants?: string[];
 }
 
 const Greeting = z.object({
@@ -72,6 +75,8 @@ export class LogReader {
   readonly items: TurnItems;
   /** What it has printed that is no message. */
   noise = "";
+  /** When it last got a call, or told of anything. */
+  heardAt = 0;
   readonly #profile: Profile;
   readonly #launch: Launch;
   readonly #emit: (event: AgentEvent) => void;
@@ -89,7 +94,13 @@ export class LogReader {
     return this.memory.sessionId !== undefined && !this.memory.pending;
   }
 
+  /** It asks only for what the user has already allowed. */
+  isGranted({ readsUploads = false, grant }: Card): boolean {
+    return readsUploads || (grant !== undefined && (this.memory.grants ?? []).includes(this.#inMode(grant)));
+  }
+
   read(entry: Entry): void {
+    if (entry.type === "called" || entry.type === "update") this.heardAt = entry.at;
     const stamp = { id: `${basename(this.#launch.folder)}-${entry.n}`, at: entry.at };
     switch (entry.type) {
       case "kept":
@@ -107,7 +118,9 @@ export class LogReader {
         return void this.cards.set(entry.n, this.#cardOf(entry.ask, stamp));
       case "answered": {
         const toolCallId = this.cards.get(entry.asked)?.toolCallId;
-        if (toolCallId && (entry.note as AnswerNote | undefined)?.isDenial) this.items.deny(toolCallId);
+        const note = entry.note as AnswerNote | undefined;
+        if (toolCallId && note?.isDenial) this.items.deny(toolCallId);
+        if (note?.grant) (this.memory.grants ??= []).push(this.#inMode(note.grant));
         return void this.cards.delete(entry.asked);
       }
       case "cancelled":
@@ -170,6 +183,10 @@ export class LogReader {
     if (update.sessionUpdate === "config_option_update") memory.options = withConfigOptions(memory.options, update);
     if (update.sessionUpdate === "current_mode_update")
       memory.options = withValue(memory.options, ofKind(memory.options, "mode")?.id, update.currentModeId);
+    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
+      const model = this.#profile.modelIn?.({ text: update.content.text, command: items.command });
+      if (model) memory.options = withValue(memory.options, ofKind(memory.options, "model")?.id, model);
+    }
     if (update.sessionUpdate === "usage_update") {
       const costUsd = update.cost?.currency === "USD" ? update.cost.amount : undefined;
       this.#emit({ type: "usage", usage: { contextTokens: update.used, contextWindow: update.size, costUsd } });
@@ -202,6 +219,11 @@ export class LogReader {
     const readsUploads =
       !!uploads && paths.length > 0 && paths.every((path) => isAbsolute(path) && isInside(uploads, path));
     return { ...permissionCard(this.#profile, call, options), toolCallId: call.toolCallId, readsUploads };
+  }
+
+  /** A grant must not let an edit through once the user has gone to plan mode. */
+  #inMode(grant: string): string {
+    return `${ofKind(this.memory.options, "mode")?.current ?? ""} ${grant}`;
   }
 
   #endOwnTurn(stopReason: string | undefined, stamp: Stamp): void {

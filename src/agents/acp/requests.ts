@@ -6,16 +6,10 @@ import type { Answer, Question } from "../../protocol/request.ts";
 import type { AgentRequest } from "../adapter.ts";
 import { contentText } from "../conversation/content.ts";
 import { listOf, maybe, maybeBoolean, maybeString, parse, stringField } from "../conversation/lenient.ts";
-import {
-  ALLOW,
-  answerParts,
-  APPROVE,
-  APPROVE_EDITS_ID,
-  approvalTitle,
-  denialMessage,
-  DENY,
-} from "../shared/requests.ts";
+import { ALLOW, ALLOW_SESSION_ID, answerParts, APPROVE, APPROVE_EDITS_ID } from "../shared/requests.ts";
+import { approvalOptions, approvalTitle, denialMessage } from "../shared/requests.ts";
 import { PLAN_TITLE, planOptions, QUESTION_OPTIONS, questionTitle } from "../shared/requests.ts";
+import { scopeOf } from "./grants.ts";
 import type { Profile } from "./profile.ts";
 import { blocksOf, describeCall } from "./tools.ts";
 
@@ -23,6 +17,8 @@ export interface Response {
   result: unknown;
   /** The call will not run. */
   isDenial?: boolean;
+  /** The key of the later calls that it allows too. */
+  grant?: string;
   /** The protocol has no room for a reason, so it goes as the next message. */
   followUp?: string;
 }
@@ -31,6 +27,8 @@ export interface Card extends Omit<AgentRequest, "key" | "answer"> {
   toolCallId?: string;
   /** It only asks to read what the user has attached to a message. */
   readsUploads?: boolean;
+  /** The key of the grant that would allow it. */
+  grant?: string;
   respond(answer: Answer): Response;
 }
 
@@ -48,12 +46,12 @@ const Titled = maybe(listOf(z.object({ const: z.string(), title: z.string(), des
 const Listed = z.object({ enum: maybe(listOf(z.string())), oneOf: Titled, anyOf: Titled });
 const Field = Listed.extend({ type: z.string(), title: maybeString, description: maybeString, items: maybe(Listed) });
 const Form = z.object({ requestedSchema: z.object({ properties: z.record(z.string(), Field) }) });
+const EmptyForm = z.object({ requestedSchema: z.object({ properties: z.strictObject({}).nullish() }) });
 const YES_OR_NO = [
   { const: true, title: "Yes" },
   { const: false, title: "No" },
 ];
 
-/** "Always" is never offered: the protocol does not say what it covers, and some agents save it in the user's settings. */
 export function permissionCard(profile: Profile, call: ToolCallUpdate, options: PermissionOption[]): Card {
   const tool = describeCall(profile, call);
   const once = options.filter(({ kind }) => kind === "allow_once").map(({ optionId }) => optionId);
@@ -83,15 +81,20 @@ export function permissionCard(profile: Profile, call: ToolCallUpdate, options: 
 
   const text = contentText(blocksOf(call)) || (tool.category === "read" && call.title) || undefined;
   if (once.length === 1 && call.kind !== "switch_mode") {
+    // An agent that offers no "always" wants to be asked each time, perhaps by a rule of the user's.
+    const scope = options.some(({ kind }) => kind === "allow_always") ? scopeOf(call) : undefined;
     return {
       kind: "approval",
       title: approvalTitle(tool),
       text,
       tool,
       subagent: profile.subagentIn?.(call._meta ?? {}),
-      options: [ALLOW, DENY],
-      respond: ({ option, text: reason }) =>
-        option === ALLOW.id ? { result: outcome(once[0]) } : deny(reason && denialMessage(tool, reason)),
+      options: approvalOptions(scope?.covers),
+      grant: scope?.key,
+      respond({ option, text: reason }) {
+        if (option === ALLOW_SESSION_ID) return { result: outcome(once[0]), grant: scope?.key };
+        return option === ALLOW.id ? { result: outcome(once[0]) } : deny(reason && denialMessage(tool, reason));
+      },
     };
   }
 
@@ -119,7 +122,7 @@ export function formCard(form: CreateElicitationRequest): Card {
   const fields = Object.entries(parse(Form, form)?.requestedSchema.properties ?? {});
   if (fields.length === 0) {
     // Only a form with no fields can be accepted as it is.
-    const isPlain = form.mode === "form" && parse(z.object({ requestedSchema: z.object({}) }), form);
+    const isPlain = form.mode === "form" && parse(EmptyForm, form);
     return {
       kind: "dialog",
       title: "The agent asks",

@@ -61,6 +61,11 @@ export class TurnItems {
     return this.#turn !== undefined;
   }
 
+  /** The one that runs, without its slash. */
+  get command(): string | undefined {
+    return this.#turn?.command;
+  }
+
   begin(command?: string): void {
     this.flush();
     this.#turn = { command };
@@ -112,9 +117,10 @@ export class TurnItems {
 
   /** The call as a request describes it, which may be only a part of it. */
   asked(update: ToolCallUpdate, stamp: Stamp): ToolCallUpdate {
+    // An id that is used again names another call, whose card must show nothing of the first.
+    if (this.#calls.get(update.toolCallId)?.stage === "ended") this.#calls.delete(update.toolCallId);
     const known = this.#calls.get(update.toolCallId);
     const asked = mergeCall(known?.update, update);
-    if (known?.stage === "ended") this.#calls.delete(update.toolCallId);
     if (known?.stage !== "saved") this.call({ ...asked, title: asked.title ?? "Tool", status: "in_progress" }, stamp);
     return asked;
   }

@@ -191,6 +191,28 @@ test("its own modes never pass for ours, hold through a resume, and `yolo` allow
   expect([await chat.tool("stopped"), chat.has("stopped")]).toMatchObject([{ status: "cancelled" }, false]);
 });
 
+test("a grant covers that command in that mode, outlasts the daemon, and is never the agent's own `always`", async () => {
+  const { api } = world();
+  const chat = await launch("toy", { permissionMode: "yolo" });
+  await chat.until("idle");
+  await api.configure(chat.id, { permissionMode: "careful" });
+  await chat.send("make granted");
+  const { id, options } = await chat.request("approval");
+  expect(options[1]).toMatchObject({ id: "allow-session", covers: "this same command" });
+  await api.answer(id, { option: "allow-session" });
+  await reply(chat, "between");
+  await world().killDaemon();
+  await world().startDaemon();
+  expect(await reply(chat, "make granted")).toBe("did make granted");
+  expect(readFileSync(join(cwd, "granted"), "utf8")).toBe("y");
+
+  await chat.send("make granted too");
+  await api.answer((await chat.request("approval", "granted too")).id, { option: "deny" });
+  await api.configure(chat.id, { permissionMode: "its-plan" });
+  await chat.send("make granted");
+  await chat.request("approval", '"make granted"');
+});
+
 test("a form is a question, a cut reply is no success, and words between turns are kept", async () => {
   const chat = await launch("toy", { prompt: "form" });
   const { id } = await chat.request("question", "Fill in");

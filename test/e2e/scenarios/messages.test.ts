@@ -173,22 +173,19 @@ eachAgent(
       expect((await chat.until("idle")).conversationId).toBe(conversationId);
     });
 
-    test.skipIf(FACTS[agent].retriesSilently).each([429, 500])(
-      "api-trouble: %i shows as a retry or a failure, with the reason",
-      async (status) => {
-        const chat = await shared();
-        await chat.send(`fail:${status}`);
-        await waitFor("a word about it", async () => {
-          const last = (await chat.items()).at(-1);
-          const said =
-            (await chat.session()).trouble ?? (last?.kind === "notice" && last.level === "error" ? last.text : "");
-          return new RegExp(`${status}|rate limit|call failed|high demand`).test(said);
-        });
-        await world().api.interrupt(chat.id);
-        expect((await chat.until("idle")).trouble).toBeUndefined();
-        await chat.say(`after ${status}`);
-      },
-    );
+    test.each([429, 500])("api-trouble: %i shows as a retry or a failure, with the reason", async (status) => {
+      const chat = await shared();
+      await chat.send(`fail:${status}`);
+      await waitFor("a word about it", async () => {
+        const last = (await chat.items()).at(-1);
+        const said =
+          (await chat.session()).trouble ?? (last?.kind === "notice" && last.level === "error" ? last.text : "");
+        return new RegExp(`${status}|rate limit|call failed|high demand`).test(said);
+      });
+      await world().api.interrupt(chat.id);
+      expect((await chat.until("idle")).trouble).toBeUndefined();
+      await chat.say(`after ${status}`);
+    });
   },
   { also: ["opencode", ...ACP_AGENTS] },
 );

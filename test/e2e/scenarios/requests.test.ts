@@ -14,7 +14,7 @@ const QUESTIONS = [
 
 eachAgent(
   ({ agent, world, start, shared }) => {
-    const { deniesTheRest, lacksPlans, hasNoUi, lacksQuestions, allowsOnlyOnce } = FACTS[agent];
+    const { deniesTheRest, lacksPlans, hasNoUi, lacksQuestions } = FACTS[agent];
     const answer = (id: string, option: string, text?: string) => world().api.answer(id, { option, text });
     /** All that the model has been told by the user or by tools, in its newest call. */
     const told = (): string =>
@@ -152,7 +152,6 @@ eachAgent(
       await chat.replied("done");
       expect(readFileSync(join(chat.cwd, "notes.txt"), "utf8")).toBe("hello\n");
 
-      if (allowsOnlyOnce) return expect(request.options.map(({ id }) => id)).toEqual(["allow", "deny"]);
       await chat.send("run:mktemp ran.XXXXXX");
       await answer((await chat.request("approval")).id, "allow-session");
       await chat.send("run:mktemp ran.XXXXXX");

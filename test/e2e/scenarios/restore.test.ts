@@ -9,19 +9,22 @@ import { testWorld } from "../../support/test-world.ts";
 import { allowedTurn } from "../../support/trim.ts";
 import { waitFor } from "../../support/world.ts";
 
-eachAgent(({ agent, world }) => {
-  test("a script's turn is restored, and the next run tells the agent", async () => {
-    const cwd = await world().project();
-    const run = ["run", "--adapter", agent, "--mode", "edit", "write:made.txt"];
-    const { sessionId } = await json<{ sessionId: string }>(world(), run, { cwd });
-    expect(await printed(world(), ["diff", sessionId])).toContain("+hello");
-    await printed(world(), ["restore", sessionId]);
-    expect(existsSync(join(cwd, "made.txt"))).toBe(false);
+eachAgent(
+  ({ agent, world }) => {
+    test("a script's turn is restored, and the next run tells the agent", async () => {
+      const cwd = await world().project();
+      const run = ["run", "--adapter", agent, "--mode", "edit", "write:made.txt"];
+      const { sessionId } = await json<{ sessionId: string }>(world(), run, { cwd });
+      expect(await printed(world(), ["diff", sessionId])).toContain("+hello");
+      await printed(world(), ["restore", sessionId]);
+      expect(existsSync(join(cwd, "made.txt"))).toBe(false);
 
-    await printed(world(), ["run", "--resume", sessionId, "say:again"], { cwd });
-    expect(world().model.requests.at(-1)?.prompts.at(-1)).toMatch(/^say:again\s+<codetap-note>The user took back/);
-  });
-});
+      await printed(world(), ["run", "--resume", sessionId, "say:again"], { cwd });
+      expect(world().model.requests.at(-1)?.prompts.at(-1)).toMatch(/^say:again\s+<codetap-note>The user took back/);
+    });
+  },
+  { also: ["qwen"] },
+);
 
 test("kill -9 in the middle of a restore loses nothing", async () => {
   const world = await testWorld({ agents: ["claude"] });

@@ -15,7 +15,6 @@ export const COPILOT_FACTS: ExtraFacts = {
   lacksQuestions: true,
   lacksPlans: true,
   lacksEditMode: true,
-  allowsOnlyOnce: true,
   waitsForSubagents: true,
   skills: ".github/skills",
   quit: "/quit",
