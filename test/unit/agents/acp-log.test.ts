@@ -131,6 +131,12 @@ test("a call that keeps sending all its output does not swell the log, and reads
   for (const kept of [log.after(0), inFile]) expect(read(qwen, kept).events).toEqual(read(qwen, all).events);
 });
 
+test("an idle agent's heartbeat does not swell the log", () => {
+  const log = new RelayLog(join(newFolder(), "relay.jsonl"));
+  for (let beat = 0; beat < 100; beat++) log.add({ type: "extension", method: "_heartbeat", params: { beat } });
+  expect(log.after(0).map(({ n }) => n)).toEqual([1, 100]);
+});
+
 test("a card shows nothing of an earlier call with the same id", () => {
   const [card] = cardsOf([call("ls"), done("ls"), ask({ toolCallId: "ls", kind: "execute", title: "rm -r src" })]);
   expect(card?.tool?.input).toBe("rm -r src");

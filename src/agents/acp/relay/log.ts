@@ -13,7 +13,7 @@ export class RelayLog {
   readonly #path: string;
   #entries: Entry[] = [];
   #count = 0;
-  /** Of the updates since anything else came: by topic, the newest, unless that is also the first. */
+  /** Of the entries since the last that had no topic: by topic, the newest, unless that is also the first. */
   readonly #replaceable = new Map<string, { entry: Entry; bytes: number } | undefined>();
   #bytes = { inFile: 0, replaced: 0 };
   /** After a write has failed, as on a full disk. */
@@ -76,8 +76,10 @@ export class RelayLog {
   }
 }
 
-/** Of two updates on one topic, the later says all that the earlier did. */
+/** Of two entries on one topic with nothing of substance between them, the later is enough. */
 function topicOf(entry: Entry): string | undefined {
+  // An idle agent may send one of these every few seconds, for weeks.
+  if (entry.type === "extension") return entry.method;
   if (entry.type !== "update") return undefined;
   const { sessionId, update } = entry;
   const fields = Object.entries(update).flatMap(([name, value]) => (value === null ? [] : name));
