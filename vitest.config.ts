@@ -15,7 +15,7 @@ const SLOW_SCENARIOS = [
   "phone/{access,accounts,browsing,double-tap,every-screen,fork,history,installed,ios,limits,link,machines,news,push,session,shipping,specs,tasks,timeline,trim,trust,upgrade,usage,whole-story,work}",
   "project-init/*",
   "scenarios/{account-homes,accounts,acp-agents,added-agents,by-hand,claude-*,doctor,faults,forking,moves,opencode,provider,restore,terminal,unread,user-setup}",
-  "scripts/{library,mcp}",
+  "scripts/{input,library,mcp,schema}",
   "service/*",
   "specs/clients",
   "tasks/{proof,rights,supervision}",

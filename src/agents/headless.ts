@@ -1,5 +1,5 @@
 import type { ToolItem } from "../protocol/item.ts";
-import type { RunUsage } from "../protocol/run.ts";
+import type { JsonSchema, RunUsage } from "../protocol/run.ts";
 import type { Launch, LaunchPlan } from "./adapter.ts";
 import type { Ending } from "./conversation/format.ts";
 import type { JsonRecord } from "./conversation/format.ts";
@@ -7,8 +7,11 @@ import type { LimitFigure } from "./facets.ts";
 
 /** How an agent runs one turn with no terminal: the prompt on stdin, and lines of JSON on stdout. */
 export interface HeadlessSupport {
-  /** Throws for an untrusted folder, unless the agent refuses that itself. */
-  prepare(launch: Launch): Promise<LaunchPlan>;
+  /**
+   * Throws for an untrusted folder, unless the agent refuses that itself. `schema` is for the agent's own structured
+   * output, if that takes it. The prompt asks for it too, and the last message must be the JSON.
+   */
+  prepare(launch: Launch, schema?: JsonSchema): Promise<LaunchPlan>;
   /** A daemon that takes over reads the output again from its start, and must get the same events. */
   createReader(launch: Launch): (record: JsonRecord) => HeadlessEvent[];
   /** For an agent that ended with neither `done` nor `failed`. */

@@ -19,6 +19,7 @@ export const ERROR_STATUS = {
   bad_config: 500,
   agent_failed: 502,
   api_error: 502,
+  invalid_output: 502,
   not_signed_in: 503,
   unavailable: 503,
   offline: 503,

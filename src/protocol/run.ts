@@ -11,6 +11,9 @@ const ToolName = z
   .string()
   .regex(/^[A-Za-z]\w{0,47}$/, "must be up to 48 letters, digits and underscores, a letter first");
 
+export const JsonSchema = z.record(z.string(), z.unknown());
+export type JsonSchema = z.infer<typeof JsonSchema>;
+
 export const RunBody = StartBody.extend({
   id: ClientId.describe("Chosen by the caller; while the run lasts, the same id again joins it"),
   prompt: MessageText,
@@ -28,6 +31,13 @@ export const RunBody = StartBody.extend({
     .array(ToolInfo.extend({ name: ToolName }))
     .optional()
     .describe("Host tools, whose calls come as frames"),
+  schema: JsonSchema.optional().describe(
+    "A JSON Schema, draft 7 to 2020-12. The result then has `data` that matches it",
+  ),
+  checksData: z
+    .boolean()
+    .optional()
+    .describe("With `schema`: the caller validates. It answers a call of `$check`, with an error if `data` is wrong"),
   rejoin: z
     .object({ sessionId: z.string(), seen: z.int().min(0).describe("How many events the caller has") })
     .optional()
@@ -58,6 +68,8 @@ export interface RunResult {
   outcome?: Outcome;
   /** The turn's last message. */
   text: string;
+  /** The validated answer of a run with a schema. Usage and tool calls then cover both tries, if there were two. */
+  data?: unknown;
   /** In order, each with its result. */
   toolCalls: ToolItem[];
   /** Those of `toolCalls` that did not run for lack of approval. */
@@ -81,7 +93,7 @@ export type RunProgress =
   | { type: "message_end"; id: string; text: string }
   | { type: "tool_start"; tool: ToolItem }
   | { type: "tool_end"; tool: ToolItem }
-  /** Why nothing happens: a model call is tried again, or a request waits for an answer. */
+  /** Why nothing happens: a model call or an answer is tried again, or a request waits for an answer. */
   | { type: "notice"; text: string };
 
 export type RunEnd = ({ type: "result" } & RunResult) | ({ type: "error" } & RunFailure);

@@ -13,7 +13,7 @@ type Body = {
   model: string;
   messages: Message[];
   system?: Content;
-  tools?: unknown[];
+  tools?: { name?: string }[];
   stream?: boolean;
   output_config?: { format?: { schema?: { properties?: Record<string, unknown> } } };
 };
@@ -23,6 +23,7 @@ const INJECTED = [
   "[Request interrupted by user",
   "[Plan written by Claude",
   "This session is being continued from a previous conversation",
+  "[structured-output-enforce]",
   "<task-notification>",
   "<command-",
   "<local-command-",
@@ -53,6 +54,7 @@ export const anthropic: Dialect = {
       entries,
       sideAnswer: sideAnswer(body, entries),
       isSubagent: textOf(body.system).includes("cc_is_subagent=true"),
+      answerTool: body.tools?.find(({ name }) => name === "StructuredOutput")?.name,
       moves: moves(body),
       async send(response, reply) {
         const objection = staleThinking(body.messages);

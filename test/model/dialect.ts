@@ -32,6 +32,8 @@ export type Exchange = {
   /** Set for a call that is not a turn, such as for a title: the text to answer with. */
   sideAnswer: string | undefined;
   isSubagent: boolean;
+  /** The tool that takes structured output, if the request has one. */
+  answerTool?: string;
   moves: Moves;
   send(response: ServerResponse, reply: Reply): Promise<void>;
 };

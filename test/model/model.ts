@@ -12,7 +12,7 @@ import { sendJson } from "./http.ts";
 import { openai } from "./openai.ts";
 import { openCode } from "./opencode.ts";
 import { Plans, spentWindow } from "./plans.ts";
-import { type Answer, currentTurn, followDirective, plainReply, type Turn } from "./script.ts";
+import { type Answer, currentTurn, followDirective, followJson, plainReply, type Turn } from "./script.ts";
 
 export type ModelRequest = {
   agent: AnyAgentId;
@@ -66,7 +66,7 @@ export async function startModel({ improvise = plainReply }: ModelOptions = {}):
     }
     (exchange.isSubagent ? log.subagentRequests : log.requests).push(request);
     const turn = currentTurn(exchange.entries, exchange.moves);
-    return spent ?? (await followDirective(turn, gates)) ?? improvise(turn);
+    return spent ?? (await followJson(exchange, gates)) ?? (await followDirective(turn, gates)) ?? improvise(turn);
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {

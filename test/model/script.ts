@@ -16,11 +16,13 @@
 //   calls:N TOOL JSON    call it N times in one reply
 //   fail:CODE            answer with that HTTP status
 //   limit:SECONDS        answer that the plan is used up until that time since the epoch
+//   json:ONE|TWO         answer ONE, through structured output if it is on offer, and TWO when asked again;
+//                        an answer that starts with NAME> waits for model.release(NAME)
 //   handed:DIRECTIVE     follow it only where a handover quotes it
 //
 // Tool results are answered "done", and a prompt with no directive "ok".
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Entry, type Moves, type Question, type Reply, text } from "./dialect.ts";
+import { type Entry, type Exchange, type Moves, type Question, type Reply, text } from "./dialect.ts";
 import type { Gates } from "./gates.ts";
 
 /** One model call of a turn. `results` has the tool results since the prompt. */
@@ -90,6 +92,17 @@ export async function followDirective(turn: Turn, gates: Gates): Promise<Answer 
       if (!/^[45]\d\d$/.test(argument)) throw new Error(`${directive} names no error status`);
       return Number(argument);
   }
+}
+
+/** Undefined unless the prompt, or the one whose answer it refuses, has the directive `json`. */
+export async function followJson({ entries, answerTool, moves }: Exchange, gates: Gates): Promise<Reply | undefined> {
+  const prompts = entries.filter(({ kind }) => kind === "prompt").map((entry) => entry.text);
+  const isAgain = /^Your answer .* was refused/m.test(prompts.at(-1) ?? "");
+  const answers = /^json:(.*)$/m.exec(prompts.at(isAgain ? -2 : -1) ?? "")?.[1]?.split("|");
+  if (!answers) return undefined;
+  const [, gate, answer = ""] = /^(?:(\w+)>)?(.*)$/.exec(answers.at(isAgain ? -1 : 0) ?? "") ?? [];
+  if (gate) await gates.wait(gate);
+  return answerTool && answer.startsWith("{") ? moves.call(answerTool, JSON.parse(answer)) : [text(answer)];
 }
 
 export async function* paced(chunks: string[], gapMs: number): AsyncIterable<string> {

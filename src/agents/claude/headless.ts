@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import fs from "node:fs";
 import { z } from "zod";
 import { parseJson, readText } from "../../platform/files.ts";
@@ -20,6 +20,7 @@ import {
 import { listField } from "../conversation/tool-call.ts";
 import type { HeadlessEvent, HeadlessSupport } from "../headless.ts";
 import { modelFailure, untrustedFolder } from "../shared/failures.ts";
+import { nativeSchema } from "../shared/output-schema.ts";
 import { prepareClaude } from "./launch.ts";
 import { limitsInOutput } from "./limits.ts";
 import { statePath, transcriptPath } from "./paths.ts";
@@ -28,7 +29,9 @@ import { TokenCounts } from "./records.ts";
 import { describeClaudeTool } from "./tools.ts";
 
 const State = z.object({ projects: z.record(z.string(), maybe(z.object({ hasTrustDialogAccepted: maybeBoolean }))) });
+const COUNTS = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"] as const;
 const Result = z.object({
+  subtype: maybeString,
   is_error: maybeBoolean,
   result: maybeString,
   errors: maybe(listOf(z.string())),
@@ -44,16 +47,22 @@ const Result = z.object({
 });
 
 export const claudeHeadless: HeadlessSupport = {
-  async prepare(launch) {
+  async prepare(launch, schema) {
     // With no terminal Claude does not ask, and runs the folder's hooks and MCP servers all the same.
     if (!launch.trust && !isTrusted(launch)) throw untrustedFolder("Claude Code", launch.cwd);
     const plan = prepareClaude(launch, false);
     const output = ["--output-format", "stream-json", "--verbose", "--include-partial-messages"];
-    return { ...plan, args: ["--print", ...output, ...plan.args] };
+    const args = ["--print", ...output];
+    const native = nativeSchema(schema, { isClosed: false });
+    if (!native) return { ...plan, args: [...args, ...plan.args] };
+    fs.writeFileSync(schemaPath(launch), native, { mode: 0o600 });
+    // Claude would try five times by itself. The run tries once more, as with every agent.
+    const env = { ...plan.env, MAX_STRUCTURED_OUTPUT_RETRIES: "1" };
+    return { ...plan, env, args: [...args, "--json-schema", native, ...plan.args] };
   },
 
-  createReader() {
-    const reader = new ClaudeOutput();
+  createReader(launch) {
+    const reader = new ClaudeOutput(fs.existsSync(schemaPath(launch)));
     return (record) => reader.read(record);
   },
 
@@ -62,6 +71,11 @@ export const claudeHeadless: HeadlessSupport = {
     return fs.existsSync(path) ? path : undefined;
   },
 };
+
+/** It tells the reader, also one of a later daemon, that the run has a schema. */
+function schemaPath({ folder }: Launch): string {
+  return join(folder, "schema.json");
+}
 
 /** Trust covers subfolders, and a repository's worktrees. */
 export function isTrusted({ env, cwd }: Pick<Launch, "cwd" | "env">): boolean {
@@ -74,6 +88,21 @@ export function isTrusted({ env, cwd }: Pick<Launch, "cwd" | "env">): boolean {
 class ClaudeOutput {
   readonly #calls = new Map<string, ToolItem>();
   readonly #denied = new Set<string>();
+  readonly #hasSchema: boolean;
+  /** What the model last gave to Claude's tool for structured output, as JSON. */
+  #answer: string | undefined;
+  /** The sum over the model's replies. After a refused answer, the result leaves the last of them out. */
+  readonly #streamed = {
+    input_tokens: 0,
+    cache_creation_input_tokens: 0,
+    cache_read_input_tokens: 0,
+    output_tokens: 0,
+  };
+  #reply: Partial<Record<(typeof COUNTS)[number], number>> | undefined;
+
+  constructor(hasSchema: boolean) {
+    this.#hasSchema = hasSchema;
+  }
 
   read(record: JsonRecord): HeadlessEvent[] {
     // A subagent's work shows as the one call that started it.
@@ -83,6 +112,7 @@ class ClaudeOutput {
       case "system":
         return this.#readSystem(record);
       case "stream_event": {
+        if (isRecord(record.event)) this.#count(record.event);
         const delta = isRecord(record.event) ? stringField(record.event.delta, "text") : undefined;
         return delta ? [{ type: "text", delta }] : [];
       }
@@ -100,6 +130,20 @@ class ClaudeOutput {
       default:
         return [];
     }
+  }
+
+  /** A reply states its counts at its start, and again at its end for those that have grown. */
+  #count({ type, message, usage }: JsonRecord): void {
+    if (type === "message_start") this.#reply = undefined;
+    const counts = parse(TokenCounts, isRecord(message) ? message.usage : usage);
+    if (!counts) return;
+    const reply = { ...this.#reply };
+    for (const key of COUNTS) {
+      const before = reply[key] ?? 0;
+      reply[key] = Math.max(before, counts[key] ?? 0);
+      this.#streamed[key] += reply[key] - before;
+    }
+    this.#reply = reply;
   }
 
   #readSystem(record: JsonRecord): HeadlessEvent[] {
@@ -121,6 +165,10 @@ class ClaudeOutput {
     const [text, id, name] = ["text", "id", "name"].map((field) => stringField(block, field));
     if (block.type === "text" && text) return [{ type: "message", text }];
     if (block.type !== "tool_use" || !id || !name) return [];
+    if (this.#hasSchema && name === "StructuredOutput") {
+      this.#answer = JSON.stringify(block.input);
+      return [];
+    }
     return this.#put({ ...describeClaudeTool(name, block.input), id, kind: "tool", status: "running" });
   }
 
@@ -138,7 +186,9 @@ class ClaudeOutput {
       return [{ type: "failed", code: "not_found", cause }];
     if (result.api_error_status === 401) return [{ type: "failed", code: "not_signed_in", cause }];
     if (result.terminal_reason === "api_error") return [{ type: "failed", ...modelFailure(cause) }];
-    if (result.is_error || result.terminal_reason?.startsWith("aborted"))
+    // The run checks the answer itself, and says what is wrong with it.
+    const isRefused = this.#hasSchema && result.subtype === "error_max_structured_output_retries";
+    if ((result.is_error && !isRefused) || result.terminal_reason?.startsWith("aborted"))
       return [{ type: "failed", code: "agent_failed", cause }];
 
     // Those of subagents and hooks are named only here.
@@ -151,7 +201,7 @@ class ClaudeOutput {
       cache_creation_input_tokens = 0,
       cache_read_input_tokens = 0,
       output_tokens,
-    } = result.usage ?? {};
+    } = (isRefused ? this.#streamed : result.usage) ?? {};
     const models = result.model_usage_since_last_result;
     const usage = {
       inputTokens: input_tokens + cache_creation_input_tokens + cache_read_input_tokens,
@@ -159,7 +209,8 @@ class ClaudeOutput {
       outputTokens: output_tokens,
       costUsd: models && Object.values(models).reduce((sum, { costUSD }) => sum + costUSD, 0),
     };
-    return [...denied, { type: "done", usage }];
+    const answer = this.#answer === undefined ? [] : [{ type: "message", text: this.#answer } as const];
+    return [...denied, ...answer, { type: "done", usage }];
   }
 
   #put(item: ToolItem): HeadlessEvent[] {

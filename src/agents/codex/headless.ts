@@ -11,6 +11,7 @@ import { Source } from "../conversation/source.ts";
 import { listField } from "../conversation/tool-call.ts";
 import type { HeadlessEvent, HeadlessSupport } from "../headless.ts";
 import { modelFailure, untrustedFolder } from "../shared/failures.ts";
+import { nativeSchema } from "../shared/output-schema.ts";
 import { launchArgs } from "./launch.ts";
 import { codexHome } from "./paths.ts";
 import { checkSignIn } from "./sign-in.ts";
@@ -32,7 +33,7 @@ const DAY_MS = 24 * 3600_000;
 const TAIL_BYTES = 2 ** 20;
 
 export const codexHeadless: HeadlessSupport = {
-  async prepare(launch) {
+  async prepare(launch, schema) {
     const { settings, resume, cwd } = launch;
     // Codex would go on without the folder's settings, or save the folder as trusted if the mode lets it write.
     if (!launch.trust && !launch.readOnly && !(await isTrusted(launch))) throw untrustedFolder("Codex", cwd);
@@ -42,9 +43,13 @@ export const codexHeadless: HeadlessSupport = {
       ...(settings.effort ? [`model_reasoning_effort=${JSON.stringify(settings.effort)}`] : []),
       ...(MODES[settings.permissionMode ?? ""] ?? []),
     ];
+    // Codex asks for the API's strict mode, which refuses an open object and an optional property.
+    const [native, schemaPath] = [nativeSchema(schema, { isClosed: true }), join(launch.folder, "schema.json")];
+    if (native) fs.writeFileSync(schemaPath, native, { mode: 0o600 });
     const args = [
       ...["exec", "--json", "--skip-git-repo-check"],
       ...(settings.model ? ["--model", settings.model] : []),
+      ...(native ? ["--output-schema", schemaPath] : []),
       ...keys.flatMap((key) => ["-c", key]),
       // Or the turn could begin without the host's tools, and the model would have to search for them.
       ...(await launchArgs(launch, "required = true", 'omit_tools_from = ["deferred"]')),

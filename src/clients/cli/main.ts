@@ -2,7 +2,7 @@ import { errnoOf } from "../../platform/files.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { plainText } from "../../protocol/text.ts";
 import { listLive } from "./commands/live.ts";
-import { isWrongUsage } from "./output.ts";
+import { exitStatusOf } from "./output.ts";
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", (error) => {
@@ -10,7 +10,7 @@ process.stdout.on("error", (error) => {
 });
 
 main(process.argv.slice(2)).catch((error: unknown) => {
-  const status = isWrongUsage(error) ? 2 : 1;
+  const status = exitStatusOf(error);
   process.stdout.write("", () =>
     process.stderr.write(`codetap: ${plainText(messageOf(error))}\n`, () => process.exit(status)),
   );

@@ -22,6 +22,11 @@ export function isWrongUsage(error: unknown): boolean {
   return error instanceof UsageError;
 }
 
+export function exitStatusOf(error: unknown): number {
+  if (error instanceof CodeTapError && error.code === "invalid_output") return 3;
+  return isWrongUsage(error) ? 2 : 1;
+}
+
 export function wantsJson(command: Command): boolean {
   return command.optsWithGlobals<{ json?: boolean }>().json === true;
 }

@@ -54,7 +54,7 @@ Examples:
   codetap inbox                        see what needs an answer
 
 State and config.json are in CODETAP_HOME (default ~/.codetap).
-Exit status: 0 done, 1 failed, 2 wrong usage.`;
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 no answer that matches --schema.`;
 
 export async function runCli(args: string[]): Promise<void> {
   // Commander would take the agent's arguments as more words of the prompt.

@@ -21,7 +21,7 @@ import type { DaemonEvent, EventOptions } from "./events.ts";
 import { filesOf } from "./files.ts";
 import type { Files } from "./files.ts";
 import { startRun } from "./run.ts";
-import type { Run, RunOptions } from "./run.ts";
+import type { DataResult, Run, RunOptions } from "./run.ts";
 import type { Branch, PullRequests } from "./shipping.ts";
 import { tasksOf } from "./tasks.ts";
 import type { Tasks } from "./tasks.ts";
@@ -36,6 +36,7 @@ export interface ConnectOptions {
 /** Wherever a session's id is taken, its conversation's works too. A refusal is thrown as a `CodeTapError`. */
 export interface CodeTap {
   /** Starts one turn at once. Iterate over it for its events, or await `result()`. */
+  run<Data>(options: RunOptions<Data> & Required<Pick<RunOptions<Data>, "schema">>): Run<DataResult<Data>>;
   run(options: RunOptions): Run;
   /** The agents, and whether each is available. */
   adapters(): Promise<AdapterInfo[]>;
@@ -132,7 +133,7 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
   const home = findHome({ CODETAP_HOME: options.home ?? process.env.CODETAP_HOME });
   const api = await ensureDaemon(home);
   return {
-    run: (run) => startRun(home, run),
+    run: <Data>(run: RunOptions<Data>) => startRun(home, run),
     adapters: () => api.adapters(),
     agents: {
       list: () => api.adapters(),

@@ -60,7 +60,7 @@ export async function callTool(hostTool: HostTool, input: unknown, signal: Abort
   }
 }
 
-async function toJsonSchema(schema: ToolSchema<unknown>): Promise<Record<string, unknown>> {
+export async function toJsonSchema(schema: ToolSchema<unknown>): Promise<Record<string, unknown>> {
   const own = schema["~standard"]?.jsonSchema;
   if (own) return own.input({ target: "draft-2020-12" });
   if (!isZod(schema)) throw new Error("it is not a schema of zod 4");

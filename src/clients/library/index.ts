@@ -3,7 +3,7 @@ export { type CodeTap, connect, type ConnectOptions } from "./codetap.ts";
 export type { DaemonEvent, EventOptions } from "./events.ts";
 export type { Files } from "./files.ts";
 export { type HostTool, tool, type ToolContext, type ToolSchema } from "./host-tools.ts";
-export { type Run, RunError, type RunOptions } from "./run.ts";
+export { type DataResult, type Run, RunError, type RunOptions } from "./run.ts";
 export type { Branch, PullRequests } from "./shipping.ts";
 export type { Tasks } from "./tasks.ts";
 export type { Trim, TrimOptions } from "./trim.ts";

@@ -3,13 +3,17 @@ import { Readable } from "node:stream";
 import { definedEnv } from "../../platform/home.ts";
 import type { Home } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { RunBody, RunEvent, RunFailure, RunResult } from "../../protocol/run.ts";
+import { CHECK_CALL } from "../../protocol/run-check.ts";
+import type { RunFailure, RunProgress, RunResult } from "../../protocol/run.ts";
 import { runTurn } from "../api/run.ts";
+import { AnswerCheck } from "./answer.ts";
 import { callTool, describeTool } from "./host-tools.ts";
-import type { HostTool } from "./host-tools.ts";
+import type { HostTool, ToolSchema } from "./host-tools.ts";
 
-export interface RunOptions {
+export interface RunOptions<Data = unknown> {
   prompt: string;
+  /** A zod 4 schema. The result has `data` that it has parsed, or the run fails with `invalid_output`. */
+  schema?: ToolSchema<Data>;
   /** Default: this process's folder. */
   cwd?: string;
   /** `claude`, `codex`, `gemini` or `opencode`. Default: the config's, else the first that is available. */
@@ -42,12 +46,14 @@ export interface RunOptions {
 }
 
 /** Iterate over it once. The last event is the `result`; a failure is thrown. Leaving the loop early cancels the turn. */
-export interface Run extends AsyncIterable<Exclude<RunEvent, { type: "error" }>> {
+export interface Run<Result = RunResult> extends AsyncIterable<RunProgress | ({ type: "result" } & Result)> {
   /** Rejects with a `RunError`. */
-  result(): Promise<RunResult>;
+  result(): Promise<Result>;
 }
 
-/** `code` is `not_signed_in`, `untrusted_folder`, `api_error`, `not_found`, `timeout`, `cancelled`, or a general one. */
+export type DataResult<Data> = Omit<RunResult, "data"> & { data: Data };
+
+/** `code` is `not_signed_in`, `untrusted_folder`, `api_error`, `not_found`, `timeout`, `cancelled`, `invalid_output`, or a general one. */
 export class RunError extends CodeTapError {
   /** What the turn had done by then, and the ids to go on with. */
   readonly partial: Partial<RunResult>;
@@ -59,28 +65,40 @@ export class RunError extends CodeTapError {
   }
 }
 
+export function startRun<Data>(home: Home, options: RunOptions<Data>): Run<DataResult<Data>>;
 export function startRun(home: Home, options: RunOptions): Run {
-  const { signal, tools = [], cwd = ".", env = process.env, ...rest } = options;
+  const { signal, schema: given, tools = [], cwd = ".", env = process.env, ...rest } = options;
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   // Events are kept for a slow reader, so that the host's tools are served meanwhile.
   const events = new Readable({ objectMode: true, read: () => undefined });
 
   const carryOut = async (): Promise<RunResult> => {
-    const described: RunBody["tools"] = await Promise.all(tools.map(describeTool)).catch((error: CodeTapError) => {
-      throw new RunError({ code: error.code, error: error.message });
-    });
-    const body = { ...rest, cwd: resolve(cwd), env: definedEnv(env), tools: described };
+    const answers = given && new AnswerCheck(given);
+    const [described, schema] = await Promise.all([Promise.all(tools.map(describeTool)), answers?.describe()]).catch(
+      (error: CodeTapError) => {
+        throw new RunError({ code: error.code, error: error.message });
+      },
+    );
+    const body = {
+      ...rest,
+      cwd: resolve(cwd),
+      env: definedEnv(env),
+      tools: described,
+      schema,
+      checksData: answers && true,
+    };
     const { type: _, ...end } = await runTurn(home, body, {
       signal: stop.signal,
       onProgress: (event) => events.push(event),
-      call: async (name, input, given) => {
+      call: async (name, input, callSignal) => {
+        if (name === CHECK_CALL) return answers?.check(input.data);
         const hostTool = tools.find((one) => one.name === name);
-        return hostTool && callTool(hostTool, input, given);
+        return hostTool && callTool(hostTool, input, callSignal);
       },
     });
     if ("error" in end) throw new RunError(end);
-    return end;
+    return answers ? { ...end, data: answers.data } : end;
   };
 
   if (signal?.aborted) abort();

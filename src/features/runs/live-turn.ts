@@ -163,7 +163,7 @@ export class LiveTurn {
   }
 
   async #report(): Promise<void> {
-    const { outcomes, outbox, records, agents, lifecycle, sessions } = this.#core;
+    const { outcomes, records, agents, lifecycle } = this.#core;
     const [run, { sessionId, id }] = [this.#run, this.#message];
     const progress = outcomes.now(sessionId, id);
     const { turn, message } = progress;
@@ -175,11 +175,19 @@ export class LiveTurn {
     const failure = turn
       ? failureOf(agents.adapter(record.adapter), record, turn)
       : undelivered(message, record.exit?.reason);
-    // A message that the user has sent meanwhile keeps the session open.
-    const isInUse = outbox.hasPending(sessionId) || (turn !== undefined && record.lastTurn?.id !== turn.id);
-    if (record.openedFor === id && !isInUse) await sessions.close(sessionId);
+    if (!run.leavesOpen) await closeOpenedFor(this.#core, sessionId, id);
     run.finish(factsOf(record, turn, run.toolCalls), run.stopReason ?? failure);
   }
+}
+
+/** Closes a session that was opened for this run, unless the user has sent it a message meanwhile. */
+export async function closeOpenedFor(core: CoreApi, sessionId: string, runId: string): Promise<void> {
+  const { outcomes, outbox, records, lifecycle, sessions } = core;
+  const record = lifecycle.get(sessionId)?.record ?? records.table.find(sessionId);
+  if (record?.openedFor !== runId || !outbox.find(sessionId, runId)) return;
+  const { turn } = outcomes.now(sessionId, runId);
+  const isInUse = outbox.hasPending(sessionId) || (turn !== undefined && record.lastTurn?.id !== turn.id);
+  if (!isInUse) await sessions.close(sessionId);
 }
 
 function undelivered({ state, reason = "" }: Message, exitReason: string | undefined): CodeTapError {

@@ -13,6 +13,13 @@ export class Run {
   readonly calls: HostCalls = new HostCalls((frame) => this.#tell(frame));
   /** It never rejects. */
   readonly ended: Promise<RunEnd>;
+  /** Set if this is the second try of a run with a schema. */
+  firstTry: FirstTry | undefined;
+  /** A session that was opened for it is left open, since a second try may follow. */
+  leavesOpen = false;
+  /** After a restart of the daemon, its events come again with the numbers that they had. */
+  isReplayed = false;
+  deadline: Deadline | undefined;
   readonly #stop = new AbortController();
   readonly #events: RunProgress[] = [];
   readonly #listeners = new Set<(frame: RunFrame, index?: number) => void>();
@@ -49,6 +56,15 @@ export class Run {
     return [...this.#tools.values()];
   }
 
+  get eventCount(): number {
+    return this.#events.length;
+  }
+
+  /** Leaves out the numbers of the events that only an earlier daemon had. */
+  skipTo(count: number): void {
+    this.#events.length = Math.max(this.#events.length, count);
+  }
+
   /** Gives the events from number `seen` on, the host's open calls, and at last the end. */
   follow(listener: (frame: RunFrame) => void, seen = 0): () => void {
     const unseen = (frame: RunFrame, index = seen): void => {
@@ -64,12 +80,17 @@ export class Run {
     this.#abort("cancelled", why);
   }
 
+  stop(reason: CodeTapError): void {
+    this.#stop.abort(reason);
+  }
+
   limit({ at, seconds }: Deadline, clock: Clock): void {
+    this.deadline = { at, seconds };
     const message = `The turn did not end within ${seconds} s, so it was stopped. Allow more time with --timeout.`;
     this.#cancelLimit = clock.after(at - clock.now(), () => this.#abort("timeout", message));
   }
 
-  emit(event: Extract<RunProgress, { type: "start" | "notice" }>): void {
+  emit(event: RunProgress): void {
     this.#add(event);
   }
 
@@ -114,7 +135,7 @@ export class Run {
     const deniedTools = facts.toolCalls.filter(({ status }) => status === "denied");
     const { toolCalls, usage, ...session } = facts;
     const result = { ...session, text: this.#lastText, toolCalls, deniedTools, usage };
-    this.#close(
+    this.close(
       failure
         ? { type: "error", code: failure.code, error: failure.message, ...result }
         : { type: "result", ...result },
@@ -123,7 +144,7 @@ export class Run {
 
   /** For a run that has no conversation to show for it. */
   fail(error: unknown, outcome?: RunResult["outcome"]): void {
-    this.#close({
+    this.close({
       type: "error",
       code: error instanceof CodeTapError ? error.code : "internal",
       error: messageOf(error),
@@ -131,16 +152,16 @@ export class Run {
     });
   }
 
-  #abort(code: ErrorCode, message: string): void {
-    this.#stop.abort(new CodeTapError(code, message));
-  }
-
-  #close(end: RunEnd): void {
+  close(end: RunEnd): void {
     if (this.#end) return;
     this.#cancelLimit?.();
     this.calls.close();
     this.#tell((this.#end = end));
     this.#settle(end);
+  }
+
+  #abort(code: ErrorCode, message: string): void {
+    this.stop(new CodeTapError(code, message));
   }
 
   #add(event: RunProgress): void {
@@ -155,4 +176,12 @@ export class Run {
 export interface Deadline {
   at: number;
   seconds: number;
+}
+
+/** What the second try of a run with a schema must know of the first. */
+export interface FirstTry {
+  id: string;
+  result: RunResult;
+  /** How many events the caller had been sent by then. */
+  events: number;
 }

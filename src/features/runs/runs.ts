@@ -16,12 +16,13 @@ import {
 import { FULL_DISK_RETRY_MS, ignoreDiskFull } from "../../platform/disk.ts";
 import { realFolder } from "../../platform/folders.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { RunBody } from "../../protocol/run.ts";
+import type { JsonSchema, RunBody } from "../../protocol/run.ts";
 import { ToolInfo } from "../../protocol/tools.ts";
 import { withNote } from "../../protocol/upload-rules.ts";
 import { type Began, HeadlessTurn } from "./headless-turn.ts";
-import { LiveTurn } from "./live-turn.ts";
-import { type Deadline, Run } from "./run.ts";
+import { closeOpenedFor, LiveTurn } from "./live-turn.ts";
+import { type FirstTry, Run } from "./run.ts";
+import { SchemaRun, tryIds } from "./schema-run.ts";
 import { refuseChanges, settingsOf } from "./settings.ts";
 import { findTarget, nameAlias, wantedAdapter } from "./target.ts";
 
@@ -32,6 +33,7 @@ const Memory = z.object({
   tools: z.array(ToolInfo),
   deadline: z.object({ at: z.number(), seconds: z.number() }).optional(),
   began: z.object({ at: z.number(), isNew: z.boolean(), hadTurns: z.boolean() }),
+  firstTry: z.custom<FirstTry>().optional(),
 });
 /** How long the end of a turn that was taken over is kept for its caller. */
 const REJOIN_MS = 60_000;
@@ -45,6 +47,8 @@ export class Runs {
   readonly #turns = new Set<{ letGo(): void }>();
   /** By session: settles when the turn for which it was launched is over. */
   readonly #holding = new Map<string, Promise<unknown>>();
+  /** By session: the run with a schema that may need it for a second try. */
+  readonly #reserved = new Map<string, Run>();
   #isReleased = false;
 
   /** Make it before the agents of an earlier daemon are taken over. */
@@ -63,13 +67,16 @@ export class Runs {
   start(body: RunBody, parentId?: string): Run {
     const { outbox, clock } = this.#core;
     const run = this.#add(new Run(body.id, parentId), 0);
-    const { timeoutSeconds: seconds } = body;
-    const began = (body.rejoin && outbox.find(body.rejoin.sessionId, body.id)?.createdAt) ?? clock.now();
-    const deadline = seconds === undefined ? undefined : { at: began + seconds * 1000, seconds };
+    const { timeoutSeconds: seconds, schema, rejoin } = body;
+    const ids = schema ? tryIds(body.id) : [];
+    const takenOver = ids.flatMap((id) => this.find(id, parentId) ?? []).at(-1);
+    const began = (rejoin && outbox.find(rejoin.sessionId, ids[0] ?? body.id)?.createdAt) ?? clock.now();
+    const deadline =
+      takenOver?.deadline ?? (seconds === undefined ? undefined : { at: began + seconds * 1000, seconds });
     if (deadline) run.limit(deadline, clock);
-    (body.rejoin ? this.#rejoin(run, body, body.rejoin.sessionId) : this.#begin(run, body, deadline)).catch(
-      (error: unknown) => this.#fail(run, error),
-    );
+    run.isReplayed = takenOver !== undefined;
+    const work = schema ? this.#withSchema(run, body, schema).carryOut(takenOver) : this.#carryOut(run, body);
+    work.catch((error: unknown) => this.#fail(run, error));
     return run;
   }
 
@@ -85,7 +92,43 @@ export class Runs {
     for (const turn of this.#turns) turn.letGo();
   }
 
-  async #begin(run: Run, given: RunBody, deadline: Deadline | undefined): Promise<void> {
+  #carryOut(run: Run, body: RunBody): Promise<void> {
+    return body.rejoin ? this.#rejoin(run, body, body.rejoin.sessionId) : this.#begin(run, body);
+  }
+
+  #withSchema(whole: Run, given: RunBody, schema: JsonSchema): SchemaRun {
+    const { outbox, clock } = this.#core;
+    return new SchemaRun(whole, given, schema, {
+      start: (body, firstTry) => {
+        const known = this.find(body.id, whole.parentId);
+        if (known) return known;
+        const run = this.#add(new Run(body.id, whole.parentId), 0);
+        run.firstTry = firstTry;
+        run.leavesOpen = !firstTry;
+        if (whole.deadline) run.limit(whole.deadline, clock);
+        const isUnsent = firstTry && !outbox.find(firstTry.result.sessionId, run.id);
+        this.#carryOut(run, isUnsent ? { ...body, rejoin: undefined } : body).catch((error: unknown) =>
+          this.#fail(run, error),
+        );
+        return run;
+      },
+      reserve: (sessionId) => {
+        if (this.#reserved.has(sessionId)) return;
+        this.#reserved.set(sessionId, whole);
+        void whole.ended.then(() => this.#reserved.delete(sessionId));
+      },
+      tidy: async (sessionId) => {
+        if (!this.#isReleased) await closeOpenedFor(this.#core, sessionId, tryIds(whole.id)[0]);
+      },
+    });
+  }
+
+  /** Settles when no other run is in this one's way. Undefined if none is. */
+  #turnAt(sessionId: string, run: Run): Promise<unknown> | undefined {
+    return this.#holding.get(sessionId) ?? (run.firstTry ? undefined : this.#reserved.get(sessionId)?.ended);
+  }
+
+  async #begin(run: Run, given: RunBody): Promise<void> {
     const { locks } = this.#core;
     const { text } = readMessage({ text: given.prompt, as: "text" }, !run.parentId);
     const body = { ...given, prompt: text, cwd: realFolder(given.cwd) };
@@ -94,14 +137,14 @@ export class Runs {
       // Two first runs of one name must not begin two conversations.
       const holder = await locks.withLock(`run ${body.cwd} ${body.name ?? body.id}`, () => {
         const { id } = findTarget(this.#core, body, run.parentId) ?? {};
-        return id ? locks.withLock(id, () => this.#goOn(run, body, id, deadline)) : this.#beginNew(run, body, deadline);
+        return id ? locks.withLock(id, () => this.#goOn(run, body, id)) : this.#beginNew(run, body);
       });
       if (!holder) return;
-      await Promise.race([this.#holding.get(holder), aborted]);
+      await Promise.race([this.#turnAt(holder, run), aborted]);
     }
   }
 
-  async #beginNew(run: Run, body: RunBody, deadline: Deadline | undefined): Promise<void> {
+  async #beginNew(run: Run, body: RunBody): Promise<void> {
     const { creation, records, locks } = this.#core;
     const wish = { ...body, adapter: wantedAdapter(this.#core, body)?.id };
     const planned = await creation.plan(wish, run.parentId, {
@@ -119,23 +162,29 @@ export class Runs {
     this.#checkWanted(run);
     await locks.withLock(record.id, async () => {
       creation.create(record, { alias });
-      await this.#launch(run, body, deadline, planned, { isNew: true, note: note || undefined }).catch(
-        (error: unknown) => {
-          records.remove(record.id);
-          throw error;
-        },
-      );
+      await this.#launch(run, body, planned, { isNew: true, note: note || undefined }).catch((error: unknown) => {
+        records.remove(record.id);
+        throw error;
+      });
     });
   }
 
   /** Call it under the session's lock. Resolves with the session's id if another run holds it, which must end first. */
-  async #goOn(run: Run, body: RunBody, id: string, deadline: Deadline | undefined): Promise<string | void> {
+  async #goOn(run: Run, body: RunBody, id: string): Promise<string | void> {
     const { records, lifecycle, creation } = this.#core;
     this.#checkWanted(run);
     const record = records.table.find(id);
-    if (!record || this.#holding.has(id)) return id;
+    if (!record || this.#turnAt(id, run)) return id;
     if (record.reviewOf && (body.permissionMode || body.tools?.length || body.agentArgs?.length)) throw staysReadOnly();
     const live = await lifecycle.retake(id);
+    if (live && run.firstTry && live.record.openedFor === run.firstTry.id) {
+      // It was left open for this try, since some agents cannot resume.
+      live.record.openedFor = run.id;
+      records.table.save(live.record);
+      this.#lend(run, id, toolsFor(live.record, body));
+      this.#holdUntil(id, run.ended);
+      return this.#sendTo(live.record, run, body.prompt);
+    }
     if (live) {
       refuseChanges(live, body);
       return this.#sendTo(live.record, run, body.prompt);
@@ -148,22 +197,19 @@ export class Runs {
     record.chosen = settingsOf(this.#core, planned.found.adapter, record, body, run.parentId);
     record.firstPrompt ??= asFirstPrompt(body.prompt);
     this.#checkWanted(run);
-    await this.#launch(run, body, deadline, planned, { isNew: false });
+    await this.#launch(run, body, planned, { isNew: false });
   }
 
   /** Call it under the session's lock. */
   async #launch(
     run: Run,
     body: RunBody,
-    deadline: Deadline | undefined,
     planned: Planned,
     { isNew, note }: { isNew: boolean; note?: string },
   ): Promise<void> {
     const { lifecycle, clock } = this.#core;
     const { record, found, resume } = planned;
-    // In plan mode an agent may refuse every tool that is not read-only, but these were lent for this very turn.
-    const isPlanning = record.chosen.permissionMode === "plan";
-    const tools = (body.tools ?? []).map((tool) => (isPlanning ? { ...tool, readOnly: true } : tool));
+    const tools = toolsFor(record, body);
     this.#lend(run, record.id, tools);
     const { headless } = found.adapter;
     if (!headless) {
@@ -180,12 +226,14 @@ export class Runs {
       this.#holdUntil(record.id, run.ended);
       return this.#sendTo(record, run, body.prompt, announcement);
     }
+    const { id: runId, parentId, deadline, firstTry } = run;
     const pending = this.#core.notes.pending(record.id);
     const began = { at: clock.now(), isNew, hadTurns: resume !== undefined };
     await lifecycle.launch(planned, {
-      plan: (launch) => headless.prepare({ ...launch, extraArgs: [...launch.extraArgs, ...(body.agentArgs ?? [])] }),
+      plan: (launch) =>
+        headless.prepare({ ...launch, extraArgs: [...launch.extraArgs, ...(body.agentArgs ?? [])] }, body.schema),
       input: withNote(literal(body.prompt, !run.parentId), pending?.text),
-      memory: { runId: run.id, parentId: run.parentId, tools, deadline, began } satisfies z.infer<typeof Memory>,
+      memory: { runId, parentId, tools, deadline, began, firstTry } satisfies z.infer<typeof Memory>,
       drive: (context) => this.#drive(run, context, { ...began, prompt: body.prompt }, note),
     });
     pending?.told();
@@ -193,8 +241,9 @@ export class Runs {
 
   #takeOver(context: RunContext): HeadlessTurn {
     const { clock } = this.#core;
-    const { runId, parentId, tools, deadline, began } = Memory.parse(context.memory);
+    const { runId, parentId, tools, deadline, began, firstTry } = Memory.parse(context.memory);
     const run = this.#add(new Run(runId, parentId), REJOIN_MS);
+    run.firstTry = firstTry;
     this.#lend(run, context.record.id, tools);
     clock.after(
       REJOIN_MS,
@@ -305,4 +354,9 @@ export class Runs {
     if (!(error instanceof CodeTapError)) this.#core.log.error({ err: error }, "A run failed");
     run.fail(error);
   }
+}
+
+/** In plan mode an agent may refuse every tool that is not read-only, but these were lent for this very turn. */
+function toolsFor({ chosen }: SessionRecord, { tools = [] }: RunBody): ToolInfo[] {
+  return chosen.permissionMode === "plan" ? tools.map((tool) => ({ ...tool, readOnly: true })) : tools;
 }

@@ -1,5 +1,6 @@
+import { Readable } from "node:stream";
 import { vi } from "vitest";
-import { isWrongUsage } from "../../../src/clients/cli/output.ts";
+import { exitStatusOf } from "../../../src/clients/cli/output.ts";
 import { runCli } from "../../../src/clients/cli/program.ts";
 import { messageOf } from "../../../src/protocol/errors.ts";
 import { plainText } from "../../../src/protocol/text.ts";
@@ -14,7 +15,8 @@ export async function runCommand(args: string[], cwd: string, env: NodeJS.Proces
   const output = { stdout: "", stderr: "" };
   const capture = (name: keyof typeof output) =>
     vi.spyOn(process[name], "write").mockImplementation((text) => ((output[name] += String(text)), true));
-  const spies = [capture("stdout"), capture("stderr"), vi.spyOn(process, "cwd").mockReturnValue(cwd)];
+  const noInput = vi.spyOn(process, "stdin", "get").mockReturnValue(Readable.from([]) as typeof process.stdin);
+  const spies = [noInput, capture("stdout"), capture("stderr"), vi.spyOn(process, "cwd").mockReturnValue(cwd)];
   const own = process.env;
   process.env = env;
   try {
@@ -22,7 +24,7 @@ export async function runCommand(args: string[], cwd: string, env: NodeJS.Proces
     return { code: Number(process.exitCode ?? 0), ...output };
   } catch (error) {
     const stderr = `${output.stderr}codetap: ${plainText(messageOf(error))}\n`;
-    return { code: isWrongUsage(error) ? 2 : 1, stdout: output.stdout, stderr };
+    return { code: exitStatusOf(error), stdout: output.stdout, stderr };
   } finally {
     process.env = own;
     process.exitCode = undefined;

@@ -5,8 +5,9 @@ import { oneLine } from "../../../protocol/text.ts";
 import { enter } from "../attach.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
+import { readWords } from "../input.ts";
 import { report, shortId, table, UsageError, withHint } from "../output.ts";
-import { addLaunchOptions, DETACH_HELP, launchOf, readWords } from "./launch.ts";
+import { addLaunchOptions, DETACH_HELP, launchOf } from "./launch.ts";
 
 type ForkOptions = Pick<ForkBody, "before" | "after" | "worktree"> & {
   here?: boolean;
@@ -21,7 +22,7 @@ export function forkCommands(program: Command, agentArgs: string[]): void {
     .description("start a session with another's conversation, whole or up to a turn")
     .usage("[options] <id> [prompt] [-- agent arguments]")
     .argument("<id>", "the original, which stays as it is")
-    .argument("[prompt...]", "the fork's first message; - reads it from stdin")
+    .argument("[prompt...]", "the fork's first message; piped input joins it")
     .option("--before <turn>", "leave out this turn and all after it (see `codetap turns`)")
     .addOption(new Option("--after <turn>", "leave out all after this turn").conflicts(["before", "again"]))
     .addOption(new Option("--worktree", "in a worktree of its own, with the files as they were then").conflicts("here"))

@@ -6,6 +6,7 @@ import type { Api } from "../../api/api.ts";
 import { enter } from "../attach.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
+import { readWords } from "../input.ts";
 
 interface LaunchOptions {
   adapter?: string;
@@ -25,7 +26,7 @@ export function launchCommands(program: Command, agentArgs: string[]): void {
     .command("new")
     .description("start an agent in this folder and attach to it")
     .usage("[options] [prompt] [-- agent arguments]")
-    .argument("[prompt...]", "the first message; - reads it from stdin");
+    .argument("[prompt...]", "the first message; piped input joins it");
   addLaunchOptions(start)
     .option("--detach", DETACH_HELP)
     .action(async (words: string[], _options, command: Command) => {
@@ -61,13 +62,6 @@ export async function resume(command: Command, id: string | undefined): Promise<
   const { sessionId } = id === undefined ? await latest(api, adapter) : await api.session(id, { prefix: true });
   const cwd = here ? currentFolder() : undefined;
   await enter(api, command, await api.resume({ sessionId, adapter, cwd, force, env: definedEnv(process.env) }));
-}
-
-export async function readWords(words: string[]): Promise<string> {
-  const text = words.join(" ");
-  if (text !== "-") return text;
-  const { text: readAll } = await import("node:stream/consumers");
-  return (await readAll(process.stdin)).replace(/\r?\n$/, "");
 }
 
 async function latest(api: Api, adapter: string | undefined): Promise<Session> {

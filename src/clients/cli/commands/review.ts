@@ -6,11 +6,12 @@ import { isUnderWay } from "../../../protocol/review-marks.ts";
 import type { Review, ReviewBody } from "../../../protocol/review.ts";
 import { oneLine, plainText } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
+import { readWords } from "../input.ts";
 import { note, report, shortId } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { renderReview } from "../render.ts";
 import { waitUntil } from "../wait.ts";
-import { ACCOUNT_HELP, launchOf, readWords } from "./launch.ts";
+import { ACCOUNT_HELP, launchOf } from "./launch.ts";
 import { findSession, ID_HELP } from "./sessions.ts";
 
 interface Options {
@@ -30,7 +31,7 @@ export function reviewCommands(program: Command): void {
     .command("new", { isDefault: true })
     .description("start a read-only review of the diff or of a reply; `new` may be left out")
     .argument("<id>", `${ID_HELP}; or a task's`)
-    .argument("[instructions...]", "what to look at most; - reads it from stdin")
+    .argument("[instructions...]", "what to look at most; piped input joins it")
     .option("--adapter <id>", "the reviewer; default: another agent than the session's own")
     .option("--account <name>", ACCOUNT_HELP)
     .option("--model <model>", "the model, by the agent's name for it")

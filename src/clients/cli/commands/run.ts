@@ -1,13 +1,15 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { Command } from "commander";
+import { readText } from "../../../platform/files.ts";
 import { definedEnv, findHome } from "../../../platform/home.ts";
-import { CodeTapError } from "../../../protocol/errors.ts";
-import type { RunEnd, RunEvent } from "../../../protocol/run.ts";
+import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
+import type { JsonSchema, RunEnd, RunEvent } from "../../../protocol/run.ts";
 import { oneLine, plainText } from "../../../protocol/text.ts";
 import { runTurn } from "../../api/run.ts";
 import { currentFolder } from "../folder.ts";
+import { readWords } from "../input.ts";
 import { note, toJson, UsageError, wantsJson } from "../output.ts";
-import { addLaunchOptions, launchOf, readWords } from "./launch.ts";
+import { addLaunchOptions, launchOf } from "./launch.ts";
 import { ID_HELP } from "./sessions.ts";
 
 interface RunOptions {
@@ -16,6 +18,7 @@ interface RunOptions {
   name?: string;
   force?: boolean;
   timeout?: number;
+  schema?: string;
   output?: "text" | "json" | "stream-json";
 }
 
@@ -27,13 +30,14 @@ export function runCommand(program: Command, agentArgs: string[]): void {
     .command("run")
     .description("run one turn in this folder with no terminal, and print the reply")
     .usage("[options] [prompt] [-- agent arguments]")
-    .argument("[prompt...]", "default: stdin; a last word - adds stdin to the others");
+    .argument("[prompt...]", "piped input joins it; a last word - waits for that however long it takes");
   addLaunchOptions(run)
     .addOption(new Option("--resume <id>", `go on with a conversation: ${ID_HELP}`).conflicts(["continue", "name"]))
     .addOption(new Option("--continue", "go on with this folder's last conversation").conflicts("name"))
     .option("--name <name>", "go on with this folder's conversation of that name, or begin it")
     .option("--force", "go on although the conversation may be open elsewhere")
     .option("--timeout <seconds>", "stop the turn after this long", seconds)
+    .option("--schema <file>", "a JSON Schema: print JSON that matches it, or exit with status 3")
     .addOption(new Option("--output <format>", "default: text").choices(["text", "json", "stream-json"]))
     .action(async (words: string[], _options, command: Command) => {
       const options = command.optsWithGlobals<RunOptions>();
@@ -46,9 +50,12 @@ export function runCommand(program: Command, agentArgs: string[]): void {
         name,
         force,
       };
-      const body = { ...launchOf(command), ...where, agentArgs, timeoutSeconds, prompt: await readPrompt(words) };
-
+      const schema = options.schema === undefined ? undefined : readSchema(options.schema);
       const stop = new AbortController();
+      // A reply to half of the prompt would be worse than none.
+      const prompt = await readPrompt(words, () => stop.abort());
+      const body = { ...launchOf(command), ...where, agentArgs, timeoutSeconds, prompt, schema };
+
       // Once only: a second Ctrl+C ends us at once, and the daemon then stops the turn by itself.
       for (const signal of SIGNALS) process.once(signal, () => stop.abort(signal));
       const onProgress = output === "stream-json" ? printLine : tell;
@@ -56,7 +63,7 @@ export function runCommand(program: Command, agentArgs: string[]): void {
       const end = await runTurn(findHome(), body, { signal: stop.signal, onProgress });
 
       if (output === "stream-json") printLine(end);
-      else printEnd(end, output);
+      else printEnd(end, output, schema !== undefined);
       const signal = SIGNALS.find((one) => one === stop.signal.reason);
       // A shell ends its own loop only if we die of the signal.
       if (signal) process.stdout.write("", () => process.kill(process.pid, signal));
@@ -64,12 +71,26 @@ export function runCommand(program: Command, agentArgs: string[]): void {
     });
 }
 
-async function readPrompt(words: string[]): Promise<string> {
-  const usesStdin = words.at(-1) === "-" || (words.length === 0 && !process.stdin.isTTY);
-  const own = (usesStdin ? words.slice(0, -1) : words).join(" ");
-  const prompt = [own, usesStdin ? (await readWords(["-"])).replace(/^\uFEFF/, "") : ""].filter(Boolean).join("\n\n");
+async function readPrompt(words: string[], onLate: () => void): Promise<string> {
+  // With no words, stdin is all that there is to wait for.
+  const prompt = await readWords(words.length === 0 && !process.stdin.isTTY ? ["-"] : words, onLate);
   if (!prompt.trim()) throw new UsageError("There is no prompt. Give it as an argument, or on stdin.");
   return prompt;
+}
+
+/** The daemon says whether it is a valid schema. */
+function readSchema(path: string): JsonSchema {
+  let schema: unknown;
+  try {
+    const text = readText(path);
+    if (text === undefined) throw new Error("there is no such file");
+    schema = JSON.parse(text);
+  } catch (error) {
+    const cause = error instanceof SyntaxError ? `it is not JSON: ${error.message}` : messageOf(error);
+    throw new UsageError(`The schema ${path} cannot be read (${cause}). Give --schema a file with a JSON Schema.`);
+  }
+  if (typeof schema === "object" && schema !== null && !Array.isArray(schema)) return { ...schema };
+  throw new UsageError(`The schema ${path} is not a JSON object. Write one such as {"type": "object"}.`);
 }
 
 function printLine(event: RunEvent): void {
@@ -82,9 +103,12 @@ function tell(event: RunEvent): void {
   if (event.type === "notice") note(plainText(event.text));
 }
 
-function printEnd({ type: _, ...end }: RunEnd, output: "text" | "json"): void {
-  const text = output === "json" ? toJson(end) : plainText(end.text ?? "").trimEnd();
-  if (text) process.stdout.write(`${text}\n`);
+function printEnd({ type: _, ...end }: RunEnd, output: "text" | "json", hasSchema: boolean): void {
+  const reply = plainText(end.text ?? "").trimEnd();
+  if (output === "json") process.stdout.write(`${toJson(end)}\n`);
+  else if ("data" in end) process.stdout.write(`${toJson(end.data)}\n`);
+  // With a schema, stdout has valid data or nothing.
+  else if (reply) (hasSchema ? process.stderr : process.stdout).write(`${reply}\n`);
   const denied = (end.deniedTools ?? []).map(({ summary }) => `\`${oneLine(summary, 80)}\``);
   if (output === "text" && denied.length > 0)
     note(`Denied for lack of approval: ${denied.join(", ")}. A wider --mode (edit, yolo) allows more.`);

@@ -7,11 +7,11 @@ import { explainOutcome } from "../../../protocol/turn-text.ts";
 import type { Turn } from "../../../protocol/turn.ts";
 import type { Api } from "../../api/api.ts";
 import { endedError } from "../attach.ts";
+import { readWords } from "../input.ts";
 import { note, report, shortId, UsageError } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { readTime, TIME_HELP } from "../time.ts";
 import { waitUntil } from "../wait.ts";
-import { readWords } from "./launch.ts";
 import { seconds } from "./run.ts";
 import { findSession, ID_HELP } from "./sessions.ts";
 
@@ -26,7 +26,7 @@ export function sendCommand(program: Command): void {
     .command("send")
     .description("send a message; it waits its turn if the agent is busy")
     .argument("<id>", ID_HELP)
-    .argument("<text...>", "the message; - reads it from stdin")
+    .argument("<text...>", "the message; piped input joins it")
     .option("--at <time>", `send it later: ${TIME_HELP}`)
     .option("--wait", "wait for the turn to end and print the reply")
     .option("--timeout <seconds>", "with --wait: give up after this long; the turn goes on", seconds)

@@ -11,9 +11,9 @@ import type { Api } from "../../api/api.ts";
 import { confirm } from "../confirm.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
+import { readWords } from "../input.ts";
 import { note, report, UsageError, wantsJson } from "../output.ts";
 import { renderApproval, renderCheck, renderDeletion, renderSaved, renderSpec, renderSpecs } from "../render-specs.ts";
-import { readWords } from "./launch.ts";
 import { seconds } from "./run.ts";
 
 interface EditOptions {
@@ -39,7 +39,7 @@ export function specCommands(program: Command): void {
   const create = spec
     .command("new")
     .description("write a draft in specs/NNN-slug/spec.md")
-    .argument("[sentence...]", "what is wanted; - reads it from stdin");
+    .argument("[sentence...]", "what is wanted; piped input joins it");
   const newCriteria = addEditOptions(create);
   create.action(async (words: string[], options: EditOptions, command: Command) => {
     const content = { title: options.title, description: await readWords(words), criteria: newCriteria };
@@ -80,7 +80,7 @@ export function specCommands(program: Command): void {
       const { title, detach, status } = options;
       if (Object.keys(options).every((name) => name === "json"))
         throw new UsageError("There is nothing to change. Give an option, or edit the spec's file.");
-      const description = options.description === undefined ? undefined : await readWords([options.description]);
+      const description = options.description === "-" ? await readWords(["-"]) : options.description;
       const [cwd, attachments, api] = [currentFolder(), await readFiles(options.attach), await connect()];
       const before = await api.specs.get(cwd, id);
       const criteria = moreCriteria.length > 0 ? [...before.criteria, ...moreCriteria] : undefined;

@@ -7,9 +7,10 @@ import { taskOutcome } from "../../api/task-outcome.ts";
 import { confirm } from "../confirm.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
+import { readWords } from "../input.ts";
 import { agentLabels, note, report, shortId, UsageError, withHint } from "../output.ts";
 import { renderTask, renderTasks } from "../render-task.ts";
-import { addLaunchOptions, launchOf, readWords } from "./launch.ts";
+import { addLaunchOptions, launchOf } from "./launch.ts";
 import { devCommand } from "./preview.ts";
 import { collectEntrants, raceCommands, startRace } from "./race.ts";
 
@@ -42,7 +43,7 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
     .command("new")
     .description("start a task from a brief or an approved spec; repeat --adapter or --model for a race")
     .usage("[options] [brief] [-- agent arguments]")
-    .argument("[brief...]", "what to do; - reads it from stdin");
+    .argument("[brief...]", "what to do; piped input joins it");
   const entrantsOf = collectEntrants(start);
   addLaunchOptions(start)
     .option("--spec <id>", "an approved spec; its criteria are the checks")

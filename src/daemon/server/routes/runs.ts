@@ -24,7 +24,7 @@ export function runHandlers({ runs, history, moves }: Services): Handlers<typeof
       const known = runs.find(body.id, callingSession(request));
       const run = known ?? runs.start(moves.targets.resolve(body), callingSession(request));
       // The events of a live session's turn cannot be told again as they were, so its end must do.
-      const seen = body.rejoin && !known ? Infinity : body.rejoin?.seen;
+      const seen = body.rejoin && !known && !run.isReplayed ? Infinity : body.rejoin?.seen;
       const { raw } = reply.hijack();
       raw
         .writeHead(200, {
