@@ -39,6 +39,8 @@ export class Phone {
     });
     page.on("request", (request) => {
       const url = new URL(request.url());
+      // A preview has a frame and an origin of its own.
+      if (request.frame() !== page.mainFrame()) return;
       if (url.protocol.startsWith("http") && url.origin !== origin) this.problems.push(`other host: ${url.href}`);
     });
   }
@@ -77,6 +79,19 @@ export class Phone {
     await this.button("Start").tap();
     await page.waitForURL(/\/s\/[^/]+$/);
     return decodeURIComponent(new URL(page.url()).pathname.slice("/s/".length));
+  }
+
+  /** In New: opens the menu of a chip, and picks from it. */
+  async choose(chip: string, option: string): Promise<void> {
+    await this.page.getByRole("button", { name: new RegExp(`^${chip}(:|$)`) }).click();
+    await this.page.getByRole("menuitemradio", { name: new RegExp(`^${option}`) }).click();
+    await this.page.getByRole("menu").waitFor({ state: "hidden" });
+  }
+
+  /** Opens the sheet that asks for a review of the last reply. */
+  async reviewReply(): Promise<void> {
+    await this.page.locator(".closing-line").last().click();
+    await this.page.getByRole("button", { name: /^Review…/ }).click();
   }
 
   async openSession(sessionId: string): Promise<void> {

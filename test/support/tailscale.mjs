@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // A stand-in for the `tailscale` command, after its manual and the JSON of its `ipn.ServeConfig`. The real one was never run.
 // Its state is ~/tailscale.json: {status, serve, denied?, calls}.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const path = join(process.env.HOME ?? "", "tailscale.json");
@@ -9,6 +9,7 @@ const state = JSON.parse(readFileSync(path, "utf8"));
 const line = process.argv.slice(2).join(" ");
 const [, port, target] = /^serve --bg --https=(\d+) (http:\/\/\S+)$/.exec(line) ?? [];
 const [, ended] = /^serve --https=(\d+) --set-path=\/ off$/.exec(line) ?? [];
+const [, held, heldTarget] = /^serve --https=(\d+) (http:\/\/\S+)$/.exec(line) ?? [];
 state.calls.push(line);
 
 if (process.env.TAILSCALE_BE_CLI !== "1") {
@@ -18,7 +19,16 @@ if (process.env.TAILSCALE_BE_CLI !== "1") {
 } else if (line === "status --json") {
   console.log(JSON.stringify(state.status));
 } else if (line === "serve status --json") {
-  console.log(JSON.stringify(state.serve));
+  // A setting of the foreground lasts as long as its command.
+  const lasting = readdirSync(process.env.HOME ?? "")
+    .flatMap((name) => /^serve-(\d+)\.json$/.exec(name)?.[1] ?? [])
+    .filter(isAlive);
+  const Foreground = Object.fromEntries(lasting.map((pid) => [pid, JSON.parse(readFileSync(heldPath(pid), "utf8"))]));
+  console.log(JSON.stringify(lasting.length > 0 ? { ...state.serve, Foreground } : state.serve));
+} else if (held) {
+  const Web = { [`${state.status.Self.DNSName.slice(0, -1)}:${held}`]: { Handlers: { "/": { Proxy: heldTarget } } } };
+  writeWhole(heldPath(process.pid), { TCP: { [held]: { HTTPS: true } }, Web });
+  setInterval(() => undefined, 60_000);
 } else if (ended) {
   delete state.serve.TCP[ended];
   delete state.serve.Web[`${state.status.Self.DNSName.slice(0, -1)}:${ended}`];
@@ -33,4 +43,27 @@ if (process.env.TAILSCALE_BE_CLI !== "1") {
     Web: { ...state.serve.Web, [`${name}:${port}`]: { Handlers: { "/": { Proxy: target } } } },
   };
 }
-writeFileSync(path, JSON.stringify(state));
+writeWhole(path, state);
+
+/** @param {string | number} pid */
+function heldPath(pid) {
+  return join(process.env.HOME ?? "", `serve-${pid}.json`);
+}
+
+/** @param {string} pid */
+function isAlive(pid) {
+  try {
+    return process.kill(Number(pid), 0);
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * @param {string} file
+ * @param {object} value
+ */
+function writeWhole(file, value) {
+  writeFileSync(`${file}.${process.pid}`, JSON.stringify(value));
+  renameSync(`${file}.${process.pid}`, file);
+}

@@ -22,21 +22,21 @@ test("New, a review and New task offer the accounts, and Settings says which are
   const radio = (name: string, checked?: boolean) => page.getByRole("radio", { name, exact: true, checked });
 
   await page.goto(`${world.url}/new`);
-  await stop(phone, "accounts in New", radio("work", true));
-  await radio("side").check();
+  await stop(phone, "accounts in New", phone.button("Account: work"));
+  await phone.choose("Account", "side");
   await page.getByRole("textbox", { name: "Prompt" }).fill("say:aside");
   await phone.button("Start").tap();
   await phone.replies().getByText("aside").waitFor();
   await stop(phone, "chat of an account", page.getByText("Claude Code (side)"));
   expect(keysFor(world, "say:aside")).toEqual([keyOf("side")]);
 
-  await page.locator(".reply-review").tap();
+  await phone.reviewReply();
   await stop(phone, "accounts in a review", radio("side", true));
 
   await page.goto(`${world.url}/tasks/new`);
-  await radio("work", true).waitFor();
-  await radio("default").check();
-  await page.getByRole("textbox", { name: "Brief" }).fill("say:done");
+  await phone.button("Account: work").waitFor();
+  await phone.choose("Account", "default");
+  await page.getByRole("textbox", { name: "Prompt" }).fill("say:done");
   await phone.button("Start").tap();
   expect(await waitFor("the task", async () => (await world.api.tasks.list())[0])).not.toHaveProperty("account");
 

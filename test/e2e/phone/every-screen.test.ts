@@ -215,6 +215,8 @@ test("Home, a new session and Settings", async () => {
 
   await page.goto(`${relay.url}/new`);
   await stop(phone, "new session", page.getByRole("radio", { name: "Claude Code" }));
+  await sheet(phone, "projects", page.getByRole("button", { name: /^Project: / }), LONG);
+  await sheet(phone, "models", phone.button("Model"), "The agent's usual");
   await sheet(phone, "folders", phone.button("Browse folders"), "Use this folder");
   await phone.button("Back").tap();
   await page.getByRole("region", { name: "Recent" }).waitFor();
@@ -232,5 +234,5 @@ test("the list beside a chat and beside Settings, on a desktop", async () => {
   await desktop.button("Settings").click();
   await stop(desktop, "desktop settings", desktop.page.getByText("signed in"));
   await desktop.page.keyboard.press("h");
-  await stop(desktop, "desktop home", desktop.page.getByText("No session open"));
+  await stop(desktop, "desktop home", desktop.page.getByText("Since you left"));
 });

@@ -118,14 +118,14 @@ test("on a desktop the list stands beside the chat, and keys move about without 
   await list.getByRole("link", { name: /remembered/ }).waitFor();
   for (const [key, chat] of [
     ["j", newer],
-    ["j", older],
-    ["k", newer],
+    ["Alt+ArrowDown", older],
+    ["Alt+ArrowUp", newer],
   ] as const) {
     await page.keyboard.press(key);
     await list.locator(`[aria-current][href$="${chat.id}"]`).waitFor();
   }
-  await desktop.composer().waitFor();
-  await page.keyboard.type("mjunk/?");
+  await desktop.composer().and(page.locator(":focus")).waitFor();
+  await page.keyboard.type("junk/?");
   expect(await desktop.composer().inputValue()).toBe("junk/?");
   await page.keyboard.press("Escape");
   await page.keyboard.type("/old");

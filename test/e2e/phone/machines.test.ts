@@ -214,7 +214,7 @@ describe("the other screens", () => {
     await phone.button("Approve").tap();
     await link("Start a task").tap();
     await page.getByRole("radio", { name: /^Sign in/, checked: true }).waitFor();
-    await textbox("Brief").fill("run:touch form.html");
+    await textbox("Prompt").fill("run:touch form.html");
     await phone.button("Start").tap();
     await phone.answer("Allow");
     await page.getByRole("region", { name: "State" }).getByText("Checks: 1 of 1 passed").waitFor();

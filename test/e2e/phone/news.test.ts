@@ -68,6 +68,7 @@ test("Home tells a finished turn from a failed one and a question, on every devi
   await expectTexts(rows(phone, "New"), [/Upgrade React/]);
   await phone.button("Mark all read").tap();
   await expectTexts(rows(desktop, "New"), [/Add a queue/]);
+  await desktop.page.keyboard.press("Escape");
   await desktop.page.keyboard.press("h");
   await expectTexts(rows(desktop, "New"), []);
 

@@ -38,8 +38,8 @@ test("an unattended task: its set-up is approved, it fails, is retried, meets a 
   await phone.button("Use this folder").tap();
   await page.getByRole("radio", { name: "Codex" }).check();
   await page.getByRole("textbox", { name: "Checks" }).fill("true\n\ncat ../allowed\n");
-  await page.getByRole("checkbox", { name: /^Unattended/ }).check();
-  await page.getByRole("textbox", { name: "Brief" }).fill("write:both.txt");
+  await phone.choose("Mode", "Never ask");
+  await page.getByRole("textbox", { name: "Prompt" }).fill("write:both.txt");
   await stop(phone, "new task", page.getByText("touch set-up.log"));
   await phone.button("Start unattended").tap();
   await stop(phone, "task that asks for its set-up", phone.request().getByText("touch set-up.log"));
@@ -101,7 +101,7 @@ test("a scout's report is on its task, two agents review its reply at once, and 
   await stop(phone, "scout's task", page.getByRole("region", { name: "Report" }).getByRole("strong"));
 
   await phone.button("Chat").tap();
-  await page.getByRole("log").getByRole("button", { name: "Review…" }).tap();
+  await phone.reviewReply();
   await page.getByRole("checkbox", { name: "Claude Code" }).check();
   await page.getByRole("textbox", { name: "Instructions" }).fill("hold:both");
   await phone.button("Start 2 reviews").tap();

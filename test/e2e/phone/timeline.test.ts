@@ -59,6 +59,10 @@ test("each kind of tool call opens to its own card, and code can be copied", asy
       .reply(`Like this:\n\n\`\`\`ts\n${code}\n\`\`\``),
   );
   const phone = await phones.inChat(chat);
+  const run = phone.page.getByRole("button", { name: "8 steps 1 command, 1 read, 2 edits, 4 other +2 −1 1 failed" });
+  await run.waitFor();
+  expect(await phone.tools().count()).toBe(0);
+  await run.tap();
   await expectTexts(phone.tools(), [
     /^Run\s+make make check\s+failed$/,
     /^Read\s+a\.py\s+done$/,

@@ -59,8 +59,8 @@ test("a picture becomes a spec, Gemini builds it until the check passes, Codex r
   await link("Start a task").tap();
   await page.getByRole("radio", { name: /^A sign-in form/, checked: true }).waitFor();
   await page.getByRole("radio", { name: "Gemini CLI" }).check();
-  await textbox("Brief").fill("run:touch style.css");
-  await stop(phone, "new task from a spec", page.getByRole("combobox", { name: "Base branch" }));
+  await textbox("Prompt").fill("run:touch style.css");
+  await stop(phone, "new task from a spec", phone.button("Base branch: main"));
   await phone.setHidden(true);
   await phone.button("Start").tap();
   for (const body of [PROJECT_CONFIG.setup, ...PROJECT_CONFIG.checks]) {

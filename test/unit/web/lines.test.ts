@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { colourLines, diffLines, fileLines, quoteLines } from "../../../src/clients/web/screens/changes/lines.ts";
+import {
+  colourLines,
+  diffLines,
+  pairLines,
+  fileLines,
+  quoteLines,
+} from "../../../src/clients/web/screens/changes/lines.ts";
 
 const HUNKS = "@@ -1,2 +1,2 @@\n \ufeffa\r\n--- b\r\n+@c\r\n@@ -9 +10,2 @@ f()\n z\n+y\n\\ No newline at end of file";
 const lines = diffLines(HUNKS);
@@ -22,4 +28,10 @@ test("each side of a hunk is highlighted by itself", () => {
 test("a quote names its lines, keeps the signs of a diff, and attaches no file", () => {
   expect(quoteLines("a.ts", lines.slice(0, 3))).toBe("a.ts:1-2\n>  a\n> --- b\n> +\\@c\n\n");
   expect(quoteLines("a.ts", lines.slice(4, 5))).toBe("a.ts:10\n> z\n\n");
+});
+
+test("on two sides, removed lines face the added ones that follow them", () => {
+  const lines = diffLines("@@ -1,5 +1,5 @@\n a\n-b\n-c\n+B\n d\n+e\n-f\n+F\n+G");
+  const sides = pairLines(lines).map((row) => row.map((index) => lines[index ?? -1]?.text ?? "_").join(""));
+  expect(sides).toEqual(["aa", "bB", "c_", "dd", "_e", "fF", "_G"]);
 });

@@ -39,8 +39,8 @@ interface Props {
 
 const PAGE = 500;
 const LONGEST_LINE = 2000;
-/** About 45 characters on each side. */
-const TWO_SIDES_PX = 760;
+/** About 40 characters on each side. */
+const TWO_SIDES_PX = 720;
 
 /** Code that wraps. A tap picks a line, a second tap all up to there, and a tap on the picked lines none. */
 export function LineView({ sessionId, path, lines, shownLine = 0, picked, onPick }: Props): ReactNode {
