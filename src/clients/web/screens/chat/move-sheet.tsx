@@ -12,7 +12,6 @@ import { Code } from "../../ui/code.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { AccountPicker, useAccountChoice } from "../new/account-picker.tsx";
 import { AgentPicker } from "../new/agent-picker.tsx";
-import "../new/new-session.css";
 import { NearLimit } from "../usage/near-limits.tsx";
 
 export function MoveSheet({ session, onClose }: { session: Session; onClose: () => void }): ReactNode {

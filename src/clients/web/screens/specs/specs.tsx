@@ -1,4 +1,4 @@
-import "../new/new-session.css";
+import "../new/new.css";
 import "./specs.css";
 import type { ReactNode } from "react";
 import { useRecentProjects } from "../../connection/queries.ts";
