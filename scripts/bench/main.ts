@@ -4,6 +4,7 @@ import { benchCheckpoints } from "./checkpoints.ts";
 import { benchHistory } from "./history.ts";
 import { benchIdle } from "./idle.ts";
 import { benchLive } from "./live.ts";
+import { benchMentions } from "./mentions.ts";
 import { benchRun } from "./run.ts";
 import { benchScale } from "./scale.ts";
 
@@ -16,6 +17,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   idle: benchIdle,
   run: benchRun,
   checkpoints: benchCheckpoints,
+  mentions: benchMentions,
   scale: benchScale,
 };
 /** It writes 7 GB, so it runs only when named. */

@@ -19,7 +19,7 @@ import { readDiff } from "./diff.ts";
 import { readEntry } from "./files.ts";
 import { PrivateFolder } from "./private-folder.ts";
 import { Repository } from "./repository.ts";
-import { listFiles, matchFiles } from "./search.ts";
+import { listFiles } from "./search.ts";
 import { changedFiles, readChanges } from "./status.ts";
 import { withVersions } from "./versions.ts";
 
@@ -103,21 +103,14 @@ export class WorkFolder {
       throw new CodeTapError("forbidden", `"${name}" is outside the project. Only what is inside it can be shown.`);
     const whole = inside.find((path) => fs.existsSync(path));
     if (whole) return relative(root, whole);
-    const [only, ...others] = (await this.search(name)).filter((path) => path.endsWith(`/${name}`));
+    const [only, ...others] = (await listFiles(this.#folder, this.#repository)).filter(
+      (path) => path.endsWith(`/${name}`) && !this.#private.hides(join(this.#folder, path)),
+    );
     if (only && others.length === 0) return relative(root, join(this.#folder, only));
     const cause = only
       ? `has several files named "${name}". Browse its files`
       : `has no "${name}". It may have been moved`;
     throw new CodeTapError("not_found", `The project ${cause}.`);
-  }
-
-  /** Paths from the folder itself, which is where its agent looks for an `@file`. */
-  async search(query: string): Promise<string[]> {
-    const paths = await listFiles(this.#folder, this.#repository);
-    return matchFiles(
-      paths.filter((path) => !this.#private.hides(join(this.#folder, path))),
-      query,
-    );
   }
 
   #shows({ path, from = path }: ChangedFile): boolean {

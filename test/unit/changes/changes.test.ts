@@ -1,6 +1,6 @@
 // Against real git.
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { WorkFolder } from "../../../src/features/changes/work-folder.ts";
@@ -111,7 +111,7 @@ describe("status and diff", () => {
     expect((await folder.changes("main")).total).toBe(2);
     for (const path of ["a", "b"]) expect((await folder.diff({ path })).hunks).toContain("+2");
     await folder.diff({ path: "inner" });
-    await folder.search("a");
+    await project.search("a");
     expect(existsSync(`${program}.ran`)).toBe(false);
     // Plain git does.
     expect(() => project.git("diff")).toThrow("git diff");
@@ -271,7 +271,7 @@ describe("files", () => {
     expect(await read("src/a.png")).toMatchObject({ kind: "picture", base64: "AQAC" });
     expect(await read("src")).toEqual({ kind: "folder", entries: [{ name: "a.png", isFolder: false }], total: 1 });
     await expect(read("nothing")).rejects.toMatchObject({ code: "not_found" });
-    expect(await folder.search("a")).toEqual(["src/a.png"]);
+    expect(await project.search("a")).toEqual(["src/a.png"]);
   });
 
   test("inside-only: a path that resolves outside the project is refused, by a link too", async () => {
@@ -301,7 +301,7 @@ describe("files", () => {
         await expect(folder.diff({ path }), path).rejects.toMatchObject(forbidden);
       await expect(folder.diff({ path: "link", from: "in/own/key.pem" })).rejects.toMatchObject(forbidden);
       expect((await folder.changes()).files.map(({ path }) => path)).toEqual(["in/own-not", "link"]);
-      expect(await folder.search("token")).toEqual([]);
+      expect(await project.search("token", cwd, "link")).toEqual([]);
     }
     const inside = await project.open("in/own/work", "link");
     expect((await inside.entry("in/own/work/a")).entry).toMatchObject({ text: "a\n" });
@@ -317,8 +317,34 @@ describe("files", () => {
     });
     project.write({ "app/cart.log": "", "app/cart-new.ts": "" });
     rmSync(project.at("app/cart.old"));
-    const found = await (await project.open("app")).search("cart");
+    const found = await project.search("cart", "app");
     expect(found).toEqual(["Cart.tsx", "cart-new.ts", "my-cart.ts", "cart/index.ts", "c/art.ts"]);
-    expect(await (await project.open()).search("cart.m")).toEqual(["cart.md"]);
+    expect(await project.search("cart.m")).toEqual(["cart.md"]);
+  });
+
+  test("are found without their accents, however those are spelled", async () => {
+    const names = ["résumé.md".normalize("NFC"), "old/résumé.md".normalize("NFD")];
+    const project = new Project(Object.fromEntries(names.map((name) => [name, ""])));
+    for (const query of ["resu", "RÉSU".normalize("NFC"), "résu".normalize("NFD")])
+      expect(await project.search(query)).toEqual(names);
+  });
+
+  test("are found as soon as they are made, and no longer once they are gone or ignored", async () => {
+    const project = Project.committed({ ".gitignore": "*.log\nbuilt/\n", "src/zz-old": "", "gone/deep/zz-gone": "" });
+    project.write({ "logs/a.log": "" });
+    mkdirSync(project.at("empty/inner"), { recursive: true });
+    // Every folder then looks long unchanged, so only its time of change can tell.
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
+    onTestFinished(() => void vi.useRealTimers());
+    const search = async (): Promise<string[]> => (await project.search("zz")).toSorted();
+    expect(await search()).toEqual(["gone/deep/zz-gone", "src/zz-old"]);
+    const made = [":zz", "empty/inner/zz", "logs/zz", "new/deep/zz", "src/zz-new"];
+    project.write(Object.fromEntries([...made, "src/zz.log", "built/zz"].map((path) => [path, ""])));
+    for (const path of ["src/zz-old", "gone"]) rmSync(project.at(path), { recursive: true });
+    expect(await search()).toEqual(made);
+    project.write({ "src/.gitignore": "zz-new\n" });
+    expect(await search()).toEqual(made.slice(0, -1));
+    project.write({ ".gitignore": "*.log\n" });
+    expect(await search()).toContain("built/zz");
   });
 });

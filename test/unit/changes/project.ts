@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { searchNames } from "../../../src/features/changes/name-index.ts";
 import { WorkFolder } from "../../../src/features/changes/work-folder.ts";
 import { findExecutable } from "../../../src/platform/programs.ts";
 import { scratchFolder } from "../scratch.ts";
@@ -63,6 +64,10 @@ export class Project {
   commitAll(): void {
     this.git("add", "-A");
     this.git("commit", "-m", "Step");
+  }
+
+  search(query: string, folder = ".", codetapHome = "../.codetap"): Promise<string[]> {
+    return searchNames(this.at(folder), this.env, this.at(codetapHome), query);
   }
 
   open(folder = ".", codetapHome = "../.codetap"): Promise<WorkFolder> {

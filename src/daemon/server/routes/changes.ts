@@ -1,3 +1,4 @@
+import { searchNames } from "../../../features/changes/name-index.ts";
 import { WorkFolder } from "../../../features/changes/work-folder.ts";
 import { CheckpointDiffs } from "../../../features/checkpoints/diffs.ts";
 import type { ChangesQuery } from "../../../protocol/changes.ts";
@@ -34,11 +35,12 @@ export function changeHandlers({ core, checkpoints, tasks }: Services): Handlers
       return (await WorkFolder.open(cwd, env, core.home.root)).commit(body);
     },
     "GET /api/sessions/:id/files": async ({ params: { id }, query }) => (await folderOf(id)).entry(query.path),
-    "GET /api/sessions/:id/file-names": async ({ params: { id }, query }) => (await folderOf(id)).search(query.q),
+    "GET /api/sessions/:id/file-names": async ({ params: { id }, query }) =>
+      searchNames(core.records.get(id).cwd, await core.environments.recent(), core.home.root, query.q),
     "GET /api/sessions/:id/find-file": async ({ params: { id }, query }) => ({
       path: await (await folderOf(id)).find(query.name),
     }),
     "GET /api/file-names": async ({ query: { cwd, q } }) =>
-      (await WorkFolder.open(cwd, await core.environments.recent(), core.home.root)).search(q),
+      searchNames(cwd, await core.environments.recent(), core.home.root, q),
   };
 }
