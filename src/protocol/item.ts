@@ -59,6 +59,11 @@ export const ToolItem = ToolCall.extend({
   kind: z.literal("tool"),
   status: z.enum(["running", "done", "failed", "denied", "cancelled"]),
   output: z.string().optional(),
+  answers: z
+    .array(z.object({ question: z.string(), text: z.string() }))
+    .optional()
+    .describe("What the user answered to a question. It is empty if they gave no answer"),
+  reason: z.string().optional().describe("The user's own words for a denial, or their feedback on a plan"),
   truncated: z.boolean().optional().describe("The input, diff or output is longer than shown"),
 });
 export type ToolItem = z.infer<typeof ToolItem>;

@@ -23,6 +23,12 @@ export function withNote(prompt: string, note: string | undefined): string {
   return `${prompt}\n\n${NOTE_START}${text}${NOTE_END}`;
 }
 
+/** A prompt has only one note, so this joins the one that it may end with. */
+export function addToNote(prompt: string, more: string): string {
+  if (!prompt.endsWith(NOTE_END) || !prompt.includes(NOTE_START)) return withNote(prompt, more);
+  return `${prompt.slice(0, -NOTE_END.length)}\n${withNote("", more).trimStart().slice(NOTE_START.length)}`;
+}
+
 /** Ours is the last. The user's own words may name the tag too. */
 export function withoutNote(prompt: string): string {
   const start = prompt.lastIndexOf(NOTE_START);

@@ -37,6 +37,15 @@ describe("with no password", () => {
     await rig.until("the other device to hear of it", () => JSON.stringify(keptStream.frames).includes(chat.id));
   });
 
+  test("a device can be renamed, but not to nothing", async () => {
+    const rig = await ServedRig.create();
+    const { deviceId, token } = await pairDevice(rig, "iPhone");
+    await rig.apiWith(token).renameDevice(deviceId, " Work\nphone ");
+    await expect(rig.api.renameDevice(deviceId, " ")).rejects.toMatchObject({ code: "bad_request" });
+    await expect(rig.api.renameDevice("nobody", "x")).rejects.toMatchObject({ code: "not_found" });
+    expect(await rig.api.devices()).toMatchObject([{ name: "Work phone" }]);
+  });
+
   test("a code that a device made is revoked with it", async () => {
     const rig = await ServedRig.create();
     const lost = await pairDevice(rig);

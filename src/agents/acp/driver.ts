@@ -238,8 +238,8 @@ export class AcpDriver implements Driver {
     });
   }
 
-  #order(asked: number, { result, isDenial = false, grant }: Response): void {
-    this.#link.order({ type: "answer", asked, result, note: { isDenial, grant } satisfies AnswerNote });
+  #order(asked: number, { result, isDenial = false, grant, answers }: Response): void {
+    this.#link.order({ type: "answer", asked, result, note: { isDenial, grant, answers } satisfies AnswerNote });
   }
 
   #decideTrust(isGiven: boolean): void {

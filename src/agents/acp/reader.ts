@@ -5,6 +5,7 @@ import { isInside } from "../../platform/folders.ts";
 import type { Choices, Settings } from "../../protocol/session.ts";
 import { oneLine, plainText, squash } from "../../protocol/text.ts";
 import type { AgentEvent, Launch } from "../adapter.ts";
+import type { Answers } from "../conversation/answers.ts";
 import type { Ending } from "../conversation/format.ts";
 import { listOf, maybe, maybeBoolean, maybeNumber, maybeString, parse, stringField } from "../conversation/lenient.ts";
 import { describeExit, endingOfError, notAcp, wordsOf } from "./failures.ts";
@@ -26,6 +27,7 @@ export type Purpose =
 export interface AnswerNote {
   isDenial: boolean;
   grant?: string;
+  answers?: Answers;
 }
 
 /** All that outlasts a turn. The relay keeps it in place of the entries that it follows from. */
@@ -121,6 +123,7 @@ export class LogReader {
         const note = entry.note as AnswerNote | undefined;
         if (toolCallId && note?.isDenial) this.items.deny(toolCallId);
         if (note?.grant) (this.memory.grants ??= []).push(this.#inMode(note.grant));
+        if (note?.answers) this.items.answer(toolCallId, note.answers, stamp);
         return void this.cards.delete(entry.asked);
       }
       case "cancelled":

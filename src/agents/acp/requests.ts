@@ -4,6 +4,7 @@ import { z } from "zod";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Answer, Question } from "../../protocol/request.ts";
 import type { AgentRequest } from "../adapter.ts";
+import type { Answers } from "../conversation/answers.ts";
 import { contentText } from "../conversation/content.ts";
 import { listOf, maybe, maybeBoolean, maybeString, parse, stringField } from "../conversation/lenient.ts";
 import { ALLOW, ALLOW_SESSION_ID, answerParts, APPROVE, APPROVE_EDITS_ID } from "../shared/requests.ts";
@@ -21,6 +22,8 @@ export interface Response {
   grant?: string;
   /** The protocol has no room for a reason, so it goes as the next message. */
   followUp?: string;
+  /** For the timeline, since what an agent reports of them has no common shape. */
+  answers?: Answers;
 }
 
 export interface Card extends Omit<AgentRequest, "key" | "answer"> {
@@ -149,7 +152,14 @@ function questionCard(questions: Question[], submit: Card["respond"], cancel: Re
     title: questionTitle(questions),
     questions,
     options: QUESTION_OPTIONS,
-    respond: (answer) => (answer.option === "submit" ? submit(answer) : cancel),
+    respond(answer) {
+      if (answer.option !== "submit") return cancel;
+      const answers = questions.map(({ text }, index) => ({
+        question: text,
+        text: answerParts(answer, index).join(", "),
+      }));
+      return { ...submit(answer), answers };
+    },
   };
 }
 

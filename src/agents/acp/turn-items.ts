@@ -2,11 +2,12 @@ import type { ContentChunk, PlanEntry, ToolCallUpdate } from "@agentclientprotoc
 import type { NoticeItem, TextItem, ToolItem } from "../../protocol/item.ts";
 import { plainText } from "../../protocol/text.ts";
 import type { AgentEvent } from "../adapter.ts";
+import type { Answers } from "../conversation/answers.ts";
 import { contentText, IMAGE } from "../conversation/content.ts";
 import type { Ending } from "../conversation/format.ts";
 import { type Image, imagesIn } from "../conversation/images.ts";
 import { stringField } from "../conversation/lenient.ts";
-import { todoCall } from "../conversation/tool-call.ts";
+import { questionCall, todoCall } from "../conversation/tool-call.ts";
 import { endingOfError } from "./failures.ts";
 import type { Profile, Remark } from "./profile.ts";
 import { describeCall, hasArguments, mergeCall, resultOf } from "./tools.ts";
@@ -28,6 +29,7 @@ interface Call extends Stamp {
   update: ToolCallUpdate;
   stage: "announced" | "saved" | "ended";
   isDenied?: boolean;
+  answers?: Answers;
 }
 
 interface OpenTurn {
@@ -131,6 +133,14 @@ export class TurnItems {
     if (this.#turn) this.#turn.lastStep = "denied";
   }
 
+  /** A form belongs to no call, so its answers get a row of their own. */
+  answer(toolCallId: string | undefined, answers: Answers, stamp: Stamp): void {
+    const call = this.#calls.get(toolCallId ?? "");
+    if (call) return void (call.answers = answers);
+    const asked = questionCall("Question", { questions: answers.map(({ question }) => ({ question })) });
+    this.#emit({ type: "item", item: { ...asked, ...stamp, kind: "tool", status: "done", answers } });
+  }
+
   todo(entries: PlanEntry[], stamp: Stamp): void {
     this.flush();
     const call = todoCall("Plan", { todos: entries });
@@ -221,8 +231,8 @@ export class TurnItems {
     this.#emit({ type: "item", item: { ...this.#itemOf(call, status), ...(shown && { output: shown }) }, images });
   }
 
-  #itemOf({ id, at, update }: Call, status: ToolItem["status"]): ToolItem {
-    return { ...describeCall(this.#profile, update), id, at, kind: "tool", status };
+  #itemOf({ id, at, update, answers }: Call, status: ToolItem["status"]): ToolItem {
+    return { ...describeCall(this.#profile, update), id, at, kind: "tool", status, ...(answers && { answers }) };
   }
 }
 

@@ -3,6 +3,7 @@ import type { Answer } from "../../protocol/request.ts";
 import type { AgentRequest } from "../adapter.ts";
 import * as ask from "../shared/requests.ts";
 import { sessionGrant } from "./grants.ts";
+import { DENIED_BY_USER } from "./reader-text.ts";
 import { describeClaudeTool } from "./tools.ts";
 
 export const PermissionHook = z.object({
@@ -92,6 +93,6 @@ function plan({ tool_input: input }: PermissionHook): Permission {
 /** As at the desk: with a reason the turn goes on, and without one it ends. */
 function deny(reason: string | undefined): object {
   return reason
-    ? { behavior: "deny", message: reason }
-    : { behavior: "deny", message: "The user denied this.", interrupt: true };
+    ? { behavior: "deny", message: `${DENIED_BY_USER} To tell you how to proceed, the user said:\n${reason}` }
+    : { behavior: "deny", message: DENIED_BY_USER, interrupt: true };
 }

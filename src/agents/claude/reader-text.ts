@@ -6,6 +6,9 @@ export type UserText =
   | { type: "prompt" | "shell" | "shell-output" | "notice" | "error"; text: string }
   | { type: "interrupt" | "hidden" };
 
+/** How our own denials begin. The file has a rule's or a hook's denial in the same shape, so only this tells them apart. */
+export const DENIED_BY_USER = "The user denied this.";
+
 const INJECTED = /^\s*<(system-reminder|local-command-caveat|ide_opened_file|ide_selection|user-prompt-submit-hook)>/;
 const PASTED = /\n{0,2}<pasted_content id="([^"]*)">\n?([\s\S]*?)\n?<\/pasted_content id="\1">\n?/g;
 

@@ -1,5 +1,6 @@
+import { answersTo, quotedAnswers } from "../conversation/answers.ts";
 import { COMPACTED, contentText, INTERRUPTED, readableError } from "../conversation/content.ts";
-import type { ConversationFormat, Ending, JsonRecord, RecordReader } from "../conversation/format.ts";
+import type { ConversationFormat, Ending, JsonRecord, OpenCall, RecordReader } from "../conversation/format.ts";
 import { type Image, imagesIn } from "../conversation/images.ts";
 import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { formatHunks, shellCall, USERS_SHELL } from "../conversation/tool-call.ts";
@@ -7,7 +8,7 @@ import type { ToolResult, Transcript } from "../conversation/transcript.ts";
 import { Chain } from "./reader-chain.ts";
 import { failedEnding, refusedEnding } from "./reader-ends.ts";
 import { inlineSubagent, subagentFile } from "./reader-subagents.ts";
-import { classify, toolOutput, type UserText, userText } from "./reader-text.ts";
+import { classify, DENIED_BY_USER, toolOutput, type UserText, userText } from "./reader-text.ts";
 import { AssistantRecord, type Block, BOOKKEEPING, QueuedCommand, ToolUseResult, UserRecord } from "./records.ts";
 import { describeClaudeTool } from "./tools.ts";
 
@@ -101,7 +102,11 @@ class ClaudeReader {
     const results = blocks.filter((block) => block.type === "tool_result");
     for (const block of results) {
       const extras = { images: imagesIn(block.content), agentId: stringField(record.toolUseResult, "agentId") };
-      const result = toolResult(block, record);
+      const result = withUsersWords(
+        toolResult(block, record),
+        this.#transcript.openCall(block.tool_use_id ?? ""),
+        record,
+      );
       this.#wasDenied ||= result.status === "denied";
       this.#transcript.finishCall(block.tool_use_id ?? "", { ...result, ...extras });
     }
@@ -230,7 +235,24 @@ function toolResult(block: Block, record: UserRecord): ToolResult {
   }
   if (output.startsWith("[Request interrupted by user")) return { status: "cancelled" };
   // The stock refusal is an instruction to the model; only a reason given with it is worth showing.
-  if (DENIED.test(output)) return { status: "denied", output: DENIAL_REASON.exec(output)?.[1] };
+  if (DENIED.test(output) || output.startsWith(DENIED_BY_USER)) {
+    const reason = DENIAL_REASON.exec(output)?.[1];
+    return { status: "denied", output: reason, reason };
+  }
   if (record.toolDenialKind === undefined) return { status: "failed", output };
   return { status: /interrupt|cancel/.test(record.toolDenialKind) ? "cancelled" : "denied", output };
+}
+
+function withUsersWords(result: ToolResult, call: OpenCall | undefined, { toolUseResult }: UserRecord): ToolResult {
+  const { status, output = "" } = result;
+  // No rule denies a plan, so the words of its denial are the user's, however they are put.
+  if (call?.name === "ExitPlanMode" && status === "denied") return { ...result, reason: output };
+  if (call?.name !== "AskUserQuestion" || status !== "done") return result;
+  const { answers, annotations } = isRecord(toolUseResult) ? toolUseResult : {};
+  if (!isRecord(answers)) return { ...result, answers: quotedAnswers(call.input, output) };
+  const noteOn = (question: string): string | undefined =>
+    isRecord(annotations) ? stringField(annotations[question], "notes") : undefined;
+  const find = ({ question }: { question: string }): string =>
+    [stringField(answers, question), noteOn(question)].filter(Boolean).join(", ");
+  return { ...result, answers: answersTo(call.input, find) };
 }

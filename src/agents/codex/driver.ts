@@ -87,6 +87,7 @@ export class CodexDriver implements Driver {
 
   async interrupt(): Promise<void> {
     await this.#thread?.interrupt();
+    await this.#tui.leavePlan();
   }
 
   async configure(settings: Settings): Promise<void> {

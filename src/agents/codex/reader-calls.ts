@@ -1,5 +1,6 @@
 import { parseJson } from "../../platform/files.ts";
 import type { ToolCall } from "../../protocol/item.ts";
+import { type Answers, answersTo } from "../conversation/answers.ts";
 import { contentText } from "../conversation/content.ts";
 import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { jsonCall, listField, questionCall, shellCall, todoCall, toolCall } from "../conversation/tool-call.ts";
@@ -59,6 +60,18 @@ export function callResult(content: unknown): ToolResult {
   if (neverRan && body.slice(0, 200).includes("rejected by user")) return { status: "denied" };
   if (neverRan && /^aborted(?: by user|$)/.test(body)) return { status: "cancelled" };
   return { status: scriptFailed || code !== 0 ? "failed" : "done", output };
+}
+
+/** What the user said to `request_user_input`. */
+export function answersIn(input: unknown, output = ""): Answers | undefined {
+  const sent = parseJson(output);
+  const given = isRecord(sent) ? sent.answers : undefined;
+  if (!isRecord(given)) return undefined;
+  return answersTo(input, ({ id }) =>
+    listField(given[id], "answers")
+      .map((part) => String(part).replace(/^user_note: /, ""))
+      .join(", "),
+  );
 }
 
 /** Whether the output lacks what Codex puts around that of a command. */

@@ -7,7 +7,7 @@ import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { listField } from "../conversation/tool-call.ts";
 import type { Transcript } from "../conversation/transcript.ts";
 import { limitsIn, RateLimits } from "./limits.ts";
-import { callResult, describeCall } from "./reader-calls.ts";
+import { answersIn, callResult, describeCall } from "./reader-calls.ts";
 import { endingOf } from "./reader-ends.ts";
 import { earlierRollouts, findRollout } from "./reader-forks.ts";
 import { Refusals } from "./reader-refusals.ts";
@@ -187,7 +187,8 @@ function readCall(transcript: Transcript, item: JsonRecord, refusals: Refusals |
     if (!call) return refusals?.answered(id, item.output);
     const result = callResult(item.output);
     const agentId = call.name === "spawn_agent" ? stringField(parseJson(result.output ?? ""), "agent_id") : undefined;
-    return transcript.finishCall(id, { ...result, images: imagesIn(item.output), agentId });
+    const answers = call.name === "request_user_input" ? answersIn(call.input, result.output) : undefined;
+    return transcript.finishCall(id, { ...result, images: imagesIn(item.output), agentId, answers });
   }
   if (!type.endsWith("_call")) return;
   const tool = stringField(item, "name") ?? type.slice(0, -"_call".length);

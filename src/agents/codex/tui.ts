@@ -2,6 +2,7 @@ import { Alarm } from "../../platform/async.ts";
 import type { AgentRequest, AgentTerminal, DriverContext } from "../adapter.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { APPROVE, PLAN_TITLE, REVISE } from "../shared/requests.ts";
+import { REDRAW_MS } from "../shared/view.ts";
 import type { DialogView, View } from "../shared/view.ts";
 import { codexScreen, isLimitOffer, PLAN_QUESTION, showsThreadList, threadInTitle, TRUST_QUESTION } from "./screen.ts";
 
@@ -84,7 +85,7 @@ export class CodexTui {
     const view = isExplained || !this.#isUp ? undefined : codexScreen.read(this.#terminal.screen);
     const lines = view?.kind === "dialog" ? view.lines : [];
     this.#sawTrustQuestion ||= lines.some((line) => line.includes(TRUST_QUESTION));
-    const isPlan = view?.kind === "dialog" && lines.some((line) => line.trim() === PLAN_QUESTION);
+    const isPlan = view?.kind === "dialog" && asksAboutPlan(view);
     if (this.#sawPlan && !isPlan) this.#planStep.set(PLAN_STEP_MS);
     if (isBusy) this.#planStep.clear();
     this.#sawPlan = isPlan;
@@ -98,6 +99,19 @@ export class CodexTui {
   /** Around a plan's menu the thread is idle for a moment, and a queued message must not slip in. */
   get isBetweenPlanSteps(): boolean {
     return this.#planStep.isSet;
+  }
+
+  /** A plan's menu comes after its turn, so this is all that a Stop can mean there. */
+  async leavePlan(): Promise<void> {
+    if (!this.#isUp || !(this.#sawPlan || this.isBetweenPlanSteps)) return;
+    const view = await this.#terminal.until(
+      (screen) => {
+        const shown = codexScreen.read(screen);
+        return shown.kind === "dialog" && asksAboutPlan(shown) && shown.menu.length > 0 ? shown : undefined;
+      },
+      this.#sawPlan ? REDRAW_MS : PLAN_STEP_MS,
+    );
+    if (view) await this.#dialogs.choose(view, (label) => label.startsWith("No"));
   }
 
   expectPlanMenu(): void {
@@ -137,4 +151,8 @@ export class CodexTui {
 /** A dialog that we can read and that needs an answer: it has options, or is the sign-in. */
 function isQuestion(view: View | undefined): boolean {
   return view?.kind === "dialog" && (view.menu.length > 0 || view.secret !== undefined) && !isLimitOffer(view);
+}
+
+function asksAboutPlan({ lines }: DialogView): boolean {
+  return lines.some((line) => line.trim() === PLAN_QUESTION);
 }

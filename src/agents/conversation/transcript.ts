@@ -23,7 +23,7 @@ export type Extras = Pick<Entry, "images" | "agentId">;
 
 const MOST_UNKNOWN_TYPES = 10;
 
-export interface ToolResult extends Extras {
+export interface ToolResult extends Extras, Pick<ToolItem, "answers" | "reason"> {
   status: Exclude<ToolItem["status"], "running">;
   output?: string;
   /** The change as it was made, which replaces the one asked for. */
@@ -118,7 +118,10 @@ export class Transcript {
     if (this.#detail === "text") return;
     const output = plainText(result.output ?? "").trimEnd();
     const changed = result.diff ? withDiff(entry.item, result.diff) : entry.item;
-    this.#update(entry, { ...entry.item, ...changed, status: result.status, ...(output && { output }) }, result);
+    const { status, answers } = result;
+    const reason = plainText(result.reason ?? "").trim();
+    const said = { ...(answers && { answers }), ...(reason && { reason }) };
+    this.#update(entry, { ...entry.item, ...changed, status, ...(output && { output }), ...said }, result);
   }
 
   cancelOpenCalls(): void {

@@ -20,6 +20,7 @@ const COMMANDS: Choices["commands"] = [
   { name: "model", description: "Choose the model" },
   { name: "plan", description: "Switch to plan mode" },
   { name: "rewind", description: "Go back to an earlier message" },
+  { name: "stats", description: "Show this session's tokens and tool calls" },
 ];
 
 /** For the releases that cannot list their models: their aliases, their default, and the limit that they assume. */

@@ -22,6 +22,7 @@ import { withNotes } from "../shared/uploads.ts";
 import { Activity } from "./activity.ts";
 import { Calls } from "./calls.ts";
 import { listCommands, listModels } from "./choices.ts";
+import { commandOutput } from "./command-output.ts";
 import { CommonHook, ExitHook, NotificationHook, PromptHook, ToolHook, typedPrompt } from "./hooks.ts";
 import { spellMentions, withoutMentions } from "./mentions.ts";
 import { findChatFile, resumedFile } from "./paths.ts";
@@ -53,8 +54,11 @@ export class GeminiDriver implements Driver {
   #endedAt = "";
   /** When the newest prompt was announced. */
   #promptedAt: number | undefined;
+  #turns = 0;
   #streamedText = "";
   #isAskingTrust = false;
+  /** Our last command, until a turn begins or another message goes. */
+  #command: { id: string; text: string; since: number; shown: string } | undefined;
 
   constructor(context: DriverContext) {
     if (!context.terminal) throw notOurTerminal();
@@ -89,6 +93,7 @@ export class GeminiDriver implements Driver {
     );
     emit({ type: "state", activity, requests, trouble });
     if (activity === "idle") this.#noticeStoppedPrompt();
+    if (activity === "idle") this.#showCommandOutput();
     if (text && activity === "busy") emit({ type: "screen-text", text });
   }
 
@@ -115,9 +120,18 @@ export class GeminiDriver implements Driver {
 
   async send(message: OutgoingMessage): Promise<SendResult> {
     const text = message.fromUser
-      ? spellMentions(message.text, this.#context.launch.cwd)
+      ? spellMentions(message.text, this.#context.launch.cwd, message.as)
       : withoutMentions(message.text);
-    if (!message.uploads) return this.#tui.send({ ...message, text });
+    this.#command = undefined;
+    if (!message.uploads) {
+      const [since, turnBefore] = [Date.now(), this.#turns];
+      const result = await this.#tui.send({ ...message, text });
+      if (result.outcome === "accepted" && message.as === "command" && this.#turns === turnBefore) {
+        this.#command = { id: `output:${message.id}`, text: text.trim(), since, shown: "" };
+        this.refresh();
+      }
+      return result;
+    }
     const chatFile = this.#memory?.path || findChatFile(this.#context.launch.env, this.#context.conversationId() ?? "");
     if (!chatFile)
       return {
@@ -165,6 +179,17 @@ export class GeminiDriver implements Driver {
     return `${this.#context.conversation()?.newestPage(1).items[0]?.id} ${this.#streamedText.length}`;
   }
 
+  #showCommandOutput(): void {
+    const command = this.#command;
+    if (!command) return;
+    const items = this.#context.conversation()?.newestPage(10).items ?? [];
+    const saved = items.flatMap((item) => (item.kind === "notice" && (item.at ?? 0) >= command.since ? item.text : []));
+    const text = commandOutput(this.#terminal.screen, command.text, saved);
+    if (text === undefined || text === command.shown) return;
+    command.shown = text;
+    this.#context.emit({ type: "command-output", id: command.id, text });
+  }
+
   /** The file has the same notice for a hook that stops a prompt as for one that runs after the last reply. */
   #noticeStoppedPrompt(): void {
     const since = this.#promptedAt;
@@ -209,6 +234,8 @@ export class GeminiDriver implements Driver {
 
   #beginTurn(prompt: string): void {
     this.#activity.turnBegan();
+    this.#turns++;
+    this.#command = undefined;
     this.#promptedAt = Date.parse(this.#memory?.timestamp ?? "");
     this.#calls.clear();
     this.#removeStubs();

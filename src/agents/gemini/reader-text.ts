@@ -1,11 +1,14 @@
+import { parseJson } from "../../platform/files.ts";
+import { answersTo } from "../conversation/answers.ts";
 import { IMAGE, readableError, tagged } from "../conversation/content.ts";
-import { stringField } from "../conversation/lenient.ts";
+import { isRecord, stringField } from "../conversation/lenient.ts";
 import type { ToolResult } from "../conversation/transcript.ts";
 import type { Message, Part, SavedCall } from "./records.ts";
 
 const INJECTED = /^\s*(?:<(?:session|loaded)_context>|User has manually exited Plan Mode\.|System: Please continue\.$)/;
 const HOOK_CONTEXT = /<hook_context>[\s\S]*?<\/hook_context>/g;
 const INLINED_FILES = "--- Content from referenced files ---";
+const PLAN_FEEDBACK = /^Plan rejected\. User feedback: ([\s\S]*)\n\nThe plan is stored at: /;
 const SHELL_MODE =
   /^I ran the following shell command:\n```sh\n([\s\S]*?)\n```\n\nThis produced the following result:\n```\n([\s\S]*?)\n?```$/;
 
@@ -47,7 +50,8 @@ export function callResult(call: SavedCall): ToolResult | undefined {
   switch (call.status) {
     case "success":
       if (call.name === "run_shell_command") return shellResult(text);
-      if (call.name === "ask_user") return { status: "done", output: stringField(call, "resultDisplay") ?? text };
+      if (call.name === "ask_user") return questionResult(call, text);
+      if (call.name === "exit_plan_mode") return planResult(text);
       return { status: "done", output: text, diff: stringField(call.resultDisplay, "fileDiff") };
     case "error":
       if (call.name === "run_shell_command" && text.startsWith("Output: "))
@@ -58,6 +62,21 @@ export function callResult(call: SavedCall): ToolResult | undefined {
     default:
       return undefined;
   }
+}
+
+function questionResult(call: SavedCall, text: string): ToolResult {
+  const sent = parseJson(text);
+  const given = isRecord(sent) ? sent.answers : undefined;
+  const isKnown = isRecord(given) || text.startsWith("User dismissed");
+  const answers = isKnown ? answersTo(call.args, ({ index }) => stringField(given, String(index))) : undefined;
+  return { status: "done", output: stringField(call, "resultDisplay") ?? text, answers };
+}
+
+/** To Gemini, the call has succeeded whatever the user said to the plan. */
+function planResult(text: string): ToolResult {
+  if (text.startsWith("User cancelled")) return { status: "cancelled" };
+  if (!text.startsWith("Plan rejected.")) return { status: text.startsWith("Error") ? "failed" : "done", output: text };
+  return { status: "denied", output: text, reason: PLAN_FEEDBACK.exec(text)?.[1] };
 }
 
 function shellResult(text: string): ToolResult {

@@ -8,7 +8,7 @@ import { shellCall, USERS_SHELL } from "../conversation/tool-call.ts";
 import type { Transcript } from "../conversation/transcript.ts";
 import { stepsFolder } from "./paths.ts";
 import { CopyRecord } from "./records.ts";
-import { describeCall } from "./tools.ts";
+import { describeCall, usersWordsIn } from "./tools.ts";
 
 export const openCodeFormat: ConversationFormat = {
   createReader: (transcript) => (raw) => {
@@ -52,6 +52,7 @@ function read(transcript: Transcript, record: CopyRecord): void {
       return transcript.finishCall(id, {
         status,
         output: output ?? error,
+        ...usersWordsIn(transcript.openCall(id), output, error),
         diff,
         agentId,
         images: imagesIn(attachments),

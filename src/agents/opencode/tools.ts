@@ -1,4 +1,6 @@
 import type { ToolCall, ToolItem } from "../../protocol/item.ts";
+import { quotedAnswers } from "../conversation/answers.ts";
+import type { OpenCall } from "../conversation/format.ts";
 import { stringField } from "../conversation/lenient.ts";
 import { diffTexts, jsonCall, questionCall, shellCall, todoCall } from "../conversation/tool-call.ts";
 import { toolCall, withDiff } from "../conversation/tool-call.ts";
@@ -33,6 +35,8 @@ export function describeCall(name: string, input: unknown): ToolCall {
       return todoCall(name, input);
     case "question":
       return questionCall(name, input);
+    case "plan_exit":
+      return toolCall(name, "plan", "Leave plan mode");
     case "task":
       return jsonCall(name, "subagent", field("description", "prompt"), input);
     case "skill":
@@ -58,6 +62,16 @@ export function statusOf({
     return "cancelled";
   if (error !== undefined) return DENIAL.test(error) ? "denied" : "failed";
   return metadata?.exit === undefined || metadata.exit === 0 ? "done" : "failed";
+}
+
+export function usersWordsIn(
+  call: OpenCall | undefined,
+  output = "",
+  error = "",
+): Pick<ToolItem, "answers" | "reason"> {
+  if (DENIAL.test(error)) return { reason: /with the following feedback: ([\s\S]*)/.exec(error)?.[1] };
+  const answers = call?.name === "question" ? quotedAnswers(call.input, output) : undefined;
+  return { answers: answers?.filter(({ text }) => text !== "Unanswered") };
 }
 
 /** A denial ends the turn, unless it comes with the user's words. */

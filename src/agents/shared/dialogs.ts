@@ -5,13 +5,15 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import { oneLine, squash } from "../../protocol/text.ts";
 import type { AgentRequest, AgentTerminal } from "../adapter.ts";
 import { pick } from "./menu.ts";
-import { alreadyAnswered } from "./requests.ts";
+import { reflow } from "./reflow.ts";
+import { alreadyAnswered, CLOSE } from "./requests.ts";
 import type { DialogView, ScreenReader, View } from "./view.ts";
 
 /** How long a screen must lack a composer before it counts: agents draw in steps, and start up blank. */
 const SETTLE_MS = { menu: 200, unknown: 1500, blank: 20_000 };
 /** Agents ignore the keys of the first moment after a dialog opens, as meant for what was there before. */
 const DEAF_MS = 600;
+const CLOSE_MS = 2000;
 const NONE = { identity: "", key: "", since: 0 };
 const UNKNOWN_TITLE = "The agent is waiting at a screen that CodeTap does not know";
 
@@ -51,24 +53,46 @@ export class Dialogs {
     await sleep(Math.max(0, this.#current.since + DEAF_MS - performance.now()));
     const isSame = (other: View): boolean => other.kind === "dialog" && identityOf(other) === identityOf(view);
     if (!(await pick({ terminal: this.#terminal, reader: this.#reader, isSame }, wanted))) throw alreadyAnswered();
-    const isTaken = await this.#terminal
-      .until((screen) => !isSame(this.#reader.read(screen)), 5000)
-      .catch((error: unknown) => {
-        // An answer such as "No, exit" ends the agent.
-        if (error instanceof CodeTapError && error.code === "not_live") return true;
-        throw error;
-      });
-    if (!isTaken) throw notTaken();
+    if (!(await this.#goes(isSame, 5000))) throw notTaken();
+  }
+
+  /** Leaves this very dialog as Escape does. One that ignores that key is left by its own "No". */
+  async close(view: DialogView): Promise<void> {
+    await sleep(Math.max(0, this.#current.since + DEAF_MS - performance.now()));
+    const isSame = (other: View): boolean => other.kind === "dialog" && identityOf(other) === identityOf(view);
+    const before = this.#reader.read(await this.#terminal.look());
+    // At the composer, Escape would stop a turn.
+    if (!isSame(before)) throw alreadyAnswered();
+    await this.#terminal.press("Escape");
+    // Escape may only go back by one page, and pages with no menu all have one identity.
+    const isUnchanged = (other: View): boolean =>
+      isSame(other) && (view.menu.length > 0 || JSON.stringify(other) === JSON.stringify(before));
+    if (await this.#goes(isUnchanged, CLOSE_MS)) return;
+    const refusal = view.menu.find(({ label }) => /^(No|Cancel)$/.test(label));
+    if (refusal) return this.choose(view, (label) => label === refusal.label);
+    const fix = view.menu.length > 0 ? "Choose one of its options" : "Answer it in the agent's terminal";
+    throw new CodeTapError("conflict", `The agent does not let this screen be closed. ${fix}.`);
   }
 
   release(): void {
     this.#alarm.stop();
   }
 
+  async #goes(isThere: (view: View) => boolean, timeoutMs: number): Promise<boolean> {
+    const isGone = await this.#terminal
+      .until((screen) => !isThere(this.#reader.read(screen)), timeoutMs)
+      .catch((error: unknown) => {
+        // An answer such as "No, exit" ends the agent.
+        if (error instanceof CodeTapError && error.code === "not_live") return true;
+        throw error;
+      });
+    return isGone === true;
+  }
+
   #request(view: DialogView): AgentRequest {
     const identity = identityOf(view);
     if (identity !== this.#current.identity) this.#current = { identity, key: randomHex(8), since: performance.now() };
-    const body = view.lines.slice(0, view.menu[0]?.row).join("\n").trim();
+    const body = reflow(view.lines.slice(0, view.menu[0]?.row), this.#terminal.screen);
     const title = view.title ?? (view.menu.length > 0 ? headingOf(body) : UNKNOWN_TITLE);
     return {
       key: this.#current.key,
@@ -76,8 +100,15 @@ export class Dialogs {
       title,
       text: view.secret ?? (body.startsWith(title) ? body.slice(title.length).trim() : body),
       secret: view.secret !== undefined,
-      options: view.menu.map(({ label }, index) => ({ id: String(index + 1), label })),
-      answer: ({ option }) => this.choose(view, (label) => label === view.menu[Number(option) - 1]?.label),
+      options: [
+        ...view.menu.map(({ label }, index) => ({ id: String(index + 1), label })),
+        // A blank screen has nothing to close.
+        ...(view.lines.length > 0 ? [CLOSE] : []),
+      ],
+      answer: ({ option }) =>
+        option === CLOSE.id
+          ? this.close(view)
+          : this.choose(view, (label) => label === view.menu[Number(option) - 1]?.label),
     };
   }
 }

@@ -12,6 +12,7 @@ export const QUESTION_OPTIONS: RequestOption[] = [
 export const APPROVE: RequestOption = { id: "approve", label: "Approve" };
 export const APPROVE_EDITS_ID = "approve-edits";
 export const REVISE: RequestOption = { id: "revise", label: "Send back", text: "required" };
+export const CLOSE: RequestOption = { id: "close", label: "Close" };
 export const PLAN_TITLE = "Approve this plan?";
 
 const TITLES: Partial<Record<ToolCall["category"], string>> = {

@@ -74,6 +74,7 @@ export class Api {
   pair = (code: string, name?: string) => this.call("POST /api/auth/pair", { body: { code, name } });
   createPairing = () => this.call("POST /api/pairings");
   devices = () => this.call("GET /api/devices");
+  renameDevice = (id: string, name: string) => this.call("PATCH /api/devices/:id", { params: { id }, body: { name } });
   revokeDevice = (id: string) => this.call("DELETE /api/devices/:id", { params: { id } });
 
   daemon = () => this.call("GET /api/daemon");

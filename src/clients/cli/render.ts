@@ -7,11 +7,12 @@ import type { Review } from "../../protocol/review.ts";
 import type { Session } from "../../protocol/session.ts";
 import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
 import { describeWait } from "../../protocol/time-text.ts";
+import { isOutputRedundant, statusLabel, usersWords } from "../../protocol/tool-text.ts";
 import { failureLabel } from "../../protocol/turn-text.ts";
 import { age, inAgentColour, indent, shortId, style, table, wrap } from "./output.ts";
 
 const STATE_STYLES = { starting: "dim", idle: "dim", busy: "green", waiting: "yellow", saved: "dim" } as const;
-const TOOL_MARKS = { running: "…", done: "✓", failed: "✗", denied: "denied", cancelled: "cancelled" };
+const TOOL_MARKS: Record<string, string> = { running: "…", done: "✓", failed: "✗" };
 
 export function renderAgents(adapters: AdapterInfo[]): string {
   return table(
@@ -56,7 +57,7 @@ export function renderSessions(sessions: Session[], label: (adapter: string) => 
 export function renderItem(item: Item): string {
   switch (item.kind) {
     case "user":
-      return style("bold", plainText(item.text).replace(/^/gm, "> "));
+      return asUser(item.text);
     case "assistant":
       return plainText(item.text) + (item.interrupted ? style("dim", " … (interrupted)") : "");
     case "thinking":
@@ -65,7 +66,7 @@ export function renderItem(item: Item): string {
       return style(item.level === "error" ? "red" : "dim", plainText(item.text));
     case "tool": {
       const counts = item.diff ? ` +${item.added ?? 0} −${item.removed ?? 0}` : "";
-      const output = plainText(item.output ?? "")
+      const output = plainText(isOutputRedundant(item) ? "" : (item.output ?? ""))
         .trimEnd()
         .split("\n")
         .filter(Boolean);
@@ -73,10 +74,15 @@ export function renderItem(item: Item): string {
         ...output.slice(0, 5).map((line) => oneLine(line, 120)),
         ...(output.length > 5 ? [`… ${output.length - 5} more lines`] : []),
       ];
-      const head = `• ${oneLine(`${item.name} ${item.summary}`, 120)}${counts} ${TOOL_MARKS[item.status]}`;
-      return [head, ...shown.map((line) => style("dim", `  ${line}`))].join("\n");
+      const [label, words] = [statusLabel(item), usersWords(item)];
+      const head = `• ${oneLine(`${item.name} ${item.summary}`, 120)}${counts} ${TOOL_MARKS[label] ?? label}`;
+      return [head, ...shown.map((line) => style("dim", `  ${line}`)), ...(words ? [asUser(words)] : [])].join("\n");
     }
   }
+}
+
+function asUser(text: string): string {
+  return style("bold", plainText(text).replace(/^/gm, "> "));
 }
 
 export function renderReview({ sessionId, adapter, account, subject, state, sent, findings, reason }: Review): string {
@@ -107,7 +113,10 @@ export function renderRequest(request: OpenRequest, from: string): string {
     `${style("bold", oneLine(title, 100))}  ${from}${subagent ? ` · ${oneLine(subagent, 40)}` : ""} · ${age(request.since)}`,
     ...(body ? [indent(revealControls(body).trimEnd())] : []),
     ...grants.map((grant) => indent(revealControls(grant))),
-    indent(answers.length > 0 ? table(answers) : `codetap attach ${shortId(request.sessionId)}`),
+    ...(answers.length > 0 ? [indent(table(answers))] : []),
+    ...(options.every((option) => option.id === "close")
+      ? [indent(`codetap attach ${shortId(request.sessionId)}`)]
+      : []),
   ].join("\n");
 }
 

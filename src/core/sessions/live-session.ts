@@ -1,4 +1,5 @@
 import type { Adapter, AgentEvent, AgentState, Driver, DriverContext, Launch } from "../../agents/adapter.ts";
+import { CLOSE } from "../../agents/shared/requests.ts";
 import { ignoreDiskFull } from "../../platform/disk.ts";
 import { locate, type Place } from "../../platform/git.ts";
 import type { Item, Timeline } from "../../protocol/item.ts";
@@ -409,7 +410,9 @@ export class LiveSession {
 
   /** A tiny desk can cut off the composer, which then looks like an unknown screen. */
   #makeRoom(): void {
-    const isUnread = this.#agent.requests.some(({ options, secret }) => options.length === 0 && !secret);
+    const isUnread = this.#agent.requests.some(
+      ({ options, secret }) => options.every(({ id }) => id === CLOSE.id) && !secret,
+    );
     const next = isUnread ? this.#parts.outbox.next(this.record.id) : undefined;
     if (next) this.running.hosted.terminal?.size.borrowFor(next.id);
   }
@@ -445,6 +448,9 @@ export class LiveSession {
       case "screen-text":
         this.catchUp();
         timeline.putScreenText(event.text);
+        break;
+      case "command-output":
+        timeline.putOutput(event.id, event.text);
         break;
       case "tool":
         timeline.putTool(event.item);

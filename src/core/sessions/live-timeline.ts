@@ -97,6 +97,15 @@ export class LiveTimeline {
     else this.addText(known.id, known.kind, text.slice(known.text.length));
   }
 
+  /** No file will have it, so the next turn drops it. */
+  putOutput(id: string, text: string): void {
+    if (!text) return this.drop(id);
+    const known = this.#provisional.find((item) => item.id === id);
+    const item: Item = { id, kind: "notice", level: "info", text, at: known?.at ?? this.#now(), provisional: true };
+    this.#stale.add(id);
+    this.#change({ type: known ? "item.updated" : "item.added", item });
+  }
+
   putTool(tool: ToolItem): void {
     if (this.#settled.has(tool.id)) return;
     const known = this.#provisional.find(({ id }) => id === tool.id);

@@ -15,6 +15,7 @@ export const PAIRING_MS = 10 * 60_000;
 /** Crockford's alphabet has no two characters that look alike. Twelve of them are 60 bits. */
 const ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 const CODE_LENGTH = 12;
+const NAME_CHARS = 60;
 const SEEN_EVERY_MS = 60_000;
 
 /** The paired devices, and what is known of the agents' launches and sessions. */
@@ -102,10 +103,14 @@ export class Access {
     return this.#store.devices.all();
   }
 
+  rename(deviceId: string, given: string): void {
+    const name = oneLine(given, NAME_CHARS).toWellFormed();
+    if (!name) throw new CodeTapError("bad_request", "A device's name must not be empty.");
+    if (!this.#store.devices.rename(deviceId, name)) throw noSuchDevice(deviceId);
+  }
+
   revoke(deviceId: string): void {
-    if (!this.#store.devices.remove(deviceId)) {
-      throw new CodeTapError("not_found", `There is no device "${deviceId}". \`codetap devices\` lists them.`);
-    }
+    if (!this.#store.devices.remove(deviceId)) throw noSuchDevice(deviceId);
     for (const listener of this.#onRevoke) listener(deviceId);
   }
 
@@ -118,11 +123,15 @@ export class Access {
     const token = newToken();
     const device = {
       id: randomHex(4),
-      name: oneLine(name ?? "", 60) || "Unnamed device",
+      name: oneLine(name ?? "", NAME_CHARS) || "Unnamed device",
       pairedAt: this.#now(),
       lastSeen: this.#now(),
     };
     this.#store.devices.add(device, sha256(token));
     return { token, deviceId: device.id };
   }
+}
+
+function noSuchDevice(id: string): CodeTapError {
+  return new CodeTapError("not_found", `There is no device "${id}". \`codetap devices\` lists them.`);
 }

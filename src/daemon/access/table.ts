@@ -32,6 +32,10 @@ export class DeviceTable {
     ignoreDiskFull(() => this.#db.run("UPDATE devices SET last_seen = ? WHERE id = ?", now, id));
   }
 
+  rename(id: string, name: string): boolean {
+    return this.#db.run("UPDATE devices SET name = ? WHERE id = ?", name, id) > 0;
+  }
+
   remove(id: string): boolean {
     return this.#db.run("DELETE FROM devices WHERE id = ?", id) > 0;
   }

@@ -6,6 +6,7 @@ import type { Picture } from "../../protocol/history.ts";
 import type { Item } from "../../protocol/item.ts";
 import type { Session } from "../../protocol/session.ts";
 import { plainText } from "../../protocol/text.ts";
+import { isOutputRedundant, questionText, statusLabel, usersWords } from "../../protocol/tool-text.ts";
 
 const PAGE_ITEMS = 500;
 
@@ -43,6 +44,9 @@ export async function* exportMarkdown(
       for (const picture of await Promise.all(images.map(pictureOf))) {
         if (picture) yield `\n![Image](data:${picture.mediaType};base64,${picture.base64.replace(/[^\w+/=-]/g, "")})\n`;
       }
+      const words = item.kind === "tool" && usersWords(item);
+      if (words) yield `\n## You\n\n${quoted(plainText(words))}\n`;
+      if (words) speaker = "You";
     }
   }
 }
@@ -59,10 +63,10 @@ function render(item: Item): string {
       return `*${item.level === "error" ? "Error: " : ""}${escaped(item.text)}*`;
     case "tool": {
       const blocks = [
-        item.diff ? fenced(item.diff, "diff") : item.input && fenced(item.input),
-        item.output && fenced(item.output),
+        item.diff ? fenced(item.diff, "diff") : item.input && fenced(questionText(item) ?? item.input),
+        item.output && !isOutputRedundant(item) && fenced(item.output),
       ];
-      return [`**${escaped(item.name)}** ${escaped(item.summary)} (${item.status})`, ...blocks]
+      return [`**${escaped(item.name)}** ${escaped(item.summary)} (${statusLabel(item)})`, ...blocks]
         .filter(Boolean)
         .join("\n\n");
     }

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { parseCursor } from "../../agents/conversation/cursor.ts";
-import type { ConversationFile } from "../../agents/conversation/format.ts";
+import type { ConversationFile, ConversationFormat } from "../../agents/conversation/format.ts";
 import type { Image } from "../../agents/conversation/images.ts";
 import { historyOf } from "../../agents/conversation/journal.ts";
 import { stringField } from "../../agents/conversation/lenient.ts";
@@ -18,6 +18,8 @@ const WITHIN = "~";
 const MOST_IMAGE_BYTES = 20 * 2 ** 20;
 /** Not SVG, which can hold a script. */
 const SHOWN = /^image\/(png|jpeg|gif|webp)$/;
+
+type Untrim = (sessionId: string, format: ConversationFormat) => Promise<ConversationFormat>;
 
 /** What a page only points to: whole items, pictures, the steps of subagents, and the export. */
 export class Reading {
@@ -55,8 +57,8 @@ export class Reading {
     };
   }
 
-  /** Of a session that has moved, the conversations above its dividers come first. */
-  export(sessionId: string): AsyncGenerator<string> {
+  /** Of a session that has moved, the conversations above its dividers come first. `untrim` gives back what trims took out. */
+  export(sessionId: string, untrim: Untrim): AsyncGenerator<string> {
     const { records, catalog, agents } = this.#core;
     const { id, moves = [] } = records.get(sessionId);
     const left = moves.flatMap(({ isCarried, leftId = "" }) => (isCarried ? [] : leftId));
@@ -64,7 +66,9 @@ export class Reading {
     const saved = [...left, id].filter(hasFile);
     const parts = (saved.length > 0 ? saved : [id]).map((one) => {
       const session = catalog.session(one);
-      return exportMarkdown(session, agents.adapter(session.adapter).displayName, this.#fileOf(one), pictureOf);
+      const { displayName } = agents.adapter(session.adapter);
+      const { path, format } = this.#fileOf(one);
+      return async () => exportMarkdown(session, displayName, { path, format: await untrim(one, format) }, pictureOf);
     });
     return joined(parts);
   }
@@ -100,10 +104,10 @@ export class Reading {
   }
 }
 
-async function* joined(parts: AsyncGenerator<string>[]): AsyncGenerator<string> {
+async function* joined(parts: (() => Promise<AsyncGenerator<string>>)[]): AsyncGenerator<string> {
   for (const [index, part] of parts.entries()) {
     if (index > 0) yield "\n---\n\n";
-    yield* part;
+    yield* await part();
   }
 }
 

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import type { JsonRecord } from "../../agents/conversation/format.ts";
 import type { Slot, TrimFormat } from "../../agents/shared/trim.ts";
 import { parseJson } from "../../platform/files.ts";
 import { recordOf, recordStart } from "./lines.ts";
@@ -85,6 +86,17 @@ export function restoreLine(
     done = room;
   }
   return { line: done > 0 ? Buffer.concat([...parts, line.subarray(done)]) : line, restored };
+}
+
+/** Puts the originals into a parsed record, for a reader that wants the conversation as it was. */
+export function restoreRecord(format: TrimFormat, record: JsonRecord, find: (key: string) => Buffer | undefined): void {
+  for (const { callId, path, value } of unlessTooDeep(() => format.slots(record)) ?? []) {
+    const left = unlessTooDeep(() => JSON.stringify(value));
+    const original = left === undefined ? undefined : find(keyOf(callId, left));
+    if (!original) continue;
+    const parent = path.slice(0, -1).reduce<unknown>((inner, step) => Reflect.get(Object(inner), step), record);
+    Reflect.set(Object(parent), path.at(-1) ?? "", parseJson(original.toString()));
+  }
 }
 
 /** In the order of the line. */

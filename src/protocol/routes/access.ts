@@ -27,5 +27,11 @@ export const ACCESS_ROUTES = {
   },
   "POST /api/pairings": { summary: "Make a pairing code that works once", takes: USER, reply: Pairing },
   "GET /api/devices": { summary: "The paired devices", takes: USER, reply: z.array(Device) },
+  "PATCH /api/devices/:id": {
+    summary: "Rename a device",
+    takes: USER,
+    body: z.object({ name: z.string().max(200) }),
+    reply: Ok,
+  },
   "DELETE /api/devices/:id": { summary: "Revoke a device and close its connections", takes: USER, reply: Ok },
 } satisfies Table;

@@ -81,7 +81,9 @@ allAgents(
       world().sandbox.writeFile(`${chat.cwd}/(docs)/my notes.txt`, "Remember the zebra\n");
       const [path = ""] = await world().api.changes.fileNames(chat.id, "notes");
       const [text] = completeMention("See @notes please", { start: 4, end: 10, typed: "notes" }, path);
-      const body = JSON.stringify(await turn(chat, "mention", text));
+      world().sandbox.writeFile(`${chat.cwd}/app/[id]/page.tsx`, "Remember the okapi\n");
+      const body = JSON.stringify(await turn(chat, "mention", `${text}, and @app/[id]/page.tsx too`));
+      if (agent === "gemini") expect(body).toContain(`Read them first: ${chat.cwd}/app/[id]/page.tsx`);
       expect(body).toContain(FACTS[agent].readTool ? "Remember the zebra" : "(docs)/my notes.txt");
     });
   },

@@ -58,11 +58,15 @@ test("own-words: the model gets the ticked choices and the free text", async () 
   const colour = phone.request().getByRole("group", { name: "Which colour?" });
   await colour.getByRole("radio", { name: "Red" }).tap();
   await colour.getByRole("textbox").fill("sea green");
+  await phone.page.reload();
   await phone.answer("Submit");
 
   await expectTexts(phone.replies(), ["done"]);
   expect(lastToolResult()).toMatch(/Apple, Plum.*sea green/s);
   expect(lastToolResult()).not.toMatch(/Pear|Red/);
+  await expectTexts(phone.page.getByRole("article", { name: /^(Your answer|Prompt)$/ }).last(), [
+    /^(Which fruit\? )?Apple, Plum\s.*sea green$/,
+  ]);
   await chat.close();
 });
 
@@ -74,6 +78,7 @@ test("a plan shows as Markdown, and can be sent back or approved", async () => {
   await expectTexts(phone.request().getByRole("listitem"), ["Sweep", "Dust"]);
   await phone.answer("Send back");
   await phone.request().getByRole("textbox").fill("Dust first");
+  await phone.page.reload();
   await phone.answer("Send back");
   await expectTexts(phone.replies(), ["done"]);
   expect(lastToolResult()).toContain("Dust first");
@@ -83,6 +88,8 @@ test("a plan shows as Markdown, and can be sent back or approved", async () => {
   await phone.request().getByRole("heading", { name: "Dust, then sweep" }).waitFor();
   await phone.answer("Approve and accept edits");
   await expectTexts(phone.replies(), ["done", "done"]);
+  await expectTexts(phone.page.getByRole("article", { name: "Your answer" }), ["Dust first"]);
+  await expectTexts(phone.page.getByText(/^(sent back|approved)$/), ["sent back", "approved"]);
   await phone.page.getByRole("button", { name: /^Model and mode: .* · edit/ }).waitFor();
   await chat.close();
 });

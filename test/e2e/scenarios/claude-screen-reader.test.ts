@@ -15,7 +15,7 @@ test("a dialog, a message, an approval and Stop all work", async () => {
   const { api, tmux } = world();
   const chat = await Chat.launch(world(), "claude", { cwd: await world().project("new", { trusted: false }) });
   const trust = await chat.request("dialog", "Yes, I trust");
-  expect(trust.options.map(({ label }) => label)).toEqual(["Yes, I trust this folder", "No, exit"]);
+  expect(trust.options.map(({ label }) => label)).toEqual(["Yes, I trust this folder", "No, exit", "Close"]);
   await api.answer(trust.id, { option: "1" });
   await chat.say("hello");
   expect((await tmux.screens()).join()).toContain("claude: hello");

@@ -150,17 +150,32 @@ eachAgent(
       });
     });
 
+    test.runIf(agent === "gemini")("what a command prints only on the screen shows in the chat", async () => {
+      const chat = await shared();
+      await chat.send("/stats");
+      // No file has it, so it is not among the saved texts.
+      const output = await waitFor("the output", async () =>
+        (await chat.items())
+          .flatMap((item) => (item.kind === "notice" ? item.text : []))
+          .find((text) => text.startsWith("/stats\n") && text.includes("Wall Time")),
+      );
+      expect(output).not.toMatch(/[│╭─]| {12}/);
+      await chat.say("after the stats");
+    });
+
     test.skipIf(FACTS[agent].keepsPickersToItself ?? FACTS[agent].hasNoUi)(
       "a picker opened at the desk is a dialog: nothing is typed into it, and the message waits",
       async () => {
         const chat = await shared();
         const desk = await chat.desk();
         await desk.submit("/model ");
-        expect((await chat.request("dialog")).options.length).toBeGreaterThan(1);
+        const { id, options, text = "" } = await chat.request("dialog");
+        expect(options.length).toBeGreaterThan(2);
+        expect(text).not.toMatch(/[│─]/);
         expect((await chat.session()).state).toBe("waiting");
         const message = await chat.send("say:after the picker");
         expect(message.state).toBe("queued");
-        await world().api.pressKeys(chat.id, { keys: ["Escape"] });
+        await world().api.answer(id, { option: "close" });
         await chat.replied("after the picker");
         expect(await chat.requests()).toEqual([]);
         await desk.close();

@@ -79,7 +79,7 @@ test.each(variants(["claude", "gemini"]))(
   async (agent) => {
     const world = await behindAGate(agent);
     const chat = await Chat.launch(world, agent, { prompt: "say:past the gate" });
-    expect(await chat.request("dialog", "Speak, friend:")).toMatchObject({ options: [] });
+    expect(await chat.request("dialog", "Speak, friend:")).toMatchObject({ options: [{ id: "close" }] });
     expect((await chat.session()).state).toBe("waiting");
     await world.api.pressKeys(chat.id, { text: "mellon", keys: ["Enter"] });
     await chat.replied("past the gate");

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { statusLabel, usersWords } from "../../../src/protocol/tool-text.ts";
 import { ACP_AGENTS } from "../../support/agents.ts";
 import type { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
@@ -23,6 +24,15 @@ eachAgent(
       await chat.until("idle");
       expect(await chat.requests()).toEqual([]);
     };
+
+    /** What the chat shows of the user's decisions and words. */
+    const decisions = async (chat: Chat): Promise<string> =>
+      (await chat.items())
+        .flatMap((item) =>
+          item.kind === "tool" ? [statusLabel(item), usersWords(item)] : item.kind === "user" && item.text,
+        )
+        .filter(Boolean)
+        .join("\n");
 
     test("text-at-dialog: a message sent at an approval approves nothing and waits", async () => {
       const chat = await shared();
@@ -102,6 +112,7 @@ eachAgent(
       expect(firstWith("use the other folder")).toBeLessThan(firstWith("queued behind it"));
       await settled(chat);
       expect(chat.has("refused")).toBe(false);
+      expect(await decisions(chat)).toMatch(/^denied\n(.*My reason: )?use the other folder$/m);
     });
 
     test("a long command is shown whole", async () => {
@@ -188,6 +199,7 @@ eachAgent(
       expect(given).toMatch(/Small, Large.*sea green, 2 shades/s);
       expect(given).not.toMatch(/Medium|Red|Blue/);
       await settled(chat);
+      expect(await decisions(chat)).toMatch(/^(Which sizes\? )?Small, Large\n(Which colour\? )?sea green, 2 shades$/m);
     });
 
     test.skipIf(lacksQuestions)("one question, one choice, from the command line", async () => {
@@ -240,6 +252,21 @@ eachAgent(
           "plan mode to end",
           ({ permissionMode, state }) => permissionMode === "ask" && state === "idle",
         );
+        // Codex's plan is a reply and no call, and its UI words the approval.
+        const verdicts =
+          agent === "codex" ? /^add some tests\n.*^Implement the plan/ms : /^sent back\nadd some tests\n.*^approved$/ms;
+        expect(await decisions(chat)).toMatch(/^answered\nBlue$/m);
+        expect(await decisions(chat)).toMatch(verdicts);
+        expect((await world().cli(["show", chat.id])).stdout).toMatch(/^> Blue$.*^> add some tests$/ms);
+        expect((await world().cli(["export", chat.id])).stdout).toMatch(
+          /## You\n\n> Blue\n.*## You\n\n> add some tests\n/s,
+        );
+
+        await world().api.configure(chat.id, { permissionMode: "plan" });
+        await chat.send("plan:A plan that is stopped");
+        await chat.request("plan", "A plan that is stopped");
+        await world().api.interrupt(chat.id);
+        await settled(chat);
       },
     );
   },

@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { jsonLines, saved } from "../conversation/support.ts";
+import { historyOf } from "../../../src/agents/conversation/journal.ts";
+import { withBackups } from "../../../src/features/trim/untrimmed.ts";
+import { jsonLines, readWhole, saved } from "../conversation/support.ts";
 import { heavy, MARKER, Trimmable, turns, WRITERS } from "./support.ts";
 
 const ORIGINAL = jsonLines([WRITERS.claude.header, ...turns("claude", [heavy("one"), heavy("two")])]);
@@ -66,4 +68,16 @@ test("a later output that is only a copy of the marker is not taken for a trimme
   fs.appendFileSync(path, later);
   await file.undo();
   expect(fs.readFileSync(path, "utf8")).toBe(ORIGINAL + later);
+});
+
+test.each(["claude", "codex", "gemini"] as const)("%s: an export reads what two trims took out", async (agent) => {
+  const path = saved([WRITERS[agent].header, ...turns(agent, [heavy("one"), heavy("two")])]);
+  const file = new Trimmable(agent, path);
+  const { format } = historyOf(file.adapter).files!;
+  const before = (await readWhole(format, path)).items;
+  for (const id of ["one", "two"]) await file.trim([id]);
+  expect(JSON.stringify(await readWhole(format, path))).not.toMatch(/(one|two) output/);
+  expect((await readWhole(await withBackups(format, file.conversation.format, file.backups), path)).items).toEqual(
+    before,
+  );
 });

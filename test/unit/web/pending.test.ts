@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pendingMessages } from "../../../src/clients/web/screens/chat/timeline/pending.ts";
+import { hurryLabel, pendingMessages } from "../../../src/clients/web/screens/chat/timeline/pending.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 import type { Message } from "../../../src/protocol/message.ts";
 
@@ -14,4 +14,13 @@ test("a sent message gives way to its prompt, but not to an earlier one with the
   expect(pendingMessages("s", [sent], [], [prompt(150)])).toEqual([]);
   expect(pendingMessages("s", [sent], [], [prompt(50)])).toHaveLength(1);
   expect(pendingMessages("s", [{ ...sent, state: "queued" }], [], [prompt(150)])).toHaveLength(1);
+});
+
+test("Send now is offered only where it gets a message past something", () => {
+  expect(hurryLabel({}, true, { state: "busy" }, undefined)).toBe("Send now");
+  expect(hurryLabel({ held: true }, true, { state: "idle" }, undefined)).toBe("Send now");
+  expect(hurryLabel({}, true, { state: "waiting" }, { kind: "plan" })).toBe("Send now");
+  expect(hurryLabel({}, true, { state: "waiting" }, { kind: "dialog" })).toBeUndefined();
+  expect(hurryLabel({}, true, { state: "idle" }, undefined)).toBeUndefined();
+  expect(hurryLabel({}, false, { state: "idle" }, undefined)).toBe("Send first");
 });

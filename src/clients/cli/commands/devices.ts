@@ -19,7 +19,7 @@ export function deviceCommands(program: Command): void {
 
   const devices = program
     .command("devices")
-    .description("list the paired devices; `devices revoke` removes one")
+    .description("list, rename and revoke the paired devices")
     .action(async (_options, command: Command) => {
       const list = await (await connect()).devices();
       const rows = list.map(({ id, name, pairedAt, lastSeen }) => [
@@ -29,6 +29,15 @@ export function deviceCommands(program: Command): void {
         `seen ${age(lastSeen)} ago`,
       ]);
       await report(command, list, () => table(rows) || "No device is paired. Pair one with `codetap pair`.");
+    });
+
+  devices
+    .command("rename")
+    .description("give a device another name")
+    .argument("<device>", "its id, from `codetap devices`")
+    .argument("<name...>", "its new name")
+    .action(async (id: string, name: string[], _options, command: Command) => {
+      await report(command, await (await connect()).renameDevice(id, name.join(" ")), () => "Renamed.");
     });
 
   devices

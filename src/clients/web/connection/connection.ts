@@ -3,6 +3,7 @@ import type { Transport } from "../../api/api.ts";
 import { Link } from "../../api/link.ts";
 import type { OpenSocket } from "../../api/link.ts";
 import { LAST_KNOWN, LastKnown } from "../device/last-known.ts";
+import { reconnections } from "../lib/action.ts";
 import { storageSlot } from "../lib/storage.ts";
 import type { Slot } from "../lib/storage.ts";
 import { Outbox } from "./outbox.ts";
@@ -37,6 +38,12 @@ export function connect({ machine, http, socket, putFile }: Wire, signal: AbortS
   const outbox = new Outbox(api, link, slot("outbox"), uploader);
   const saveLastKnown = lastKnown.follow(link, signal);
   keepCurrent(machine, link, signal);
+
+  let { status } = link.view;
+  link.subscribe(() => {
+    if (link.view.status === "online" && status !== "online") reconnections.set(reconnections.get() + 1);
+    status = link.view.status;
+  });
 
   const wake = (): void => {
     if (document.visibilityState === "visible") link.wake();

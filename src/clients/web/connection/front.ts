@@ -1,6 +1,7 @@
 import { LAST_KNOWN } from "../device/last-known.ts";
 import { followNotifications } from "../device/worker.ts";
 import { eraseSlots } from "../lib/storage.ts";
+import { frontConnection } from "../machines/joined.ts";
 import { connect } from "./connection.ts";
 import type { Connection } from "./connection.ts";
 import { eventSocket, fileTransport, httpTransport } from "./transport.ts";
@@ -11,6 +12,7 @@ export function connectFront(token: string, onRevoked: () => void): Connection {
   const { signal } = listening;
   const wire = { machine: "", http: httpTransport(token), socket: eventSocket(token), putFile: fileTransport(token) };
   const front = connect(wire, signal);
+  frontConnection.set(front);
   const { link } = front;
   followNotifications(token, front.api, link, signal);
 

@@ -1,5 +1,9 @@
-import { useRef, useState } from "react";
-import { messageOf } from "../../../protocol/errors.ts";
+import { useEffect, useRef, useState } from "react";
+import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
+import { createStore } from "./store.ts";
+
+/** Counts how often a link has come online. */
+export const reconnections = createStore(0);
 
 export interface Action {
   /** Does nothing while an earlier run is under way. */
@@ -10,10 +14,14 @@ export interface Action {
   readonly clear: () => void;
 }
 
-/** The progress and failure of something the user asked for. */
-export function useAction(): Action {
-  const [state, setState] = useState<{ running: boolean; error?: string }>({ running: false });
+/** The progress and failure of something the user asked for. Its error goes when `circumstances` change. */
+export function useAction(circumstances?: string): Action {
+  const [state, setState] = useState<{ running: boolean; error?: string; isOffline?: boolean }>({ running: false });
   const locked = useRef(false);
+  const clear = (): void => setState((was) => (was.error === undefined ? was : { running: was.running }));
+
+  useEffect(clear, [circumstances]);
+  useEffect(() => (state.isOffline ? reconnections.subscribe(clear) : undefined), [state.isOffline]);
 
   async function perform(work: () => Promise<unknown>): Promise<void> {
     locked.current = true;
@@ -22,7 +30,8 @@ export function useAction(): Action {
       await work();
       setState({ running: false });
     } catch (error) {
-      setState({ running: false, error: messageOf(error) });
+      const isOffline = error instanceof CodeTapError && error.code === "offline";
+      setState({ running: false, error: messageOf(error), isOffline });
     } finally {
       locked.current = false;
     }
@@ -34,6 +43,6 @@ export function useAction(): Action {
     },
     running: state.running,
     error: state.error,
-    clear: () => setState(({ running }) => ({ running })),
+    clear,
   };
 }

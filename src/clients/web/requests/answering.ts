@@ -10,9 +10,11 @@ export interface Answering {
   /** While an answer is on its way, and for good once one has been taken. */
   readonly locked: boolean;
   readonly error: string | undefined;
+  readonly clearError: () => void;
 }
 
-export function useAnswering(requestId: string): Answering {
+/** `onTaken` is called only for an answer of ours that the agent has. */
+export function useAnswering(requestId: string, onTaken?: () => void): Answering {
   const { api, link } = useConnection();
   const action = useAction();
   const [settled, setSettled] = useState(false);
@@ -20,6 +22,7 @@ export function useAnswering(requestId: string): Answering {
   async function send(answer: Answer): Promise<void> {
     try {
       await api.answer(requestId, answer);
+      onTaken?.();
     } catch (error) {
       if (error instanceof CodeTapError && error.code === "already_answered") showToast("Already answered");
       else if (link.view.requests.some(({ id }) => id === requestId)) throw error;
@@ -28,5 +31,10 @@ export function useAnswering(requestId: string): Answering {
     setSettled(true);
   }
 
-  return { answer: (answer) => action.run(() => send(answer)), locked: action.running || settled, error: action.error };
+  return {
+    answer: (answer) => action.run(() => send(answer)),
+    locked: action.running || settled,
+    error: action.error,
+    clearError: action.clear,
+  };
 }

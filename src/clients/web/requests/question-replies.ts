@@ -8,10 +8,6 @@ export interface Reply {
 
 export const NO_REPLY: Reply = { choices: [], text: "" };
 
-export function emptyReplies(questions: readonly Question[]): Reply[] {
-  return questions.map(() => NO_REPLY);
-}
-
 /** A single-choice question takes a choice or the user's words, never both. */
 export function withChoice(question: Question, reply: Reply, label: string): Reply {
   if (!question.multiple) return { choices: [label], text: "" };

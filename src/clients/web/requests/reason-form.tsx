@@ -1,4 +1,3 @@
-import { useState } from "react";
 import type { ReactNode } from "react";
 import type { RequestOption } from "../../../protocol/request.ts";
 import { Form, keepFocus } from "../ui/form.tsx";
@@ -7,13 +6,14 @@ import { TextBox } from "../ui/text-box.tsx";
 interface Props {
   option: RequestOption;
   noun: string;
+  text: string;
   disabled: boolean;
+  onChange: (text: string) => void;
   onSubmit: (text: string) => void;
   onCancel: () => void;
 }
 
-export function ReasonForm({ option, noun, disabled, onSubmit, onCancel }: Props): ReactNode {
-  const [text, setText] = useState("");
+export function ReasonForm({ option, noun, text, disabled, onChange, onSubmit, onCancel }: Props): ReactNode {
   const ready = !disabled && text.trim() !== "";
   return (
     <Form className="request-reason" onSubmit={() => ready && onSubmit(text.trim())}>
@@ -21,7 +21,7 @@ export function ReasonForm({ option, noun, disabled, onSubmit, onCancel }: Props
         label={`Give ${noun}`}
         placeholder={`Give the agent ${noun}`}
         value={text}
-        onChange={setText}
+        onChange={onChange}
         autoFocus
       />
       <button type="button" className="button" disabled={disabled} onMouseDown={keepFocus} onClick={onCancel}>

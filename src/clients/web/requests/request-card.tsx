@@ -5,6 +5,7 @@ import type { Answer, OpenRequest, RequestOption } from "../../../protocol/reque
 import { plainText, revealControls } from "../../../protocol/text.ts";
 import { useLink } from "../connection/hooks.ts";
 import { terminalPath } from "../lib/routes.ts";
+import { storageSlot } from "../lib/storage.ts";
 import { useTapGuard } from "../lib/tap-guard.ts";
 import { Callout } from "../ui/callout.tsx";
 import { ToolInput } from "../ui/code.tsx";
@@ -14,10 +15,14 @@ import { Elapsed } from "../ui/time.tsx";
 import { useAnswering } from "./answering.ts";
 import { OptionButtons } from "./option-buttons.tsx";
 import { OptionCovers } from "./option-covers.tsx";
-import { emptyReplies, isComplete, toAnswers } from "./question-replies.ts";
+import { isComplete, toAnswers } from "./question-replies.ts";
 import { Questions } from "./questions.tsx";
 import { ReasonForm } from "./reason-form.tsx";
 import { RequestBody } from "./request-body.tsx";
+import { readRequestDraft, saveRequestDraft } from "./request-drafts.ts";
+import type { RequestDraft } from "./request-drafts.ts";
+
+const DRAFTS = storageSlot("request-drafts");
 
 interface Props {
   request: OpenRequest;
@@ -27,12 +32,13 @@ interface Props {
   behind?: number;
 }
 
-/** Key it by the request's id, so that the next request starts guarded and blank. */
+/** Key it by the request's id, so that the next request starts guarded, and with its own draft. */
 export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
   const questions = request.questions ?? [];
-  const [replies, setReplies] = useState(() => emptyReplies(questions));
-  const [explaining, setExplaining] = useState<RequestOption>();
-  const { answer, locked, error } = useAnswering(request.id);
+  const [draft, setDraft] = useState(() => readRequestDraft(DRAFTS, request));
+  const { replies } = draft;
+  const explaining = request.options.find(({ id }) => id === draft.explaining);
+  const { answer, locked, error, clearError } = useAnswering(request.id, () => saveRequestDraft(DRAFTS, request));
   const actions = useRef<HTMLDivElement>(null);
   const guarded = useTapGuard(actions);
   const hasNoTerminal = useLink(({ sessions: { [request.sessionId]: session } }) => {
@@ -41,6 +47,13 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
   const title = revealControls(request.title);
   const Heading = origin ? "h3" : "h2";
   const noun = request.kind === "plan" ? "feedback" : "a reason";
+
+  function change(part: Partial<RequestDraft>): void {
+    const changed = { ...draft, ...part };
+    setDraft(changed);
+    saveRequestDraft(DRAFTS, request, changed);
+    clearError();
+  }
 
   function choose(option: RequestOption, text?: string): void {
     const body: Answer = { option: option.id, text };
@@ -65,7 +78,7 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
           questions={questions}
           title={request.title}
           replies={replies}
-          onChange={setReplies}
+          onChange={(changed) => change({ replies: changed })}
           disabled={locked}
         />
       </RequestBody>
@@ -78,7 +91,9 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
             noun={noun}
             disabled={locked}
             onSubmit={(text) => choose(explaining, text)}
-            onCancel={() => setExplaining(undefined)}
+            text={draft.text}
+            onChange={(text) => change({ text })}
+            onCancel={() => change({ explaining: undefined })}
           />
         ) : (
           <OptionButtons
@@ -86,7 +101,7 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
             noun={noun}
             isDisabled={({ id }) => locked || guarded || (id === "submit" && !isComplete(questions, replies))}
             onChoose={choose}
-            onExplain={setExplaining}
+            onExplain={({ id }) => change({ explaining: id })}
           />
         )}
         {!explaining &&
@@ -105,6 +120,6 @@ export function RequestCard({ request, origin, behind = 0 }: Props): ReactNode {
 function RequestText({ request: { kind, text, isOptional } }: { request: OpenRequest }): ReactNode {
   if (!text) return null;
   if (kind === "plan") return <Markdown text={text} />;
-  if (kind === "dialog" && !isOptional) return <pre className="code verbatim">{plainText(text)}</pre>;
+  if (kind === "dialog" && !isOptional) return <p className="verbatim request-dialog">{plainText(text)}</p>;
   return <p className="muted verbatim">{revealControls(text)}</p>;
 }

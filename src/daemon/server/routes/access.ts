@@ -53,6 +53,10 @@ export function accessHandlers(
             ? { ...device, isCaller: true as const }
             : device,
         ),
+    "PATCH /api/devices/:id": ({ params, body }) => {
+      access.rename(params.id, body.name);
+      return OK;
+    },
     "DELETE /api/devices/:id": ({ params }) => {
       access.revoke(params.id);
       return OK;

@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import { z } from "zod";
+import { untrimmed } from "../../../features/trim/untrimmed.ts";
 import type { HISTORY_ROUTES } from "../../../protocol/routes/history.ts";
 import { reachable } from "../guard.ts";
 import { OK } from "../handlers.ts";
@@ -29,7 +30,8 @@ export function historyHandlers(services: Services): Handlers<typeof HISTORY_ROU
         request.query,
       ),
     "GET /api/sessions/:id/export": ({ params }, reply) => {
-      const markdown = Readable.from(history.reading.export(params.id), { objectMode: false });
+      const parts = history.reading.export(params.id, (id, format) => untrimmed(services.core, id, format));
+      const markdown = Readable.from(parts, { objectMode: false });
       return reply.type("text/markdown; charset=utf-8").send(markdown);
     },
   };

@@ -9,6 +9,7 @@ import { useAction } from "../../lib/action.ts";
 import { formatAge } from "../../lib/format.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { CopyButton } from "../../ui/copy-button.tsx";
+import { Form } from "../../ui/form.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { showToast } from "../../ui/toast.tsx";
 import { Fact, Section, SmallButton } from "./section.tsx";
@@ -24,6 +25,7 @@ export function Devices(): ReactNode {
     refetch,
   } = useApiQuery(["devices"], () => api.devices(), { refetchInterval: pairing && LOOK_EVERY_MS });
   const [revoking, setRevoking] = useState<Device>();
+  const [renaming, setRenaming] = useState<Device>();
   const action = useAction();
   const joined = pairing && devices.find(({ id }) => !pairing.before.includes(id))?.name;
 
@@ -48,6 +50,7 @@ export function Devices(): ReactNode {
         <ul className="rows">
           {devices.map((device) => (
             <Fact key={device.id} title={device.name} detail={describe(device)}>
+              <SmallButton label="Rename" name={device.name} onClick={() => setRenaming(device)} />
               <SmallButton label="Revoke" name={device.name} onClick={() => setRevoking(device)} />
             </Fact>
           ))}
@@ -58,6 +61,7 @@ export function Devices(): ReactNode {
         Pair a device
       </button>
       {pairing && <PairSheet pairing={pairing} onClose={() => setPairing(undefined)} />}
+      {renaming && <RenameSheet device={renaming} onRenamed={refetch} onClose={() => setRenaming(undefined)} />}
       {revoking && (
         <Sheet
           title={`Revoke ${revoking.isCaller ? "this device" : revoking.name}?`}
@@ -73,6 +77,31 @@ export function Devices(): ReactNode {
         </Sheet>
       )}
     </Section>
+  );
+}
+
+function RenameSheet(props: { device: Device; onRenamed: () => Promise<unknown>; onClose: () => void }): ReactNode {
+  const { device, onRenamed, onClose } = props;
+  const { api } = useConnection();
+  const [name, setName] = useState(device.name);
+  const action = useAction(name);
+  const save = (): void => action.run(() => api.renameDevice(device.id, name).then(onRenamed).then(onClose));
+  return (
+    <Sheet title="Rename the device" cancels onClose={onClose}>
+      <Form className="settings-parts" onSubmit={save}>
+        <input
+          className="field"
+          aria-label="Name"
+          maxLength={60}
+          value={name}
+          onChange={(event) => setName(event.target.value)}
+        />
+        <Callout>{action.error}</Callout>
+        <button type="submit" className="button primary" disabled={action.running || !name.trim()}>
+          Save
+        </button>
+      </Form>
+    </Sheet>
   );
 }
 

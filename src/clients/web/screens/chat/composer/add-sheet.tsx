@@ -1,14 +1,18 @@
+import { useQueries } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { oneLine } from "../../../../../protocol/text.ts";
 import { PDF, UPLOAD_LIMIT_MB, UPLOADS_PER_MESSAGE } from "../../../../../protocol/upload-rules.ts";
 import { useConnection } from "../../../connection/hooks.ts";
-import { useApiQuery } from "../../../connection/queries.ts";
+import { apiQuery } from "../../../connection/queries.ts";
 import { useAction } from "../../../lib/action.ts";
 import { useMediaQuery } from "../../../lib/media-query.ts";
+import { useStore } from "../../../lib/store.ts";
+import { frontConnection, joined } from "../../../machines/joined.ts";
 import { Callout } from "../../../ui/callout.tsx";
 import { Icon } from "../../../ui/icon.tsx";
 import { Sheet } from "../../../ui/sheet.tsx";
 import { FileTile, Tile } from "../../../ui/tiles.tsx";
+import { mergePrompts, removeEverywhere, saveEverywhere } from "./saved-prompts.ts";
 
 interface Props {
   draft: string;
@@ -45,18 +49,35 @@ export function AddSheet({ draft, onFiles, onText, onSpeak, onLater, onClose }: 
 }
 
 function SavedPrompts({ draft, onText }: Pick<Props, "draft" | "onText">): ReactNode {
-  const { api } = useConnection();
-  const { data: prompts, error, refetch } = useApiQuery(["prompts"], () => api.prompts.list());
+  const here = useConnection();
+  const machines = [useStore(frontConnection) ?? here, ...useStore(joined).map(({ connection }) => connection)];
+  const lists = useQueries({ queries: machines.map((one) => apiQuery(one, ["prompts"], (api) => api.prompts.list())) });
+  const prompts = mergePrompts(lists.map(({ data }) => data));
+  const error = lists[machines.indexOf(here)]?.error;
   const action = useAction();
   const text = draft.trim();
-  const forget = (id: string): Promise<unknown> => api.prompts.remove(id).then(() => refetch());
-  const save = (): Promise<unknown> => api.prompts.save(text).then(() => refetch());
+  const refetch = (): void => lists.forEach((list) => void list.refetch());
+
+  function forget(id: string): Promise<void> {
+    const holders = machines.filter((_, index) => lists[index]?.data?.some((prompt) => prompt.id === id));
+    return removeEverywhere(
+      holders.map(({ api }) => api.prompts),
+      id,
+    ).finally(refetch);
+  }
+  function save(): Promise<void> {
+    const reachable = machines.filter((one) => one === here || one.link.view.status === "online");
+    return saveEverywhere(
+      reachable.map(({ api }) => api.prompts),
+      text,
+    ).finally(refetch);
+  }
 
   return (
     <>
       <h3 className="section-title">Saved prompts</h3>
       <Callout>{action.error ?? error?.message}</Callout>
-      {prompts && prompts.length > 0 && (
+      {prompts.length > 0 && (
         <ul className="rows saved-prompts">
           {prompts.map((prompt) => (
             <li key={prompt.id}>
@@ -76,7 +97,7 @@ function SavedPrompts({ draft, onText }: Pick<Props, "draft" | "onText">): React
         </ul>
       )}
       {!text && <p className="sheet-note">To keep a prompt for all your sessions, type it and come back here.</p>}
-      {text && !prompts?.some((prompt) => prompt.text === text) && (
+      {text && !prompts.some((prompt) => prompt.text === text) && (
         <button type="button" className="button" onClick={() => action.run(save)}>
           Save this draft as a prompt
         </button>

@@ -5,7 +5,7 @@ import { PRESENT, useApiQuery } from "../../../connection/queries.ts";
 import { splitPath } from "../../../lib/paths.ts";
 import { useChoices } from "../choices.ts";
 import { completeMention, mentionAt } from "./mentions.ts";
-import { matchCommands, modelCommand, typedCommand } from "./slash-commands.ts";
+import { matchCommands, modelCommand, recentCommands, typedCommand } from "./slash-commands.ts";
 import { usePicker } from "./suggestions.tsx";
 import type { Picker, Suggestion } from "./suggestions.tsx";
 
@@ -33,7 +33,8 @@ export function useCompletion({ session, draft, caret, write, submit }: Draft): 
         return { name, detail: folder, pick: () => write(...completeMention(draft, mention, path)) };
       });
     }
-    return (command === undefined ? [] : matchCommands(offered, command)).map(({ name, description }) => ({
+    if (command === undefined) return [];
+    return matchCommands(offered, command, recentCommands(session.adapter)).map(({ name, description }) => ({
       name: `/${name}`,
       detail: description,
       pick: () => (modelCommand(`/${name}`) ? submit(`/${name}`) : write(`/${name} `)),

@@ -21,7 +21,7 @@ import type { Dictation } from "./dictation.ts";
 import { useDraftUploads } from "./draft-uploads.ts";
 import { useFocusWhenOpened } from "./focus.ts";
 import { LaterSheet } from "./later-sheet.tsx";
-import { modelCommand } from "./slash-commands.ts";
+import { modelCommand, noteCommand } from "./slash-commands.ts";
 import { UploadList } from "./upload-list.tsx";
 
 interface Props {
@@ -88,6 +88,7 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
     } else {
       outbox.add(sessionId, text, uploads, sendAt);
       uploader.handOver(sessionId);
+      noteCommand(session.adapter, text);
       onSent();
     }
     type("");
@@ -116,7 +117,13 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
     <>
       {picker.list}
       <Callout>{fault ?? refusal}</Callout>
-      <UploadList uploads={uploads} onRemove={(upload) => uploader.detach(upload)} />
+      <UploadList
+        uploads={uploads}
+        onRemove={(upload) => {
+          setFault(undefined);
+          uploader.detach(upload);
+        }}
+      />
       <Form
         className={isLong ? "composer composer-long" : "composer"}
         onSubmit={() => submit(draft)}

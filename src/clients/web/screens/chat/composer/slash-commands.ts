@@ -1,9 +1,16 @@
 import type { Choices } from "../../../../../protocol/session.ts";
+import { storageSlot } from "../../../lib/storage.ts";
 
 export type Command = Choices["commands"][number];
 
 /** The agent's own picker would open in its terminal, so this one is ours. */
 const MODEL: Command = { name: "model", description: "Switch model, effort or mode" };
+
+/** What people reach for away from the desk, under each agent's name for it. */
+const USEFUL = "model compact compress clear new plan review code-review context usage stats init".split(" ");
+const MOST_RECENT = 5;
+const INTERNAL_NAME = /^(?:_|heapdump$|debug-config$|workflow-launch-exec$)/;
+const GONE_OR_DEBUGGING = /^[([](?:removed|deprecated|internal)\b|^(?:renamed to \/|enable debug logging)/i;
 
 /** For `/model`: the name after it, which may be empty. Some agents would make that the user's default for good. */
 export function modelCommand(text: string): { model: string } | undefined {
@@ -16,14 +23,33 @@ export function typedCommand(draft: string): string | undefined {
   return /^\/([^\s/]*)$/.exec(draft)?.[1];
 }
 
-/** The exact name, then those that start with it, then those that contain it. */
-export function matchCommands(offered: readonly Command[], typed: string): Command[] {
+/** The commands that this device has sent to an agent, newest first. */
+export function recentCommands(adapter: string): string[] {
+  return storageSlot(`commands.${adapter}`).read()?.split(" ") ?? [];
+}
+
+export function noteCommand(adapter: string, text: string): void {
+  const name = /^\/([^\s/]+)(?:\s|$)/.exec(text.trim())?.[1];
+  if (!name) return;
+  const names = [name, ...recentCommands(adapter).filter((other) => other !== name)];
+  storageSlot(`commands.${adapter}`).write(names.slice(0, MOST_RECENT).join(" "));
+}
+
+/** The exact name, then those that start with it, then those that contain it; in each, the recent and the useful first. */
+export function matchCommands(offered: readonly Command[], typed: string, recent: readonly string[] = []): Command[] {
   const wanted = typed.toLowerCase();
   const rank = ({ name }: Command): number => {
     const lower = name.toLowerCase();
     return lower === wanted ? 0 : lower.startsWith(wanted) ? 1 : 2;
   };
+  const favoured = [...recent, ...USEFUL];
+  const place = ({ name }: Command): number => (favoured.includes(name) ? favoured.indexOf(name) : favoured.length);
   return [MODEL, ...offered.filter(({ name }) => name !== MODEL.name)]
-    .filter(({ name }) => name.toLowerCase().includes(wanted))
-    .toSorted((a, b) => rank(a) - rank(b));
+    .filter((command) => command.name.toLowerCase().includes(wanted) && (rank(command) === 0 || !isClutter(command)))
+    .toSorted((a, b) => rank(a) - rank(b) || place(a) - place(b));
+}
+
+/** A user's own command may be called `debug` too, so it is mostly the agent's description that tells. */
+function isClutter({ name, description }: Command): boolean {
+  return INTERNAL_NAME.test(name) || GONE_OR_DEBUGGING.test(description);
 }

@@ -2,6 +2,7 @@ import { memo } from "react";
 import type { ReactNode } from "react";
 import type { Item, TextItem, ToolItem } from "../../../../../protocol/item.ts";
 import { oneLine, plainText } from "../../../../../protocol/text.ts";
+import { usersWords } from "../../../../../protocol/tool-text.ts";
 import { withoutUploads } from "../../../../../protocol/upload-rules.ts";
 import { useStore } from "../../../lib/store.ts";
 import { Icon } from "../../../ui/icon.tsx";
@@ -43,12 +44,13 @@ export function ItemRow({
   children,
 }: RowProps): ReactNode {
   const item = items[index];
-  const joins = (other: Item | undefined): true | undefined => (isFold(item) && isFold(other)) || undefined;
+  const joins = (upper: Item | undefined, lower: Item | undefined): true | undefined =>
+    (isFold(upper) && isFold(lower) && !(upper?.kind === "tool" && usersWords(upper))) || undefined;
   return (
     <div
       className="entry"
-      data-joins-above={joinsAbove ?? joins(items[index - 1])}
-      data-joins-below={joins(items[index + 1])}
+      data-joins-above={joinsAbove ?? joins(items[index - 1], item)}
+      data-joins-below={joins(item, items[index + 1])}
     >
       {above}
       {item && <ItemView item={item} held={held} onOpenPrompt={onOpenPrompt} />}

@@ -13,11 +13,18 @@ export function PendingList({ messages }: { messages: Pending[] }): ReactNode {
   const [editing, setEditing] = useState<Pending>();
   // A message can go out by itself, and the next one takes its place.
   const guarded = useJustChanged(messages.map(({ id }) => id).join());
+  const first = messages.find(({ state }) => state === "queued");
   const held = messages.filter((message) => message.heldBy === "daemon" && message.held && !message.sendAt);
   return (
     <>
       {messages.map((message) => (
-        <PendingMessage key={message.id} message={message} guarded={guarded} onEdit={() => setEditing(message)} />
+        <PendingMessage
+          key={message.id}
+          message={message}
+          isFirst={message === first}
+          guarded={guarded}
+          onEdit={() => setEditing(message)}
+        />
       ))}
       {held[0] && <Release sessionId={held[0].sessionId} count={held.length} guarded={guarded} />}
       {editing && (

@@ -8,6 +8,7 @@ import { Callout } from "../../../ui/callout.tsx";
 import { useNow } from "../../../ui/time.tsx";
 import { UploadList } from "../composer/upload-list.tsx";
 import type { ShownUpload } from "../composer/upload-list.tsx";
+import { hurryLabel } from "./pending.ts";
 import type { Pending } from "./pending.ts";
 
 interface Look {
@@ -23,7 +24,7 @@ const LOOKS: Partial<Record<Pending["state"], Look>> = {
   waiting: { label: "Not sent yet", editable: true, drop: "Cancel" },
   posted: { label: "Sending…" },
   refused: { label: "Not sent", bad: true, editable: true, drop: "Dismiss", send: "Send again" },
-  queued: { label: "Queued", editable: true, drop: "Cancel", send: "Send now" },
+  queued: { label: "Queued", editable: true, drop: "Cancel" },
   sent: { label: "Sent" },
   unconfirmed: { label: "Unconfirmed", bad: true, drop: "Dismiss", send: "Send again" },
   failed: { label: "Failed", bad: true, drop: "Dismiss", send: "Send again" },
@@ -31,17 +32,23 @@ const LOOKS: Partial<Record<Pending["state"], Look>> = {
 
 interface Props {
   message: Pending;
+  /** No queued message is before it. */
+  isFirst: boolean;
   /** A tap now was probably meant for the message that stood here before. */
   guarded: boolean;
   onEdit: () => void;
 }
 
-export function PendingMessage({ message, guarded, onEdit }: Props): ReactNode {
+export function PendingMessage({ message, isFirst, guarded, onEdit }: Props): ReactNode {
   const connection = useConnection();
   const online = useLink((view) => view.status === "online");
-  const action = useAction();
+  const session = useLink((view) => view.sessions[message.sessionId]);
+  const request = useLink((view) => view.requests.find(({ sessionId }) => sessionId === message.sessionId));
+  const action = useAction(`${message.state} ${message.reason}`);
   const look = LOOKS[message.state] ?? { label: message.state };
   const reason = message.heldBy === "phone" && !look.bad && !online ? "goes when back online" : message.reason;
+  const isQueued = message.heldBy === "daemon" && message.state === "queued";
+  const sendLabel = isQueued ? hurryLabel(message, isFirst, session, request) : look.send;
   const disabled = action.running || guarded;
 
   return (
@@ -74,14 +81,14 @@ export function PendingMessage({ message, guarded, onEdit }: Props): ReactNode {
             {look.drop}
           </button>
         )}
-        {look.send && (
+        {sendLabel && (
           <button
             type="button"
             className="button quiet"
             disabled={disabled}
             onClick={() => action.run(() => send(connection, message))}
           >
-            {look.send}
+            {sendLabel}
           </button>
         )}
       </div>

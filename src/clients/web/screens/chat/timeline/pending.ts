@@ -1,6 +1,8 @@
 import type { Item } from "../../../../../protocol/item.ts";
 import type { Message } from "../../../../../protocol/message.ts";
 import { comparable } from "../../../../../protocol/prompt-text.ts";
+import type { OpenRequest } from "../../../../../protocol/request.ts";
+import type { Session } from "../../../../../protocol/session.ts";
 import { byDeparture } from "../../../../../protocol/state.ts";
 import type { LocalMessage } from "../../../connection/outbox.ts";
 
@@ -23,6 +25,22 @@ export function pendingMessages(
       .map((message): Pending => ({ ...message, heldBy: "daemon" })),
     ...onPhone.map((message): Pending => ({ ...message, heldBy: "phone" })),
   ];
+}
+
+/**
+ * What hurrying a queued message would do. It gets past a turn, a limit, a time and whatever waits for the user's word.
+ * Anything else, such as a trim or a dialog, holds up every message, so it can only change their order.
+ */
+export function hurryLabel(
+  message: Pick<Message, "held" | "sendAt">,
+  isFirst: boolean,
+  session: Pick<Session, "state" | "limitWait"> | undefined,
+  request: Pick<OpenRequest, "kind" | "turnId"> | undefined,
+): string | undefined {
+  const isAtDialog = request?.kind === "dialog" && !request.turnId;
+  const isPassable = session?.limitWait || session?.state === "busy" || (session?.state === "waiting" && !isAtDialog);
+  if (message.held || message.sendAt !== undefined || isPassable) return "Send now";
+  return isFirst ? undefined : "Send first";
 }
 
 /** The prompt's item can come a moment before the news that its message was delivered. */

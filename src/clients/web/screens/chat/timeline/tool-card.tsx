@@ -3,6 +3,7 @@ import { useMemo } from "react";
 import type { ReactNode } from "react";
 import type { ToolItem } from "../../../../../protocol/item.ts";
 import { plainText, revealControls } from "../../../../../protocol/text.ts";
+import { isOutputRedundant, questionText } from "../../../../../protocol/tool-text.ts";
 import { useConnection } from "../../../connection/hooks.ts";
 import { useAction } from "../../../lib/action.ts";
 import { Callout } from "../../../ui/callout.tsx";
@@ -26,10 +27,11 @@ export function ToolCard({ tool: brief, children }: { tool: ToolItem; children: 
   const [whole, setWhole] = useRemembered<ToolItem | undefined>(`whole ${brief.id}`, () => undefined);
   const tool = brief.truncated && whole?.status === brief.status ? whole : brief;
   const { place, category } = tool;
+  const shown = isOutputRedundant(tool) ? undefined : tool.output;
   const output = useMemo(() => {
-    const text = plainText(tool.output ?? "").trimEnd();
+    const text = plainText(shown ?? "").trimEnd();
     return category === "read" ? withoutLineNumbers(text) : { text };
-  }, [tool.output, category]);
+  }, [shown, category]);
 
   async function loadWhole(at: string): Promise<void> {
     const item = await api.item(sessionId, at);
@@ -78,6 +80,8 @@ function Input({ tool }: { tool: ToolItem }): ReactNode {
   const { category, summary, diff, input = summary } = tool;
   const steps = todoSteps(tool);
   if (steps) return <TodoList steps={steps} />;
+  const asked = questionText(tool);
+  if (asked) return <p className="tool-prose verbatim">{revealControls(asked)}</p>;
   if (category === "shell") {
     return (
       <>

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { ToolCategory, ToolItem } from "../../../../../protocol/item.ts";
-import { revealControls } from "../../../../../protocol/text.ts";
+import { oneLine, revealControls } from "../../../../../protocol/text.ts";
+import { isOutputRedundant, statusLabel, usersWords } from "../../../../../protocol/tool-text.ts";
 import { DiffStat } from "../../../ui/code.tsx";
 import { Spinner } from "../../../ui/placeholder.tsx";
 import { useTimelineScope } from "./context.ts";
@@ -32,23 +33,46 @@ export function ToolRow({ tool, held, children }: { tool: ToolItem; held: boolea
   const status = held ? "waiting" : isSaved && tool.status === "running" ? "unfinished" : tool.status;
   const steps = status === "done" ? todoSteps(tool) : undefined;
   return (
-    <Fold
-      id={tool.id}
-      label="Tool call"
-      head={
-        <>
-          <KindIcon kind={tool.category} />
-          <span className="fold-kind clip">{VERBS[tool.category] ?? tool.name}</span> <Summary tool={tool} />{" "}
-          <DiffStat tool={tool} /> {status === "running" && <Spinner />}
-          <span className={`tool-status tool-${status}`}>
-            {steps ? `${steps.filter(({ state }) => state === "done").length}/${steps.length}` : status}
-          </span>
-        </>
-      }
-    >
-      <ToolCard tool={tool}>{children}</ToolCard>
-    </Fold>
+    <>
+      <Fold
+        id={tool.id}
+        label="Tool call"
+        head={
+          <>
+            <KindIcon kind={tool.category} />
+            <span className="fold-kind clip">{VERBS[tool.category] ?? tool.name}</span> <Summary tool={tool} />{" "}
+            <DiffStat tool={tool} /> {status === "running" && <Spinner />}
+            <span className={`tool-status tool-${status}`}>
+              {steps
+                ? `${steps.filter(({ state }) => state === "done").length}/${steps.length}`
+                : status === tool.status
+                  ? statusLabel(tool)
+                  : status}
+            </span>
+          </>
+        }
+      >
+        <ToolCard tool={tool}>{children}</ToolCard>
+      </Fold>
+      <Decision tool={tool} />
+    </>
   );
+}
+
+/** It stands outside the fold, so that nobody has to open a row to read what they said, or why a call was denied. */
+function Decision({ tool }: { tool: ToolItem }): ReactNode {
+  const words = usersWords(tool);
+  if (words) {
+    return (
+      <div className="prompt-row tool-words">
+        <article className="bubble verbatim" aria-label="Your answer">
+          {words}
+        </article>
+      </div>
+    );
+  }
+  if (tool.status !== "denied" || !tool.output || isOutputRedundant(tool)) return null;
+  return <p className="row-detail tool-words">{oneLine(tool.output, 200)}</p>;
 }
 
 function Summary({ tool: { name, category, summary } }: { tool: ToolItem }): ReactNode {
