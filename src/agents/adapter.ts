@@ -173,7 +173,7 @@ export interface AgentState {
   requests: AgentRequest[];
   /** Busy only with work in the background, so it can take a message. */
   inBackground?: boolean;
-  /** Why the agent is retrying a model call. */
+  /** What holds the agent up, such as a model call that it retries. */
   trouble?: string;
   /** It has met a plan's limit, and has set a timer of its own to go on after the reset. */
   goesOnByItself?: boolean;

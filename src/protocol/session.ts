@@ -48,7 +48,7 @@ export const Session = z
     turnStarted: z.number().optional().describe("While busy or waiting: when this turn began"),
     limitWait: LimitWait.optional().describe("While it waits for a plan's limit to end, live or saved"),
     step: z.string().optional().describe("While busy: what the agent is doing"),
-    trouble: z.string().optional().describe("While the agent retries a failed model call: why"),
+    trouble: z.string().optional().describe("What holds the agent up, such as a model call that it retries"),
     warning: z.string().optional().describe("While live: why its profile's or its folder's variables are missing"),
     pid: z.number().optional().describe("While live: the agent's process"),
     hasTerminal: z.boolean().optional().describe("While live: it runs in a terminal of ours"),

@@ -51,7 +51,14 @@ export class Desk {
   }
 
   get hasStarted(): boolean {
-    return this.#state !== undefined || !this.#startUp.isSet;
+    return this.#state !== undefined || (this.#terminal.ui !== undefined && !this.#startUp.isSet);
+  }
+
+  /** Set while the UI does not report its settings, which may then differ from ours. */
+  get trouble(): string | undefined {
+    if (!this.hasStarted || this.#state?.choice || !this.#terminal.ui?.running) return undefined;
+    const model = this.choice.model ?? "the conversation's last model";
+    return `CodeTap cannot read which model OpenCode's terminal has. Messages from here go to ${model}, whatever is chosen there.`;
   }
 
   /** Set once it has ended. */
@@ -81,6 +88,7 @@ export class Desk {
       this.#want(this.#terminal.ui ? this.choice : this.#choiceFor(launchSettings(this.#launch, offers), offers, true));
       fs.rmSync(exchangePath(this.#launch.folder, "desk"), { force: true });
       this.#state = undefined;
+      this.#startUp.set(START_UP_MS);
       await this.#terminal.runUi(uiProgram(this.#launch, sessionId));
     } finally {
       this.#isOpening = false;

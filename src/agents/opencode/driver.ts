@@ -5,7 +5,7 @@ import { parseJson } from "../../platform/files.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Choices, Settings } from "../../protocol/session.ts";
 import type { AgentTerminal, Driver, DriverContext, HookCall, OutgoingMessage } from "../adapter.ts";
-import type { SendResult, Unfinished } from "../adapter.ts";
+import type { AgentRequest, SendResult, Unfinished } from "../adapter.ts";
 import { maybeString, stringField } from "../conversation/lenient.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { Activity } from "./activity.ts";
@@ -18,10 +18,12 @@ import { listCommands, prepareMessage, type Scope } from "./messages.ts";
 import { type Offers, readOffers } from "./offers.ts";
 import { sendPrompt, takeLostPrompt } from "./sending.ts";
 import { Refusal, Server, type ServerEvent } from "./server.ts";
+import { StartUp } from "./start-up.ts";
 
 const Session = z.object({ id: z.string(), directory: z.string(), parentID: maybeString });
 type Session = z.infer<typeof Session>;
 const CONNECT_MS = 120_000;
+const RECONNECT_MS = { first: 200, again: 2000 };
 const NO_PLUGIN =
   "it did not load CodeTap's plugin, which keeps to the mode and guards its password. Start it without --pure and OPENCODE_PURE.";
 
@@ -33,6 +35,7 @@ export class OpenCodeDriver implements Driver {
   readonly #terminal: AgentTerminal;
   readonly #server: Server;
   readonly #desk: Desk;
+  readonly #startUp: StartUp;
   /** Connecting and changing conversations must not overlap. */
   readonly #steps = new Serial();
   /** The conversations, its subagents' among them, that have changed since they were copied. */
@@ -44,6 +47,8 @@ export class OpenCodeDriver implements Driver {
   #hangUp: (() => void) | undefined;
   #deskSeen: string | undefined;
   #sentId: string | undefined;
+  /** Why the server cannot be joined again. */
+  #fault: string | undefined;
   #told = "";
   #isReady = false;
   #isDue = false;
@@ -56,19 +61,23 @@ export class OpenCodeDriver implements Driver {
     this.#terminal = terminal;
     this.#server = new Server(readExchange(launch.folder, "server") ?? { port: 0, password: "" }, launch.cwd);
     this.#desk = new Desk(launch, terminal, () => this.refresh());
+    this.#startUp = new StartUp(launch.env, () => this.refresh());
     this.#step(() => this.#connect());
   }
 
   refresh(): void {
     const activity = this.#activity;
     if (this.#isReleased) return;
-    if (!activity) return this.#context.emit({ type: "state", activity: "starting", requests: [] });
+    if (!activity) return this.#tellStarting([]);
     this.#copy();
     const { state } = activity;
     if (this.#watchDesk(activity.id, state.activity === "busy")) return;
     this.#isReady ||= this.#desk.hasStarted;
-    if (this.#isReady) this.#tellSettings();
-    this.#context.emit({ type: "state", ...state, ...(!this.#isReady && { activity: "starting" }) });
+    if (!this.#isReady) return this.#tellStarting(state.requests);
+    this.#startUp.end();
+    this.#tellSettings();
+    // During a turn, trouble means that the model keeps it waiting.
+    this.#context.emit({ type: "state", ...state, ...(state.activity === "idle" && { trouble: this.#desk.trouble }) });
   }
 
   /** Our plugin calls it before each prompt, also a subagent's. */
@@ -131,6 +140,12 @@ export class OpenCodeDriver implements Driver {
     this.#hangUp?.();
     this.#server.close();
     this.#desk.release();
+    this.#startUp.end();
+  }
+
+  #tellStarting(requests: AgentRequest[]): void {
+    const trouble = this.#fault ?? this.#startUp.trouble;
+    this.#context.emit({ type: "state", activity: "starting", requests, trouble });
   }
 
   #joined(): Activity {
@@ -198,10 +213,15 @@ export class OpenCodeDriver implements Driver {
     return undefined;
   }
 
-  #reconnect(): void {
+  #reconnect(error?: unknown): void {
+    // One failure says little: if the server died, its pane ends the session meanwhile.
+    const isAgain = error !== undefined && !this.#activity;
     this.#activity = undefined;
-    // If the server died, its pane ends the session meanwhile.
-    this.#step(() => sleep(200).then(() => this.#connect()));
+    if (isAgain) {
+      this.#fault = `CodeTap has lost touch with OpenCode, and keeps trying. ${messageOf(error)}`;
+      this.refresh();
+    }
+    this.#step(() => sleep(RECONNECT_MS[isAgain ? "again" : "first"]).then(() => this.#connect()));
   }
 
   async #join({ id, directory }: Session): Promise<void> {
@@ -209,8 +229,13 @@ export class OpenCodeDriver implements Driver {
     if (directory !== this.#server.directory) emit({ type: "folder", cwd: (this.#server.directory = directory) });
     const [activity, heldBack] = [new Activity(this.#server, this.#context, id), (this.#heldBack = [])];
     await activity.load().finally(() => (this.#heldBack = undefined));
-    emit({ type: "conversation", id, path: updateCopy(storeOf(launch), id) });
+    const store = storeOf(launch);
+    const path = updateCopy(store, id);
+    if (!path && !this.#terminal.ui)
+      throw new Error(`it does not save its conversations in ${store.database}. Name its database in OPENCODE_DB.`);
+    emit({ type: "conversation", id, path });
     this.#activity = activity;
+    this.#fault = undefined;
     this.#told = "";
     for (const event of heldBack) this.#hear(event);
   }
@@ -302,7 +327,7 @@ export class OpenCodeDriver implements Driver {
       .catch((error: unknown) => {
         if (this.#isReleased) return;
         // An agent that once ran is never ended for a fault of ours.
-        if (this.#isReady || this.#desk.state) this.#reconnect();
+        if (this.#isReady || this.#desk.state) this.#reconnect(error);
         else this.#end(`OpenCode could not start: ${messageOf(error)}`);
       });
   }

@@ -36,7 +36,7 @@ const OWN: { names: string[]; description: string; run(scope: Scope): ReturnType
   {
     names: ["compact", "summarize"],
     description: "Replace the context with a summary",
-    run: (scope) => scope.begin(scope.server.post(`/session/${scope.sessionId}/summarize`, modelOf(scope.choice))),
+    run: (scope) => scope.begin(scope.server.work(`/session/${scope.sessionId}/summarize`, modelOf(scope.choice))),
   },
   {
     names: ["new", "clear"],
@@ -70,7 +70,7 @@ export async function prepareMessage(scope: Scope, message: OutgoingMessage): Pr
   const [, command = "", rest = ""] = /^\s*\/(\S+)\s*([^]*)$/.exec(message.text) ?? [];
   if ((await readCommands(server)).some(({ name }) => name === command)) {
     const body = { messageID, agent, variant, model: choice.model, command, arguments: rest };
-    return () => scope.begin(server.post(`/session/${sessionId}/command`, body));
+    return () => scope.begin(server.work(`/session/${sessionId}/command`, body));
   }
   const own = OWN.find(({ names }) => names.includes(command));
   if (own) return () => own.run(scope);

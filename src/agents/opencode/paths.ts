@@ -9,6 +9,10 @@ export function dataFolder(env: Env): string {
   return join(env.XDG_DATA_HOME || join(env.HOME ?? homedir(), ".local", "share"), "opencode");
 }
 
+export function locksFolder(env: Env): string {
+  return join(env.XDG_STATE_HOME || join(env.HOME ?? homedir(), ".local", "state"), "opencode", "locks");
+}
+
 /** The user's own config files, of which a later one wins. */
 export function configPaths(env: Env): string[] {
   const folder = join(env.XDG_CONFIG_HOME || join(env.HOME ?? homedir(), ".config"), "opencode");

@@ -14,11 +14,10 @@ export async function sendPrompt(server: Server, folder: string, prompt: Prompt)
   ignoreDiskFull(() => fs.writeFileSync(keptPath(folder), JSON.stringify(prompt), { mode: 0o600 }));
   try {
     await server.post(`/session/${prompt.sessionId}/prompt_async`, prompt.body);
-  } catch (error) {
-    if (error instanceof Refusal) fs.rmSync(keptPath(folder), { force: true });
-    throw error;
+  } finally {
+    // The sender is told of any other failure, and a later daemon must not send the prompt behind their back.
+    if (!server.isClosed) fs.rmSync(keptPath(folder), { force: true });
   }
-  fs.rmSync(keptPath(folder), { force: true });
 }
 
 /** The prompt for this conversation that an earlier daemon began to send, if the server does not have it. */

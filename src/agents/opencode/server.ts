@@ -2,12 +2,15 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
+import { Alarm } from "../../platform/async.ts";
 import { parseJson } from "../../platform/files.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { HOST, USER } from "./launch.ts";
 
+/** The first call waits for OpenCode's npm install, or for that of another OpenCode. */
+const ANSWER_MS = 180_000;
 const Envelope = z.object({ payload: z.object({ type: z.string(), properties: z.record(z.string(), z.unknown()) }) });
 export type ServerEvent = z.infer<typeof Envelope>["payload"];
 
@@ -27,11 +30,17 @@ export class Server {
   /** It has a separate state for each folder that a conversation is in. */
   directory: string;
   readonly #address: { port: number; password: string };
+  readonly #answerMs: number;
   readonly #closing = new AbortController();
 
-  constructor(address: { port: number; password: string }, directory: string) {
+  constructor(address: { port: number; password: string }, directory: string, answerMs = ANSWER_MS) {
+    this.#answerMs = answerMs;
     this.#address = address;
     this.directory = directory;
+  }
+
+  get isClosed(): boolean {
+    return this.#closing.signal.aborted;
   }
 
   get(path: string): Promise<unknown> {
@@ -42,8 +51,13 @@ export class Server {
     return this.call("POST", path, body);
   }
 
-  async call(method: string, path: string, body?: object): Promise<unknown> {
-    const response = await this.#open(method, path, body);
+  /** For a call that answers only when the model's work is over, however long that takes. */
+  work(path: string, body: object = {}): Promise<unknown> {
+    return this.call("POST", path, body, 0);
+  }
+
+  async call(method: string, path: string, body?: object, answerMs = this.#answerMs): Promise<unknown> {
+    const response = await this.#open(method, path, body, answerMs);
     const reply = parseJson(await text(response));
     if ((response.statusCode ?? 500) >= 300) throw new Refusal(response.statusCode ?? 500, reply);
     return reply;
@@ -51,7 +65,7 @@ export class Server {
 
   /** Resolves once events flow, to a function that ends them. What happened before is not sent again. */
   async listen(heard: (event: ServerEvent) => void, lost: () => void): Promise<() => void> {
-    const response = await this.#open("GET", "/global/event");
+    const response = await this.#open("GET", "/global/event", undefined, this.#answerMs);
     if (response.statusCode !== 200) throw new Refusal(response.statusCode ?? 500, await text(response));
     let rest = "";
     response.setEncoding("utf8").on("data", (chunk: string) => {
@@ -71,7 +85,7 @@ export class Server {
     this.#closing.abort();
   }
 
-  async #open(method: string, path: string, body?: object): Promise<IncomingMessage> {
+  async #open(method: string, path: string, body: object | undefined, answerMs: number): Promise<IncomingMessage> {
     const { port, password } = this.#address;
     const call = request({
       host: HOST,
@@ -85,7 +99,10 @@ export class Server {
       signal: this.#closing.signal,
     });
     call.on("error", () => undefined).end(body && JSON.stringify(body));
-    const [response] = (await once(call, "response")) as [IncomingMessage];
+    const silence = `OpenCode's server did not answer in ${answerMs / 1000} seconds. \`opencode debug paths\` says where its log is.`;
+    const limit = new Alarm(() => call.destroy(new CodeTapError("agent_failed", silence)));
+    if (answerMs > 0) limit.set(answerMs);
+    const [response] = (await once(call, "response").finally(() => limit.stop())) as [IncomingMessage];
     return response;
   }
 }

@@ -18,7 +18,7 @@ import { allowedTurn, conversationFile, jobWhere, MARKER, readLargeFile } from "
 import { pictureWidths, png, upload } from "../../support/uploads.ts";
 import { waitFor } from "../../support/world.ts";
 
-const MODELS = { claude: "haiku", codex: "gpt-5.5", gemini: "flash" };
+const MODELS = { claude: "haiku", codex: "gpt-5.5", gemini: "flash", opencode: "two" };
 /** Any Gemini CLI that starts adds such a line to another conversation of its folder, which gives that a title. */
 const TITLE_LINE = /^\{"\$set":\{"(summary|memoryScratchpad)":.*\n/gm;
 
@@ -26,35 +26,40 @@ function textOf(path: string): string {
   return fs.readFileSync(path, "latin1").replace(TITLE_LINE, "");
 }
 
+eachAgent(
+  ({ agent, world, start }) => {
+    test("points: before the first turn, of a fork, and in a turn that waits for an approval", async () => {
+      const chat = await start();
+      await chat.say("one");
+      await world().api.configure(chat.id, { model: MODELS[agent] });
+      const { model } = await pastOf(chat, "two");
+      await chat.send("run:touch unasked");
+      await chat.request("approval");
+      const [first] = await turnIds(chat);
+      const file = await conversationFile(chat);
+
+      const empty = await forkOf(chat, { before: first });
+      const text = textOf(file);
+      expect(await pastOf(empty, "afresh")).toMatchObject({ prompts: [], model });
+      await empty.close();
+
+      const whole = await forkOf(chat);
+      expect((await pastOf(whole, "whole")).request).toMatch(/say:one.*say:two.*run:touch unasked/);
+      expect([await whole.requests(), chat.has("unasked")]).toEqual([[], false]);
+      await whole.close();
+      const second = (await whole.items()).find((item) => item.kind === "user" && item.text === "say:two");
+      const again = await forkOf(whole, { beforeItem: second?.id });
+      expect(await pastOf(again, "again")).toMatchObject({ prompts: ["say:one"], model });
+      expect(textOf(file)).toBe(text);
+      expect(await chat.requests()).toHaveLength(1);
+    });
+  },
+  { also: ["opencode"] },
+);
+
 eachAgent(({ agent, world, start }) => {
   const conversations = (): string[] =>
     filesUnder(join(world().home, `.${agent}`)).filter((path) => /(projects|sessions|chats)\/.*\.jsonl/.test(path));
-
-  test("points: before the first turn, of a fork, and in a turn that waits for an approval", async () => {
-    const chat = await start();
-    await chat.say("one");
-    await world().api.configure(chat.id, { model: MODELS[agent] });
-    const { model } = await pastOf(chat, "two");
-    await chat.send("run:touch unasked");
-    await chat.request("approval");
-    const [first] = await turnIds(chat);
-    const file = await conversationFile(chat);
-
-    const empty = await forkOf(chat, { before: first });
-    const text = textOf(file);
-    expect(await pastOf(empty, "afresh")).toMatchObject({ prompts: [], model });
-    await empty.close();
-
-    const whole = await forkOf(chat);
-    expect((await pastOf(whole, "whole")).request).toMatch(/say:one.*say:two.*run:touch unasked/);
-    expect([await whole.requests(), chat.has("unasked")]).toEqual([[], false]);
-    await whole.close();
-    const second = (await whole.items()).find((item) => item.kind === "user" && item.text === "say:two");
-    const again = await forkOf(whole, { beforeItem: second?.id });
-    expect(await pastOf(again, "again")).toMatchObject({ prompts: ["say:one"], model });
-    expect(textOf(file)).toBe(text);
-    expect(await chat.requests()).toHaveLength(1);
-  });
 
   test("a trim, a compaction and the deletion of the original", async () => {
     const chat = await start();

@@ -1,8 +1,9 @@
 // What only OpenCode needs: a guarded server, modes made of rules, a UI with settings of its own, and a database.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readExchange } from "../../../src/agents/opencode/exchange.ts";
+import { readExchange, writeExchange } from "../../../src/agents/opencode/exchange.ts";
+import { Server } from "../../../src/agents/opencode/server.ts";
 import { listFolder } from "../../../src/platform/files.ts";
 import { editJsonc } from "../../../src/platform/jsonc.ts";
 import { listProcesses } from "../../../src/platform/processes.ts";
@@ -13,6 +14,8 @@ import { printed } from "../../support/commands.ts";
 import { describeAgents } from "../../support/each-agent.ts";
 import { OPENCODE_CONFIG } from "../../support/extra/opencode.ts";
 import { forkOf } from "../../support/forks.ts";
+import { agentSettings } from "../../support/homes.ts";
+import { callTool } from "../../support/mcp.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { allowedTurn } from "../../support/trim.ts";
 import { waitFor } from "../../support/world.ts";
@@ -60,6 +63,32 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     await expect(world().api.configure(chat.id, { model: "three" })).rejects.toThrow('no model "three"');
     await expect(world().api.configure(chat.id, { effort: "high" })).rejects.toThrow('no effort "high"');
     await desk.close();
+  });
+
+  test("a UI that does not report its model is said not to", async () => {
+    const chat = await shared();
+    const { launches } = world().paths;
+    const folder = join(launches, listFolder(launches)[0]!);
+    const state = readExchange(folder, "desk")!;
+    writeExchange(folder, "desk", { ...state, choice: undefined });
+    await chat.sessionWhere("the warning", ({ trouble }) => /cannot read which model/.test(trouble ?? ""));
+    writeExchange(folder, "desk", state);
+    await chat.sessionWhere("the warning to go", ({ trouble }) => trouble === undefined);
+  });
+
+  test("a config that breaks under a running session is named, and the session goes on once it is fixed", async () => {
+    const chat = await shared();
+    const { launches } = world().paths;
+    const server = new Server(readExchange(join(launches, listFolder(launches)[0]!), "server")!, chat.cwd);
+    const config = join(chat.cwd, "opencode.json");
+    world().sandbox.writeFile(config, "{ broken");
+    // The UI does this after a sign-in, and the config is then read again.
+    await server.post("/instance/dispose");
+    await chat.sessionWhere("the cause", ({ trouble }) => /lost touch.*opencode\.json/.test(trouble ?? ""));
+    rmSync(config);
+    await server.post("/instance/dispose");
+    await chat.say("fixed");
+    expect((await chat.session()).trouble).toBeUndefined();
   });
 
   test("a prompt from the desk has its checkpoint, and carries the note of a restore", async () => {
@@ -170,6 +199,27 @@ test("a conversation begun elsewhere is listed, found, followed and counted, goe
   await chat.close();
   await byHand("", "session", "delete", found.conversationId!);
   await chat.sessionWhere("its copy to go", ({ missing }) => missing === "file");
+});
+
+test("`mcp install` gives the tools to one started by hand, a launch keeps its own, and `uninstall` takes them back", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const before = agentSettings(world.home);
+  await printed(world, ["mcp", "install"]);
+  const installed = agentSettings(world.home);
+  await printed(world, ["mcp", "install"]);
+  expect(agentSettings(world.home)).toEqual(installed);
+
+  const input = callTool("opencode", "list_sessions");
+  const chat = await Chat.start(world, "opencode");
+  await chat.send(input);
+  expect(await chat.tool("list_sessions")).toMatchObject({ status: "done", output: expect.stringContaining(chat.id) });
+  await chat.close();
+  const output = await world.sandbox.output(["opencode", "run", "--format", "json"], { cwd: chat.cwd, input });
+  expect(output).toMatch(/"tool":"codetap_list_sessions".*"status":"completed"/);
+
+  await printed(world, ["mcp", "uninstall"]);
+  const unspaced = (texts: string[]): string[] => texts.map((text) => text.replace(/\s/g, ""));
+  expect(unspaced(agentSettings(world.home))).toEqual(unspaced(before));
 });
 
 test("a config that allows everything shows as yolo, loses to a mode that is chosen, and keeps its denials", async () => {

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
 import { json, printed } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
+import { FACTS } from "../../support/facts.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { allowedTurn } from "../../support/trim.ts";
 import { waitFor } from "../../support/world.ts";
@@ -20,10 +21,14 @@ eachAgent(
       expect(existsSync(join(cwd, "made.txt"))).toBe(false);
 
       await printed(world(), ["run", "--resume", sessionId, "say:again"], { cwd });
-      expect(world().model.requests.at(-1)?.prompts.at(-1)).toMatch(/^say:again\s+<codetap-note>The user took back/);
+      const { prompts, body } = world().model.requests.at(-1)!;
+      expect(prompts.at(-1)).toMatch(/^say:again/);
+      // A plugin adds the note as a part of its own.
+      if (FACTS[agent].promptPlugin) expect(JSON.stringify(body)).toMatch(/say:again.*The user took back/);
+      else expect(prompts.at(-1)).toMatch(/^say:again\s+<codetap-note>The user took back/);
     });
   },
-  { also: ["qwen"] },
+  { also: ["opencode", "qwen"] },
 );
 
 test("kill -9 in the middle of a restore loses nothing", async () => {
