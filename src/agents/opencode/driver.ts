@@ -193,6 +193,8 @@ export class OpenCodeDriver implements Driver {
     const session = (await this.#knownSession()) ?? Session.parse(await this.#server.post("/session"));
     // Only a prompt that this driver did not send can have been lost.
     const lost = this.#sentId ? undefined : await takeLostPrompt(this.#server, launch.folder, session.id);
+    // What kept us out has ended the UI too, and that must not be taken for a quit.
+    if (this.#fault && this.#desk.exitCode !== undefined) await this.#desk.open(session.id, this.#offers);
     await this.#join(session);
     if (!this.#terminal.ui) await this.#desk.open(session.id, this.#offers);
     if (!lost) return;

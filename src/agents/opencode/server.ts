@@ -19,7 +19,10 @@ export class Refusal extends CodeTapError {
   readonly httpStatus: number;
 
   constructor(status: number, body: unknown) {
-    const cause = stringField(isRecord(body) ? (body.data ?? body) : body, "message") ?? JSON.stringify(body);
+    const data = isRecord(body) ? (body.data ?? body) : body;
+    // The message about a broken config quotes the whole file, keys included.
+    const config = stringField(body, "name")?.startsWith("Config") ? stringField(data, "path") : undefined;
+    const cause = config ? `${config} is not valid. Fix it.` : (stringField(data, "message") ?? JSON.stringify(body));
     super("agent_failed", `OpenCode refused that (${status}): ${oneLine(cause ?? "", 500)}`);
     this.httpStatus = status;
   }

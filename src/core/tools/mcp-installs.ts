@@ -55,6 +55,8 @@ export class McpInstalls {
   }
 
   #writeScript(adapter: Adapter): void {
-    writeMcpScript(this.#optIns.folder(adapter), { CODETAP_HOME: this.#parts.home.root }, adapter.id);
+    // An agent that cannot be followed is served as any other client, without the tools that need a session.
+    const byHand = adapter.byHand && adapter.id;
+    writeMcpScript(this.#optIns.folder(adapter), { CODETAP_HOME: this.#parts.home.root }, byHand);
   }
 }

@@ -81,12 +81,13 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     const { launches } = world().paths;
     const server = new Server(readExchange(join(launches, listFolder(launches)[0]!), "server")!, chat.cwd);
     const config = join(chat.cwd, "opencode.json");
-    world().sandbox.writeFile(config, "{ broken");
+    world().sandbox.writeFile(config, '{ "apiKey": "made-up-secret" broken');
     // The UI does this after a sign-in, and the config is then read again.
     await server.post("/instance/dispose");
-    await chat.sessionWhere("the cause", ({ trouble }) => /lost touch.*opencode\.json/.test(trouble ?? ""));
+    const { trouble } = await chat.sessionWhere("the cause", (session) => session.trouble !== undefined);
+    expect(trouble).toMatch(/lost touch.*opencode\.json is not valid/);
+    expect(trouble).not.toContain("made-up-secret");
     rmSync(config);
-    await server.post("/instance/dispose");
     await chat.say("fixed");
     expect((await chat.session()).trouble).toBeUndefined();
   });
@@ -201,7 +202,7 @@ test("a conversation begun elsewhere is listed, found, followed and counted, goe
   await chat.sessionWhere("its copy to go", ({ missing }) => missing === "file");
 });
 
-test("`mcp install` gives the tools to one started by hand, a launch keeps its own, and `uninstall` takes them back", async () => {
+test("`mcp install` gives the tools for specs to one started by hand, a launch keeps its own, and `uninstall` takes them back", async () => {
   const world = await testWorld({ agents: ["opencode"] });
   const before = agentSettings(world.home);
   await printed(world, ["mcp", "install"]);
@@ -209,13 +210,14 @@ test("`mcp install` gives the tools to one started by hand, a launch keeps its o
   await printed(world, ["mcp", "install"]);
   expect(agentSettings(world.home)).toEqual(installed);
 
-  const input = callTool("opencode", "list_sessions");
   const chat = await Chat.start(world, "opencode");
-  await chat.send(input);
+  await chat.send(callTool("opencode", "list_sessions"));
   expect(await chat.tool("list_sessions")).toMatchObject({ status: "done", output: expect.stringContaining(chat.id) });
   await chat.close();
+  const input = callTool("opencode", "list_specs", { projectPath: chat.cwd });
   const output = await world.sandbox.output(["opencode", "run", "--format", "json"], { cwd: chat.cwd, input });
-  expect(output).toMatch(/"tool":"codetap_list_sessions".*"status":"completed"/);
+  expect(output).toMatch(/"tool":"codetap_list_specs".*"status":"completed"/);
+  expect(JSON.stringify(world.model.requests.at(-1)?.body)).not.toContain("codetap_list_sessions");
 
   await printed(world, ["mcp", "uninstall"]);
   const unspaced = (texts: string[]): string[] => texts.map((text) => text.replace(/\s/g, ""));
