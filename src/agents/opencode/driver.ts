@@ -52,6 +52,7 @@ export class OpenCodeDriver implements Driver {
   #told = "";
   #isReady = false;
   #isDue = false;
+  #willReconnect = false;
   #isReleased = false;
 
   constructor(context: DriverContext) {
@@ -193,8 +194,6 @@ export class OpenCodeDriver implements Driver {
     const session = (await this.#knownSession()) ?? Session.parse(await this.#server.post("/session"));
     // Only a prompt that this driver did not send can have been lost.
     const lost = this.#sentId ? undefined : await takeLostPrompt(this.#server, launch.folder, session.id);
-    // What kept us out has ended the UI too, and that must not be taken for a quit.
-    if (this.#fault && this.#desk.exitCode !== undefined) await this.#desk.open(session.id, this.#offers);
     await this.#join(session);
     if (!this.#terminal.ui) await this.#desk.open(session.id, this.#offers);
     if (!lost) return;
@@ -223,7 +222,13 @@ export class OpenCodeDriver implements Driver {
       this.#fault = `CodeTap has lost touch with OpenCode, and keeps trying. ${messageOf(error)}`;
       this.refresh();
     }
-    this.#step(() => sleep(RECONNECT_MS[isAgain ? "again" : "first"]).then(() => this.#connect()));
+    if (this.#willReconnect) return;
+    this.#willReconnect = true;
+    this.#step(async () => {
+      await sleep(RECONNECT_MS[isAgain ? "again" : "first"]);
+      this.#willReconnect = false;
+      await this.#connect();
+    });
   }
 
   async #join({ id, directory }: Session): Promise<void> {
@@ -328,8 +333,10 @@ export class OpenCodeDriver implements Driver {
       .then(() => this.refresh())
       .catch((error: unknown) => {
         if (this.#isReleased) return;
+        // The server never reads that config again, so only a new launch can go on.
+        if (error instanceof Refusal && error.isBadConfig) this.#end(error.message);
         // An agent that once ran is never ended for a fault of ours.
-        if (this.#isReady || this.#desk.state) this.#reconnect(error);
+        else if (this.#isReady || this.#desk.state) this.#reconnect(error);
         else this.#end(`OpenCode could not start: ${messageOf(error)}`);
       });
   }

@@ -17,14 +17,18 @@ export type ServerEvent = z.infer<typeof Envelope>["payload"];
 /** The server has answered, and has not done it. */
 export class Refusal extends CodeTapError {
   readonly httpStatus: number;
+  readonly isBadConfig: boolean;
 
   constructor(status: number, body: unknown) {
     const data = isRecord(body) ? (body.data ?? body) : body;
     // The message about a broken config quotes the whole file, keys included.
     const config = stringField(body, "name")?.startsWith("Config") ? stringField(data, "path") : undefined;
-    const cause = config ? `${config} is not valid. Fix it.` : (stringField(data, "message") ?? JSON.stringify(body));
+    const cause = config
+      ? `${config} is not valid. Fix it, and start or resume the session.`
+      : (stringField(data, "message") ?? JSON.stringify(body));
     super("agent_failed", `OpenCode refused that (${status}): ${oneLine(cause ?? "", 500)}`);
     this.httpStatus = status;
+    this.isBadConfig = config !== undefined;
   }
 }
 

@@ -1,16 +1,16 @@
 // What only OpenCode needs: a guarded server, modes made of rules, a UI with settings of its own, and a database.
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readExchange, writeExchange } from "../../../src/agents/opencode/exchange.ts";
 import { Server } from "../../../src/agents/opencode/server.ts";
 import { listFolder } from "../../../src/platform/files.ts";
 import { editJsonc } from "../../../src/platform/jsonc.ts";
-import { listProcesses } from "../../../src/platform/processes.ts";
+import { environmentOf, listProcesses } from "../../../src/platform/processes.ts";
 import { addAccount, keyOf, keysFor } from "../../support/accounts.ts";
 import { named } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
-import { printed } from "../../support/commands.ts";
+import { expectNoAgent, printed } from "../../support/commands.ts";
 import { describeAgents } from "../../support/each-agent.ts";
 import { OPENCODE_CONFIG } from "../../support/extra/opencode.ts";
 import { forkOf } from "../../support/forks.ts";
@@ -32,6 +32,11 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     expect(seen).toContain("OPENCODE_PID=");
     expect(seen).not.toMatch(/OPENCODE_(SERVER|CONFIG)_|npm_config_fetch/);
     expect(JSON.stringify([seen, await listProcesses(), readFileSync(log, "utf8")])).not.toContain(password);
+    const { pid } = await chat.session();
+    const children = (await listProcesses()).filter(({ parent }) => parent === pid);
+    // Our MCP server is one of them.
+    expect(children).not.toEqual([]);
+    expect(JSON.stringify(children.map((child) => environmentOf(child.pid)))).not.toContain(password);
     expect((await fetch(`http://127.0.0.1:${port}/session`)).status).toBe(401);
   });
 
@@ -74,22 +79,6 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     await chat.sessionWhere("the warning", ({ trouble }) => /cannot read which model/.test(trouble ?? ""));
     writeExchange(folder, "desk", state);
     await chat.sessionWhere("the warning to go", ({ trouble }) => trouble === undefined);
-  });
-
-  test("a config that breaks under a running session is named, and the session goes on once it is fixed", async () => {
-    const chat = await shared();
-    const { launches } = world().paths;
-    const server = new Server(readExchange(join(launches, listFolder(launches)[0]!), "server")!, chat.cwd);
-    const config = join(chat.cwd, "opencode.json");
-    world().sandbox.writeFile(config, '{ "apiKey": "made-up-secret" broken');
-    // The UI does this after a sign-in, and the config is then read again.
-    await server.post("/instance/dispose");
-    const { trouble } = await chat.sessionWhere("the cause", (session) => session.trouble !== undefined);
-    expect(trouble).toMatch(/lost touch.*opencode\.json is not valid/);
-    expect(trouble).not.toContain("made-up-secret");
-    rmSync(config);
-    await chat.say("fixed");
-    expect((await chat.session()).trouble).toBeUndefined();
   });
 
   test("a prompt from the desk has its checkpoint, and carries the note of a restore", async () => {
@@ -174,6 +163,18 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     expect((await chat.texts("assistant")).at(-1)).toBe("chapter one");
     await desk.close();
   });
+
+  test("a config that breaks under it ends the session, which names the file and quotes none of it", async () => {
+    const chat = await shared();
+    const { launches } = world().paths;
+    const server = new Server(readExchange(join(launches, listFolder(launches)[0]!), "server")!, chat.cwd);
+    world().sandbox.writeFile(join(chat.cwd, "opencode.json"), '{ "apiKey": "made-up-secret" broken');
+    // The UI does this after a sign-in, and the config is then read again.
+    await server.post("/instance/dispose");
+    const session = JSON.stringify(await chat.until("saved"));
+    expect(session).toContain("opencode.json is not valid");
+    expect(session).not.toContain("made-up-secret");
+  });
 });
 
 test("a conversation begun elsewhere is listed, found, followed and counted, goes on in another folder, and can be deleted", async () => {
@@ -204,13 +205,14 @@ test("a conversation begun elsewhere is listed, found, followed and counted, goe
 
 test("`mcp install` gives the tools for specs to one started by hand, a launch keeps its own, and `uninstall` takes them back", async () => {
   const world = await testWorld({ agents: ["opencode"] });
+  const cwd = await world.project();
   const before = agentSettings(world.home);
   await printed(world, ["mcp", "install"]);
   const installed = agentSettings(world.home);
   await printed(world, ["mcp", "install"]);
   expect(agentSettings(world.home)).toEqual(installed);
 
-  const chat = await Chat.start(world, "opencode");
+  const chat = await Chat.start(world, "opencode", { cwd });
   await chat.send(callTool("opencode", "list_sessions"));
   expect(await chat.tool("list_sessions")).toMatchObject({ status: "done", output: expect.stringContaining(chat.id) });
   await chat.close();
@@ -222,6 +224,15 @@ test("`mcp install` gives the tools for specs to one started by hand, a launch k
   await printed(world, ["mcp", "uninstall"]);
   const unspaced = (texts: string[]): string[] => texts.map((text) => text.replace(/\s/g, ""));
   expect(unspaced(agentSettings(world.home))).toEqual(unspaced(before));
+});
+
+test("a run in ask mode denies a command, says so, and leaves no agent", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const cwd = await world.project();
+  const { stdout } = await world.cli(["run", "--output", "json", "run:touch denied"], { cwd });
+  expect(JSON.parse(stdout)).toMatchObject({ adapter: "opencode", deniedTools: [{ summary: "touch denied" }] });
+  expect(existsSync(join(cwd, "denied"))).toBe(false);
+  await expectNoAgent(world);
 });
 
 test("a config that allows everything shows as yolo, loses to a mode that is chosen, and keeps its denials", async () => {
