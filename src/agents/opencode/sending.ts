@@ -1,4 +1,4 @@
-// The server drops a call whose client has gone. So a prompt is kept until the server has answered, and the next
+// The server may drop a call whose client has gone. So a prompt is kept until the server has answered, and the next
 // daemon sends it again if it never arrived. It has its ids already, which makes a second arrival the same prompt.
 import fs from "node:fs";
 import { join } from "node:path";

@@ -2,7 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { newId } from "../../../src/agents/opencode/database.ts";
 import { readExchange, writeExchange } from "../../../src/agents/opencode/exchange.ts";
+import { sendPrompt } from "../../../src/agents/opencode/sending.ts";
 import { Server } from "../../../src/agents/opencode/server.ts";
 import { listFolder } from "../../../src/platform/files.ts";
 import { editJsonc } from "../../../src/platform/jsonc.ts";
@@ -18,15 +20,16 @@ import { agentSettings } from "../../support/homes.ts";
 import { callTool } from "../../support/mcp.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { allowedTurn } from "../../support/trim.ts";
-import { waitFor } from "../../support/world.ts";
+import { waitFor, type World } from "../../support/world.ts";
 
 const lastRequest = ({ world }: Chat): string => JSON.stringify(world.model.requests.at(-1)?.body);
+const launchFolder = ({ paths }: World): string => join(paths.launches, listFolder(paths.launches)[0]!);
 
 describeAgents([named("opencode")], ({ world, shared }) => {
   test("its server needs a password, which no command, argument or log has", async () => {
     const chat = await shared();
-    const { launches, log } = world().paths;
-    const { port, password } = readExchange(join(launches, listFolder(launches)[0]!), "server")!;
+    const { log } = world().paths;
+    const { port, password } = readExchange(launchFolder(world()), "server")!;
     await allowedTurn(chat, "run:env > seen");
     const seen = readFileSync(join(chat.cwd, "seen"), "utf8");
     expect(seen).toContain("OPENCODE_PID=");
@@ -72,8 +75,7 @@ describeAgents([named("opencode")], ({ world, shared }) => {
 
   test("a UI that does not report its model is said not to", async () => {
     const chat = await shared();
-    const { launches } = world().paths;
-    const folder = join(launches, listFolder(launches)[0]!);
+    const folder = launchFolder(world());
     const state = readExchange(folder, "desk")!;
     writeExchange(folder, "desk", { ...state, choice: undefined });
     await chat.sessionWhere("the warning", ({ trouble }) => /cannot read which model/.test(trouble ?? ""));
@@ -146,6 +148,21 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     expect((await chat.texts("assistant")).slice(-3).filter((text) => text === "on its way")).toHaveLength(1);
   });
 
+  // Above, the server may take the call although its client has gone. Here it never gets it.
+  test("a prompt that never reached the server is sent by the next daemon", async () => {
+    const chat = await shared();
+    const folder = launchFolder(world());
+    const { conversationId } = await chat.session();
+    await world().killDaemon();
+    const server = new Server(readExchange(folder, "server")!, chat.cwd);
+    server.close();
+    const body = { messageID: newId("msg"), parts: [{ id: newId("prt"), type: "text", text: "say:kept" }] };
+    await expect(sendPrompt(server, folder, { sessionId: conversationId!, body })).rejects.toThrow("aborted");
+    await world().startDaemon();
+    await chat.replied("kept");
+    expect(chat.modelSaw("say:kept")?.filter((text) => text === "say:kept")).toHaveLength(1);
+  });
+
   test("/new and the list of sessions at the desk are followed", async () => {
     const chat = await shared();
     await chat.say("chapter one");
@@ -166,8 +183,7 @@ describeAgents([named("opencode")], ({ world, shared }) => {
 
   test("a config that breaks under it ends the session, which names the file and quotes none of it", async () => {
     const chat = await shared();
-    const { launches } = world().paths;
-    const server = new Server(readExchange(join(launches, listFolder(launches)[0]!), "server")!, chat.cwd);
+    const server = new Server(readExchange(launchFolder(world()), "server")!, chat.cwd);
     world().sandbox.writeFile(join(chat.cwd, "opencode.json"), '{ "apiKey": "made-up-secret" broken');
     // The UI does this after a sign-in, and the config is then read again.
     await server.post("/instance/dispose");
