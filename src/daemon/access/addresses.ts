@@ -4,7 +4,7 @@ import type { Certificate } from "../../platform/certificate.ts";
 import type { Config } from "../../platform/config.ts";
 import { httpOrigin, isEnclosed, isLoopback, isOurAddress, machineNames, reachableAt } from "../../platform/network.ts";
 
-type Settings = Pick<Config, "allowedHosts" | "publicUrl" | "formerUrls" | "insecure">;
+type Settings = Pick<Config, "allowedHosts" | "publicUrl" | "formerUrls" | "insecure"> & Partial<Pick<Config, "previews">>;
 
 /** The names and the address under which this daemon is reached. */
 export class Addresses {
@@ -13,9 +13,10 @@ export class Addresses {
   readonly #served: { readonly current?: Certificate };
   readonly #names: string[];
   readonly #origins: string[];
+  readonly #framed: string[];
 
   constructor(
-    { allowedHosts, publicUrl, formerUrls = [], insecure = false }: Settings,
+    { allowedHosts, publicUrl, formerUrls = [], insecure = false, previews = [] }: Settings,
     certificate: { readonly current?: Certificate } = {},
   ) {
     this.#served = certificate;
@@ -23,6 +24,8 @@ export class Addresses {
     this.insecure = insecure;
     this.#origins = publicUrl ? [publicUrl, ...formerUrls] : formerUrls;
     this.#names = [...allowedHosts, ...this.#origins.map((origin) => new URL(origin).hostname)].map(bare);
+    const proxies = [...this.#origins, ...previews.flatMap(({ url }) => url ?? [])].map((url) => new URL(url));
+    this.#framed = proxies.map(({ protocol, hostname }) => `${protocol}//${hostname}:*`);
   }
 
   get certificate(): Certificate | undefined {
@@ -39,6 +42,12 @@ export class Addresses {
   /** The port counts: a dev server on this host is another origin. A proxy may have put its own target in Host. */
   isOurOrigin(origin: string, host: string): boolean {
     return [`http://${host}`, `https://${host}`, ...this.#origins].includes(origin);
+  }
+
+  /** For the content policy: a preview has another port of the app's host, or an address from the config. */
+  previewSources(hostname: string): string {
+    const own = /^[\w.-]+$/.test(hostname) ? [`${hostname}:*`] : [];
+    return [...own, ...this.#framed].join(" ") || "'none'";
   }
 
   /** The address of a proxy of the user's that has this host and port. */

@@ -35,9 +35,6 @@ const CONTENT_POLICY = [
 export function guard(app: App, services: Services): void {
   const { access, addresses, core, recovered } = services;
   app.decorateRequest("credential");
-  const { publicUrl, formerUrls = [], previews } = core.config;
-  const proxies = [publicUrl, ...formerUrls, ...previews.map(({ url }) => url)].flatMap((url) => url ?? []);
-  const frames = proxies.map((url) => `${new URL(url).protocol}//${new URL(url).hostname}:*`);
 
   app.addHook("onRoute", (route) => {
     const takes = route.config?.takes;
@@ -48,8 +45,7 @@ export function guard(app: App, services: Services): void {
 
   app.addHook("onRequest", async (request, reply) => {
     reply.headers({
-      // The desktop shows a preview in a frame. It has another port of our host, or an address from the config.
-      "content-security-policy": `${CONTENT_POLICY}; frame-src ${[...ownPorts(request), ...frames].join(" ") || "'none'"}`,
+      "content-security-policy": `${CONTENT_POLICY}; frame-src ${addresses.previewSources(request.hostname)}`,
       "x-content-type-options": "nosniff",
       "referrer-policy": "no-referrer",
       "cache-control": "no-store",
@@ -79,10 +75,6 @@ export function guard(app: App, services: Services): void {
     )
       throw new CodeTapError("forbidden", "A reviewer can change nothing. Say it in your findings.");
   });
-}
-
-function ownPorts({ hostname }: FastifyRequest): string[] {
-  return /^[\w.-]+$/.test(hostname) ? [`${hostname}:*`] : [];
 }
 
 export function credentialOf(request: FastifyRequest): Credential {
