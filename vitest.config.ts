@@ -6,7 +6,7 @@ const WITH_MOCKS = ["test/unit/cli/host.test.ts", "test/unit/platform/macos.test
 
 /** Only `npm run test:full` has the time for these. */
 const SLOW_SCENARIOS = [
-  "cli/{chat,completion,desk,first-run,https}",
+  "cli/{chat,completion,desk,first-run,https,switchboard}",
   "daemon/{agents,churn,damage,limits,node-upgrade,starting}",
   "history/{index,kept,resuming}",
   "install/*",

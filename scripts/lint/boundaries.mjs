@@ -9,7 +9,7 @@ const FEATURES = [
   ["tasks"],
   ["reviews", "shipping", "forks", "previews"],
   ["moves", "races"],
-  ["notify", "upkeep"],
+  ["notify", "upkeep", "switchboard"],
   ["machines"],
 ].map((row) => row.map((name) => `features/${name}`));
 

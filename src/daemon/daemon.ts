@@ -10,6 +10,7 @@ import { tellOfPullRequests } from "../features/notify/pull-request-notices.ts";
 import { createNotifier, SessionWatch } from "../features/notify/session-watch.ts";
 import { tellOfTasks } from "../features/notify/task-notices.ts";
 import { PromptTable } from "../features/prompts/table.ts";
+import { StatusLine } from "../features/switchboard/status-line.ts";
 import { keepAwake } from "../features/upkeep/awake.ts";
 import { Usage } from "../features/usage/usage.ts";
 import { loadConfig, LOOPBACK } from "../platform/config.ts";
@@ -154,11 +155,15 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   tellOfTasks(tasks, notifier);
   tellOfPullRequests(core, work, notifier);
   work.movesAtLimit.onMoved((session, text) => notifier.tell(movedNotice(session, text)));
+  const cli = fileURLToPath(new URL("codetap.js", import.meta.url));
+  const statusLine = new StatusLine(core, { tmux, cli, launches: () => core.store.launches.all() });
   const stopKeeping = await keepRunFolder(home, log, [
     () => listening.restoreSocket(),
     () => tmux.restoreSocket(),
     () => lifecycle.launcher.keepSockets(),
+    () => statusLine.writeScript(),
   ]);
+  await statusLine.start();
   await work.start();
   recovered.resolve();
   log.info({ version: VERSION, host, port, live: lifecycle.all().length }, "Started");
@@ -181,6 +186,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   await specs.stop();
   await history.indexing.stop();
   watch.stop();
+  await statusLine.stop();
   await core.release();
   await tmux.stopIfEmpty();
   log.info("Stopped");

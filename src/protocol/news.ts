@@ -1,4 +1,5 @@
 // What Home and `codetap ls` say of a session, so that both say the same.
+import type { OpenRequest } from "./request.ts";
 import type { Session } from "./session.ts";
 import { describeWait } from "./time-text.ts";
 import { failureLabel } from "./turn-text.ts";
@@ -18,6 +19,14 @@ export function standingOf({ state, unread, lastTurn, limitWait }: Session): Sta
   // A server that it left in the background keeps it busy, and must not hide its news.
   if (unread && lastTurn?.outcome !== "running") return "new";
   return state === "starting" || state === "busy" || limitWait ? "working" : "resting";
+}
+
+/** A saved session can have a request too, such as the one after a failed turn. */
+export function needsYou(session: Session, requests: readonly OpenRequest[]): boolean {
+  return (
+    standingOf(session) === "waiting" ||
+    requests.some(({ sessionId, isOptional }) => sessionId === session.sessionId && !isOptional)
+  );
 }
 
 /** Its last turn, unless it has gone on since. */

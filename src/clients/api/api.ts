@@ -105,6 +105,7 @@ export class Api {
   /** With `prefix`, the start of an id is enough if it is unique. */
   session = (id: string, query?: Query<"GET /api/sessions/:id">) =>
     this.call("GET /api/sessions/:id", { params: { id }, query });
+  titled = (part: string) => this.call("GET /api/titled-sessions", { query: { part } });
   turns = (id: string) => this.call("GET /api/sessions/:id/turns", { params: { id } });
   /** What is queued is then held. */
   interrupt = (id: string) => this.call("POST /api/sessions/:id/interrupt", { params: { id } });

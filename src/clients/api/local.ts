@@ -12,6 +12,7 @@ import { Api } from "./api.ts";
 import type { Transport } from "./api.ts";
 import { refusal, urlOf } from "./call.ts";
 import { Link } from "./link.ts";
+import { machineBase } from "./machines.ts";
 
 /** Node takes 16 KB of headers. */
 const MOST_NAME_BYTES = 12_000;
@@ -115,13 +116,13 @@ function offline(error: unknown): CodeTapError {
   return new CodeTapError("offline", `CodeTap does not answer (${cause}). Start it with \`codetap\`.`);
 }
 
-/** `tap` hears each frame as it comes. */
-export async function localLink(home: Home, tap?: (text: string) => void): Promise<Link> {
+/** `tap` hears each frame as it comes. With `machine`, it follows that joined machine. */
+export async function localLink(home: Home, tap?: (text: string) => void, machine?: string): Promise<Link> {
   // Loaded late, since most commands need no WebSocket and should start quickly.
   const { WebSocket } = await import("ws");
   const headers = callerHeaders(home);
   return new Link(localApi(home), (on) => {
-    const socket = new WebSocket(`ws://localhost${urlOf("GET /api/events")}`, {
+    const socket = new WebSocket(`ws://localhost${machineBase(machine)}${urlOf("GET /api/events")}`, {
       headers,
       createConnection: () => connect(home.socket),
     });

@@ -2,11 +2,14 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Command } from "commander";
 import { poll } from "../../platform/async.ts";
+import { definedEnv } from "../../platform/home.ts";
+import { OPTIONS } from "../../platform/tmux/tmux-config.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Session, Started } from "../../protocol/session.ts";
 import { plainText } from "../../protocol/text.ts";
 import type { Api } from "../api/api.ts";
 import { note, report, shortId, UsageError, wantsJson } from "./output.ts";
+import { takeChoice } from "./picker/hand-over.ts";
 import { noteShown } from "./read.ts";
 import { waitUntil } from "./wait.ts";
 
@@ -19,22 +22,39 @@ const GONE = /exited|no sessions|can't find session|no server/;
 /** An agent is given some seconds to end. Then its session is saved, or, after a trim, gets a new agent. */
 const ENDING_MS = 60_000;
 
-/** Shows the agent's own UI, or a chat if it has none, until the user leaves or the agent ends. */
+/** Shows the agent's own UI, or a chat if it has none, until the user leaves or the agent ends. The picker may lead on to others. */
 export async function attach(api: Api, sessionId: string): Promise<void> {
+  let next = await visit(api, sessionId);
+  while (next !== undefined) next = await visit(api, await wake(api, next));
+}
+
+/** The picker also lists the sessions that have ended with news. */
+export async function wake(api: Api, sessionId: string): Promise<string> {
+  if ((await api.session(sessionId)).state !== "saved") return sessionId;
+  return (await api.resume({ sessionId, env: definedEnv(process.env) })).sessionId;
+}
+
+/** Gives the session to show next, if there is one. */
+async function visit(api: Api, sessionId: string): Promise<string | undefined> {
   const command = await attachCommand(api, sessionId);
   if (!hasTerminal())
     throw new UsageError("Attaching needs a terminal. In a script, use `codetap send` and `codetap show`.");
   const id = shortId(sessionId);
   const goesOn = `It goes on running. To come back: codetap attach ${id}`;
+  const key = await (await import("./picker/key.ts")).pickerKey();
   if (!command) {
-    const ended = await (await import("./chat/chat.ts")).chat(api, sessionId);
-    return ended ? noteEnd(api, sessionId, ended) : note(goesOn);
+    const { ended, next } = await (await import("./chat/chat.ts")).chat(api, sessionId, key);
+    if (ended) await noteEnd(api, sessionId, ended);
+    else if (next === undefined) note(goesOn);
+    return next;
   }
-  const { code, said } = await runTmux(command);
+  const options = [";", "set-option", OPTIONS.session, sessionId, ";", "set-option", OPTIONS.key, key];
+  const { code, said, next } = await runTmux([...command, ...options]);
   if (!GONE.test(said)) {
     // The key that leaves takes the client with it, before the daemon can see that someone was there.
     if (code === 0) await noteShown(api, sessionId);
-    if (code === 0) return note(goesOn);
+    if (code === 0 && next === undefined) note(goesOn);
+    if (code === 0) return next;
     throw new CodeTapError("internal", `tmux could not attach (${said}). Check TERM, then run: codetap attach ${id}`);
   }
   const savedOrRestarted = async (): Promise<Session | undefined> => {
@@ -43,8 +63,9 @@ export async function attach(api: Api, sessionId: string): Promise<void> {
     return session.state === "saved" || now.command.join() !== command.join() ? session : undefined;
   };
   const ended = await poll(savedOrRestarted, ENDING_MS, 50).catch(() => undefined);
-  if (ended && ended.state !== "saved") return attach(api, sessionId);
+  if (ended && ended.state !== "saved") return sessionId;
   await noteEnd(api, sessionId, ended);
+  return undefined;
 }
 
 /** Undefined for an agent that has no terminal. */
@@ -65,13 +86,13 @@ async function noteEnd(api: Api, sessionId: string, ended: Session | undefined):
 }
 
 /** tmux draws on the terminal that is its stdin. What it prints is only why it ended. */
-async function runTmux([file = "", ...args]: string[]): Promise<{ code: number | null; said: string }> {
+async function runTmux([file = "", ...args]: string[]): Promise<{ code: number | null; said: string; next?: string }> {
   // Without TMUX, tmux does not mind running inside the user's own.
   const child = spawn(file, args, { stdio: ["inherit", "pipe", "pipe"], env: { ...process.env, TMUX: undefined } });
   let said = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (said += text));
   const [code] = (await once(child, "close")) as [number | null];
-  return { code, said: said.trim() };
+  return { code, said: said.trim(), next: takeChoice(child.pid ?? 0) };
 }
 
 /** After a start or a resume: attaches, or waits for the agent to be up and prints the session. */

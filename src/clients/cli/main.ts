@@ -18,6 +18,7 @@ main(process.argv.slice(2)).catch((error: unknown) => {
 
 /** Prompts and status bars list the live sessions all day, so that alone does not wait for the other commands to load. */
 async function main(args: string[]): Promise<void> {
+  if (args[0] === "--popup") return (await import("./picker/popup.ts")).popup(args.slice(1));
   const [only, ...others] = args.filter((arg) => arg !== "--json");
   if (others.length === 0 && (only === "-a" || only === "-A"))
     return listLive(only === "-A", { json: args.length > 1 });

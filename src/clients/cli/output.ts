@@ -2,6 +2,7 @@ import { styleText } from "node:util";
 import type { Command } from "commander";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { AdapterInfo } from "../../protocol/machine.ts";
+import { plainText } from "../../protocol/text.ts";
 import type { Api } from "../api/api.ts";
 
 const env = process.env;
@@ -59,8 +60,12 @@ export async function agentLabels(api: Api): Promise<(id: string) => string> {
   };
 }
 
+/** The columns that a text takes. */
+export function width(text = ""): number {
+  return text.replace(NO_WIDTH, "").replace(WIDE, "..").length;
+}
+
 export function table(rows: string[][]): string {
-  const width = (cell = ""): number => cell.replace(NO_WIDTH, "").replace(WIDE, "..").length;
   const pad = (cell: string, column: number): string =>
     cell + " ".repeat(Math.max(...rows.map((row) => width(row[column]))) - width(cell));
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
@@ -72,12 +77,12 @@ export function indent(text: string): string {
 
 /** Breaks prose between words, to leave `margin` columns of a usual terminal free. */
 export function wrap(text: string, margin = 0): string {
-  const width = Math.max(20, Math.min(process.stdout.columns || 80, 100) - margin - 1);
+  const most = Math.max(20, Math.min(process.stdout.columns || 80, 100) - margin - 1);
   // A command in backticks stays on one line, to be copied.
   const lines: string[] = [];
   for (const word of text.match(/(?:`[^`]*`|\S)+/g) ?? []) {
     const joined = `${lines.at(-1)} ${word}`;
-    if (lines.length > 0 && joined.length <= width) lines[lines.length - 1] = joined;
+    if (lines.length > 0 && joined.length <= most) lines[lines.length - 1] = joined;
     else lines.push(word);
   }
   return lines.join("\n");
@@ -96,7 +101,7 @@ export function age(time: number): string {
 }
 
 export function shortId(id: string): string {
-  return id.slice(0, 8);
+  return plainText(id.slice(0, 8));
 }
 
 /** JSON leaves the C1 controls as they are, and a terminal would obey them. */

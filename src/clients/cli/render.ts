@@ -9,6 +9,7 @@ import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
 import { describeWait } from "../../protocol/time-text.ts";
 import { isOutputRedundant, statusLabel, usersWords } from "../../protocol/tool-text.ts";
 import { failureLabel } from "../../protocol/turn-text.ts";
+import type { Placed } from "./joined.ts";
 import { age, inAgentColour, indent, shortId, style, table, wrap } from "./output.ts";
 
 const STATE_STYLES = { starting: "dim", idle: "dim", busy: "green", waiting: "yellow", saved: "dim" } as const;
@@ -34,19 +35,22 @@ export function renderProblems(adapters: AdapterInfo[]): string[] {
   return adapters.flatMap(({ problem, caution }) => problem ?? caution ?? []).map((text) => wrap(plainText(text)));
 }
 
-export function renderSessions(sessions: Session[], label: (adapter: string) => string): string {
+export function placeOf({ machine, project, branch }: Placed<Session>): string {
+  return oneLine(`${machine ? `${machine}:` : ""}${project.name}${branch ? ` (${branch})` : ""}`, 40);
+}
+
+export function renderSessions(sessions: Placed<Session>[], label: (adapter: string) => string): string {
   return table(
     sessions.map((session) => {
-      const { sessionId, adapter, state, project, branch, lastModified, title, pinned, archived, lastTurn } = session;
+      const { sessionId, adapter, state, lastModified, title, pinned, archived, lastTurn } = session;
       const failure = failureLabel(session)?.toLowerCase();
       const why = session.limitWait ? describeWait(session.limitWait, Date.now()) : lastTurn?.reason;
       const reason = failure && why ? style("red", ` · ${oneLine(why, 80)}`) : "";
-      const place = oneLine(branch ? `${project.name} (${branch})` : project.name, 40);
       return [
         shortId(sessionId),
         withAccount(label(adapter), session.account),
         failure ? style("red", state === "saved" ? `saved, ${failure}` : failure) : style(STATE_STYLES[state], state),
-        place,
+        placeOf(session),
         style("dim", age(lastModified)),
         oneLine(title, 60) + (pinned || archived ? style("dim", archived ? " (archived)" : " (pinned)") : "") + reason,
       ];

@@ -192,6 +192,12 @@ export class SessionTable {
     );
   }
 
+  /** Newest first, each with the start of what stands as its title. */
+  titles(): { id: string; title: string }[] {
+    const title = "substr(coalesce(name, title, first_prompt, ''), 1, 1000)";
+    return this.#db.all(`SELECT id, ${title} AS title FROM sessions ORDER BY modified_at DESC`);
+  }
+
   latestIn(cwd: string, adapter: string | undefined, account?: string): SessionRecord | undefined {
     const ofAccount = `?3 IS NULL OR coalesce(details ->> 'account', '${DEFAULT_ACCOUNT}') = ?3`;
     const where = `cwd = ?1 AND (?2 IS NULL OR adapter = ?2) AND (${ofAccount})`;

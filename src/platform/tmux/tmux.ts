@@ -144,6 +144,20 @@ export class Tmux {
     return code === 0 ? { pane: parsePane(first), text: rows.join("\n").trim() } : undefined;
   }
 
+  /** A server that an earlier version started has that version's keys and status line. */
+  async reloadConfig(): Promise<void> {
+    if (!fs.existsSync(this.#home.tmuxSocket)) return;
+    // The path is a pattern to tmux.
+    await runProgram({ ...this.program("-N", "source-file", "tmux.conf"), cwd: this.#home.run });
+  }
+
+  /** Sets global options in one step. False if there is no server to take them. */
+  async setOptions(options: Record<string, string>): Promise<boolean> {
+    if (!fs.existsSync(this.#home.tmuxSocket)) return false;
+    const commands = Object.entries(options).flatMap(([name, value]) => [";", "set-option", "-g", name, value]);
+    return (await this.#run("-N", ...commands.slice(1))).code === 0;
+  }
+
   async stopIfEmpty(): Promise<void> {
     if ((await this.sessionNames().catch(() => undefined))?.length === 0) await this.#run("kill-server");
   }

@@ -27,6 +27,12 @@ export const SESSION_ROUTES = {
     query: z.object({ cwd: Text, adapter: Text }),
     reply: z.array(Session),
   },
+  "GET /api/titled-sessions": {
+    summary: "The live sessions and the newest saved ones with `part` in their title, whatever its case and accents",
+    takes: USER_OR_AGENT,
+    query: z.object({ part: z.string().max(1000) }),
+    reply: z.array(Session),
+  },
   "DELETE /api/active-sessions/:id": {
     summary: "End the agent; its conversation stays",
     takes: USER_OR_AGENT,

@@ -12,17 +12,27 @@ import { noteShown } from "../read.ts";
 import { Answering } from "./answering.ts";
 import { Editor } from "./editor.ts";
 import { runSetting, settingCommand } from "./settings.ts";
-import { statusOf } from "./status.ts";
+import { othersOf, statusOf } from "./status.ts";
 import { Transcript } from "./transcript.ts";
 
 /** The rows that an unfinished line or the running calls may take. More could not be redrawn in a small terminal. */
 const MOST_ROWS = 4;
 
-/** A plain chat for an agent that has no UI of its own. It resolves with the session if that ends, and not if the user leaves. */
-export async function chat(api: Api, sessionId: string): Promise<Session | undefined> {
+/** What was being typed in each chat that the user has switched away from. */
+const drafts = new Map<string, string>();
+
+/** With neither, the user has left. */
+interface ChatEnd {
+  ended?: Session;
+  /** The session that was chosen in the picker. */
+  next?: string;
+}
+
+/** A plain chat for an agent that has no UI of its own. `key` names the one that opens the picker. */
+export async function chat(api: Api, sessionId: string, key: string): Promise<ChatEnd> {
   const link = await localLink(findHome());
   try {
-    return await new Promise((resolve, reject) => new TerminalChat({ api, link, sessionId, resolve, reject }).start());
+    return await new Promise((resolve, reject) => new TerminalChat({ api, link, sessionId, key, resolve, reject }).start());
   } finally {
     link.close();
   }
@@ -32,14 +42,17 @@ interface Parts {
   api: Api;
   link: Link;
   sessionId: string;
-  resolve: (ended: Session | undefined) => void;
+  key: string;
+  resolve: (end: ChatEnd) => void;
   reject: (error: unknown) => void;
 }
 
 class TerminalChat {
   readonly #parts: Parts;
   readonly #transcript = new Transcript();
-  readonly #editor: Editor;
+  #editor: Editor;
+  /** The picker has the terminal. */
+  #isPicking = false;
   /** The request whose card was printed last, while it is open. */
   #asked: Answering | undefined;
   /** The line answers that request. One that was begun as a message stays a message. */
@@ -50,26 +63,52 @@ class TerminalChat {
 
   constructor(parts: Parts) {
     this.#parts = parts;
-    this.#editor = new Editor({
+    this.#editor = this.#newEditor();
+  }
+
+  start(): void {
+    const { link, sessionId, key } = this.#parts;
+    link.watch(sessionId);
+    link.subscribe(() => this.#draw());
+    this.#restore(drafts.get(sessionId));
+    this.#draw([style("dim", `Enter sends. Ctrl+C stops the agent. ${key} sessions. Ctrl+\\ leaves it running.`), style("dim", "/model, /mode and /effort show and change those.")]);
+  }
+
+  #newEditor(): Editor {
+    return new Editor({
       enter: (text) => this.#attempt(() => this.#enter(text)),
       stop: () => this.#attempt(() => this.#stop()),
-      leave: () => this.#end(() => parts.resolve(undefined)),
+      leave: () => this.#end(() => this.#parts.resolve({})),
+      pick: () => void this.#pick().catch(this.#parts.reject),
       edited: () => this.#draw(),
     });
   }
 
-  start(): void {
-    const { link, sessionId } = this.#parts;
-    link.watch(sessionId);
-    link.subscribe(() => this.#draw());
-    this.#draw([
-      style("dim", "Enter sends. Ctrl+C stops the agent. Ctrl+\\ leaves it running."),
-      style("dim", "/model, /mode and /effort show and change those."),
-    ]);
+  #restore(text: string | undefined): void {
+    drafts.delete(this.#parts.sessionId);
+    if (text) this.#editor.setText(text);
+  }
+
+  async #pick(): Promise<void> {
+    const { api, sessionId, resolve } = this.#parts;
+    const { text } = this.#editor;
+    this.#isPicking = true;
+    this.#editor.close();
+    const next = await (await import("../picker/screen.ts")).pick(api, { here: sessionId });
+    if (next !== undefined) {
+      // Half an answer must not come back as a message.
+      if (!this.#isAnswering) drafts.set(sessionId, text);
+      return this.#end(() => resolve({ next }));
+    }
+    this.#isPicking = false;
+    this.#editor = this.#newEditor();
+    this.#restore(text);
+    this.#draw();
   }
 
   #draw(notes: string[] = []): void {
-    const { api, link, sessionId, resolve, reject } = this.#parts;
+    if (this.#isPicking) return;
+    const { api, link, sessionId, key, resolve, reject } = this.#parts;
     const { view } = link;
     const session = view.sessions[sessionId];
     const isAtWork = session?.state === "busy" || session?.state === "waiting";
@@ -78,7 +117,7 @@ class TerminalChat {
     // A request's card comes after the turn that led to it.
     const card = timeline ? this.#ask(view.requests.find((request) => request.sessionId === sessionId)) : [];
     const hint = this.#isAnswering ? this.#asked?.hint : this.#asked && "Send or clear this line to answer.";
-    const above = [...unfinished.slice(-MOST_ROWS).map(tail), ...statusOf(view, sessionId, hint)];
+    const above = [...unfinished.slice(-MOST_ROWS).map(tail), ...othersOf(view, sessionId, key), ...statusOf(view, sessionId, hint)];
     this.#editor.show(above, this.#isAnswering ? "answer> " : "> ", [...lines, ...notes, ...card]);
 
     const endedAt = session?.unread && timeline ? session.lastTurn?.endedAt : undefined;
@@ -86,7 +125,7 @@ class TerminalChat {
     if (view.status === "unauthorized" || view.status === "outdated")
       this.#end(() => reject(new CodeTapError("offline", "CodeTap no longer takes this client. Attach again.")));
     else if (view.status === "online" && (!session || session.state === "saved"))
-      this.#end(() => void api.session(sessionId).then(resolve, reject));
+      this.#end(() => void api.session(sessionId).then((ended) => resolve({ ended }), reject));
   }
 
   /** Gives the lines to print if the request is another than before. */

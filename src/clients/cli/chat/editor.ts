@@ -1,10 +1,12 @@
 import { createInterface, type Interface, type Key } from "node:readline";
+import { PICKER_KEYS } from "../../../platform/tmux/tmux-config.ts";
 
 export interface Keys {
   enter(text: string): void;
   /** Ctrl+C on an empty line. */
   stop(): void;
   leave(): void;
+  pick(): void;
   edited(): void;
 }
 
@@ -79,6 +81,7 @@ export class Editor {
   readonly #pressed = (_text: string | undefined, { name, sequence }: Key): void => {
     if (name === "paste-start" || name === "paste-end") this.#isPasting = name === "paste-start";
     if (sequence === "\x1c") this.#keys.leave();
+    if (!this.#isPasting && PICKER_KEYS.some((key) => key.sequence === sequence)) this.#keys.pick();
     if (name !== "return" && name !== "enter") return;
     this.#lines.write(null, { ctrl: true, name: "e" });
     this.#rowsAtEnter = this.#lines.getCursorPos().rows + 1;

@@ -1,4 +1,5 @@
 import type { Message } from "../../../protocol/message.ts";
+import { needsYou } from "../../../protocol/news.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { describeWait } from "../../../protocol/time-text.ts";
 import { failureLabel } from "../../../protocol/turn-text.ts";
@@ -17,6 +18,13 @@ export function statusOf(view: LinkView, sessionId: string, hint: string | undef
   const messages = view.messages.filter((message) => message.sessionId === sessionId);
   const lines = [hint ?? doing ?? (failure && `${failure}. ${why ?? ""}`), describeQueue(messages, shortId(sessionId))];
   return lines.flatMap((line) => (line ? style("dim", oneLine(line, 200)) : []));
+}
+
+/** A line on how many other sessions need the user, while that is known and there are any. */
+export function othersOf({ status, sessions, requests }: LinkView, sessionId: string, key: string): string[] {
+  const { length } = Object.values(sessions).filter((one) => one.sessionId !== sessionId && needsYou(one, requests));
+  if (status !== "online" || length === 0) return [];
+  return [style("yellow", `${length} ${length === 1 ? "other needs" : "others need"} you · ${key}`)];
 }
 
 function describeQueue(messages: Message[], id: string): string | undefined {

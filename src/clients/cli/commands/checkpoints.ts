@@ -57,7 +57,7 @@ export function checkpointCommands(program: Command): void {
     .addOption(new Option("--cancel", "cancel the restore that waits").conflicts(["before", "discard", "undo"]))
     .option("--force", "also overwrite files that have changed since")
     .action(async (id: string, options: RestoreOptions, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "destroys" });
       const { sessionId } = session;
       const again = `codetap restore ${shortId(sessionId)}`;
       const begun = await begin(api, sessionId, options).catch(withFlag);

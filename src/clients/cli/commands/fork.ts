@@ -6,6 +6,7 @@ import { enter } from "../attach.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
+import { idOrTitled, sessionNamed } from "../names.ts";
 import { report, shortId, table, UsageError, withHint } from "../output.ts";
 import { addLaunchOptions, DETACH_HELP, launchOf } from "./launch.ts";
 
@@ -46,7 +47,7 @@ export function forkCommands(program: Command, agentArgs: string[]): void {
       if (again && !prompt.trim()) throw new UsageError("--again needs the new prompt.");
       if (force && !again) throw new UsageError("--force goes with --again.");
       const api = await connect();
-      const { sessionId } = await api.session(id, { prefix: true });
+      const { sessionId } = (await sessionNamed(api, id, { stakes: again ? "destroys" : "reads" })).session;
       const launch = { ...launchOf(command), agentArgs, prompt, env: definedEnv(process.env) };
       const files = { worktree, cwd: here ? currentFolder() : undefined, restore: again, force, withUploads: again };
       await enter(api, command, await api.forks.start(sessionId, { ...launch, ...files, before, after }));
@@ -70,8 +71,10 @@ export function forkCommands(program: Command, agentArgs: string[]): void {
     .description("close the sessions in a fork's worktree, and delete it with its branch; their conversations stay")
     .argument("<id>", "a session in it")
     .option("--discard", "also if uncommitted or unmerged work is lost")
-    .action(async (id: string, { discard }: { discard?: boolean }, command: Command) => {
-      const removed = await (await connect()).forks.removeWorktree(id, { discard }).catch((error: unknown) => {
+    .action(async (name: string, { discard }: { discard?: boolean }, command: Command) => {
+      const api = await connect();
+      const id = await idOrTitled(api, name, "destroys");
+      const removed = await api.forks.removeWorktree(id, { discard }).catch((error: unknown) => {
         throw withHint(error, { needs_consent: `To discard it: codetap worktrees remove ${id} --discard` });
       });
       await report(command, removed, () => "Removed.");

@@ -68,7 +68,7 @@ export function historyCommands(program: Command): void {
     .argument("<id>", ID_HELP)
     .option("--yes", "delete it; without this, only say what would go")
     .action(async (id: string, { yes }: { yes?: boolean }, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "destroys" });
       const name = `"${oneLine(session.title, 100)}" (${oneLine(session.cwd, 200)})`;
       if (session.onlyCopy && !yes)
         throw new CodeTapError("needs_consent", `This is the only copy of ${name}. To delete it for good, add --yes.`);

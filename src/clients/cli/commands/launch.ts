@@ -7,6 +7,7 @@ import { enter } from "../attach.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
+import { sessionNamed } from "../names.ts";
 
 interface LaunchOptions {
   adapter?: string;
@@ -59,7 +60,7 @@ export function launchOf(command: Command): Omit<StartBody, "cwd"> {
 export async function resume(command: Command, id: string | undefined): Promise<void> {
   const { adapter, force, here } = command.opts<{ adapter?: string; force?: boolean; here?: boolean }>();
   const api = await connect();
-  const { sessionId } = id === undefined ? await latest(api, adapter) : await api.session(id, { prefix: true });
+  const { sessionId } = id === undefined ? await latest(api, adapter) : (await sessionNamed(api, id)).session;
   const cwd = here ? currentFolder() : undefined;
   await enter(api, command, await api.resume({ sessionId, adapter, cwd, force, env: definedEnv(process.env) }));
 }

@@ -8,7 +8,9 @@ import { oneLine } from "../../../protocol/text.ts";
 import { hasFailed } from "../../../protocol/turn-text.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
+import { farState } from "../joined.ts";
 import { age, agentLabels, indent, report, shortId, style, table } from "../output.ts";
+import { placeOf } from "../render.ts";
 
 interface Options {
   adapter?: string;
@@ -24,7 +26,7 @@ const LINE_LENGTH = 110;
 export function lsCommand(program: Command): void {
   program
     .command("ls")
-    .description("list what needs you, what is new, and what is still working")
+    .description("list what needs you, what is new, and what is still working, on joined machines too")
     .option("--adapter <id>", "only this agent's")
     .option("--here", "only this project's")
     .option("--unread", "only those with a turn that nobody has seen")
@@ -35,12 +37,20 @@ export function lsCommand(program: Command): void {
 async function list(_options: unknown, command: Command): Promise<void> {
   const { adapter, here, unread, runs } = command.optsWithGlobals<Options>();
   const api = await connect();
-  const all = await api.overview({ adapter, cwd: here ? currentFolder() : undefined });
+  const [own, far] = await Promise.all([
+    api.overview({ adapter, cwd: here ? currentFolder() : undefined }),
+    here ? { sessions: [], requests: [] } : farState(api, "sessions", (there) => there.overview()),
+  ]);
+  const rank = (session: Session): number => STANDINGS.indexOf(standingOf(session));
+  const all = [...own, ...far.sessions.filter((session) => !adapter || session.adapter === adapter)].toSorted(
+    (a, b) => rank(a) - rank(b) || b.lastModified - a.lastModified,
+  );
   const sessions = unread ? all.filter((session) => session.unread) : all;
   await report(command, sessions, async () => {
     if (sessions.length === 0)
       return unread ? "Nothing is unread." : "Nothing is live or unread. Start a session with `codetap new`.";
-    const [requests, label] = await Promise.all([api.requests(), agentLabels(api)]);
+    const [near, label] = await Promise.all([api.requests(), agentLabels(api)]);
+    const requests = [...near, ...far.requests];
     const folded = sessions.filter(
       ({ scripted, pinned, state }) => scripted && !runs && !pinned && state !== "waiting",
     );
@@ -57,7 +67,7 @@ async function list(_options: unknown, command: Command): Promise<void> {
 }
 
 function cellsOf(session: Session, label: (adapter: string) => string): string[] {
-  const { sessionId, adapter, state, project, branch, lastModified, title } = session;
+  const { sessionId, adapter, state, lastModified, title } = session;
   const turn = endedTurn(session);
   const verdict = turn && verdictOf(turn);
   const { files = 0, added, removed } = turn?.changes ?? {};
@@ -66,7 +76,7 @@ function cellsOf(session: Session, label: (adapter: string) => string): string[]
     withAccount(label(adapter), session.account),
     style("dim", state),
     verdict ? style(TONES[verdict.tone], verdict.label.toLowerCase()) : "",
-    oneLine(branch ? `${project.name} (${branch})` : project.name, 40),
+    placeOf(session),
     style("dim", age(lastModified)),
     oneLine(title, 60) +
       (files > 0 ? style("dim", ` · ${files} file${files === 1 ? "" : "s"} +${added} −${removed}`) : ""),

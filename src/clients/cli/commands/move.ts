@@ -23,7 +23,7 @@ export function moveCommand(program: Command): void {
       const { adapter, account, model, trust, force, preview } = command.optsWithGlobals<
         MoveBody & { preview?: true }
       >();
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts" });
       const target = { adapter, account, model };
       if (preview) {
         const plan = await api.movePlan(session.sessionId, target);

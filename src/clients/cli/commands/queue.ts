@@ -29,7 +29,7 @@ export function queueCommand(program: Command): void {
       if (wishes !== (start === undefined ? 0 : 1))
         throw new UsageError("To change a message, give its id and one of --cancel, --now, or --text and --at.");
       const sendAt = at === undefined ? undefined : readTime(at, Date.now());
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts" });
       const messages = await api.messages(session.sessionId);
       if (start === undefined) return report(command, messages, () => renderQueue(messages) || "Nothing is queued.");
 

@@ -5,7 +5,7 @@ import type { Session } from "../../../protocol/session.ts";
 import { oneLine, plainText } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
 import { connect } from "../daemon-control.ts";
-import { farInbox } from "../inboxes.ts";
+import { farState } from "../joined.ts";
 import { agentLabels, report, shortId, UsageError } from "../output.ts";
 import { renderRequest } from "../render.ts";
 
@@ -70,7 +70,7 @@ export function requestCommands(program: Command): void {
 }
 
 async function wholeInbox(api: Api): Promise<{ requests: Listed[]; farSessions: Session[] }> {
-  const [own, far] = await Promise.all([api.requests(), farInbox(api)]);
+  const [own, far] = await Promise.all([api.requests(), farState(api, "requests", (there) => there.activeSessions())]);
   return { requests: [...own, ...far.requests].toSorted((a, b) => a.since - b.since), farSessions: far.sessions };
 }
 

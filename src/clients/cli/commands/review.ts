@@ -57,7 +57,7 @@ export function reviewCommands(program: Command): void {
         instructions: await readWords(words),
         env: definedEnv(process.env),
       };
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts" });
       const { announcement, ...started } = await api.reviews.start(session.sessionId, body);
       if (announcement) note(announcement);
       if (options.wait) return printFindings(api, command, started.sessionId);
@@ -90,7 +90,7 @@ export function reviewCommands(program: Command): void {
     .description("send a review's findings to the agent whose work it is")
     .argument("<review>", REVIEW_HELP)
     .action(async (id: string, _options, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts" });
       const sent = await api.reviews.sendBack(session.sessionId);
       await report(command, sent, () => `Sent to ${shortId(sent.reviewOf)}.`);
     });

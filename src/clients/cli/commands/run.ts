@@ -6,8 +6,10 @@ import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
 import type { JsonSchema, RunEnd, RunEvent } from "../../../protocol/run.ts";
 import { oneLine, plainText } from "../../../protocol/text.ts";
 import { runTurn } from "../../api/run.ts";
+import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
+import { idOrTitled } from "../names.ts";
 import { note, toJson, UsageError, wantsJson } from "../output.ts";
 import { addLaunchOptions, launchOf } from "./launch.ts";
 import { ID_HELP } from "./sessions.ts";
@@ -45,7 +47,7 @@ export function runCommand(program: Command, agentArgs: string[]): void {
       const where = {
         cwd: currentFolder(),
         env: definedEnv(process.env),
-        resume,
+        resume: resume && (await idOrTitled(await connect(), resume, "acts")),
         continue: options.continue,
         name,
         force,

@@ -8,6 +8,7 @@ import type { Turn } from "../../../protocol/turn.ts";
 import type { Api } from "../../api/api.ts";
 import { endedError } from "../attach.ts";
 import { readWords } from "../input.ts";
+import type { Machine } from "../joined.ts";
 import { note, report, shortId, UsageError } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { readTime, TIME_HELP } from "../time.ts";
@@ -35,12 +36,12 @@ export function sendCommand(program: Command): void {
         throw new UsageError("--timeout goes with --wait. Add that, or leave it out.");
       const sendAt = at === undefined ? undefined : readTime(at, Date.now());
       const text = await readWords(words);
-      const { api, session } = await findSession(id);
+      const { api, session, machine } = await findSession(id, { stakes: "acts", everywhere: true });
       const sent = await api.send(session.sessionId, { id: crypto.randomUUID(), text, sendAt });
-      if (!wait) return report(command, sent, () => describeSent(sent));
-      if (sent.sendAt !== undefined) note(describeSent(sent));
+      if (!wait) return report(command, sent, () => describeSent(sent, machine));
+      if (sent.sendAt !== undefined) note(describeSent(sent, machine));
 
-      const { message, turn, items } = await waitForOutcome(api, sent, timeout);
+      const { message, turn, items } = await waitForOutcome(api, sent, timeout, machine);
       const { id: messageId, sessionId, state, reason = "" } = message;
       if (state === "queued") throw endedError(await api.session(sessionId));
       if (state !== "delivered") throw new CodeTapError("agent_failed", `The message is ${state}. ${reason}`.trim());
@@ -64,15 +65,15 @@ export function sendCommand(program: Command): void {
     )
     .argument("<id>", ID_HELP)
     .action(async (id: string, _options, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts", everywhere: true });
       await report(command, await api.release(session.sessionId), () => "");
     });
 }
 
-function describeSent({ id, sessionId, sendAt, reason }: Message): string {
-  if (sendAt === undefined) return reason ? `Queued. ${reason}.` : "Sending.";
+function describeSent({ id, sessionId, sendAt, reason }: Message, machine: Machine | undefined): string {
+  if (sendAt === undefined) return reason ? plainText(`Queued. ${reason}.`) : "Sending.";
   const cancel = `codetap queue ${shortId(sessionId)} ${shortId(id)} --cancel`;
-  return `It goes ${nameTime(sendAt, Date.now())}. \`${cancel}\` takes it back.`;
+  return `It goes ${nameTime(sendAt, Date.now())}. \`${cancel}\` takes it back${machine ? `, on ${machine.name}` : ""}.`;
 }
 
 /** Whoever took the failure for the end would send the message a second time. */
@@ -87,13 +88,14 @@ async function waitForOutcome(
   api: Api,
   { sessionId, id }: Message,
   timeout: number | undefined,
+  machine: Machine | undefined,
 ): Promise<MessageOutcome> {
   // A longer delay would overflow the timer, which then fires at once.
   const signal =
     timeout === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(timeout * 1000), 2 ** 31 - 1));
   const told = new Set<string>();
   const tellOnce = (key: string, text: string): void => {
-    if (!told.has(key)) note(text);
+    if (!told.has(key)) note(plainText(text));
     told.add(key);
   };
   let isQueued = false;
@@ -111,7 +113,7 @@ async function waitForOutcome(
         tellOnce(`limit ${limitWait.since}`, `${reason}: the session ${describeWait(limitWait, Date.now())}.`);
       if (held && open.length === 0) tellOnce("held", `${reason}: \`codetap release ${shortId(sessionId)}\` sends it.`);
       return undefined;
-    }, signal);
+    }, signal, machine);
   } catch (error) {
     if (!signal?.aborted) throw error;
     if (isQueued)

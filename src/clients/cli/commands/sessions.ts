@@ -1,36 +1,35 @@
 import { InvalidArgumentError } from "commander";
 import type { Command } from "commander";
+import { findHome } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { shownUpTo } from "../../../protocol/news.ts";
 import { AT_START, placeReviews } from "../../../protocol/review-marks.ts";
-import type { Session } from "../../../protocol/session.ts";
 import { plainText } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
-import { attach } from "../attach.ts";
-import { connect } from "../daemon-control.ts";
+import { attach, hasTerminal, wake } from "../attach.ts";
+import { connect, refuseAnyAgent } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
-import { agentLabels, report, shortId, style } from "../output.ts";
+import { Ambiguous, sessionNamed } from "../names.ts";
+import type { Found, Lookup } from "../names.ts";
+import { agentLabels, indent, report, shortId, style, UsageError } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { renderItem, renderReview, renderSessions } from "../render.ts";
 
-export const ID_HELP = "a session's or conversation's id, or the start of one";
+export const ID_HELP = "a session's or conversation's id, the start of one, or a part of its title";
 
-export async function findSession(id: string): Promise<{ api: Api; session: Session }> {
-  const api = await connect();
-  return { api, session: await api.session(id, { prefix: true }) };
+export async function findSession(name: string, lookup?: Lookup): Promise<Found> {
+  return sessionNamed(await connect(), name, lookup);
 }
 
 export function sessionCommands(program: Command): void {
   program
     .command("attach")
-    .description("open a live session in the agent's own terminal UI; Ctrl+\\ leaves it running")
-    .argument("[id]", `${ID_HELP}; default: this project's latest, else the only live one`)
+    .description("open a live session in the agent's own terminal UI; Ctrl+Q lists the others, Ctrl+\\ leaves it running")
+    .argument("[id]", `${ID_HELP}; default: this project's only live session, else you choose`)
     .action(async (id: string | undefined) => {
       const api = await connect();
-      const session = id
-        ? await api.session(id, { prefix: true })
-        : ((await api.activeSessions(currentFolder()))[0] ?? (await onlyLive(api)));
-      await attach(api, session.sessionId);
+      const sessionId = await (id ? namedToAttach(api, id) : obviousToAttach(api));
+      if (sessionId !== undefined) await attach(api, sessionId);
     });
 
   program
@@ -39,7 +38,7 @@ export function sessionCommands(program: Command): void {
     .argument("<id>", ID_HELP)
     .option("--limit <count>", "how many of the newest items", positiveCount, 200)
     .action(async (id: string, { limit }: { limit: number }, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session, machine } = await findSession(id, { everywhere: true });
       const { items, before, unknown } = await api.items(session.sessionId, { limit });
       const reviews = await api.reviews.of(session.sessionId);
       await report(command, { ...session, items, before, unknown, reviews }, async () => {
@@ -63,7 +62,9 @@ export function sessionCommands(program: Command): void {
             plainText(`Its task has landed: ${session.landed.url ?? `merged into ${session.landed.base}`}`),
           session.missing === "folder" && "Its folder is gone. To go on in this one, add --here to --resume.",
         ].flatMap((note) => (note ? style("dim", note) : []));
-        return [head, ...more, ...timeline, ...notes, ...end].join("\n\n");
+        const text = [head, ...more, ...timeline, ...notes, ...end].join("\n\n");
+        // Nothing has checked the fields of another machine's items.
+        return machine ? plainText(text) : text;
       });
       if (session.unread) await noteShown(api, session.sessionId, shownUpTo(session));
     });
@@ -73,7 +74,7 @@ export function sessionCommands(program: Command): void {
     .description("stop a session's running turn or its wait for a limit, and hold what is queued")
     .argument("<id>", ID_HELP)
     .action(async (id: string, _options, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts", everywhere: true });
       await report(command, await api.interrupt(session.sessionId), () => "");
     });
 
@@ -82,22 +83,39 @@ export function sessionCommands(program: Command): void {
     .description("end a session's agent; the conversation stays")
     .argument("<id>", ID_HELP)
     .action(async (id: string, _options, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts", everywhere: true });
       await report(
         command,
         await api.close(session.sessionId),
-        () => `Closed. To go on: codetap --resume ${shortId(session.sessionId)}`,
+        () => `Closed. To go on${session.machine ? `, on ${session.machine}` : ""}: codetap --resume ${shortId(session.sessionId)}`,
       );
     });
 }
 
-async function onlyLive(api: Api): Promise<Session> {
-  const [session, ...others] = await api.activeSessions();
-  if (session && others.length === 0) return session;
-  throw new CodeTapError(
-    "not_found",
-    "This project has no live session. Name one (`codetap -A` lists them), or run `codetap new`.",
-  );
+async function namedToAttach(api: Api, name: string): Promise<string | undefined> {
+  try {
+    return (await sessionNamed(api, name)).session.sessionId;
+  } catch (error) {
+    const isChoice = error instanceof Ambiguous && hasTerminal();
+    if (isChoice && (await api.titled(name)).some(({ state }) => state !== "saved")) return letChoose(api, name);
+    throw error;
+  }
+}
+
+async function obviousToAttach(api: Api): Promise<string | undefined> {
+  const here = await api.activeSessions(currentFolder());
+  const live = here.length > 0 ? here : await api.activeSessions();
+  if (live.length === 0) throw new CodeTapError("not_found", "There is no live session. Start one with `codetap new`.");
+  if (live.length === 1) return live[0]?.sessionId;
+  if (hasTerminal()) return letChoose(api, "", live[0]?.sessionId);
+  const choices = indent(renderSessions(live, await agentLabels(api)));
+  throw new UsageError(`More than one session is live, and choosing needs a terminal. Name one:\n${choices}`);
+}
+
+async function letChoose(api: Api, filter: string, likely?: string): Promise<string | undefined> {
+  await refuseAnyAgent(findHome(), "attach to a session");
+  const chosen = await (await import("../picker/screen.ts")).pick(api, { filter, likely });
+  return chosen && wake(api, chosen);
 }
 
 export function positiveCount(text: string): number {

@@ -15,7 +15,7 @@ export function shipCommands(program: Command): void {
     .argument("[name]", "go on in a new branch of this name; the files stay as they are")
     .option("--fetch", "ask the remote first")
     .action(async (id: string, name: string | undefined, { fetch }: { fetch?: boolean }, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: name === undefined ? "reads" : "acts" });
       const { sessionId } = session;
       const fetched = fetch ? await api.branch.fetch(sessionId) : undefined;
       const status = await (name === undefined
@@ -26,7 +26,7 @@ export function shipCommands(program: Command): void {
 
   withId(program, "push", "push the commits of a session's branch, never with force").action(
     async (id: string, _options, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "destroys" });
       const status = await api.branch.push(session.sessionId);
       await report(command, status, () => `Pushed. ${renderBranch(status)}`);
     },
@@ -40,7 +40,7 @@ export function shipCommands(program: Command): void {
     .option("--base <branch>", "default: the repository's default branch, or a task's base")
     .option("--draft", "open it as a draft")
     .action(async (id: string, { title, body, base, draft }: PullRequestBody, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "destroys" });
       const opened = await api.pullRequests.open(session.sessionId, { title, body, base, draft });
       if ((await api.branch.status(session.sessionId)).hasUncommitted) note("What is not committed was left out.");
       const next = `To follow it: codetap pr show ${shortId(session.sessionId)}`;
@@ -67,7 +67,7 @@ export function shipCommands(program: Command): void {
     .action(async (id: string, given: string[], { all }: { all?: boolean }, command: Command) => {
       if (given.length > 0 === Boolean(all))
         throw new UsageError("Name comments or checks by their ids, or use --all.");
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts" });
       const known = await api.pullRequests.list(session.sessionId);
       const pullRequest =
         known.find(({ checks, comments }) => [...checks, ...comments].some((item) => given.includes(item.id))) ??

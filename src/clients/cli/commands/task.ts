@@ -10,6 +10,7 @@ import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
 import { agentLabels, note, report, shortId, UsageError, withHint } from "../output.ts";
 import { renderTask, renderTasks } from "../render-task.ts";
+import { takeTaskTitle } from "../task-title.ts";
 import { addLaunchOptions, launchOf } from "./launch.ts";
 import { devCommand } from "./preview.ts";
 import { collectEntrants, raceCommands, startRace } from "./race.ts";
@@ -25,7 +26,7 @@ interface NewOptions {
   branch?: string;
 }
 
-const ID_HELP = "a task's id, or the start of one";
+const ID_HELP = "a task's id, the start of one, or a part of its title";
 const WAIT_HELP = "wait until it has finished or needs you; exit 1 unless it is ready";
 const STEPS = {
   retry: "go on with a task that has failed, was stopped or is wedged",
@@ -37,7 +38,7 @@ const STEPS = {
 export function taskCommands(program: Command, agentArgs: string[]): void {
   const task = program.command("task").description("give work to supervised agents, each in a git worktree of its own");
   const withId = (name: string, description: string): Command =>
-    task.command(name).description(description).argument("<id>", ID_HELP);
+    takeTaskTitle(task.command(name).description(description).argument("<id>", ID_HELP));
 
   const start = task
     .command("new")

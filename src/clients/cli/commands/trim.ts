@@ -38,7 +38,7 @@ export function trimCommand(program: Command): void {
     .option("--no-wait", "return while the trim still waits for the agent to be idle")
     .option("--limit <count>", "how many calls to list", positiveCount, 20)
     .action(async (id: string, options: Options, command: Command) => {
-      const { api, session } = await findSession(id);
+      const { api, session } = await findSession(id, { stakes: "acts" });
       const { sessionId } = session;
       const sayHow = (error: unknown): never => {
         throw withFlag(error, shortId(sessionId));

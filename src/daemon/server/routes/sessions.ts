@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { readMessage } from "../../../core/queue/message-text.ts";
+import { sessionsTitled } from "../../../features/switchboard/titles.ts";
 import type { SESSION_ROUTES } from "../../../protocol/routes/sessions.ts";
 import { callingSession } from "../caller.ts";
 import { credentialOf, reachable } from "../guard.ts";
@@ -25,6 +26,8 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
       catalog.active(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
     "GET /api/overview": (request) =>
       catalog.overview(request.query).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),
+    "GET /api/titled-sessions": (request) =>
+      sessionsTitled(services.core, request.query.part, (id) => access.mayReach(credentialOf(request), id)),
     "DELETE /api/active-sessions/:id": (request) =>
       sessions.close(reachable(services, request, request.params.id)).then(() => OK),
     "GET /api/sessions/:id": (request) =>
