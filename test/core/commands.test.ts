@@ -96,3 +96,14 @@ test("a run whose message is held by Stop says how to send it", async () => {
   await rig.api.release(chat.id);
   expect(await run).toMatchObject({ code: 0, stderr: expect.stringContaining("`codetap release ") });
 });
+
+test("an agent finds by title only the sessions that it may reach", async () => {
+  const { rig, chat } = await inSession();
+  const other = await rig.start();
+  for (const { id } of [chat, other]) await rig.api.label(id, { title: "Größe der Café-Karte" });
+  await rig.api.close(other.id);
+  const idsFor = async (token?: string): Promise<string[]> =>
+    (await (token ? rig.apiWith(token) : rig.api).titled("GROSSE  der cafe")).map(({ sessionId }) => sessionId);
+  expect(await idsFor()).toEqual([chat.id, other.id]);
+  expect(await idsFor(rig.tokenOf(chat))).toEqual([chat.id]);
+});

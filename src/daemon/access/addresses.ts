@@ -4,7 +4,8 @@ import type { Certificate } from "../../platform/certificate.ts";
 import type { Config } from "../../platform/config.ts";
 import { httpOrigin, isEnclosed, isLoopback, isOurAddress, machineNames, reachableAt } from "../../platform/network.ts";
 
-type Settings = Pick<Config, "allowedHosts" | "publicUrl" | "formerUrls" | "insecure"> & Partial<Pick<Config, "previews">>;
+type Settings = Pick<Config, "allowedHosts" | "publicUrl" | "formerUrls" | "insecure"> &
+  Partial<Pick<Config, "previews">>;
 
 /** The names and the address under which this daemon is reached. */
 export class Addresses {

@@ -31,7 +31,7 @@ const STATUS = [
   `#[align=right]${KEY} sessions#{?#{e|<:#{client_width},68},, · ${DETACH_KEY} leaves it running} `,
 ].join("");
 /** `run-shell -C` fills in the formats, which a popup's command does not in every version. */
-const POPUP = String.raw`run-shell -C "display-popup -EE -w 94% -h 90% -d '##{${OPTIONS.folder}}' '/bin/sh ${PICKER_SCRIPT} #{client_pid} #{client_name} #{${OPTIONS.session}}'"`;
+const POPUP = String.raw`run-shell -C "display-popup -EE -w #{?#{e|<:#{client_width},120},100%,116} -h #{?#{e|<:#{client_height},36},90%,30} -d '##{${OPTIONS.folder}}' '/bin/sh ${PICKER_SCRIPT} #{client_pid} #{client_name} #{${OPTIONS.session}}'"`;
 
 /** Makes tmux get out of the way: every key but ours goes to the agent. Options that a version lacks are set with -q. */
 export function tmuxConfig(terminalType: string): string {

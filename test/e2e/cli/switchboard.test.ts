@@ -41,6 +41,9 @@ test("one session's approval is answered while attached to another", async () =>
   await desk.waitFor("1 other needs you");
   await world.killDaemon();
   expect(await desk.waitFor("CodeTap is not running", { timeoutMs: 5000 })).not.toContain("needs you");
+  // As on a server that an earlier version started.
+  await world.tmux.run(["unbind", "-n", "C-q"]);
+  await world.tmux.run(["set-option", "-g", "@waiting", "7"]);
   await world.startDaemon();
   await desk.waitFor("1 other needs you");
 
@@ -62,6 +65,8 @@ test("one session's approval is answered while attached to another", async () =>
   await desk.press("Escape");
   expect(await desk.waitFor("Do you want to proceed")).not.toMatch(/needs? you/);
 
+  await desk.tmux.run(["resize-window", "-x", "150", "-y", "40"]);
+  await desk.waitFor(/─{150}/);
   await desk.press("C-^");
   await desk.waitFor("Type to filter");
   await desk.type("plain");

@@ -18,21 +18,28 @@ export function cell(text: string, columns: number): string {
   return shown + " ".repeat(Math.max(0, columns - width(shown)));
 }
 
-/** Breaks lines and drops nothing. Any character that a terminal might draw wide counts so, lest one fall off the edge. */
+/** Breaks lines, after a space where there is one near the edge, and drops nothing. */
 export function breakLines(text: string, columns: number): string[] {
   const rows: string[] = [];
   for (const line of text.replaceAll("\t", "    ").split("\n")) {
     let [row, used] = ["", 0];
     for (const char of line) {
-      const size = char < "\u1100" ? 1 : 2;
-      if (used + size > columns) {
-        rows.push(row);
-        [row, used] = ["", 0];
+      if (used + mostWidth(char) > columns) {
+        const afterSpace = row.lastIndexOf(" ") + 1;
+        const end = afterSpace > row.length / 2 ? afterSpace : row.length;
+        rows.push(row.slice(0, end));
+        row = row.slice(end);
+        used = mostWidth(row);
       }
       row += char;
-      used += size;
+      used += mostWidth(char);
     }
     rows.push(row);
   }
   return rows;
+}
+
+/** Any character that a terminal might draw wide counts so, or one could fall off the edge unseen. */
+function mostWidth(text: string): number {
+  return Array.from(text).reduce((sum, char) => sum + (char < "\u1100" ? 1 : 2), 0);
 }
