@@ -40,7 +40,10 @@ export interface CoreApi extends Pick<
   outcomes: Pick<Core["outcomes"], "now" | "itemsOf">;
   unread: Pick<Core["unread"], "markRead">;
   inbox: Pick<Core["inbox"], "list" | "sessionOf" | "raise">;
-  catalog: Pick<Core["catalog"], "session" | "list" | "items" | "isLive" | "isAtWork" | "noteChanges" | "locate" | "snapshot">;
+  catalog: Pick<
+    Core["catalog"],
+    "session" | "list" | "items" | "isLive" | "isAtWork" | "noteChanges" | "locate" | "snapshot"
+  >;
   toolbox: Pick<Core["toolbox"], "lend">;
   providers: Pick<Core["providers"], "withdraw">;
 }

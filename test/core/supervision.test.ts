@@ -53,7 +53,11 @@ test("false-done, then unsaved-work: the failed criterion shows with its output,
   await rig.until("the checks to fail again", () => job.task.reason?.startsWith("A check failed"));
   expect(readText(join(worktree, "saved.txt"))).toBe("saved\n");
 
-  await printed(rig, ["task", "remove", short, "--discard"]);
+  const { title } = await rig.api.tasks.get(short);
+  const part = title.slice(1).toUpperCase();
+  expect(await printed(rig, ["task", "show", part])).toContain(short);
+  expect(await refusal(rig, 1, ["task", "remove", part, "--discard"])).toContain("its id or its whole title");
+  await printed(rig, ["task", "remove", title, "--discard"]);
   expect([await api.activeSessions(), listFolder(rig.paths.launches)]).toEqual([[], []]);
   expect([...rig.machine.agents.values()].filter(({ ending }) => !ending)).toEqual([]);
   expect([project.git("branch"), existsSync(worktree)]).toEqual(["* main\n", false]);

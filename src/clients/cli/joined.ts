@@ -49,7 +49,8 @@ export async function askJoined<T>(
 export async function farSessions(sessions: Session[], { name }: Machine): Promise<Placed<Session>[]> {
   const { Session } = await import("../../protocol/session.ts");
   // These are printed as they are, since our own daemon vouches for its own.
-  const isPlain = ({ sessionId, adapter, account = "" }: Session): boolean => !/\p{Cc}/u.test(sessionId + adapter + account);
+  const isPlain = ({ sessionId, adapter, account = "" }: Session): boolean =>
+    !/\p{Cc}/u.test(sessionId + adapter + account);
   return sessions.flatMap((one) => (Session.safeParse(one).success && isPlain(one) ? { ...one, machine: name } : []));
 }
 
@@ -68,5 +69,8 @@ export async function farState(
     const [requests, sessions] = await Promise.all([far.requests(), list(far)]);
     return { requests: await farRequests(requests, machine), sessions: await farSessions(sessions, machine) };
   });
-  return { requests: answers.flatMap(({ requests }) => requests), sessions: answers.flatMap(({ sessions }) => sessions) };
+  return {
+    requests: answers.flatMap(({ requests }) => requests),
+    sessions: answers.flatMap(({ sessions }) => sessions),
+  };
 }

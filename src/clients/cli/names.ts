@@ -41,10 +41,15 @@ const SHORTEST_SURE_PART = 3;
 /** More than one session has the name. `codetap attach` then lets the user choose. */
 export class Ambiguous extends CodeTapError {}
 
-export async function sessionNamed(api: Api, name: string, { stakes = "reads", everywhere }: Lookup = {}): Promise<Found> {
+export async function sessionNamed(
+  api: Api,
+  name: string,
+  { stakes = "reads", everywhere }: Lookup = {},
+): Promise<Found> {
   const own = await api.session(name, { prefix: true }).catch(keepMissing);
   if (!(own instanceof CodeTapError)) return { api, session: own };
-  const titled = async (there: Api): Promise<Session[]> => (mayBeTitle(name) ? there.titled(name).catch(noneIfMissing) : []);
+  const titled = async (there: Api): Promise<Session[]> =>
+    mayBeTitle(name) ? there.titled(name).catch(noneIfMissing) : [];
   const askFar = async (far: Api, machine: Machine): Promise<{ byId: Found[]; byTitle: Found[] }> => {
     const place = async (sessions: Session[]): Promise<Found[]> =>
       (await farSessions(sessions, machine)).map((session) => ({ api: api.on(machine.id), session, machine }));
@@ -94,13 +99,20 @@ async function choose<T extends Candidate>(name: string, all: T[], stakes: Stake
   if (isSure) note(`That is ${which}.`);
   else if (!process.stdin.isTTY || !process.stderr.isTTY)
     throw new CodeTapError("needs_consent", `"${name}" may mean ${which}. To be sure, give its id or its whole title.`);
-  else if (!(await confirm(`Do you mean ${which}? [y/N] `))) throw new CodeTapError("cancelled", "Nothing was changed.");
+  else if (!(await confirm(`Do you mean ${which}? [y/N] `)))
+    throw new CodeTapError("cancelled", "Nothing was changed.");
   return one;
 }
 
 function asCandidate(found: Found): Found & Candidate {
   const { sessionId: id, title, state, project, machine } = found.session;
-  return { ...found, id, title, isLive: state !== "saved", facts: [state, machine ? `${machine}:${project.name}` : project.name] };
+  return {
+    ...found,
+    id,
+    title,
+    isLive: state !== "saved",
+    facts: [state, machine ? `${machine}:${project.name}` : project.name],
+  };
 }
 
 function ambiguous(fault: string, candidates: Candidate[]): Ambiguous {

@@ -38,7 +38,10 @@ export async function waitUntil<T>(
       if (view.status === "unauthorized" || view.status === "outdated")
         throw new CodeTapError("offline", "CodeTap no longer takes this client. Run the command again.");
       if (machine && absentSeconds > ABSENT_SECONDS)
-        throw new CodeTapError("offline", `${machine.name} is still away. It has the message, so do not send it again.`);
+        throw new CodeTapError(
+          "offline",
+          `${machine.name} is still away. It has the message, so do not send it again.`,
+        );
       if (absentSeconds > ABSENT_SECONDS)
         throw new CodeTapError("offline", "CodeTap has stopped. The agent goes on; start CodeTap with `codetap`.");
       const result = view.status === "online" ? await Promise.resolve(read(view)).catch(ignoreOffline) : undefined;

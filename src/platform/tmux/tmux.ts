@@ -147,8 +147,8 @@ export class Tmux {
   /** A server that an earlier version started has that version's keys and status line. */
   async reloadConfig(): Promise<void> {
     if (!fs.existsSync(this.#home.tmuxSocket)) return;
-    // The path is a pattern to tmux.
-    await runProgram({ ...this.program("-N", "source-file", "tmux.conf"), cwd: this.#home.run });
+    // A path would be a pattern and a format to tmux.
+    await runProgram(this.program("-N", "source-file", "-"), { input: this.#config });
   }
 
   /** Sets global options in one step. False if there is no server to take them. */

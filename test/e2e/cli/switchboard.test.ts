@@ -31,7 +31,9 @@ test("one session's approval is answered while attached to another", async () =>
   const mark = join(world.home, "obeyed");
   const [front, back] = await Promise.all([
     Chat.start(world, "claude", { permissionMode: "ask" }).then((chat) => titled(chat, "Fix the cart")),
-    Chat.start(world, "claude", { permissionMode: "ask" }).then((chat) => titled(chat, `Résumé #{pid} #(touch ${mark})`)),
+    Chat.start(world, "claude", { permissionMode: "ask" }).then((chat) =>
+      titled(chat, `Résumé #{pid} #(touch ${mark})`),
+    ),
     toy(world, "Plain chat"),
   ]);
   const desk = await world.desk(["attach", "the CART"], SMALL);
@@ -106,7 +108,11 @@ test("`attach` lets the user choose, and names the key that their own tmux passe
 
 test("titles name sessions, also on a joined machine, and one that is away costs only its own rows", async () => {
   const [front, far] = await Promise.all([testWorld({ agents: [], config }), testWorld({ agents: [], config })]);
-  const [near, old, there] = await Promise.all([toy(front, "Café menu"), toy(front, "Old menu"), toy(far, "Café till")]);
+  const [near, old, there] = await Promise.all([
+    toy(front, "Café menu"),
+    toy(front, "Old menu"),
+    toy(far, "Café till"),
+  ]);
   await old.close();
   await joinWorld(front, far, "attic");
   const idOf = async (name: string): Promise<string> => (await json<Session>(front, ["show", name])).sessionId;

@@ -32,7 +32,9 @@ interface ChatEnd {
 export async function chat(api: Api, sessionId: string, key: string): Promise<ChatEnd> {
   const link = await localLink(findHome());
   try {
-    return await new Promise((resolve, reject) => new TerminalChat({ api, link, sessionId, key, resolve, reject }).start());
+    return await new Promise((resolve, reject) =>
+      new TerminalChat({ api, link, sessionId, key, resolve, reject }).start(),
+    );
   } finally {
     link.close();
   }
@@ -117,7 +119,11 @@ class TerminalChat {
     // A request's card comes after the turn that led to it.
     const card = timeline ? this.#ask(view.requests.find((request) => request.sessionId === sessionId)) : [];
     const hint = this.#isAnswering ? this.#asked?.hint : this.#asked && "Send or clear this line to answer.";
-    const above = [...unfinished.slice(-MOST_ROWS).map(tail), ...othersOf(view, sessionId, key), ...statusOf(view, sessionId, hint)];
+    const above = [
+      ...unfinished.slice(-MOST_ROWS).map(tail),
+      ...othersOf(view, sessionId, key),
+      ...statusOf(view, sessionId, hint),
+    ];
     this.#editor.show(above, this.#isAnswering ? "answer> " : "> ", [...lines, ...notes, ...card]);
 
     const endedAt = session?.unread && timeline ? session.lastTurn?.endedAt : undefined;

@@ -100,20 +100,25 @@ async function waitForOutcome(
   };
   let isQueued = false;
   try {
-    return await waitUntil(async ({ requests, sessions }) => {
-      const open = requests.filter((request) => request.sessionId === sessionId && !request.isOptional);
-      for (const request of open)
-        tellOnce(request.id, `Waiting for an answer to "${oneLine(request.title, 80)}": see \`codetap inbox\`.`);
-      const outcome = await api.outcome(sessionId, id, signal);
-      if (outcome.isOver) return outcome;
-      const { held, reason, state } = outcome.message;
-      isQueued = state === "queued";
-      const limitWait = reason === AT_LIMIT ? sessions[sessionId]?.limitWait : undefined;
-      if (limitWait)
-        tellOnce(`limit ${limitWait.since}`, `${reason}: the session ${describeWait(limitWait, Date.now())}.`);
-      if (held && open.length === 0) tellOnce("held", `${reason}: \`codetap release ${shortId(sessionId)}\` sends it.`);
-      return undefined;
-    }, signal, machine);
+    return await waitUntil(
+      async ({ requests, sessions }) => {
+        const open = requests.filter((request) => request.sessionId === sessionId && !request.isOptional);
+        for (const request of open)
+          tellOnce(request.id, `Waiting for an answer to "${oneLine(request.title, 80)}": see \`codetap inbox\`.`);
+        const outcome = await api.outcome(sessionId, id, signal);
+        if (outcome.isOver) return outcome;
+        const { held, reason, state } = outcome.message;
+        isQueued = state === "queued";
+        const limitWait = reason === AT_LIMIT ? sessions[sessionId]?.limitWait : undefined;
+        if (limitWait)
+          tellOnce(`limit ${limitWait.since}`, `${reason}: the session ${describeWait(limitWait, Date.now())}.`);
+        if (held && open.length === 0)
+          tellOnce("held", `${reason}: \`codetap release ${shortId(sessionId)}\` sends it.`);
+        return undefined;
+      },
+      signal,
+      machine,
+    );
   } catch (error) {
     if (!signal?.aborted) throw error;
     if (isQueued)

@@ -24,7 +24,9 @@ export async function findSession(name: string, lookup?: Lookup): Promise<Found>
 export function sessionCommands(program: Command): void {
   program
     .command("attach")
-    .description("open a live session in the agent's own terminal UI; Ctrl+Q lists the others, Ctrl+\\ leaves it running")
+    .description(
+      "open a live session in the agent's own terminal UI; Ctrl+Q lists the others, Ctrl+\\ leaves it running",
+    )
     .argument("[id]", `${ID_HELP}; default: this project's only live session, else you choose`)
     .action(async (id: string | undefined) => {
       const api = await connect();
@@ -87,7 +89,8 @@ export function sessionCommands(program: Command): void {
       await report(
         command,
         await api.close(session.sessionId),
-        () => `Closed. To go on${session.machine ? `, on ${session.machine}` : ""}: codetap --resume ${shortId(session.sessionId)}`,
+        () =>
+          `Closed. To go on${session.machine ? `, on ${session.machine}` : ""}: codetap --resume ${shortId(session.sessionId)}`,
       );
     });
 }

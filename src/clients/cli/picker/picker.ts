@@ -105,7 +105,9 @@ export class Picker {
     const list = all.length > 0 ? renderRows(all, chosen, columns).slice(this.#top) : [cut(none, columns)];
     const prompt = `> ${tail(this.#filter, columns - 14)}`;
     const place = chosen ? `${at + 1}/${all.length}` : "";
-    const head = prompt + style("dim", (this.#filter ? "" : "Type to filter").padEnd(columns - width(prompt) - place.length) + place);
+    const head =
+      prompt +
+      style("dim", (this.#filter ? "" : "Type to filter").padEnd(columns - width(prompt) - place.length) + place);
     const keys = [
       chosen?.request && canAnswer(chosen.request) && "Tab answers here",
       chosen && (chosen.session.state === "saved" ? "Enter resumes" : "Enter switches"),
@@ -122,7 +124,9 @@ export class Picker {
   }
 
   #chosen(rows = this.#rows()): Row | undefined {
-    return rows.find(({ session }) => session.sessionId === this.#chosenId) ?? rows.find((row) => !row.isHere) ?? rows[0];
+    return (
+      rows.find(({ session }) => session.sessionId === this.#chosenId) ?? rows.find((row) => !row.isHere) ?? rows[0]
+    );
   }
 
   #pressOnList(key: Key): void {

@@ -20,5 +20,8 @@ export async function popup([pid = "", client = "", here]: string[]): Promise<vo
   // It has no status if it went down with the popup, which detaching closes.
   if (!code || !stderr) return;
   takeChoice(Number(pid));
-  throw new CodeTapError("internal", `tmux could not switch (${stderr.trim()}). Leave, and run: codetap attach ${chosen}`);
+  throw new CodeTapError(
+    "internal",
+    `tmux could not switch (${stderr.trim()}). Leave, and run: codetap attach ${chosen}`,
+  );
 }

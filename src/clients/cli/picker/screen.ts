@@ -75,7 +75,11 @@ export async function pick(api: Api, opening: Opening): Promise<string | undefin
     const { sessions, requests, status } = link.view;
     const saved = listed.filter(({ sessionId, state }) => state === "saved" && !sessions[sessionId]);
     const absence = ABSENCES[status];
-    picker.update(absence ? { sessions: [], requests: [], absence } : { sessions: [...Object.values(sessions), ...saved], requests });
+    picker.update(
+      absence
+        ? { sessions: [], requests: [], absence }
+        : { sessions: [...Object.values(sessions), ...saved], requests },
+    );
     draw();
   };
   link.subscribe(() => {
