@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { plainText } from "../../../protocol/text.ts";
 import { connect } from "../daemon-control.ts";
+import { sessionNamed } from "../names.ts";
 import { report, table, UsageError } from "../output.ts";
 
 export function previewCommand(program: Command): void {
@@ -13,7 +14,7 @@ export function previewCommand(program: Command): void {
     .action(async (id: string, port: string | undefined, { stop }: { stop?: boolean }, command: Command) => {
       if (port === undefined ? stop : !/^\d+$/.test(port)) throw new UsageError("Give a port, such as 5173.");
       const api = await connect();
-      const { sessionId } = await api.session(id, { prefix: true });
+      const { sessionId } = (await sessionNamed(api, id)).session;
       if (port === undefined) {
         const servers = await api.servers.list(sessionId);
         const rows = table(servers.map((one) => [String(one.port), plainText(one.command)]));
