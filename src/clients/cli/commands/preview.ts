@@ -3,18 +3,20 @@ import { plainText } from "../../../protocol/text.ts";
 import { connect } from "../daemon-control.ts";
 import { sessionNamed } from "../names.ts";
 import { report, table, UsageError } from "../output.ts";
+import { takeTaskTitle } from "../task-title.ts";
+import { ID_HELP } from "./sessions.ts";
 
 export function previewCommand(program: Command): void {
   program
     .command("preview")
     .description("list the servers that a session has started; with a port, print a link to its preview")
-    .argument("<id>", "a session's id, or the start of one")
+    .argument("<id>", ID_HELP)
     .argument("[port]", "any port on this machine's loopback")
     .option("--stop", "end the session's server on that port")
     .action(async (id: string, port: string | undefined, { stop }: { stop?: boolean }, command: Command) => {
       if (port === undefined ? stop : !/^\d+$/.test(port)) throw new UsageError("Give a port, such as 5173.");
       const api = await connect();
-      const { sessionId } = (await sessionNamed(api, id)).session;
+      const { sessionId } = (await sessionNamed(api, id, { stakes: port === undefined ? "reads" : "acts" })).session;
       if (port === undefined) {
         const servers = await api.servers.list(sessionId);
         const rows = table(servers.map((one) => [String(one.port), plainText(one.command)]));
@@ -27,8 +29,7 @@ export function previewCommand(program: Command): void {
 }
 
 export function devCommand(task: Command, idHelp: string): void {
-  task
-    .command("dev")
+  takeTaskTitle(task.command("dev"))
     .description("show a task's dev server and its log")
     .argument("<id>", idHelp)
     .option("--start", "start it, unless it runs")

@@ -6,6 +6,7 @@ import { taskOutcome } from "../../api/task-outcome.ts";
 import { connect } from "../daemon-control.ts";
 import { agentLabels, note, report, UsageError, withHint } from "../output.ts";
 import { renderKept, renderRace } from "../render-race.ts";
+import { takeTaskTitle } from "../task-title.ts";
 
 type Entrants = RaceBody["entrants"];
 
@@ -55,8 +56,7 @@ export function raceCommands(task: Command, idHelp: string): void {
     .option("--wait", "wait until each has finished or needs you; exit 1 unless one is ready")
     .action(async (id: string, _options, command: Command) => showRace(await connect(), command, id));
 
-  task
-    .command("keep")
+  takeTaskTitle(task.command("keep"))
     .description("land one task of a race, and list the work of the others")
     .argument("<id>", idHelp)
     .option("--discard", "remove the others, with their work")
