@@ -153,7 +153,7 @@ describe("a handover", () => {
     const { rig, chat } = await moved();
     await chat.say("#say:after");
     expect((await chat.items()).filter(({ kind }) => kind === "user")).toMatchObject([{ text: "#say:after" }]);
-    const markdown = await text(Readable.from(new Reading(rig.core).export(chat.id)));
+    const markdown = await text(Readable.from(new Reading(rig.core).export(chat.id, async (_, format) => format)));
     expect(markdown.match(/^> .*|^## (Bare|Able)/gm)?.join()).toBe(
       "> #say:before,## Bare,> #say:last,## Bare,> #say:after,## Able",
     );

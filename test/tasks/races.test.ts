@@ -93,7 +93,7 @@ test("`task new` pairs its repeated options, and refuses a mistake before anythi
   const rig = await inRepository();
   const agents = ["--adapter", BARE, "--adapter", ABLE];
   expect(await refusal(rig, 2, ["task", "new", ...agents, "--model", "big", "Go"])).toContain("--model once for each");
-  expect(await refusal(rig, 1, ["task", "new", ...agents, "--adapter", "nobody", "Go"])).toContain("nobody");
+  expect(await refusal(rig, 2, ["task", "new", ...agents, "--adapter", "nobody", "Go"])).toContain("nobody");
   expect(await rig.api.tasks.list()).toEqual([]);
 
   const { tasks } = await json<StartedRace>(rig, [

@@ -50,7 +50,7 @@ export function Frame(): ReactNode {
       {panes > 1 ? (
         <Workspace route={route} hasSide={panes === 3} />
       ) : (
-        <main className="pane">{machine ? <MachineScope id={machine}>{screen}</MachineScope> : screen}</main>
+        <main className="screen">{machine ? <MachineScope id={machine}>{screen}</MachineScope> : screen}</main>
       )}
       {useStore(isPaletteOpen) && <Palette />}
     </>

@@ -39,6 +39,7 @@ test.each([undefined, "", "// Nothing yet"])("a config of %j has the defaults, a
   expect(loadConfig(home, {})).toEqual({
     port: 3456,
     allowedHosts: [],
+    previews: [],
     env: {},
     adapters: {},
     accounts: {},

@@ -73,7 +73,10 @@ class TerminalChat {
     link.watch(sessionId);
     link.subscribe(() => this.#draw());
     this.#restore(drafts.get(sessionId));
-    this.#draw([style("dim", `Enter sends. Ctrl+C stops the agent. ${key} sessions. Ctrl+\\ leaves it running.`), style("dim", "/model, /mode and /effort show and change those.")]);
+    this.#draw([
+      style("dim", `Enter sends. Ctrl+C stops the agent. ${key} sessions. Ctrl+\\ leaves it running.`),
+      style("dim", "/model, /mode and /effort show and change those."),
+    ]);
   }
 
   #newEditor(): Editor {

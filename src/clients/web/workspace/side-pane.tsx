@@ -30,7 +30,7 @@ export function SidePane({ sessionId, route }: { sessionId: string; route: Route
   }
 
   return (
-    <section className="pane" aria-label="Side pane">
+    <section className="screen" aria-label="Side pane">
       <div className="side-head">
         <nav className="tabs" aria-label="Side pane">
           {TABS.filter(({ name }) => hasTerminal || name !== "terminal").map(({ name, label, pathOf }) => (

@@ -27,7 +27,7 @@ export function Workspace({ route, hasSide }: { route: Route; hasSide: boolean }
   const screens = (
     <Group defaultLayout={inner.defaultLayout} onLayoutChanged={inner.onLayoutChanged}>
       <Panel id="screen" className="workspace-panel" minSize={380}>
-        <div className="pane">
+        <div className="screen">
           {route.screen === "home" ? <Overview /> : <Screen route={isSplit ? { screen: "chat", sessionId } : route} />}
         </div>
       </Panel>
@@ -45,13 +45,13 @@ export function Workspace({ route, hasSide }: { route: Route; hasSide: boolean }
   return (
     <Group className="workspace" defaultLayout={outer.defaultLayout} onLayoutChanged={outer.onLayoutChanged}>
       <Panel id="list" className="workspace-panel" defaultSize={350} minSize={300} maxSize={600}>
-        <aside className="pane" aria-label="Sessions">
+        <aside className="screen" aria-label="Sessions">
           <Home openSessionId={openId} />
         </aside>
       </Panel>
       <Separator className="workspace-separator" aria-label="Width of the list" />
       <Panel id="rest" className="workspace-panel">
-        <main className="pane">{machine ? <MachineScope id={machine}>{screens}</MachineScope> : screens}</main>
+        <main className="screen">{machine ? <MachineScope id={machine}>{screens}</MachineScope> : screens}</main>
       </Panel>
     </Group>
   );
