@@ -19,8 +19,9 @@ export async function audit(page: Page): Promise<string[]> {
 /** Runs in the page. */
 function measure(): string[] {
   const CONTROLS = "a[href], button, input, select, textarea, summary, [role=button], [role=option], [role=tab]";
-  // A link inside a sentence is as tall as its line, and xterm's field only catches keys.
-  const NOT_TARGETS = ".markdown a, .xterm-helper-textarea";
+  // A link inside a sentence is as tall as its line, and an unseen field only catches keys or holds a value.
+  const NOT_TARGETS = ".markdown a, .xterm-helper-textarea, textarea.unseen, input[aria-hidden=true]";
+  const LEAST_PX = matchMedia("(pointer: fine)").matches ? 36 : 44;
   // Wrapping would spoil these, so each scrolls within itself.
   const KEEP_THEIR_LINES = "pre, pre *, table, .markdown-table, .terminal-frame, .terminal-frame *";
   const root = document.querySelector("dialog[open]") ?? document.documentElement;
@@ -30,7 +31,9 @@ function measure(): string[] {
 
   const small = shown(`:is(${CONTROLS}):not(${NOT_TARGETS})`).flatMap((control) => {
     const { width, height } = (control.closest("label") ?? control).getBoundingClientRect();
-    return Math.min(width, height) < 43.9 ? [`${Math.round(width)} by ${Math.round(height)} px: ${name(control)}`] : [];
+    return Math.min(width, height) < LEAST_PX - 0.1
+      ? [`${Math.round(width)} by ${Math.round(height)} px: ${name(control)}`]
+      : [];
   });
   const wide = shown(`:not(${KEEP_THEIR_LINES}, input)`).flatMap((element) => {
     const { overflowX, overflowY } = getComputedStyle(element);

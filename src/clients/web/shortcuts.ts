@@ -37,7 +37,12 @@ export const SHORTCUTS: Shortcut[] = [
   { key: "k", chord: "Alt+↑", does: "Previous session", run: () => step(-1) },
   { key: "/", does: "Search sessions", run: () => focus(".home input[type=search]") },
   { key: "m", does: "Write a message", needsSession: true, run: () => focus("textarea[aria-label=Message]") },
-  { key: "r", does: "Go to the open request", needsSession: true, run: () => focus("main .request") },
+  {
+    key: "r",
+    does: "Go to the open request",
+    needsSession: true,
+    run: () => focus(":is(.chat-dock, .task-dock) .request"),
+  },
   ofSession("c", "Changes", changesPath),
   ofSession("f", "Files", filesPath),
   ofSession("t", "Terminal", terminalPath),

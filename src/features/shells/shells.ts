@@ -63,9 +63,12 @@ export class Shells {
         viewers.add(viewer);
         return [size && terminal.size.fit(size, false), terminal.mirror.add(viewer), () => viewers.delete(viewer)];
       },
-      () => void viewer({ data: "", ended: true }),
+      () => {
+        viewer({ data: "", ended: true });
+        return [];
+      },
     );
-    return () => void stops.then((all) => all?.forEach((stop) => stop?.()));
+    return () => void stops.then((all) => all.forEach((stop) => stop?.()));
   }
 
   async press(id: string, { text, keys = [] }: KeysBody): Promise<void> {

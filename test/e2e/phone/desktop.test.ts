@@ -222,8 +222,8 @@ test("a race of two models: start it, take back a turn of the better one, and ke
   await keyboard.type("opus\n");
   await tabTo(desktop, page.getByRole("textbox", { name: "Checks" }));
   await keyboard.type("test -f invoice.txt");
-  await stop(desktop, "desktop New with a race", desktop.button("Race 2"));
-  await press(desktop, desktop.button("Race 2"));
+  await stop(desktop, "desktop New with a race", desktop.button("Start a race of 2"));
+  await press(desktop, desktop.button("Start a race of 2"));
 
   const cards = page.locator(".race-card");
   await expectTexts(cards, [/Ready[^]*1 of 1/, /Ready[^]*1 of 1/]);

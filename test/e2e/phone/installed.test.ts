@@ -114,7 +114,7 @@ test("on a desktop the list stands beside the chat, and keys move about without 
   await world().api.markRead(older.id);
   const desktop = await phones.paired(world(), DESKTOP);
   const { page } = desktop;
-  const list = page.getByRole("complementary", { name: "Sessions" });
+  const list = page.getByRole("region", { name: "Sessions" });
   await list.getByRole("link", { name: /remembered/ }).waitFor();
   for (const [key, chat] of [
     ["j", newer],

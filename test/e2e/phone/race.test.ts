@@ -37,11 +37,11 @@ test("three agents race from New, one fails its check, and Keep ends with one la
   for (const { displayName } of AGENTS) await page.getByRole("checkbox", { name: displayName }).check();
   await phone.button("Mode").tap();
   await stop(phone, "modes", page.getByRole("menuitemradio", { name: /^Plan only/ }));
-  expect((await page.getByRole("menuitemradio").count()) <= 4).toBe(true);
+  expect(await page.getByRole("menuitemradio").count()).toBeLessThanOrEqual(4);
   await page.getByRole("menuitemradio", { name: /^Ask first/ }).tap();
   await page.getByRole("textbox", { name: "Checks" }).fill("test -f coupon.js");
   await stop(phone, "New with a race", phone.button("Remove design.png"));
-  await phone.button("Race 3").tap();
+  await phone.button("Start a race of 3").tap();
 
   await stop(phone, "race that asks", phone.request().getByText("echo-server"));
   await phone.answer("Allow");

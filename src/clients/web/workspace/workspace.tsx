@@ -43,16 +43,18 @@ export function Workspace({ route, hasSide }: { route: Route; hasSide: boolean }
   );
 
   return (
-    <Group className="workspace" defaultLayout={outer.defaultLayout} onLayoutChanged={outer.onLayoutChanged}>
-      <Panel id="list" className="workspace-panel" defaultSize={350} minSize={300} maxSize={600}>
-        <aside className="screen" aria-label="Sessions">
-          <Home openSessionId={openId} />
-        </aside>
-      </Panel>
-      <Separator className="workspace-separator" aria-label="Width of the list" />
-      <Panel id="rest" className="workspace-panel">
-        <main className="screen">{machine ? <MachineScope id={machine}>{screens}</MachineScope> : screens}</main>
-      </Panel>
-    </Group>
+    <main className="workspace">
+      <Group defaultLayout={outer.defaultLayout} onLayoutChanged={outer.onLayoutChanged}>
+        <Panel id="list" className="workspace-panel" defaultSize={350} minSize={300} maxSize={600}>
+          <section className="screen" aria-label="Sessions">
+            <Home openSessionId={openId} />
+          </section>
+        </Panel>
+        <Separator className="workspace-separator" aria-label="Width of the list" />
+        <Panel id="rest" className="workspace-panel">
+          <div className="screen">{machine ? <MachineScope id={machine}>{screens}</MachineScope> : screens}</div>
+        </Panel>
+      </Group>
+    </main>
   );
 }

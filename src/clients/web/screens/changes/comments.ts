@@ -18,8 +18,8 @@ export interface Comment {
 
 interface Comments {
   comments: Comment[];
-  add(comment: Omit<Comment, "id">): void;
-  remove(ids: string[]): void;
+  add: (comment: Omit<Comment, "id">) => void;
+  remove: (ids: string[]) => void;
 }
 
 export function anchorOf({ kind, number, text }: Line): string {

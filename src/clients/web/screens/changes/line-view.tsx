@@ -54,8 +54,9 @@ export function LineView({ sessionId, path, lines, shownLine = 0, picked, onPick
   const last = first < 0 ? -1 : first + (picked?.lines.length ?? 0) - 1;
   const box = useRef<HTMLDivElement>(null);
   const isSplit = useWidth(box) >= TWO_SIDES_PX && new Set(lines.map(({ kind }) => kind)).size > 1;
-  const scrollTo = (index: number, block: ScrollLogicalPosition): void =>
-    void box.current?.querySelector(`[data-index="${index}"]`)?.scrollIntoView({ block });
+  function scrollTo(index: number, block: ScrollLogicalPosition): void {
+    box.current?.querySelector(`[data-index="${index}"]`)?.scrollIntoView({ block });
+  }
   // The bar that comes with a pick may cover it.
   useEffect(() => {
     if (first === last) scrollTo(last, "nearest");

@@ -6,7 +6,7 @@ import { useDraft } from "../../lib/draft.ts";
 import { takeDrops } from "../../lib/incoming-files.ts";
 import { describeMode } from "../../lib/modes.ts";
 import { navigate, useQueryString } from "../../lib/router.ts";
-import { MachinePicker } from "../../machines/picker.tsx";
+import { MachinePicker } from "../../machines/parts.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { ToggleChip } from "../../ui/chip.tsx";
 import { Form, keepFocus } from "../../ui/form.tsx";
@@ -109,7 +109,7 @@ function Launcher({
     setTask({});
   }
 
-  const verb = isRace ? `Race ${workers.length}` : "Start";
+  const verb = isRace && workers.length > 1 ? `Start a race of ${workers.length}` : "Start";
   return (
     <>
       <div className="scroller launcher" {...takeDrops(attachments.add)}>

@@ -22,6 +22,8 @@ const AGENT_COLUMNS = 60;
 const SMALLEST_SCALE = 0.7;
 const PANNED_SCALE = 0.9;
 const SETTLE_MS = 120;
+/** The emulator draws no cursor until it has had the focus, or has once changed its screen. */
+const WAKE_CURSOR = "\x1b[?1049h\x1b[?1049l";
 
 /** While no desk is attached, the pane takes the size of this frame. A desk's pane is panned over at a readable size. */
 export function TerminalScreen({ sessionId, isShell, showsWhole, onCut, onEnded }: Props): ReactNode {
@@ -58,7 +60,7 @@ export function TerminalScreen({ sessionId, isShell, showsWhole, onCut, onEnded 
             setShown(true);
           });
         }
-        emulator.write(data);
+        emulator.write(given ? WAKE_CURSOR + data : data);
       });
       watched = { size: JSON.stringify(size), stop };
     }
