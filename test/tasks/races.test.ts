@@ -111,5 +111,5 @@ test("`task new` pairs its repeated options, and refuses a mistake before anythi
     { adapter: ABLE, model: "big" },
   ]);
   const alone = await json<{ taskId: string }>(rig, ["task", "new", "--adapter", BARE, "Go"]);
-  expect(await refusal(rig, 1, ["task", "keep", alone.taskId])).toContain("in no race");
+  expect(await refusal(rig, 2, ["task", "keep", alone.taskId])).toContain("in no race");
 });

@@ -22,7 +22,8 @@ export function ShipBar({ sessionId }: { sessionId: string }): ReactNode {
     <section className="ship-bar" aria-label="Branch">
       <div className="ship-row">
         <p className="row-text row-detail">
-          {status && joinFacts(status.branch === null && "Detached HEAD", ...describeBranch(status))}
+          {status &&
+            (joinFacts(status.branch === null && "Detached HEAD", ...describeBranch(status)) || `On ${status.branch}`)}
         </p>
         <button type="button" className="button" disabled={!status} onClick={() => setShipping(true)}>
           Ship…
