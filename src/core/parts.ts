@@ -1,6 +1,6 @@
 import type { Locks } from "../platform/async.ts";
 import type { Clock } from "../platform/clock.ts";
-import type { Config } from "../platform/config.ts";
+import type { Config } from "../platform/config-file.ts";
 import type { Backlog } from "../platform/disk.ts";
 import type { Home } from "../platform/home.ts";
 import type { Log } from "../platform/log.ts";

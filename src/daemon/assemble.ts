@@ -6,7 +6,7 @@ import { byHandHost } from "../core/hosts/by-hand.ts";
 import { processHost } from "../core/hosts/process.ts";
 import { terminalHost } from "../core/hosts/terminal.ts";
 import { systemClock } from "../platform/clock.ts";
-import type { Config } from "../platform/config.ts";
+import type { Config } from "../platform/config-file.ts";
 import type { Env, Home } from "../platform/home.ts";
 import type { Log } from "../platform/log.ts";
 import { findExecutable, installCommand } from "../platform/programs.ts";

@@ -6,7 +6,7 @@ import { checkAgent, checkProfile } from "../core/agents/agent-checks.ts";
 import type { Agents } from "../core/agents/agents.ts";
 import { daysLeft, readCertificate } from "../platform/certificate.ts";
 import { defaultConfig, loadConfig, LOOPBACK } from "../platform/config.ts";
-import type { Config } from "../platform/config.ts";
+import type { Config } from "../platform/config-file.ts";
 import { makePrivateFolder } from "../platform/files.ts";
 import type { Env, Home } from "../platform/home.ts";
 import { takeLock } from "../platform/sqlite/lock.ts";

@@ -1,92 +1,11 @@
 import fs from "node:fs";
 import { z } from "zod";
-import { AccountName, AccountVariables } from "../protocol/account.ts";
-import { CHECK_SECONDS } from "../protocol/check.ts";
 import { CodeTapError } from "../protocol/errors.ts";
-import { AgentCommand } from "../protocol/machine.ts";
+import { AccountsConfig, AdapterConfig, type Config, ConfigFile, Host, Port, PublicUrl } from "./config-file.ts";
 import type { Home } from "./home.ts";
 import { editJsonc, readJsonc } from "./jsonc.ts";
 
 export const LOOPBACK = "127.0.0.1";
-const DEFAULT_PORT = 3456;
-
-const Port = z.int().min(0).max(65_535);
-const Host = z.union(
-  [z.ipv4(), z.ipv6(), z.literal("localhost")],
-  "must be an IP address, such as 127.0.0.1 or 0.0.0.0",
-);
-const PublicUrl = z
-  .url({ protocol: /^https?$/, abort: true, error: "must be an address such as https://codetap.example.com" })
-  .refine((text) => new URL(text).href === `${new URL(text).origin}/`, "must have no path: CodeTap needs a whole host")
-  .transform((text) => new URL(text).origin);
-
-const AdapterConfig = z.strictObject({
-  enabled: z.boolean().default(true),
-  binary: z.string().min(1).optional(),
-  /** The command of an agent that is not built in. */
-  acp: AgentCommand.optional(),
-  extraArgs: z.array(z.string()).default([]),
-});
-export type AdapterConfig = z.infer<typeof AdapterConfig>;
-
-const Seconds = z
-  .number()
-  .positive()
-  .max(7 * 24 * 3600);
-const TasksConfig = z.strictObject({
-  limit: z.int().min(1).default(4),
-  returns: z.int().min(0).default(2),
-  fixes: z.int().min(0).default(3),
-  quietSeconds: Seconds.default(600),
-  checkSeconds: Seconds.default(CHECK_SECONDS),
-  depth: z.int().min(0).default(2),
-  fanOut: z.int().min(0).default(8),
-});
-
-const CheckpointsConfig = z.strictObject({
-  enabled: z.boolean().default(true),
-  keepDays: z.number().positive().default(30),
-  largestFileMb: z.number().positive().default(10),
-});
-
-const ProjectEntry = z.strictObject({
-  /** By adapter, the account of its new sessions. */
-  accounts: z.record(z.string(), z.string().min(1)).default({}),
-  /** Where its sessions move at a limit, in order. */
-  fallback: z.array(z.string().regex(/^[^:\s]+(:[^:\s]+)?$/, "must be AGENT or AGENT:ACCOUNT")).optional(),
-});
-const AccountsConfig = z.object({
-  /** By adapter, and then by name. */
-  accounts: z
-    .record(z.string(), z.record(AccountName, z.strictObject({ env: AccountVariables.default({}) })))
-    .default({}),
-  projects: z.record(z.string().regex(/^(\/|~\/|~$)/, "must start with / or ~/"), ProjectEntry).default({}),
-});
-export type AccountsConfig = z.infer<typeof AccountsConfig>;
-
-/** A port of ours for one preview at a time, and the address under which a proxy passes it on. */
-const PreviewPlace = z.strictObject({ port: Port.min(1), url: PublicUrl.optional() });
-export type PreviewPlace = z.infer<typeof PreviewPlace>;
-
-const ConfigFile = z.strictObject({
-  host: Host.optional(),
-  insecure: z.boolean().optional(),
-  port: Port.default(DEFAULT_PORT),
-  publicUrl: PublicUrl.optional(),
-  formerUrls: z.array(PublicUrl).optional(),
-  allowedHosts: z.array(z.string().min(1)).default([]),
-  previews: z.array(PreviewPlace).default([]),
-  defaultAdapter: z.string().optional(),
-  closeIdleAfterMinutes: z.number().positive().optional(),
-  keepAwake: z.boolean().default(true),
-  keepBackupsDays: z.number().positive().default(90),
-  checkpoints: CheckpointsConfig.prefault({}),
-  env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).default({}),
-  adapters: z.record(z.string(), AdapterConfig).default({}),
-  ...AccountsConfig.shape,
-  tasks: TasksConfig.prefault({}),
-});
-export type Config = z.infer<typeof ConfigFile>;
 
 /** The config file, with `CODETAP_PORT` over it. */
 export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): Config {

@@ -1,4 +1,4 @@
-// What `import … from "codetap"` gives. docs/scripts.md is its manual.
+// What `import … from "codetap"` gives. docs/api.md is its manual.
 export { type CodeTap, connect, type ConnectOptions } from "./codetap.ts";
 export type { DaemonEvent, EventOptions } from "./events.ts";
 export type { Files } from "./files.ts";

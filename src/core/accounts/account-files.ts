@@ -1,7 +1,8 @@
 // Where accounts are written down: in the user's config, or by `codetap accounts add` in a private file of ours.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type AccountsConfig, loadAccounts } from "../../platform/config.ts";
+import type { AccountsConfig } from "../../platform/config-file.ts";
+import { loadAccounts } from "../../platform/config.ts";
 import { makePrivateFolder, readText } from "../../platform/files.ts";
 import type { Env, Home } from "../../platform/home.ts";
 import { editJsonc, removeJsonc } from "../../platform/jsonc.ts";

@@ -2,7 +2,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { hasFacet, needFacet } from "../../agents/facets.ts";
 import { ACCOUNT_VARIABLE, type AccountMark } from "../../agents/shared/account.ts";
-import type { Config } from "../../platform/config.ts";
+import type { Config } from "../../platform/config-file.ts";
 import { isFolder, listFolder, makePrivateFolder } from "../../platform/files.ts";
 import { type Env, expandTilde, type Home } from "../../platform/home.ts";
 import { DEFAULT_ACCOUNT } from "../../protocol/account-text.ts";

@@ -1,6 +1,6 @@
 // Which account a new session gets.
 import type { Adapter } from "../../agents/adapter.ts";
-import type { Config } from "../../platform/config.ts";
+import type { Config } from "../../platform/config-file.ts";
 import { isInside, realFolder } from "../../platform/folders.ts";
 import { locate } from "../../platform/git.ts";
 import { type Env, expandTilde } from "../../platform/home.ts";

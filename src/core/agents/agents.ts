@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapterConfig, configError } from "../../platform/config.ts";
-import type { Config } from "../../platform/config.ts";
+import type { Config } from "../../platform/config-file.ts";
 import { isFolder } from "../../platform/files.ts";
 import { expandTilde } from "../../platform/home.ts";
 import type { Env, Home } from "../../platform/home.ts";

@@ -1,5 +1,5 @@
 import type { Adapter } from "../../agents/adapter.ts";
-import type { Config } from "../../platform/config.ts";
+import type { Config } from "../../platform/config-file.ts";
 import { realFolder } from "../../platform/folders.ts";
 import { locate } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { covers, namesIn } from "../../platform/certificate.ts";
 import type { Certificate } from "../../platform/certificate.ts";
-import type { Config } from "../../platform/config.ts";
+import type { Config } from "../../platform/config-file.ts";
 import { httpOrigin, isEnclosed, isLoopback, isOurAddress, machineNames, reachableAt } from "../../platform/network.ts";
 
 type Settings = Pick<Config, "allowedHosts" | "publicUrl" | "formerUrls" | "insecure"> &

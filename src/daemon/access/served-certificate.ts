@@ -4,7 +4,7 @@ import type { Wanted } from "../../platform/certificate-renewal.ts";
 import { readCertificate } from "../../platform/certificate.ts";
 import type { Certificate } from "../../platform/certificate.ts";
 import { LOOPBACK } from "../../platform/config.ts";
-import type { Config } from "../../platform/config.ts";
+import type { Config } from "../../platform/config-file.ts";
 import type { Home } from "../../platform/home.ts";
 import { isEnclosed, isLoopback, reachableAt } from "../../platform/network.ts";
 

@@ -1,6 +1,7 @@
 import type { Core } from "../../core/core.ts";
 import { Alarm, Serial } from "../../platform/async.ts";
-import { LOOPBACK, type PreviewPlace } from "../../platform/config.ts";
+import type { PreviewPlace } from "../../platform/config-file.ts";
+import { LOOPBACK } from "../../platform/config.ts";
 import { errnoOf } from "../../platform/files.ts";
 import { digestOf } from "../../platform/home.ts";
 import { proxyOf, serveForNow } from "../../platform/tailscale.ts";

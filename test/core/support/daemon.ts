@@ -9,7 +9,7 @@ import type { Notice } from "../../../src/features/notify/notifier.ts";
 import { tellOfPullRequests } from "../../../src/features/notify/pull-request-notices.ts";
 import { SessionWatch } from "../../../src/features/notify/session-watch.ts";
 import { tellOfTasks } from "../../../src/features/notify/task-notices.ts";
-import type { Config } from "../../../src/platform/config.ts";
+import type { Config } from "../../../src/platform/config-file.ts";
 import type { Env, Home } from "../../../src/platform/home.ts";
 import { Database, type Value } from "../../../src/platform/sqlite/database.ts";
 import type { Change } from "../../../src/protocol/events.ts";
