@@ -89,7 +89,8 @@ function detailsOf(session: Session, requests: OpenRequest[]): string[] {
   const { said, asked } = turn
     ? gistOf(turn, session.limitWait)
     : { said: request ? undefined : (session.trouble ?? session.step) };
-  const waits = request && [request.title, request.tool?.summary].filter(Boolean).join(": ");
+  const waits =
+    request && [request.title, request.tool?.summary].filter(Boolean).join(request.title.endsWith("?") ? " " : ": ");
   return [
     ...(said ? [oneLine(said, LINE_LENGTH)] : []),
     ...[asked, waits].flatMap((text) => (text ? style("yellow", oneLine(text, LINE_LENGTH)) : [])),
