@@ -17,7 +17,7 @@ const PATIENCE_MS = 2000;
 /** git may be installed or upgraded meanwhile. */
 const FAILURE_KEPT_MS = 60_000;
 const MOST_ANSWERS = 5000;
-/** What a repository with reftables keeps in its HEAD file, for the sake of older programs. */
+/** What a repository with reftables keeps in its HEAD file, for the sake of older programs. Only git 2.45 or later reads those. */
 const NO_BRANCH = ".invalid";
 
 const answers = new Map<string, { stamp: string; until: number; text: string | undefined }>();

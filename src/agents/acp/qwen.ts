@@ -70,6 +70,7 @@ export const qwen: Profile = {
     // A `.env` file can choose a provider too.
     check: async ({ env }) => (authType(env) ? { signedIn: true } : { signedIn: "unknown", fix: SIGN_IN }),
   },
+  // Our tools get its usual time limit for MCP calls.
   args: ({ unaskedTools }) => ["--acp", ...unaskedTools.map((name) => `--allowed-tools=mcp__${MCP_SERVER}__${name}`)],
   modes: {
     plan: { mode: "plan" },
@@ -79,6 +80,7 @@ export const qwen: Profile = {
     yolo: { mode: "yolo" },
   },
   modeAliases: { default: "ask", "auto-edit": "edit" },
+  // It denies whatever a subagent in the background would have to ask for.
   capabilities: { planMode: true, subagents: true },
   // By default it trusts every folder, so the user is asked only where there is something to trust.
   trusts(cwd, env) {
@@ -106,6 +108,7 @@ export const qwen: Profile = {
   subagentIn: (meta) => stringField(meta, "subagentType"),
   questionTool: "ask_user_question",
   plan: { tool: "exit_plan_mode", approve: "proceed_once", approveEdits: "proceed_always" },
+  // The cause of a retry is not shown if the user has turned this file off, or moved it by a setting.
   failedCalls: {
     path: ({ cwd, env }, id) =>
       join(env.QWEN_RUNTIME_DIR || homeOf(env), "projects", cwd.replace(/[^a-zA-Z0-9]/g, "-"), "chats", `${id}.jsonl`),

@@ -15,6 +15,7 @@ export const claudeTrim: TrimFormat = {
     const version = "parentUuid" in record ? stringField(record, "version") : undefined;
     return Number.parseInt(version ?? "") > NEWEST_MAJOR_VERSION ? `Claude Code ${version} wrote it` : undefined;
   },
+  // A `/branch` after a trim copies the markers into another file, which an undo in this one does not reach.
   fixedOffsets: false,
   // The API takes a thinking block only after the very messages that it was signed for.
   cost: "Claude also loses its earlier thinking, which an undo may not bring back.",

@@ -15,7 +15,10 @@ const LOOK_EVERY_MS = 2000;
 const OfThread = z.object({ threadId: z.string(), status: z.object({ type: z.string() }).optional() });
 const Diagnostics = z.object({ process: z.object({ id: z.number() }) });
 
-/** Codex's hooks would need the user's trust and would hide its prompts. Its shared daemon takes a second client as it is. */
+/**
+ * Codex's hooks would need the user's trust and would hide its prompts. Its shared daemon takes a second client as it is.
+ * A Codex that is started with `-c` or `--no-daemon` does not use that daemon, and so is not seen.
+ */
 export const codexGuests: GuestSupport = {
   install: () =>
     "Nothing to write: CodeTap joins the daemon that Codex sessions share. Requests and messages work from afar.",

@@ -37,7 +37,7 @@ export async function readOnlyArgs({ binary, cwd, env, extraArgs }: Launch): Pro
     ...FEATURES_OFF.map((name) => `features.${name}=false`),
   ];
   const args = [...withoutOptions(extraArgs, ADDS_RIGHTS), ...trustArgs(cwd, "untrusted"), ...keys.flatMap(asOption)];
-  // There is no switch for all MCP servers.
+  // There is no switch for all MCP servers. So one that the user adds later is on until the next launch.
   const { stdout, stderr } = await runProgram({ argv: [binary, "mcp", "list", "--json", ...args], cwd, env });
   const servers = Servers.safeParse(parseJson(stdout)).data;
   if (servers) return [...args, ...servers.flatMap(({ name }) => asOption(`mcp_servers.${name}.enabled=false`))];

@@ -166,6 +166,7 @@ function readDisplayItem(transcript: Transcript, item: JsonRecord, earlier: Earl
 
 /** The events for replies lack the ids that the app-server uses, so a legacy rollout's replies are read here. */
 function readModelText(transcript: Transcript, item: JsonRecord): void {
+  // The summary is empty unless the user's `model_reasoning_summary` asks for one.
   if (item.type === "reasoning") {
     const text = listField(item, "summary")
       .flatMap((part) => stringField(part, "text") ?? [])

@@ -11,7 +11,8 @@ import { geminiFormat } from "./reader.ts";
 
 /**
  * A copy of the log. `--session-file` takes only a whole conversation, drops what came before a compression, and makes
- * another copy each time that Gemini restarts itself.
+ * another copy each time that Gemini restarts itself. Whenever Gemini starts, it adds a title to another conversation of its
+ * folder, so a fork in the same folder may cause that one line in the original.
  */
 export const forkGemini: ForkSupport = async (original, target) => {
   const { cut } = original;

@@ -12,6 +12,7 @@ import { settingsPath } from "./paths.ts";
 import { describeGeminiTool } from "./tools.ts";
 
 const EVENTS = ["SessionStart", "BeforeAgent", "AfterAgent", "Notification", "AfterTool"];
+/** Gemini runs no hook in a folder that it does not trust, so it is not seen there. */
 export const geminiGuests: GuestSupport = {
   install({ env, folder }) {
     addHooks(

@@ -104,7 +104,10 @@ function readRecord(record: JsonRecord, calls: Map<string, ToolItem>): HeadlessE
   }
 }
 
-/** A tool that would need approval is not offered at all. One that we do not know either was made up by the model. */
+/**
+ * A tool that would need approval is not offered at all. One that we do not know either was made up by the model.
+ * Gemini denies a run's edits of build files even in `yolo`.
+ */
 function statusOf(result: JsonRecord, { category }: ToolItem): ToolItem["status"] {
   if (result.status === "success") return "done";
   const type = stringField(result.error, "type");

@@ -7,7 +7,8 @@ const ADDS_RIGHTS = /^(-[yew]|--(yolo|approval-mode|allowed-[\w-]+|admin-policy|
 
 /**
  * Plan mode is not enough: the model can leave it. The first rule beats the user's own and every mode. The other two
- * have the lowest priorities, so that a file which the user hides from Gemini stays hidden.
+ * have the lowest priorities, so that a file which the user hides from Gemini stays hidden. An administrator's policy
+ * outranks all three, and the user can still allow a tool that is neither built in nor an MCP server's.
  */
 export const READ_ONLY_RULES = `[[rule]]
 toolName = [

@@ -48,6 +48,7 @@ export function resumeArgs({ env, cwd }: Launch, conversationId: string): string
 function folderOf(project: string, hash: string | undefined, others: () => Iterable<string>): string | undefined {
   const marked = readText(join(project, ".project_root"))?.trim();
   if (marked) return marked;
+  // Gemini never takes a folder out of this list, so it also has the worktrees of removed tasks.
   const registry = parseJson(readText(join(dirname(dirname(project)), "projects.json")));
   const slugs = isRecord(registry) && isRecord(registry.projects) ? registry.projects : {};
   const wanted = hash ?? basename(project);

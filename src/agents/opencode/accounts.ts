@@ -7,6 +7,7 @@ const USUAL_DATA = "CODETAP_USUAL_DATA_HOME";
 /** OpenCode keeps its sign-ins and conversations among the user's data, and its settings elsewhere, so those are shared. */
 export const openCodeAccounts: AccountSupport = {
   homeVariable: "XDG_DATA_HOME",
+  // A key that is written out in the shared config still wins.
   overriding: /^OPENCODE_(DB|AUTH_CONTENT)$/,
   variables: (_home, usual) => ({ [USUAL_DATA]: usual.XDG_DATA_HOME ?? "" }),
   share: () => undefined,

@@ -10,7 +10,10 @@ import type { OnlyCopy } from "./jobs.ts";
 /** An agent writes several records in a row. */
 const GATHER_MS = 1000;
 
-/** Keeps a copy of each pinned or named conversation, which stands in once the agent has deleted its own file. */
+/**
+ * Keeps a copy of each pinned or named conversation, which stands in once the agent has deleted its own file. Claude Code
+ * (`cleanupPeriodDays`) and Gemini CLI (`sessionRetention`) do that after 30 days by default.
+ */
 export class Keeper {
   readonly #core: CoreApi;
   readonly #reindex: (path: string) => void;

@@ -57,7 +57,7 @@ export class Forge {
     )?.url;
   }
 
-  /** For a branch that is pushed. Returns the URL. */
+  /** For a branch that is pushed. Returns the URL. gh cannot open one from a fork that an organization owns. */
   async create({ title, body, base, draft }: NewPullRequest): Promise<string> {
     const what = "The branch is pushed, but gh opened no pull request";
     const head = this.#owner ? `${this.#owner}:${this.#branch}` : this.#branch;

@@ -19,7 +19,17 @@ const WHICH_HELP = "its agent, if several have an account of that name";
 const NONE = "Each agent has only its default account. Add one with `codetap accounts add NAME --adapter AGENT`.";
 
 export function accountCommands(program: Command): void {
-  const accounts = program.command("accounts").description("give an agent more than one sign-in");
+  const accounts = program
+    .command("accounts")
+    .description("give an agent more than one sign-in")
+    .addHelpText(
+      "after",
+      `
+With no --account, a new session gets the project's account from the config,
+else the one whose home your shell's variables name, else \`default\`. A review,
+or a session that an agent starts in its own project, first takes the account
+of the session that it comes from, if the agent is the same.`,
+    );
 
   accounts
     .command("list", { isDefault: true })

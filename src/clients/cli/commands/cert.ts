@@ -15,6 +15,12 @@ export function certCommand(program: Command): void {
     .command("cert")
     .description("make a certificate for the local network, serve HTTPS with it, and say how a phone trusts it")
     .option("--host <address>", HOST_HELP)
+    .addHelpText(
+      "after",
+      `
+Phones must trust a new one after ten years, when the machine gets a new public
+address, or when one from CodeTap 0.1.0 is renewed. \`codetap pair\` says so then.`,
+    )
     .action(async (_options, command: Command) => {
       const home = findHome();
       await refuseAnyAgent(home, "make a certificate");

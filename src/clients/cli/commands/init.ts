@@ -21,6 +21,13 @@ export function initCommand(program: Command): void {
       (id: string, earlier?: string[]) => [...(earlier ?? []), id],
     )
     .option("--dry-run", "only say what would be written")
+    .addHelpText(
+      "after",
+      `
+With no --adapter, it takes the agents whose files the project has, else the one
+that calls it, else those whose variables are set, else your default agent.
+A part that you have edited is reported as \`kept\`; delete it to get a new one.`,
+    )
     .action(async ({ adapter, dryRun }: { adapter?: string[]; dryRun?: boolean }, command: Command) => {
       const adapters = adapter ?? [program.opts<{ adapter?: string }>().adapter ?? []].flat();
       const { initHere } = await import("../../../daemon/init.ts");

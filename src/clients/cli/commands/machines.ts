@@ -27,6 +27,12 @@ export function machineCommands(program: Command): void {
     .option("--name <name>", "what the app calls it; by default its host name")
     .option("--fingerprint <sha256>", "trust the certificate that CodeTap made there; `codetap pair` prints this")
     .option("--insecure", "allow plain HTTP outside a tailnet, to a machine that has --insecure too")
+    .addHelpText(
+      "after",
+      `
+Add a machine again to change its address, or after its token was revoked or its
+certificate replaced. --ssh needs an sshd that forwards ports.`,
+    )
     .action(async (link: string | undefined, options: Omit<JoinBody, "link">, command: Command) => {
       const { ssh, name, fingerprint, insecure } = options;
       if (link === undefined && ssh === undefined)

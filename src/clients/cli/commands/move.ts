@@ -19,6 +19,12 @@ export function moveCommand(program: Command): void {
     .option("--trust", "trust the session's folder for the new agent")
     .option("--force", "although that ends a background command, or a draft at the desk")
     .option("--preview", "print what the new agent would be sent, and change nothing")
+    .addHelpText(
+      "after",
+      `
+A session moves between turns. The new agent gets this shell's variables, unless
+the shell is in another project. The earlier conversation goes to the archive.`,
+    )
     .action(async (id: string, _options, command: Command) => {
       const { adapter, account, model, trust, force, preview } = command.optsWithGlobals<
         MoveBody & { preview?: true }

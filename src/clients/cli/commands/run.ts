@@ -41,6 +41,12 @@ export function runCommand(program: Command, agentArgs: string[]): void {
     .option("--timeout <seconds>", "stop the turn after this long", seconds)
     .option("--schema <file>", "a JSON Schema: print JSON that matches it, or exit with status 3")
     .addOption(new Option("--output <format>", "default: text").choices(["text", "json", "stream-json"]))
+    .addHelpText(
+      "after",
+      `
+The prompt is never a slash command. The conversation keeps its model, effort,
+mode and trust for later runs; agent arguments count for this turn only.`,
+    )
     .action(async (words: string[], _options, command: Command) => {
       const options = command.optsWithGlobals<RunOptions>();
       const { resume, name, force, timeout: timeoutSeconds, output = wantsJson(command) ? "json" : "text" } = options;

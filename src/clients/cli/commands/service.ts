@@ -27,6 +27,14 @@ export function serviceCommands(program: Command): void {
   service
     .command("install")
     .description("start CodeTap at each login and after a crash; running agents go on")
+    .addHelpText(
+      "after",
+      `
+It writes ~/.config/systemd/user/codetap.service, or on macOS
+~/Library/LaunchAgents/local.codetap.plist, which runs only while you are logged
+in at the screen. Each CODETAP_HOME gets a service of its own.
+To drop a stored variable: NAME= codetap service install`,
+    )
     .action(async (_options, command: Command) => {
       const home = findHome();
       await refuseAnyAgent(home, "install the service");
@@ -53,6 +61,12 @@ export function serviceCommands(program: Command): void {
   service
     .command("status", { isDefault: true })
     .description("say whether the service is installed and running")
+    .addHelpText(
+      "after",
+      `
+With --json, \`state\` is running, stopped, failing (with a \`problem\`), or outside
+for a daemon that the service did not start.`,
+    )
     .action(async (_options, command: Command) => {
       const status = await statusOf(findHome());
       await report(command, status, () => render(status));

@@ -24,13 +24,20 @@ export function shipCommands(program: Command): void {
       await report(command, status, () => renderBranch(status));
     });
 
-  withId(program, "push", "push the commits of a session's branch, never with force").action(
-    async (id: string, _options, command: Command) => {
+  withId(program, "push", "push the commits of a session's branch, never with force")
+    .addHelpText(
+      "after",
+      `
+It goes to the branch of the same name. The remote is the branch's pushRemote,
+else remote.pushDefault, else the one whose branch of that name it tracks, else
+origin, else the only one. Your pre-push hook runs; for a task it runs in your
+main checkout, with the task's commit on its standard input.`,
+    )
+    .action(async (id: string, _options, command: Command) => {
       const { api, session } = await findSession(id, { stakes: "destroys" });
       const status = await api.branch.push(session.sessionId);
       await report(command, status, () => `Pushed. ${renderBranch(status)}`);
-    },
-  );
+    });
 
   const pr = program.command("pr").description("open and follow a session's pull request, through GitHub's gh");
 

@@ -61,6 +61,12 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
     .option("--base <branch>", "the branch to start from and land on; default: this one")
     .option("--branch <name>", "the new branch; default: task/ and the title")
     .option("--wait", WAIT_HELP)
+    .addHelpText(
+      "after",
+      `
+In a race, the first --model, --effort and --account go with the first
+--adapter, and so on. \`--model default\` leaves an agent its own model.`,
+    )
     .action(async (words: string[], options: NewOptions, command: Command) => {
       const { spec: specId, scout, check: checks, unattended, title, base, branch, fallback } = options;
       const brief = await readWords(words);

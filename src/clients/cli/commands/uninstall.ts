@@ -23,6 +23,12 @@ export function uninstallCommand(program: Command): void {
   program
     .command("uninstall")
     .description("stop CodeTap, and remove all that it added outside CODETAP_HOME")
+    .addHelpText(
+      "after",
+      `
+Running agents go on, unless you first run \`codetap stop --all\`. What it cannot
+remove, such as a task that has not landed, is named, and the exit status is 1.`,
+    )
     .action(async (_options, command: Command) => {
       const home = findHome();
       await refuseAnyAgent(home, "uninstall CodeTap");
