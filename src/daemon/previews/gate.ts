@@ -7,7 +7,9 @@ import Fastify, { type FastifyReply, type FastifyRequest } from "fastify";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Addresses } from "../access/addresses.ts";
 import type { ServedCertificate } from "../access/served-certificate.ts";
+import { LIMITS } from "../server/limits.ts";
 import { acceptTls } from "../server/tls.ts";
+import { freshStart } from "./fresh-start.ts";
 import { COOKIE_PREFIX, cookiesOf, toBrowser, toServer } from "./headers.ts";
 import { type Holder, Passes } from "./passes.ts";
 
@@ -18,6 +20,8 @@ export interface Target {
 }
 
 export interface GateSetting {
+  /** Tells it from other previews that have had its port. */
+  id: string;
   host: string;
   port: number;
   addresses: Addresses;
@@ -30,23 +34,33 @@ const OWN_HEADERS = {
   "referrer-policy": "no-referrer",
   "x-content-type-options": "nosniff",
 };
+const AS_TEXT = { ...OWN_HEADERS, "content-type": "text/plain; charset=utf-8" };
 /** A first compilation can take minutes, and so can a long poll. */
 const SILENCE_MS = 3600_000;
+/** The longest that browsers keep a cookie. */
+const MARK_SECONDS = 400 * 86_400;
 const AGAIN = "Open the preview again from CodeTap, on a paired device.";
 
 /** One preview: a server on a port of its own, which has none of the app's routes and leads to one dev server. */
 export class Gate {
   readonly port: number;
   usedAt = Date.now();
+  readonly #id: string;
   readonly #target: Target;
   readonly #addresses: Addresses;
   readonly #passes = new Passes();
   /** Those that its links have named. */
   readonly #origins = new Set<string>();
+  /** The app's origins, from which its links were asked for. */
+  readonly #apps = new Set<string>();
   /** The connections of each holder. A proxy in front may carry several holders on one. */
   readonly #sockets = new Map<Socket, Set<Holder>>();
   readonly #agent = new Agent({ keepAlive: true });
-  readonly #app = Fastify({ forceCloseConnections: true, routerOptions: { maxParamLength: 10_000 } });
+  readonly #app = Fastify({
+    forceCloseConnections: true,
+    http: { maxHeaderSize: LIMITS.headerBytes },
+    routerOptions: { maxParamLength: 10_000 },
+  });
   #cutTls: (() => void) | undefined;
   #problem: string | undefined;
 
@@ -57,7 +71,8 @@ export class Gate {
     return gate;
   }
 
-  private constructor(target: Target, { port, addresses }: GateSetting) {
+  private constructor(target: Target, { id, port, addresses }: GateSetting) {
+    this.#id = id;
     this.port = port;
     this.#target = target;
     this.#addresses = addresses;
@@ -75,7 +90,8 @@ export class Gate {
     return this.#sockets.size > 0;
   }
 
-  link(origin: string, holder: Holder, path: string): string {
+  link(origin: string, { appOrigin, holder, path }: { appOrigin: string; holder: Holder; path: string }): string {
+    this.#apps.add(appOrigin);
     this.#origins.add(origin);
     this.usedAt = Date.now();
     const query = new URLSearchParams({ ticket: this.#passes.newLink(holder, path) });
@@ -105,6 +121,10 @@ export class Gate {
     };
     app.removeAllContentTypeParsers();
     app.addHook("onRequest", async (request, reply) => this.#admit(request, reply));
+    // The browser would put these in place of the ones that it has stored, which hold the server's own part too.
+    app.addHook("onSend", async (_, reply) => {
+      if (reply.statusCode === 304) reply.removeHeader("content-security-policy").removeHeader("vary");
+    });
     await app.register(httpProxy, {
       upstream: `http://localhost:${own}`,
       http: { agents: { "http:": this.#agent, "https:": globalAgent }, requestOptions: { timeout: SILENCE_MS } },
@@ -117,14 +137,10 @@ export class Gate {
         reply.from(path, { ...options, queryString: () => /\?(.*)/s.exec(request.url)?.[1] ?? "" }),
       replyOptions: {
         rewriteRequestHeaders: (_, headers) => toServer(headers, own),
-        rewriteHeaders: (headers) => toBrowser(headers, own),
+        rewriteHeaders: (headers) => toBrowser(headers, own, this.#apps),
         onError: (reply) => {
           const cause = this.#problem ?? `The server on port ${own} gave no HTTP answer.`;
-          void reply
-            .code(502)
-            .headers(OWN_HEADERS)
-            .type("text/plain; charset=utf-8")
-            .send(`${cause} Reload once it runs.`);
+          void reply.code(502).headers(AS_TEXT).send(`${cause} Reload once it runs.`);
         },
       },
     });
@@ -133,35 +149,55 @@ export class Gate {
   }
 
   #admit(request: FastifyRequest, reply: FastifyReply): FastifyReply | undefined {
-    const { socket, headers, method } = request;
-    const refuse = (status: number, text: string): FastifyReply =>
-      reply.code(status).headers(OWN_HEADERS).type("text/plain; charset=utf-8").send(text);
+    const { socket, headers } = request;
     if (!(socket instanceof TLSSocket) && !this.#addresses.takesPlainHttp(socket))
-      return refuse(403, `CodeTap takes no plain HTTP from the network. ${AGAIN}`);
-    const name = `${COOKIE_PREFIX}${this.port}=`;
-    if (request.url.startsWith(`${ENTRANCE}?`)) {
-      const query = new URLSearchParams(request.url.slice(ENTRANCE.length));
-      const pass = method === "GET" ? this.#passes.spend(query.get("ticket") ?? "") : undefined;
-      if (!pass) return refuse(401, `This link has been used, or is too old. ${AGAIN}`);
-      const cookie = `${name}${pass.cookie}; Path=/; HttpOnly; SameSite=Lax${query.has("secure") ? "; Secure" : ""}`;
-      const location = pass.path.replace(/[^\x21-\x7e]+/g, (text) => encodeURI(text.toWellFormed()));
-      return reply
-        .code(303)
-        .headers({ ...OWN_HEADERS, "set-cookie": cookie, location })
-        .send();
-    }
-    const holder = cookiesOf(headers)
-      .map((one) => (one.startsWith(name) ? this.#passes.holderOf(one.slice(name.length)) : undefined))
+      return refuse(reply, 403, `CodeTap takes no plain HTTP from the network. ${AGAIN}`);
+    if (request.url.startsWith(`${ENTRANCE}?`)) return this.#enter(request, reply);
+    const holder = valuesOf(request, this.#passName)
+      .map((pass) => this.#passes.holderOf(pass))
       .find(Boolean);
-    if (!holder) return refuse(401, `This browser may not see the preview. ${AGAIN}`);
+    if (!holder && headers["sec-fetch-dest"] === "iframe")
+      return refuse(reply, 401, "This frame may not see the preview. Tap Reload, or New tab if that does not help.");
+    if (!holder) return refuse(reply, 401, `This browser may not see the preview. ${AGAIN}`);
     // Another preview is on the same site, so its requests come with our cookie.
     const isForeign =
       headers.origin === undefined
         ? /^(same|cross)-site$/.test(String(headers["sec-fetch-site"])) && headers["sec-fetch-mode"] !== "navigate"
         : !this.#origins.has(headers.origin) && headers["sec-fetch-site"] !== "same-origin";
-    if (isForeign) return refuse(403, "Pages of other origins cannot call this preview.");
+    if (isForeign) return refuse(reply, 403, "Pages of other origins cannot call this preview.");
+    // It would catch the next link, outlast a revoked pass, and control the next preview on this origin.
+    if (headers["service-worker"]) return refuse(reply, 403, "A preview cannot install a service worker.");
     this.#note(socket, holder);
     return undefined;
+  }
+
+  /** Exchanges a link for a pass. */
+  #enter(request: FastifyRequest, reply: FastifyReply): FastifyReply {
+    const { headers, method, url } = request;
+    const query = new URLSearchParams(url.slice(ENTRANCE.length));
+    const pass = method === "GET" && this.#passes.spend(query.get("ticket") ?? "", valuesOf(request, this.#passName));
+    if (!pass) return refuse(reply, 401, `This link has been used, or is too old. ${AGAIN}`);
+    // Two addresses of a tunnel are often different sites, and a frame then gets no other kind of cookie.
+    const scope =
+      headers["sec-fetch-site"] === "cross-site" && headers["sec-fetch-dest"] === "iframe"
+        ? "SameSite=None; Secure; Partitioned"
+        : `SameSite=Lax${query.has("secure") ? "; Secure" : ""}`;
+    const markName = `${this.#passName}-of`;
+    reply
+      .headers(OWN_HEADERS)
+      .header("set-cookie", [
+        `${this.#passName}=${pass.cookie}; Path=/; HttpOnly; ${scope}`,
+        `${markName}=${this.#id}; Path=${ENTRANCE}; Max-Age=${MARK_SECONDS}; HttpOnly; ${scope}`,
+      ]);
+    const location = pass.path.replace(/[^\x21-\x7e]+/g, (text) => encodeURI(text.toWellFormed()));
+    const hadAnother = valuesOf(request, markName).some((id) => id !== this.#id);
+    return hadAnother
+      ? reply.type("text/html; charset=utf-8").send(freshStart(location))
+      : reply.redirect(location, 303);
+  }
+
+  get #passName(): string {
+    return `${COOKIE_PREFIX}${this.port}`;
   }
 
   #note(socket: Socket, holder: Holder): void {
@@ -169,4 +205,12 @@ export class Gate {
     if (!this.#sockets.has(socket)) socket.once("close", () => this.#sockets.delete(socket));
     this.#sockets.set(socket, (this.#sockets.get(socket) ?? new Set()).add(holder));
   }
+}
+
+function valuesOf({ headers }: FastifyRequest, cookie: string): string[] {
+  return cookiesOf(headers).flatMap((one) => (one.startsWith(`${cookie}=`) ? one.slice(cookie.length + 1) : []));
+}
+
+function refuse(reply: FastifyReply, status: number, text: string): FastifyReply {
+  return reply.code(status).headers(AS_TEXT).send(text);
 }

@@ -17,11 +17,12 @@ export class Passes {
     return ticket;
   }
 
-  spend(ticket: string): { cookie: string; path: string } | undefined {
+  /** A browser keeps the pass that it has `shown`, and with it what it has cached. */
+  spend(ticket: string, shown: string[]): { cookie: string; path: string } | undefined {
     const link = this.#links.get(sha256(ticket));
     this.#links.delete(sha256(ticket));
     if (!link || link.until < Date.now()) return undefined;
-    const cookie = newToken();
+    const cookie = shown.find((one) => this.holderOf(one) === link.holder) ?? newToken();
     this.#cookies.set(sha256(cookie), link.holder);
     return { cookie, path: link.path };
   }

@@ -66,8 +66,8 @@ export class Previews {
       );
       if (isByTailscale) url.port = String(await this.#serve(open));
       else if (!wish.isProxied) url.port = String(open.gate.port);
-      this.#sweep.set(UNUSED_MS);
-      return open.gate.link(url.origin, wish.holder, wish.path);
+      if (!this.#sweep.isSet) this.#sweep.set(UNUSED_MS);
+      return open.gate.link(url.origin, wish);
     });
   }
 
@@ -88,7 +88,7 @@ export class Previews {
     if (oldest && rivals.length >= (places.length || MOST_GATES)) await this.#close(oldest[0]);
     const closing = new AbortController();
     try {
-      const open = { gate: await this.#listen(await wish.target(closing.signal), ports), closing };
+      const open = { gate: await this.#listen(wish.key, await wish.target(closing.signal), ports), closing };
       this.#open.set(wish.key, open);
       return open;
     } catch (error) {
@@ -97,12 +97,18 @@ export class Previews {
     }
   }
 
-  async #listen(target: Target, ports: number[]): Promise<Gate> {
+  async #listen(key: string, target: Target, ports: number[]): Promise<Gate> {
     const { Gate } = await import("./gate.ts");
     const { host = LOOPBACK } = this.#core.config;
+    const setting = {
+      id: digestOf(key).slice(0, 16),
+      host,
+      addresses: this.#addresses,
+      certificate: this.#certificate,
+    };
     for (const port of ports) {
       try {
-        return await Gate.open(target, { host, port, addresses: this.#addresses, certificate: this.#certificate });
+        return await Gate.open(target, { ...setting, port });
       } catch (error) {
         if (errnoOf(error) !== "EADDRINUSE" && errnoOf(error) !== "EACCES") throw error;
       }

@@ -50,6 +50,7 @@ import type { App, Services } from "./services.ts";
 export async function createApp(services: Services): Promise<App> {
   const app = Fastify({
     bodyLimit: LIMITS.bodyBytes,
+    http: { maxHeaderSize: LIMITS.headerBytes },
     requestTimeout: LIMITS.requestMs,
     routerOptions: { maxParamLength: 1000 },
     // A held hook must see its connection cut, and no reply, to know that it should try again.

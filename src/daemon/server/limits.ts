@@ -8,6 +8,8 @@ export const LIMITS = {
   smallBodyBytes: 8192,
   /** For a hook with a whole file in it, attachments in a spec or a tool call, and a host tool's reply. */
   largeBodyBytes: 64 * 2 ** 20,
+  /** Browsers send the cookies of every preview on this host to the app too. */
+  headerBytes: 128 * 1024,
   nesting: 200,
   /** To send one request, an upload over a slow link included. */
   requestMs: 10 * 60_000,
