@@ -10,6 +10,7 @@ test.each([
   ["127.0.0.1:3000", { kind: "server", port: 3000, page: "/" }],
   ["http://[::1]:8080//other.example", { kind: "server", port: 8080, page: "/other.example" }],
   ["http://localhost.example.com:5173", { kind: "outside", url: "http://localhost.example.com:5173" }],
+  [".env.example:2", { kind: "file", name: ".env.example", line: 2 }],
   ["javascript:alert(1)", undefined],
   ["data:text/html,a", undefined],
   ["//example.com/a.png", undefined],
@@ -20,6 +21,11 @@ test.each([
 test("running text gives its places and servers, and no time, version or address", () => {
   const text = "See app/[id]/page.tsx:4, (résumé.md:1-3) and localhost:3000/a. At 10:30, v1.2:3 went to 10.0.0.1:80.";
   expect(text.match(MENTIONED)).toEqual(["app/[id]/page.tsx:4", "résumé.md:1-3", "localhost:3000/a"]);
+});
+
+test("a router's folders and files are taken whole", () => {
+  const text = "In app/(shop)/page.tsx:4 and (routes/$id.tsx:7), as in render(main.ts:2).";
+  expect(text.match(MENTIONED)).toEqual(["app/(shop)/page.tsx:4", "routes/$id.tsx:7", "main.ts:2"]);
 });
 
 test("a piece of code is a link only if all of it is a path with a folder or a line", () => {

@@ -8,12 +8,14 @@ export type Destination =
 const LOOPBACK = /^(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])$/;
 const BARE_SERVER = /^(localhost|127\.0\.0\.1|0\.0\.0\.0):\d+(\/|$)/;
 const LINE = /(?::(\d+)(?:[:-]\d+)?|#L(\d+)(?:C\d+)?(?:-L?\d+)?)$/;
-const PATH = String.raw`[\p{L}\p{N}_./@+\[\]-]{1,300}\.[A-Za-z]\w{0,10}`;
-const HOST = /^[^/]+\.(com|org|net|io|dev|app|ai|local|test|internal|example)$/;
+const LETTER = String.raw`[\p{L}\p{N}_./@+$~\[\]-]`;
+/** Routers name folders `(shop)`, and files `[id].tsx` or `$id.tsx`. */
+const PATH = String.raw`(?:${LETTER}|\([\w.-]{1,40}\)(?=/)){1,300}\.[A-Za-z]\w{0,10}`;
+const HOST = /^[^./][^/]*\.(com|org|net|io|dev|app|ai|local|test|internal|example)$/;
 
 /** `path:line`, or a server of this machine, in running text. */
 export const MENTIONED = new RegExp(
-  String.raw`(?<![\p{L}\p{N}_./@+:\[\]-])(?:(?:https?://)?(?:localhost|127\.0\.0\.1):\d+(?:/[^\s<>]*[^\s<>.,;:!?)])?/?|${PATH}:\d+(?:[:-]\d+)?)`,
+  String.raw`(?<!${LETTER}|:)(?:(?:https?://)?(?:localhost|127\.0\.0\.1):\d+(?:/[^\s<>]*[^\s<>.,;:!?)])?/?|${PATH}:\d+(?:[:-]\d+)?)`,
   "gu",
 );
 const IN_CODE = new RegExp(`^${PATH}(:\\d+([:-]\\d+)?)?$`, "u");
