@@ -50,6 +50,7 @@ export type KeepBody = z.infer<typeof KeepBody>;
 
 export const Kept = z.object({
   task: TaskDetail,
+  stays: z.string().optional().describe("Why the kept task's own worktree is still there despite `discard`"),
   removed: z.array(z.string()).describe("The ids of the tasks that are gone"),
   left: z.array(
     z.object({

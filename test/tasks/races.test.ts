@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import type { Kept, RaceBody, StartedRace } from "../../src/protocol/race.ts";
+import { expect, test, vi } from "vitest";
+import type { Kept, Race, RaceBody, StartedRace } from "../../src/protocol/race.ts";
 import { ABLE, BARE } from "../core/support/adapters.ts";
 import { Chat } from "../core/support/rig.ts";
 import type { ServedRig } from "../core/support/served.ts";
@@ -37,13 +37,14 @@ test("a race is ordered by checks passed and then by smaller diff, and keeping o
     ids.map((id, at) => [id, at < 2 ? "ready" : "failed"]),
   );
   expect(await printed(rig, ["task", "compare", compared.raceId.slice(0, 8)])).toMatch(
-    /1\/1 +\+2 −0[^]*0\/1[^]*then by smaller diff/,
+    /1\/1 +\+2 −0[^]*0\/1[^]*then by smaller diff[^]*task keep \w+ +land it, and list/,
   );
 
   expect(await printed(rig, ["task", "keep", small!.id])).toMatch(
     /Merged[^]*is left, with:\n +fix[^]*is left, with:\n +other[^]*--discard/,
   );
   expect(worktrees.map(existsSync)).toEqual([true, true, true]);
+  await expect(rig.api.tasks.keep(large!.id, { discard: true })).rejects.toThrow("has landed already");
   const tip = rig.project.git("rev-parse", "main");
 
   const kept = await json<Kept>(rig, ["task", "keep", small!.id, "--discard"]);
@@ -72,6 +73,37 @@ test("nothing lands or goes if another's work has changed since it was listed, o
   await expect(rig.api.tasks.keep(one!.id, { discard: true })).rejects.toMatchObject({ code: "conflict" });
   expect([one!.task.state, existsSync(join(two!.task.worktree, "late"))]).toEqual(["ready", true]);
   expect(await rig.api.tasks.wins(rig.project.root)).toEqual([]);
+});
+
+test("a keep that a daemon's death cut off is finished by the next call, which says why the winner's worktree stays", async () => {
+  const rig = await inRepository(undefined, { ".gitignore": "*.sqlite\nnext-env.d.ts\n" });
+  const [one, two] = await race(rig, [{ a: 1, "dev.sqlite": 1, "next-env.d.ts": 1 }, { b: 1 }]);
+  await rig.api.tasks.land(one!.id);
+  await rig.crash();
+  const said = await printed(rig, ["task", "keep", one!.id, "--discard"]);
+  expect(said).toMatch(new RegExp(`Removed ${two!.id.slice(0, 8)}[^]*Its own worktree stays[^]*dev\\.sqlite`));
+  expect(said).not.toContain("next-env");
+  expect(existsSync(join(one!.task.worktree, "dev.sqlite"))).toBe(true);
+});
+
+test("the agent that started a race can compare it and an entrant cannot, and a wait outlasts a removal", async () => {
+  const rig = await inRepository();
+  const lead = await rig.start();
+  const { tasks } = rig.apiWith(rig.tokenOf(lead));
+  const started = await tasks.race({ cwd: rig.project.root, brief: "#hold", entrants: [THREE[0]!, THREE[0]!] });
+  const [one, two] = started.tasks.map(({ taskId }) => new Chat(rig, taskId));
+  for (const chat of [one, two]) await chat!.held();
+  expect((await tasks.compare(started.raceId)).tasks).toHaveLength(2);
+  await expect(rig.apiWith(rig.tokenOf(one!)).tasks.compare(one!.id)).rejects.toMatchObject({ code: "forbidden" });
+
+  // The daemon has read the race for the command, and is about to be asked for each outcome.
+  const outcome = rig.work.tasks.wait.bind(rig.work.tasks);
+  vi.spyOn(rig.work.tasks, "wait").mockImplementation(async (id, seconds) => {
+    if (id === two!.id) await rig.work.tasks.remove(id, "user", { discard: true }).then(() => one!.agent.goOn());
+    return outcome(id, seconds);
+  });
+  const ended = await json<Race>(rig, ["task", "compare", started.raceId, "--wait"]);
+  expect(ended.tasks).toMatchObject([{ taskId: one!.id, state: "ready" }]);
 });
 
 test("an entrant that cannot start stops no other, the same id gives the same race, and one answer does for all", async () => {

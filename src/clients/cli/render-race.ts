@@ -13,7 +13,8 @@ const LISTED = 10;
 export function renderRace({ title, tasks }: Race, label: Label): string {
   const head = ["", "", "", "checks", "diff", "time", "tokens"].map((word) => style("dim", word));
   const rows = tasks.map((task) => [shortId(task.taskId), workerOf(task, label), stateOf(task), ...figuresOf(task)]);
-  const [best] = tasks;
+  const best =
+    tasks.find(({ state }) => state === "landed") ?? tasks.find(({ state }) => state === "ready") ?? tasks[0];
   const id = shortId(best?.taskId ?? "");
   const isOver = tasks.every(({ state }) => !["queued", "working", "checking"].includes(state));
   const next = tasks.some(({ state }) => state === "waiting")
@@ -21,7 +22,7 @@ export function renderRace({ title, tasks }: Race, label: Label): string {
     : isOver
       ? [
           [`codetap task show ${id}`, "see one of them"],
-          [`codetap task keep ${id} --discard`, "land it, and remove the others"],
+          [`codetap task keep ${id}`, "land it, and list what removing the others would lose"],
         ]
       : [[`codetap task compare ${id} --wait`, "wait for all of them"]];
   return [
@@ -30,7 +31,7 @@ export function renderRace({ title, tasks }: Race, label: Label): string {
   ].join("\n\n");
 }
 
-export function renderKept({ task, removed, left }: Kept, label: Label): string {
+export function renderKept({ task, stays, removed, left }: Kept, label: Label): string {
   const others = left.map(({ task: other, unsaved, reason }) => {
     const { edited = [], untracked = [], ignored = [], commits = [] } = unsaved ?? {};
     const work = [...commits, ...edited, ...untracked, ...ignored];
@@ -42,6 +43,7 @@ export function renderKept({ task, removed, left }: Kept, label: Label): string 
   return [
     plainText(task.landed?.url ?? `Merged ${task.branch} into ${task.base}.`),
     ...(removed.length > 0 ? [`Removed ${removed.map(shortId).join(", ")}.`] : []),
+    ...(stays ? [`Its own worktree stays, at ${plainText(task.worktree)}.`, indent(plainText(stays))] : []),
     ...others,
     ...(left.length > 0 ? [`To remove them with that work: codetap task keep ${shortId(task.taskId)} --discard`] : []),
   ].join("\n");

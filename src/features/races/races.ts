@@ -74,6 +74,7 @@ export class Races {
       const others = this.#raceOf(tasks.get(taskId)).all.filter((one) => one.taskId !== taskId);
       if (discard && seen) await this.#refuseIfChanged(others, seen);
       const isDelivered = ["landed", "proposed"].includes(tasks.get(taskId).state);
+      if (!isDelivered) refuseIfWon(others, taskId);
       const kept: Kept = {
         task: isDelivered ? tasks.get(taskId) : await tasks.land(taskId, landing),
         removed: [],
@@ -92,9 +93,9 @@ export class Races {
             unsaved: await tasks.unsaved(other.taskId).catch(() => undefined),
           });
       }
-      // Its worktree stays if that holds anything which has not landed.
-      if (discard) kept.task = await tasks.clear(taskId).catch(() => tasks.get(taskId));
-      return kept;
+      if (!discard) return kept;
+      const stays = await tasks.clear(taskId).then(() => undefined, messageOf);
+      return { ...kept, task: tasks.get(taskId), stays };
     });
   }
 
@@ -152,4 +153,14 @@ export class Races {
     const { raceId, state } = task;
     if (raceId && (state === "landed" || state === "proposed")) ignoreDiskFull(() => this.#wins.add(raceId, task));
   }
+}
+
+/** The base would get the same change twice. */
+function refuseIfWon(others: Task[], taskId: string): void {
+  const winner = others.find(({ state }) => state === "landed")?.taskId.slice(0, 8);
+  if (winner)
+    throw new CodeTapError(
+      "conflict",
+      `Task ${winner} of this race has landed already. Keep that one to remove the others. To land this one as well: codetap task land ${taskId.slice(0, 8)}`,
+    );
 }

@@ -10,7 +10,11 @@ export const RACE_ROUTES = {
     bodySize: "large",
     reply: StartedRace,
   },
-  "GET /api/races/:id": { summary: "A race's tasks, compared; one of their ids works too", takes: USER, reply: Race },
+  "GET /api/races/:id": {
+    summary: "A race's tasks, compared; one of their ids works too",
+    takes: USER_OR_AGENT,
+    reply: Race,
+  },
   "POST /api/tasks/:id/keep": {
     summary: "Land one task of a race; with `discard`, remove the others",
     takes: USER,

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { CodeTapError } from "../../../protocol/errors.ts";
 import type { RaceBody } from "../../../protocol/race.ts";
 import { plainText } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
@@ -79,7 +80,7 @@ async function showRace(api: Api, command: Command, id: string, more: object = {
   const { wait } = command.opts<{ wait?: boolean }>();
   let race = await api.tasks.compare(id);
   if (wait) {
-    await Promise.all(race.tasks.map(({ taskId }) => taskOutcome(api.tasks, taskId)));
+    await Promise.all(race.tasks.map(({ taskId }) => taskOutcome(api.tasks, taskId).catch(unlessRemoved)));
     race = await api.tasks.compare(race.raceId);
   }
   // A race that has just started lists its tasks as they were given.
@@ -87,4 +88,8 @@ async function showRace(api: Api, command: Command, id: string, more: object = {
     renderRace(race, await agentLabels(api)),
   );
   if (wait && !race.tasks.some(({ state }) => ["ready", "proposed", "landed"].includes(state))) process.exitCode = 1;
+}
+
+function unlessRemoved(error: unknown): void {
+  if (!(error instanceof CodeTapError) || error.code !== "not_found") throw error;
 }

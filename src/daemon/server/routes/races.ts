@@ -1,16 +1,24 @@
 import type { RACE_ROUTES } from "../../../protocol/routes/races.ts";
 import { callingSession } from "../caller.ts";
+import { reachable } from "../guard.ts";
 import type { Handlers } from "../handlers.ts";
 import type { Services } from "../services.ts";
 
-export function raceHandlers({ races, moves, usage }: Services): Handlers<typeof RACE_ROUTES> {
+export function raceHandlers(services: Services): Handlers<typeof RACE_ROUTES> {
+  const { races, moves, usage } = services;
   return {
     "POST /api/races": (request) => {
       const { body } = request;
       for (const entry of body.fallback ?? []) moves.targets.parse(entry, body.cwd);
       return races.start(body, callingSession(request));
     },
-    "GET /api/races/:id": ({ params }) => races.get(params.id, (...where) => usage.tokensIn(...where)),
+    "GET /api/races/:id": (request) => {
+      const race = races.get(request.params.id, (...where) => usage.tokensIn(...where));
+      // The agent that started it may compare, but no entrant sees its rivals.
+      if (callingSession(request) !== undefined)
+        for (const { taskId } of race.tasks) reachable(services, request, taskId);
+      return race;
+    },
     "POST /api/tasks/:id/keep": ({ params, body }) => races.keep(params.id, body ?? {}),
     "GET /api/race-wins": ({ query }) => races.winsIn(query.cwd),
   };

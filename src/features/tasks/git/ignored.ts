@@ -11,8 +11,10 @@ const BUILT_FOLDERS = new Set([
   ...["dist", "build", "_build", ".build", "out", "target", "obj", "DerivedData", "coverage", "__pycache__"],
   ...[".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".angular", ".expo", ".dart_tool", ".gradle"],
   ...[".cache", ".turbo", ".nx", ".vite", ".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache"],
+  ...[".react-router", ".docusaurus", ".nitro", ".tanstack", ".vinxi"],
 ]);
-const BUILT_FILE = /^(\.DS_Store|\.eslintcache|\.coverage)$|\.(pyc|o|class|tsbuildinfo|egg-info)$/;
+const BUILT_FILE =
+  /^(\.DS_Store|\.eslintcache|\.coverage|(next|expo)-env\.d\.ts)$|\.(pyc|o|class|tsbuildinfo|egg-info)$/;
 const MOST_IN_FOLDER = 20;
 
 interface Ignored {

@@ -10,6 +10,7 @@ import { taskPath } from "../../lib/routes.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
+import { showToast } from "../../ui/toast.tsx";
 import { explainSilence, HowToLand } from "../tasks/land-sheet.tsx";
 import { isActive } from "../tasks/task-groups.ts";
 import { TaskStep } from "../tasks/task-row.tsx";
@@ -39,8 +40,9 @@ export function KeepSheet({ task, others, onClose }: { task: Task; others: Task[
   async function keep(): Promise<void> {
     const seen = Object.fromEntries(work?.map(({ taskId, fingerprint }) => [taskId, fingerprint]) ?? []);
     try {
-      const { left } = await tasks.keep(task.taskId, { how, force, discard: true, seen }).catch(explainSilence);
+      const { left, stays } = await tasks.keep(task.taskId, { how, force, discard: true, seen }).catch(explainSilence);
       if (left.length > 0) throw new Error(left.map((one) => `${nameOf(one.task)}: ${one.reason}`).join("\n"));
+      if (stays) showToast("Its own worktree stays. Remove the task to see why.");
     } catch (refusal) {
       void refetch();
       throw refusal;
