@@ -56,7 +56,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const { lifecycle, sessions, guests, catalog } = core;
   const work = createWork(core, fileURLToPath(new URL("pdf-text.js", import.meta.url)));
   const { uploads, checkpoints, restores, trims, runs, specs, tasks, reviews } = work;
-  const beside = createBeside(core, tasks, tmux);
+  const beside = createBeside(core, work, tmux);
   work.pruning.add(() => beside.shells.prune());
   const warning =
     [rescued, rescued && lostTasks(home, [...tasks.list(), ...work.forks.worktrees.list()]), lock.warning]

@@ -32,6 +32,7 @@ export class ForkWorktrees {
   readonly #core: CoreApi;
   readonly #tasks: Pick<Tasks, "list">;
   readonly #table: WorktreeTable;
+  readonly #beforeRemoval: ((sessionId: string) => Promise<void>)[] = [];
 
   constructor(core: CoreApi, tasks: Pick<Tasks, "list">) {
     this.#core = core;
@@ -47,6 +48,11 @@ export class ForkWorktrees {
   start(): void {
     for (const site of this.#table.all().filter(({ isUnused }) => isUnused))
       this.discard(site).catch((error: unknown) => this.#core.log.warn({ err: error }, "Could not remove a worktree"));
+  }
+
+  /** `work` ends whatever else a session runs in a worktree that is about to go. */
+  beforeRemoval(work: (sessionId: string) => Promise<void>): void {
+    this.#beforeRemoval.push(work);
   }
 
   list(): ForkWorktree[] {
@@ -141,6 +147,8 @@ export class ForkWorktrees {
     const check = (): Promise<void> => refuseToLose("worktree", () => this.unsaved(id), query);
     // Check first: if it is refused, the agents keep running. They may write until they have ended.
     await check();
+    const users = new Set([site.sessionId, ...inside.map(({ record }) => record.id)]);
+    await Promise.all([...users].flatMap((user) => this.#beforeRemoval.map((work) => work(user))));
     await Promise.all(inside.map(({ record }) => sessions.close(record.id)));
     await check();
     await this.discard(site, query.discard ?? false);

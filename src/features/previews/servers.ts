@@ -13,12 +13,16 @@ interface Owner extends Pick<ProcessInfo, "group" | "command"> {
 }
 export type FoundServer = Listener & Owner;
 
+/** A page opens many connections at once, and on macOS each look runs lsof. */
+const FRESH_MS = 1000;
+
 /** Finds the servers that a session's agent, shell or dev command has started. */
 export class Servers {
   readonly #core: CoreApi;
   /** By process and port. Null for one that is no session's, and undefined for one that cannot be judged yet. */
   #owners = new Map<string, Owner | null | undefined>();
   #found: FoundServer[] = [];
+  #foundAt = 0;
   #scan: Promise<FoundServer[]> | undefined;
 
   constructor(core: CoreApi) {
@@ -36,11 +40,11 @@ export class Servers {
     throw new CodeTapError("not_found", `None of this session's processes listens on port ${port}.`);
   }
 
-  /** Where a new connection goes. Once the session's server has ended, another program may have taken its port. */
+  /** Where a new connection goes. Once the session's server has left its port, another program may have taken it. */
   async hostOf(id: string, port: number, isNamed: boolean): Promise<string> {
     const { id: sessionId } = this.#core.records.get(id);
     const known = this.#found.find((one) => one.sessionId === sessionId && one.port === port && isAlive(one.pid));
-    if (known) return known.host;
+    if (known && this.#core.clock.now() - this.#foundAt < FRESH_MS) return known.host;
     if (!isNamed) return (await this.get(id, port)).host;
     const listener = (await listListeners()).find((one) => one.port === port);
     if (listener?.pid !== process.pid) return listener?.host ?? EITHER;
@@ -72,6 +76,7 @@ export class Servers {
       owners.set(keyOf(listener), known === undefined ? await this.#ownerOf(listener.pid, processes) : known);
     }
     this.#owners = owners;
+    this.#foundAt = this.#core.clock.now();
     return (this.#found = listeners.flatMap((one) => {
       const owner = owners.get(keyOf(one));
       return owner ? { ...one, ...owner } : [];

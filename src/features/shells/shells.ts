@@ -37,6 +37,8 @@ export class Shells {
   readonly #panes: Panes;
   readonly #watched = new Map<string, Watched>();
   readonly #marks = new Map<string, Marks>();
+  /** The names of those that the last pruning found unused, and that nobody has come to since. */
+  #unused = new Set<string>();
 
   constructor(core: CoreApi, tmux: Tmux) {
     this.#core = core;
@@ -45,6 +47,7 @@ export class Shells {
 
   open(id: string): Promise<void> {
     const record = this.#core.records.get(id);
+    this.#unused.delete(this.#panes.nameOf(record.id));
     return this.#locked(record.id, () =>
       this.#panes.ensure(record.id, async () => {
         const cwd = realFolder(record.cwd);
@@ -103,14 +106,21 @@ export class Shells {
     });
   }
 
-  /** Ends those that run nothing, whose agent has gone, and that nobody looks at. */
+  /**
+   * Ends those that run nothing, whose agent has gone, and that nobody looks at. That must hold twice in a row, since
+   * nobody looks at any when a daemon starts, or while a phone is offline.
+   */
   async prune(): Promise<void> {
     const live = this.#core.lifecycle.all().map(({ record }) => record.id);
     const inUse = [...live, ...this.#watched.keys()].map((id) => this.#panes.nameOf(id));
     const shells = await this.#panes.all();
     const processes = shells.length > 0 ? await listProcesses() : [];
-    for (const { name, pid } of shells)
-      if (!inUse.includes(name) && !processes.some(({ parent }) => parent === pid)) await this.#panes.end(name);
+    const unused = shells
+      .filter(({ name, pid }) => !inUse.includes(name) && !processes.some(({ parent }) => parent === pid))
+      .map(({ name }) => name);
+    const before = this.#unused;
+    this.#unused = new Set(unused.filter((name) => !before.has(name)));
+    for (const name of unused) if (before.has(name)) await this.#panes.end(name);
   }
 
   async closeAll(): Promise<void> {
@@ -123,6 +133,7 @@ export class Shells {
   }
 
   #reach(sessionId: string): Promise<Watched> {
+    this.#unused.delete(this.#panes.nameOf(sessionId));
     return this.#locked(sessionId, async () => {
       const watched = this.#watched.get(sessionId) ?? (await this.#begin(sessionId));
       watched.unused.set(UNUSED_MS);

@@ -48,7 +48,7 @@ export class Tasks {
   readonly #retry: Alarm;
   /** The tasks whose fix is on its way to their pull request. */
   readonly #pushing = new Set<string>();
-  readonly #beforeRemoval: ((taskId: string) => Promise<void>)[] = [];
+  readonly #beforeRemoval: ((sessionId: string) => Promise<void>)[] = [];
   readonly #aborts = new Map<string, AbortController>();
 
   /** Make it before the agents of an earlier daemon are taken over, and before the history is listed. */
@@ -122,8 +122,8 @@ export class Tasks {
     this.#supervisor.news.subscribe(listener);
   }
 
-  /** `work` ends whatever else runs in a worktree that is about to go. */
-  beforeRemoval(work: (taskId: string) => Promise<void>): void {
+  /** `work` ends whatever else a session runs in a worktree that is about to go. */
+  beforeRemoval(work: (sessionId: string) => Promise<void>): void {
     this.#beforeRemoval.push(work);
   }
 
@@ -330,7 +330,7 @@ export class Tasks {
     await refuseIfUnsaved(this.#parts, task, query);
     const others = othersIn(this.#parts, task);
     // While the worker still runs, since its servers are known by it.
-    await Promise.all(this.#beforeRemoval.map((work) => work(task.id)));
+    await Promise.all([task.id, ...others].flatMap((id) => this.#beforeRemoval.map((work) => work(id))));
     await this.#halt(task, cancelJob, by);
     await Promise.all(others.map((other) => this.#parts.core.sessions.close(other)));
     await refuseIfUnsaved(this.#parts, task, query);

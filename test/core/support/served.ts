@@ -103,11 +103,7 @@ export class ServedRig extends Rig {
     const addresses = new Addresses(config, certificate);
     return {
       ...work,
-      ...createBeside(
-        core,
-        work.tasks,
-        await Tmux.find(home, { PATH: process.env.PATH ?? "", HOME: this.project.home }),
-      ),
+      ...createBeside(core, work, await Tmux.find(home, { PATH: process.env.PATH ?? "", HOME: this.project.home })),
       previews: new Previews(core, access, addresses, certificate),
       core,
       lifecycle: core.lifecycle,
