@@ -19,7 +19,7 @@ export function hasTerminal(): boolean {
 
 /** What tmux says when the session is gone, as against a client that left it or could not show it. */
 const GONE = /exited|no sessions|can't find session|no server/;
-/** An agent is given some seconds to end. Then its session is saved, or, after a trim, gets a new agent. */
+/** An agent is given some seconds to end. Then its session is saved, or, after a trim or a move, has a new agent. */
 const ENDING_MS = 60_000;
 
 /** Shows the agent's own UI, or a chat if it has none, until the user leaves or the agent ends. The picker may lead on to others. */
@@ -43,9 +43,9 @@ async function visit(api: Api, sessionId: string): Promise<string | undefined> {
   const goesOn = `It goes on running. To come back: codetap attach ${id}`;
   const key = await (await import("./picker/key.ts")).pickerKey();
   if (!command) {
-    const { ended, next } = await (await import("./chat/chat.ts")).chat(api, sessionId, key);
-    if (ended) await noteEnd(api, sessionId, ended);
-    else if (next === undefined) note(goesOn);
+    const { hasEnded, next } = await (await import("./chat/chat.ts")).chat(api, sessionId, key);
+    if (hasEnded) return afterAgent(api, sessionId);
+    if (next === undefined) note(goesOn);
     return next;
   }
   const options = [";", "set-option", OPTIONS.session, sessionId, ";", "set-option", OPTIONS.key, key];
@@ -57,14 +57,22 @@ async function visit(api: Api, sessionId: string): Promise<string | undefined> {
     if (code === 0) return next;
     throw new CodeTapError("internal", `tmux could not attach (${said}). Check TERM, then run: codetap attach ${id}`);
   }
+  return afterAgent(api, sessionId, command);
+}
+
+/** Gives the session if it goes on with a new agent, and else says how it ended. `gone` led to the old one's terminal. */
+async function afterAgent(api: Api, sessionId: string, gone?: string[]): Promise<string | undefined> {
   const savedOrRestarted = async (): Promise<Session | undefined> => {
+    // This comes first, since it waits for a move, in the middle of which the session is saved.
+    const now = await attachCommand(api, sessionId).catch(() => gone);
     const session = await api.session(sessionId);
-    const now = await api.attachment(sessionId).catch(() => ({ command }));
-    return session.state === "saved" || now.command.join() !== command.join() ? session : undefined;
+    return session.state === "saved" || !gone || now?.join() !== gone.join() ? session : undefined;
   };
   const ended = await poll(savedOrRestarted, ENDING_MS, 50).catch(() => undefined);
   if (ended && ended.state !== "saved") return sessionId;
-  await noteEnd(api, sessionId, ended);
+  if (ended?.exit && ended.exit.code !== 0) throw endedError(ended);
+  if (ended?.exit) await noteShown(api, sessionId);
+  note(`The session has ended. To go on: codetap --resume ${shortId(sessionId)}`);
   return undefined;
 }
 
@@ -77,12 +85,6 @@ async function attachCommand(api: Api, sessionId: string): Promise<string[] | un
       return undefined;
     throw error;
   }
-}
-
-async function noteEnd(api: Api, sessionId: string, ended: Session | undefined): Promise<void> {
-  if (ended?.exit && ended.exit.code !== 0) throw endedError(ended);
-  if (ended?.exit) await noteShown(api, sessionId);
-  note(`The session has ended. To go on: codetap --resume ${shortId(sessionId)}`);
 }
 
 /** tmux draws on the terminal that is its stdin. What it prints is only why it ended. */

@@ -60,6 +60,12 @@ export class Moves {
         .catch((err: unknown) => log.warn({ err, sessionId: id }, "Could not finish a move"));
   }
 
+  /** Resolves once no move has the session between two agents. */
+  async settled(id: string): Promise<void> {
+    const { queue, locks } = this.#parts.core;
+    if (queue.heldBy(HOLD.owner).includes(id)) await locks.withLock(`move ${id}`, () => undefined);
+  }
+
   async plan(id: string, target: MoveTarget): Promise<MovePlan> {
     const old = this.#parts.core.records.get(id);
     const planned = await this.#planLaunch(old, target);

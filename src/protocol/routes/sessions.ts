@@ -79,5 +79,9 @@ export const SESSION_ROUTES = {
     body: KeysBody,
     reply: Ok,
   },
-  "GET /api/sessions/:id/attachment": { summary: "How to attach a terminal", takes: OWNER, reply: Attachment },
+  "GET /api/sessions/:id/attachment": {
+    summary: "How to attach a terminal, once any move is over",
+    takes: OWNER,
+    reply: Attachment,
+  },
 } satisfies Table;

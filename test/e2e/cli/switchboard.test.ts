@@ -95,6 +95,26 @@ test("one session's approval is answered while attached to another", async () =>
   expect(await byHand.screen()).not.toContain("Fix the cart");
 });
 
+test("an attached terminal follows its session through moves, and ends with it", async () => {
+  const world = await testWorld({ agents: ["codex"], config });
+  const chat = await toy(world, "On the move");
+  await world.api.configure(chat.id, { permissionMode: "yolo" });
+  const desk = await world.desk(["attach", chat.id]);
+  await desk.waitFor("Enter sends");
+  await desk.type("half a thought");
+  await desk.waitFor("> half a thought");
+  for (const [adapter, shown] of [
+    ["codex", /Codex[^]*leaves it running/],
+    ["toy", /You had typed: half a thought[^]*Enter sends[^]*> half a thought$/],
+  ] as const) {
+    await world.api.move(chat.id, { adapter, trust: true });
+    expect(await desk.waitFor(shown)).not.toContain("The session has ended");
+  }
+  await chat.close();
+  expect(await desk.exitCode()).toBe(0);
+  expect(await desk.screen()).toContain("The session has ended");
+});
+
 test("`attach` lets the user choose, and names the key that their own tmux passes on", async () => {
   const world = await testWorld({ agents: [], config });
   await Promise.all([toy(world, "Cart totals"), toy(world, "Cart tax"), toy(world, "Login")]);

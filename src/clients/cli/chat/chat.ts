@@ -2,12 +2,11 @@ import { randomUUID } from "node:crypto";
 import { findHome } from "../../../platform/home.ts";
 import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
 import type { OpenRequest } from "../../../protocol/request.ts";
-import type { Session } from "../../../protocol/session.ts";
 import { oneLine, plainText } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
 import type { Link } from "../../api/link.ts";
 import { localLink } from "../../api/local.ts";
-import { style } from "../output.ts";
+import { note, style } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { Answering } from "./answering.ts";
 import { Editor } from "./editor.ts";
@@ -23,7 +22,8 @@ const drafts = new Map<string, string>();
 
 /** With neither, the user has left. */
 interface ChatEnd {
-  ended?: Session;
+  /** The agent has. After a move, the session goes on with another. */
+  hasEnded?: true;
   /** The session that was chosen in the picker. */
   next?: string;
 }
@@ -113,7 +113,7 @@ class TerminalChat {
 
   #draw(notes: string[] = []): void {
     if (this.#isPicking) return;
-    const { api, link, sessionId, key, resolve, reject } = this.#parts;
+    const { api, link, sessionId, key, reject } = this.#parts;
     const { view } = link;
     const session = view.sessions[sessionId];
     const isAtWork = session?.state === "busy" || session?.state === "waiting";
@@ -133,8 +133,18 @@ class TerminalChat {
     if (endedAt !== undefined && endedAt !== this.#readUpTo) void noteShown(api, sessionId, (this.#readUpTo = endedAt));
     if (view.status === "unauthorized" || view.status === "outdated")
       this.#end(() => reject(new CodeTapError("offline", "CodeTap no longer takes this client. Attach again.")));
-    else if (view.status === "online" && (!session || session.state === "saved"))
-      this.#end(() => void api.session(sessionId).then((ended) => resolve({ ended }), reject));
+    else if (view.status === "online" && (!session || session.state === "saved")) this.#agentEnded();
+  }
+
+  /** What comes next may be a terminal or the shell, so the line is also left on the screen. */
+  #agentEnded(): void {
+    const { sessionId, resolve } = this.#parts;
+    const { text } = this.#editor;
+    if (!this.#isAnswering) drafts.set(sessionId, text);
+    this.#end(() => {
+      if (text) note(`You had typed: ${plainText(text)}`);
+      resolve({ hasEnded: true });
+    });
   }
 
   /** Gives the lines to print if the request is another than before. */

@@ -51,6 +51,9 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
     },
     "PATCH /api/sessions/:id/settings": ({ params, body }) => controls.configure(params.id, body),
     "POST /api/sessions/:id/keys": ({ params, body }) => controls.pressKeys(params.id, body).then(() => OK),
-    "GET /api/sessions/:id/attachment": ({ params }) => ({ command: controls.terminal(params.id).attachCommand }),
+    "GET /api/sessions/:id/attachment": async ({ params }) => {
+      await services.moves.settled(services.core.records.get(params.id).id);
+      return { command: controls.terminal(params.id).attachCommand };
+    },
   };
 }
