@@ -6,33 +6,53 @@ import type { Session } from "../../protocol/session.ts";
 const REPORT_MS = 700;
 
 interface Seen {
+  conversationId: string | null;
+  since: number;
   usd: number;
+  /** False while the sum may lack spending that we did not see, which its next change would then include. */
+  isWhole: boolean;
   turnId?: string;
   before?: { turnId: string; until: number };
+  /** A turn that gets no rise, since we cannot tell how much of one is its own. No cost is better than a wrong one. */
+  unpriced?: string;
 }
 
 /** Agents report one sum for the session. Each rise that this daemon sees goes to the turn that caused it. */
 export function noteTurnCosts({ hub, turns, clock }: CoreApi): void {
   const all = new Map<string, Seen>();
 
-  function note({ sessionId, state, usage: { costUsd }, lastTurn }: Session): void {
+  function meet({ sessionId, conversationId, state, usage, forkedFrom }: Session, isSwitch: boolean): Seen {
+    const last = turns.of(sessionId).at(-1);
+    // An agent that an earlier daemon left may have had turns since its sum was stored.
+    const isCurrent = usage.costUsd !== undefined && (state === "starting" || last?.costUsd !== undefined);
+    // A fork's sum, and that of a conversation that was switched to, may start with what was spent elsewhere.
+    const isWhole = !isSwitch && (last ? isCurrent : !forkedFrom);
+    const unpriced = last?.outcome === "running" ? undefined : last?.id;
+    const usd = usage.costUsd ?? (isWhole ? 0 : NaN);
+    return { conversationId, since: clock.now(), usd, isWhole, turnId: last?.id, unpriced };
+  }
+
+  function note(session: Session): void {
+    const { sessionId, conversationId, state, usage, lastTurn } = session;
     if (state === "saved") return void all.delete(sessionId);
-    // What a session had spent before we saw it belongs to no turn that we know.
-    const seen = all.get(sessionId) ?? { usd: costUsd ?? (lastTurn ? Infinity : 0), turnId: lastTurn?.id };
+    const known = all.get(sessionId);
+    const isSwitch = Boolean(known?.conversationId) && known?.conversationId !== conversationId;
+    const seen = known && !isSwitch ? known : meet(session, isSwitch);
     all.set(sessionId, seen);
-    const isNew = lastTurn !== undefined && lastTurn.id !== seen.turnId;
-    if (isNew) {
+    seen.conversationId = conversationId;
+    if (lastTurn && lastTurn.id !== seen.turnId) {
       const ended = turns.of(sessionId).find(({ id }) => id === seen.turnId);
       seen.before = ended && { turnId: ended.id, until: (ended.endedAt ?? 0) + REPORT_MS };
       seen.turnId = lastTurn.id;
+      // It began while no daemon ran, and so may others before it.
+      if (lastTurn.startedAt < seen.since) seen.isWhole = false;
     }
-    if (costUsd === undefined) return;
-    const [rise, turnId] = [
-      costUsd - seen.usd,
-      clock.now() < (seen.before?.until ?? 0) ? seen.before?.turnId : seen.turnId,
-    ];
-    seen.usd = costUsd;
-    if (rise > 0 && turnId) ignoreDiskFull(() => turns.addCost(sessionId, turnId, rise));
+    if (usage.costUsd === undefined || usage.costUsd === seen.usd) return;
+    const rise = usage.costUsd - seen.usd;
+    const turnId = clock.now() < (seen.before?.until ?? 0) ? seen.before?.turnId : seen.turnId;
+    if (!seen.isWhole || rise < 0) seen.unpriced = turnId;
+    Object.assign(seen, { usd: usage.costUsd, isWhole: true });
+    if (turnId && turnId !== seen.unpriced) ignoreDiskFull(() => turns.addCost(sessionId, turnId, rise));
   }
 
   hub.subscribe((change) => change.type === "session" && note(change.session));

@@ -1,6 +1,7 @@
 import "./turns.css";
 import type { ReactNode } from "react";
 import type { Outcome, Turn } from "../../../../../protocol/turn.ts";
+import { formatCost } from "../../../../../protocol/usage-totals.ts";
 import { countOf, formatElapsed, joinFacts } from "../../../lib/format.ts";
 import { DiffStat } from "../../../ui/code.tsx";
 import { Icon } from "../../../ui/icon.tsx";
@@ -17,7 +18,7 @@ const OUTCOMES: Record<Outcome, string> = {
 /** The quiet line in which a turn ends. It opens what can be done with that turn. */
 export function ClosingLine({ turn, onOpen }: { turn: Turn | undefined; onOpen: () => void }): ReactNode {
   const { changes, costUsd } = turn ?? {};
-  const cost = costUsd !== undefined && (costUsd < 0.01 ? "<$0.01" : `$${costUsd.toFixed(2)}`);
+  const cost = costUsd !== undefined && formatCost(costUsd);
   return (
     <button
       type="button"
