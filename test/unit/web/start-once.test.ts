@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { startOnce } from "../../../src/clients/web/screens/new/start-once.ts";
+import { sendOnce } from "../../../src/clients/web/screens/new/start-once.ts";
 import { CodeTapError } from "../../../src/protocol/errors.ts";
 import type { StartBody } from "../../../src/protocol/session.ts";
 import { memorySlot } from "./memory-slot.ts";
@@ -11,7 +11,7 @@ async function distinctIds(prompts: string[], error?: CodeTapError): Promise<num
     ids.add(id);
     return error ? Promise.reject(error) : Promise.resolve({ sessionId: "s" });
   };
-  for (const prompt of prompts) await startOnce({ start }, { cwd: "/p", prompt }, slot).catch(() => undefined);
+  for (const prompt of prompts) await sendOnce(start, { cwd: "/p", prompt }, slot).catch(() => undefined);
   return ids.size;
 }
 

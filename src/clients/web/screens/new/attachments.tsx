@@ -1,45 +1,37 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
-import { PDF, PICTURE_TYPES } from "../../../../protocol/upload-rules.ts";
-import { useAction } from "../../lib/action.ts";
+import { type ReactNode, useRef } from "react";
+import { PDF } from "../../../../protocol/upload-rules.ts";
 import { blobStore } from "../../lib/blob-store.ts";
 import { type Picked, withPicked } from "../../lib/picked-files.ts";
+import { useStore } from "../../lib/store.ts";
 import { ActionChip } from "../../ui/chip.tsx";
 import { Icon } from "../../ui/icon.tsx";
+import { FileDraft, type FileState } from "./file-draft.ts";
 
-export interface Attachments {
-  files: Picked[];
-  error: string | undefined;
-  isReading: boolean;
+interface Attachments extends FileState {
   add: (files: File[]) => void;
-  set: (files: Picked[]) => void;
+  remove: (files: Picked[]) => void;
 }
 
-const KEY = "launcher";
+const drafts = new Map<string, FileDraft>();
 
-/** They survive a reload, as the prompt does. */
-export function useAttachments(): Attachments {
-  const [files, setFiles] = useState<Picked[]>([]);
-  const action = useAction();
-  useEffect(() => {
-    void blobStore.read(KEY).then(async (blob) => blob && setFiles(JSON.parse(await blob.text()) as Picked[]));
-  }, []);
-
-  function set(next: Picked[]): void {
-    setFiles(next);
-    void (next.length > 0 ? blobStore.write(KEY, new Blob([JSON.stringify(next)])) : blobStore.remove(KEY));
-  }
-
-  async function add(chosen: File[]): Promise<void> {
-    const next = await withPicked(files, chosen);
-    const odd = next.find(({ mediaType }) => ![PDF, ...PICTURE_TYPES].includes(mediaType));
-    if (odd) throw new Error(`"${odd.name}" is not a PNG, JPEG, WebP or PDF file. Add it as one of those.`);
-    set(next);
-  }
-
-  return { files, set, error: action.error, isReading: action.running, add: (chosen) => action.run(() => add(chosen)) };
+/** Those of the draft with this name. They survive a reload, as its text does. */
+export function useAttachments(name: string): Attachments {
+  const key = `launcher.${name}`;
+  const draft =
+    drafts.get(name) ??
+    new FileDraft({
+      read: () => blobStore.read(key),
+      write: (blob) => (blob ? blobStore.write(key, blob) : blobStore.remove(key)),
+    });
+  drafts.set(name, draft);
+  return {
+    ...useStore(draft.state),
+    add: (chosen) => void draft.add((files) => withPicked(files, chosen)),
+    remove: (files) => void draft.remove(files),
+  };
 }
 
-export function AttachmentChips({ files, add, set }: Attachments): ReactNode {
+export function AttachmentChips({ files, add, remove }: Attachments): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>
@@ -62,7 +54,7 @@ export function AttachmentChips({ files, add, set }: Attachments): ReactNode {
           type="button"
           className="chip launcher-file"
           aria-label={`Remove ${name}`}
-          onClick={() => set(files.toSpliced(index, 1))}
+          onClick={() => remove(files.slice(index, index + 1))}
         >
           <span>
             {mediaType === PDF ? (

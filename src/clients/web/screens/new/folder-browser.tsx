@@ -27,7 +27,7 @@ export function FolderBrowser({
   if (asked.data && asked.data !== listing) setListing(asked.data);
   const [newName, setNewName] = useState<string>();
   const action = useAction();
-  const path = typed ?? listing?.path ?? "";
+  const path = typed ?? (asked.isPending ? opened : undefined) ?? listing?.path ?? "";
   const error = action.error ?? asked.error?.message;
 
   function open(folder: string): void {
@@ -75,8 +75,8 @@ export function FolderBrowser({
       <div key={listing?.path} className="scroller">
         {listing ? <Folders listing={listing} onOpen={open} /> : !error && <Loading label="Loading folders…" />}
       </div>
-      {listing && newName !== undefined ? (
-        <Form className="folder-path" onSubmit={() => action.run(() => make(listing.path, newName))}>
+      {newName !== undefined ? (
+        <Form className="folder-path" onSubmit={() => action.run(() => make(path, newName))}>
           <input
             {...LITERAL_INPUT}
             autoFocus
@@ -91,7 +91,7 @@ export function FolderBrowser({
           </button>
         </Form>
       ) : (
-        <button type="button" className="button" disabled={!listing} onClick={() => setNewName("")}>
+        <button type="button" className="button" disabled={path === ""} onClick={() => setNewName("")}>
           New folder…
         </button>
       )}

@@ -6,7 +6,7 @@ import { chatPath, racePath, taskPath } from "../../lib/routes.ts";
 import { storageSlot } from "../../lib/storage.ts";
 import { showToast } from "../../ui/toast.tsx";
 import { announce } from "../chat/announcement.tsx";
-import { sendOnce, startOnce } from "./start-once.ts";
+import { sendOnce } from "./start-once.ts";
 
 export interface Launch {
   common: Pick<StartBody, "cwd" | "permissionMode" | "attachments">;
@@ -19,7 +19,8 @@ export interface Launch {
 /** Starts a session, a task or a race, and gives the path of its screen. */
 export async function launch(api: Api, { common, text, workers, task }: Launch): Promise<string> {
   if (!task) {
-    const started = await startOnce(api, { ...common, ...workers[0], prompt: text }, storageSlot("start"));
+    const body: StartBody = { ...common, ...workers[0], prompt: text };
+    const started = await sendOnce(api.start, body, storageSlot("start"));
     announce(started);
     return chatPath(started.sessionId);
   }

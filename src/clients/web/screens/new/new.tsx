@@ -1,8 +1,8 @@
-import { type ReactNode, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
-import { useDraft } from "../../lib/draft.ts";
+import { clearDraft, hasDraft, useDraft } from "../../lib/draft.ts";
 import { takeDrops } from "../../lib/incoming-files.ts";
 import { describeMode } from "../../lib/modes.ts";
 import { navigate, useQueryString } from "../../lib/router.ts";
@@ -19,7 +19,7 @@ import { launch } from "./launch.ts";
 import { ProjectChips } from "./project-chips.tsx";
 import { PromptBox } from "./prompt-box.tsx";
 import { TaskOptions, type TaskWish } from "./task-options.tsx";
-import { recall, remember, type Wish } from "./wish.ts";
+import { keepBegun, recall, recallBegun, remember, type Wish } from "./wish.ts";
 import { ModeChip, OWN_SETTING } from "./worker-chips.tsx";
 import { Workers } from "./workers.tsx";
 import "./new.css";
@@ -45,14 +45,17 @@ function Launcher({
   given,
 }: LaunchChoices & { isTask: boolean; given: URLSearchParams }): ReactNode {
   const { api, machine } = useConnection();
-  const [folder, setFolder] = useState(given.get("cwd") ?? projects[0]?.path);
+  const draft = isTask ? "task" : "new";
+  const [begun] = useState(() => (hasDraft(draft) && !given.has("cwd") ? recallBegun(draft, machine) : undefined));
+  const [folder, setFolder] = useState(given.get("cwd") ?? begun?.folder ?? projects[0]?.path);
   // What the user has chosen on this visit outlasts a change of project. The rest is what that project remembers.
-  const [changed, setChanged] = useState<Partial<Wish>>(isTask ? { hasWorktree: true } : {});
+  const [changed, setChanged] = useState<Partial<Wish>>(begun?.changed ?? (isTask ? { hasWorktree: true } : {}));
+  useEffect(() => keepBegun(draft, { machine, folder, changed }), [draft, machine, folder, changed]);
   const [task, setTask] = useState<TaskWish>({ specId: given.get("spec") ?? undefined });
-  const [prompt, setPrompt] = useDraft(isTask ? "task" : "new");
+  const [prompt, setPrompt] = useDraft(draft);
   const [checks, setChecks] = useDraft("task-checks");
-  const attachments = useAttachments();
-  const action = useAction();
+  const attachments = useAttachments(draft);
+  const action = useAction(JSON.stringify([folder, changed, task]));
   const form = useRef<HTMLFormElement>(null);
 
   const project = projects.find(({ path }) => path === folder);
@@ -74,7 +77,7 @@ function Launcher({
     enabled: Boolean(cwd) && hasWorktree,
   });
   const hasBrief = !hasWorktree || task.specId !== undefined || prompt.trim() !== "";
-  const isReady = cwd && workers.length >= (isRace ? 2 : 1) && hasBrief && !action.running && !attachments.isReading;
+  const isReady = cwd && workers.length >= (isRace ? 2 : 1) && hasBrief && !action.running && attachments.pending === 0;
 
   function start(): void {
     if (!isReady) return;
@@ -96,9 +99,9 @@ function Launcher({
           : undefined,
       });
       remember(place, { ...wish, hasWorktree: hasWorktree && !isTask });
-      setPrompt("");
-      if (hasWorktree) setChecks("");
-      attachments.set([]);
+      clearDraft(draft, prompt);
+      if (hasWorktree) clearDraft("task-checks", checks);
+      attachments.remove(attachments.files);
       const stillHere = form.current !== null;
       if (stillHere) navigate(path, { replace: true });
     });

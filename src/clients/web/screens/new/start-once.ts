@@ -1,12 +1,6 @@
 import { CodeTapError } from "../../../../protocol/errors.ts";
-import type { StartBody, Started } from "../../../../protocol/session.ts";
-import type { Api } from "../../../api/api.ts";
 import { randomId } from "../../lib/id.ts";
 import type { Slot } from "../../lib/storage.ts";
-
-export function startOnce(api: Pick<Api, "start">, body: StartBody, unanswered: Slot): Promise<Started> {
-  return sendOnce((own) => api.start(own), body, unanswered);
-}
 
 /** A start that got no reply may have happened. Repeated, also after a reload, it keeps its id and finds what it started. */
 export async function sendOnce<Body extends { id?: string }, Reply>(

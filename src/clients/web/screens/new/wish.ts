@@ -34,8 +34,24 @@ export function recall(place: string, available: AdapterInfo[], usual: string | 
 /** Every right is given only when it is asked for, each time. */
 export function remember(place: string, wish: Wish): void {
   const others = readList<Remembered>(slot, ["place"]).filter((one) => one.place !== place);
-  writeList(
-    slot,
-    [{ ...wish, mode: wish.mode === "yolo" ? undefined : wish.mode, place }, ...others].slice(0, MOST_PLACES),
-  );
+  writeList(slot, [{ ...withoutYolo(wish), place }, ...others].slice(0, MOST_PLACES));
+}
+
+/** What was chosen for a prompt that is not sent yet. Without it, the prompt would come back in another project. */
+interface Begun {
+  machine: string;
+  folder: string | undefined;
+  changed: Partial<Wish>;
+}
+
+export function recallBegun(draft: string, machine: string): Begun | undefined {
+  return readList<Begun>(storageSlot(`begun.${draft}`), ["machine", "folder"]).find((one) => one.machine === machine);
+}
+
+export function keepBegun(draft: string, begun: Begun): void {
+  writeList(storageSlot(`begun.${draft}`), [{ ...begun, changed: withoutYolo(begun.changed) }]);
+}
+
+function withoutYolo<Some extends Partial<Wish>>(wish: Some): Some {
+  return wish.mode === "yolo" ? { ...wish, mode: undefined } : wish;
 }
