@@ -27,7 +27,8 @@ interface Shortcut {
 }
 
 export const isPaletteOpen = createStore(false);
-export const PALETTE_KEY = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘K" : "Ctrl+K";
+const IS_MAC = /Mac|iPhone|iPad/.test(navigator.userAgent);
+export const PALETTE_KEY = IS_MAC ? "⌘K" : "Ctrl+K";
 
 /** None answers a request: a stray key must not approve a command. */
 export const SHORTCUTS: Shortcut[] = [
@@ -35,13 +36,18 @@ export const SHORTCUTS: Shortcut[] = [
   { key: "n", does: "New session", run: () => navigate("/new") },
   { key: "j", chord: "Alt+↓", does: "Next session", run: () => step(1) },
   { key: "k", chord: "Alt+↑", does: "Previous session", run: () => step(-1) },
-  { key: "/", does: "Search sessions", run: () => focus(".home input[type=search]") },
-  { key: "m", does: "Write a message", needsSession: true, run: () => focus("textarea[aria-label=Message]") },
+  { key: "/", does: "Search sessions", run: () => focus(".home input[type=search]", () => navigate("/")) },
+  {
+    key: "m",
+    does: "Write a message",
+    needsSession: true,
+    run: () => focus("textarea[aria-label=Message]", () => show(chatPath)),
+  },
   {
     key: "r",
     does: "Go to the open request",
     needsSession: true,
-    run: () => focus(":is(.chat-dock, .task-dock) .request"),
+    run: () => focus(":is(.chat-dock, .task-dock) .request", () => showToast("No request is open on this screen.")),
   },
   ofSession("c", "Changes", changesPath),
   ofSession("f", "Files", filesPath),
@@ -60,6 +66,8 @@ export function handleShortcut(event: KeyboardEvent): void {
   const isField =
     target instanceof HTMLElement && target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
   if (isField && key === "Escape") return target.blur();
+  // In a Mac's text, Ctrl+K deletes to the end of the line, and Option with an arrow moves by paragraphs.
+  if (IS_MAC && isField && !event.metaKey && "value" in target && target.value !== "") return;
   const run = actionOf(event, isField);
   if (!run) return;
   event.preventDefault();
@@ -77,19 +85,21 @@ function actionOf(
 }
 
 function ofSession(key: string, does: string, pathOf: (sessionId: string) => string): Shortcut {
-  const run = (): void => {
-    const route = parseRoute(location.pathname);
-    if ("sessionId" in route) navigate(pathOf(route.sessionId));
-  };
-  return { key, does, needsSession: true, run };
+  return { key, does, needsSession: true, run: () => show(pathOf) };
+}
+
+function show(pathOf: (sessionId: string) => string): void {
+  const route = parseRoute(location.pathname);
+  if ("sessionId" in route) navigate(pathOf(route.sessionId));
 }
 
 /** After the palette has gone, which holds the focus until then. */
-function focus(selector: string): void {
+function focus(selector: string, otherwise: () => void): void {
   const move = (): void => {
     const element = document.querySelector<HTMLElement>(selector);
-    if (element && element.tabIndex < 0) element.tabIndex = -1;
-    element?.focus();
+    if (!element) return otherwise();
+    if (element.tabIndex < 0) element.tabIndex = -1;
+    element.focus();
   };
   if (document.querySelector("dialog[open]")) setTimeout(move);
   else move();

@@ -7,11 +7,18 @@ const PUSHED = "pushed";
 
 const pathname = createStore(location.pathname);
 const queryString = createStore(location.search);
+const visits = createStore(0);
 addEventListener("popstate", readAddress);
 
 function readAddress(): void {
   pathname.set(location.pathname);
   queryString.set(location.search);
+  visits.set(visits.get() + 1);
+}
+
+/** Changes with every navigation, also one to where the user already is. */
+export function useVisit(): number {
+  return useStore(visits);
 }
 
 export function useQueryString(): string {

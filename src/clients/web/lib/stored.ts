@@ -4,9 +4,18 @@ import { createStore } from "./store.ts";
 
 const changes = createStore(0);
 
-/** A saved text that every part of the page sees change. It is empty while there is none. */
+function subscribe(listener: () => void): () => void {
+  const unsubscribe = changes.subscribe(listener);
+  addEventListener("storage", listener);
+  return () => {
+    unsubscribe();
+    removeEventListener("storage", listener);
+  };
+}
+
+/** A saved text that every part of the page, and every tab, sees change. It is empty while there is none. */
 export function useStored(name: string): [string, (text: string) => void] {
-  return [useSyncExternalStore(changes.subscribe, () => readStored(name)), (text) => writeStored(name, text)];
+  return [useSyncExternalStore(subscribe, () => readStored(name)), (text) => writeStored(name, text)];
 }
 
 export function readStored(name: string): string {

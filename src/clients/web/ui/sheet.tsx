@@ -2,6 +2,7 @@ import "./sheet.css";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { ReactNode } from "react";
 import { guard, isGuarded } from "../lib/double-tap.ts";
+import { useKeyboard } from "../lib/layout.ts";
 
 interface Props {
   title: string;
@@ -20,13 +21,15 @@ export function Sheet({ title, onClose, tall, cancels, onCancel, children }: Pro
   const dialog = useRef<HTMLDialogElement>(null);
   const pressedOutside = useRef(false);
   const [opener] = useState(document.activeElement);
+  // On a phone, a field would bring its keys back up.
+  const takesFocusBack = useKeyboard() ? "*" : "button, a";
   // A browser gives the focus back only to a dialog that closes, and not to one that is taken off the page.
   useEffect(
     () => () => {
-      if (opener instanceof HTMLElement && opener.matches("button, a") && document.activeElement === document.body)
+      if (opener instanceof HTMLElement && opener.matches(takesFocusBack) && document.activeElement === document.body)
         opener.focus({ preventScroll: true });
     },
-    [opener],
+    [opener, takesFocusBack],
   );
   useLayoutEffect(() => {
     if (!dialog.current || dialog.current.open) return;

@@ -53,55 +53,55 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
       ) : (
         <Loading label="Asking git…" />
       );
-    const { files, total, root, leftOut = [] } = changes;
+    const { files, total, leftOut = [] } = changes;
     if (total + leftOut.length === 0) return <NoChanges sessionId={sessionId} changes={changes} {...comparison} />;
-    const sum = (key: "added" | "removed"): number => files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
     const cut = `These are the first ${files.length} of ${total} files. If the rest are built, add them to .gitignore.`;
     return (
-      <>
-        <div className="scroller changes">
-          <Callout>{error?.message}</Callout>
-          <ChangeList
-            key={since}
-            sessionId={sessionId}
-            comparison={comparison}
-            canDiscard={isUncommitted}
-            files={files}
-            picked={picked}
-            onPick={setPicked}
-          />
-          <Callout tone="warning">{total > files.length ? cut : undefined}</Callout>
-          <LeftOut changes={changes} />
-        </div>
-        <CommentsBar sessionId={sessionId} />
-        {picked ? (
-          <QuoteBar session={session} root={root} picked={picked} onDone={() => setPicked(undefined)} />
-        ) : (
-          <div className="bottom-bar changes-bar">
-            <p className="row-text">
-              <span>
-                {countOf(total, "file")} <DiffStat tool={{ added: sum("added"), removed: sum("removed") }} />
-              </span>
-              <span className="row-detail clip">Pick lines to comment on</span>
-            </p>
-            {isUncommitted && (
-              <>
-                <button type="button" className="button" onClick={() => setReviewing(true)}>
-                  Review…
-                </button>
-                <button type="button" className="button primary" onClick={() => setCommitting(true)}>
-                  Commit…
-                </button>
-              </>
-            )}
-            {turn && (
-              <button type="button" className="button" onClick={() => setRestoring(true)}>
-                Restore…
-              </button>
-            )}
-          </div>
+      <div className="scroller changes">
+        <Callout>{error?.message}</Callout>
+        <ChangeList
+          key={since}
+          sessionId={sessionId}
+          comparison={comparison}
+          canDiscard={isUncommitted}
+          files={files}
+          picked={picked}
+          onPick={setPicked}
+        />
+        <Callout tone="warning">{total > files.length ? cut : undefined}</Callout>
+        <LeftOut changes={changes} />
+      </div>
+    );
+  }
+
+  function bar({ files, total, root, leftOut = [] }: Changes): ReactNode {
+    if (picked) return <QuoteBar session={session} root={root} picked={picked} onDone={() => setPicked(undefined)} />;
+    if (total + leftOut.length === 0) return null;
+    const sum = (key: "added" | "removed"): number => files.reduce((lines, file) => lines + (file[key] ?? 0), 0);
+    return (
+      <div className="bottom-bar changes-bar">
+        <p className="row-text">
+          <span>
+            {countOf(total, "file")} <DiffStat tool={{ added: sum("added"), removed: sum("removed") }} />
+          </span>
+          <span className="row-detail clip">Pick lines to comment on</span>
+        </p>
+        {isUncommitted && (
+          <>
+            <button type="button" className="button" onClick={() => setReviewing(true)}>
+              Review…
+            </button>
+            <button type="button" className="button primary" onClick={() => setCommitting(true)}>
+              Commit…
+            </button>
+          </>
         )}
-      </>
+        {turn && (
+          <button type="button" className="button" onClick={() => setRestoring(true)}>
+            Restore…
+          </button>
+        )}
+      </div>
     );
   }
 
@@ -129,6 +129,9 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
       {!turn && <ComparisonPicker sessionId={sessionId} since={since} />}
       <LastDiscard sessionId={sessionId} />
       {body()}
+      {/* Comments outlast their diff, which the agent may commit at any moment. */}
+      <CommentsBar sessionId={sessionId} />
+      {changes && bar(changes)}
       {restoring && turn && (
         <RestoreSheet
           session={session}

@@ -82,8 +82,11 @@ export function LineView({ sessionId, path, lines, shownLine = 0, picked, onPick
   function press(event: KeyboardEvent): void {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.key === "Escape") onPick(undefined);
-    if (event.key === "Enter" && first >= 0 && event.target === event.currentTarget) {
-      event.preventDefault();
+    const isText = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey;
+    if ((isText || event.key === "Enter") && picked?.path === path && event.target === event.currentTarget) {
+      // A letter begins the comment, and must not reach the shortcuts.
+      if (isText) event.stopPropagation();
+      else event.preventDefault();
       document.querySelector<HTMLElement>(".quote-bar textarea")?.focus();
     }
     if (step === undefined || event.altKey) return;

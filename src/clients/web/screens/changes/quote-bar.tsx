@@ -45,7 +45,6 @@ export function QuoteBar({ session: { sessionId, cwd }, root, picked: { path, li
     setText("");
     onDone();
     navigate(chatPath(sessionId));
-    document.querySelector<HTMLElement>(".composer textarea")?.focus();
   }
 
   return (

@@ -106,6 +106,7 @@ function OpenChat({ session }: { session: Session }): ReactNode {
         <Composer
           session={session}
           atDialog={request?.kind === "dialog"}
+          inFront={(openTurn ?? openPrompt) ? "turn" : (sheet ?? request?.id)}
           onSent={follow.jumpToEnd}
           onOpenSettings={openSettings}
         />

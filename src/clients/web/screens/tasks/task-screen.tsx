@@ -147,11 +147,12 @@ function OpenTask({ task }: { task: Task }): ReactNode {
         )}
       </div>
       <CommentsBar sessionId={sessionId} />
-      {request ? (
+      {request && (
         <div className="task-dock">
           <RequestCard key={request.id} request={request} behind={behind.length} />
         </div>
-      ) : picked ? (
+      )}
+      {picked ? (
         <QuoteBar
           session={{ sessionId, cwd: workFolderOf(task) }}
           root={worktree}
@@ -159,7 +160,7 @@ function OpenTask({ task }: { task: Task }): ReactNode {
           onDone={() => setPicked(undefined)}
         />
       ) : (
-        <TaskActions task={task} onOpen={setSheet} />
+        !request && <TaskActions task={task} onOpen={setSheet} />
       )}
       <TaskSheets task={task} sheet={sheet} onOpen={setSheet} />
     </>

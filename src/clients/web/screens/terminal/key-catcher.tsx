@@ -1,6 +1,7 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import type { KeysBody } from "../../../../protocol/session.ts";
 import { isComposing } from "../../lib/keyboard.ts";
+import { useVisit } from "../../lib/router.ts";
 import { LITERAL_INPUT } from "../../ui/form.tsx";
 
 const NAMES: Record<string, string> = {
@@ -21,7 +22,8 @@ interface Props {
 export function KeyCatcher({ send, onLeave, children }: Props): ReactNode {
   const field = useRef<HTMLTextAreaElement>(null);
   const [hasKeys, setHasKeys] = useState(false);
-  useEffect(() => field.current?.focus(), []);
+  const visit = useVisit();
+  useEffect(() => field.current?.focus(), [visit]);
 
   function press(event: KeyboardEvent): void {
     const { key, ctrlKey, shiftKey } = event;

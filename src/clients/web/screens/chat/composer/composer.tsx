@@ -19,7 +19,7 @@ import { useCompletion } from "./completion.ts";
 import { useDictation } from "./dictation.ts";
 import type { Dictation } from "./dictation.ts";
 import { useDraftUploads } from "./draft-uploads.ts";
-import { useFocusWhenOpened } from "./focus.ts";
+import { useComposerFocus } from "./focus.ts";
 import { LaterSheet } from "./later-sheet.tsx";
 import { modelCommand, noteCommand } from "./slash-commands.ts";
 import { UploadList } from "./upload-list.tsx";
@@ -28,6 +28,8 @@ interface Props {
   session: Session;
   /** A dialog is left by its own buttons; there may be no turn to stop. */
   atDialog: boolean;
+  /** The sheet or the request that is open. */
+  inFront: string | undefined;
   onSent: () => void;
   onOpenSettings: () => void;
 }
@@ -40,7 +42,7 @@ const PLACEHOLDERS: Partial<Record<Session["state"], string>> = {
   saved: "Send to resume",
 };
 
-export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): ReactNode {
+export function Composer({ session, atDialog, inFront, onSent, onOpenSettings }: Props): ReactNode {
   const { sessionId, state } = session;
   const { api, outbox, uploader } = useConnection();
   const [draft, setDraft] = useDraft(sessionDraft(sessionId));
@@ -51,7 +53,7 @@ export function Composer({ session, atDialog, onSent, onOpenSettings }: Props): 
   const { box, caret, trackCaret, moveCaret } = useCaret(draft);
   const dictation = useDictation(draft, (text) => write(text, false), setFault);
   const picker = useCompletion({ session, draft, caret, write: edit, submit });
-  useFocusWhenOpened(box);
+  useComposerFocus(box, inFront);
   const hasContent = draft.trim() !== "" || uploads.length > 0;
   const stoppable = state === "busy" || (state === "waiting" && !atDialog);
   const isLong = draft.length > SHORT_DRAFT || draft.includes("\n");

@@ -29,6 +29,12 @@ export function placeTurns({ items, after }: Timeline, turns: readonly Turn[]): 
   return places;
 }
 
+/** A turn's end and its changes become known a moment after its reply, by when the user may have opened it. */
+export function presentTurn({ turn, reply }: EndedTurn, turns: readonly Turn[]): Turn | undefined {
+  if (turn) return turns.find(({ id }) => id === turn.id) ?? turn;
+  return reply && placeTurns({ items: [reply], before: null }, turns).get(reply.id)?.turn;
+}
+
 /** Which restores are marked after which item. One that waits stays at the end, where its button can be found. */
 export function placeRestores({ items, after }: Timeline, restores: readonly Restore[]): Map<string, Restore[]> {
   const places = new Map<string, Restore[]>();

@@ -13,7 +13,8 @@ import { DiffStat } from "../../../ui/code.tsx";
 import { CopyButton } from "../../../ui/copy-button.tsx";
 import { Sheet } from "../../../ui/sheet.tsx";
 import { howItEnded } from "./closing-line.tsx";
-import type { EndedTurn } from "./placing.ts";
+import { type EndedTurn, presentTurn } from "./placing.ts";
+import { useTurns } from "./use-turns.ts";
 
 interface Props extends EndedTurn {
   session: Session;
@@ -21,7 +22,9 @@ interface Props extends EndedTurn {
 }
 
 /** What can be done with a turn that is over. */
-export function TurnSheet({ session, turn, reply, onClose }: Props): ReactNode {
+export function TurnSheet({ session, onClose, ...opened }: Props): ReactNode {
+  const { reply } = opened;
+  const turn = presentTurn(opened, useTurns(session.sessionId));
   const [next, setNext] = useState<"restore" | "fork" | "review">();
   const canFork = useCanFork(session);
   const changes = turn?.changes;
@@ -36,7 +39,11 @@ export function TurnSheet({ session, turn, reply, onClose }: Props): ReactNode {
             <ActionRow
               label="See its changes"
               detail={changes && (changes.files > 0 ? countOf(changes.files, "file") : "It changed no file")}
-              onClick={() => navigate(changesPath(session.sessionId, { turn: turn.id }))}
+              onClick={() => {
+                // On a desktop the chat stays, and this sheet would cover the diff.
+                onClose();
+                navigate(changesPath(session.sessionId, { turn: turn.id }));
+              }}
             >
               {changes && <DiffStat tool={changes} />}
             </ActionRow>
