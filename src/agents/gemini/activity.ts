@@ -1,10 +1,12 @@
 import { Alarm } from "../../platform/async.ts";
 import type { Screen } from "../../platform/tmux/screen.ts";
 import type { AgentState, DriverContext } from "../adapter.ts";
-import { geminiScreen, isRestarting, looksBusy, looksQuiet, titleState } from "./screen.ts";
+import { geminiScreen, isRestarting, looksBusy, looksQuiet, showsConversation, titleState } from "./screen.ts";
 
 /** After this long at a composer with no SessionStart, the user must have turned hooks off. */
 const HOOK_PATIENCE_MS = 8000;
+/** After this long with a saved conversation that is not drawn, Gemini must have failed to load it. */
+const PAST_PATIENCE_MS = 30_000;
 /** How long the screen and the file must both say that the turn is over, against a title that says otherwise. */
 const TITLE_PATIENCE_MS = 1000;
 
@@ -13,8 +15,11 @@ export class Activity {
   current: AgentState["activity"] = "starting";
   readonly #conversation: DriverContext["conversation"];
   readonly #noHook: Alarm;
+  readonly #noPast: Alarm;
   readonly #titleDoubt: Alarm;
   #isStarted: boolean;
+  /** It has loaded the conversation that it resumes, or has none to load. */
+  #hasPast: boolean;
   #showedRestart = false;
   /** When a turn began that the title does not show yet. Drawing a very long line holds Gemini up for many seconds. */
   #announced: number | undefined;
@@ -24,7 +29,11 @@ export class Activity {
   /** `refresh` is called when a wait is over. */
   constructor(conversation: DriverContext["conversation"], isStarted: boolean, refresh: () => void) {
     this.#conversation = conversation;
-    this.#isStarted = isStarted;
+    this.#isStarted = this.#hasPast = isStarted;
+    this.#noPast = new Alarm(() => {
+      this.#hasPast = true;
+      refresh();
+    });
     this.#noHook = new Alarm(() => {
       this.started();
       refresh();
@@ -45,13 +54,14 @@ export class Activity {
    * prompt typed then goes to the model alone.
    */
   ended(): void {
-    this.#isStarted = false;
+    this.#isStarted = this.#hasPast = false;
     this.#announced = undefined;
     this.current = "starting";
   }
 
   turnBegan(): void {
     this.#announced = Date.now();
+    this.#hasPast = true;
   }
 
   turnEnded(): void {
@@ -68,6 +78,7 @@ export class Activity {
 
   release(): void {
     this.#noHook.stop();
+    this.#noPast.stop();
     this.#titleDoubt.stop();
   }
 
@@ -77,9 +88,20 @@ export class Activity {
     if (this.#announced && (showsWork || this.#hasNoticeSince(this.#announced))) this.#announced = undefined;
     if ((showsWork && (title || this.#isStarted)) || this.#announced) return "busy";
     if (geminiScreen.read(screen).kind !== "composer") return this.current;
-    if (this.#isStarted) return "idle";
+    if (this.#isStarted) return this.#isLoading(screen) ? "starting" : "idle";
     if (!this.#noHook.isSet) this.#noHook.set(HOOK_PATIENCE_MS);
     return "starting";
+  }
+
+  /** Its composer and its first hook both come before the past is loaded. A prompt typed then goes to the model alone. */
+  #isLoading(screen: Screen): boolean {
+    if (!this.#hasPast) {
+      const items = this.#conversation()?.newestPage(10).items ?? [];
+      this.#hasPast = items.every(({ kind }) => kind === "notice") || showsConversation(screen);
+    }
+    if (this.#hasPast) this.#noPast.clear();
+    else if (!this.#noPast.isSet) this.#noPast.set(PAST_PATIENCE_MS);
+    return !this.#hasPast;
   }
 
   #believedTitle(screen: Screen): ReturnType<typeof titleState> {

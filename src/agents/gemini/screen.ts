@@ -91,6 +91,13 @@ export function transcriptRows(screen: Screen): string[] | undefined {
   return layoutOf(screen)?.transcript;
 }
 
+/** A prompt or a reply is drawn, or so much that the banner has scrolled away. */
+export function showsConversation(screen: Screen): boolean {
+  const rows = transcriptRows(screen)?.filter(Boolean) ?? [];
+  const hasBanner = rows.some((row) => row.includes("Gemini CLI v"));
+  return rows.some((row) => !hasBanner || /^( > |✦|User: )/.test(row));
+}
+
 /** Nothing yet, or only the banner, or the word that it restarts after a dialog or loads a conversation. */
 function isBetweenScreens(screen: Screen): boolean {
   const rows = screen.lines.filter(Boolean);

@@ -35,14 +35,17 @@ function spoken(...rows: string[]): Screen {
 }
 
 describe("activity", () => {
-  function follow(lastItem: string): { activity: Activity; after: (screen: Screen, ms?: number) => string } {
+  function follow(
+    lastItem: string,
+    isStarted = true,
+  ): { activity: Activity; after: (screen: Screen, ms?: number) => string } {
     vi.useFakeTimers();
     onTestFinished(() => void vi.useRealTimers());
     const file = { newestPage: () => ({ items: [{ kind: lastItem }] }), openCalls: () => [] };
     let shown = framed(READY);
     const activity: Activity = new Activity(
       () => file as unknown as FollowedConversation,
-      true,
+      isStarted,
       () => activity.update(shown),
     );
     const after = (screen: Screen, ms = 0): string => {
@@ -52,6 +55,32 @@ describe("activity", () => {
     };
     return { activity, after };
   }
+
+  describe("at a resume", () => {
+    const BANNER = " ▝▜▄     Gemini CLI v0.72.0";
+    const below = (...transcript: string[]): Screen =>
+      toScreen([...transcript, "", "", RULE, " Shift+Tab to accept edits", TOP, EMPTY, BOTTOM], READY, {
+        x: 3,
+        y: transcript.length + 5,
+      });
+
+    test.each([
+      ["a prompt", [BANNER, " > hello"]],
+      ["the end of a long reply", ["  its last line"]],
+    ])("it is ready only once %s is drawn, with or without its hook", (_, transcript) => {
+      const { activity, after } = follow("assistant", false);
+      expect(after(below(), 10_000)).toBe("starting");
+      activity.started();
+      expect(after(below(BANNER, "Tips for getting started:"), 10_000)).toBe("starting");
+      expect(after(below(...transcript))).toBe("idle");
+    });
+
+    test("it waits for no past that the file lacks, and not for ever", () => {
+      const [empty, unloaded] = [follow("notice", false), follow("assistant", false)];
+      for (const { activity } of [empty, unloaded]) activity.started();
+      expect([empty.after(below(BANNER)), unloaded.after(below(BANNER), 30_000)]).toEqual(["idle", "idle"]);
+    });
+  });
 
   test("an idle screen and a finished file outweigh an old title, and the next turn is still seen", () => {
     const { activity, after } = follow("assistant");
