@@ -49,7 +49,7 @@ async function goTo(desktop: Phone, words: string): Promise<void> {
   await page.keyboard.press("Control+k");
   await focused(desktop, page.getByRole("combobox"));
   await page.keyboard.type(words);
-  await page.locator("[role=option][data-highlighted]", { hasText: words }).waitFor();
+  await page.locator("[role=option][data-highlighted]", { hasText: words, hasNotText: "Search all" }).waitFor();
   await page.keyboard.press("Enter");
   await page.getByRole("dialog").waitFor({ state: "detached" });
 }

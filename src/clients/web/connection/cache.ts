@@ -24,6 +24,7 @@ type OfMachine =
   | "push"
   | "prompts"
   | "history"
+  | "titled"
   | "models";
 type OfProject =
   | "projects"

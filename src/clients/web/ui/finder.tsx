@@ -21,13 +21,14 @@ interface Props {
   items: readonly Found[];
   /** A last row, made of what was typed. */
   ofText?: (text: string) => Found;
+  onText?: (text: string) => void;
   onClose: () => void;
 }
 
 const MOST_SHOWN = 60;
 
 /** A sheet with a list that typing narrows. The arrows and Enter pick from it. */
-export function Finder({ title, placeholder, items, ofText, onClose }: Props): ReactNode {
+export function Finder({ title, placeholder, items, ofText, onText, onClose }: Props): ReactNode {
   const [text, setText] = useState("");
   const input = useRef<HTMLInputElement>(null);
   const hasKeyboard = useKeyboard();
@@ -53,7 +54,11 @@ export function Finder({ title, placeholder, items, ofText, onClose }: Props): R
         autoHighlight="always"
         keepHighlight
         value={text}
-        onValueChange={(value, { reason }) => reason !== "item-press" && setText(value)}
+        onValueChange={(value, { reason }) => {
+          if (reason === "item-press") return;
+          setText(value);
+          onText?.(value.trim());
+        }}
       >
         <Autocomplete.Input
           {...LITERAL_INPUT}

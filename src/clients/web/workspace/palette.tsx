@@ -1,4 +1,6 @@
-import type { ReactNode } from "react";
+import { useQueries } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { apiQuery } from "../connection/queries.ts";
 import { theme } from "../device/theme.ts";
 import { joinFacts } from "../lib/format.ts";
 import { navigate, useRoute } from "../lib/router.ts";
@@ -25,13 +27,22 @@ const OTHER_COMMANDS: [label: string, pick: () => void][] = [
 export function Palette(): ReactNode {
   const hasSession = "sessionId" in useRoute();
   const shares = useShares(EVERYTHING, undefined);
+  const links = useEachLink("sessions", "tasks");
+  // The list has only the newest sessions, so each machine is asked for older ones.
+  const [part, setPart] = useState("");
+  const titled = useQueries({
+    queries: links.map(({ connection }) => ({
+      ...apiQuery(connection, ["titled", part], (api) => api.titled(part)),
+      enabled: part.length > 1,
+    })),
+  });
   const commands = [
     ...SHORTCUTS.filter(({ needsSession }) => hasSession || !needsSession).map(({ key, does, run }): Found => {
       return { key, label: does, aside: <kbd>{key}</kbd>, pick: run };
     }),
     ...OTHER_COMMANDS.map(([label, pick]): Found => ({ key: label, label, pick })),
   ];
-  const places = useEachLink("sessions", "tasks").flatMap(({ connection, value: view }, index) => {
+  const places = links.flatMap(({ connection, value: view }, index) => {
     const { machine } = connection;
     const place = (id: string, label: string, detail: string, adapter: string, path: string): Found => ({
       key: machine + id,
@@ -44,7 +55,11 @@ export function Palette(): ReactNode {
       ),
       pick: () => navigate(path, { machine }),
     });
-    const all = [...(shares[index]?.value.listed ?? []), ...Object.values(view.sessions)];
+    const all = [
+      ...(titled[index]?.data ?? []),
+      ...(shares[index]?.value.listed ?? []),
+      ...Object.values(view.sessions),
+    ];
     const sessions = [...new Map(all.map((one) => [one.sessionId, one])).values()]
       .filter(({ sessionId }) => !view.tasks.some(({ taskId }) => taskId === sessionId))
       .toSorted((a, b) => b.lastModified - a.lastModified);
@@ -68,6 +83,7 @@ export function Palette(): ReactNode {
         label: `Search all conversations for “${q}”`,
         pick: () => navigate(`/${formatFilter({ q })}`),
       })}
+      onText={setPart}
       onClose={() => isPaletteOpen.set(false)}
     />
   );
