@@ -89,6 +89,8 @@ export class Lane {
     const isOwn = (index: number): boolean => /^m\d+$/.test(turns[index]?.messageId ?? "");
     const wentOnOnce = (index: number): boolean =>
       turns[index + 1]?.outcome === "completed" && !isOwn(index + 1) && (isOwn(index + 2) || !turns[index + 2]);
+    for (const index of limits.filter((one) => !wentOnOnce(one)))
+      console.error("The turns from a limit on:", JSON.stringify(turns.slice(index, index + 3)));
     return {
       messages: this.#plan.length,
       approvals: count(({ answered }) => answered),

@@ -24,6 +24,7 @@ const INJECTED = [
   "[Plan written by Claude",
   "This session is being continued from a previous conversation",
   "[structured-output-enforce]",
+  "[Image: source:",
   "<task-notification>",
   "<command-",
   "<local-command-",

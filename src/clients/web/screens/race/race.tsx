@@ -65,6 +65,7 @@ export function RaceScreen({ raceId }: { raceId: string }): ReactNode {
       )}
       {request && asker && (
         <div className="task-dock">
+          <h2 className="unseen">Needs you</h2>
           <RequestCard key={request.id} request={request} behind={behind.length} origin={<Worker task={asker} />} />
         </div>
       )}
