@@ -81,20 +81,25 @@ export class Lane {
   async audit(): Promise<Record<string, number>> {
     const heard = new Set(this.#heard);
     const count = (test: (planned: Planned, n: number) => unknown): number => this.#plan.filter(test).length;
-    const states = await Promise.all(
-      this.#plan.map(async (_, n) => (await this.chat.world.api.message(this.chat.id, `m${n}`)).state),
-    );
+    const messages = await Promise.all(this.#plan.map((_, n) => this.chat.world.api.message(this.chat.id, `m${n}`)));
     const { turns } = await this.chat.world.api.turns(this.chat.id);
     const limits = turns.flatMap(({ outcome }, index) => (outcome === "limited" ? index : []));
     const isOwn = (index: number): boolean => /^m\d+$/.test(turns[index]?.messageId ?? "");
+    // A message that comes after the limit, with nothing queued, is tried at once. Its answer ends the wait.
+    const wasTried = (index: number): boolean =>
+      messages.some(
+        ({ id, createdAt }) => id === turns[index + 1]?.messageId && createdAt >= (turns[index]?.endedAt ?? Infinity),
+      );
     const wentOnOnce = (index: number): boolean =>
-      turns[index + 1]?.outcome === "completed" && !isOwn(index + 1) && (isOwn(index + 2) || !turns[index + 2]);
+      turns[index + 1]?.outcome === "completed" &&
+      isOwn(index + 1) === wasTried(index) &&
+      (isOwn(index + 2) || !turns[index + 2]);
     for (const index of limits.filter((one) => !wentOnOnce(one)))
       console.error("The turns from a limit on:", JSON.stringify(turns.slice(index, index + 3)));
     return {
       messages: this.#plan.length,
       approvals: count(({ answered }) => answered),
-      unconfirmed: states.filter((state) => state === "unconfirmed").length,
+      unconfirmed: messages.filter(({ state }) => state === "unconfirmed").length,
       limits: limits.length,
       "did not go on once": limits.filter((index) => !wentOnOnce(index)).length,
       trims: this.#trims.asked,
