@@ -12,7 +12,7 @@ const SLOW_SCENARIOS = [
   "install/*",
   "limits/*",
   "machines/*",
-  "phone/{access,accounts,browsing,desktop,double-tap,every-screen,fork,history,installed,ios,limits,link,machines,news,push,race,replies,session,shell,shipping,specs,tasks,timeline,trim,trust,typing,upgrade,usage,whole-story,work}",
+  "phone/{access,accounts,browsing,desktop,double-tap,every-screen,fork,history,installed,ios,limits,link,machines,many-agents,news,push,race,replies,session,shell,shipping,specs,tasks,timeline,trim,trust,typing,upgrade,usage,whole-story,work}",
   "previews/*",
   "project-init/*",
   "scenarios/{account-homes,accounts,acp-agents,added-agents,by-hand,claude-*,doctor,faults,forking,moves,opencode,provider,restore,terminal,unread,user-setup}",

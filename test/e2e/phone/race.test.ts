@@ -57,8 +57,9 @@ test("three agents race from New, one fails its check, and Keep ends with one la
     await waitFor("its turn", async () => JSON.stringify(await chat.items()).includes("holding race"), {
       timeoutMs: 120_000,
     });
-  for (const { chat } of [claude!, codex!, gemini!])
+  for (const { chat } of [claude!, codex!])
     await chat.item("the picture", (item) => item.kind === "user" && item.images);
+  await gemini!.chat.item("the picture's path", (item) => item.kind === "user" && item.text.includes("design.png"));
   claude!.write("coupon.js", "a long way\n".repeat(12));
   codex!.write("coupon.js", "a short way\n");
   gemini!.write("notes.md", "no coupon\n");

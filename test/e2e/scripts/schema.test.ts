@@ -58,7 +58,9 @@ eachAgent(
     });
 
     test("each try outlives a daemon", async () => {
-      const args = ["--adapter", agent, "--schema", "s.json", 'json:one>{"n":"a"}|two>{"n":2}'];
+      // With no model named, Gemini CLI would spend one more call on choosing one.
+      const model = agent === "gemini" ? ["--model", "flash"] : [];
+      const args = ["--adapter", agent, ...model, "--schema", "s.json", 'json:one>{"n":"a"}|two>{"n":2}'];
       const before = world().model.requests.length;
       const turn = new RunningTurn(world(), await project(world()), args);
       const { sessionId } = await turn.event("start");

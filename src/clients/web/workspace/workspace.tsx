@@ -45,7 +45,7 @@ export function Workspace({ route, hasSide }: { route: Route; hasSide: boolean }
   return (
     <main className="workspace">
       <Group defaultLayout={outer.defaultLayout} onLayoutChanged={outer.onLayoutChanged}>
-        <Panel id="list" className="workspace-panel" defaultSize={364} minSize={300} maxSize={600}>
+        <Panel id="list" className="workspace-panel" defaultSize={364} minSize={320} maxSize={600}>
           <section className="screen" aria-label="Sessions">
             <Home openSessionId={openId} />
           </section>
