@@ -19,5 +19,5 @@ test("ten agents fit New on a small phone, and an added one is labelled before i
   const agents = page.getByRole("group", { name: "Agent", exact: true }).getByRole("radio");
   await agents.last().check();
   expect(await agents.count()).toBe(10);
-  await stop(phone, "New with ten agents", page.locator(".launcher-warnings").getByText(/ask/));
+  await stop(phone, "New with ten agents", page.locator(".launcher-error").getByText(/ask/));
 });

@@ -112,6 +112,10 @@ function Launcher({
     setTask({});
   }
 
+  // They stand above Start, where no scrolling can hide them.
+  const cautions = available.flatMap(({ id, caution }) =>
+    caution && workers.some(({ adapter }) => adapter === id) ? caution : [],
+  );
   const verb = isRace && workers.length > 1 ? `Start a race of ${workers.length}` : "Start";
   return (
     <>
@@ -177,6 +181,7 @@ function Launcher({
         <MissingAgents adapters={adapters} />
       </div>
       <div className="launcher-error">
+        <Callout tone="warning">{cautions.join(" ")}</Callout>
         <Callout>{action.error ?? attachments.error ?? (hasWorktree ? error?.message : undefined)}</Callout>
       </div>
       <div className="bottom-bar launcher-bar">

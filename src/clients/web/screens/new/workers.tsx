@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import type { AdapterInfo } from "../../../../protocol/machine.ts";
 import { AgentMark } from "../../ui/agent-mark.tsx";
-import { Callout } from "../../ui/callout.tsx";
 import { ActionChip } from "../../ui/chip.tsx";
 import { NearLimit } from "../usage/near-limits.tsx";
 import type { AccountChoice } from "./account-picker.tsx";
@@ -63,9 +62,8 @@ export function Workers({ adapters, cwd, wish: { workers, isRace }, accountOf, o
           </div>
         );
       })}
-      {chosen.map(({ id, caution }) => (
+      {chosen.map(({ id }) => (
         <div key={id} className="launcher-warnings">
-          <Callout tone="warning">{caution}</Callout>
           <NearLimit adapter={id} account={accountOf(id).chosen} />
         </div>
       ))}

@@ -56,7 +56,7 @@ function SavedPrompts({ draft, onText }: Pick<Props, "draft" | "onText">): React
   const error = lists[machines.indexOf(here)]?.error;
   const action = useAction();
   const text = draft.trim();
-  const refetch = (): void => lists.forEach((list) => void list.refetch());
+  const refetch = (): Promise<unknown> => Promise.all(lists.map((list) => list.refetch()));
 
   function forget(id: string): Promise<void> {
     const holders = machines.filter((_, index) => lists[index]?.data?.some((prompt) => prompt.id === id));
