@@ -80,7 +80,10 @@ test("Settings pairs a device by a typed code, revokes it, and revoking itself l
   await phone.page.getByText(/^Paired /).waitFor();
 
   const rows = phone.page.getByRole("region", { name: "Devices" }).getByRole("listitem");
-  await rows.last().getByRole("button").tap();
+  await rows
+    .last()
+    .getByRole("button", { name: /^Revoke/ })
+    .tap();
   await phone.button("Revoke").tap();
   await expectTexts(installed.page.getByRole("alert"), [/revoked/]);
 

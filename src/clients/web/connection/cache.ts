@@ -25,6 +25,7 @@ type OfMachine =
   | "prompts"
   | "history"
   | "titled"
+  | "agent-sessions"
   | "models";
 type OfProject =
   | "projects"

@@ -3,7 +3,8 @@ import { useState } from "react";
 import type { ReactNode } from "react";
 import type { RecentProject } from "../../../../protocol/machine.ts";
 import { useAdapters } from "../../connection/adapters.tsx";
-import { apiQuery, useApiQuery } from "../../connection/queries.ts";
+import { useConnection } from "../../connection/hooks.ts";
+import { apiQuery } from "../../connection/queries.ts";
 import { useEachLink } from "../../machines/each.tsx";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { LITERAL_INPUT } from "../../ui/form.tsx";
@@ -26,11 +27,19 @@ function Option({ value, chosen, onChoose, children }: ListProps & { value?: str
   );
 }
 
-/** One that is no longer installed stays while a project was last worked on with it. */
+/** One that is not installed is listed if it has left conversations. */
 export function Agents(props: ListProps): ReactNode {
-  const projects = useApiQuery(["projects", "all"], (api) => api.projects({ all: true })).data ?? [];
-  const used = new Set([props.chosen, ...projects.map(({ adapter }) => adapter)]);
-  const adapters = useAdapters().data?.filter(({ id, available }) => available || used.has(id)) ?? [];
+  const connection = useConnection();
+  const all = useAdapters().data ?? [];
+  const saved = useQueries({
+    queries: all.map(({ id, available }) => ({
+      ...apiQuery(connection, ["agent-sessions", id], (api) => api.sessions({ adapter: id, limit: 1 })),
+      enabled: !available,
+    })),
+  });
+  const adapters = all.filter(
+    ({ id, available }, index) => available || id === props.chosen || saved[index]?.data?.total,
+  );
   return (
     <div className="rows">
       <Option {...props}>All agents</Option>
