@@ -90,7 +90,10 @@ test("Settings pairs a device by a typed code, revokes it, and revoking itself l
   const stored = (): Promise<string> =>
     phone.page.evaluate(async () => `${Object.keys(localStorage).join()} ${(await caches.match("/token"))?.status}`);
   await expect.poll(stored, { timeout: 45_000 }).toMatch(/last-known.* 200$/);
-  await rows.filter({ hasText: "This device" }).getByRole("button").tap();
+  await phone.button("Rename Chrome on Linux", rows.filter({ hasText: "This device" })).tap();
+  await phone.page.getByRole("dialog").getByRole("textbox").fill("My <phone>");
+  await phone.page.keyboard.press("Enter");
+  await phone.button("Revoke My <phone>").tap();
   await phone.button("Revoke").tap();
   await phone.page.getByRole("textbox", { name: "Pairing code" }).waitFor();
   await expect.poll(stored, { timeout: 45_000 }).toMatch(/^(?!.*(last-known|token)).* undefined$/);
