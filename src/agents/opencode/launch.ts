@@ -15,6 +15,7 @@ import { MCP_SERVER, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
 import { outsideAccount } from "./accounts.ts";
 import type { Store } from "./copies.ts";
 import { readExchange, type ServerOptions, writeExchange } from "./exchange.ts";
+import { awaitFirstStart } from "./first-start.ts";
 import { moveConversation } from "./import.ts";
 import { copiesFolder, databasePath } from "./paths.ts";
 import { refuseProjectPlugins } from "./project.ts";
@@ -34,6 +35,7 @@ export async function planLaunch(launch: Launch): Promise<LaunchPlan> {
   if (readOnly) refuseProjectPlugins(launch.cwd);
   if (resume) await moveConversation(launch, resume);
   const [port, password] = [await freePort(), newToken()];
+  await awaitFirstStart(launch, { host: HOST, port });
   writeExchange(folder, "server", { port, password });
   if (!readOnly) writeExchange(folder, "mode", (settings.permissionMode ?? "ask").replace("plan", "ask"));
   const env: Env = { ...sharedEnv(launch), OPENCODE_CONFIG_CONTENT: "" };

@@ -70,7 +70,6 @@ test("a session gets a branch and a pull request, and its agent the comment that
     isMobile: false,
     hasTouch: false,
   });
-  await desktop.button("Changes").click();
   await stop(desktop, "desktop changes with a pull request", desktop.page.getByText("2 ahead of origin/main"));
 });
 

@@ -10,7 +10,6 @@ import { expectTexts } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
 import { REPOSITORY } from "../../support/programs.ts";
 import { testWorld } from "../../support/test-world.ts";
-import { waitFor } from "../../support/wait.ts";
 
 const BUILD_OLDER = `
   import { buildServer } from "./scripts/build/server.mjs";
@@ -49,9 +48,11 @@ test("stale-page: an old page offers a reload to meet a newer daemon, works unti
   const entry = (): Promise<string | null> => phone.page.locator("script[type=module]").getAttribute("src");
   const newEntry = await entry();
   await phone.page.evaluate(() => navigator.serviceWorker.ready.then((own) => own.update()).then(() => undefined));
-  await waitFor("the new worker", () =>
-    phone.page.evaluate(() => navigator.serviceWorker.ready.then(({ installing, waiting }) => !installing && !waiting)),
-  );
+  const newWorker = (): Promise<string> =>
+    phone.page.evaluate(() =>
+      navigator.serviceWorker.ready.then(({ installing, waiting }) => (installing ?? waiting)?.state ?? "active"),
+    );
+  await expect.poll(newWorker, { timeout: 45_000 }).toBe("active");
   await world.killDaemon("SIGTERM");
   await phone.page.reload();
   await phone.banner("Offline").waitFor();
