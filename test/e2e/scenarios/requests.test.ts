@@ -59,7 +59,9 @@ eachAgent(
 
       // An agent either asks about the third or cancels it with the denied one.
       const third = await waitFor("the third call to ask or to end", async () => {
-        const request = (await chat.requests()).find(({ tool }) => tool?.summary.includes("touch three"));
+        // One that denies the rest has asked already, and withdraws that a moment later.
+        const open = deniesTheRest ? [] : await chat.requests();
+        const request = open.find(({ tool }) => tool?.summary.includes("touch three"));
         return (
           request ??
           (await chat.items()).find(
