@@ -57,11 +57,13 @@ export class Races {
     return race;
   }
 
-  /** By its id, by one of its tasks', or by the start of either. */
-  get(id: string, count: CountTokens): Race {
+  /** By its id, by one of its tasks', or by the start of either. `check` throws for a task that the caller may not see. */
+  get(id: string, count: CountTokens, check: (taskId: string) => unknown): Race {
     const { tasks } = this.#parts;
     const named = tasks.list().find(({ raceId }) => id !== "" && raceId?.startsWith(id)) ?? this.#task(id);
+    check(named.taskId);
     const { raceId, all } = this.#raceOf(named);
+    for (const { taskId } of all) check(taskId);
     return { raceId, title: named.title, tasks: all.map((task) => this.#entrant(task, count)) };
   }
 

@@ -241,6 +241,12 @@ allAgents(
       await chat.request("dialog", "Skip it");
       expect((await chat.session()).lastTurn).toMatchObject({ outcome: "failed" });
       await world().api.answer(id, { option: "continue" });
+      // Claude Code gives the output to the model. That call fails too, and is asked about if it ends after our answer.
+      await waitFor("the queue to go on", async () => {
+        for (const again of await chat.requests())
+          if (again.id !== id) await world().api.answer(again.id, { option: "continue" });
+        return (await chat.texts("assistant")).includes("behind the failure");
+      });
       await chat.replied("behind the failure");
     });
 

@@ -90,7 +90,7 @@ test("a plan shows as Markdown, and can be sent back or approved", async () => {
   await expectTexts(phone.replies(), ["done", "done"]);
   await expectTexts(phone.page.getByRole("article", { name: "Your answer" }), ["Dust first"]);
   await expectTexts(phone.page.getByText(/^(sent back|approved)$/), ["sent back", "approved"]);
-  await phone.page.getByRole("button", { name: /^Model and mode: .* · edit/ }).waitFor();
+  await phone.page.getByRole("button", { name: /^Model and mode: .* · Edit files/ }).waitFor();
   await chat.close();
 });
 

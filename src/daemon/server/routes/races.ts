@@ -12,13 +12,13 @@ export function raceHandlers(services: Services): Handlers<typeof RACE_ROUTES> {
       for (const entry of body.fallback ?? []) moves.targets.parse(entry, body.cwd);
       return races.start(body, callingSession(request));
     },
-    "GET /api/races/:id": (request) => {
-      const race = races.get(request.params.id, (...where) => usage.tokensIn(...where));
-      // The agent that started it may compare, but no entrant sees its rivals.
-      if (callingSession(request) !== undefined)
-        for (const { taskId } of race.tasks) reachable(services, request, taskId);
-      return race;
-    },
+    // The agent that started it may compare, but no entrant sees its rivals.
+    "GET /api/races/:id": (request) =>
+      races.get(
+        request.params.id,
+        (...where) => usage.tokensIn(...where),
+        (taskId) => callingSession(request) !== undefined && reachable(services, request, taskId),
+      ),
     "POST /api/tasks/:id/keep": ({ params, body }) => races.keep(params.id, body ?? {}),
     "GET /api/race-wins": ({ query }) => races.winsIn(query.cwd),
   };
