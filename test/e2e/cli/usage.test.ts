@@ -20,7 +20,7 @@ describe("with no daemon, and starting none", () => {
     expect(listed).toEqual(expect.arrayContaining(promised));
     for (const name of [...listed, "devices revoke"]) {
       const text = await printed(world(), [...name.split(" "), "--help"]);
-      expect(text).toMatch(new RegExp(`^Usage: codetap ${name}(\\|\\w+)? .*\n\n\\w+ [^]*--json`));
+      expect(text).toMatch(new RegExp(`^Usage: codetap ${name}(\\|\\w+)? .*\n\n\\w+,? [^]*--json`));
     }
     expect(await printed(world(), ["--version"])).toMatch(/^\d+\.\d+\.\d+\n$/);
     expect(existsSync(world().codetapHome)).toBe(false);
