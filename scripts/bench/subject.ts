@@ -27,7 +27,7 @@ export function codetap(world: World): Subject {
     spawn: () => world.sandbox.spawn([...world.codetap, "serve"], "ignore"),
     forgetIndex() {
       // The sessions go too, since the list is made of them.
-      for (const path of [paths.index, paths.database]) removeIndex(path);
+      for (const path of [paths.index, paths.database, paths.spare]) removeIndex(path);
     },
     listed: () => api.history("listed").then(async () => (await api.sessions()).total),
     searchable: () => api.history("indexed"),

@@ -108,6 +108,11 @@ export interface Driver {
   hook?(call: HookCall): Promise<string | undefined> | undefined;
   /** Called only while no turn is running. */
   send(message: OutgoingMessage): Promise<SendResult>;
+  /**
+   * Asked about a text that an earlier daemon committed at `sentAt`, and that the idle agent never confirmed. It is sent
+   * again if this says so, so only proof counts.
+   */
+  hasMissed?(message: MessageContent, sentAt: number): Promise<boolean>;
   interrupt(): Promise<void>;
   /** Stops the timer of an agent that `goesOnByItself`. It does nothing if there is none, and throws if it cannot. */
   cancelGoingOn?(): Promise<void>;
@@ -139,12 +144,15 @@ export interface HookCall {
   signal: AbortSignal;
 }
 
-export interface OutgoingMessage {
-  id: string;
+export interface MessageContent {
   text: string;
   uploads?: StoredUpload[];
   as: "text" | "command";
   fromUser: boolean;
+}
+
+export interface OutgoingMessage extends MessageContent {
+  id: string;
   /** An earlier try stopped between `begin` and `commit`, and may have left text in the composer. */
   retry: boolean;
   /** Call before putting any of the text in the agent's composer. */

@@ -15,7 +15,6 @@ import { Inbox } from "./requests/inbox.ts";
 import { Catalog } from "./sessions/catalog.ts";
 import { Controls } from "./sessions/controls.ts";
 import { Creation } from "./sessions/creation.ts";
-import { restoreRows } from "./sessions/launch-files.ts";
 import { Lifecycle } from "./sessions/lifecycle.ts";
 import { Records } from "./sessions/records.ts";
 import { regroupProjects } from "./sessions/regroup.ts";
@@ -61,7 +60,6 @@ export interface Core extends Parts {
 export function createCore(surroundings: Surroundings): Core {
   const parts = createParts(surroundings);
   const { store, clock } = parts;
-  restoreRows(parts);
   regroupProjects(store.sessions);
   const lifecycle = new Lifecycle(parts);
   const creation = new Creation(parts, lifecycle);
@@ -135,7 +133,7 @@ function createParts(surroundings: Surroundings): Parts {
     waits,
     turns: new Turns({ db, store, hub, queue, clock, waits, agents }),
     inbox,
-    providers: new Providers(surroundings.home, records, inbox, hub),
+    providers: new Providers(records, inbox, hub),
     toolbox: new Toolbox(),
   };
 }

@@ -11,6 +11,7 @@ import type { Env, Home } from "../platform/home.ts";
 import type { Log } from "../platform/log.ts";
 import { findExecutable, installCommand } from "../platform/programs.ts";
 import { Database } from "../platform/sqlite/database.ts";
+import { keepSpare } from "../platform/sqlite/spare.ts";
 import { Tmux } from "../platform/tmux/tmux.ts";
 import { CodeTapError } from "../protocol/errors.ts";
 
@@ -40,6 +41,8 @@ export async function findSurroundings(
   const toolEnv = ["tmux", "curl"].every((name) => findExecutable(name, env.PATH)) ? env : await environments.recent();
   const tmux = await Tmux.find(home, toolEnv);
   const curl = findCurl(toolEnv);
+  const db = new Database(home.database);
+  await keepSpare(db, home.spare, (err) => log.warn({ err }, "The database has no spare copy until the next start"));
   const hosts = { terminal: terminalHost(tmux), process: processHost(), byHand: byHandHost };
   return {
     home,
@@ -51,6 +54,6 @@ export async function findSurroundings(
     curl,
     hosts,
     clock: systemClock,
-    db: new Database(home.database),
+    db,
   };
 }

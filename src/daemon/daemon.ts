@@ -50,7 +50,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const addresses = new Addresses(config, certificate);
 
   // The first start makes the token after the database.
-  const rescued = rescueIfDamaged(home.database, fs.existsSync(home.ownerToken));
+  const rescued = rescueIfDamaged(home.database, home.spare, fs.existsSync(home.ownerToken));
   const { tmux, ...surroundings } = await findSurroundings(home, config, env, log);
   const core = createCore(surroundings);
   const { lifecycle, sessions, guests, catalog } = core;
@@ -59,7 +59,11 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const beside = createBeside(core, work, tmux);
   work.pruning.add(() => beside.shells.prune());
   const warning =
-    [rescued, rescued && lostTasks(home, [...tasks.list(), ...work.forks.worktrees.list()]), lock.warning]
+    [
+      rescued?.text,
+      rescued?.isWhole === false && lostTasks(home, [...tasks.list(), ...work.forks.worktrees.list()]),
+      lock.warning,
+    ]
       .filter(Boolean)
       .join(" ") || undefined;
   if (warning) log.warn(warning);

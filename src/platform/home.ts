@@ -8,6 +8,8 @@ export interface Home {
   root: string;
   config: string;
   database: string;
+  /** The same rows again, in case the database is damaged. */
+  spare: string;
   /** Can be made anew from the agents' files. */
   index: string;
   lock: string;
@@ -45,6 +47,7 @@ export function findHome(env: Partial<Env> = process.env): Home {
     root,
     config: join(root, "config.json"),
     database: join(root, "codetap.db"),
+    spare: join(root, "spare.db"),
     index: join(root, "index.db"),
     lock: join(root, "daemon.lock"),
     pid: join(root, "daemon.pid"),

@@ -16,8 +16,7 @@ test("a request keeps its id and its age across a crash, and only the first answ
   expect(await chat.outcomeOf("first")).toMatchObject({ summary: "answered allow" });
 });
 
-test("a message arrives once, or is shown as unconfirmed, at whatever moment the daemon dies", async () => {
-  const states = new Set<string>();
+test("a message arrives once, at whatever moment the daemon dies", async () => {
   for (let moment = 0; moment < 16; moment++) {
     const rig = await Rig.create();
     const chat = await rig.start();
@@ -25,14 +24,11 @@ test("a message arrives once, or is shown as unconfirmed, at whatever moment the
     await rig.clock.pass(moment);
     await rig.crash(() => rig.clock.pass(moment % 2 ? 100 : 0));
     await rig.clock.pass(30_000);
-    const { state } = rig.core.outbox.get(chat.id, "once");
-    states.add(state);
-    expect([rig.prompts, chat.turns.map(({ outcome, messageId }) => `${messageId} ${outcome}`)]).toEqual(
-      state === "delivered" ? [["once"], ["once completed"]] : [[], []],
-    );
+    expect(rig.core.outbox.get(chat.id, "once").state).toBe("delivered");
+    expect(rig.prompts).toEqual(["once"]);
+    expect(chat.turns).toMatchObject([{ messageId: "once", outcome: "completed" }]);
     await rig.dispose();
   }
-  expect(states).toEqual(new Set(["delivered", "unconfirmed"]));
 });
 
 test("an agent that could not be taken over gets no second process, and closing its session ends it", async () => {

@@ -4,7 +4,7 @@ import { isAlive } from "../../platform/processes.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Choices, Settings } from "../../protocol/session.ts";
-import type { AgentEvent, AgentRequest, Driver, DriverContext, OutgoingMessage } from "../adapter.ts";
+import type { AgentEvent, AgentRequest, Driver, DriverContext, MessageContent, OutgoingMessage } from "../adapter.ts";
 import type { SendResult, Unfinished } from "../adapter.ts";
 import { unfinishedWork } from "../shared/background.ts";
 import { TRUST_DECLINED } from "../shared/failures.ts";
@@ -100,6 +100,11 @@ export class AcpDriver implements Driver {
     this.#link.order({ type: "call", key, method: "session/prompt", params: { sessionId, prompt }, note });
     const isTaken = await this.#link.until((entry) => entry?.type === "called" && entry.key === key, RELAY_MS);
     return { outcome: isTaken ? "accepted" : "typed" };
+  }
+
+  /** The relay logs each prompt before the agent has it. */
+  async hasMissed(_: MessageContent, sentAt: number): Promise<boolean> {
+    return this.#link.isConnected && this.#reader.promptedAt < sentAt;
   }
 
   async interrupt(): Promise<void> {

@@ -79,6 +79,7 @@ export class LogReader {
   noise = "";
   /** When it last got a call, or told of anything. */
   heardAt = 0;
+  promptedAt = 0;
   readonly #profile: Profile;
   readonly #launch: Launch;
   readonly #emit: (event: AgentEvent) => void;
@@ -148,6 +149,7 @@ export class LogReader {
     if (purpose.to !== "prompt") return;
     const { text, pictures, command } = purpose;
     this.#isCancelled = false;
+    this.promptedAt = stamp.at;
     this.memory.firstPrompt ??= text.slice(0, 500);
     this.items.begin(command);
     this.#emit({ type: "item", item: { ...stamp, kind: "user", text }, images: pictures.map((path) => ({ path })) });

@@ -7,6 +7,7 @@ import type {
   Driver,
   DriverContext,
   HookCall,
+  MessageContent,
   OutgoingMessage,
   SendResult,
   Unfinished,
@@ -134,6 +135,10 @@ export class ClaudeDriver implements Driver {
 
   async send(message: OutgoingMessage): Promise<SendResult> {
     return this.#ownTui().send(message);
+  }
+
+  async hasMissed(message: MessageContent, sentAt: number): Promise<boolean> {
+    return this.#ownTui().hasMissed(message, sentAt);
   }
 
   async interrupt(): Promise<void> {

@@ -3,7 +3,14 @@ import type { Env } from "../../platform/home.ts";
 import type { Screen } from "../../platform/tmux/screen.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Settings } from "../../protocol/session.ts";
-import type { AgentRequest, AgentTerminal, DriverContext, OutgoingMessage, SendResult } from "../adapter.ts";
+import type {
+  AgentRequest,
+  AgentTerminal,
+  DriverContext,
+  MessageContent,
+  OutgoingMessage,
+  SendResult,
+} from "../adapter.ts";
 import { Composer, isRestored } from "../shared/composer.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { unansweredPrompt } from "../shared/last-prompt.ts";
@@ -118,6 +125,11 @@ export class ClaudeTui {
       const putBack = this.#hasRefused(this.#typedAt) ? this.#lastTyped : unansweredPrompt(this.#context);
       return this.#composer.send({ ...message, text, begin }, putBack, pictures);
     });
+  }
+
+  hasMissed(message: MessageContent, sentAt: number): Promise<boolean> {
+    const { text, pictures } = splitUploads(message, "pdf");
+    return this.#composer.stillHolds({ ...message, text }, sentAt, pictures);
   }
 
   /** Escape ends a turn, but not the subagents that outlast it. */

@@ -3,7 +3,15 @@ import { z } from "zod";
 import { poll, Serial } from "../../platform/async.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Choices, Settings } from "../../protocol/session.ts";
-import type { AgentTerminal, Driver, DriverContext, OutgoingMessage, SendResult, Unfinished } from "../adapter.ts";
+import type {
+  AgentTerminal,
+  Driver,
+  DriverContext,
+  MessageContent,
+  OutgoingMessage,
+  SendResult,
+  Unfinished,
+} from "../adapter.ts";
 import { TRUST_DECLINED } from "../shared/failures.ts";
 import { notOurTerminal } from "../shared/requests.ts";
 import { needsOnboarding } from "./account.ts";
@@ -83,6 +91,10 @@ export class CodexDriver implements Driver {
     const run = message.as === "command" ? await findCommand(scope, message.text) : () => thread.send(message);
     message.commit();
     return outcomeOf(run);
+  }
+
+  async hasMissed(_: MessageContent, sentAt: number): Promise<boolean> {
+    return this.#connected().thread.hasNoTurnSince(sentAt);
   }
 
   async interrupt(): Promise<void> {

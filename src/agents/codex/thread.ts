@@ -50,6 +50,8 @@ export class Thread {
   #turnId: string | undefined;
   /** When the turn before this one was heard to end. */
   #turnSince = 0;
+  /** When its newest turn began, at the latest. */
+  #lastTurnAt = Infinity;
   #active = false;
   /** The turn must not look over before the reason for its end is told. */
   #isExplaining = false;
@@ -92,6 +94,7 @@ export class Thread {
     const [turn] = joined.initialTurnsPage?.data ?? [];
     this.#active = joined.thread.status.type === "active";
     this.#turnId = this.#active && turn?.status === "inProgress" ? turn.id : undefined;
+    if (joined.initialTurnsPage) this.#lastTurnAt = turn ? timeOf(turn.id) : 0;
     this.#emit({ type: "conversation", id: this.id, path: joined.thread.path ?? undefined });
     if (joined.thread.name) this.#emit({ type: "title", title: joined.thread.name });
     this.#setSettings(joined);
@@ -127,6 +130,10 @@ export class Thread {
     const { text, pictures } = splitUploads(message, "text");
     await this.tellNote();
     return this.startTurn(text, message.id, pictures);
+  }
+
+  hasNoTurnSince(at: number): boolean {
+    return this.#lastTurnAt < at;
   }
 
   async interrupt(): Promise<void> {
@@ -203,7 +210,8 @@ export class Thread {
     if (method === "error" && params.willRetry)
       this.#trouble = `Retrying: ${params.error?.message ?? "the model call failed"}`;
     if (method === "thread/status/changed") this.#active = params.status?.type === "active";
-    if (method === "turn/started") [this.#turnId, this.proposedPlan] = [params.turn?.id, false];
+    if (method === "turn/started")
+      [this.#turnId, this.proposedPlan, this.#lastTurnAt] = [params.turn?.id, false, Date.now()];
     if (method === "turn/started" && this.#hasTooManyRights) this.#takeBackRights();
     if (params.item?.type === "plan") this.proposedPlan = true;
     if (method === "turn/completed") void this.#endTurn();
@@ -318,4 +326,10 @@ export class Thread {
     this.#aside = undefined;
     this.#changed();
   }
+}
+
+/** A turn's id is a UUID of version 7, which begins with its time. Any other id proves nothing. */
+function timeOf(turnId: string): number {
+  const [, high, low] = /^([0-9a-f]{8})-([0-9a-f]{4})-7/.exec(turnId) ?? [];
+  return high ? parseInt(high + low, 16) : Infinity;
 }

@@ -8,6 +8,7 @@ import type {
   Driver,
   DriverContext,
   HookCall,
+  MessageContent,
   OutgoingMessage,
   SendResult,
   Unfinished,
@@ -35,6 +36,7 @@ import { GeminiTui } from "./tui.ts";
 import { placeUploads } from "./uploads.ts";
 
 /** The newest hook that named the conversation. */
+const NO_FOLDER = "Gemini CLI has no folder for files yet. Send a message without one first.";
 const Memory = z.object({ timestamp: z.string(), id: z.string(), path: z.string() });
 
 /** The pane's title is the authority on state, and the screen on requests and live text; hooks add the conversation. */
@@ -119,26 +121,21 @@ export class GeminiDriver implements Driver {
   }
 
   async send(message: OutgoingMessage): Promise<SendResult> {
-    const text = message.fromUser
-      ? spellMentions(message.text, this.#context.launch.cwd, message.as)
-      : withoutMentions(message.text);
+    const text = this.#spell(message);
+    if (text === undefined) return { outcome: "refused", reason: NO_FOLDER };
     this.#command = undefined;
-    if (!message.uploads) {
-      const [since, turnBefore] = [Date.now(), this.#turns];
-      const result = await this.#tui.send({ ...message, text });
-      if (result.outcome === "accepted" && message.as === "command" && this.#turns === turnBefore) {
-        this.#command = { id: `output:${message.id}`, text: text.trim(), since, shown: "" };
-        this.refresh();
-      }
-      return result;
+    const [since, turnBefore] = [Date.now(), this.#turns];
+    const result = await this.#tui.send({ ...message, text });
+    if (result.outcome === "accepted" && message.as === "command" && this.#turns === turnBefore) {
+      this.#command = { id: `output:${message.id}`, text: text.trim(), since, shown: "" };
+      this.refresh();
     }
-    const chatFile = this.#memory?.path || findChatFile(this.#context.launch.env, this.#context.conversationId() ?? "");
-    if (!chatFile)
-      return {
-        outcome: "refused",
-        reason: "Gemini CLI has no folder for files yet. Send a message without one first.",
-      };
-    return this.#tui.send({ ...message, text: withNotes(text, placeUploads(message.uploads, chatFile)) });
+    return result;
+  }
+
+  async hasMissed(message: MessageContent, sentAt: number): Promise<boolean> {
+    const text = this.#spell(message);
+    return text !== undefined && this.#tui.hasMissed({ ...message, text }, sentAt);
   }
 
   interrupt(): Promise<void> {
@@ -173,6 +170,15 @@ export class GeminiDriver implements Driver {
   /** The next Gemini in the folder may be one that the user starts. */
   #removeStubs(): void {
     if (this.#memory?.path) removeStubs(dirname(this.#memory.path));
+  }
+
+  /** The message as it is typed. Undefined if it has files, and Gemini has no folder for them yet. */
+  #spell({ text, as, fromUser, uploads }: MessageContent): string | undefined {
+    const { cwd, env } = this.#context.launch;
+    const words = fromUser ? spellMentions(text, cwd, as) : withoutMentions(text);
+    if (!uploads) return words;
+    const chatFile = this.#memory?.path || findChatFile(env, this.#context.conversationId() ?? "");
+    return chatFile ? withNotes(words, placeUploads(uploads, chatFile)) : undefined;
   }
 
   #progress(): string {

@@ -2,7 +2,14 @@ import { Serial } from "../../platform/async.ts";
 import type { Screen } from "../../platform/tmux/screen.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Settings } from "../../protocol/session.ts";
-import type { AgentRequest, AgentTerminal, DriverContext, OutgoingMessage, SendResult } from "../adapter.ts";
+import type {
+  AgentRequest,
+  AgentTerminal,
+  DriverContext,
+  MessageContent,
+  OutgoingMessage,
+  SendResult,
+} from "../adapter.ts";
 import { Composer } from "../shared/composer.ts";
 import { Dialogs } from "../shared/dialogs.ts";
 import { unansweredPrompt } from "../shared/last-prompt.ts";
@@ -69,6 +76,10 @@ export class GeminiTui {
 
   send(message: OutgoingMessage): Promise<SendResult> {
     return this.#keyboard.run(() => this.#composer.send(message, unansweredPrompt(this.#context)));
+  }
+
+  hasMissed(message: MessageContent, sentAt: number): Promise<boolean> {
+    return this.#composer.stillHolds(message, sentAt);
   }
 
   interrupt(isBusy: () => boolean): Promise<void> {

@@ -4,7 +4,7 @@ import { poll, Serial } from "../../platform/async.ts";
 import { parseJson } from "../../platform/files.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Choices, Settings } from "../../protocol/session.ts";
-import type { AgentTerminal, Driver, DriverContext, HookCall, OutgoingMessage } from "../adapter.ts";
+import type { AgentTerminal, Driver, DriverContext, HookCall, MessageContent, OutgoingMessage } from "../adapter.ts";
 import type { AgentRequest, SendResult, Unfinished } from "../adapter.ts";
 import { maybeString, stringField } from "../conversation/lenient.ts";
 import { notOurTerminal } from "../shared/requests.ts";
@@ -16,7 +16,7 @@ import { MODES, readExchange } from "./exchange.ts";
 import { storeOf } from "./launch.ts";
 import { listCommands, prepareMessage, type Scope } from "./messages.ts";
 import { type Offers, readOffers } from "./offers.ts";
-import { sendPrompt, takeLostPrompt } from "./sending.ts";
+import { hasNoMessageSince, sendPrompt, takeLostPrompt } from "./sending.ts";
 import { Refusal, Server, type ServerEvent } from "./server.ts";
 import { StartUp } from "./start-up.ts";
 
@@ -107,6 +107,10 @@ export class OpenCodeDriver implements Driver {
     } finally {
       this.#refreshSoon();
     }
+  }
+
+  async hasMissed(_: MessageContent, sentAt: number): Promise<boolean> {
+    return hasNoMessageSince(this.#server, this.#joined().id, sentAt);
   }
 
   async interrupt(): Promise<void> {

@@ -9,6 +9,7 @@ import { Refusal, type Server } from "./server.ts";
 
 const Prompt = z.object({ sessionId: z.string(), body: z.looseObject({ messageID: z.string() }) });
 export type Prompt = z.infer<typeof Prompt>;
+const Messages = z.array(z.object({ info: z.object({ time: z.object({ created: z.number() }) }) }));
 
 export async function sendPrompt(server: Server, folder: string, prompt: Prompt): Promise<void> {
   ignoreDiskFull(() => fs.writeFileSync(keptPath(folder), JSON.stringify(prompt), { mode: 0o600 }));
@@ -31,6 +32,12 @@ export async function takeLostPrompt(server: Server, folder: string, sessionId: 
   if (prompt?.sessionId === sessionId && (await server.get(path).then(() => false, isMissing))) return prompt;
   fs.rmSync(keptPath(folder), { force: true });
   return undefined;
+}
+
+/** For a daemon that died before it had even kept the prompt. */
+export async function hasNoMessageSince(server: Server, sessionId: string, at: number): Promise<boolean> {
+  const newest = Messages.parse(await server.get(`/session/${sessionId}/message?limit=1`));
+  return newest.every(({ info }) => info.time.created < at);
 }
 
 function keptPath(folder: string): string {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { escapeMentions, squash } from "../../protocol/text.ts";
-import type { AgentTerminal, OutgoingMessage, SendResult } from "../adapter.ts";
+import type { AgentTerminal, MessageContent, OutgoingMessage, SendResult } from "../adapter.ts";
 import { REDRAW_MS } from "./view.ts";
 import type { ComposerView, ScreenReader } from "./view.ts";
 
@@ -92,6 +92,13 @@ export class Composer {
     if (!refused) return { outcome: "accepted" };
     const why = `The agent has no command ${text.trim().split(/\s/)[0]}. To send this as text, put a word before it.`;
     return { outcome: "refused", reason: why };
+  }
+
+  /** Whether the text still stands in the composer, because its Enter never came. */
+  async stillHolds({ text, fromUser }: MessageContent, sentAt: number, pictures: string[] = []): Promise<boolean> {
+    const typed = { text: literal(text, fromUser), pictures };
+    const view = await this.#until(() => true, REDRAW_MS);
+    return !!view?.draft && this.#isLeftOf(view.draft, typed) && !this.#typing.hasRefused?.(sentAt);
   }
 
   /** Runs one of the agent's own commands, for a change of settings. Resolves with the reason if it cannot. */

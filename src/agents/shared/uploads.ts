@@ -1,10 +1,10 @@
 import { fileNote } from "../../protocol/upload-rules.ts";
 import type { StoredUpload } from "../../protocol/upload.ts";
-import type { OutgoingMessage } from "../adapter.ts";
+import type { MessageContent } from "../adapter.ts";
 
 /** For an agent that takes pictures with a prompt, but must be told to read a text or a PDF, or if it cannot, the PDF's text. */
 export function splitUploads(
-  { text, uploads = [] }: OutgoingMessage,
+  { text, uploads = [] }: MessageContent,
   pdfAs: "pdf" | "text",
 ): { text: string; pictures: string[] } {
   const isDocument = ({ mediaType }: StoredUpload): boolean => !mediaType.startsWith("image/");

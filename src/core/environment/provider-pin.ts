@@ -1,11 +1,8 @@
-import { join } from "node:path";
-import { z } from "zod";
 // A pin notes which provider and account a conversation went to, without storing a secret.
 import type { Adapter } from "../../agents/adapter.ts";
-import { makePrivateFolder, parseJson, readText, writeIfChanged } from "../../platform/files.ts";
-import type { Env, Home } from "../../platform/home.ts";
+import type { Env } from "../../platform/home.ts";
 import { sha256 } from "../../platform/secrets.ts";
-import type { PinnedVariable, ProviderPin, SessionRecord } from "../store/sessions.ts";
+import type { PinnedVariable, ProviderPin } from "../store/sessions.ts";
 
 /** One variable that is no longer as it was pinned. A side that is missing was not set. */
 export interface Difference {
@@ -42,24 +39,4 @@ function pinned(name: string, value: string): PinnedVariable {
   const isPlain = PLAIN_SETTING.test(name) || (name.endsWith("_URL") && PLAIN_URL.test(value));
   // Enough to tell two values apart, and too short to stand for one.
   return { digest: sha256(`${name}=${value}`).slice(0, 12), ...(isPlain && { value }) };
-}
-
-const Copy = z.object({
-  variables: z.record(z.string(), z.object({ digest: z.string(), value: z.string().optional() })),
-  isOwn: z.boolean(),
-});
-
-/** A file for each conversation, so that no damage to the database lets one go to another provider unasked. */
-export function copyPin(home: Home, { conversationId, provider }: SessionRecord): void {
-  if (!conversationId || !provider) return;
-  makePrivateFolder(join(home.root, "providers"));
-  writeIfChanged(copyPath(home, conversationId), JSON.stringify(provider));
-}
-
-export function copiedPin(home: Home, { conversationId }: SessionRecord): ProviderPin | undefined {
-  return conversationId ? Copy.safeParse(parseJson(readText(copyPath(home, conversationId)))).data : undefined;
-}
-
-function copyPath(home: Home, conversationId: string): string {
-  return join(home.root, "providers", `${encodeURIComponent(conversationId)}.json`);
 }

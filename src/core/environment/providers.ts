@@ -1,7 +1,5 @@
 import type { Adapter } from "../../agents/adapter.ts";
-import { ignoreDiskFull } from "../../platform/disk.ts";
-import { definedEnv } from "../../platform/home.ts";
-import type { Env, Home } from "../../platform/home.ts";
+import { definedEnv, type Env } from "../../platform/home.ts";
 import { environmentOf } from "../../platform/processes.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -9,7 +7,7 @@ import type { Hub } from "../hub.ts";
 import type { Inbox } from "../requests/inbox.ts";
 import type { Records } from "../sessions/records.ts";
 import type { ProviderPin, SessionRecord } from "../store/sessions.ts";
-import { copiedPin, copyPin, describeDifference, differences, pinOf } from "./provider-pin.ts";
+import { describeDifference, differences, pinOf } from "./provider-pin.ts";
 import type { Difference } from "./provider-pin.ts";
 
 /** The owner of its requests, and of the hold on the messages that wait for one. */
@@ -49,15 +47,13 @@ interface Question extends Pick<Asking, "onSwitch"> {
 
 /** Keeps each conversation with the provider and account that it began with, unless the user agrees to another. */
 export class Providers {
-  readonly #home: Home;
   readonly #records: Records;
   readonly #inbox: Inbox;
   /** The values that callers brought, by digest. They are kept in memory only. */
   readonly #values = new Map<string, string>();
   readonly #questions = new Map<string, Question>();
 
-  constructor(home: Home, records: Records, inbox: Inbox, hub: Hub) {
-    this.#home = home;
+  constructor(records: Records, inbox: Inbox, hub: Hub) {
     this.#records = records;
     this.#inbox = inbox;
     hub.subscribe((change) => {
@@ -76,7 +72,6 @@ export class Providers {
     const env = environmentOf(pid);
     const pin = env && (await this.pin(adapter, { env, isOwn: true }));
     record.provider = isGuest ? (pin ?? record.provider) : (record.provider ?? pin);
-    ignoreDiskFull(() => copyPin(this.#home, record));
   }
 
   /** The environment with the pinned settings put back. Undefined if a secret one is no longer known. */
@@ -93,7 +88,7 @@ export class Providers {
    */
   async keep(adapter: Adapter, record: SessionRecord, offer: Offer, asking: Asking): Promise<Env> {
     const offered = await this.pin(adapter, offer);
-    const pin = (record.provider ??= copiedPin(this.#home, record) ?? offered);
+    const pin = (record.provider ??= offered);
     const changed = await differences(adapter, pin, offer.env);
     // What a caller has set, or the user has changed in their profile, may be meant. What is just missing is not.
     // A named account's variables are never replaced.

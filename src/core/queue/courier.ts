@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Driver, PendingNote } from "../../agents/adapter.ts";
+import type { Driver } from "../../agents/adapter.ts";
 import { Alarm } from "../../platform/async.ts";
 import { FULL_DISK_RETRY_MS, ignoreDiskFull, isDiskFull } from "../../platform/disk.ts";
 import { messageOf } from "../../protocol/errors.ts";
@@ -12,14 +12,12 @@ import { BEHIND_ANOTHER, type Carrier } from "./outbox.ts";
 
 export interface Recipient {
   sessionId: string;
-  send: Driver["send"];
+  driver(): Pick<Driver, "send" | "hasMissed" | "takesNotes">;
   /** Why the agent cannot take a message now. */
   obstacle(): string | undefined;
   isInBackground(): boolean;
   /** What must be done before a turn, if anything. */
   prepare(): Promise<void> | undefined;
-  /** What the agent must be told, and can be told only in the message. */
-  note(): PendingNote | undefined;
   /** The agent has the message. With `isSaved`, it is in the conversation already. */
   received(message: MessageRecord, isSaved: boolean): void;
   /** The queue has changed, or a delivery is over. */
@@ -27,6 +25,7 @@ export interface Recipient {
 }
 
 export const IN_TURN = "Waiting for the turn to end";
+const NO_RECEIPT = "The agent did not confirm this. Look at the conversation before you send it again.";
 const RECEIPT_MS = 20_000;
 const BLOCKED_RETRY_MS = 500;
 const MOST_TRIES = 3;
@@ -47,13 +46,15 @@ export class Courier implements Carrier {
   #blocked: { id: string; reason: string } | undefined;
   /** Meanwhile the message is not in hand, so it can still be cancelled or held. */
   #preparing: { id: string; isDone: boolean } | undefined;
+  /** Until then, a message that is awaited was committed by an earlier daemon. */
+  #hasSent = false;
   #stopped = false;
 
   constructor(parts: CourierParts, recipient: Recipient) {
     this.#parts = parts;
     this.#to = recipient;
     this.#retry = new Alarm(() => this.pump(), parts.clock);
-    this.#receipt = new Alarm(() => this.#giveUpOnReceipt(), parts.clock);
+    this.#receipt = new Alarm(() => void this.#giveUpOnReceipt(), parts.clock);
     this.#detach = parts.outbox.attach(recipient.sessionId, this);
   }
 
@@ -136,9 +137,9 @@ export class Courier implements Carrier {
   }
 
   async #deliver(message: MessageRecord): Promise<void> {
-    const { outbox, clock } = this.#parts;
-    const { id, uploads, as, fromUser, triedAt, tries = 0 } = message;
-    const note = as === "text" ? this.#to.note() : undefined;
+    const { outbox, store, clock } = this.#parts;
+    const { id, sessionId, uploads, as, fromUser, triedAt, tries = 0 } = message;
+    const note = this.#carriesNotes(message) ? store.notes.pending(sessionId) : undefined;
     const text = withNote(message.text, note?.text);
     const update = (patch: Partial<MessageRecord>): void => {
       if (this.#stopped) throw new Error("The session ended");
@@ -150,6 +151,7 @@ export class Courier implements Carrier {
       this.#blocked = undefined;
       update({ state: "sent", reason: undefined, triedAt: clock.now() });
       committed = true;
+      this.#hasSent = true;
       ignoreDiskFull(() => note?.told());
     };
     this.inHand = id;
@@ -158,7 +160,7 @@ export class Courier implements Carrier {
       const lost = uploads?.find(({ path }) => !existsSync(path));
       if (lost) throw new Error(`"${lost.name}" is no longer on the computer. Attach it to a new message.`);
       const retry = triedAt !== undefined;
-      const result = await this.#to.send({ id, text, uploads, as, fromUser, retry, begin, commit });
+      const result = await this.#to.driver().send({ id, text, uploads, as, fromUser, retry, begin, commit });
       if (result.outcome === "accepted" && !this.#stopped) this.#delivered(message, false);
       if (result.outcome === "refused" && !this.#stopped) this.#settle(message, "failed", result.reason);
       if (result.outcome === "blocked") {
@@ -189,10 +191,36 @@ export class Courier implements Carrier {
     backlog.add(`${state} ${message.sessionId} ${message.id}`, () => outbox.update(message, { state, reason }));
   }
 
-  #giveUpOnReceipt(): void {
-    const reason = "The agent did not confirm this. Look at the conversation before you send it again.";
-    const message = this.#parts.outbox.awaited(this.#to.sessionId);
-    if (message) this.#settle(message, "unconfirmed", reason);
+  async #giveUpOnReceipt(): Promise<void> {
+    const { outbox } = this.#parts;
+    const message = outbox.awaited(this.#to.sessionId);
+    const wasMissed = message && !this.#hasSent && (await this.#wasMissed(message));
+    if (this.#stopped) return;
+    if (wasMissed) this.#queueAgain(message);
+    else if (message) this.#settle(message, "unconfirmed", NO_RECEIPT);
     this.pump();
+  }
+
+  /** A daemon can die between storing a message as sent and the step that hands it over. */
+  async #wasMissed(message: MessageRecord): Promise<boolean> {
+    const { sessionId, as, triedAt } = message;
+    if (as !== "text" || triedAt === undefined || this.#to.obstacle()) return false;
+    const note = this.#carriesNotes(message) ? this.#parts.store.notes.carriedAt(sessionId, triedAt) : undefined;
+    const proof = this.#to.driver().hasMissed?.({ ...message, text: withNote(message.text, note) }, triedAt);
+    return (await proof?.catch(() => false)) ?? false;
+  }
+
+  #queueAgain(message: MessageRecord): void {
+    const { outbox, store, backlog } = this.#parts;
+    const { sessionId, id, triedAt = 0 } = message;
+    backlog.add(`queued ${sessionId} ${id}`, () => {
+      if (outbox.awaited(sessionId)?.id !== id) return;
+      if (this.#carriesNotes(message)) store.notes.takeBack(sessionId, triedAt);
+      outbox.update(message, { state: "queued" });
+    });
+  }
+
+  #carriesNotes({ as }: MessageRecord): boolean {
+    return as === "text" && !this.#to.driver().takesNotes;
   }
 }

@@ -18,7 +18,7 @@ import type { Parts } from "../parts.ts";
 import type { LaunchRecord } from "../store/launches.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import type { Planned } from "./creation.ts";
-import { copyRows, noteLaunch, tokenPath } from "./launch-files.ts";
+import { tokenPath } from "./launch-files.ts";
 import { settingsFor } from "./modes.ts";
 
 export interface Launched {
@@ -79,7 +79,7 @@ export class Launcher {
       };
       const extras = { input: headless?.input, placeholder: plan.placeholder };
       const process = await this.hostOf(stored).start?.(this.placeOf(stored), program, extras);
-      if (process) ignoreDiskFull(() => noteLaunch(this.#parts, { record, stored }, { process }));
+      if (process) ignoreDiskFull(() => this.#parts.store.launches.note(stored, { process }));
       return { adapter, launch, stored, announcement: plan.announcement, problem };
     } catch (error) {
       this.discard(stored.id);
@@ -161,7 +161,7 @@ export class Launcher {
   }
 
   #store(record: SessionRecord, stored: LaunchRecord): void {
-    const { db, store, home, clock } = this.#parts;
+    const { db, store, clock } = this.#parts;
     Object.assign(record, { exit: undefined, openedAt: clock.now() });
     db.transaction(() => {
       store.sessions.save(record);
@@ -170,7 +170,6 @@ export class Launcher {
         store.sessions.label(record.id, (record.labels = { ...record.labels, archived: false }));
       store.launches.save(stored);
     });
-    copyRows(home, { record, stored });
   }
 
   #socketPath(id: string): string {

@@ -13,7 +13,6 @@ import type { SessionRecord } from "../store/sessions.ts";
 import { PATIENCE_MS } from "../turns/turns.ts";
 import { TurnTracker } from "../turns/turn-tracker.ts";
 import type { Planned } from "./creation.ts";
-import { noteLaunch } from "./launch-files.ts";
 import { type HeadlessStart, type Launched, Launcher } from "./launcher.ts";
 import { replay } from "./live-conversation.ts";
 import { LiveSession, type RunContext, type Running } from "./live-session.ts";
@@ -198,7 +197,7 @@ export class Lifecycle {
       return undefined;
     }
     if (!stored.process)
-      ignoreDiskFull(() => noteLaunch(this.#parts, { record, stored }, { process: identify(hosted.pid) }));
+      ignoreDiskFull(() => this.#parts.store.launches.note(stored, { process: identify(hosted.pid) }));
     const own = (stored.host === "byHand" && adapter.byHand) || adapter;
     const drive = (stored.headless && driveRun) || ((context: RunContext) => own.drive(context));
     const adopted = (live = this.#adopt(record, { ...launched, hosted, drive, isInherited }));

@@ -12,7 +12,6 @@ import type { LaunchRecord } from "../store/launches.ts";
 import type { SessionRecord } from "../store/sessions.ts";
 import { type TrackerListener, TurnTracker } from "../turns/turn-tracker.ts";
 import { PATIENCE_MS } from "../turns/turns.ts";
-import { copyRows, noteLaunch } from "./launch-files.ts";
 import { LiveConversation } from "./live-conversation.ts";
 import type { LiveTimeline } from "./live-timeline.ts";
 import { withoutEmpty } from "./modes.ts";
@@ -88,7 +87,6 @@ export class LiveSession {
   #place: Place;
   #busySince: number | undefined;
   #last = { session: "", record: "", obstacle: "" };
-  #copiedConversation: string | null | undefined;
   #phase: "opening" | "open" | "released" = "opening";
 
   constructor(parts: Parts, record: SessionRecord, running: Running, listener: LiveListener) {
@@ -271,7 +269,6 @@ export class LiveSession {
     const obstacle = `${this.#obstacle()} ${this.#agent.inBackground}`;
     const now = (this.#last = { session: JSON.stringify(session), record: JSON.stringify(record), obstacle });
     if (now.record !== last.record && !ignoreDiskFull(() => records.table.save(record))) now.record = "";
-    this.#renewCopy();
     if (now.session !== last.session) hub.publish({ type: "session", session });
     this.#makeRoom();
     if (now.obstacle !== last.obstacle) this.#courier.pump();
@@ -329,11 +326,10 @@ export class LiveSession {
   #createCourier(): Courier {
     return new Courier(this.#parts, {
       sessionId: this.record.id,
-      send: (message) => this.driver.send(message),
+      driver: () => this.driver,
       obstacle: () => this.#obstacle(),
       isInBackground: () => this.isInBackground,
       prepare: () => this.#parts.turns.prepare(this.record, PATIENCE_MS.message),
-      note: () => (this.driver.takesNotes ? undefined : this.#parts.store.notes.pending(this.record.id)),
       received: (message, isSaved) => {
         this.tracker.received(message);
         if (!isSaved && message.as === "text") this.timeline.addText(`message:${message.id}`, "user", message.text);
@@ -363,7 +359,7 @@ export class LiveSession {
       conversation: () => this.#conversation.file(),
       remember: (memory) => {
         context.memory = memory;
-        if (this.#phase !== "released") ignoreDiskFull(() => noteLaunch(this.#parts, { record, stored }, { memory }));
+        if (this.#phase !== "released") ignoreDiskFull(() => this.#parts.store.launches.note(stored, { memory }));
       },
       emit: (event) => this.#handle(event),
       beforeTurn: async () => (this.#isSending ? undefined : this.#parts.turns.prepare(record, PATIENCE_MS.hook)),
@@ -415,14 +411,6 @@ export class LiveSession {
     );
     const next = isUnread ? this.#parts.outbox.next(this.record.id) : undefined;
     if (next) this.running.hosted.terminal?.size.borrowFor(next.id);
-  }
-
-  /** After a damaged database, an old copy would send the queue to a conversation that was left. */
-  #renewCopy(): void {
-    const { record, running } = this;
-    if (record.conversationId === this.#copiedConversation) return;
-    if (ignoreDiskFull(() => copyRows(this.#parts.home, { record, stored: running.stored })))
-      this.#copiedConversation = record.conversationId;
   }
 
   #handle(event: AgentEvent): void {

@@ -34,6 +34,11 @@ export class LaunchTable {
     );
   }
 
+  /** Keeps something about a launch for the daemon that takes over. */
+  note(stored: LaunchRecord, note: Pick<LaunchRecord, "memory" | "process">): void {
+    this.save(Object.assign(stored, note));
+  }
+
   remove(id: string): void {
     this.#db.run("DELETE FROM launches WHERE id = ?", id);
   }

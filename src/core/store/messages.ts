@@ -112,11 +112,6 @@ export class MessageTable {
     this.#db.run(`DELETE FROM messages WHERE state IN ('delivered', 'cancelled') AND ${at} < ?`, before);
   }
 
-  /** Only the rescue of a damaged database leaves any. */
-  dropThoseOfLostSessions(): void {
-    this.#db.run("DELETE FROM messages WHERE session_id NOT IN (SELECT id FROM sessions)");
-  }
-
   #select(clause: string, ...values: Value[]): MessageRecord[] {
     const columns = "position, session_id AS sessionId, id, state, details, held_by AS heldBy, tried_at AS triedAt";
     return this.#db.all<Row>(`SELECT ${columns} FROM messages ${clause}`, ...values).map((row) => {

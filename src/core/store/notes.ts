@@ -69,6 +69,17 @@ export class NoteTable {
     else this.#db.run("UPDATE notes SET session_id = ? WHERE session_id = ?", to, from);
   }
 
+  /** The notes that went with a message which never arrived wait again. */
+  takeBack(sessionId: string, since: number): void {
+    this.#db.run("UPDATE notes SET told_at = NULL WHERE session_id = ? AND told_at >= ?", sessionId, since);
+  }
+
+  /** What a message that was handed over at this time carried, if it carried the notes. */
+  carriedAt(sessionId: string, at: number): string | undefined {
+    const notes = this.of(sessionId).filter(({ toldAt }) => toldAt === null || toldAt >= at);
+    return notes.map(({ text }) => text).join("\n") || undefined;
+  }
+
   /** All that wait, as one. */
   pending(sessionId: string): PendingNote | undefined {
     const sql = `SELECT id, text FROM notes WHERE ${WAITING} ORDER BY id`;

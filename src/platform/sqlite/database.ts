@@ -1,12 +1,24 @@
 import fs from "node:fs";
 // The one import of the driver. Its API is that of node:sqlite, which can replace it when Node 20 goes.
-import { DatabaseSync } from "@photostructure/sqlite";
+import { backup, DatabaseSync } from "@photostructure/sqlite";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { runApart } from "../async.ts";
 import { DISK_FULL, ignoreDiskFull, isDiskFull } from "../disk.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 export type Value = string | number | null;
+export type Row = Record<string, Value>;
+/** The rowids, by table. */
+export type ChangedRows = Map<string, Set<number>>;
+
+export interface RowWatcher {
+  /** It is called before anything that waits for the commit. Some of the rows may be as they were. */
+  committed(changed: ChangedRows): void;
+  closed(): void;
+}
+
+const ROWS_OF = { INSERT: ["new"], UPDATE: ["old", "new"], DELETE: ["old"] };
+
 type Connection = InstanceType<typeof DatabaseSync>;
 
 export class Database {
@@ -15,6 +27,8 @@ export class Database {
   readonly #statements = new Map<string, ReturnType<Connection["prepare"]>>();
   /** Set while a transaction is open. */
   #afterCommit: (() => void)[] | undefined;
+  #watcher: RowWatcher | undefined;
+  #changed: ChangedRows = new Map();
 
   /** `another's` is for writing to the database of another program, whose settings and format stay as they are. */
   constructor(path: string, migrations: readonly string[] | "read only" | "another's" = MIGRATIONS) {
@@ -31,7 +45,7 @@ export class Database {
       if (isDiskFull(error)) throw new CodeTapError("disk_full", `${path} cannot be opened. ${DISK_FULL}`);
       throw new CodeTapError(
         "internal",
-        `${path} cannot be opened (${messageOf(error)}). Move it aside to start afresh.`,
+        `${path} cannot be opened (${messageOf(error)}). Move it aside, and CodeTap makes it anew.`,
       );
     }
   }
@@ -41,17 +55,33 @@ export class Database {
     return this.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
   }
 
+  /** In the order they were made, so that a table comes after those it refers to. */
+  get tables(): string[] {
+    const sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY rowid";
+    return this.all<{ name: string }>(sql).map(({ name }) => name);
+  }
+
   /** Returns how many rows changed. */
   run(sql: string, ...values: Value[]): number {
-    return Number(this.#prepare(sql).run(...values).changes);
+    const { changes } = this.#prepare(sql).run(...values);
+    this.#tellWatcher();
+    return Number(changes);
   }
 
-  all<Row>(sql: string, ...values: Value[]): Row[] {
-    return this.#prepare(sql).all(...values) as Row[];
+  insert(table: string, row: Row, onConflict: "IGNORE" | "REPLACE"): number {
+    const columns = Object.keys(row).map((column) => `"${column}"`);
+    const sql = `INSERT OR ${onConflict} INTO "${table}" (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
+    return this.run(sql, ...Object.values(row));
   }
 
-  each<Row>(sql: string): Iterable<Row> {
-    return this.#prepare(sql).iterate() as Iterable<Row>;
+  all<Found>(sql: string, ...values: Value[]): Found[] {
+    const rows = this.#prepare(sql).all(...values) as Found[];
+    this.#tellWatcher();
+    return rows;
+  }
+
+  each<Found>(sql: string): Iterable<Found> {
+    return this.#prepare(sql).iterate() as Iterable<Found>;
   }
 
   transaction<T>(work: () => T): T {
@@ -70,6 +100,7 @@ export class Database {
     } finally {
       this.#afterCommit = outer;
     }
+    this.#tellWatcher();
     for (const step of steps) this.afterCommit(step);
     return result;
   }
@@ -80,10 +111,42 @@ export class Database {
     else runApart(step);
   }
 
+  /** It copies page by page, so each row keeps its rowid. */
+  async copyTo(path: string): Promise<void> {
+    createPrivate(path);
+    await backup(this.#connection, path, { rate: 100_000 });
+  }
+
+  /** `onlyIf` gives, for some tables, the SQL test of the rows that matter. */
+  watchRows(onlyIf: Record<string, (row: string) => string>, watcher: RowWatcher): void {
+    this.#watcher = watcher;
+    this.#connection.function("row_changed", (table: string, rowid: number) => {
+      this.#changed.set(table, (this.#changed.get(table) ?? new Set<number>()).add(rowid));
+      return null;
+    });
+    const triggers = this.tables.flatMap((table) =>
+      Object.entries(ROWS_OF).map(([event, rows]) => {
+        const matters = rows.map((row) => onlyIf[table]?.(row) ?? "TRUE").join(" OR ");
+        const calls = rows.map((row) => `row_changed('${table}', ${row}.rowid)`).join();
+        return `CREATE TEMP TRIGGER "${event} ${table}" AFTER ${event} ON "${table}" WHEN ${matters} BEGIN SELECT ${calls}; END`;
+      }),
+    );
+    // Without recursive triggers, a row that REPLACE deletes fires none.
+    this.#connection.exec(["PRAGMA temp_store = MEMORY", "PRAGMA recursive_triggers = ON", ...triggers].join(";"));
+  }
+
   close(): void {
+    this.#watcher?.closed();
     // Prepared statements put off the real close, which would leave the newest rows outside the main file.
     if (this.#isOurs) ignoreDiskFull(() => this.#connection.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
     this.#connection.close();
+  }
+
+  #tellWatcher(): void {
+    if (this.#changed.size === 0 || this.#afterCommit) return;
+    const changed = this.#changed;
+    this.#changed = new Map();
+    this.#watcher?.committed(changed);
   }
 
   #prepare(sql: string): ReturnType<Connection["prepare"]> {
@@ -136,8 +199,16 @@ export function tryLock(path: string): { release(): void } | undefined {
   }
 }
 
+export function removeDatabase(path: string): void {
+  for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(path + suffix, { force: true });
+}
+
 function connect(path: string): Connection {
-  // SQLite would create it readable by all, and gives its side files the same mode.
-  if (!fs.existsSync(path)) fs.writeFileSync(path, "", { mode: 0o600, flag: "a" });
+  createPrivate(path);
   return new DatabaseSync(path);
+}
+
+/** SQLite would create it readable by all, and gives its side files the same mode. */
+function createPrivate(path: string): void {
+  if (!fs.existsSync(path)) fs.writeFileSync(path, "", { mode: 0o600, flag: "a" });
 }

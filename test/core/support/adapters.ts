@@ -140,6 +140,7 @@ function drive(agent: ScriptedAgent, context: DriverContext, clock: Clock, death
       if (text === "/exit") throw new Error("The agent's terminal is gone");
       return { outcome: as === "command" ? "accepted" : "typed" };
     },
+    hasMissed: async (_, sentAt) => agent.promptedAt < sentAt,
     async interrupt() {
       await sleep(clock, 2);
       agent.interrupt();

@@ -53,6 +53,7 @@ export class ScriptedAgent {
   /** What a restart would cost. */
   unfinished: string[] = [];
   hasDraft = false;
+  promptedAt = 0;
   /** It goes on by itself so long after the reset of a limit. */
   ownDelayMs: number | undefined;
   listener: ((event: AgentEvent) => void) | undefined;
@@ -86,6 +87,7 @@ export class ScriptedAgent {
     this.cancelGoingOn();
     const turn = (this.#turn = { prompt, agent: this });
     this.#model.turns.push(turn);
+    this.promptedAt = this.#model.clock.now();
     void this.#work(turn);
   }
 

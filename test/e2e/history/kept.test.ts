@@ -120,7 +120,7 @@ describe("a kept conversation", () => {
     db.close();
     await world().startDaemon();
     await world().killDaemon("SIGTERM");
-    for (const path of [saved.path, world().paths.database, world().paths.index]) fs.rmSync(path);
+    for (const path of [saved.path, world().paths.database, world().paths.spare, world().paths.index]) fs.rmSync(path);
     await world().startDaemon();
     expect(await world().api.session(saved.id)).toMatchObject({ sessionId, pinned: true, onlyCopy: true });
     expect(await found(world(), "pinned hand")).toEqual([saved.id]);

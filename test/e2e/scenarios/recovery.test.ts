@@ -5,6 +5,7 @@ import { logPath } from "../../../src/agents/acp/relay/wire.ts";
 import { listFolder, readText } from "../../../src/platform/files.ts";
 import { isAlive, listProcesses } from "../../../src/platform/processes.ts";
 import { signalProcess } from "../../../src/platform/programs.ts";
+import { Database } from "../../../src/platform/sqlite/database.ts";
 import { ACP_AGENTS, EXTRA_IDS, IS_FULL } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
@@ -149,6 +150,33 @@ eachAgent(
       expect(await desk.exitCode()).toBe(0);
       expect(isAlive(pid!)).toBe(false);
     });
+
+    test.runIf(IS_FULL)(
+      "a message that was stored as sent, but never handed over, goes once and in its place",
+      async () => {
+        const chat = await start();
+        await chat.hold("missed");
+        const missed = await chat.send("say:missed one");
+        await chat.send("say:missed two");
+        const desk = ["claude", "gemini"].includes(agent) ? await chat.desk() : undefined;
+        await world().killDaemon("SIGTERM");
+        world().model.release("missed");
+        if (FACTS[agent].hasNoUi) await inRelayLog("released missed");
+        else await onScreen("released missed");
+        // This is what a daemon leaves that dies just before its Enter, or its call.
+        await desk?.type("say:missed one ");
+        const db = new Database(world().paths.database);
+        db.run("UPDATE messages SET state = 'sent', tried_at = ? WHERE id = ?", Date.now(), missed.id);
+        db.close();
+        await world().startDaemon();
+
+        await chat.replied("missed two");
+        await chat.message(missed, "delivered");
+        expect(await chat.texts("user")).toEqual(["hold:missed", "say:missed one", "say:missed two"]);
+        expect(timesSent("say:missed one")).toBe(1);
+        await desk?.close();
+      },
+    );
 
     test("reboot: with tmux gone, a session can be resumed, and its queue is kept and not sent unasked", async () => {
       const chat = await start();

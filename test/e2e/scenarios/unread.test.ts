@@ -1,6 +1,6 @@
 // What counts as seen at the desk, and what the real agents' files say of order and of scripted runs.
-import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { removeDatabase } from "../../../src/platform/sqlite/database.ts";
 import { json } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { FACTS } from "../../support/facts.ts";
@@ -61,7 +61,7 @@ eachAgent(({ agent, world, start }) => {
     await chat.close();
     await json(world(), ["run", "--adapter", agent, "say:ran"], { cwd: chat.cwd });
     await world().killDaemon("SIGTERM");
-    for (const suffix of ["", "-wal", "-shm"]) rmSync(world().paths.database + suffix, { force: true });
+    for (const path of [world().paths.database, world().paths.spare]) removeDatabase(path);
     await world().startDaemon();
     await world().api.history("indexed");
     const { sessions } = await world().api.sessions({ cwd: chat.cwd });

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import type { OutgoingMessage, SendResult } from "../../../src/agents/adapter.ts";
+import type { Driver, OutgoingMessage, SendResult } from "../../../src/agents/adapter.ts";
 import { Hub } from "../../../src/core/hub.ts";
 import { Courier } from "../../../src/core/queue/courier.ts";
 import { Outbox } from "../../../src/core/queue/outbox.ts";
@@ -34,15 +34,14 @@ function create(...texts: string[]) {
   const given: OutgoingMessage[] = [];
 
   /** A new daemon's courier, whose agent does this with a message. */
-  function daemon(agent: (message: OutgoingMessage) => Promise<SendResult>): Courier {
+  function daemon(agent: (message: OutgoingMessage) => Promise<SendResult>, hasMissed?: Driver["hasMissed"]): Courier {
     const send = (message: OutgoingMessage): Promise<SendResult> => (given.push(message), agent(message));
     const recipient = {
       sessionId: "s",
-      send,
+      driver: () => ({ send, hasMissed }),
       obstacle: () => undefined,
       isInBackground: () => false,
       prepare: () => undefined,
-      note: () => undefined,
       received() {},
       changed() {},
     };
@@ -52,7 +51,13 @@ function create(...texts: string[]) {
     return courier;
   }
   const reasons = () => texts.map((_, id) => outbox.describe(outbox.get("s", `m${id}`)).reason);
-  return { daemon, given, reasons, states: () => texts.map((_, id) => store.messages.find("s", `m${id}`)?.state) };
+  return {
+    daemon,
+    store,
+    given,
+    reasons,
+    states: () => texts.map((_, id) => store.messages.find("s", `m${id}`)?.state),
+  };
 }
 
 const typeIt = async ({ begin, commit }: OutgoingMessage): Promise<SendResult> => (
@@ -140,3 +145,29 @@ test("the next message waits for the turn, while the call that typed the one bef
   daemon((message) => (message.begin(), message.commit(), never));
   expect(reasons()).toEqual([undefined, "Waiting for the turn to end"]);
 });
+
+test("a message that the last daemon never handed over goes again, with its note, before the next", async () => {
+  const { daemon, store, given, states } = create("one", "two");
+  store.notes.add("s", "Your files were restored.");
+  daemon(typeIt).stop();
+  const hasMissed = vi.fn<NonNullable<Driver["hasMissed"]>>(async () => true);
+  daemon(typeIt, hasMissed);
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect(given[0]!.text).toContain("Your files were restored.");
+  expect(hasMissed.mock.calls.map(([{ text }]) => text)).toEqual([given[0]!.text]);
+  expect(given.slice(1)).toMatchObject([{ id: "m0", text: given[0]!.text, retry: true }]);
+  // This daemon knows that it did hand it over.
+  await vi.advanceTimersByTimeAsync(20_000);
+  expect(states()).toEqual(["unconfirmed", "sent"]);
+});
+
+test.for([async () => false, () => Promise.reject(new Error("gone"))])(
+  "without proof it does not",
+  async (hasMissed) => {
+    const { daemon, given, states } = create("one");
+    daemon(typeIt).stop();
+    daemon(typeIt, hasMissed);
+    await vi.advanceTimersByTimeAsync(20_000);
+    expect([states(), given.length]).toEqual([["unconfirmed"], 1]);
+  },
+);

@@ -43,10 +43,14 @@ function rows(path: string, sql: string): object[] {
   return found;
 }
 
+function rescue(path: string, wasUsed?: boolean): string | undefined {
+  return rescueIfDamaged(path, `${path}.no-spare`, wasUsed)?.text;
+}
+
 test("a sound database is left alone", () => {
   const path = filled();
   const { ino } = statSync(path);
-  expect([rescueIfDamaged(path), keptAside(path), statSync(path).ino]).toEqual([undefined, [], ino]);
+  expect([rescue(path), keptAside(path), statSync(path).ino]).toEqual([undefined, [], ino]);
 });
 
 test("a bad page costs only its own rows, and the damaged file is kept as it was", () => {
@@ -55,29 +59,29 @@ test("a bad page costs only its own rows, and the damaged file is kept as it was
   const kept = TEXTS.filter((text) => damaged.includes(text));
   expect(TEXTS.length - kept.length).toBeLessThan(9);
 
-  expect(rescueIfDamaged(path)).toContain(`kept as ${keptAside(path)[0]}, and ${kept.length + 2} of its records`);
+  expect(rescue(path)).toContain(`kept as ${keptAside(path)[0]}, and ${kept.length + 2} of its records`);
   expect(readFileSync(keptAside(path)[0]!).equals(damaged)).toBe(true);
   expect(rows(path, "SELECT text FROM prompts ORDER BY rowid")).toEqual(kept.map((text) => ({ text })));
   expect(rows(path, "SELECT name, public_key FROM devices, push_keys")).toEqual([
     { name: "Phone", public_key: "public" },
   ]);
-  expect(rescueIfDamaged(path)).toBeUndefined();
+  expect(rescue(path)).toBeUndefined();
 });
 
 test("a file that was cut short keeps what came before the cut", () => {
   const path = filled();
   truncateSync(path, statSync(path).size - 10 * PAGE);
   const kept = TEXTS.filter((text) => readFileSync(path).includes(text));
-  expect(rescueIfDamaged(path)).toContain(`${kept.length + 2} of its records`);
+  expect(rescue(path)).toContain(`${kept.length + 2} of its records`);
 });
 
 test("with its first page gone it starts empty, and a second damaged file does not replace the first", () => {
   const path = filled();
   const first = spoil(path, 0);
-  expect(rescueIfDamaged(path)).toContain("0 of its records");
+  expect(rescue(path)).toContain("0 of its records");
   expect(rows(path, "SELECT * FROM prompts")).toEqual([]);
   const second = spoil(path, 0);
-  rescueIfDamaged(path);
+  rescue(path);
   expect(keptAside(path).map((aside) => readFileSync(aside).toString("hex"))).toEqual(
     [first, second].map((bytes) => bytes.toString("hex")),
   );
@@ -96,15 +100,15 @@ test("a transaction that fills the disk says so, stores nothing, and leaves the 
 test.for([0, 1])("a file that was cut to %i bytes is damaged, unless the home is new", (size) => {
   const path = filled();
   truncateSync(path, size);
-  expect(rescueIfDamaged(path, false)).toBeUndefined();
-  expect(rescueIfDamaged(path, true)).toMatch(/was damaged.* 0 of its records/);
-  expect(rescueIfDamaged(path, true)).toBeUndefined();
+  expect(rescue(path, false)).toBeUndefined();
+  expect(rescue(path, true)).toMatch(/was damaged.* 0 of its records/);
+  expect(rescue(path, true)).toBeUndefined();
 });
 
 test("so is one that lacks a part of its last page", () => {
   const path = filled();
   truncateSync(path, statSync(path).size - 10);
-  expect(rescueIfDamaged(path)).toContain("was damaged");
+  expect(rescue(path)).toContain("was damaged");
 });
 
 test("of a deleted file, what the log of a crashed daemon holds is saved", () => {
@@ -113,7 +117,7 @@ test("of a deleted file, what the log of a crashed daemon holds is saved", () =>
   db.run("INSERT INTO devices VALUES ('d', 'Phone', 'hash', 1, 1)");
   copyFileSync(`${open}-wal`, `${path}-wal`);
   db.close();
-  expect(rescueIfDamaged(path, true)).toContain("was missing");
+  expect(rescue(path, true)).toContain("was missing");
   expect(rows(path, "SELECT name FROM devices")).toEqual([{ name: "Phone" }]);
 });
 
