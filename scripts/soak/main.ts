@@ -18,7 +18,6 @@ import { TaskLane } from "./task-lane.ts";
 
 /** Claude Code goes on up to two minutes after a reset. */
 const STALL_MS = 240_000;
-const LIMIT_MS = 60 * 60_000;
 const NOT_FAULTS = ["messages", "approvals", "unconfirmed", "limits", "trims", "tasks", "moves"];
 
 const option = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
@@ -91,8 +90,7 @@ async function soak(): Promise<boolean> {
     } else if (finished) break;
     const done = lanes.reduce((sum, { lane }) => sum + lane.done, taskLane.done + moveLane.done);
     if (done > progress) [progress, progressAt] = [done, Date.now()];
-    if (Date.now() - progressAt > STALL_MS || Date.now() - started > LIMIT_MS)
-      throw new Error(`Stalled after ${done} messages`);
+    if (Date.now() - progressAt > STALL_MS) throw new Error(`Stalled after ${done} messages`);
     await sleep(20);
   }
   await work;

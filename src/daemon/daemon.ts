@@ -18,6 +18,7 @@ import { makePrivateFolder } from "../platform/files.ts";
 import type { Env, Home } from "../platform/home.ts";
 import { openLog } from "../platform/log.ts";
 import { ownName } from "../platform/network.ts";
+import { localOrigin } from "../platform/network.ts";
 import { type HomeLock, takeLock } from "../platform/sqlite/lock.ts";
 import { rescueIfDamaged } from "../platform/sqlite/rescue.ts";
 import { BUILD, VERSION } from "../protocol/build.ts";
@@ -28,6 +29,7 @@ import { Addresses } from "./access/addresses.ts";
 import { ensureOwnerToken } from "./access/owner.ts";
 import { ServedCertificate } from "./access/served-certificate.ts";
 import { DeviceTable } from "./access/table.ts";
+import { serveTailnet, type Tailnet } from "./access/tailnet.ts";
 import { findSurroundings } from "./assemble.ts";
 import { createBeside } from "./beside.ts";
 import { lostTasks } from "./damage.ts";
@@ -81,6 +83,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   const machines = new Machines(core, notifier);
   const host = config.host ?? LOOPBACK;
   let { port } = config;
+  let tailnet: Tailnet | undefined = undefined;
   const info = (): DaemonInfo => ({
     name: ownName(),
     pid: process.pid,
@@ -91,7 +94,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
     publicUrl: addresses.publicUrl,
     insecure: addresses.insecure || undefined,
     certificate: addresses.certificate?.leaf.fingerprint256,
-    warning: [warning, certificate.warning].filter(Boolean).join(" ") || undefined,
+    warning: [warning, certificate.warning, tailnet?.warning].filter(Boolean).join(" ") || undefined,
   });
   const [stopped, recovered] = [deferred(), deferred()];
   const stop = async (all: boolean): Promise<void> => {
@@ -150,6 +153,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
   // The port comes first: if it is taken, no agent has been touched.
   const listening = await listen(app, home, host, port, certificate);
   port = listening.port;
+  tailnet = serveTailnet(core, localOrigin(host, port));
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stopped.resolve);
   // A suspended daemon would stop reading from tmux, and tmux would then hold the agents up.
   process.on("SIGTSTP", () => undefined);
@@ -181,6 +185,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
 
   await stopped.promise;
   allowSleep();
+  await tailnet?.stop();
   await work.stop();
   await services.previews.stop();
   beside.shells.release();

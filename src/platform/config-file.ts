@@ -72,6 +72,7 @@ export const ConfigFile = z.strictObject({
   insecure: z.boolean().optional().describe("Takes plain HTTP from any address. `--insecure` sets it"),
   port: Port.default(3456).describe("The port of the app and the API"),
   publicUrl: PublicUrl.optional().describe("The address for phones. `--tailscale` and `--public-url` set it"),
+  tailscale: z.boolean().optional().describe("Has Tailscale serve that address while the daemon runs"),
   formerUrls: z.array(PublicUrl).optional().describe("Earlier public addresses, which still answer"),
   allowedHosts: z.array(z.string().min(1)).default([]).describe("More names of this machine"),
   previews: z.array(PreviewPlace).default([]).describe("The ports that previews may use, each as `{port, url?}`"),

@@ -55,8 +55,9 @@ export function saveInsecure(home: Home, insecure: boolean): void {
 }
 
 /** The address that it replaces stays allowed, so that a phone at the old address can be offered the new one. */
-export function savePublicUrl(home: Home, url: string | undefined): void {
-  const { publicUrl, formerUrls = [] } = loadConfig(home);
+export function savePublicUrl(home: Home, url: string | undefined, byTailscale?: true): void {
+  const { publicUrl, tailscale, formerUrls = [] } = loadConfig(home);
+  if (tailscale !== byTailscale) save(home, "tailscale", byTailscale);
   if (publicUrl === url) return;
   if (publicUrl && !formerUrls.includes(publicUrl)) save(home, "formerUrls", [...formerUrls, publicUrl]);
   save(home, "publicUrl", url);

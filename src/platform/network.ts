@@ -67,6 +67,11 @@ export function reachableAt(host: string): string {
   );
 }
 
+/** Where a program on this machine finds a server that listens on `host`. */
+export function localOrigin(host: string, port: number): string {
+  return httpOrigin(EVERYWHERE.includes(host) || host === "localhost" ? "127.0.0.1" : host, port);
+}
+
 export function httpOrigin(name: string, port: number): string {
   return `http://${name.includes(":") ? `[${name}]` : name}:${port}`;
 }

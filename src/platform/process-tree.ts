@@ -1,5 +1,5 @@
 import { poll } from "./async.ts";
-import { environmentOf, isAlive, listProcesses, startTickOf } from "./processes.ts";
+import { isAlive, listProcesses, processesWith, startTickOf } from "./processes.ts";
 import { signalProcess } from "./programs.ts";
 
 /** An interrupted agent saves what it has, which keeps its conversation whole. */
@@ -59,10 +59,7 @@ export async function endLeftovers(mark: string, known: number[] = []): Promise<
 /** Agents put each command in a group of its own, and a command may leave a process behind that has no parent. */
 async function treeOf(roots: number[], mark: string): Promise<number[]> {
   const all = await listProcesses();
-  const tree = new Set([
-    ...roots,
-    ...all.flatMap(({ pid }) => (environmentOf(pid)?.CODETAP_LAUNCH === mark ? [pid] : [])),
-  ]);
+  const tree = new Set([...roots, ...(await processesWith("CODETAP_LAUNCH", mark))]);
   for (const member of tree) {
     for (const { pid, parent, group } of all) if (parent === member || group === member) tree.add(pid);
   }

@@ -41,6 +41,43 @@ export async function variableOf(pid: number, name: string): Promise<string | un
   return words.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1);
 }
 
+/** The processes of this user's that were started with this value of a variable. */
+export async function processesWith(name: string, value: string): Promise<number[]> {
+  if (process.platform === "linux")
+    return listFolder("/proc").flatMap((pid) =>
+      /^\d+$/.test(pid) && environmentOf(Number(pid))?.[name] === value ? Number(pid) : [],
+    );
+  const { stdout } = await runProgram({ argv: ["/bin/ps", "-AEwwo", "pid=,command="], cwd: "/", env: {} });
+  const lines = stdout.split(/^(?= *\d+ )/m).filter((line) => `${line.trimEnd()} `.includes(` ${name}=${value} `));
+  return lines.map((line) => Number.parseInt(line));
+}
+
+/** Whether our standard input is the output of another command of the same shell, as after a `|`. */
+export async function isInPipeline(): Promise<boolean> {
+  const siblings = (await listProcesses()).flatMap(({ pid, parent }) =>
+    parent === process.ppid && pid !== process.pid ? pid : [],
+  );
+  if (siblings.length === 0) return false;
+  if (process.platform === "linux") {
+    const target = (path: string): Promise<string | undefined> => fs.promises.readlink(path).catch(() => undefined);
+    const [input, ...outputs] = await Promise.all(
+      ["self/fd/0", ...siblings.map((pid) => `${pid}/fd/1`)].map((link) => target(`/proc/${link}`)),
+    );
+    return input !== undefined && outputs.includes(input);
+  }
+  // Each end of a pipe has an address, and its name is the address of the other end.
+  const fields = async (descriptor: number, pids: number[]): Promise<string> =>
+    (
+      await runProgram({
+        argv: ["/usr/sbin/lsof", "-a", "-Fdn", "-d", String(descriptor), "-p", pids.join()],
+        cwd: "/",
+        env: {},
+      })
+    ).stdout;
+  const address = /^d(\S+)$/m.exec(await fields(0, [process.pid]))?.[1];
+  return (await fields(1, siblings)).split("\n").includes(`n->${address}`);
+}
+
 /** A process that has one of these files open for writing. */
 export async function writerOf(paths: string[]): Promise<number | undefined> {
   const files = paths.map((path) => fs.realpathSync.native(path));

@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { CodeTapError } from "../protocol/errors.ts";
+import { CodeTapError, messageOf } from "../protocol/errors.ts";
 import { oneLine } from "../protocol/text.ts";
 import { poll } from "./async.ts";
 import { runCheck } from "./check-command.ts";
@@ -12,6 +13,7 @@ const MAC_APP = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
 const HTTPS_PORTS = [443, 8443, 10_000, 10_443];
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const SERVE_MS = 15_000;
+const RETRY_MS = { first: 1000, most: 30_000 };
 
 const Status = z.object({
   BackendState: z.string(),
@@ -26,6 +28,7 @@ const Served = z.object({
     .nullish(),
   AllowFunnel: z.record(z.string(), z.boolean()).nullish(),
 });
+type Served = z.infer<typeof Served>;
 const ServeConfig = Served.extend({ Foreground: z.record(z.string(), Served).nullish() }).nullable();
 export type ServeConfig = z.infer<typeof ServeConfig>;
 
@@ -53,11 +56,7 @@ function openTailscale(env: Env): Tailscale {
   const run = async (...args: string[]): Promise<string> => {
     const { code, stdout, stderr } = await runProgram({ argv: [binary, ...args], cwd: "/", env: asCommand });
     if (code === 0) return stdout;
-    const said = oneLine(stderr || stdout, 300) || "no answer";
-    const fix = /access denied/i.test(said)
-      ? "Let your user manage it, once: `sudo tailscale set --operator=$USER`."
-      : "Check that Tailscale runs, and is version 1.52 or later.";
-    throw unavailable(`\`tailscale ${args.join(" ")}\` failed (${said}). ${fix}`);
+    throw failure(args, stderr || stdout);
   };
   const read = async <T>(schema: z.ZodType<T>, ...args: string[]): Promise<T> => {
     const parsed = schema.safeParse(parseJson(await run(...args, "--json")));
@@ -68,8 +67,19 @@ function openTailscale(env: Env): Tailscale {
   return { run, read, keep };
 }
 
-/** Checks that Tailscale can serve `target` over HTTPS inside the tailnet. The step it gives does so, and gives the address. */
-export async function prepareServe(env: Env, target: string): Promise<() => Promise<string>> {
+function failure(args: string[], output: string): CodeTapError {
+  const said = oneLine(output, 300) || "no answer";
+  const fix = /access denied/i.test(said)
+    ? "Let your user manage it, once: `sudo tailscale set --operator=$USER`."
+    : "Check that Tailscale runs, and is version 1.52 or later.";
+  return unavailable(`\`tailscale ${args.join(" ")}\` failed (${said}). ${fix}`);
+}
+
+/**
+ * Finds an address in the tailnet for `target`, and keeps `current` if our daemon serves that. The step that it gives
+ * proves that Tailscale can serve it, and leaves the address free for the daemon.
+ */
+export async function prepareServe(env: Env, target: string, current?: string): Promise<() => Promise<string>> {
   const tailscale = openTailscale(env);
   const status = await tailscale.read(Status, "status");
   if (status.BackendState !== "Running")
@@ -81,71 +91,111 @@ export async function prepareServe(env: Env, target: string): Promise<() => Prom
       "Your tailnet has no HTTPS yet. Turn on MagicDNS and HTTPS Certificates at https://login.tailscale.com/admin/dns.",
     );
   }
-  const { port, isServed } = choosePort(await tailscale.read(ServeConfig, "serve", "status"), name, target);
+  const config = await tailscale.read(ServeConfig, "serve", "status");
+  if (
+    current &&
+    new URL(current).hostname === name &&
+    proxyIn(Object.values(config?.Foreground ?? {}), current) === target
+  )
+    return async () => current;
+  const { port, isServed } = choosePort(config, name, target);
   return async () => {
-    if (!isServed) await tailscale.run("serve", "--bg", `--https=${port}`, target);
+    // A lasting setting would lead to whatever program has our port while the daemon is down.
+    if (isServed) await tailscale.run("serve", `--https=${port}`, "--set-path=/", "off");
+    const trial = new AbortController();
+    const { ended } = await hold(tailscale, port, target, trial.signal);
+    trial.abort();
+    await ended;
     return new URL(`https://${name}:${port}`).origin;
   };
 }
 
 /**
- * Serves a loopback port over HTTPS inside the tailnet, until the signal is aborted. Serve runs in the foreground, so
- * Tailscale forgets the setting when we end, however that happens.
+ * Has Tailscale serve `target` at `url` until the signal is aborted, and again whenever Tailscale comes back.
+ * `trouble` is told why it does not, and is told nothing once it does.
  */
+export async function keepServing(
+  env: Env,
+  { url, target }: { url: string; target: string },
+  signal: AbortSignal,
+  trouble: (text?: string) => void,
+): Promise<void> {
+  for (let wait = RETRY_MS.first; !signal.aborted; wait = Math.min(2 * wait, RETRY_MS.most)) {
+    try {
+      const [tailscale, port] = [openTailscale(env), portOf(url)];
+      if (isSet(await tailscale.read(ServeConfig, "serve", "status"), port))
+        throw unavailable(`Tailscale has another setting for ${url}. Run \`codetap --tailscale\` for a new address.`);
+      const { ended } = await hold(tailscale, port, target, signal);
+      trouble();
+      await ended;
+      wait = RETRY_MS.first;
+    } catch (error) {
+      trouble(messageOf(error));
+    }
+    await sleep(wait, undefined, { signal }).catch(() => undefined);
+  }
+}
+
+/** Serves a loopback port over HTTPS inside the tailnet, on a free port there, until the signal is aborted. */
 export async function serveForNow(
   env: Env,
   local: number,
   signal: AbortSignal,
 ): Promise<{ port: number; ended: Promise<unknown> }> {
   const tailscale = openTailscale(env);
-  const isSet = (config: ServeConfig, port: number): boolean =>
-    [config, ...Object.values(config?.Foreground ?? {})].some((one) => one?.TCP?.[port]);
   const before = await tailscale.read(ServeConfig, "serve", "status");
   let port = local + 1;
   while (isSet(before, port)) port++;
-  let said: string | undefined;
-  const ended = tailscale
-    .keep(signal, "serve", `--https=${port}`, `http://127.0.0.1:${local}`)
-    .then((text) => (said = text));
-  const isDecided = async (): Promise<boolean> =>
-    said !== undefined || isSet(await tailscale.read(ServeConfig, "serve", "status"), port);
-  if ((await poll(isDecided, SERVE_MS, 100)) && said === undefined) return { port, ended };
-  throw unavailable(
-    `Tailscale did not serve port ${port} (${oneLine(said ?? "", 300) || "no answer"}). Check that it runs, and that you are its operator.`,
-  );
+  return { port, ...(await hold(tailscale, port, `http://127.0.0.1:${local}`, signal)) };
 }
 
-/** Where Serve sends `url`, if it does. */
-export async function proxyOf(env: Env, url: string): Promise<string | undefined> {
-  const { hostname, port } = new URL(url);
-  if (!hostname.endsWith(".ts.net") || !findTailscale(env)) return undefined;
+/** Serve runs in the foreground, so Tailscale forgets the setting when we end, however that happens. */
+async function hold(
+  tailscale: Tailscale,
+  port: number,
+  target: string,
+  signal: AbortSignal,
+): Promise<{ ended: Promise<unknown> }> {
+  const args = ["serve", `--https=${port}`, target];
+  const failed = new AbortController();
+  let said: string | undefined;
+  const ended = tailscale.keep(AbortSignal.any([signal, failed.signal]), ...args).then((text) => (said = text));
+  const isDecided = async (): Promise<boolean> =>
+    said !== undefined || isSet(await tailscale.read(ServeConfig, "serve", "status").catch(() => null), port);
+  if ((await poll(isDecided, SERVE_MS, 100)) && said === undefined) return { ended };
+  failed.abort();
+  throw failure(args, said ?? "");
+}
+
+/** Where Serve sends `url`, if it does. With `lasting`, only a setting that outlasts its command counts. */
+export async function proxyOf(env: Env, url: string, lasting = false): Promise<string | undefined> {
+  if (!new URL(url).hostname.endsWith(".ts.net") || !findTailscale(env)) return undefined;
   const config = await openTailscale(env).read(ServeConfig, "serve", "status");
-  return config?.Web?.[`${hostname}:${port || 443}`]?.Handlers["/"]?.Proxy?.replace(/\/$/, "");
+  return proxyIn(settingsOf(config).slice(0, lasting ? 1 : undefined), url);
 }
 
 /** Only if it leads to a port of ours. Other paths of that address stay. Says whether there was one. */
 export async function removeServe(env: Env, url: string, ourPorts: number[]): Promise<boolean> {
-  const proxy = await proxyOf(env, url);
+  const proxy = await proxyOf(env, url, true);
   if (!ourPorts.some((port) => proxy?.endsWith(`:${port}`))) return false;
-  await openTailscale(env).run("serve", `--https=${new URL(url).port || 443}`, "--set-path=/", "off");
+  await openTailscale(env).run("serve", `--https=${portOf(url)}`, "--set-path=/", "off");
   return true;
 }
 
 /** A warning, if Serve sends `url` to another port than ours. */
 export async function checkServe(env: Env, url: string, ourPort: number): Promise<string | undefined> {
-  const { port } = new URL(url);
-  const proxy = await proxyOf(env, url).catch(() => undefined);
+  const proxy = await proxyOf(env, url, true).catch(() => undefined);
   if (!proxy || proxy.endsWith(`:${ourPort}`)) return undefined;
   return (
     `Tailscale sends ${url} to ${oneLine(proxy, 100)}, but CodeTap is on port ${ourPort}. Whatever listens there is open to your tailnet. ` +
-    `Unless you meant that, run \`tailscale serve --https=${port || 443} off\`, then \`codetap --tailscale\`.`
+    `Unless you meant that, run \`tailscale serve --https=${portOf(url)} off\`, then \`codetap --tailscale\`.`
   );
 }
 
 /** The port that serves `target` already, else one with no setting at all. One open to the internet is never taken. */
 export function choosePort(config: ServeConfig, name: string, target: string): { port: number; isServed: boolean } {
-  const all = config ? [config, ...Object.values(config.Foreground ?? {})] : [];
-  const isFunnel = (port: number): boolean => all.some(({ AllowFunnel }) => AllowFunnel?.[`${name}:${port}`]);
+  const isFunnel = (port: number): boolean =>
+    settingsOf(config).some(({ AllowFunnel }) => AllowFunnel?.[`${name}:${port}`]);
   const ours = Object.keys(config?.TCP ?? {})
     .map(Number)
     .find((port) => {
@@ -153,12 +203,30 @@ export function choosePort(config: ServeConfig, name: string, target: string): {
       const leadsHere = proxy?.replace("//localhost:", "//127.0.0.1:").replace(/\/$/, "") === target;
       return leadsHere && config?.TCP?.[port]?.HTTPS && !isFunnel(port);
     });
-  const port = ours ?? HTTPS_PORTS.find((free) => !isFunnel(free) && !all.some(({ TCP }) => TCP?.[free]));
+  const port = ours ?? HTTPS_PORTS.find((free) => !isFunnel(free) && !isSet(config, free));
   if (port !== undefined) return { port, isServed: ours !== undefined };
   throw unavailable(
     `Tailscale already serves on ports ${HTTPS_PORTS.join(", ")}, and CodeTap replaces none of that. ` +
       `Run \`tailscale serve --bg --https=PORT ${target}\` with a free port, and try again.`,
   );
+}
+
+/** The lasting ones come first. */
+function settingsOf(config: ServeConfig): Served[] {
+  return config ? [config, ...Object.values(config.Foreground ?? {})] : [];
+}
+
+function isSet(config: ServeConfig, port: number): boolean {
+  return settingsOf(config).some(({ TCP }) => TCP?.[port]);
+}
+
+function proxyIn(settings: Served[], url: string): string | undefined {
+  const address = `${new URL(url).hostname}:${portOf(url)}`;
+  return settings.flatMap(({ Web }) => Web?.[address]?.Handlers["/"]?.Proxy ?? [])[0]?.replace(/\/$/, "");
+}
+
+function portOf(url: string): number {
+  return Number(new URL(url).port) || 443;
 }
 
 function unavailable(message: string): CodeTapError {

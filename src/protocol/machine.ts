@@ -79,7 +79,7 @@ export const Pairing = z.object({
   url: z.string().describe("ADDRESS/pair#CODE"),
   trust: z
     .object({
-      url: z.string().describe("The same link by way of a page that helps a phone to trust the certificate"),
+      url: z.string().describe("A page that helps a phone to trust the certificate, before it opens the link"),
       fingerprint: z.string().describe("SHA-256, of the authority that the phone is to trust"),
     })
     .optional()

@@ -3,6 +3,7 @@ import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../src/platform/files.ts";
 import { isAlive } from "../../src/platform/processes.ts";
+import type { ServeConfig } from "../../src/platform/tailscale.ts";
 import { REPOSITORY } from "./programs.ts";
 import type { World } from "./world.ts";
 
@@ -15,6 +16,12 @@ export const CONNECTED = {
 
 export function setTailscale(world: World, state: object): () => { serve: object; calls: string[] } {
   return standIn(world, "tailscale", "tailscale", { status: CONNECTED, serve: {}, calls: [], ...state });
+}
+
+/** With the settings that last only as long as their commands. */
+export async function serveStatus({ sandbox }: World): Promise<ServeConfig> {
+  const env = { TAILSCALE_BE_CLI: "1" };
+  return JSON.parse(await sandbox.output(["tailscale", "serve", "status", "--json"], { env })) as ServeConfig;
 }
 
 /** Takes the machine's own managers off the world's PATH. */

@@ -25,7 +25,7 @@ if (process.env.TAILSCALE_BE_CLI !== "1") {
     .filter(isAlive);
   const Foreground = Object.fromEntries(lasting.map((pid) => [pid, JSON.parse(readFileSync(heldPath(pid), "utf8"))]));
   console.log(JSON.stringify(lasting.length > 0 ? { ...state.serve, Foreground } : state.serve));
-} else if (held) {
+} else if (held && !state.denied) {
   const Web = { [`${state.status.Self.DNSName.slice(0, -1)}:${held}`]: { Handlers: { "/": { Proxy: heldTarget } } } };
   writeWhole(heldPath(process.pid), { TCP: { [held]: { HTTPS: true } }, Web });
   setInterval(() => undefined, 60_000);
@@ -33,7 +33,7 @@ if (process.env.TAILSCALE_BE_CLI !== "1") {
   delete state.serve.TCP[ended];
   delete state.serve.Web[`${state.status.Self.DNSName.slice(0, -1)}:${ended}`];
 } else if (!port || state.denied) {
-  console.error(port ? "sending serve config: Access denied: serve config denied" : `unknown command: ${line}`);
+  console.error(port || held ? "sending serve config: Access denied: serve config denied" : `unknown command: ${line}`);
   process.exitCode = 1;
 } else {
   // Like the real one, it replaces what was there without asking.

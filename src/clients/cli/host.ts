@@ -1,6 +1,6 @@
 import { definedEnv } from "../../platform/home.ts";
 import type { Home } from "../../platform/home.ts";
-import { canListenOn, EVERYWHERE, httpOrigin, isEnclosed, isLoopback } from "../../platform/network.ts";
+import { canListenOn, isEnclosed, isLoopback, localOrigin } from "../../platform/network.ts";
 import { BUILD } from "../../protocol/build.ts";
 import type { DaemonInfo } from "../../protocol/machine.ts";
 import type { Api } from "../api/api.ts";
@@ -89,15 +89,20 @@ export async function settleAddress(
 
   if (chosen.tailscale) {
     if (config.port === 0) throw new UsageError("Tailscale needs a port that stays the same. Set one other than 0.");
-    const target = httpOrigin(EVERYWHERE.includes(host) || host === "localhost" ? LOOPBACK : host, config.port);
-    const serve = await prepareServe(env, target);
+    const serve = await prepareServe(
+      env,
+      localOrigin(host, config.port),
+      config.tailscale ? config.publicUrl : undefined,
+    );
     saveListening();
-    // Serve outlasts us, and would open the port to the tailnet whatever program held it.
+    // Even the trial would open the port to the tailnet, whatever program held it.
     const { port } = await (await connectAsConfigured(home, config.port)).daemon();
     if (port !== config.port)
       throw new UsageError(`The service has port ${port}, not ${config.port}. Run \`codetap service install\` first.`);
     const url = await serve();
-    savePublicUrl(home, url);
+    savePublicUrl(home, url, true);
+    // The daemon reads the config as it starts.
+    if (!config.tailscale) await stopDaemon(home, false);
     if (config.publicUrl !== url) await warnOfStrayServe(config);
     return;
   }
@@ -145,7 +150,8 @@ async function ask(loopback: string, hasTailscale: boolean): Promise<AddressOpti
     ],
   ];
   if (hasTailscale) {
-    const why = "HTTPS from anywhere, inside your tailnet, with notifications. It adds one `tailscale serve` setting.";
+    const why =
+      "HTTPS from anywhere, inside your tailnet, with notifications. It uses `tailscale serve` while CodeTap runs.";
     choices.push([`Tailscale (recommended)\n${style("dim", under(why))}`, { tailscale: true }]);
   }
   const { createInterface } = await import("node:readline/promises");

@@ -7,7 +7,7 @@ import { note } from "./output.ts";
 const MOST_CHARACTERS = 1_000_000;
 /** No text within the limit takes more, in UTF-8 or UTF-16. */
 const MOST_BYTES = 3 * MOST_CHARACTERS + 3;
-/** A shell's `|` makes a pipe, and its producer may be slow. A socket comes from a program, which often never writes. */
+/** A program that starts us often leaves our input open, and never writes. Node gives a socket, and others a pipe. */
 const PATIENCE_MS = { pipe: 10_000, socket: 1000 };
 const ADVICE = "End the command with - to wait for it, or add </dev/null if there is none.";
 
@@ -52,7 +52,7 @@ function inputComes(onLate?: () => void): Promise<boolean> {
       resolve(false);
     };
     // On a busy machine the time may be up before stdin has been looked at even once.
-    const timer = setTimeout(() => setImmediate(giveUp), patience);
+    const timer = setTimeout(() => void isPiped().then((is) => is || setImmediate(giveUp)), patience);
     const settle = (): void => {
       isSettled = true;
       clearTimeout(timer);
@@ -65,6 +65,12 @@ function inputComes(onLate?: () => void): Promise<boolean> {
     };
     stdin.once("readable", settle).once("error", settle);
   });
+}
+
+/** The command before a shell's `|` is waited for, however slow it is. */
+async function isPiped(): Promise<boolean> {
+  const { isInPipeline } = await import("../../platform/processes.ts");
+  return isInPipeline().catch(() => false);
 }
 
 function tooLarge(): CodeTapError {

@@ -136,21 +136,17 @@ export async function renderPairing({ url, code, expiresAt, trust }: Pairing): P
   const minutes = Math.round((expiresAt - Date.now()) / 60_000);
   const isLocal = isLoopback(new URL(url).hostname.replace(/^\[|\]$/g, ""));
   const use = isLocal ? "This link is for this computer, not a phone." : "Scan this to pair a phone.";
+  const trusting = trust && [
+    `1. A new phone must first trust the certificate. Scan this, or open\n${trust.url}`,
+    await renderQr(trust.url),
+    `Its SHA-256 fingerprint must be\n${renderFingerprint(trust.fingerprint)}`,
+  ];
   return [
-    `${use} It works once, for ${minutes} minutes.`,
-    "",
-    await renderQr(trust?.url ?? url),
-    "",
-    `Or open ${url}`,
-    `or type the code ${style("bold", code)}`,
-    ...(trust
-      ? [
-          "",
-          `A new phone is first led through trusting the certificate, at\n${new URL(trust.url).origin}. Its SHA-256 fingerprint must be`,
-          renderFingerprint(trust.fingerprint),
-        ]
-      : []),
-  ].join("\n");
+    ...(trusting ?? []),
+    `${trust ? "2. " : ""}${use} It works once, for ${minutes} minutes.`,
+    await renderQr(url),
+    `Or open ${url}\nor type the code ${style("bold", code)}`,
+  ].join("\n\n");
 }
 
 /** In two lines, spaced as phones show it. */

@@ -83,7 +83,10 @@ export class Addresses {
     return httpOrigin(covers(certificate, host) ? host : (named ?? host), port).replace("http", "https");
   }
 
-  /** For a phone that has yet to trust the certificate of `url`: the page that helps it to, and what it should find. */
+  /**
+   * For a phone that has yet to trust the certificate of `url`: the page that helps it to, and what it should find.
+   * That page is not encrypted, so the network could change it, and it must never be given a pairing code.
+   */
   trustAt(url: string): { url: string; fingerprint: string } | undefined {
     const authority = this.certificate?.authority;
     const { protocol, hostname, port } = new URL(url);

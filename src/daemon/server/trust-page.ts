@@ -26,12 +26,10 @@ a.primary { background: light-dark(#5548d9, #6659e6); color: #fff; }
 .small { font-size: 14px; }
 `;
 
-/** The pairing code is in the fragment, which a browser sends to no server, and which only this script passes on. */
 const SCRIPT = `
 const byId = (id) => document.getElementById(id);
 const next = byId("next");
 const secure = next.origin;
-const follow = () => (next.href = secure + location.pathname + location.search + location.hash);
 
 async function goOnOnceTrusted() {
   const reply = fetch(secure + "/health", { mode: "no-cors", cache: "no-store" });
@@ -43,8 +41,7 @@ if (location.protocol === "https:") {
   byId("steps").hidden = true;
   byId("proxy").hidden = false;
 } else {
-  follow();
-  addEventListener("hashchange", follow);
+  next.href = secure + location.pathname + location.search;
   const agent = navigator.userAgent;
   const isIos = /iPhone|iPad/.test(agent) || (/Macintosh/.test(agent) && navigator.maxTouchPoints > 1);
   byId(isIos ? "ios" : /Android/.test(agent) ? "android" : "computer")?.setAttribute("open", "");
@@ -77,7 +74,7 @@ const TRUST_STEPS = `
 <li>Download it, and check that its ${COMPARE}</li>
 <li>Add it to the trusted authorities: in Keychain Access on a Mac, or else in the browser's certificate settings.</li>
 </ol></details>
-<p class="small">This page goes on to pairing as soon as the certificate is trusted. If CodeTap is on your home screen from this address, remove it and add it again from the next page.</p>`;
+<p class="small">This page goes on to CodeTap as soon as the certificate is trusted. Then scan the second QR code, which pairs this device. If CodeTap is on your home screen from this address, remove it and add it again from the next page.</p>`;
 const OWN_CERTIFICATE = `
 <h1>CodeTap is on HTTPS</h1>
 <p>It takes nothing unencrypted over this network.</p>`;

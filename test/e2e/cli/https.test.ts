@@ -4,15 +4,16 @@ import { once } from "node:events";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { makeCertificate } from "../../../src/platform/local-certificate.ts";
 import type { DaemonInfo, Pairing } from "../../../src/protocol/machine.ts";
 import { json, printed, refusal } from "../../support/commands.ts";
-import { CONNECTED, setTailscale, TAILNET_NAME as NAME } from "../../support/stand-ins.ts";
+import { CONNECTED, serveStatus, setTailscale, TAILNET_NAME as NAME } from "../../support/stand-ins.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { call, ownerToken } from "../../support/wire.ts";
-import type { World } from "../../support/world.ts";
+import { waitFor, type World } from "../../support/world.ts";
 
 const FRESH = { agents: [], start: false };
 const USERS_OWN = {
@@ -48,7 +49,34 @@ test("the first run offers Tailscale, leaves the user's own Serve setting, and p
   expect((await call(world, "GET /health", { headers })).status).toBe(200);
 
   expect(await json(world, ["--tailscale"])).toMatchObject({ url: headers.origin });
-  expect(tailscale().calls.filter((line) => line.includes("--bg"))).toEqual([`serve --bg --https=8443 ${world.url}`]);
+  expect(tailscale().serve).toEqual(USERS_OWN);
+});
+
+test("Tailscale serves the daemon only while it runs, and again after either has been killed", async () => {
+  const world = await testWorld(FRESH);
+  const Web = { [`${NAME}:443`]: { Handlers: { "/": { Proxy: world.url } } } };
+  // As 0.1.0 set it up.
+  const tailscale = setTailscale(world, { serve: { ...USERS_OWN, Web } });
+  world.sandbox.writeFile(world.paths.config, JSON.stringify({ publicUrl: `https://${NAME}` }));
+  const held = async () => Object.entries((await serveStatus(world))?.Foreground ?? {});
+  const served = (not?: string) =>
+    waitFor(
+      "Tailscale to serve it",
+      async () => (await held()).find(([pid, one]) => pid !== not && isDeepStrictEqual(one.Web, Web))?.[0],
+    );
+
+  expect(await json(world, ["--tailscale"])).toMatchObject({ url: `https://${NAME}` });
+  expect(tailscale().serve).toEqual({ TCP: {}, Web: {} });
+  const pid = await served();
+  process.kill(Number(pid), "SIGKILL");
+  await served(pid);
+
+  await world.killDaemon();
+  await waitFor("Tailscale to forget it", async () => (await held()).length === 0);
+  await world.startDaemon();
+  await served();
+  await printed(world, ["--public-url", "off"]);
+  await waitFor("Tailscale to forget it", async () => (await held()).length === 0);
 });
 
 test("a Tailscale that cannot serve says why and how to fix it, and nothing is remembered", async () => {

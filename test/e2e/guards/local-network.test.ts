@@ -19,9 +19,7 @@ test("a config with only a host gets a certificate that follows the machine; pla
   const world = await lanWorld();
   const { port } = new URL(world.url);
   const { code, url, trust } = await json<Pairing>(world, ["pair"]);
-  expect([url, trust?.url]).toEqual(
-    ["https", "http"].map((scheme) => `${scheme}://${LAN_ADDRESS}:${port}/pair#${code}`),
-  );
+  expect([url, trust?.url]).toEqual([`https://${LAN_ADDRESS}:${port}/pair#${code}`, `http://${LAN_ADDRESS}:${port}`]);
 
   const token = ownerToken(world);
   const { paths } = (await call(world, "GET /api/openapi.json", { via: "socket", token })).json as { paths: object };
@@ -78,8 +76,8 @@ test.runIf(IS_FULL)(
   "a front spends no code and sends no token over plain HTTP there, and joins by the fingerprint",
   async () => {
     const [front, far] = await Promise.all([testWorld({ agents: [] }), lanWorld()]);
-    const { trust } = await json<Pairing>(far, ["pair"]);
-    const link = trust!.url.replace(LAN_ADDRESS, "127.0.0.1");
+    const { code, trust } = await json<Pairing>(far, ["pair"]);
+    const link = `${far.url}/pair#${code}`;
     expect(await refusal(front, 1, ["machines", "add", link, "--insecure"])).toContain("takes no plain HTTP");
     expect(await json(front, ["machines", "add", link, "--fingerprint", trust!.fingerprint])).toMatchObject({
       state: "online",

@@ -13,7 +13,7 @@ import { call } from "../../support/wire.ts";
 
 const phones = sharedPhones();
 
-test("the page waits until the certificate is trusted, and then pairs with a code that never went in the clear", async () => {
+test("the page waits until the certificate is trusted, and only the encrypted link has the code", async () => {
   const world = await lanWorld();
   const { code, url, trust } = await json<Pairing>(world, ["pair"]);
   const phone = await phones.blank(new URL(url).origin, { userAgent: IPHONE });
@@ -33,6 +33,9 @@ test("the page waits until the certificate is trusted, and then pairs with a cod
   await page.reload();
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Security.setIgnoreCertificateErrors", { ignore: true });
+  await page.getByRole("textbox", { name: "Pairing code" }).waitFor();
+  expect(trust!.url).not.toContain(code);
+  await page.goto(url);
   await phone.home();
   expect(page.url()).toBe(`${new URL(url).origin}/`);
   expect(await json(world, ["devices"])).toHaveLength(1);
@@ -40,10 +43,7 @@ test("the page waits until the certificate is trusted, and then pairs with a cod
   const inTheClear = phone.problems
     .splice(0)
     .map((problem) => problem.replace(`other host: ${new URL(trust!.url).origin}`, ""));
-  expect(
-    inTheClear.filter((path) => path !== "/ca.crt"),
-    code,
-  ).toEqual(["/pair", "/pair"]);
+  expect(inTheClear.filter((path) => path !== "/ca.crt")).toEqual(["/", "/"]);
 });
 
 test.runIf(IS_FULL)("an app that was paired over plain HTTP stops sending its token, which is revoked", async () => {

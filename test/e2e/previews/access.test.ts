@@ -2,14 +2,13 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import type { ServeConfig } from "../../../src/platform/tailscale.ts";
 import { Chat } from "../../support/chat.ts";
 import { printed } from "../../support/commands.ts";
 import { joinWorld } from "../../support/machines.ts";
 import { freePort } from "../../support/ports.ts";
 import { ECHO_SERVER, echoed, serve, Visitor } from "../../support/previews.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
-import { setTailscale, TAILNET_NAME } from "../../support/stand-ins.ts";
+import { serveStatus, setTailscale, TAILNET_NAME } from "../../support/stand-ins.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { call, launchFiles, ownerToken, pairDevice } from "../../support/wire.ts";
 import { waitFor, type World } from "../../support/world.ts";
@@ -162,15 +161,12 @@ test("under Tailscale it gets a port of its own there, which goes with the daemo
   await printed(own, ["--tailscale"]);
   const [chat, port] = [await Chat.start(own, "claude"), await strangerIn(own)];
   const url = (await printed(own, ["preview", chat.id, String(port)])).trim();
-  const status = async (): Promise<ServeConfig> =>
-    JSON.parse(
-      await own.sandbox.output(["tailscale", "serve", "status", "--json"], { env: { TAILSCALE_BE_CLI: "1" } }),
-    ) as ServeConfig;
   const { host, hostname, protocol } = new URL(url);
   expect([protocol, hostname, host === hostname]).toEqual(["https:", TAILNET_NAME, false]);
-  const proxy = Object.values((await status())!.Foreground!)[0]!.Web![host]!.Handlers["/"]!.Proxy!;
+  const proxy = Object.values((await serveStatus(own))!.Foreground!).flatMap(({ Web }) => Web![host] ?? [])[0]!
+    .Handlers["/"]!.Proxy!;
   expect((await (await Visitor.enter(url, Number(new URL(proxy).port))).get("/")).status).toBe(200);
 
   await own.killDaemon();
-  await waitFor("Tailscale to forget it", async () => !(await status())?.Foreground);
+  await waitFor("Tailscale to forget it", async () => !(await serveStatus(own))?.Foreground);
 });

@@ -13,7 +13,7 @@ describeAgents([named("claude")], ({ world, start }) => {
   const lastPrompt = (): string | undefined => world().model.requests.at(-1)?.prompts.at(-1);
 
   test.each([
-    ["a slow pipe", `(sleep 2; echo say:é) | "$@" run Review this`],
+    ["a pipe that is slower than our patience with a silent caller", `(sleep 12; echo say:é) | "$@" run Review this`],
     ["a file in UTF-16", `printf '\\377\\376s\\0a\\0y\\0:\\0\\351\\0' >in; "$@" run Review this <in`],
   ])("%s joins the prompt", async (_, script) => {
     expect(await shell(script)).toEqual({ code: 0, stdout: "é\n", stderr: "" });

@@ -50,7 +50,7 @@ test("`uninstall` leaves nothing of ours outside CODETAP_HOME, and all that is t
 
   // The agent's home is known from the session, although this shell names another.
   const { removed } = await json<{ removed: string[] }>(world, ["uninstall"], { env: { GEMINI_CLI_HOME: cwd } });
-  expect(removed).toHaveLength(12);
+  expect(removed).toHaveLength(11);
   expect(await traces(world)).toEqual([]);
   expect(unspaced()).toEqual(before);
   expect(tailscale().serve).toEqual(USERS_OWN);

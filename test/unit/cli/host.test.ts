@@ -7,7 +7,7 @@ import { localApi } from "../../../src/clients/api/local.ts";
 import { certCommand } from "../../../src/clients/cli/commands/cert.ts";
 import { connect, stopDaemon } from "../../../src/clients/cli/daemon-control.ts";
 import { settleAddress, warnOfStrayServe } from "../../../src/clients/cli/host.ts";
-import { loadConfig } from "../../../src/platform/config.ts";
+import { loadConfig, savePublicUrl } from "../../../src/platform/config.ts";
 import { findHome } from "../../../src/platform/home.ts";
 import { makeCertificate } from "../../../src/platform/local-certificate.ts";
 import { BUILD } from "../../../src/protocol/build.ts";
@@ -38,7 +38,7 @@ function setUp() {
   const daemon = async () => ({ build: BUILD, host: "127.0.0.1", port: 3456, publicUrl: loadConfig(home).publicUrl });
   vi.mocked(localApi).mockReturnValue({ health: async () => ({}), daemon } as never);
   vi.mocked(connect).mockResolvedValue({ daemon: async () => ({ port: loadConfig(home).port }) } as never);
-  return { home, served: () => readFileSync(state, "utf8").includes("--bg") };
+  return { home, served: () => readFileSync(state, "utf8").includes("--https"), state };
 }
 
 test("Tailscale serves nothing until the daemon holds the port", async () => {
@@ -48,17 +48,23 @@ test("Tailscale serves nothing until the daemon holds the port", async () => {
   expect([served(), existsSync(home.config)]).toEqual([false, false]);
 });
 
-test("after a change of port the daemon moves first, and the Serve setting left behind is named", async () => {
-  const { home } = setUp();
+test("after a change of port the daemon moves first, and a lasting Serve setting left behind is named", async () => {
+  const { home, state } = setUp();
   const said = vi.spyOn(process.stderr, "write").mockReturnValue(true);
-  await settleAddress(home, { tailscale: true });
+  const Web = { [`${NAME}:443`]: { Handlers: { "/": { Proxy: "http://127.0.0.1:3456" } } } };
+  const serve = { TCP: { 443: { HTTPS: true } }, Web };
+  writeFileSync(state, JSON.stringify({ ...JSON.parse(readFileSync(state, "utf8")), serve }));
+  savePublicUrl(home, `https://${NAME}`);
   await warnOfStrayServe(loadConfig(home));
-  expect([said.mock.calls, vi.mocked(stopDaemon).mock.calls]).toEqual([[], []]);
+  expect(said.mock.calls).toEqual([]);
 
   vi.stubEnv("CODETAP_PORT", "4000");
+  vi.mocked(stopDaemon).mockImplementationOnce(
+    async () => (expect(readFileSync(state, "utf8")).not.toContain("--https"), true),
+  );
   await settleAddress(home, { tailscale: true });
-  expect(stopDaemon).toHaveBeenCalledOnce();
-  expect(loadConfig(home).publicUrl).toBe(`https://${NAME}:8443`);
+  expect(stopDaemon).toHaveBeenCalledTimes(2);
+  expect(loadConfig(home)).toMatchObject({ publicUrl: `https://${NAME}:8443`, tailscale: true });
   expect(said.mock.calls.join().replace(/\s+/g, " ")).toMatch(/127.0.0.1:3456.*serve --https=443 off/);
 });
 

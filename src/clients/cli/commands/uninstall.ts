@@ -143,7 +143,7 @@ async function removeServes(home: Home, { left }: Outcome): Promise<string[]> {
     if (url === publicUrl) savePublicUrl(home, undefined);
   }
   const url = loadConfig(home).publicUrl;
-  const proxy = url && (await proxyOf(env, url));
+  const proxy = url && (await proxyOf(env, url, true));
   if (proxy) {
     const fix = `If that was CodeTap, run \`tailscale serve --https=${new URL(url).port || 443} off\`.`;
     left.push(`Left Tailscale's setting for ${url}, which leads to ${proxy}. ${fix}`);

@@ -39,11 +39,9 @@ export function accessHandlers(
     "POST /api/pairings": async (request) => {
       await certificate.ensure();
       const pairing = access.createPairingCode(credentialOf(request));
-      // In the fragment, which a browser sends to no server.
-      const linkAt = (origin: string): string => `${origin}/pair#${pairing.code}`;
       const { url } = daemon.info();
-      const trust = addresses.trustAt(url);
-      return { ...pairing, url: linkAt(url), trust: trust && { ...trust, url: linkAt(trust.url) } };
+      // The code is in the fragment, which a browser sends to no server.
+      return { ...pairing, url: `${url}/pair#${pairing.code}`, trust: addresses.trustAt(url) };
     },
     "GET /api/devices": ({ credential }) =>
       access

@@ -107,9 +107,7 @@ function RenameSheet(props: { device: Device; onRenamed: () => Promise<unknown>;
 
 function PairSheet({ pairing: { url, code, trust }, onClose }: { pairing: Pairing; onClose: () => void }): ReactNode {
   // A daemon behind a tunnel that it was not told of knows only its loopback address.
-  const link = isLocal(url) ? `${location.origin}/pair#${code}` : (trust?.url ?? url);
-  const { data, size } = encode(link, { border: 3 });
-  const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")));
+  const link = isLocal(url) ? `${location.origin}/pair#${code}` : url;
   return (
     <Sheet title="Pair a device" onClose={onClose}>
       <p className="muted settings-words">
@@ -120,14 +118,30 @@ function PairSheet({ pairing: { url, code, trust }, onClose }: { pairing: Pairin
           ? "Only this computer can open that address. Run `codetap --tailscale` or `codetap --host 0.0.0.0`."
           : undefined}
       </Callout>
-      <svg className="settings-qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label="Pairing QR code">
-        <path d={squares.join("")} />
-      </svg>
+      <QrCode link={link} label="Pairing QR code" />
       <p className="settings-code">
         <code>{code}</code>
         <CopyButton text={code} />
       </p>
+      {trust && (
+        <>
+          <p className="muted settings-words">
+            A device that is new here must first trust the certificate. Scan this with it, before the code above.
+          </p>
+          <QrCode link={trust.url} label="QR code for trusting the certificate" />
+        </>
+      )}
     </Sheet>
+  );
+}
+
+function QrCode({ link, label }: { link: string; label: string }): ReactNode {
+  const { data, size } = encode(link, { border: 3 });
+  const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")));
+  return (
+    <svg className="settings-qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label={label}>
+      <path d={squares.join("")} />
+    </svg>
   );
 }
 
