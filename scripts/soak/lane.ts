@@ -11,9 +11,10 @@ import type { Random } from "./random.ts";
 import { retrying } from "./retrying.ts";
 
 /** How many messages the phone keeps ahead of the agent. */
-const AHEAD = 3;
-const TRIM_EVERY = 60;
-const LIMIT_EVERY = 120;
+const AHEAD = 5;
+const POLL_MS = 250;
+const TRIM_EVERY = 100;
+const LIMIT_EVERY = 250;
 /** From its sending, so that the limit is still there when the queue has come to it. */
 const LIMIT_SECONDS = 30;
 
@@ -63,7 +64,7 @@ export class Lane {
       const oldest = this.#plan[this.done];
       if (oldest) oldest.state = (await retrying(() => this.#api.message(id, `m${this.done}`))).state;
       if (oldest && oldest.state !== "queued" && oldest.state !== "sent") this.done++;
-      else await sleep(40);
+      else await sleep(POLL_MS);
     }
   }
 

@@ -1,9 +1,10 @@
-// Numbered messages, limits, trims, moves and tasks through the real CLIs, while the daemon is killed and the link is cut.
-// Usage: npm run soak [-- --messages N --tasks N --moves N --kills N --seed N]
+// Numbered messages, limits, trims, moves, restores and tasks through the real CLIs, while the daemon is killed and the link is cut.
+// Usage: npm run soak [-- --messages N --tasks N --moves N --restores N --kills N --seed N]
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
+import { z } from "zod";
 import { Api } from "../../src/clients/api/api.ts";
 import { Chat } from "../../test/support/chat.ts";
 import { SUBSCRIBER } from "../../test/support/homes.ts";
@@ -14,20 +15,28 @@ import { startBadLink } from "./bad-link.ts";
 import { Lane } from "./lane.ts";
 import { MoveLane } from "./move-lane.ts";
 import { seeded } from "./random.ts";
+import { RestoreLane } from "./restore-lane.ts";
 import { TaskLane } from "./task-lane.ts";
 
 /** Claude Code goes on up to two minutes after a reset. */
-const STALL_MS = 240_000;
-const NOT_FAULTS = ["messages", "approvals", "unconfirmed", "limits", "trims", "tasks", "moves"];
+const STALL_MS = 360_000;
+const NOT_FAULTS = ["messages", "approvals", "limits", "trims", "tasks", "moves", "restores", "undone"];
 
-const option = (fallback: number) => ({ type: "string", default: String(fallback) }) as const;
-const { values } = parseArgs({
-  options: { messages: option(1000), tasks: option(30), moves: option(30), kills: option(50), seed: option(1) },
+const Count = z.coerce.number().int().nonnegative();
+const Options = z.object({
+  messages: Count.default(1000),
+  tasks: Count.default(30),
+  moves: Count.default(30),
+  restores: Count.default(30),
+  kills: Count.default(50),
+  seed: Count.default(1),
 });
-const numbers = [values.messages, values.tasks, values.moves, values.kills, values.seed].map(Number);
-const [messages = 0, tasks = 0, moves = 0, kills = 0, seed = 0] = numbers;
-if (!numbers.every(Number.isSafeInteger))
-  throw new Error("--messages, --tasks, --moves, --kills and --seed take whole numbers");
+const { values } = parseArgs({
+  options: Object.fromEntries(Object.keys(Options.shape).map((name) => [name, { type: "string" }])),
+});
+const parsed = Options.safeParse(values);
+if (!parsed.success) throw new Error(`Each option takes a whole number.\n${z.prettifyError(parsed.error)}`);
+const { messages, tasks, moves, restores, kills, seed } = parsed.data;
 
 const world = await World.create({ agents: SOAKED.map(({ id }) => id), env: SUBSCRIBER });
 process.once("SIGINT", () => void world.dispose().finally(() => process.exit(130)));
@@ -55,61 +64,64 @@ async function soak(): Promise<boolean> {
   );
   const taskLane = new TaskLane(world, api, await world.project(), tasks);
   const moveLane = await MoveLane.start(world, api, moves);
+  const restoreLane = new RestoreLane(world, api, restores);
   const readModelLog = (): void => {
     for (const request of world.model.requests.splice(0))
-      if (!moveLane.hear(request) && !taskLane.hear(request))
+      if (!moveLane.hear(request) && !taskLane.hear(request) && !restoreLane.hear(request))
         lanes.find(({ id }) => id === request.agent)?.lane.hear(request);
     world.model.sideRequests.length = 0;
   };
 
   // Each kill waits for one lane in turn to reach its moment, so that the quick agents meet their share of them.
   const random = seeded(seed);
-  const paced: { lane: { done: number }; share: number }[] = [{ lane: moveLane, share: moves }, ...lanes];
-  const moments = Array.from({ length: kills }, (_, index) => ({
-    ...paced[index % paced.length],
-    at: random() * 0.97,
-    // A move takes seconds.
-    delay: random() * (index % paced.length === 0 ? 3000 : 400),
-  }));
-  let [killed, progress, progressAt] = [0, 0, Date.now()];
-  let finished = false;
-  const work = Promise.all([taskLane.run(), moveLane.run(), ...lanes.map(({ lane }) => lane.run())]).finally(
+  // A move or a restore takes seconds, so its kill may come that much later.
+  const paced = [
+    { id: "moves", lane: moveLane, share: moves, spreadMs: 3000 },
+    { id: "restores", lane: restoreLane, share: restores, spreadMs: 3000 },
+    { id: "tasks", lane: taskLane, share: tasks, spreadMs: 3000 },
+    ...lanes.map((one) => ({ ...one, spreadMs: 400 })),
+  ];
+  const moments = Array.from({ length: kills }, (_, index) => paced[index % paced.length] ?? [])
+    .flat()
+    .map(({ lane, share, spreadMs }) => ({ lane, after: random() * 0.97 * share, delay: random() * spreadMs }));
+  const running = new Map(paced.map((one) => [one, { done: 0, at: Date.now() }]));
+  let [killed, finished] = [0, false];
+  const work = Promise.all(paced.map((one) => one.lane.run().then(() => running.delete(one)))).finally(
     () => (finished = true),
   );
   work.catch(() => {});
   for (;;) {
     readModelLog();
-    const due = moments.findIndex(({ lane, share = 0, at }) => (lane?.done ?? 0) >= at * share);
+    const due = moments.findIndex(({ lane, after }) => lane.done >= after);
     if (due >= 0) {
       await sleep(moments.splice(due, 1)[0]?.delay);
       await world.killDaemon();
       await world.startDaemon();
-      console.log(
-        `Kill ${++killed} of ${kills}; done: ${lanes.map(({ id, lane }) => `${id} ${lane.done}`).join(", ")}, tasks ${taskLane.done}, moves ${moveLane.done}`,
-      );
+      const done = paced.map(({ id, lane }) => `${id} ${lane.done}`).join(", ");
+      console.log(`Kill ${++killed} of ${kills}, after ${Math.round((Date.now() - started) / 1000)} s; done: ${done}`);
     } else if (finished) break;
-    const done = lanes.reduce((sum, { lane }) => sum + lane.done, taskLane.done + moveLane.done);
-    if (done > progress) [progress, progressAt] = [done, Date.now()];
-    if (Date.now() - progressAt > STALL_MS) throw new Error(`Stalled after ${done} messages`);
-    await sleep(20);
+    for (const [one, { done, at }] of running) {
+      if (one.lane.done > done) running.set(one, { done: one.lane.done, at: Date.now() });
+      else if (Date.now() - at > STALL_MS) throw new Error(`The lane of ${one.id} has stalled after ${done}`);
+    }
+    await sleep(50);
   }
   await work;
   readModelLog();
   link.close();
 
   const audits = await Promise.all(lanes.map(async ({ id, lane }) => [id, await lane.audit()] as const));
-  const [taskAudit, moveAudit] = [await taskLane.audit(), await moveLane.audit()];
+  const others = [await taskLane.audit(), await moveLane.audit(), restoreLane.audit()];
   const errors = readFileSync(join(world.codetapHome, "daemon.log"), "utf8")
     .split("\n")
     .filter((line) => line.includes('"level":50'));
   const clean =
     errors.length === 0 &&
-    [taskAudit, moveAudit, ...audits.map(([, audit]) => audit)].every((audit) =>
+    [...others, ...audits.map(([, audit]) => audit)].every((audit) =>
       Object.entries(audit).every(([name, value]) => NOT_FAULTS.includes(name) || value === 0),
     );
   console.table(Object.fromEntries(audits));
-  console.table([taskAudit]);
-  console.table([moveAudit]);
+  for (const audit of others) console.table([audit]);
   for (const line of errors) console.log(line);
   console.log(
     `${clean ? "Clean" : "NOT CLEAN"}: seed ${seed}, ${killed} kills, ${link.cuts()} cut connections, ${Math.round((Date.now() - started) / 1000)} s`,

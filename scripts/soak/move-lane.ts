@@ -128,7 +128,7 @@ export class MoveLane {
   async #say(): Promise<void> {
     const [{ id }, n] = [this.#chat, this.#sent++];
     await retrying(() => this.#api.send(id, { id: `v${n}`, text: `say:v${n}.` }));
-    for (; ; await sleep(100)) {
+    for (; ; await sleep(300)) {
       const message = await retrying(() => this.#api.message(id, `v${n}`));
       if (message.state === "queued" || message.state === "sent") continue;
       const { state, limitWait } = await retrying(() => this.#api.session(id));

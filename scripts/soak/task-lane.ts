@@ -75,7 +75,7 @@ export class TaskLane {
   }
 
   async #settled(taskId: string): Promise<TaskDetail> {
-    for (; ; await sleep(100)) {
+    for (; ; await sleep(300)) {
       const task = await retrying(() => this.#api.tasks.get(taskId));
       if (!["queued", "working", "checking"].includes(task.state) && !task.landing) return task;
     }
