@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Database } from "../src/platform/sqlite/database.ts";
 import { commandLines, libraryLines, openApiOf, RELEASES, rowsOf, shownOf } from "../test/compat/surface.ts";
 import { Chat } from "../test/support/chat.ts";
-import { readLargeFile } from "../test/support/trim.ts";
+import { allowedTurn, readLargeFile } from "../test/support/trim.ts";
 import { waitFor, World } from "../test/support/world.ts";
 
 const { version } = JSON.parse(fs.readFileSync(new URL("../package.json", import.meta.url), "utf8")) as {
@@ -55,6 +55,9 @@ async function useEverything(world: World, second: World): Promise<void> {
   await waitFor("the task", async () => (await api.tasks.get(taskId)).state === "ready");
   await api.tasks.land(taskId);
 
+  await allowedTurn(chat, "run:echo changed > notes.txt");
+  await api.restores.start(chat.id);
+  await api.send(chat.id, { id: "scheduled", text: "Later, clean up", sendAt: Date.now() + 3600_000 });
   await chat.hold("turn");
   await api.send(chat.id, { id: "queued", text: "Then run the tests" });
   await api.prompts.save("Review the diff");
@@ -66,6 +69,8 @@ async function useEverything(world: World, second: World): Promise<void> {
 /** With the throw-away folders under ordinary names. */
 function keepDatabase(world: World, path: string): void {
   const db = new Database(world.paths.database);
+  // It would fall due in some later release's test.
+  db.run("UPDATE messages SET details = json_replace(details, '$.sendAt', ?)", Date.UTC(2100, 0));
   for (const [table, [row = {}]] of Object.entries(rowsOf(db))) {
     const texts = Object.entries(row).flatMap(([column, value]) => (typeof value === "string" ? column : []));
     db.run("PRAGMA foreign_keys = OFF");

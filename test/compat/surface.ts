@@ -101,6 +101,8 @@ export async function shownOf(world: World, database: string): Promise<object> {
   return {
     sessions,
     queued: await api.message(pinned, "queued"),
+    turns: (await api.turns(pinned)).turns,
+    restores: await api.restores.list(pinned),
     trim: await api.trim.job(pinned),
     reviews: await api.reviews.of(pinned),
     tasks: await Promise.all((await api.tasks.list()).map(({ taskId }) => api.tasks.get(taskId))),

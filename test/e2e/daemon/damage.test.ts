@@ -5,6 +5,7 @@ import { listFolder } from "../../../src/platform/files.ts";
 import { printed, refusal } from "../../support/commands.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { Job, textOf } from "../../support/tasks.ts";
+import { pairDevice } from "../../support/wire.ts";
 
 const world = sharedWorld({ agents: ["claude"] });
 let [working, stopped]: Job[] = [];
@@ -26,10 +27,11 @@ const DAMAGE = {
   "cut in the middle": (path: string) => fs.truncateSync(path, Math.floor(fs.statSync(path).size / 3)),
 };
 
-test.for(Object.entries(DAMAGE))("a database that was %s is reported, and the tasks are back", async ([, damage]) => {
+test.for(Object.entries(DAMAGE))("a database that was %s is reported, and the tasks and devices are back", async ([, damage]) => {
   const shown = async (): Promise<unknown> =>
     (await world().api.tasks.list()).map(({ taskId, title, worktree, branch }) => [taskId, title, worktree, branch]);
   const before = await shown();
+  const device = world().apiWith((await pairDevice(world())).token);
   await printed(world(), ["stop"]);
   damage(world().paths.database);
 
@@ -37,6 +39,7 @@ test.for(Object.entries(DAMAGE))("a database that was %s is reported, and the ta
   expect(stderr).toMatch(/database\swas\sdamaged/);
   expect(stdout).toContain(stopped!.id.slice(0, 8));
   expect(await shown()).toEqual(before);
+  expect(await device.tasks.list()).toHaveLength(2);
   expect(await stopped!.chat.texts("assistant")).toEqual(["done"]);
   await working!.until("working");
 });
@@ -58,12 +61,11 @@ test("the name that CodeTap gave a task does not keep its conversation, but the 
   expect(kept()).toHaveLength(1);
 });
 
-test("a task whose copy is lost too is named, with where its work is", async () => {
+test("with the spare lost too, each task is named, with where its work is", async () => {
   await printed(world(), ["stop"]);
-  fs.truncateSync(world().paths.database);
-  fs.rmSync(join(world().codetapHome, "tasks", `${stopped!.id}.json`));
+  for (const path of [world().paths.database, world().paths.spare]) fs.truncateSync(path);
   const said = (await world().cli(["inbox"])).stderr.replace(/\s+/g, " ");
-  expect(said).toMatch(new RegExp(`could not be recovered.*: ${basename(stopped!.chat.cwd)}\\.`));
+  expect(said).toMatch(new RegExp(`could not be recovered.*: .*${basename(stopped!.chat.cwd)}`));
 });
 
 test("garbage in the lock is reported and taken out, but lets no second daemon in", async () => {
