@@ -1,5 +1,6 @@
 import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
+import { benchApp } from "./app.ts";
 import { benchCheckpoints } from "./checkpoints.ts";
 import { benchHistory } from "./history.ts";
 import { benchIdle } from "./idle.ts";
@@ -16,6 +17,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   live: benchLive,
   idle: benchIdle,
   run: benchRun,
+  app: benchApp,
   checkpoints: benchCheckpoints,
   mentions: benchMentions,
   scale: benchScale,

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { type Browser, chromium } from "playwright-core";
+import { type Browser, chromium, type LaunchOptions } from "playwright-core";
 
 /** Leads to this machine, but the browser does not know that, and so treats it like a plain-HTTP address on a network. */
 export const INSECURE_HOST = "phone-test.local";
@@ -30,10 +30,14 @@ const ARGS = [
 
 export async function launchBrowser(): Promise<Browser> {
   const home = mkdtempSync(join(tmpdir(), "ct-browser-"));
+  const browser = await chromium.launch(launchOptions(home));
+  return browser.on("disconnected", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+}
+
+export function launchOptions(home: string, moreArgs: string[] = []): LaunchOptions {
   // Without a UTF-8 locale it cannot name a download with other letters than ASCII.
   const env = { HOME: home, LANG: "C.UTF-8", PATH: process.env.PATH ?? "" };
-  const browser = await chromium.launch({ executablePath: findChromium(), args: ARGS, env });
-  return browser.on("disconnected", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+  return { executablePath: findChromium(), args: [...ARGS, ...moreArgs], env };
 }
 
 function findChromium(): string {
