@@ -1,4 +1,5 @@
 import { LAST_KNOWN } from "../device/last-known.ts";
+import { followUpgrades } from "../device/upgrade.ts";
 import { followNotifications } from "../device/worker.ts";
 import { eraseSlots } from "../lib/storage.ts";
 import { frontConnection } from "../machines/joined.ts";
@@ -15,6 +16,7 @@ export function connectFront(token: string, onRevoked: () => void): Connection {
   frontConnection.set(front);
   const { link } = front;
   followNotifications(token, front.api, link, signal);
+  followUpgrades(link);
 
   let following: Promise<unknown> | undefined;
   const unsubscribe = link.subscribe(() => {

@@ -1,7 +1,7 @@
 import "./link-banner.css";
 import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
-import { BUILD } from "../../../protocol/build.ts";
+import { isOutdated } from "../device/upgrade.ts";
 import { Elapsed } from "../ui/time.tsx";
 import { useConnection, useLink, useOffline } from "./hooks.ts";
 
@@ -10,7 +10,7 @@ const GRACE_MS = 700;
 
 export function LinkBanner(): ReactNode {
   const offline = useOffline();
-  const outdated = useLink((view) => view.status === "outdated" || (view.build !== undefined && view.build !== BUILD));
+  const outdated = useLink(isOutdated);
   if (offline) return <OfflineBanner />;
   if (!outdated) return null;
   return (

@@ -7,6 +7,14 @@ const TARGET = "/target";
 /** After this, the user has opened the app for another reason. */
 const TARGET_MS = 60_000;
 
+/** The app's page is stored under this key for as long as the daemon is believed to have the same one. */
+export const CURRENT_PAGE = "/current-page";
+
+/** Makes the worker ask the daemon for the page at the next opening. */
+export async function forgetCurrentPage(): Promise<void> {
+  for (const name of await caches.keys()) await (await caches.open(name)).delete(CURRENT_PAGE, { ignoreVary: true });
+}
+
 /** A service worker cannot read localStorage, and it needs the token to answer from a notification. */
 export async function shareToken(token: string | null): Promise<void> {
   const cache = await caches.open(CACHE);

@@ -60,8 +60,8 @@ async function renew(registration: ServiceWorkerRegistration, api: Api): Promise
     await api.push.update({ subscription: await subscribe(registration, publicKey) });
 }
 
-/** None of this work is worth an error: Settings says what is wrong with notifications. */
-function withWorker(work: (registration: ServiceWorkerRegistration) => Promise<void>): void {
+/** Failures are ignored: the app works without its worker, and Settings says what is wrong with notifications. */
+export function withWorker(work: (registration: ServiceWorkerRegistration) => Promise<unknown>): void {
   worker.then((registration) => registration && work(registration)).catch(() => undefined);
 }
 
