@@ -47,7 +47,7 @@ test("a limit shows on Home and New while it is near, and Usage has the windows 
   const day = (): Promise<string | null> => chart.getAttribute("aria-valuetext");
   await stop(phone, "usage", page.getByRole("region", { name: "By model" }).getByText("gemini"));
   expect(await limits.innerText()).toMatch(
-    /No figure yet[^]*Codex\s+as of now[^]*86% used[^]*31% used[^]*gives no figure/,
+    /No figure yet[^]*Codex\s+as of just now[^]*86% used[^]*31% used[^]*gives no figure/,
   );
   await expect.poll(day).toMatch(/: 12k tokens · Codex 12k$/);
   await chart.tap({ position: { x: 1, y: 50 } });

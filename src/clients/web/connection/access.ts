@@ -1,7 +1,7 @@
 import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
 import type { SignIn } from "../../../protocol/machine.ts";
 import { Api } from "../../api/api.ts";
-import { forgetNotifications } from "../device/worker.ts";
+import { forgetNotifications } from "../device/notifications.ts";
 import { navigate } from "../lib/router.ts";
 import { storageSlot } from "../lib/storage.ts";
 import { createStore } from "../lib/store.ts";

@@ -1,6 +1,6 @@
 import { LAST_KNOWN } from "../device/last-known.ts";
+import { followNotifications } from "../device/notifications.ts";
 import { followUpgrades } from "../device/upgrade.ts";
-import { followNotifications } from "../device/worker.ts";
 import { eraseSlots } from "../lib/storage.ts";
 import { frontConnection } from "../machines/joined.ts";
 import { connect } from "./connection.ts";

@@ -1,6 +1,7 @@
-import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
+import { messageOf } from "../../../protocol/errors.ts";
 import type { Api } from "../../api/api.ts";
 import type { Link, LinkView } from "../../api/link.ts";
+import { isUnanswered } from "../lib/failures.ts";
 import { randomId } from "../lib/id.ts";
 import { readList, writeList } from "../lib/storage.ts";
 import type { Slot } from "../lib/storage.ts";
@@ -124,7 +125,7 @@ export class Outbox {
         this.remove(id);
       }
     } catch (error) {
-      answered = !(error instanceof CodeTapError && error.code === "offline");
+      answered = !isUnanswered(error);
       if (answered) this.#patch(id, { state: "refused", reason: messageOf(error) });
     }
     if (this.#posting.get(sessionId) !== message) return;

@@ -1,7 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { UseQueryOptions, UseQueryResult } from "@tanstack/react-query";
 import { useState } from "react";
-import { CodeTapError } from "../../../protocol/errors.ts";
 import type { DaemonInfo, RecentProject } from "../../../protocol/machine.ts";
 import type { Session } from "../../../protocol/session.ts";
 import type { Api } from "../../api/api.ts";
@@ -22,11 +21,6 @@ export function apiQuery<T>({ machine, api }: Connection, key: Key, read: Read<T
 /** A query of the machine whose screen this is. `key` must hold all that `read` depends on. */
 export function useApiQuery<T>(key: Key, read: Read<T>, options?: Options<T>): UseQueryResult<T> {
   return useQuery({ ...apiQuery(useConnection(), key, read), ...options });
-}
-
-/** The machine has said no, so what is left of an earlier answer no longer holds. */
-export function isRefusal(error: Error | null): boolean {
-  return error instanceof CodeTapError && error.code !== "offline";
 }
 
 export function useDaemon(): DaemonInfo | undefined {

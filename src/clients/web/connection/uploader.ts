@@ -4,6 +4,7 @@ import type { Upload } from "../../../protocol/upload.ts";
 import { uploadUrl } from "../../api/uploads.ts";
 import type { UploadsApi } from "../../api/uploads.ts";
 import { blobStore } from "../lib/blob-store.ts";
+import { isUnanswered } from "../lib/failures.ts";
 import { randomId } from "../lib/id.ts";
 import { fitPicture } from "../lib/picture.ts";
 import { readList, writeList } from "../lib/storage.ts";
@@ -108,7 +109,7 @@ export class Uploader {
       }
       report({ state: "done" });
     } catch (error) {
-      const isOffline = error instanceof CodeTapError && error.code === "offline";
+      const isOffline = isUnanswered(error);
       report(isOffline ? { state: "waiting" } : { state: "refused", reason: messageOf(error) });
       throw error;
     }

@@ -5,13 +5,12 @@ import { messageOf } from "../../../protocol/errors.ts";
 import { useConnection } from "../connection/hooks.ts";
 import { useDaemon } from "../connection/queries.ts";
 import { storageSlot } from "../lib/storage.ts";
+import { useStored } from "../lib/stored.ts";
 import { RouteLink } from "../ui/route-link.tsx";
 import { showToast } from "../ui/toast.tsx";
 import { INSECURE_COST, otherAddress, pairAtOtherAddress } from "./address.ts";
 
 const knownAddress = storageSlot("address");
-/** One address is either insecure or not, so it has at most one hint. */
-const hintRead = storageSlot("hint");
 
 /** Says once that the address has changed, that it is not encrypted, or that it can notify. Settings always says so. */
 export function Advice(): ReactNode {
@@ -47,16 +46,13 @@ export function Advice(): ReactNode {
 }
 
 function Hint(): ReactNode {
-  const [read, setRead] = useState(hintRead.read() !== null);
+  // An address has only one of the two hints, so one flag is enough.
+  const [read, setRead] = useStored("hint");
   const mayAsk = "PushManager" in window && "Notification" in window && Notification.permission === "default";
   if (read || (isSecureContext && !(location.protocol === "https:" && mayAsk))) return null;
   const [title, text, action] = isSecureContext
     ? ["Notifications are off.", "Hear when an agent needs you.", "Set them up"]
     : ["This connection is not encrypted.", INSECURE_COST, "How to fix it"];
-  function dismiss(): void {
-    hintRead.write("read");
-    setRead(true);
-  }
   return (
     <aside className={isSecureContext ? "advice" : "advice advice-warning"} aria-label={title}>
       <p>
@@ -65,7 +61,7 @@ function Hint(): ReactNode {
       <RouteLink className="button quiet" to="/settings">
         {action}
       </RouteLink>
-      <button type="button" className="button quiet" onClick={dismiss}>
+      <button type="button" className="button quiet" onClick={() => setRead("read")}>
         Dismiss
       </button>
     </aside>

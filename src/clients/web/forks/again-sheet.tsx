@@ -6,10 +6,12 @@ import type { Session } from "../../../protocol/session.ts";
 import { turnAt } from "../../../protocol/turn-text.ts";
 import { notedFiles, withoutUploads } from "../../../protocol/upload-rules.ts";
 import { useConnection } from "../connection/hooks.ts";
-import { isRefusal, PRESENT, useApiQuery } from "../connection/queries.ts";
+import { PRESENT, useApiQuery } from "../connection/queries.ts";
 import { useAction } from "../lib/action.ts";
 import { useDraft } from "../lib/draft.ts";
+import { isRefusal } from "../lib/failures.ts";
 import { countOf } from "../lib/format.ts";
+import { toggled } from "../lib/lists.ts";
 import { PlanView } from "../restores/restore-sheet.tsx";
 import { Callout } from "../ui/callout.tsx";
 import { type Choice, ChoiceGroup } from "../ui/choice.tsx";
@@ -85,9 +87,7 @@ export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, promp
             disabled={action.running}
             choices={choices}
             chosen={chosen}
-            onChoose={(value) =>
-              setUnticked(chosen.includes(value) ? [...unticked, value] : unticked.filter((other) => other !== value))
-            }
+            onChoose={(value) => setUnticked(toggled(unticked, value))}
           />
         )}
         {plan && restore && <PlanView plan={plan} />}

@@ -4,7 +4,7 @@ import { navigate } from "../lib/router.ts";
 import { chatPath } from "../lib/routes.ts";
 import { storageSlot } from "../lib/storage.ts";
 import { announce } from "../screens/chat/announcement.tsx";
-import { sendOnce } from "../screens/new/start-once.ts";
+import { sendOnce } from "../lib/send-once.ts";
 
 /** Opens the fork's chat once its agent has started. */
 export async function startFork(api: Api, sessionId: string, body: ForkBody): Promise<void> {

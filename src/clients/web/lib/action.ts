@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "react";
-import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
+import { messageOf } from "../../../protocol/errors.ts";
+import { isUnanswered } from "./failures.ts";
 import { createStore } from "./store.ts";
 
 /** Counts how often a link has come online. */
@@ -30,7 +31,7 @@ export function useAction(circumstances?: string): Action {
       await work();
       setState({ running: false });
     } catch (error) {
-      const isOffline = error instanceof CodeTapError && error.code === "offline";
+      const isOffline = isUnanswered(error);
       setState({ running: false, error: messageOf(error), isOffline });
     } finally {
       locked.current = false;

@@ -1,3 +1,4 @@
+import { decodePath } from "./paths.ts";
 // Where an address in a reply leads.
 
 export type Destination =
@@ -29,7 +30,7 @@ export function destinationOf(address: string): Destination | undefined {
     return { kind: "server", port: Number(port) || 80, page: pathname.replace(/^\/+/, "/") + search + hash };
   }
   const [, afterColon, afterHash] = LINE.exec(href) ?? [];
-  const name = decoded(
+  const name = decodePath(
     href
       .replace(LINE, "")
       .replace(/#.*/, "")
@@ -44,12 +45,4 @@ export function destinationOfCode(code: string): Destination | undefined {
   const found = /\s/.test(code) ? undefined : destinationOf(code);
   if (found?.kind === "server") return found;
   return found?.kind === "file" && IN_CODE.test(code) && (found.line || code.includes("/")) ? found : undefined;
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

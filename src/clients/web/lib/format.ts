@@ -20,6 +20,13 @@ export function formatAge(at: number, now: number): string {
   return new Date(at).toLocaleDateString(undefined, { year, month: "short", day: "numeric" });
 }
 
+/** Such as "just now", "5m ago" or a date. */
+export function formatAgo(at: number, now: number): string {
+  return formatAge(at, now)
+    .replace(/^\d+[mhd]$/, "$& ago")
+    .replace(/^now$/, "just now");
+}
+
 export function formatTokens(count: number): string {
   if (count < 1000) return String(count);
   if (count >= 999_950_000) return `${Number((count / 1e9).toFixed(2))}B`;

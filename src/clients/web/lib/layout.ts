@@ -17,3 +17,7 @@ export function usePaneCount(): 1 | 2 | 3 {
 export function useKeyboard(): boolean {
   return useMediaQuery("(pointer: fine)");
 }
+
+export function useTouch(): boolean {
+  return useMediaQuery("(pointer: coarse)");
+}

@@ -24,3 +24,8 @@ export async function fitPicture(file: Blob): Promise<Blob> {
   const fitted = await new Promise<Blob | null>((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.88));
   return fitted && (!isTaken || fitted.size < file.size) ? fitted : file;
 }
+
+/** An `img` cannot send the device's token, so a picture from the daemon is shown by a `data:` address. */
+export function dataUrl({ mediaType, base64 }: { mediaType: string; base64: string }): string {
+  return `data:${mediaType};base64,${base64}`;
+}

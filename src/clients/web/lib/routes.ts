@@ -95,6 +95,10 @@ export function newTaskPath(from?: { cwd: string; spec: string }): string {
   return from ? `/tasks/new?${new URLSearchParams(from)}` : "/tasks/new";
 }
 
+export function specListPath(cwd: string): string {
+  return `/specs?cwd=${encodeURIComponent(cwd)}`;
+}
+
 /** Where a chat opens, and what it marks there. */
 export interface HitAddress {
   place: string;

@@ -1,5 +1,5 @@
 import type { JoinedMachine } from "../../../protocol/joined-machine.ts";
-import { formatAge } from "../lib/format.ts";
+import { formatAgo } from "../lib/format.ts";
 
 export const STATE_WORDS: Record<JoinedMachine["state"], string> = {
   connecting: "Connecting",
@@ -10,7 +10,5 @@ export const STATE_WORDS: Record<JoinedMachine["state"], string> = {
 };
 
 export function lastSeenWords({ lastSeen }: JoinedMachine): string | undefined {
-  if (lastSeen === undefined) return undefined;
-  const age = formatAge(lastSeen, Date.now());
-  return `last seen ${age.replace(/^\d+[mhd]$/, "$& ago").replace(/^now$/, "just now")}`;
+  return lastSeen === undefined ? undefined : `last seen ${formatAgo(lastSeen, Date.now())}`;
 }

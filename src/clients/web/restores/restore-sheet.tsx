@@ -12,7 +12,7 @@ import { useAction } from "../lib/action.ts";
 import { countOf } from "../lib/format.ts";
 import { randomId } from "../lib/id.ts";
 import { Callout } from "../ui/callout.tsx";
-import { LoadFailed, Loading } from "../ui/placeholder.tsx";
+import { NotLoaded } from "../ui/placeholder.tsx";
 import { Sheet } from "../ui/sheet.tsx";
 import { showToast } from "../ui/toast.tsx";
 
@@ -55,12 +55,9 @@ export function RestoreSheet({ session: { sessionId, lastTurn }, before, onDone,
   const isForced = plan !== undefined && plan.changedSince.length > 0;
   return (
     <Sheet title="Restore the files" cancels onClose={onClose}>
-      {!plan &&
-        (error ? (
-          <LoadFailed title="They cannot be restored" error={error} retry={refetch} />
-        ) : (
-          <Loading label="Comparing the files…" />
-        ))}
+      {!plan && (
+        <NotLoaded loading="Comparing the files…" failed="They cannot be restored" error={error} retry={refetch} />
+      )}
       {plan && <PlanView plan={plan} />}
       <Callout>{action.error}</Callout>
       {plan && (plan.total > 0 || isRunning) && (

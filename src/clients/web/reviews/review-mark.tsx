@@ -4,19 +4,17 @@ import type { ReactNode, RefCallback } from "react";
 import { withAccount } from "../../../protocol/account-text.ts";
 import { isUnderWay } from "../../../protocol/review-marks.ts";
 import type { Review } from "../../../protocol/review.ts";
-import { useAdapter } from "../connection/adapters.tsx";
-import { useConnection } from "../connection/hooks.ts";
+import { useAgentName } from "../connection/adapters.ts";
 import { useMarkRead } from "../connection/mark-read.ts";
 import { useSession } from "../connection/queries.ts";
-import { useAction } from "../lib/action.ts";
 import { joinFacts } from "../lib/format.ts";
 import { chatPath } from "../lib/routes.ts";
 import { AgentMark } from "../ui/agent-mark.tsx";
-import { Callout } from "../ui/callout.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Spinner } from "../ui/placeholder.tsx";
 import { RouteLink } from "../ui/route-link.tsx";
+import { SendBack } from "./send-back.tsx";
 
 const STATE_WORDS: Record<Review["state"], string> = {
   working: "Reviewing",
@@ -30,7 +28,7 @@ const LONG_FINDINGS = /^(?:[^]{700}|(?:.*\n){12})/;
 /** A review where the reviewed work is: how far it is, its findings, and the way to its reviewer. */
 export function ReviewMark({ review }: { review: Review }): ReactNode {
   const { sessionId, adapter, subject, state, instructions, findings, reason, sent } = review;
-  const name = withAccount(useAdapter(adapter)?.displayName ?? adapter, review.account);
+  const name = withAccount(useAgentName(adapter), review.account);
   const [open, setOpen] = useState(false);
   const long = LONG_FINDINGS.test(findings ?? "");
   const [isInView, watch] = useIsInView();
@@ -76,24 +74,4 @@ function useIsInView(): [boolean, RefCallback<HTMLElement>] {
     return () => observer.disconnect();
   }, []);
   return [isInView, watch];
-}
-
-/** Nothing, unless there are findings that have not gone back. */
-export function SendBack({ review, onSent }: { review: Review; onSent?: () => void }): ReactNode {
-  const { api } = useConnection();
-  const action = useAction();
-  if (review.state !== "done" || review.sent) return null;
-  return (
-    <>
-      <Callout>{action.error}</Callout>
-      <button
-        type="button"
-        className="button primary"
-        disabled={action.running}
-        onClick={() => action.run(() => api.reviews.sendBack(review.sessionId).then(onSent))}
-      >
-        {action.running ? "Sending…" : "Send findings back"}
-      </button>
-    </>
-  );
 }

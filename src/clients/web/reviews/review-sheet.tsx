@@ -4,15 +4,16 @@ import type { ReactNode } from "react";
 import { DEFAULT_ACCOUNT } from "../../../protocol/account-text.ts";
 import type { Review, ReviewBody } from "../../../protocol/review.ts";
 import type { Session } from "../../../protocol/session.ts";
-import { useAdapters } from "../connection/adapters.tsx";
+import { useAdapters } from "../connection/adapters.ts";
 import { useConnection } from "../connection/hooks.ts";
 import { useSession } from "../connection/queries.ts";
 import { useAction } from "../lib/action.ts";
 import { useDraft } from "../lib/draft.ts";
+import { toggled } from "../lib/lists.ts";
 import { storageSlot } from "../lib/storage.ts";
 import { announce } from "../screens/chat/announcement.tsx";
 import { type AccountChoice, AccountPicker, useAccountChoice } from "../screens/new/account-picker.tsx";
-import { sendOnce } from "../screens/new/start-once.ts";
+import { sendOnce } from "../lib/send-once.ts";
 import { AgentMark } from "../ui/agent-mark.tsx";
 import { Callout } from "../ui/callout.tsx";
 import { ChoiceGroup } from "../ui/choice.tsx";
@@ -68,7 +69,7 @@ export function ReviewSheet({ session, subject, item, onStarted, onClose }: Prop
           mark: <AgentMark adapter={id} decorative />,
         }))}
         chosen={chosen}
-        onChoose={(id) => setTicked(chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id])}
+        onChoose={(id) => setTicked(toggled(chosen, id))}
       />
       <p className="review-note">
         Pick one or more. Each gets a session of its own, in which it can read the project and change nothing.

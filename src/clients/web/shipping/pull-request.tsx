@@ -8,6 +8,8 @@ import { useConnection } from "../connection/hooks.ts";
 import { useAction } from "../lib/action.ts";
 import { joinFacts } from "../lib/format.ts";
 import { randomId } from "../lib/id.ts";
+import { toggled } from "../lib/lists.ts";
+import { showEnd } from "../lib/scroll.ts";
 import { Callout } from "../ui/callout.tsx";
 import { Age } from "../ui/time.tsx";
 import { showToast } from "../ui/toast.tsx";
@@ -67,7 +69,7 @@ export function PullRequestView({
       type="checkbox"
       aria-label={label}
       checked={items.includes(id)}
-      onChange={() => choose(items.includes(id) ? items.filter((other) => other !== id) : [...items, id])}
+      onChange={() => choose(toggled(items, id))}
     />
   );
 
@@ -144,8 +146,4 @@ export function PullRequestView({
       )}
     </div>
   );
-}
-
-function showEnd(log: HTMLElement | null): void {
-  log?.scrollTo({ top: log.scrollHeight });
 }

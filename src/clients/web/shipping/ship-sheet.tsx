@@ -1,21 +1,19 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
 import type { BranchStatus, PullRequestBody } from "../../../protocol/branch.ts";
-import { CodeTapError } from "../../../protocol/errors.ts";
 import { describeBranch } from "../../../protocol/shipping-text.ts";
 import { outdate } from "../connection/cache.ts";
 import { useConnection } from "../connection/hooks.ts";
 import { useAction } from "../lib/action.ts";
+import { isUnanswered } from "../lib/failures.ts";
 import { taskPath } from "../lib/routes.ts";
 import { Callout } from "../ui/callout.tsx";
-import { ChoiceGroup } from "../ui/choice.tsx";
 import { Facts } from "../ui/facts.tsx";
-import { Form, keepFocus, LITERAL_INPUT } from "../ui/form.tsx";
 import { RouteLink } from "../ui/route-link.tsx";
 import { Sentence } from "../ui/sentence.tsx";
 import { Sheet } from "../ui/sheet.tsx";
-import { TextBox } from "../ui/text-box.tsx";
 import { showToast } from "../ui/toast.tsx";
+import { BranchForm, PullRequestForm } from "./ship-forms.tsx";
 
 interface Props {
   sessionId: string;
@@ -43,7 +41,7 @@ export function ShipSheet({ sessionId, status, hasOpen, onClose }: Props): React
       try {
         await work();
       } catch (error) {
-        throw error instanceof CodeTapError && error.code === "offline" ? new Error(NO_ANSWER) : error;
+        throw isUnanswered(error) ? new Error(NO_ANSWER) : error;
       } finally {
         setDoing(undefined);
         outdate(machine, ["files", sessionId]);
@@ -127,79 +125,5 @@ export function ShipSheet({ sessionId, status, hasOpen, onClose }: Props): React
         />
       )}
     </Sheet>
-  );
-}
-
-interface FormProps<Value> {
-  isRunning: boolean;
-  onSubmit: (value: Value) => void;
-}
-
-function BranchForm({ isRunning, onSubmit }: FormProps<string>): ReactNode {
-  const [name, setName] = useState("");
-  const isReady = name.trim() !== "" && !isRunning;
-  return (
-    <Form className="ship-form" onSubmit={() => isReady && onSubmit(name.trim())}>
-      <input
-        {...LITERAL_INPUT}
-        className="field"
-        aria-label="Branch name"
-        placeholder="Branch name"
-        value={name}
-        onChange={(event) => setName(event.target.value)}
-      />
-      <p className="ship-note">It starts at the last commit. The files stay as they are.</p>
-      <button type="submit" className="button primary" disabled={!isReady} onMouseDown={keepFocus}>
-        Make the branch
-      </button>
-    </Form>
-  );
-}
-
-function PullRequestForm({
-  status,
-  isRunning,
-  onSubmit,
-}: FormProps<PullRequestBody> & { status: BranchStatus }): ReactNode {
-  const [title, setTitle] = useState(status.suggested.title);
-  const [body, setBody] = useState(status.suggested.body);
-  const [base, setBase] = useState(status.base?.branch ?? "");
-  const [draft, setDraft] = useState(false);
-  const isReady = title.trim() !== "" && !isRunning;
-  return (
-    <Form
-      className="ship-form"
-      onSubmit={() => isReady && onSubmit({ title, body, draft, base: base.trim() || undefined })}
-    >
-      <TextBox label="Title" placeholder="Title" value={title} onChange={setTitle} />
-      <textarea
-        className="field"
-        rows={4}
-        aria-label="Description"
-        placeholder="Description (optional)"
-        value={body}
-        onChange={(event) => setBody(event.target.value)}
-      />
-      <label className="ship-base">
-        Into
-        <input
-          {...LITERAL_INPUT}
-          className="field"
-          placeholder="The default branch"
-          value={base}
-          onChange={(event) => setBase(event.target.value)}
-        />
-      </label>
-      <ChoiceGroup
-        multiple
-        legend="Options"
-        choices={[{ value: "draft", label: "Open it as a draft" }]}
-        chosen={draft ? ["draft"] : []}
-        onChoose={() => setDraft(!draft)}
-      />
-      <button type="submit" className="button primary" disabled={!isReady} onMouseDown={keepFocus}>
-        {isRunning ? "Opening…" : "Push and open"}
-      </button>
-    </Form>
   );
 }

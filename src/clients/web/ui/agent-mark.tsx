@@ -1,6 +1,6 @@
 import "./agent-mark.css";
 import type { ReactNode } from "react";
-import { useAdapter } from "../connection/adapters.tsx";
+import { useAdapter } from "../connection/adapters.ts";
 
 /** Pass `decorative` where the agent's name stands beside it. */
 export function AgentMark({ adapter: id, decorative }: { adapter: string; decorative?: boolean }): ReactNode {

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { CheckedCriterion } from "../../../protocol/check.ts";
 import { describeResult } from "../../../protocol/spec-text.ts";
 import { revealControls } from "../../../protocol/text.ts";
+import { showEnd } from "../lib/scroll.ts";
 import { Code } from "./code.tsx";
 import { Glyph } from "./icon.tsx";
 import { Spinner } from "./placeholder.tsx";
@@ -64,8 +65,4 @@ function Row({
       </div>
     </li>
   );
-}
-
-function showEnd(output: HTMLElement | null): void {
-  output?.scrollTo({ top: output.scrollHeight });
 }

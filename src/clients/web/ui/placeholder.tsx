@@ -37,6 +37,17 @@ export function LoadFailed({ title, error, retry }: { title: string; error: Erro
   );
 }
 
+/** Stands in for data that has not come: a spinner with the text `loading`, or the error under the title `failed`. */
+export function NotLoaded(props: {
+  loading: string;
+  failed: string;
+  error: Error | null | undefined;
+  retry: () => unknown;
+}): ReactNode {
+  const { loading, failed, error, retry } = props;
+  return error ? <LoadFailed title={failed} error={error} retry={retry} /> : <Loading label={loading} />;
+}
+
 export function NeedsReload({ title }: { title: string }): ReactNode {
   return (
     <Placeholder

@@ -2,6 +2,7 @@ import { type ReactNode, use, useState } from "react";
 import type { Api } from "../../api/api.ts";
 import { useApiQuery } from "../connection/queries.ts";
 import { destinationOf } from "../lib/destinations.ts";
+import { dataUrl } from "../lib/picture.ts";
 import { namedFilePath, previewPath } from "../lib/routes.ts";
 import { ReplyScope } from "./markdown.tsx";
 import { RouteLink } from "./route-link.tsx";
@@ -63,6 +64,6 @@ function ProjectPicture({
 /** As a `data:` address, since an `img` cannot send the credential itself. A drawing can run no script in an `img`. */
 async function readPicture(api: Api, sessionId: string, name: string): Promise<string> {
   const { entry } = await api.changes.entry(sessionId, await api.changes.find(sessionId, name));
-  if (entry.kind === "picture") return `data:${entry.mediaType};base64,${entry.base64}`;
+  if (entry.kind === "picture") return dataUrl(entry);
   return entry.kind === "text" && /\.svg$/i.test(name) ? `data:image/svg+xml,${encodeURIComponent(entry.text)}` : "";
 }

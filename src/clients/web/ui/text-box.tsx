@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "react";
 import type { ComponentProps, KeyboardEvent, ReactNode, RefObject } from "react";
 import { submits } from "../lib/keyboard.ts";
-import { useMediaQuery } from "../lib/media-query.ts";
+import { useTouch } from "../lib/layout.ts";
 
 type Props = Pick<
   ComponentProps<"textarea">,
@@ -17,7 +17,7 @@ type Props = Pick<
 export function TextBox({ ref, label, value, onChange, onKeyDown, ...rest }: Props): ReactNode {
   const ownRef = useRef<HTMLTextAreaElement>(null);
   const box = ref ?? ownRef;
-  const touch = useMediaQuery("(pointer: coarse)");
+  const touch = useTouch();
 
   useLayoutEffect(() => {
     const element = box.current;

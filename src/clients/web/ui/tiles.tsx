@@ -1,6 +1,7 @@
 import "./tiles.css";
 import { useRef } from "react";
 import type { ReactNode } from "react";
+import { FileInput } from "./file-input.tsx";
 import { Icon } from "./icon.tsx";
 import type { IconName } from "./icon.tsx";
 
@@ -27,18 +28,12 @@ export function FileTile({ icon, label, accept, capture, onFiles }: FileTileProp
   return (
     <>
       <Tile icon={icon} label={label} onClick={() => input.current?.click()} />
-      <input
+      <FileInput
         ref={input}
-        type="file"
-        hidden
         accept={accept}
         multiple={!capture}
         capture={capture ? "environment" : undefined}
-        onChange={({ target }) => {
-          onFiles([...(target.files ?? [])]);
-          // Or choosing the same file again would be no change.
-          target.value = "";
-        }}
+        onFiles={onFiles}
       />
     </>
   );

@@ -13,7 +13,7 @@ import { ReviewSheet } from "../../reviews/review-sheet.tsx";
 import { ShipBar } from "../../shipping/ship-bar.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { DiffStat } from "../../ui/code.tsx";
-import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { NotLoaded, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { ChangeList } from "./change-list.tsx";
@@ -48,11 +48,7 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
         </Placeholder>
       );
     if (!changes)
-      return error ? (
-        <LoadFailed title="The changes did not load" error={error} retry={reload} />
-      ) : (
-        <Loading label="Asking git…" />
-      );
+      return <NotLoaded loading="Asking git…" failed="The changes did not load" error={error} retry={reload} />;
     const { files, total, leftOut = [] } = changes;
     if (total + leftOut.length === 0) return <NoChanges sessionId={sessionId} changes={changes} {...comparison} />;
     const cut = `These are the first ${files.length} of ${total} files. If the rest are built, add them to .gitignore.`;

@@ -7,6 +7,7 @@ import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
 import { useDraft } from "../../lib/draft.ts";
 import { countOf } from "../../lib/format.ts";
+import { toggled } from "../../lib/lists.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 import { Form, keepFocus } from "../../ui/form.tsx";
@@ -72,9 +73,7 @@ export function CommitSheet({ session: { sessionId, state }, changes, onClose }:
           detail: STATUS_WORDS[status],
         }))}
         chosen={paths}
-        onChoose={(path) =>
-          ticks.set(paths.includes(path) ? paths.filter((other) => other !== path) : [...paths, path])
-        }
+        onChoose={(path) => ticks.set(toggled(paths, path))}
       />
       {changes.files.length > 1 && (
         <button

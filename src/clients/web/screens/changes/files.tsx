@@ -3,14 +3,16 @@ import type { ReactNode } from "react";
 import type { ProjectEntry } from "../../../../protocol/changes.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { formatBytes, revealControls } from "../../../../protocol/text.ts";
-import { isRefusal, PRESENT, useApiQuery } from "../../connection/queries.ts";
+import { PRESENT, useApiQuery } from "../../connection/queries.ts";
+import { isRefusal } from "../../lib/failures.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { InSidePane } from "../../lib/layout.ts";
 import { splitPath } from "../../lib/paths.ts";
+import { dataUrl } from "../../lib/picture.ts";
 import { navigate, useQueryString } from "../../lib/router.ts";
 import { changesPath, chatPath, filesPath } from "../../lib/routes.ts";
 import { Icon } from "../../ui/icon.tsx";
-import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { Loading, NotLoaded, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { CommentsBar } from "./comments-bar.tsx";
@@ -81,10 +83,8 @@ function Found({ session, path, line }: Place): ReactNode {
       </TopBar>
       {data && !isRefusal(error) ? (
         <Entry session={session} path={path} line={line} {...data} />
-      ) : error ? (
-        <LoadFailed title="This did not open" error={error} retry={refetch} />
       ) : (
-        <Loading label="Opening…" />
+        <NotLoaded loading="Opening…" failed="This did not open" error={error} retry={refetch} />
       )}
     </>
   );
@@ -101,7 +101,7 @@ function Entry({ entry, root, ...place }: Place & { entry: ProjectEntry; root: s
     case "picture":
       return (
         <div className="scroller file-picture">
-          <img src={`data:${entry.mediaType};base64,${entry.base64}`} alt={place.path} />
+          <img src={dataUrl(entry)} alt={place.path} />
         </div>
       );
     case "binary":

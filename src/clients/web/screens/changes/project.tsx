@@ -2,7 +2,7 @@ import "./changes.css";
 import type { ReactNode } from "react";
 import { useSession } from "../../connection/queries.ts";
 import { chatPath } from "../../lib/routes.ts";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { ChangesScreen } from "./changes.tsx";
 import { FilesScreen } from "./files.tsx";
@@ -15,11 +15,7 @@ export function Project({ sessionId, path }: { sessionId: string; path?: string 
   return (
     <>
       <TopBar title={path === undefined ? "Changes" : "Files"} parent={chatPath(sessionId)} />
-      {error ? (
-        <LoadFailed title="This session did not open" error={error} retry={refetch} />
-      ) : (
-        <Loading label="Opening the session…" />
-      )}
+      <NotLoaded loading="Opening the session…" failed="This session did not open" error={error} retry={refetch} />
     </>
   );
 }

@@ -5,7 +5,7 @@ import { withAccount } from "../../../../protocol/account-text.ts";
 import type { TextItem } from "../../../../protocol/item.ts";
 import type { Session } from "../../../../protocol/session.ts";
 import { explainOutcome } from "../../../../protocol/turn-text.ts";
-import { useAdapter } from "../../connection/adapters.tsx";
+import { useAdapter } from "../../connection/adapters.ts";
 import { useConnection, useLink } from "../../connection/hooks.ts";
 import { useSession } from "../../connection/queries.ts";
 import { PromptSheet } from "../../forks/prompt-sheet.tsx";
@@ -16,8 +16,9 @@ import { navigate, useRoute } from "../../lib/router.ts";
 import { changesPath, chatPath, shellPath, terminalPath } from "../../lib/routes.ts";
 import { useStored } from "../../lib/stored.ts";
 import { RequestCard } from "../../requests/request-card.tsx";
+import { SendOwnFindings } from "../../reviews/send-back.tsx";
 import { Callout } from "../../ui/callout.tsx";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { ServerBar } from "../preview/server-bar.tsx";
 import { Announcement } from "./announcement.tsx";
@@ -25,7 +26,7 @@ import { Composer } from "./composer/composer.tsx";
 import { StatusLine } from "./composer/status-line.tsx";
 import { LimitBar } from "./limit-bar.tsx";
 import { MoveSheet } from "./move-sheet.tsx";
-import { OriginBar, SendOwnFindings } from "./origin-bar.tsx";
+import { OriginBar } from "./origin-bar.tsx";
 import { ResumeBar } from "./resume-bar.tsx";
 import { SessionMenu } from "./session-menu.tsx";
 import { SettingsSheet } from "./settings-sheet.tsx";
@@ -48,11 +49,7 @@ export function Chat({ sessionId }: { sessionId: string }): ReactNode {
   return (
     <>
       <TopBar title="Session" parent="/" />
-      {error ? (
-        <LoadFailed title="This session did not open" error={error} retry={refetch} />
-      ) : (
-        <Loading label="Opening the session…" />
-      )}
+      <NotLoaded loading="Opening the session…" failed="This session did not open" error={error} retry={refetch} />
     </>
   );
 }

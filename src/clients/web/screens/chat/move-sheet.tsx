@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { DEFAULT_ACCOUNT, withAccount } from "../../../../protocol/account-text.ts";
 import type { MovePlan } from "../../../../protocol/move.ts";
 import type { Session } from "../../../../protocol/session.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";

@@ -1,11 +1,9 @@
 import type { ReactNode } from "react";
 import type { Session } from "../../../../protocol/session.ts";
 import { useLink } from "../../connection/hooks.ts";
-import { isRefusal, useSession } from "../../connection/queries.ts";
-import { navigate } from "../../lib/router.ts";
+import { useSession } from "../../connection/queries.ts";
+import { isRefusal } from "../../lib/failures.ts";
 import { chatPath, taskPath } from "../../lib/routes.ts";
-import { SendBack } from "../../reviews/review-mark.tsx";
-import { useReviews } from "../../reviews/use-reviews.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { TaskLabels, TaskStateTag } from "../tasks/task-row.tsx";
@@ -57,10 +55,4 @@ function Original({ sessionId, conversationId, title }: NonNullable<Session["for
       <Icon name="chevron" size={14} />
     </RouteLink>
   );
-}
-
-/** In a reviewer's own chat. */
-export function SendOwnFindings({ sessionId, reviewOf }: { sessionId: string; reviewOf: string }): ReactNode {
-  const review = useReviews(reviewOf).find((one) => one.sessionId === sessionId);
-  return review && <SendBack review={review} onSent={() => navigate(chatPath(reviewOf))} />;
 }

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
 import type { Session } from "../../../../protocol/session.ts";
-import { useAdapter } from "../../connection/adapters.tsx";
+import { useAdapter } from "../../connection/adapters.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { ForkSheet } from "../../forks/fork-sheet.tsx";

@@ -2,12 +2,12 @@ import { useState } from "react";
 import type { ReactNode } from "react";
 import type { Choices, Session, Settings } from "../../../../protocol/session.ts";
 import { useConnection } from "../../connection/hooks.ts";
-import { isRefusal } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
+import { isRefusal } from "../../lib/failures.ts";
 import { describeMode, nameMode, splitModes } from "../../lib/modes.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { ChoiceGroup } from "../../ui/choice.tsx";
-import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { NotLoaded, Placeholder } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { useChoices } from "./choices.ts";
 import { fullUsage } from "./usage.ts";
@@ -22,10 +22,13 @@ export function SettingsSheet({ session, onClose }: { session: Session; onClose:
         <Placeholder title="The agent is not running">Resume the session to change its model or mode.</Placeholder>
       ) : choices.data && !isRefusal(choices.error) ? (
         <Pickers session={session} choices={choices.data} />
-      ) : choices.error ? (
-        <LoadFailed title="The agent's choices did not load" error={choices.error} retry={choices.refetch} />
       ) : (
-        <Loading label="Asking the agent what it offers…" />
+        <NotLoaded
+          loading="Asking the agent what it offers…"
+          failed="The agent's choices did not load"
+          error={choices.error}
+          retry={choices.refetch}
+        />
       )}
     </Sheet>
   );

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
-import { useAdapter } from "../../connection/adapters.tsx";
+import { useAdapter } from "../../connection/adapters.ts";
+import { folderName } from "../../lib/paths.ts";
 import { Chip, ToggleChip } from "../../ui/chip.tsx";
 import { onDemand } from "../../ui/on-demand.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
@@ -23,11 +24,7 @@ export function FilterBar({ filter, narrow }: { filter: Filter; narrow: (change:
 
   return (
     <div className="filter-bar" role="group" aria-label="Filters">
-      <Chip
-        name="Project"
-        value={project && (project.split("/").at(-1) || project)}
-        onClick={() => setSheet("project")}
-      />
+      <Chip name="Project" value={project && folderName(project)} onClick={() => setSheet("project")} />
       <Chip name="Agent" value={agentName} onClick={() => setSheet("agent")} />
       {runs ? (
         <ToggleChip name="Runs" isOn onClick={() => narrow({ runs: false })} />

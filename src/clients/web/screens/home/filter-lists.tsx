@@ -2,7 +2,7 @@ import { useQueries } from "@tanstack/react-query";
 import { useState } from "react";
 import type { ReactNode } from "react";
 import type { RecentProject } from "../../../../protocol/machine.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { apiQuery } from "../../connection/queries.ts";
 import { useEachLink } from "../../machines/each.tsx";

@@ -2,8 +2,10 @@ import { type ReactNode, useRef } from "react";
 import { PDF } from "../../../../protocol/upload-rules.ts";
 import { blobStore } from "../../lib/blob-store.ts";
 import { type Picked, withPicked } from "../../lib/picked-files.ts";
+import { dataUrl } from "../../lib/picture.ts";
 import { useStore } from "../../lib/store.ts";
 import { ActionChip } from "../../ui/chip.tsx";
+import { FileInput } from "../../ui/file-input.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { FileDraft, type FileState } from "./file-draft.ts";
 
@@ -36,18 +38,7 @@ export function AttachmentChips({ files, add, remove }: Attachments): ReactNode 
   return (
     <>
       <ActionChip name="Picture" label="Add a picture or PDF" icon="plus" onClick={() => input.current?.click()} />
-      <input
-        ref={input}
-        type="file"
-        hidden
-        multiple
-        accept={`image/*,${PDF}`}
-        onChange={({ target }) => {
-          add([...(target.files ?? [])]);
-          // Or choosing the same file again would be no change.
-          target.value = "";
-        }}
-      />
+      <FileInput ref={input} multiple accept={`image/*,${PDF}`} onFiles={add} />
       {files.map(({ name, mediaType, base64 }, index) => (
         <button
           key={index}
@@ -57,11 +48,7 @@ export function AttachmentChips({ files, add, remove }: Attachments): ReactNode 
           onClick={() => remove(files.slice(index, index + 1))}
         >
           <span>
-            {mediaType === PDF ? (
-              <Icon name="file" size={15} />
-            ) : (
-              <img src={`data:${mediaType};base64,${base64}`} alt="" />
-            )}
+            {mediaType === PDF ? <Icon name="file" size={15} /> : <img src={dataUrl({ mediaType, base64 })} alt="" />}
             <span className="clip">{name}</span>
             <Icon name="close" size={12} />
           </span>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { AdapterInfo, RecentProject } from "../../../../protocol/machine.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { useRecentProjects } from "../../connection/queries.ts";
 import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
 

@@ -6,7 +6,7 @@ import { chatPath, racePath, taskPath } from "../../lib/routes.ts";
 import { storageSlot } from "../../lib/storage.ts";
 import { showToast } from "../../ui/toast.tsx";
 import { announce } from "../chat/announcement.tsx";
-import { sendOnce } from "./start-once.ts";
+import { sendOnce } from "../../lib/send-once.ts";
 
 export interface Launch {
   common: Pick<StartBody, "cwd" | "permissionMode" | "attachments">;

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { RecentProject } from "../../../../protocol/machine.ts";
+import { folderName } from "../../lib/paths.ts";
 import { ActionChip, Chip } from "../../ui/chip.tsx";
 import { Finder } from "../../ui/finder.tsx";
 import { FolderBrowser } from "./folder-browser.tsx";
@@ -13,7 +14,7 @@ interface Props {
 export function ProjectChips({ projects, folder, onChoose }: Props): ReactNode {
   const [sheet, setSheet] = useState<"recent" | "folders">();
   const close = (): void => setSheet(undefined);
-  const name = projects.find(({ path }) => path === folder)?.name ?? (folder && (folder.split("/").at(-1) || folder));
+  const name = projects.find(({ path }) => path === folder)?.name ?? (folder && folderName(folder));
   return (
     <section aria-label="Project">
       <h2 className="section-title">Project</h2>

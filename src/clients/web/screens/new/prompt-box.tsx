@@ -1,12 +1,9 @@
-import { keepPreviousData } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { takePastes } from "../../lib/incoming-files.ts";
 import { useKeyboard } from "../../lib/layout.ts";
-import { splitPath } from "../../lib/paths.ts";
 import { TextBox } from "../../ui/text-box.tsx";
 import { useCaret } from "../chat/composer/caret.ts";
-import { completeMention, mentionAt } from "../chat/composer/mentions.ts";
+import { useFileSuggestions } from "../chat/composer/file-suggestions.ts";
 import { usePicker } from "../chat/composer/suggestions.tsx";
 import "../chat/composer/composer.css";
 
@@ -21,23 +18,17 @@ interface Props {
 /** The prompt, which offers the folder's files after an `@`. */
 export function PromptBox({ cwd = "", placeholder, value, onChange, onFiles }: Props): ReactNode {
   const { box, caret, trackCaret, moveCaret } = useCaret(value);
-  const mention = mentionAt(value, caret);
-  const q = mention?.typed ?? "";
-  const { data: names = [], isPlaceholderData } = useApiQuery(
-    ["file-names", cwd, q],
-    (api) => api.call("GET /api/file-names", { query: { cwd, q } }),
-    { ...PRESENT, enabled: Boolean(cwd && mention), placeholderData: keepPreviousData },
-  );
-  const suggestions = (mention ? names : []).map((path) => {
-    const { name, folder } = splitPath(path);
-    const pick = (): void => {
-      const [text, at] = mention ? completeMention(value, mention, path) : [value, caret];
+  const files = useFileSuggestions({
+    scope: cwd,
+    search: (api, q) => api.call("GET /api/file-names", { query: { cwd, q } }),
+    draft: value,
+    caret,
+    write: (text, at) => {
       onChange(text);
       moveCaret(at, true);
-    };
-    return { name, detail: folder, pick };
+    },
   });
-  const picker = usePicker("Files", value, suggestions, !isPlaceholderData && !names.includes(q));
+  const picker = usePicker("Files", value, files?.suggestions ?? [], files?.enterPicks ?? false);
 
   return (
     <>

@@ -5,6 +5,7 @@ import { outdate } from "../../connection/cache.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
+import { showEnd } from "../../lib/scroll.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { LOOK_AGAIN_MS } from "./servers.ts";
 import "../../ui/code.css";
@@ -51,8 +52,4 @@ export function DevServerCard({ taskId }: { taskId: string }): ReactNode {
 function describe({ state, exitCode, port }: DevServer): string {
   if (state === "running") return `Running, with PORT=${port}`;
   return state === "off" ? "Not running" : `It has ended${exitCode === undefined ? "" : ` with status ${exitCode}`}`;
-}
-
-function showEnd(log: HTMLElement | null): void {
-  log?.scrollTo({ top: log.scrollHeight });
 }

@@ -4,7 +4,7 @@ import { useConnection, useLink } from "../../connection/hooks.ts";
 import { navigate, useQueryString } from "../../lib/router.ts";
 import { chatPath, previewPath } from "../../lib/routes.ts";
 import { Form, LITERAL_INPUT } from "../../ui/form.tsx";
-import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { NotLoaded, Placeholder } from "../../ui/placeholder.tsx";
 import { showToast } from "../../ui/toast.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { DevServerCard } from "./dev-server.tsx";
@@ -146,10 +146,8 @@ function Page({ sessionId, port, page, isNamed, isListed, onName }: PageProps): 
         >
           It may have stopped, or not be up yet. The port may also be another program's, such as Docker's.
         </Placeholder>
-      ) : error ? (
-        <LoadFailed title="The preview did not open" error={error} retry={reload} />
       ) : (
-        <Loading label="Opening the preview…" />
+        <NotLoaded loading="Opening the preview…" failed="The preview did not open" error={error} retry={reload} />
       )}
     </>
   );

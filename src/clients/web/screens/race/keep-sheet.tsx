@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { Landed, Task } from "../../../../protocol/task.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
@@ -8,13 +8,13 @@ import { countOf, joinFacts } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
 import { taskPath } from "../../lib/routes.ts";
 import { Callout } from "../../ui/callout.tsx";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { showToast } from "../../ui/toast.tsx";
 import { explainSilence, HowToLand } from "../tasks/land-sheet.tsx";
+import { NameList } from "../tasks/name-list.tsx";
 import { isActive } from "../tasks/task-groups.ts";
 import { TaskStep } from "../tasks/task-row.tsx";
-import { NameList } from "../tasks/task-status.tsx";
 
 /** Lands one task, and removes the others with the very work that it has listed. */
 export function KeepSheet({ task, others, onClose }: { task: Task; others: Task[]; onClose: () => void }): ReactNode {
@@ -53,12 +53,14 @@ export function KeepSheet({ task, others, onClose }: { task: Task; others: Task[
   return (
     <Sheet title={`Keep the work of ${nameOf(task)}`} cancels onClose={onClose}>
       {!hasLanded && <HowToLand task={task} how={how} force={force} disabled={action.running} onChoose={setHow} />}
-      {!work &&
-        (error ? (
-          <LoadFailed title="The others' work could not be looked at" error={error} retry={refetch} />
-        ) : (
-          <Loading label="Looking at the others' work…" />
-        ))}
+      {!work && (
+        <NotLoaded
+          loading="Looking at the others' work…"
+          failed="The others' work could not be looked at"
+          error={error}
+          retry={refetch}
+        />
+      )}
       {work && work.length > 0 && (
         <Callout tone="warning">Once it has landed, the work below is deleted. The conversations stay.</Callout>
       )}

@@ -3,9 +3,10 @@ import { withAccount } from "../../../../protocol/account-text.ts";
 import { RACE_ORDER } from "../../../../protocol/race-text.ts";
 import type { Entrant } from "../../../../protocol/race.ts";
 import { hasNoChanges } from "../../../../protocol/task-text.ts";
-import { useAdapter } from "../../connection/adapters.tsx";
+import { useAgentName } from "../../connection/adapters.ts";
 import { useLink } from "../../connection/hooks.ts";
-import { isRefusal, useApiQuery } from "../../connection/queries.ts";
+import { useApiQuery } from "../../connection/queries.ts";
+import { isRefusal } from "../../lib/failures.ts";
 import { countOf, formatElapsed, formatTokens, joinFacts } from "../../lib/format.ts";
 import { taskPath } from "../../lib/routes.ts";
 import { RequestCard } from "../../requests/request-card.tsx";
@@ -14,7 +15,7 @@ import { ReviewSheet } from "../../reviews/review-sheet.tsx";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { DiffStat } from "../../ui/code.tsx";
 import { Icon } from "../../ui/icon.tsx";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { ServerBar } from "../preview/server-bar.tsx";
@@ -58,10 +59,8 @@ export function RaceScreen({ raceId }: { raceId: string }): ReactNode {
             ))}
           </ol>
         </div>
-      ) : error ? (
-        <LoadFailed title="This race did not open" error={error} retry={refetch} />
       ) : (
-        <Loading label="Opening the race…" />
+        <NotLoaded loading="Opening the race…" failed="This race did not open" error={error} retry={refetch} />
       )}
       {request && asker && (
         <div className="task-dock">
@@ -82,7 +81,7 @@ function Worker({ task: { adapter, account, model } }: { task: Entrant }): React
     <span className="race-worker">
       <AgentMark adapter={adapter} decorative />
       <span className="row-text">
-        <span className="session-title clip">{withAccount(useAdapter(adapter)?.displayName ?? adapter, account)}</span>
+        <span className="session-title clip">{withAccount(useAgentName(adapter), account)}</span>
         <span className="row-detail clip">{model ?? "Its default model"}</span>
       </span>
     </span>
@@ -91,7 +90,7 @@ function Worker({ task: { adapter, account, model } }: { task: Entrant }): React
 
 function Card({ task, onOpen }: { task: Entrant; onOpen: (sheet: "keep" | "review") => void }): ReactNode {
   const { taskId, checks, changed, workMs, tokens, criteria, review, state } = task;
-  const name = useAdapter(task.adapter)?.displayName ?? task.adapter;
+  const name = useAgentName(task.adapter);
   const hasWork = !isActive(task) && !hasNoChanges(task) && !task.isCleared;
   const why = task.obstacle?.text ?? task.reason;
   return (

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { AdapterInfo } from "../../../../protocol/machine.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { Callout } from "../../ui/callout.tsx";

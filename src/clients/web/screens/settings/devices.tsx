@@ -1,17 +1,15 @@
 import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
-import { encode } from "uqr";
 import type { Device, Pairing } from "../../../../protocol/machine.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useApiQuery } from "../../connection/queries.ts";
-import { isLocal } from "../../device/address.ts";
 import { useAction } from "../../lib/action.ts";
-import { formatAge } from "../../lib/format.ts";
+import { formatAgo } from "../../lib/format.ts";
 import { Callout } from "../../ui/callout.tsx";
-import { CopyButton } from "../../ui/copy-button.tsx";
 import { Form } from "../../ui/form.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { showToast } from "../../ui/toast.tsx";
+import { PairSheet } from "./pair-sheet.tsx";
 import { Fact, Section, SmallButton } from "./section.tsx";
 
 const LOOK_EVERY_MS = 2000;
@@ -105,50 +103,7 @@ function RenameSheet(props: { device: Device; onRenamed: () => Promise<unknown>;
   );
 }
 
-function PairSheet({ pairing: { url, code, trust }, onClose }: { pairing: Pairing; onClose: () => void }): ReactNode {
-  // A daemon behind a tunnel that it was not told of knows only its loopback address.
-  const link = isLocal(url) ? `${location.origin}/pair#${code}` : url;
-  return (
-    <Sheet title="Pair a device" onClose={onClose}>
-      <p className="muted settings-words">
-        Scan this, or type the code at {new URL(link).origin}. It works once, for ten minutes.
-      </p>
-      <Callout tone="warning">
-        {isLocal(link)
-          ? "Only this computer can open that address. Run `codetap --tailscale` or `codetap --host 0.0.0.0`."
-          : undefined}
-      </Callout>
-      <QrCode link={link} label="Pairing QR code" />
-      <p className="settings-code">
-        <code>{code}</code>
-        <CopyButton text={code} />
-      </p>
-      {trust && (
-        <>
-          <p className="muted settings-words">
-            A device that is new here must first trust the certificate. Scan this with it, before the code above.
-          </p>
-          <QrCode link={trust.url} label="QR code for trusting the certificate" />
-        </>
-      )}
-    </Sheet>
-  );
-}
-
-function QrCode({ link, label }: { link: string; label: string }): ReactNode {
-  const { data, size } = encode(link, { border: 3 });
-  const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")));
-  return (
-    <svg className="settings-qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label={label}>
-      <path d={squares.join("")} />
-    </svg>
-  );
-}
-
 function describe({ isCaller, lastSeen, pairedAt }: Device): string {
-  const when = (at: number): string =>
-    formatAge(at, Date.now())
-      .replace(/^\d+[mhd]$/, "$& ago")
-      .replace(/^now$/, "just now");
+  const when = (at: number): string => formatAgo(at, Date.now());
   return `${isCaller ? "This device" : `Seen ${when(lastSeen)}`} · paired ${when(pairedAt)}`;
 }

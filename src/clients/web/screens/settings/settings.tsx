@@ -2,7 +2,7 @@ import "./settings.css";
 import type { ReactNode } from "react";
 import { VERSION } from "../../../../protocol/build.ts";
 import { theme } from "../../device/theme.ts";
-import { useMediaQuery } from "../../lib/media-query.ts";
+import { useKeyboard } from "../../lib/layout.ts";
 import { useStore } from "../../lib/store.ts";
 import { PALETTE_KEY, SHORTCUTS } from "../../shortcuts.ts";
 import { ChoiceGroup } from "../../ui/choice.tsx";
@@ -23,7 +23,7 @@ const THEMES = [
 
 export function Settings(): ReactNode {
   const chosen = useStore(theme);
-  const hasKeyboard = useMediaQuery("(hover: hover)");
+  const hasKeyboard = useKeyboard();
   return (
     <>
       <TopBar title="Settings" subtitle={`CodeTap ${VERSION}`} parent="/" />

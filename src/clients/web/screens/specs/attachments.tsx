@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { Spec, SpecAttachment } from "../../../../protocol/spec.ts";
 import { formatBytes } from "../../../../protocol/text.ts";
 import { useApiQuery } from "../../connection/queries.ts";
+import { dataUrl } from "../../lib/picture.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 
@@ -35,7 +36,7 @@ function Picture({ spec: { root, id }, file }: { spec: Spec; file: SpecAttachmen
   const [enlarged, setEnlarged] = useState(false);
   const { data } = useApiQuery(["attachment", root, id, name, size], (api) => api.specs.attachment(root, id, name));
   if (!data) return <Plain file={file} />;
-  const source = `data:${data.mediaType};base64,${data.base64}`;
+  const source = dataUrl(data);
   return (
     <>
       <button type="button" className="spec-attachment" aria-expanded={enlarged} onClick={() => setEnlarged(true)}>

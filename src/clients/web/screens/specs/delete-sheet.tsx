@@ -7,11 +7,11 @@ import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
 import { countOf } from "../../lib/format.ts";
 import { navigate } from "../../lib/router.ts";
+import { specListPath } from "../../lib/routes.ts";
 import { Callout } from "../../ui/callout.tsx";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { dropEditDraft } from "./edit-draft.ts";
-import { specListPath } from "./places.ts";
 
 export function DeleteSheet({ spec, onClose }: { spec: Spec; onClose: () => void }): ReactNode {
   const { api, machine } = useConnection();
@@ -57,10 +57,8 @@ export function DeleteSheet({ spec, onClose }: { spec: Spec; onClose: () => void
             Delete {countOf(plan.files.length, "file")}
           </button>
         </>
-      ) : error ? (
-        <LoadFailed title="Its files could not be listed" error={error} retry={refetch} />
       ) : (
-        <Loading label="Listing its files…" />
+        <NotLoaded loading="Listing its files…" failed="Its files could not be listed" error={error} retry={refetch} />
       )}
     </Sheet>
   );

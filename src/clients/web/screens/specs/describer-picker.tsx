@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 

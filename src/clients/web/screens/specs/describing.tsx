@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Spec } from "../../../../protocol/spec.ts";
-import { useAdapter } from "../../connection/adapters.tsx";
+import { useAdapter } from "../../connection/adapters.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
 import { Callout } from "../../ui/callout.tsx";

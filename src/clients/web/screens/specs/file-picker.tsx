@@ -1,13 +1,14 @@
 import type { ReactNode } from "react";
 import { useAction } from "../../lib/action.ts";
-import { useMediaQuery } from "../../lib/media-query.ts";
+import { useTouch } from "../../lib/layout.ts";
 import { type Picked, withPicked } from "../../lib/picked-files.ts";
+import { dataUrl } from "../../lib/picture.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { FileTile } from "../../ui/tiles.tsx";
 
 export function FilePicker({ files, onChange }: { files: Picked[]; onChange: (files: Picked[]) => void }): ReactNode {
-  const touch = useMediaQuery("(pointer: coarse)");
+  const touch = useTouch();
   const action = useAction();
   const add = (chosen: File[]): void => action.run(async () => onChange(await withPicked(files, chosen)));
   return (
@@ -22,9 +23,7 @@ export function FilePicker({ files, onChange }: { files: Picked[]; onChange: (fi
         <ul className="rows" aria-label="Files to attach">
           {files.map((file, index) => (
             <FileRow key={index} name={file.name} onRemove={() => onChange(files.toSpliced(index, 1))}>
-              {file.mediaType.startsWith("image/") && (
-                <img src={`data:${file.mediaType};base64,${file.base64}`} alt="" />
-              )}
+              {file.mediaType.startsWith("image/") && <img src={dataUrl(file)} alt="" />}
             </FileRow>
           ))}
         </ul>

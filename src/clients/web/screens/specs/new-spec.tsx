@@ -6,8 +6,10 @@ import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
 import { useDraft } from "../../lib/draft.ts";
 import { randomId } from "../../lib/id.ts";
+import { folderName } from "../../lib/paths.ts";
 import type { Picked } from "../../lib/picked-files.ts";
 import { navigate } from "../../lib/router.ts";
+import { specListPath } from "../../lib/routes.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Form, keepFocus } from "../../ui/form.tsx";
 import { TextBox } from "../../ui/text-box.tsx";
@@ -15,7 +17,6 @@ import { showToast } from "../../ui/toast.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { DescriberPicker } from "./describer-picker.tsx";
 import { FilePicker } from "./file-picker.tsx";
-import { folderName, specListPath } from "./places.ts";
 
 export function NewSpec({ cwd }: { cwd: string }): ReactNode {
   const { api } = useConnection();

@@ -3,17 +3,19 @@ import type { ReactNode } from "react";
 import type { RecentProject } from "../../../../protocol/machine.ts";
 import { describeCounts, specPath } from "../../../../protocol/spec-text.ts";
 import type { SpecSummary } from "../../../../protocol/spec.ts";
-import { isRefusal, useApiQuery } from "../../connection/queries.ts";
+import { useApiQuery } from "../../connection/queries.ts";
+import { isRefusal } from "../../lib/failures.ts";
 import { joinFacts } from "../../lib/format.ts";
+import { folderName } from "../../lib/paths.ts";
 import { navigate } from "../../lib/router.ts";
+import { specListPath } from "../../lib/routes.ts";
 import { MachinePicker } from "../../machines/parts.tsx";
 import { Icon } from "../../ui/icon.tsx";
-import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { NotLoaded, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
-import { ProjectPicker } from "../new/project-picker.tsx";
-import { folderName, specListPath } from "./places.ts";
+import { ProjectPicker } from "./project-picker.tsx";
 import { StatusTag } from "./status-tag.tsx";
 
 export function SpecList({ cwd, projects }: { cwd: string | undefined; projects: RecentProject[] }): ReactNode {
@@ -68,11 +70,7 @@ function Rows({ cwd }: { cwd: string }): ReactNode {
     refetchOnWindowFocus: true,
   });
   if (!specs || isRefusal(error))
-    return error ? (
-      <LoadFailed title="The specs did not load" error={error} retry={refetch} />
-    ) : (
-      <Loading label="Loading specs…" />
-    );
+    return <NotLoaded loading="Loading specs…" failed="The specs did not load" error={error} retry={refetch} />;
   if (specs.length === 0)
     return (
       <Placeholder title="No specs yet">

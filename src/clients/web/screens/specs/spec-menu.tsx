@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Spec, SpecStatus } from "../../../../protocol/spec.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
 import { AgentMark } from "../../ui/agent-mark.tsx";

@@ -4,16 +4,17 @@ import { criteriaOf, describeCounts } from "../../../../protocol/spec-text.ts";
 import type { Spec } from "../../../../protocol/spec.ts";
 import { useApiQuery } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";
+import { folderName } from "../../lib/paths.ts";
+import { specListPath } from "../../lib/routes.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { CriteriaList } from "../../ui/criteria.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { Age } from "../../ui/time.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { Attachments } from "./attachments.tsx";
 import { DeleteSheet } from "./delete-sheet.tsx";
 import { Describing } from "./describing.tsx";
-import { folderName, specListPath } from "./places.ts";
 import { SpecActions } from "./spec-actions.tsx";
 import { SpecMenu } from "./spec-menu.tsx";
 import { SpecTasks } from "./spec-tasks.tsx";
@@ -55,10 +56,8 @@ export function SpecScreen({ cwd, id }: { cwd: string; id: string }): ReactNode 
           )}
           {sheet === "delete" && <DeleteSheet spec={spec} onClose={close} />}
         </>
-      ) : error ? (
-        <LoadFailed title="The spec did not load" error={error} retry={reload} />
       ) : (
-        <Loading label="Loading the spec…" />
+        <NotLoaded loading="Loading the spec…" failed="The spec did not load" error={error} retry={reload} />
       )}
     </>
   );

@@ -2,9 +2,10 @@ import "../new/new.css";
 import "./specs.css";
 import type { ReactNode } from "react";
 import { useRecentProjects } from "../../connection/queries.ts";
+import { decodePath } from "../../lib/paths.ts";
 import { useQueryString } from "../../lib/router.ts";
 import { MachinePicker } from "../../machines/parts.tsx";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { NewSpec } from "./new-spec.tsx";
 import { SpecList } from "./spec-list.tsx";
@@ -17,25 +18,18 @@ export function Specs({ page }: { page: string | undefined }): ReactNode {
   const cwd = named ?? projects.data?.[0]?.path;
 
   if (cwd && page === "new") return <NewSpec key={cwd} cwd={cwd} />;
-  if (cwd && page) return <SpecScreen key={`${cwd} ${page}`} cwd={cwd} id={decoded(page)} />;
+  if (cwd && page) return <SpecScreen key={`${cwd} ${page}`} cwd={cwd} id={decodePath(page)} />;
   if (cwd || projects.data) return <SpecList key={cwd} cwd={cwd} projects={projects.data ?? []} />;
   return (
     <>
       <TopBar title="Specs" parent="/" />
       <MachinePicker />
-      {projects.error ? (
-        <LoadFailed title="The projects did not load" error={projects.error} retry={projects.refetch} />
-      ) : (
-        <Loading label="Loading projects…" />
-      )}
+      <NotLoaded
+        loading="Loading projects…"
+        failed="The projects did not load"
+        error={projects.error}
+        retry={projects.refetch}
+      />
     </>
   );
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

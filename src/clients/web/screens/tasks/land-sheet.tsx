@@ -1,11 +1,12 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
-import { CodeTapError, messageOf } from "../../../../protocol/errors.ts";
+import { messageOf } from "../../../../protocol/errors.ts";
 import type { Landed, Task } from "../../../../protocol/task.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
 import { useDraft } from "../../lib/draft.ts";
+import { isUnanswered } from "../../lib/failures.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 import { Form, keepFocus } from "../../ui/form.tsx";
@@ -16,13 +17,9 @@ import { TaskStep } from "./task-row.tsx";
 
 const NO_ANSWER = "No answer came, but the landing may still be under way. Close this, and watch the task's state.";
 
-function isSilence(error: unknown): boolean {
-  return error instanceof CodeTapError && error.code === "offline";
-}
-
 /** Checks may take longer than a call waits. */
 export function explainSilence(error: unknown): never {
-  throw isSilence(error) ? new Error(NO_ANSWER, { cause: error }) : error;
+  throw isUnanswered(error) ? new Error(NO_ANSWER, { cause: error }) : error;
 }
 
 export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }): ReactNode {
@@ -40,7 +37,7 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
       await api.tasks.land(taskId, { how, force, message: message.trim() ? message : undefined });
       setMessage("");
     } catch (refusal) {
-      if (isSilence(refusal)) explainSilence(refusal);
+      if (isUnanswered(refusal)) explainSilence(refusal);
       // The task's screen has a conflict's files or the failed checks, and the way out.
       const now = await api.tasks.get(taskId);
       const isShownThere = now.obstacle?.kind === "conflict" || isActive(now);

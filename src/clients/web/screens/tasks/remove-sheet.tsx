@@ -1,17 +1,17 @@
 import "./tasks.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
-import { CodeTapError } from "../../../../protocol/errors.ts";
 import type { RemoveQuery, Task, Unsaved } from "../../../../protocol/task.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
+import { isRefusal } from "../../lib/failures.ts";
 import { navigate } from "../../lib/router.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { ChoiceGroup } from "../../ui/choice.tsx";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
-import { NameList } from "./task-status.tsx";
+import { NameList } from "./name-list.tsx";
 
 const KINDS: [Exclude<keyof Unsaved, "fingerprint">, string][] = [
   ["edited", "Edited files"],
@@ -63,7 +63,7 @@ export function RemovalSheet({ what, id, note, readUnsaved, onRemove, onClose }:
     } catch (refusal) {
       // The worker may have done more since the list was made.
       void refetch();
-      if (refusal instanceof CodeTapError && refusal.code !== "offline") setRefused(true);
+      if (isRefusal(refusal)) setRefused(true);
       throw refusal;
     }
   }
@@ -71,12 +71,14 @@ export function RemovalSheet({ what, id, note, readUnsaved, onRemove, onClose }:
   return (
     <Sheet title={`Remove the ${what}`} cancels onClose={onClose}>
       <p className="sheet-note">{note}</p>
-      {!unsaved &&
-        (error ? (
-          <LoadFailed title="Its work could not be looked at" error={error} retry={refetch} />
-        ) : (
-          <Loading label="Looking for unsaved work…" />
-        ))}
+      {!unsaved && (
+        <NotLoaded
+          loading="Looking for unsaved work…"
+          failed="Its work could not be looked at"
+          error={error}
+          retry={refetch}
+        />
+      )}
       <Callout tone="warning">{kinds.length > 0 ? `This work exists only in the ${what}.` : undefined}</Callout>
       {kinds.map(([kind, title]) => (
         <section key={kind} aria-label={title}>

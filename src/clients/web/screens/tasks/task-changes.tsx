@@ -4,7 +4,7 @@ import { Callout } from "../../ui/callout.tsx";
 import { ChangeList } from "../changes/change-list.tsx";
 import type { Picked } from "../changes/line-view.tsx";
 import { useChanges } from "../changes/use-changes.ts";
-import { NameList } from "./task-status.tsx";
+import { NameList } from "./name-list.tsx";
 
 interface Props {
   task: Task;

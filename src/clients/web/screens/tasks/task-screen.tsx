@@ -6,7 +6,7 @@ import { withAccount } from "../../../../protocol/account-text.ts";
 import { specPath } from "../../../../protocol/spec-text.ts";
 import { workFolderOf } from "../../../../protocol/task-text.ts";
 import type { Task } from "../../../../protocol/task.ts";
-import { useAdapter } from "../../connection/adapters.tsx";
+import { useAdapter } from "../../connection/adapters.ts";
 import { useLink } from "../../connection/hooks.ts";
 import { useApiQuery } from "../../connection/queries.ts";
 import { joinFacts } from "../../lib/format.ts";

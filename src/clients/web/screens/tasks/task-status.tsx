@@ -1,14 +1,12 @@
 import type { ReactNode } from "react";
 import type { Task } from "../../../../protocol/task.ts";
-import { revealControls } from "../../../../protocol/text.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { useAction } from "../../lib/action.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Sentence } from "../../ui/sentence.tsx";
+import { NameList } from "./name-list.tsx";
 import { describeChecks } from "./task-groups.ts";
 import { TaskLabels, TaskStateTag, TaskStep } from "./task-row.tsx";
-
-const FILES_SHOWN = 12;
 
 /** Where a task stands, why, and what kept it from landing. */
 export function TaskStatus({ task }: { task: Task }): ReactNode {
@@ -49,20 +47,5 @@ export function TaskStatus({ task }: { task: Task }): ReactNode {
         </button>
       )}
     </section>
-  );
-}
-
-/** Files or commits, of which there may be thousands. */
-export function NameList({ names }: { names: string[] }): ReactNode {
-  if (names.length === 0) return null;
-  return (
-    <ul className="task-names">
-      {names.slice(0, FILES_SHOWN).map((name) => (
-        <li key={name} className="verbatim">
-          <code>{revealControls(name)}</code>
-        </li>
-      ))}
-      {names.length > FILES_SHOWN && <li className="row-detail">and {names.length - FILES_SHOWN} more</li>}
-    </ul>
   );
 }

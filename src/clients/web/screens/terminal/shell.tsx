@@ -4,12 +4,13 @@ import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery, useSession } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
 import { appendToDraft, sessionDraft } from "../../lib/draft.ts";
+import { folderName } from "../../lib/paths.ts";
 import { navigate } from "../../lib/router.ts";
 import { chatPath } from "../../lib/routes.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Code } from "../../ui/code.tsx";
 import { CopyButton } from "../../ui/copy-button.tsx";
-import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { NotLoaded, Placeholder } from "../../ui/placeholder.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
 import { BarButton, TopBar } from "../../ui/top-bar.tsx";
 import { LiveTerminal, TerminalTabs } from "./live-terminal.tsx";
@@ -32,7 +33,7 @@ export function Shell({ sessionId }: { sessionId: string }): ReactNode {
 
   return (
     <>
-      <TopBar title="Shell" subtitle={session?.cwd.split("/").at(-1)} parent={chatPath(sessionId)}>
+      <TopBar title="Shell" subtitle={session && folderName(session.cwd)} parent={chatPath(sessionId)}>
         {data && !hasEnded && <BarButton icon="chat" label="Output" onClick={() => setShowsOutput(true)} />}
         <TerminalTabs session={session} isShell />
       </TopBar>
@@ -47,10 +48,8 @@ export function Shell({ sessionId }: { sessionId: string }): ReactNode {
         />
       ) : data ? (
         <LiveTerminal sessionId={session?.sessionId ?? sessionId} isShell onEnded={() => setEnded(true)} />
-      ) : error ? (
-        <LoadFailed title="The shell did not start" error={error} retry={refetch} />
       ) : (
-        <Loading label="Starting your shell…" />
+        <NotLoaded loading="Starting your shell…" failed="The shell did not start" error={error} retry={refetch} />
       )}
       {showsOutput && <OutputSheet sessionId={sessionId} onClose={() => setShowsOutput(false)} />}
     </>

@@ -4,7 +4,7 @@ import { useMarkRead } from "../../connection/mark-read.ts";
 import { useSession } from "../../connection/queries.ts";
 import { InSidePane } from "../../lib/layout.ts";
 import { chatPath } from "../../lib/routes.ts";
-import { LoadFailed, Loading, Placeholder } from "../../ui/placeholder.tsx";
+import { NotLoaded, Placeholder } from "../../ui/placeholder.tsx";
 import { RouteLink } from "../../ui/route-link.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { LiveTerminal, TerminalTabs } from "./live-terminal.tsx";
@@ -37,10 +37,8 @@ export function Terminal({ sessionId }: { sessionId: string }): ReactNode {
         >
           Resume the session in its chat to see its terminal.
         </Placeholder>
-      ) : error ? (
-        <LoadFailed title="This session did not open" error={error} retry={refetch} />
       ) : (
-        <Loading label="Opening the session…" />
+        <NotLoaded loading="Opening the session…" failed="This session did not open" error={error} retry={refetch} />
       )}
     </>
   );

@@ -3,7 +3,7 @@ import type { KeyboardEvent, PointerEvent, ReactNode } from "react";
 import type { AdapterInfo } from "../../../../protocol/machine.ts";
 import { addDays, totalOf, usageBy } from "../../../../protocol/usage-totals.ts";
 import type { UsageReport } from "../../../../protocol/usage.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { formatTokens, joinFacts } from "../../lib/format.ts";
 import { describeTotals, formatDate } from "./figures.ts";
 

@@ -9,8 +9,8 @@ import {
   NEAR_PERCENT,
 } from "../../../../protocol/limits.ts";
 import type { Limit } from "../../../../protocol/usage.ts";
-import { useAdapter } from "../../connection/adapters.tsx";
-import { formatAge, joinFacts } from "../../lib/format.ts";
+import { useAgentName } from "../../connection/adapters.ts";
+import { formatAgo, joinFacts } from "../../lib/format.ts";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { useNow } from "../../ui/time.tsx";
 import { Bar } from "./bar.tsx";
@@ -35,14 +35,14 @@ export function LimitList({ limits }: { limits: Limit[] }): ReactNode {
 
 function Account({ limit, now }: { limit: Limit; now: number }): ReactNode {
   const { adapter, account, windows, reportedAt, note } = limit;
-  const name = useAdapter(adapter)?.displayName ?? adapter;
+  const name = useAgentName(adapter);
   const reached = describeReached(limit, now);
   return (
     <li className="usage-row">
       <div className="usage-line">
         <AgentMark adapter={adapter} decorative />
         <h3 className="usage-name">{joinFacts(name, account !== DEFAULT_ACCOUNT && account)}</h3>
-        {reportedAt !== undefined && <span className="row-detail">{describeAge(reportedAt, now)}</span>}
+        {reportedAt !== undefined && <span className="row-detail">as of {formatAgo(reportedAt, now)}</span>}
       </div>
       {reached && <p className="usage-reached">{reached}</p>}
       {windows.map((window) => {
@@ -63,10 +63,4 @@ function Account({ limit, now }: { limit: Limit; now: number }): ReactNode {
       {note && <p className="row-detail">{note}</p>}
     </li>
   );
-}
-
-function describeAge(at: number, now: number): string {
-  const age = formatAge(at, now);
-  if (age === "now") return "as of now";
-  return /^\d+[mhd]$/.test(age) ? `as of ${age} ago` : `as of ${age}`;
 }

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { DEFAULT_ACCOUNT } from "../../../../protocol/account-text.ts";
 import { describeNear, limitAt } from "../../../../protocol/limits.ts";
 import type { Limit } from "../../../../protocol/usage.ts";
-import { useAdapter } from "../../connection/adapters.tsx";
+import { useAgentName } from "../../connection/adapters.ts";
 import { useLink } from "../../connection/hooks.ts";
 import { joinFacts } from "../../lib/format.ts";
 import { On, useEachLink, useMachineLabel } from "../../machines/each.tsx";
@@ -31,11 +31,7 @@ export function NearLimit({ adapter, account = DEFAULT_ACCOUNT }: { adapter?: st
 function IfNear({ limit }: { limit: Limit }): ReactNode {
   const { adapter, account } = limit;
   const now = useNow(10_000);
-  const name = joinFacts(
-    useAdapter(adapter)?.displayName ?? adapter,
-    account !== DEFAULT_ACCOUNT && account,
-    useMachineLabel(),
-  );
+  const name = joinFacts(useAgentName(adapter), account !== DEFAULT_ACCOUNT && account, useMachineLabel());
   const text = describeNear(limitAt(limit, now), now);
   if (!text) return null;
   return (

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { COST_NOTE, formatCost, nameProject, totalOf, usageBy } from "../../../../protocol/usage-totals.ts";
 import type { Grouping, UsageGroup } from "../../../../protocol/usage-totals.ts";
 import type { UsageReport } from "../../../../protocol/usage.ts";
-import { useAdapters } from "../../connection/adapters.tsx";
+import { useAdapters } from "../../connection/adapters.ts";
 import { formatTokens, joinFacts } from "../../lib/format.ts";
 import { AgentMark } from "../../ui/agent-mark.tsx";
 import { Bar } from "./bar.tsx";

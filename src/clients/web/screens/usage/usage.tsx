@@ -6,7 +6,7 @@ import { useApiQuery } from "../../connection/queries.ts";
 import { MachinePicker } from "../../machines/parts.tsx";
 import { Callout } from "../../ui/callout.tsx";
 import { ChoiceGroup } from "../../ui/choice.tsx";
-import { LoadFailed, Loading } from "../../ui/placeholder.tsx";
+import { NotLoaded } from "../../ui/placeholder.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { LimitList } from "./limit-list.tsx";
 import { Tokens } from "./tokens.tsx";
@@ -38,10 +38,8 @@ export function Usage(): ReactNode {
           />
           <Tokens report={data} />
         </div>
-      ) : error ? (
-        <LoadFailed title="Usage did not load" error={error} retry={refetch} />
       ) : (
-        <Loading label="Loading usage…" />
+        <NotLoaded loading="Loading usage…" failed="Usage did not load" error={error} retry={refetch} />
       )}
     </>
   );

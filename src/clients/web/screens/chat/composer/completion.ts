@@ -1,10 +1,6 @@
-import { keepPreviousData } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
 import type { Session } from "../../../../../protocol/session.ts";
-import { PRESENT, useApiQuery } from "../../../connection/queries.ts";
-import { splitPath } from "../../../lib/paths.ts";
 import { useChoices } from "../choices.ts";
-import { completeMention, mentionAt } from "./mentions.ts";
+import { useFileSuggestions } from "./file-suggestions.ts";
 import { matchCommands, modelCommand, recentCommands, typedCommand } from "./slash-commands.ts";
 import { usePicker } from "./suggestions.tsx";
 import type { Picker, Suggestion } from "./suggestions.tsx";
@@ -17,22 +13,19 @@ interface Draft {
   submit: (text: string) => void;
 }
 
-const TYPING_PAUSE_MS = 80;
-
 /** Offers the agent's commands after a leading `/`, and the project's files after an `@`. */
 export function useCompletion({ session, draft, caret, write, submit }: Draft): Picker {
   const command = typedCommand(draft);
-  const mention = mentionAt(draft, caret);
   const offered = useChoices(session, command !== undefined).data?.commands ?? [];
-  const files = useFileNames(session.sessionId, mention?.typed);
+  const files = useFileSuggestions({
+    scope: session.sessionId,
+    search: (api, typed) => api.changes.fileNames(session.sessionId, typed),
+    draft,
+    caret,
+    write,
+  });
 
-  function suggest(): Suggestion[] {
-    if (mention) {
-      return files.names.map((path) => {
-        const { name, folder } = splitPath(path);
-        return { name, detail: folder, pick: () => write(...completeMention(draft, mention, path)) };
-      });
-    }
+  function suggestCommands(): Suggestion[] {
     if (command === undefined) return [];
     return matchCommands(offered, command, recentCommands(session.adapter)).map(({ name, description }) => ({
       name: `/${name}`,
@@ -41,21 +34,10 @@ export function useCompletion({ session, draft, caret, write, submit }: Draft): 
     }));
   }
 
-  const enterPicks = mention !== undefined && files.isCurrent && !files.names.includes(mention.typed);
-  return usePicker(mention ? "Files" : "Commands", draft, suggest(), enterPicks);
-}
-
-/** The names for the letters before stay until the new ones have come, so that the list does not flicker. */
-function useFileNames(sessionId: string, typed: string | undefined): { names: string[]; isCurrent: boolean } {
-  const [asked, setAsked] = useState<string>();
-  useEffect(() => {
-    const timer = setTimeout(() => setAsked(typed), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  const { data } = useApiQuery(
-    ["file-names", sessionId, asked],
-    async (api) => ({ asked, names: asked === undefined ? [] : await api.changes.fileNames(sessionId, asked) }),
-    { ...PRESENT, placeholderData: keepPreviousData },
+  return usePicker(
+    files ? "Files" : "Commands",
+    draft,
+    files?.suggestions ?? suggestCommands(),
+    files?.enterPicks ?? false,
   );
-  return { names: (typed !== undefined && data?.names) || [], isCurrent: data?.asked === typed };
 }

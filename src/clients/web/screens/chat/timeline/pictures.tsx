@@ -1,8 +1,8 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
 import type { Item } from "../../../../../protocol/item.ts";
-import type { Api } from "../../../../api/api.ts";
 import { useApiQuery } from "../../../connection/queries.ts";
+import { dataUrl } from "../../../lib/picture.ts";
 import { Sheet } from "../../../ui/sheet.tsx";
 import { useTimelineScope } from "./context.ts";
 
@@ -28,7 +28,11 @@ function Picture({ place, index, name }: { place: string; index: number; name: s
     data: source,
     error,
     refetch,
-  } = useApiQuery(["picture", sessionId, place, index], (api) => fetchPicture(api, sessionId, place, index), OPTIONS);
+  } = useApiQuery(
+    ["picture", sessionId, place, index],
+    (api) => api.image(sessionId, place, index).then(dataUrl),
+    OPTIONS,
+  );
 
   if (!source || unreadable) {
     return (
@@ -49,10 +53,4 @@ function Picture({ place, index, name }: { place: string; index: number; name: s
       )}
     </>
   );
-}
-
-/** As a `data:` address, since an `img` cannot send the credential itself. */
-async function fetchPicture(api: Api, sessionId: string, place: string, index: number): Promise<string> {
-  const { mediaType, base64 } = await api.image(sessionId, place, index);
-  return `data:${mediaType};base64,${base64}`;
 }

@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 import type { Timeline } from "../../../../../protocol/item.ts";
 import { shownUpTo } from "../../../../../protocol/news.ts";
 import type { Session } from "../../../../../protocol/session.ts";
-import { useAttention, useMarkRead } from "../../../connection/mark-read.ts";
+import { useAttention } from "../../../connection/attention.ts";
+import { useMarkRead } from "../../../connection/mark-read.ts";
 import { showToast } from "../../../ui/toast.tsx";
 import type { FollowEnd } from "./follow-end.ts";
 

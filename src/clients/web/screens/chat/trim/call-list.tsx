@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { formatBytes } from "../../../../../protocol/text.ts";
 import type { TrimListing } from "../../../../../protocol/trim.ts";
 import { formatTokens } from "../../../lib/format.ts";
+import { toggled } from "../../../lib/lists.ts";
 
 /** `all` also means the calls that are too light to be listed. */
 export interface Chosen {
@@ -20,8 +21,7 @@ interface Props {
 
 export function CallList({ listing: { calls, total }, chosen, disabled, onChange }: Props): ReactNode {
   const ids = chosen.all ? calls.map(({ id }) => id) : chosen.items;
-  const toggle = (id: string): void =>
-    onChange({ all: false, items: ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id] });
+  const toggle = (id: string): void => onChange({ all: false, items: toggled(ids, id) });
   return (
     <fieldset className="choices" disabled={disabled}>
       <legend className="section-title">Heaviest tool calls</legend>

@@ -9,7 +9,7 @@ import { PRESENT, useApiQuery } from "../../../connection/queries.ts";
 import { useAction } from "../../../lib/action.ts";
 import { useJustChanged } from "../../../lib/tap-guard.ts";
 import { Callout } from "../../../ui/callout.tsx";
-import { LoadFailed, Loading, Placeholder } from "../../../ui/placeholder.tsx";
+import { NotLoaded, Placeholder } from "../../../ui/placeholder.tsx";
 import { Sheet } from "../../../ui/sheet.tsx";
 import { fullUsage } from "../usage.ts";
 import { CallList, NO_CALLS, savingOf } from "./call-list.tsx";
@@ -42,10 +42,13 @@ export function TrimSheet({ session, onClose }: { session: Session; onClose: () 
       {used && <p className="sheet-note">{used} at the last reply</p>}
       {listing ? (
         <Trimmer session={session} listing={listing} reload={() => void refetch()} />
-      ) : error ? (
-        <LoadFailed title="The tool calls did not load" error={error} retry={refetch} />
       ) : (
-        <Loading label="Weighing the tool calls…" />
+        <NotLoaded
+          loading="Weighing the tool calls…"
+          failed="The tool calls did not load"
+          error={error}
+          retry={refetch}
+        />
       )}
     </Sheet>
   );

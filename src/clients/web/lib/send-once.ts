@@ -1,6 +1,6 @@
-import { CodeTapError } from "../../../../protocol/errors.ts";
-import { randomId } from "../../lib/id.ts";
-import type { Slot } from "../../lib/storage.ts";
+import { isUnanswered } from "./failures.ts";
+import { randomId } from "./id.ts";
+import type { Slot } from "./storage.ts";
 
 /** A start that got no reply may have happened. Repeated, also after a reload, it keeps its id and finds what it started. */
 export async function sendOnce<Body extends { id?: string }, Reply>(
@@ -17,7 +17,7 @@ export async function sendOnce<Body extends { id?: string }, Reply>(
     unanswered.write(null);
     return started;
   } catch (error) {
-    if (!(error instanceof CodeTapError && error.code === "offline")) unanswered.write(null);
+    if (!isUnanswered(error)) unanswered.write(null);
     throw error;
   }
 }

@@ -1,10 +1,11 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
 import type { RecentProject } from "../../../../protocol/machine.ts";
+import { folderName } from "../../lib/paths.ts";
 import { ChoiceGroup } from "../../ui/choice.tsx";
 import { Icon } from "../../ui/icon.tsx";
-import { FolderBrowser } from "./folder-browser.tsx";
-import "./new.css";
+import { FolderBrowser } from "../new/folder-browser.tsx";
+import "../new/new.css";
 
 const SHOWN_AT_FIRST = 4;
 
@@ -21,7 +22,7 @@ export function ProjectPicker({ projects, folder, onChoose }: Props): ReactNode 
   const recent = showAll ? projects : projects.slice(0, SHOWN_AT_FIRST);
   const choices = recent.map(({ path, name, checkout }) => ({ value: path, label: name, detail: checkout ?? path }));
   if (folder && !recent.some(({ path }) => path === folder)) {
-    choices.unshift({ value: folder, label: folder.split("/").at(-1) || folder, detail: folder });
+    choices.unshift({ value: folder, label: folderName(folder), detail: folder });
   }
 
   return (

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sendOnce } from "../../../src/clients/web/screens/new/start-once.ts";
+import { sendOnce } from "../../../src/clients/web/lib/send-once.ts";
 import { CodeTapError } from "../../../src/protocol/errors.ts";
 import type { StartBody } from "../../../src/protocol/session.ts";
 import { memorySlot } from "./memory-slot.ts";

@@ -13,3 +13,8 @@ export function useAdapters(options?: Options<AdapterInfo[]>): UseQueryResult<Ad
 export function useAdapter(id: string): AdapterInfo | undefined {
   return useAdapters().data?.find((adapter) => adapter.id === id);
 }
+
+/** The id stands in until the list of agents has loaded. */
+export function useAgentName(id: string): string {
+  return useAdapter(id)?.displayName ?? id;
+}

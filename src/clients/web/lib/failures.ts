@@ -1,0 +1,11 @@
+import { CodeTapError } from "../../../protocol/errors.ts";
+
+/** No answer came, so the daemon may or may not have done what was asked. */
+export function isUnanswered(error: unknown): boolean {
+  return error instanceof CodeTapError && error.code === "offline";
+}
+
+/** The machine has said no, so what is left of an earlier answer no longer holds. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof CodeTapError && error.code !== "offline";
+}
