@@ -46,3 +46,34 @@ test("New, a review and New task offer the accounts, and Settings says which are
   await stop(phone, "accounts in Settings", accounts.getByText("codetap accounts login"));
   expect(await accounts.getByText("Signed in", { exact: true }).count()).toBe(2);
 });
+
+test("New remembers a project's account for that project alone, and does not start before it knows it", async () => {
+  const world = await testWorld({ agents: ["claude"] });
+  await addAccount(world, "claude", "side");
+  const [own, other] = [await world.project(), await world.project()];
+  const phone = await phones.paired(world);
+  const { page } = phone;
+  const openNew = (cwd: string) => page.goto(`${world.url}/new?${new URLSearchParams({ cwd })}`);
+  async function start(word: string): Promise<void> {
+    await page.getByRole("textbox", { name: "Prompt" }).fill(`say:${word}`);
+    await phone.button("Start").tap();
+    await phone.replies().getByText(word).waitFor();
+  }
+
+  await openNew(own);
+  await phone.choose("Account", "side");
+  await start("chosen");
+  await openNew(other);
+  await phone.button("Account: default").waitFor();
+
+  let letThrough = (): void => undefined;
+  const held = new Promise<void>((resolve) => (letThrough = resolve));
+  await page.route("**/api/accounts?*", (route) => held.then(() => route.continue()));
+  await openNew(own);
+  await page.getByRole("button", { name: "Add a picture or PDF" }).waitFor();
+  await page.getByRole("textbox", { name: "Prompt" }).fill("early");
+  expect(await phone.button("Start").isDisabled()).toBe(true);
+  letThrough();
+  await start("remembered");
+  expect(keysFor(world, "say:remembered")).toEqual([keyOf("side")]);
+});

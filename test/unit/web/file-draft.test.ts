@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { Picked } from "../../../src/clients/web/lib/picked-files.ts";
-import { FileDraft } from "../../../src/clients/web/screens/new/file-draft.ts";
+import { onlyPromptFiles, type Picked } from "../../../src/clients/web/lib/picked-files.ts";
+import { FileDraft } from "../../../src/clients/web/lib/file-draft.ts";
 
 const picture = (name: string, mediaType = "image/png"): Picked => ({ name, mediaType, base64: "" });
 const namesOf = ({ state }: FileDraft): string[] => state.get().files.map(({ name }) => name);
@@ -31,7 +31,7 @@ test("changes that overlap all count, in their order, and survive a reload", asy
 
 test("a file that is refused costs no other, and its error goes with the next change", async () => {
   const draft = opener(undefined)();
-  void draft.add(async (files) => [...files, picture("notes.txt", "text/plain")]);
+  void draft.add(async (files) => onlyPromptFiles([...files, picture("notes.txt", "text/plain")]));
   await draft.add(async (files) => [...files, picture("good")]);
   expect(draft.state.get()).toMatchObject({ files: [{ name: "good" }], error: expect.stringContaining("notes.txt") });
   await draft.remove(draft.state.get().files);

@@ -8,7 +8,7 @@ import { notedFiles, withoutUploads } from "../../../protocol/upload-rules.ts";
 import { useConnection } from "../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../connection/queries.ts";
 import { useAction } from "../lib/action.ts";
-import { useDraft } from "../lib/draft.ts";
+import { clearDraft, useEditedDraft } from "../lib/draft.ts";
 import { isRefusal } from "../lib/failures.ts";
 import { countOf } from "../lib/format.ts";
 import { toggled } from "../lib/lists.ts";
@@ -32,8 +32,8 @@ interface Props {
 /** A restore to before a prompt and a fork with other words, in one step. The words outlast a refusal and a reload. */
 export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, prompt, onClose }: Props): ReactNode {
   const { api } = useConnection();
-  const [draft, setDraft] = useDraft(`again.${sessionId}.${prompt.id}`);
-  const [text, setText] = useState(draft || withoutUploads(prompt.text));
+  const draft = `again.${sessionId}.${prompt.id}`;
+  const [text, setText] = useEditedDraft(draft, withoutUploads(prompt.text));
   const [unticked, setUnticked] = useState<string[]>([]);
   const action = useAction();
   const { data, error, refetch } = useApiQuery(
@@ -66,20 +66,13 @@ export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, promp
       if (restore && now?.some((path) => !force?.includes(path))) return;
       throw refusal;
     }
-    setDraft("");
+    clearDraft(draft, text);
   }
 
   return (
     <Sheet title="Edit and send again" cancels onClose={onClose}>
       <Form className="again-form" onSubmit={() => isReady && action.run(send)}>
-        <TextBox
-          label="Edited prompt"
-          value={text}
-          onChange={(value) => {
-            setText(value);
-            setDraft(value);
-          }}
-        />
+        <TextBox label="Edited prompt" value={text} onChange={setText} />
         {choices.length > 0 && (
           <ChoiceGroup
             legend="With it"

@@ -1,3 +1,4 @@
+import { useState } from "react";
 import { readStored, useStored, writeStored } from "./stored.ts";
 
 /** Text that survives a reload. */
@@ -24,4 +25,15 @@ export function appendToDraft(name: string, text: string): void {
 
 export function joinParagraphs(before: string, after: string): string {
   return before.trim() ? `${before.trimEnd()}\n\n${after}` : after;
+}
+
+/** A field that starts with a given text. Once the user has edited it, it is a draft that survives a reload. */
+export function useEditedDraft(name: string, initial: string): [string, (text: string) => void] {
+  const [draft, setDraft] = useDraft(name);
+  const [text, setText] = useState(draft || initial);
+  function edit(value: string): void {
+    setText(value);
+    setDraft(value);
+  }
+  return [text, edit];
 }

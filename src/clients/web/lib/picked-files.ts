@@ -1,5 +1,11 @@
 import { CodeTapError } from "../../../protocol/errors.ts";
-import { UPLOAD_LIMIT, UPLOADS_PER_MESSAGE, uploadTooLarge } from "../../../protocol/upload-rules.ts";
+import {
+  PDF,
+  PICTURE_TYPES,
+  UPLOAD_LIMIT,
+  UPLOADS_PER_MESSAGE,
+  uploadTooLarge,
+} from "../../../protocol/upload-rules.ts";
 import type { NewFile } from "../../../protocol/upload.ts";
 import { fitPicture } from "./picture.ts";
 
@@ -28,4 +34,11 @@ async function read(file: File): Promise<Picked> {
     reader.readAsDataURL(content);
   });
   return { name: file.name, mediaType: content.type, base64: address.split(",")[1] ?? "" };
+}
+
+/** Throws for a file that cannot go with a prompt. */
+export function onlyPromptFiles(files: Picked[]): Picked[] {
+  const odd = files.find(({ mediaType }) => ![PDF, ...PICTURE_TYPES].includes(mediaType));
+  if (odd) throw new Error(`"${odd.name}" is not a PNG, JPEG, WebP or PDF file. Add it as one of those.`);
+  return files;
 }

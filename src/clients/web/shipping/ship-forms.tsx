@@ -1,6 +1,7 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
 import type { BranchStatus, PullRequestBody } from "../../../protocol/branch.ts";
+import { useEditedDraft } from "../lib/draft.ts";
 import { ChoiceGroup } from "../ui/choice.tsx";
 import { Form, keepFocus, LITERAL_INPUT } from "../ui/form.tsx";
 import { TextBox } from "../ui/text-box.tsx";
@@ -32,12 +33,13 @@ export function BranchForm({ isRunning, onSubmit }: FormProps<string>): ReactNod
 }
 
 export function PullRequestForm({
+  drafts,
   status,
   isRunning,
   onSubmit,
-}: FormProps<PullRequestBody> & { status: BranchStatus }): ReactNode {
-  const [title, setTitle] = useState(status.suggested.title);
-  const [body, setBody] = useState(status.suggested.body);
+}: FormProps<PullRequestBody> & { status: BranchStatus; drafts: Record<"title" | "body", string> }): ReactNode {
+  const [title, setTitle] = useEditedDraft(drafts.title, status.suggested.title);
+  const [body, setBody] = useEditedDraft(drafts.body, status.suggested.body);
   const [base, setBase] = useState(status.base?.branch ?? "");
   const [draft, setDraft] = useState(false);
   const isReady = title.trim() !== "" && !isRunning;

@@ -5,6 +5,7 @@ import { describeBranch } from "../../../protocol/shipping-text.ts";
 import { outdate } from "../connection/cache.ts";
 import { useConnection } from "../connection/hooks.ts";
 import { useAction } from "../lib/action.ts";
+import { clearDraft } from "../lib/draft.ts";
 import { isUnanswered } from "../lib/failures.ts";
 import { taskPath } from "../lib/routes.ts";
 import { Callout } from "../ui/callout.tsx";
@@ -34,6 +35,7 @@ export function ShipSheet({ sessionId, status, hasOpen, onClose }: Props): React
   const action = useAction();
   const { branch, commit, remote, taskId, isPushed, pushProblem, pullRequestProblem } = status;
   const seen = { branch, commit };
+  const drafts = { title: `pull-title.${sessionId}.${branch}`, body: `pull-body.${sessionId}.${branch}` };
 
   function perform(name: string, work: () => Promise<unknown>): void {
     action.run(async () => {
@@ -68,6 +70,8 @@ export function ShipSheet({ sessionId, status, hasOpen, onClose }: Props): React
 
   async function open(text: PullRequestBody): Promise<void> {
     const { number } = await api.pullRequests.open(sessionId, { ...text, seen });
+    clearDraft(drafts.title, text.title ?? "");
+    clearDraft(drafts.body, text.body ?? "");
     showToast(`Pull request #${number} is open`);
     onClose();
   }
@@ -119,6 +123,7 @@ export function ShipSheet({ sessionId, status, hasOpen, onClose }: Props): React
       )}
       {step === "pull-request" && (
         <PullRequestForm
+          drafts={drafts}
           status={status}
           isRunning={action.running}
           onSubmit={(text) => perform("open", () => open(text))}

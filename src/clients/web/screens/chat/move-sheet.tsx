@@ -7,6 +7,7 @@ import { useAdapters } from "../../connection/adapters.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
+import { nameMode } from "../../lib/modes.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Code } from "../../ui/code.tsx";
 import { Sheet } from "../../ui/sheet.tsx";
@@ -70,7 +71,8 @@ function PlanView({ plan, name, goesOn }: { plan: MovePlan; name: string; goesOn
   return (
     <>
       <p className="launcher-note">
-        The folder, the queue and the checkpoints stay. {permissionMode && `The mode will be ${permissionMode}. `}
+        The folder, the queue and the checkpoints stay.{" "}
+        {permissionMode && `The mode will be “${nameMode(permissionMode)}”. `}
         {handover
           ? `${name} is sent the newest turns, and can read the rest.`
           : "The conversation goes along as it is."}

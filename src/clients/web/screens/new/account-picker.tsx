@@ -10,22 +10,36 @@ export interface AccountChoice {
   /** What a launch should name. It is undefined while there is no choice to show. */
   chosen: string | undefined;
   choose: (name: string) => void;
+  /** False until the accounts are known. `error` says why they did not load. */
+  isLoaded: boolean;
+  error: string | undefined;
 }
 
-/** Each agent's accounts for a launch in a folder. `usual` gives the one to begin with, before the project's default. */
+/**
+ * Gives each agent's accounts for a launch in a folder. Until the user picks one, the choice is `usual`, else the
+ * project's default from the config, else the one in `lastUsed`.
+ */
 export function useAccountChoice(
   cwd: string | undefined,
+  lastUsed: Record<string, string | undefined> = {},
 ): (adapter: string | undefined, usual?: string) => AccountChoice {
-  const { data: accounts = [] } = useApiQuery(["accounts", cwd], (api) => api.accounts.list({ cwd }), PRESENT);
+  const { data: accounts, error } = useApiQuery(["accounts", cwd], (api) => api.accounts.list({ cwd }), PRESENT);
   const [picked, setPicked] = useState<Record<string, string>>({});
   return (adapter, usual) => {
     // A choice for one project must not outlast a change to another, which may have its own default.
     const key = `${adapter} ${cwd}`;
-    const own = accounts.filter((account) => account.adapter === adapter);
+    const own = accounts?.filter((account) => account.adapter === adapter) ?? [];
     const names = own.length > 0 ? [DEFAULT_ACCOUNT, ...own.map(({ name }) => name)] : [];
-    const wanted = [picked[key], usual, own.find(({ isProjectDefault }) => isProjectDefault)?.name, DEFAULT_ACCOUNT];
+    const configured = own.find(({ isProjectDefault }) => isProjectDefault)?.name;
+    const wanted = [picked[key], usual, configured, lastUsed[adapter ?? ""], DEFAULT_ACCOUNT];
     const chosen = wanted.find((name) => name && names.includes(name));
-    return { names, chosen, choose: (name) => setPicked({ ...picked, [key]: name }) };
+    return {
+      names,
+      chosen,
+      choose: (name) => setPicked({ ...picked, [key]: name }),
+      isLoaded: accounts !== undefined,
+      error: error?.message,
+    };
   };
 }
 

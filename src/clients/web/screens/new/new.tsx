@@ -2,9 +2,11 @@ import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
+import { useAttachments } from "../../lib/attachments.ts";
 import { clearDraft, hasDraft, useDraft } from "../../lib/draft.ts";
 import { takeDrops } from "../../lib/incoming-files.ts";
 import { describeMode } from "../../lib/modes.ts";
+import { onlyPromptFiles } from "../../lib/picked-files.ts";
 import { navigate, useQueryString } from "../../lib/router.ts";
 import { MachinePicker } from "../../machines/parts.tsx";
 import { Callout } from "../../ui/callout.tsx";
@@ -13,7 +15,7 @@ import { Form, keepFocus } from "../../ui/form.tsx";
 import { TopBar } from "../../ui/top-bar.tsx";
 import { useAccountChoice } from "./account-picker.tsx";
 import { MissingAgents } from "./agent-picker.tsx";
-import { AttachmentChips, useAttachments } from "./attachments.tsx";
+import { AttachmentChips } from "./attachment-chips.tsx";
 import { type LaunchChoices, WithLaunchChoices } from "./launch-choices.tsx";
 import { launch } from "./launch.ts";
 import { ProjectChips } from "./project-chips.tsx";
@@ -54,7 +56,7 @@ function Launcher({
   const [task, setTask] = useState<TaskWish>({ specId: given.get("spec") ?? undefined });
   const [prompt, setPrompt] = useDraft(draft);
   const [checks, setChecks] = useDraft("task-checks");
-  const attachments = useAttachments(draft);
+  const attachments = useAttachments(`launcher.${draft}`, onlyPromptFiles);
   const action = useAction(JSON.stringify([folder, changed, task]));
   const form = useRef<HTMLFormElement>(null);
 
@@ -66,7 +68,11 @@ function Launcher({
   const { workers, isRace } = wish;
   const hasWorktree = wish.hasWorktree || isRace;
   const change = (more: Partial<Wish>): void => setChanged({ ...changed, ...more });
-  const accountOf = useAccountChoice(folder);
+  const accountOf = useAccountChoice(folder, wish.accounts);
+  // A start before the accounts are known would take the default account in place of the remembered one.
+  const awaited = workers
+    .flatMap(({ adapter }) => (wish.accounts?.[adapter] ? accountOf(adapter) : []))
+    .find(({ isLoaded }) => !isLoaded);
   const [first = [], ...others] = workers.map(
     ({ adapter }) => available.find(({ id }) => id === adapter)?.capabilities.modes ?? [],
   );
@@ -77,17 +83,19 @@ function Launcher({
     enabled: Boolean(cwd) && hasWorktree,
   });
   const hasBrief = !hasWorktree || task.specId !== undefined || prompt.trim() !== "";
-  const isReady = cwd && workers.length >= (isRace ? 2 : 1) && hasBrief && !action.running && attachments.pending === 0;
+  const isReady =
+    cwd && workers.length >= (isRace ? 2 : 1) && hasBrief && !awaited && !action.running && attachments.pending === 0;
 
   function start(): void {
     if (!isReady) return;
     const { specId, base, isScout, takesSetUp } = task;
     const files = attachments.files.map(({ name, base64 }) => ({ name, base64 }));
+    const accounts = Object.fromEntries(workers.map(({ adapter }) => [adapter, accountOf(adapter).chosen]));
     action.run(async () => {
       const path = await launch(api, {
         common: { cwd, permissionMode: mode, attachments: files.length > 0 ? files : undefined },
         text: prompt.trim() ? prompt : undefined,
-        workers: workers.map((worker) => ({ ...worker, account: accountOf(worker.adapter).chosen })),
+        workers: workers.map((worker) => ({ ...worker, account: accounts[worker.adapter] })),
         task: hasWorktree
           ? {
               specId,
@@ -98,7 +106,7 @@ function Launcher({
             }
           : undefined,
       });
-      remember(place, { ...wish, hasWorktree: hasWorktree && !isTask });
+      remember(place, { ...wish, accounts: { ...wish.accounts, ...accounts }, hasWorktree: hasWorktree && !isTask });
       clearDraft(draft, prompt);
       if (hasWorktree) clearDraft("task-checks", checks);
       attachments.remove(attachments.files);
@@ -182,7 +190,9 @@ function Launcher({
       </div>
       <div className="launcher-error">
         <Callout tone="warning">{cautions.join(" ")}</Callout>
-        <Callout>{action.error ?? attachments.error ?? (hasWorktree ? error?.message : undefined)}</Callout>
+        <Callout>
+          {action.error ?? attachments.error ?? awaited?.error ?? (hasWorktree ? error?.message : undefined)}
+        </Callout>
       </div>
       <div className="bottom-bar launcher-bar">
         <button type="submit" form="launcher" className="button primary" disabled={!isReady} onMouseDown={keepFocus}>

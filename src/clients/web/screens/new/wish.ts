@@ -14,6 +14,8 @@ export interface Wish {
   mode?: string | undefined;
   hasWorktree: boolean;
   isRace: boolean;
+  /** The account that each agent last used here. Unlike the other choices, it never follows the user to another project. */
+  accounts?: Record<string, string | undefined>;
 }
 
 type Remembered = Wish & { place: string };

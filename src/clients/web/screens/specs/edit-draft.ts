@@ -1,8 +1,7 @@
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import type { Spec, SpecFields } from "../../../../protocol/spec.ts";
 import { useConnection } from "../../connection/hooks.ts";
-import { blobStore } from "../../lib/blob-store.ts";
-import type { Picked } from "../../lib/picked-files.ts";
+import { type Attachments, dropAttachments, useAttachments } from "../../lib/attachments.ts";
 import { readList, storageSlot, writeList } from "../../lib/storage.ts";
 
 /** Only what the user has changed, so that saving undoes nobody's change to another part. */
@@ -16,19 +15,16 @@ interface Stored {
   baseHash: string;
   baseText: string;
   edit: Edit;
-  hasFiles?: boolean;
 }
 
 export interface EditDraft {
   edit: Edit;
-  /** Undefined while those of an earlier visit are being read. */
-  files: Picked[] | undefined;
+  attachments: Attachments;
   /** It was there before the sheet opened. */
   isRestored: boolean;
   /** The spec has changed since the edit began. */
   isStale: boolean;
   readonly change: (part: Edit) => void;
-  readonly setFiles: (files: Picked[]) => void;
   readonly drop: () => void;
 }
 
@@ -37,15 +33,10 @@ export function useEditDraft(spec: Spec): EditDraft {
   const key = keyOf(useConnection().machine, spec);
   const [restored] = useState(() => readList<Stored>(storageSlot(key), ["baseHash", "baseText"])[0]);
   const [stored, setStored] = useState(restored);
-  const [files, setFiles] = useState<Picked[] | undefined>(restored?.hasFiles ? undefined : []);
-  useEffect(() => {
-    if (restored?.hasFiles) void readFiles(key).then(setFiles);
-  }, [key, restored]);
+  const attachments = useAttachments(key);
 
   function store(part: Partial<Stored>): void {
-    // A picked file arrives some time after its tap, so the state of that render may be old.
-    const [before] = readList<Stored>(storageSlot(key), ["baseHash", "baseText"]);
-    const next = { baseHash: spec.hash, baseText: spec.text, edit: {}, ...(before ?? stored), ...part };
+    const next = { baseHash: spec.hash, baseText: spec.text, edit: {}, ...stored, ...part };
     setStored(next);
     writeList(storageSlot(key), [next]);
   }
@@ -53,18 +44,19 @@ export function useEditDraft(spec: Spec): EditDraft {
   const edit = stored?.edit ?? {};
   return {
     edit,
-    files,
+    attachments: {
+      ...attachments,
+      add(files) {
+        // Adding a file begins an edit, as typing does.
+        store({});
+        attachments.add(files);
+      },
+    },
     isRestored: restored !== undefined,
     isStale:
       stored !== undefined &&
       (stored.baseHash !== spec.hash || (edit.text !== undefined && stored.baseText !== spec.text)),
     change: (part) => store({ edit: { ...edit, ...part } }),
-    setFiles(picked) {
-      setFiles(picked);
-      store({ hasFiles: picked.length > 0 });
-      // They are too large for localStorage, and would take the typed text down with them.
-      void blobStore.write(key, new Blob([JSON.stringify(picked)]));
-    },
     drop: () => drop(key),
   };
 }
@@ -79,13 +71,5 @@ function keyOf(machine: string, { path }: Spec): string {
 
 function drop(key: string): void {
   storageSlot(key).write(null);
-  void blobStore.remove(key);
-}
-
-async function readFiles(key: string): Promise<Picked[]> {
-  try {
-    return JSON.parse((await (await blobStore.read(key))?.text()) ?? "[]") as Picked[];
-  } catch {
-    return [];
-  }
+  dropAttachments(key);
 }

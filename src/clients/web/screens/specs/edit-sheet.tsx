@@ -24,7 +24,7 @@ export function EditSheet({ spec: opened, onClose }: { spec: Spec; onClose: () =
   const action = useAction();
   const [spec, setSpec] = useState(opened);
   const draft = useEditDraft(spec);
-  const { edit, files, change } = draft;
+  const { edit, attachments, change } = draft;
   const [chosen, setChosen] = useState("fields");
   const hasFields = [edit.title, edit.description, edit.criteria].some((part) => part !== undefined);
   // The app cannot turn fields into Markdown or back, so typing in one view closes the other. A broken spec has no fields.
@@ -36,7 +36,7 @@ export function EditSheet({ spec: opened, onClose }: { spec: Spec; onClose: () =
     const detach = edit.detach?.filter((name) => spec.attachments.some((file) => file.name === name));
     const replaces = edit.text === undefined ? undefined : spec.text;
     try {
-      await api.specs.update(id, { cwd, hash, replaces, ...edit, detach, attachments: files });
+      await api.specs.update(id, { cwd, hash, replaces, ...edit, detach, attachments: attachments.files });
     } catch (error) {
       if (!(error instanceof CodeTapError && error.code === "conflict")) throw error;
       const now = await api.specs.get(cwd, id);
@@ -86,7 +86,7 @@ export function EditSheet({ spec: opened, onClose }: { spec: Spec; onClose: () =
       <button
         type="button"
         className="button primary"
-        disabled={action.running || !files}
+        disabled={action.running || attachments.pending > 0}
         onClick={() => action.run(save)}
       >
         {draft.isStale ? "Save over the other change" : "Save"}
@@ -122,7 +122,7 @@ function EditAttachments({ spec, draft }: { spec: Spec; draft: EditDraft }): Rea
           )}
         </ul>
       )}
-      {draft.files && <FilePicker files={draft.files} onChange={draft.setFiles} />}
+      <FilePicker {...draft.attachments} />
     </>
   );
 }

@@ -1,16 +1,13 @@
 import type { ReactNode } from "react";
-import { useAction } from "../../lib/action.ts";
+import type { Attachments } from "../../lib/attachments.ts";
 import { useTouch } from "../../lib/layout.ts";
-import { type Picked, withPicked } from "../../lib/picked-files.ts";
 import { dataUrl } from "../../lib/picture.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { FileTile } from "../../ui/tiles.tsx";
 
-export function FilePicker({ files, onChange }: { files: Picked[]; onChange: (files: Picked[]) => void }): ReactNode {
+export function FilePicker({ files, error, add, remove }: Attachments): ReactNode {
   const touch = useTouch();
-  const action = useAction();
-  const add = (chosen: File[]): void => action.run(async () => onChange(await withPicked(files, chosen)));
   return (
     <>
       <div className="tiles">
@@ -18,11 +15,11 @@ export function FilePicker({ files, onChange }: { files: Picked[]; onChange: (fi
         <FileTile icon="picture" label="Pictures" accept="image/*" onFiles={add} />
         <FileTile icon="file" label="PDF or tokens" accept=".pdf,.svg,.json,.tokens" onFiles={add} />
       </div>
-      <Callout>{action.error}</Callout>
+      <Callout>{error}</Callout>
       {files.length > 0 && (
         <ul className="rows" aria-label="Files to attach">
           {files.map((file, index) => (
-            <FileRow key={index} name={file.name} onRemove={() => onChange(files.toSpliced(index, 1))}>
+            <FileRow key={index} name={file.name} onRemove={() => remove([file])}>
               {file.mediaType.startsWith("image/") && <img src={dataUrl(file)} alt="" />}
             </FileRow>
           ))}

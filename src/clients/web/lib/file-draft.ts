@@ -1,7 +1,6 @@
-import { messageOf } from "../../../../protocol/errors.ts";
-import { PDF, PICTURE_TYPES } from "../../../../protocol/upload-rules.ts";
-import type { Picked } from "../../lib/picked-files.ts";
-import { createStore } from "../../lib/store.ts";
+import { messageOf } from "../../../protocol/errors.ts";
+import type { Picked } from "./picked-files.ts";
+import { createStore } from "./store.ts";
 
 export interface FileState {
   files: Picked[];
@@ -27,16 +26,15 @@ export class FileDraft {
   }
 
   add(withMore: (files: Picked[]) => Promise<Picked[]>): Promise<void> {
-    return this.#change(async (files) => {
-      const next = await withMore(files);
-      const odd = next.find(({ mediaType }) => ![PDF, ...PICTURE_TYPES].includes(mediaType));
-      if (odd) throw new Error(`"${odd.name}" is not a PNG, JPEG, WebP or PDF file. Add it as one of those.`);
-      return this.#keep(next);
-    });
+    return this.#change(async (files) => this.#keep(await withMore(files)));
   }
 
   remove(gone: readonly Picked[]): Promise<void> {
     return this.#change((files) => this.#keep(files.filter((file) => !gone.includes(file))));
+  }
+
+  clear(): Promise<void> {
+    return this.#change(() => this.#keep([]));
   }
 
   #keep(files: Picked[]): Picked[] {
