@@ -26,7 +26,7 @@ export function Frame(): ReactNode {
   useEffect(() => {
     document.title = waiting > 0 ? `(${waiting}) CodeTap` : "CodeTap";
   }, [waiting]);
-  // The first screen does without them, and they are there by the time that a tap ends.
+  // The first screen does not need these. Loading them at the first touch has them ready when the tap ends.
   useEffect(() => {
     const preload = (): void => [Chat, New].forEach((one) => one.preload());
     if (panes > 1) [Chat, New, Palette].forEach((one) => one.preload());
@@ -57,7 +57,7 @@ export function Frame(): ReactNode {
   );
 }
 
-/** Tells the daemon which session is on screen, for as long as the page is. */
+/** Tells the daemon which session is on screen while the page is visible. */
 function useVisible(sessionId: string | null): void {
   const { link } = useConnection();
   useEffect(() => {

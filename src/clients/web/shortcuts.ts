@@ -19,7 +19,7 @@ import { showToast } from "./ui/toast.tsx";
 interface Shortcut {
   /** As `KeyboardEvent.key` names it. */
   key: string;
-  /** The same while typing. It is never a letter, since a Mac types other letters with Option. */
+  /** The key combination that works while typing. It has no letter, since Option with a letter types text on a Mac. */
   chord?: string;
   does: string;
   needsSession?: true;
@@ -30,7 +30,7 @@ export const isPaletteOpen = createStore(false);
 const IS_MAC = /Mac|iPhone|iPad/.test(navigator.userAgent);
 export const PALETTE_KEY = IS_MAC ? "⌘K" : "Ctrl+K";
 
-/** None answers a request: a stray key must not approve a command. */
+/** No shortcut answers a request, so that a stray key cannot approve a command. */
 export const SHORTCUTS: Shortcut[] = [
   { key: "w", chord: "Alt+Shift+↓", does: "Next session that needs you", run: nextWaiting },
   { key: "n", does: "New session", run: () => navigate("/new") },
@@ -93,7 +93,7 @@ function show(pathOf: (sessionId: string) => string): void {
   if ("sessionId" in route) navigate(pathOf(route.sessionId));
 }
 
-/** After the palette has gone, which holds the focus until then. */
+/** An open palette holds the focus, so the move waits until it has closed. */
 function focus(selector: string, otherwise: () => void): void {
   const move = (): void => {
     const element = document.querySelector<HTMLElement>(selector);

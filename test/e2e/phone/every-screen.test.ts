@@ -168,7 +168,12 @@ test("forks", async () => {
   const dialog = phone.page.getByRole("dialog");
   await phone.button("Edit or fork").last().tap();
   await stop(phone, "a prompt's actions", dialog.getByText("Copy the prompt"));
-  await sheet(phone, "edit and send again", dialog.getByText("Edit and send again…"), "It goes to a fork");
+  await sheet(
+    phone,
+    "edit and send again",
+    dialog.getByText("Edit and send again…"),
+    "The edited prompt goes to a fork",
+  );
   await phone.button("More").tap();
   await dialog.getByText("Fork…").tap();
   await dialog.getByRole("radio", { name: "A worktree of its own" }).check();
@@ -216,7 +221,7 @@ test("Home, a new session and Settings", async () => {
   await page.goto(`${relay.url}/new`);
   await stop(phone, "new session", page.getByRole("radio", { name: "Claude Code" }));
   await sheet(phone, "projects", page.getByRole("button", { name: /^Project: / }), LONG);
-  await sheet(phone, "models", phone.button("Model"), "The agent's usual");
+  await sheet(phone, "models", phone.button("Model"), "The agent's default");
   await sheet(phone, "folders", phone.button("Browse folders"), "Use this folder");
   await phone.button("Back").tap();
   await page.getByRole("region", { name: "Recent" }).waitFor();

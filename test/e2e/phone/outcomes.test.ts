@@ -16,7 +16,7 @@ test("Stop holds the queue until one tap, an edit holds its message, and Home sh
   await expectTexts(phone.pending(), [/Queued/, /Queued/]);
   await phone.stop();
   await expectTexts(phone.pending(), [/Held · The turn was stopped/, /Held/]);
-  await expectTexts(phone.replies(), [/holding stopped\s+Stopped before its end/]);
+  await expectTexts(phone.replies(), [/holding stopped\s+Stopped before it finished/]);
   await phone.button("Send the 2 held messages").tap();
   await chat.replied("two");
 

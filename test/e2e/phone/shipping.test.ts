@@ -37,6 +37,11 @@ test("a session gets a branch and a pull request, and its agent the comment that
   await phone.button("Make the branch").tap();
   await sheet.getByText("not pushed").waitFor();
   await phone.button("Open pull request…").tap();
+  await sheet.getByRole("textbox", { name: "Description" }).fill("Typed with care");
+  await page.reload();
+  await phone.button("Ship…").tap();
+  await phone.button("Open pull request…").tap();
+  expect(await sheet.getByRole("textbox", { name: "Description" }).inputValue()).toBe("Typed with care");
   await sheet.getByRole("checkbox", { name: "Open it as a draft" }).check();
   await stop(phone, "new pull request", phone.button("Push and open"));
   await phone.button("Push and open").tap();

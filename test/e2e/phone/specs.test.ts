@@ -40,6 +40,10 @@ test("a photo and a sentence become a spec, which is described, edited, approved
     await chooser.setFiles(file);
     await phone.button(`Remove ${file.name}`).waitFor();
   }
+  // The app promises that a reload keeps drafts. The files are stored a moment after they show.
+  await expect.poll(() => page.evaluate(storedFiles, "draft.spec")).toContain("tokens.json");
+  await page.reload();
+  await phone.button("Remove IMG 0001.jpeg").waitFor();
   await page.getByRole("radio", { name: "Claude Code" }).check();
   await page.getByRole("textbox", { name: "What is wanted" }).fill("A sign-in screen like this. Keep it calm.");
   await stop(phone, "new spec", phone.button("Create"));
@@ -56,7 +60,7 @@ test("a photo and a sentence become a spec, which is described, edited, approved
   await phone.button("Edit").tap();
   await phone.button("Add a criterion").tap();
   const third = sheet.getByRole("group", { name: "Criterion 3" });
-  await third.getByRole("textbox", { name: "What must hold" }).fill("It is styled");
+  await third.getByRole("textbox", { name: "What must be true" }).fill("It is styled");
   await third.getByRole("textbox", { name: "Command" }).fill("cat style.css");
   await stop(phone, "edit spec", third);
   await phone.button("Save").tap();
@@ -256,3 +260,11 @@ test("a spec shows the results of a task that landed and is gone", async () => {
   await stop(phone, "landing of a spec", page.getByRole("dialog").getByText(/^Passed/));
   expect(await page.getByRole("link", { name: "Open the conversation" }).getAttribute("href")).toBe("/s/gone");
 });
+
+/** Runs in the page. */
+async function storedFiles(key: string): Promise<string | undefined> {
+  const result = <T>(request: IDBRequest<T>): Promise<T> =>
+    new Promise((resolve) => request.addEventListener("success", () => resolve(request.result)));
+  const database = await result(indexedDB.open("codetap.uploads"));
+  return (await result<Blob | undefined>(database.transaction("blobs").objectStore("blobs").get(key)))?.text();
+}

@@ -47,7 +47,7 @@ test("a picture becomes a spec, Gemini builds it until the check passes, Codex r
   await phone.button("Create").tap();
   await phone.button("Edit").tap();
   await phone.button("Add a criterion").tap();
-  await textbox("What must hold").last().fill("The form exists");
+  await textbox("What must be true").last().fill("The form exists");
   await textbox("Command that proves it").last().fill(CHECK);
   await phone.button("Save").tap();
   await page.getByRole("dialog").waitFor({ state: "detached" });

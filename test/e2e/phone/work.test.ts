@@ -109,7 +109,7 @@ test("a picture sent offline outlives the page, and reaches the model once", asy
   const { page } = phone;
   await page.route("**/uploads/*", (route) => route.abort());
   await attach(phone, "Camera", "whiteboard.png", png(41));
-  await expectTexts(attached(phone), [/Waiting for the link/]);
+  await expectTexts(attached(phone), [/Waiting for a connection/]);
   await page.reload();
   await phone.send("What is this?");
   await expectTexts(phone.pending(), [/What is this\?\s+whiteboard.png[^]*Not sent yet/]);

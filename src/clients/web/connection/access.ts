@@ -24,7 +24,7 @@ const savedToken = storageSlot("token");
 export async function startAccess(): Promise<void> {
   const code = takePairingCode();
   const token = savedToken.read();
-  // A paired device leaves the code unspent, and so does not mind a used one.
+  // A device that is already paired does not use the code, so an old link does no harm.
   if (token && !(code && (await isRefused(token)))) return enter(token);
   if (!code) return access.set({ phase: "signed-out" });
   try {

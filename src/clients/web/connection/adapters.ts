@@ -3,7 +3,7 @@ import type { AdapterInfo } from "../../../protocol/machine.ts";
 import { useApiQuery } from "./queries.ts";
 import type { Options } from "./queries.ts";
 
-/** Every row of a list reads these, so showing one is no reason to ask again. */
+/** Every row of a list reads the agents, so a new row must not fetch them again. */
 const KEPT = { staleTime: Infinity, gcTime: Infinity };
 
 export function useAdapters(options?: Options<AdapterInfo[]>): UseQueryResult<AdapterInfo[]> {

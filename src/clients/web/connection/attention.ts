@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { useLink } from "./hooks.ts";
 
-/** A window can stay open all night with nobody before it. */
+/** A window can stay open all night with nobody looking at it. */
 const IDLE_MS = 60_000;
 const INPUTS = ["pointerdown", "pointermove", "keydown", "wheel"];
 

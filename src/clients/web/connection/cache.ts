@@ -1,7 +1,7 @@
 import { QueryClient } from "@tanstack/react-query";
 import type { Query } from "@tanstack/react-query";
 
-/** The link tells when an answer on one of these topics is out of date. */
+/** Events from the daemon say when data on these topics is out of date. */
 type Followed =
   | "sessions"
   | "session"
@@ -53,7 +53,7 @@ type OfChat =
 /** A topic and the arguments of its call. In the cache, the machine's id goes before it. */
 export type Key = readonly [topic: Followed | OfMachine | OfProject | OfChat, ...args: unknown[]];
 
-/** An old answer on these topics would read as a present fact, so it is not kept for the user's return. */
+/** Old data on these topics would look current, so it is dropped when no screen shows it. */
 const DROPPED_WHEN_OUTDATED = new Set<unknown>(["session", "reviews", "task", "files"] satisfies Followed[]);
 
 export const cache = new QueryClient({
@@ -68,13 +68,13 @@ export const cache = new QueryClient({
   },
 });
 
-/** Asks again for what is on screen and starts with `key`, or for all of the machine's. */
+/** Fetches again the visible queries whose keys start with `key`. With no key, it does so for the whole machine. */
 export function outdate(machine: string, key: Key | readonly [] = []): void {
   const queryKey = [machine, ...key];
   const isDropped = (query: Query): boolean =>
     query.getObserversCount() === 0 && DROPPED_WHEN_OUTDATED.has(query.queryKey[1]);
   cache.removeQueries({ queryKey, predicate: isDropped });
-  // Invalidating alone would accept a first answer that set out before the change.
+  // Cancel first: invalidating alone would accept a reply that was requested before the change.
   void cache.cancelQueries({ queryKey });
   void cache.invalidateQueries({ queryKey });
 }

@@ -11,7 +11,9 @@ import { keepCurrent } from "./outdated.ts";
 import type { PutFile } from "./transport.ts";
 import { Uploader } from "./uploader.ts";
 
-/** To one daemon: the front, which serves the app, or a machine that it has joined. */
+/**
+ * A connection to one daemon. That is either the front, which serves the app, or a machine that the front has joined.
+ */
 export interface Connection {
   /** Empty for the front. */
   machine: string;

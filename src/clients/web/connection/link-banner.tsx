@@ -5,7 +5,7 @@ import { isOutdated } from "../device/upgrade.ts";
 import { Elapsed } from "../ui/time.tsx";
 import { useConnection, useLink, useOffline } from "./hooks.ts";
 
-/** Most drops are over sooner than this, and a banner that flashes moves everything under it. */
+/** Most lost connections are back sooner than this, and a banner that flashes moves everything under it. */
 const GRACE_MS = 700;
 
 export function LinkBanner(): ReactNode {
@@ -25,7 +25,7 @@ export function LinkBanner(): ReactNode {
   );
 }
 
-/** True once the component has been there for longer than most drops last. */
+/** False at first, and true once a lost connection has lasted long enough to be worth a banner. */
 export function useGrace(): boolean {
   const [isOver, setOver] = useState(false);
   useEffect(() => {

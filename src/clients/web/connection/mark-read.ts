@@ -4,7 +4,7 @@ import type { Session } from "../../../protocol/session.ts";
 import { useAttention } from "./attention.ts";
 import { useConnection } from "./hooks.ts";
 
-/** Tells the session's machine that its turns are seen, while they are on the screen and someone is before it. */
+/** Marks a session's turns as read while they are on screen and the user is present. */
 export function useMarkRead(session: Session | undefined, isShown: boolean): void {
   const { api } = useConnection();
   const isSeen = useAttention() === "present" && isShown;

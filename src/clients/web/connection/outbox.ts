@@ -22,9 +22,10 @@ export interface LocalMessage {
 
 type Files = Pick<Uploader, "deliver" | "release">;
 
-/** The pauses after a message's failures while the link is online. After the last, it is given up. */
+/** The pauses between tries of a message while the link is online. After the last one, it shows as not sent. */
 const RETRY_MS = [2000, 4000, 8000, 16_000];
-const GIVEN_UP = "This does not get through, though the link is up. A proxy on the way may refuse it, or its files.";
+const GIVEN_UP =
+  "CodeTap is online, but this message does not reach it. A proxy may be refusing the message or its files.";
 
 /** Keeps messages on the phone until the daemon has them, and posts each session's in order, always under the same id. */
 export class Outbox {
@@ -35,9 +36,9 @@ export class Outbox {
   readonly #files: Files;
   readonly #unsubscribe: () => void;
   #lastView: LinkView;
-  /** For each session, the post whose outcome still matters. */
+  /** For each session, the message that is being posted. The results of earlier posts are ignored. */
   readonly #posting = new Map<string, LocalMessage>();
-  /** By message. */
+  /** Both are keyed by the message's id. */
   readonly #pauses = new Map<string, ReturnType<typeof setTimeout>>();
   readonly #failures = new Map<string, number>();
 
@@ -159,7 +160,7 @@ export class Outbox {
     this.#write(this.#read().map((message) => (message.id === id ? { ...message, ...patch } : message)));
   }
 
-  /** Always from storage, which other tabs share. */
+  /** Always reads from storage, because other tabs write there too. */
   #read(): LocalMessage[] {
     return readList(this.#slot, ["id", "sessionId", "text", "state"]);
   }

@@ -3,7 +3,7 @@ import type { Link, LinkView } from "../../api/link.ts";
 import { cache, outdate } from "./cache.ts";
 import type { Key } from "./cache.ts";
 
-/** News of these topics comes in bursts. They are asked for at once, but not twice within the gap. */
+/** These topics change in bursts. Each is fetched at once, but not twice within its gap. */
 const GAP_MS: Partial<Record<Key[0], number>> = { sessions: 1000, files: 300, usage: 1000, servers: 1000, race: 500 };
 
 /** Keeps a machine's part of the cache in step with its link, and drops it when the signal is aborted. */
@@ -25,7 +25,7 @@ export function keepCurrent(machine: string, link: Pick<Link, "view" | "subscrib
   link.subscribe(() => {
     const before = last;
     last = link.view;
-    // Going offline counts too: a call that hangs gives way to the last known reply.
+    // Going offline also fetches again, so that the last known reply replaces a call that hangs.
     if ((before.status === "offline") !== (last.status === "offline")) outdate(machine);
     else for (const key of outdatedBy(before, last)) outdateSoon(key);
   });
@@ -44,7 +44,7 @@ function* outdatedBy(before: LinkView, now: LinkView): Generator<Key> {
   if (now.sessions !== before.sessions) {
     for (const id of Object.keys({ ...before.sessions, ...now.sessions })) {
       const [was, is] = [before.sessions[id], now.sessions[id]];
-      // Only the list knows what has become of a session that left the link, and what replaces an archived one.
+      // The list must be fetched again when a session joins or leaves the link, or moves to another part of the list.
       if (!was || !is || was.pinned !== is.pinned || was.archived !== is.archived) yield ["sessions"];
       else if (was.scripted !== is.scripted) yield ["sessions"];
       if (was?.state !== is?.state) yield ["trim", id];

@@ -11,7 +11,9 @@ import { useConnection, useLink } from "./hooks.ts";
 type Read<T> = (api: Api) => Promise<T>;
 export type Options<T> = Omit<UseQueryOptions<T>, "queryKey" | "queryFn">;
 
-/** For what the user confirms: the answer is forgotten with its screen, so that no old one is shown at first. */
+/**
+ * Options for data that the user will confirm. It is forgotten when its screen closes, so an old copy is never shown.
+ */
 export const PRESENT = { gcTime: 0 };
 
 export function apiQuery<T>({ machine, api }: Connection, key: Key, read: Read<T>): UseQueryOptions<T> {
@@ -27,7 +29,7 @@ export function useDaemon(): DaemonInfo | undefined {
   return useApiQuery(["daemon"], (api) => api.daemon()).data;
 }
 
-/** The first is chosen for the user, so an old order is never shown. */
+/** The first project is preselected, so an old order must never be shown. */
 export function useRecentProjects(): UseQueryResult<RecentProject[]> {
   return useApiQuery(["projects", "recent"], (api) => api.projects(), PRESENT);
 }
@@ -38,7 +40,7 @@ export function useSession(sessionId: string): Pick<UseQueryResult<Session>, "da
   const saved = useApiQuery(["session", sessionId], (api) => api.session(sessionId), { enabled: !live });
   const { data, dataUpdatedAt: fetchedAt, error, refetch } = saved;
 
-  // The newest of the two, so that the screen does not blank while a session that just ended is fetched.
+  // Keep the newer of the two, so that the screen does not go blank while a session that just ended is fetched.
   const [seen, setSeen] = useState({ live, fetchedAt, newest: live ?? data });
   if (live !== seen.live || fetchedAt !== seen.fetchedAt) {
     setSeen({ live, fetchedAt, newest: live ?? (fetchedAt !== seen.fetchedAt && data ? data : seen.newest) });

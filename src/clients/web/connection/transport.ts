@@ -11,7 +11,7 @@ const COMMAND_TIMEOUT_MS = 30_000;
 const SLOW_BYTES_PER_MS = 20;
 const PROXY_LIMIT = "A proxy in front of CodeTap refused a file of this size. Raise its limit on request bodies.";
 
-/** `base` goes before each path, here and below. */
+/** In each of these transports, `base` is put before the path. It leads to a joined machine. */
 export function httpTransport(token?: string, base = ""): Transport {
   return async (method, path, json) => {
     const headers = new Headers();
@@ -47,7 +47,9 @@ export type PutFile = (
   onProgress: (part: number) => void,
 ) => Promise<void>;
 
-/** By XMLHttpRequest, since `fetch` tells no progress. A slow link may take its time, but not stand still. */
+/**
+ * Uses XMLHttpRequest, since `fetch` reports no progress. A slow upload may take any time, but one that stalls fails.
+ */
 export function fileTransport(token: string, base = ""): PutFile {
   return (url, file, signal, onProgress) =>
     new Promise((resolve, reject) => {

@@ -47,7 +47,10 @@ export class Uploader {
     if (mediaType === PDF && file.size > UPLOAD_LIMIT) throw uploadTooLarge(name);
     const drafts = this.#read();
     if (drafts.filter((other) => other.sessionId === sessionId).length >= UPLOADS_PER_MESSAGE)
-      throw new CodeTapError("too_large", `A message takes ${UPLOADS_PER_MESSAGE} files. Send the rest in the next.`);
+      throw new CodeTapError(
+        "too_large",
+        `A message can have up to ${UPLOADS_PER_MESSAGE} files. Send the rest in another one.`,
+      );
     const upload = { id: randomId(), sessionId, name, mediaType };
     const fitted = mediaType === PDF ? Promise.resolve(file) : fitPicture(file);
     this.#picked.set(
@@ -79,7 +82,7 @@ export class Uploader {
     return done;
   }
 
-  /** The phone needs it no more. */
+  /** Stops the file's upload, and deletes the phone's copy. */
   release({ id }: LocalUpload): void {
     this.#running.get(id)?.stop.abort();
     void Promise.resolve(this.#picked.get(id)).then(() => blobStore.remove(id));
@@ -98,7 +101,7 @@ export class Uploader {
   async #upload({ id, sessionId, name }: LocalUpload, signal: AbortSignal): Promise<void> {
     const report = (progress: Progress): void => this.progress.set({ ...this.progress.get(), [id]: progress });
     try {
-      // A file that is said to wait must outlive the page, so it is stored first.
+      // Store the file first: once it shows as waiting, it must survive a reload.
       await this.#picked.get(id);
       if (!(await this.#daemonHas(sessionId, id))) {
         report({ state: "sending", part: 0 });

@@ -14,7 +14,7 @@ export function isLocal(url: string): boolean {
   return /^(127\.[\d.]+|localhost|\[::1\])$/.test(new URL(url).hostname);
 }
 
-/** Each address has its own storage, so the token cannot come along. */
+/** A browser keeps separate storage for each address, so the device must be paired again there. */
 export async function pairAtOtherAddress(api: Api): Promise<void> {
   const { url, trust } = await api.createPairing();
   location.assign(trust?.url ?? url);

@@ -12,13 +12,13 @@ import { INSECURE_COST, otherAddress, pairAtOtherAddress } from "./address.ts";
 
 const knownAddress = storageSlot("address");
 
-/** Says once that the address has changed, that it is not encrypted, or that it can notify. Settings always says so. */
+/** Says once that the address has changed, that it is not encrypted, or that notifications are off. */
 export function Advice(): ReactNode {
   const { api } = useConnection();
   const daemon = useDaemon();
   const [known, setKnown] = useState(knownAddress.read());
   const other = otherAddress(daemon);
-  // The address at the time of pairing is no news, unless it is the safe way out of this one.
+  // A device that was just paired is told of the other address only if that one is encrypted and this one is not.
   const isNews = known === null ? !isSecureContext && other?.startsWith("https:") : known !== daemon?.url;
   const moved = isNews ? other : undefined;
   const settled = moved ? undefined : daemon?.url;

@@ -13,7 +13,7 @@ interface Saved {
   replies: [path: string, body: string][];
 }
 
-/** The name of the front's slot, and the start of each other machine's. */
+/** The name of the front's storage slot. Each joined machine's slot starts with it. */
 export const LAST_KNOWN = "last-known";
 
 /** The agents, the first pages of Home's lists, and single sessions. */
@@ -21,7 +21,7 @@ const KEPT_REPLY = /^\/api\/(adapters|sessions\/[^/?]+|sessions(\?(?!(.*&)?(q|cu
 const MOST_REPLIES = 20;
 const MOST_TIMELINES = 5;
 const MOST_ITEMS = 30;
-/** In characters, for each of the two. Drafts and unsent messages share the storage, and matter more. */
+/** The most characters for the replies, and again for the timelines. Drafts share the storage, and matter more. */
 const ROOM = 250_000;
 const SAVE_EVERY_MS = 3000;
 /** A daemon that cannot be reached often gives no error, only silence. */
@@ -40,7 +40,10 @@ export class LastKnown {
     this.#replies = new Map(this.#saved?.replies);
   }
 
-  /** Answers from memory only while the link is offline, when the banner says how old that is. */
+  /**
+   * Wraps a transport so that it serves saved replies while the link is offline. The banner then says how old they
+   * are.
+   */
   around(transport: Transport): Transport {
     return async (...call) => {
       const [method, path] = call;
@@ -77,7 +80,7 @@ export class LastKnown {
     { machines, tasks, sessions, requests, messages, timelines, build }: LinkView,
     heardAt: number | undefined,
   ): void {
-    // Only what the daemon itself has said to this page.
+    // Save only what this page has heard from the daemon, and not the state that it fell back on.
     if (build === undefined || heardAt === undefined) return;
     const older = Object.entries(this.#saved?.state.timelines ?? {}).filter(([id]) => !timelines[id]);
     const ends = [...older, ...Object.entries(timelines)].map(([id, timeline]): [string, Timeline] => [

@@ -8,7 +8,7 @@ export function mayNotify(): boolean {
   return "Notification" in window && Notification.permission === "granted";
 }
 
-/** Keeps this device's subscription, notifications and badge true. */
+/** Keeps this device's push subscription, notifications and badge up to date. */
 export function followNotifications(token: string, api: Api, link: Link, signal: AbortSignal): void {
   let last = "";
   const tidy = (): void => {

@@ -1,10 +1,10 @@
-// What the page and the service worker both do.
+// Code that both the page and the service worker use.
 import type { Shown, Subscription } from "../../../protocol/push.ts";
 
 const CACHE = "device";
 const TOKEN = "/token";
 const TARGET = "/target";
-/** After this, the user has opened the app for another reason. */
+/** A stored target that is older than this is ignored, since the user has opened the app for another reason. */
 const TARGET_MS = 60_000;
 
 /** The app's page is stored under this key for as long as the daemon is believed to have the same one. */
@@ -51,7 +51,7 @@ export async function closeNotifications(
 ): Promise<void> {
   for (const notification of await registration.getNotifications()) {
     const shown = notification.data as Shown | null;
-    // One with no data is the browser's own, about a push that showed nothing.
+    // A notification with no data is the browser's own, about a push that showed nothing.
     if (!shown || isStale(shown)) notification.close();
   }
 }

@@ -27,7 +27,7 @@ function followTaps(container: ServiceWorkerContainer): void {
 async function register(): Promise<ServiceWorkerRegistration | undefined> {
   const container = navigator.serviceWorker;
   followTaps(container);
-  // It fetches the whole app, which must not slow the first screen.
+  // The worker downloads the whole app, so it is registered only after the first screen has loaded.
   await new Promise((resolve) => addEventListener("load", resolve));
   await container.register("/sw.js").catch((error: unknown) => {
     if (!container.controller) throw error;

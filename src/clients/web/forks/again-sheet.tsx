@@ -29,7 +29,7 @@ interface Props {
   onClose: () => void;
 }
 
-/** A restore to before a prompt and a fork with other words, in one step. The words outlast a refusal and a reload. */
+/** Restores the files to before a prompt and forks with an edited prompt. The edit survives an error and a reload. */
 export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, prompt, onClose }: Props): ReactNode {
   const { api } = useConnection();
   const draft = `again.${sessionId}.${prompt.id}`;
@@ -62,7 +62,7 @@ export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, promp
       await startFork(api, sessionId, { beforeItem: prompt.id, prompt: text, withUploads, restore, force });
     } catch (refusal) {
       const now = (await refetch()).data?.changedSince;
-      // The new plan names the files itself, and so does the button.
+      // More files have changed. The new plan and the button show that, so no error is needed.
       if (restore && now?.some((path) => !force?.includes(path))) return;
       throw refusal;
     }
@@ -75,7 +75,7 @@ export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, promp
         <TextBox label="Edited prompt" value={text} onChange={setText} />
         {choices.length > 0 && (
           <ChoiceGroup
-            legend="With it"
+            legend="Options"
             multiple
             disabled={action.running}
             choices={choices}
@@ -99,7 +99,9 @@ export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, promp
           {action.running ? "Starting…" : force?.length ? "Overwrite and send" : restore ? "Restore and send" : "Send"}
         </button>
       </Form>
-      <p className="sheet-note">It goes to a fork that ends before this prompt. This conversation stays as it is.</p>
+      <p className="sheet-note">
+        The edited prompt goes to a fork of the conversation up to this point. This session stays as it is.
+      </p>
     </Sheet>
   );
 }

@@ -9,7 +9,7 @@ import { ChoiceGroup } from "../ui/choice.tsx";
 import { Sheet } from "../ui/sheet.tsx";
 import { startFork } from "./start-fork.ts";
 
-/** With neither, the fork has the whole conversation. */
+/** With neither `after` nor `beforeItem`, the fork has the whole conversation. */
 interface Props extends Pick<ForkBody, "after" | "beforeItem"> {
   session: Session;
   onClose: () => void;

@@ -25,10 +25,14 @@ export function PromptSheet({ session, prompt, onClose }: Props): ReactNode {
       <div className="rows">
         <ActionRow
           label="Edit and send again…"
-          detail="Take back what followed, and try other words"
+          detail="Go back to this point with a different prompt"
           onClick={() => setNext("again")}
         />
-        <ActionRow label="Fork…" detail="A new session that ends before it" onClick={() => setNext("fork")} />
+        <ActionRow
+          label="Fork…"
+          detail="A new session with the conversation before this prompt"
+          onClick={() => setNext("fork")}
+        />
       </div>
       <CopyButton text={withoutUploads(prompt.text)} label="Copy the prompt" />
     </Sheet>

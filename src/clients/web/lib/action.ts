@@ -15,7 +15,7 @@ export interface Action {
   readonly clear: () => void;
 }
 
-/** The progress and failure of something the user asked for. Its error goes when `circumstances` change. */
+/** Tracks the progress and the error of a user's action. The error is cleared when `circumstances` changes. */
 export function useAction(circumstances?: string): Action {
   const [state, setState] = useState<{ running: boolean; error?: string; isOffline?: boolean }>({ running: false });
   const locked = useRef(false);

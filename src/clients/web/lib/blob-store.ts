@@ -2,7 +2,7 @@ const TABLE = "blobs";
 
 let opening: Promise<IDBDatabase> | undefined;
 
-/** Files that survive a reload. Where the browser refuses to keep them, nothing fails: they are just not found later. */
+/** Stores files across reloads. If the browser refuses, a write does not fail, and a later read finds nothing. */
 export const blobStore = {
   async read(key: string): Promise<Blob | undefined> {
     const value = await transact("readonly", (table) => table.get(key));

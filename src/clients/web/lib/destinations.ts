@@ -40,7 +40,7 @@ export function destinationOf(address: string): Destination | undefined {
   return { kind: "file", name, line: Number(afterColon ?? afterHash) || undefined };
 }
 
-/** For a piece of code, which is a link only if all of it is a server, or a path with a folder or a line. */
+/** Inline code is a link only if all of it is a server's address, or a path with a folder or a line number. */
 export function destinationOfCode(code: string): Destination | undefined {
   const found = /\s/.test(code) ? undefined : destinationOf(code);
   if (found?.kind === "server") return found;

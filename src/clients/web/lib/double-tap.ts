@@ -1,7 +1,7 @@
 // The second tap of a double tap must not press what the first one brought under the finger.
 
 export const GUARD_MS = 400;
-/** What a tap causes may first have to come back from the daemon. */
+/** How long to watch after a tap, since its effect may have to come back from the daemon first. */
 const WATCH_MS = 1500;
 const CONTROLS = "button, a[href], label, summary";
 /** Two taps of one finger do not land on the same pixel. */
@@ -9,7 +9,7 @@ const AROUND = [-16, 0, 16].flatMap((x) => [-16, 0, 16].map((y) => ({ x, y })));
 
 const timers = new WeakMap<HTMLElement, ReturnType<typeof setTimeout>>();
 
-/** The element, and all in it, takes no tap for as long as a double tap lasts. `base.css` gives the attribute its effect. */
+/** Makes the element ignore taps for as long as a double tap lasts. `base.css` gives the attribute that effect. */
 export function guard(element: HTMLElement): void {
   clearTimeout(timers.get(element));
   element.toggleAttribute("data-guarded", true);
@@ -30,7 +30,7 @@ export function isGuarded(element: HTMLElement): boolean {
 export function guardDoubleTaps(): void {
   let stopWatching = (): void => undefined;
   const onClick = ({ clientX, clientY, detail }: MouseEvent): void => {
-    // A key press is a click at no place.
+    // A click that came from a key has no position.
     if (detail === 0) return;
     stopWatching();
     const look = (): Spot[] => AROUND.map(({ x, y }) => spotAt(clientX + x, clientY + y));

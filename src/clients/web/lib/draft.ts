@@ -10,7 +10,7 @@ export function hasDraft(name: string): boolean {
   return readStored(`draft.${name}`) !== "";
 }
 
-/** A draft that was changed while this text was on its way stays. */
+/** Clears the draft, unless the user has changed it since `sent` was sent. */
 export function clearDraft(name: string, sent: string): void {
   if (readStored(`draft.${name}`) === sent) writeStored(`draft.${name}`, "");
 }

@@ -5,7 +5,7 @@ export function isUnanswered(error: unknown): boolean {
   return error instanceof CodeTapError && error.code === "offline";
 }
 
-/** The machine has said no, so what is left of an earlier answer no longer holds. */
+/** The daemon answered with an error, so any earlier data no longer holds. */
 export function isRefusal(error: unknown): boolean {
   return error instanceof CodeTapError && error.code !== "offline";
 }

@@ -4,7 +4,7 @@ import { createStore } from "./store.ts";
 
 export interface FileState {
   files: Picked[];
-  /** How many changes are under way. Until none is, `files` is not what the user has chosen. */
+  /** How many changes are under way. `files` is complete only when this is zero. */
   pending: number;
   error?: string;
 }
@@ -14,7 +14,7 @@ interface Keeper {
   write(blob: Blob | undefined): unknown;
 }
 
-/** The files of a prompt that is not sent yet. Changes take turns, so that a slow picture undoes none that follows it. */
+/** The files of an unsent form. Changes run one at a time, so that a slow picture cannot undo a later change. */
 export class FileDraft {
   readonly state = createStore<FileState>({ files: [], pending: 0 });
   readonly #keeper: Keeper;

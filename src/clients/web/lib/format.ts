@@ -2,7 +2,7 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
-/** A running time. The phone's clock may be behind the daemon's, so less than nothing counts as nothing. */
+/** Formats a duration. A negative one counts as zero, since the phone's clock may be behind the daemon's. */
 export function formatElapsed(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   if (ms < MINUTE) return `${seconds}s`;

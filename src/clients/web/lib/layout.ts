@@ -13,7 +13,7 @@ export function usePaneCount(): 1 | 2 | 3 {
   return three ? 3 : two ? 2 : 1;
 }
 
-/** There is a mouse, and so most likely a keyboard that is always out. */
+/** Whether there is a mouse, which most likely means a physical keyboard too. */
 export function useKeyboard(): boolean {
   return useMediaQuery("(pointer: fine)");
 }

@@ -16,7 +16,7 @@ export function describeMode(mode: string): string {
   return MODES.get(mode)?.allows ?? "One of this agent's own modes. CodeTap does not know what it allows";
 }
 
-/** At most four are in view: those that mean the same for every agent, else the first. */
+/** Splits off up to four modes to show first: those that all agents share, or else the agent's first four. */
 export function splitModes(modes: readonly string[]): { usual: string[]; others: string[] } {
   const shared = modes.filter((mode) => ["plan", "ask", "edit", "yolo"].includes(mode));
   const usual = shared.length > 0 ? shared : modes.slice(0, 4);

@@ -9,12 +9,12 @@ import {
 import type { NewFile } from "../../../protocol/upload.ts";
 import { fitPicture } from "./picture.ts";
 
-/** A file that will travel in a body. */
+/** A file that will be sent inside a JSON request. */
 export interface Picked extends NewFile {
   mediaType: string;
 }
 
-/** Others are kept as they are: a drawing would lose its text, and a screenshot its true size. */
+/** Only these kinds are scaled down. A drawing would lose its text, and a screenshot its true size. */
 const FROM_A_CAMERA = /^image\/(jpeg|hei[cf]|avif)$/;
 
 export async function withPicked(files: readonly Picked[], chosen: File[]): Promise<Picked[]> {

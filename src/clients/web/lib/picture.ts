@@ -4,7 +4,7 @@ import { PICTURE_TYPES } from "../../../protocol/upload-rules.ts";
 const LONGEST_SIDE = 2048;
 const SMALL_ENOUGH = 2 ** 20;
 
-/** A camera's photo becomes a JPEG that a slow link can carry, and so does any kind that the models do not take. */
+/** Converts a large picture, or one in a format that the models do not accept, to a smaller JPEG. */
 export async function fitPicture(file: Blob): Promise<Blob> {
   const isTaken = PICTURE_TYPES.includes(file.type);
   if (isTaken && file.size <= SMALL_ENOUGH) return file;

@@ -2,7 +2,7 @@ import { onMachine, parseRoute, splitMachine } from "./routes.ts";
 import type { Route } from "./routes.ts";
 import { createStore, useStore } from "./store.ts";
 
-/** Marks a history entry that has one of ours behind it. */
+/** Marks a history entry whose previous entry is also a screen of the app. */
 const PUSHED = "pushed";
 
 const pathname = createStore(location.pathname);
@@ -34,7 +34,7 @@ export function useAddressedMachine(): string {
   return splitMachine(useStore(pathname)).machine;
 }
 
-/** It stays on the machine of the present screen, unless another is named. */
+/** Goes to a screen of the current machine, unless `options` names another. */
 export function navigate(path: string, options: { replace?: boolean; machine?: string } = {}): void {
   const to = onMachine(options.machine ?? splitMachine(location.pathname).machine, path);
   if (options.replace || to === location.pathname + location.search) history.replaceState(history.state, "", to);
@@ -42,7 +42,7 @@ export function navigate(path: string, options: { replace?: boolean; machine?: s
   readAddress();
 }
 
-/** A screen opened by its address has nothing behind it, so it goes to its parent. */
+/** Goes back in the history. A screen that was opened by its address goes to `parent` instead. */
 export function goBack(parent: string): void {
   if (history.state === PUSHED) history.back();
   else navigate(parent, { replace: true });

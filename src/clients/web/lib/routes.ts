@@ -39,7 +39,7 @@ export function parseRoute(pathname: string): Route {
   }
 }
 
-/** These cover every machine, or are about this device. */
+/** These screens belong to no single machine: they cover all of them, or are about this device. */
 const OF_THE_FRONT = /^\/(settings|tasks)?\/?(\?|$)/;
 
 /** A joined machine has every screen, below `/m/ID`. The front's `machine` is empty. */

@@ -2,7 +2,10 @@ import { isUnanswered } from "./failures.ts";
 import { randomId } from "./id.ts";
 import type { Slot } from "./storage.ts";
 
-/** A start that got no reply may have happened. Repeated, also after a reload, it keeps its id and finds what it started. */
+/**
+ * Sends a start at most once. A start that got no reply may have happened, so a retry uses the same id, even after a
+ * reload.
+ */
 export async function sendOnce<Body extends { id?: string }, Reply>(
   send: (body: Body) => Promise<Reply>,
   body: Body,

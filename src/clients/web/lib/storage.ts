@@ -4,7 +4,7 @@ export interface Slot {
   write(value: string | null): void;
 }
 
-/** What a full or blocked localStorage refused; it lasts until the page closes. */
+/** The values that a full or blocked localStorage refused. They last until the page closes. */
 const unsaved = new Map<string, string | null>();
 
 export function storageSlot(name: string): Slot {
@@ -41,7 +41,7 @@ export function eraseSlots(isDoomed: (name: string) => boolean): void {
     if (name && isDoomed(name)) storageSlot(name).write(null);
 }
 
-/** The saved objects that have a text under each of these keys. */
+/** Reads a saved list, and drops each entry that lacks a string under one of `keys`. */
 export function readList<T>(slot: Slot, keys: (keyof T & string)[]): T[] {
   const isWhole = (value: unknown): value is T =>
     typeof value === "object" && value !== null && keys.every((key) => typeof Reflect.get(value, key) === "string");

@@ -1,4 +1,4 @@
-// For buttons that the daemon moves with no tap, such as those of a request. What a tap moves, double-tap.ts guards.
+// Guards buttons that move by themselves, such as those of a request. double-tap.ts guards those that a tap moves.
 import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { RefObject } from "react";
 import { GUARD_MS } from "./double-tap.ts";

@@ -9,11 +9,11 @@ import { useNow } from "../ui/time.tsx";
 import { joined } from "./joined.ts";
 import { lastSeenWords, STATE_WORDS } from "./state.ts";
 
-/** Says, above a list of all machines, whose part of it is old or missing. */
+/** Names the joined machines that are offline, whose part of a list is therefore old or missing. */
 export function MachinesAway(): ReactNode {
   const away = useStore(joined).filter(({ state }) => state !== "online" && state !== "connecting");
   useNow(30_000);
-  // With the front out of reach nothing is known of them, and its banner says so.
+  // While the front is offline, nothing is known of the other machines, and its own banner says so.
   if (useOffline() || away.length === 0) return null;
   return (
     <div className="rows machines-away" role="status">

@@ -7,7 +7,7 @@ import { useStore } from "../lib/store.ts";
 import { Boundary } from "../ui/boundary.tsx";
 import { joined } from "./joined.ts";
 
-/** Something of one machine. */
+/** A value, with the connection of the machine that it came from. */
 export interface From<T> {
   connection: Connection;
   value: T;
@@ -37,13 +37,15 @@ export function useEachLink<Part extends keyof LinkView>(...parts: Part[]): From
   });
 }
 
-/** One list of every machine's entries. A machine that is alone keeps its own order. */
+/** Merges the entries of all machines by `rank`. With only one machine, its own order is kept. */
 export function mingle<T, E>(all: From<T>[], pick: (value: T) => readonly E[], rank: (entry: E) => number): From<E>[] {
   const entries = all.flatMap(({ connection, value }) => pick(value).map((entry) => ({ connection, value: entry })));
   return all.length > 1 ? entries.toSorted((a, b) => rank(a.value) - rank(b.value)) : entries;
 }
 
-/** Shows an entry, with its links and buttons, as one of its machine. What another machine botched costs only itself. */
+/**
+ * Makes the links and buttons in `children` act on this machine. Bad data from a joined machine hides only this entry.
+ */
 export function On({ connection, children }: { connection: Connection; children: ReactNode }): ReactNode {
   if (!connection.machine) return children;
   return (
@@ -53,7 +55,7 @@ export function On({ connection, children }: { connection: Connection; children:
   );
 }
 
-/** Undefined on the front. */
+/** The name of the joined machine that is shown. It is undefined for the front. */
 export function useMachineLabel(): string | undefined {
   const { machine } = useConnection();
   const name = useStore(joined).find(({ id }) => id === machine)?.name;

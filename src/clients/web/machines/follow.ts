@@ -53,7 +53,7 @@ function follow(connection: Connection): Connection {
   return connection;
 }
 
-/** While the front says that the machine is away, nothing is asked of the network. */
+/** While the front says that the machine is offline, calls fail at once and use no network. */
 function wireTo(id: string, token: string, front: Link): Wire {
   const base = machineBase(id);
   const status = (): JoinedMachine | undefined => front.view.machines?.find((machine) => machine.id === id);

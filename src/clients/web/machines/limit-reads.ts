@@ -6,7 +6,7 @@ const MOST_OF_ONE = 3;
 
 const limitAll = limiter(MOST_OF_ALL);
 
-/** Keeps machines that have gone silent, and are not yet known to have, from taking them all. */
+/** Limits parallel reads, so that a machine that has stopped answering cannot use up those connections. */
 export function limitReads(transport: Transport): Transport {
   const limitOne = limiter(MOST_OF_ONE);
   return (...call) => (call[0] === "GET" ? limitOne(() => limitAll(() => transport(...call))) : transport(...call));

@@ -7,13 +7,13 @@ import { showToast } from "../ui/toast.tsx";
 
 export interface Answering {
   readonly answer: (answer: Answer) => void;
-  /** While an answer is on its way, and for good once one has been taken. */
+  /** True while an answer is being sent, and from then on once the request is answered. */
   readonly locked: boolean;
   readonly error: string | undefined;
   readonly clearError: () => void;
 }
 
-/** `onTaken` is called only for an answer of ours that the agent has. */
+/** `onTaken` is called only if the agent got this answer, and not if another one came first. */
 export function useAnswering(requestId: string, onTaken?: () => void): Answering {
   const { api, link } = useConnection();
   const action = useAction();

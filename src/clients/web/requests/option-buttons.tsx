@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { RequestOption } from "../../../protocol/request.ts";
 import { keepFocus } from "../ui/form.tsx";
 
-/** A dialog's options are the screen's own, and none of them is ours to suggest. */
+/** The options that are highlighted. Those of an agent's dialog are not, since we cannot recommend one. */
 const PRIMARY = new Set(["allow", "submit", "approve", "wait"]);
 
 interface Props {

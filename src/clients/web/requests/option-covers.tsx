@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { RequestOption } from "../../../protocol/request.ts";
 import { revealControls } from "../../../protocol/text.ts";
 
-/** Stands outside the part of the card that scrolls, so that nobody grants more than they have seen. */
+/** Says what each option grants. It is outside the scrolling part of the card, so that it is always seen. */
 export function OptionCovers({ options }: { options: readonly RequestOption[] }): ReactNode {
   return options.map(
     ({ id, label, covers }) =>

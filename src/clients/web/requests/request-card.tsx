@@ -26,7 +26,7 @@ const DRAFTS = storageSlot("request-drafts");
 
 interface Props {
   request: OpenRequest;
-  /** Says whose request it is, where that is not plain. */
+  /** Names the request's session, on screens where that is not obvious. */
   origin?: ReactNode;
   /** How many more wait behind it. */
   behind?: number;

@@ -18,7 +18,7 @@ interface Saved extends RequestDraft {
 }
 
 const BLANK: RequestDraft = { replies: [], text: "" };
-/** Nothing tells a closed page that a request was answered elsewhere, so drafts also go by age. */
+/** A closed page never hears that a request was answered elsewhere, so drafts also expire. */
 const KEPT_MS = 7 * 24 * 3600_000;
 
 export function readRequestDraft(slot: Slot, request: OpenRequest): RequestDraft {
@@ -27,7 +27,7 @@ export function readRequestDraft(slot: Slot, request: OpenRequest): RequestDraft
   return saved ? { replies: saved.replies, text: saved.text, explaining: saved.explaining } : BLANK;
 }
 
-/** With no draft, it is forgotten. Nothing of a dialog is stored, since it may be a sign-in. */
+/** Saves the draft, or removes it if there is none. A dialog's draft is never stored, since it may be a sign-in. */
 export function saveRequestDraft(slot: Slot, request: OpenRequest, draft?: RequestDraft): void {
   if (request.kind === "dialog") return;
   const key = keyOf(request);
@@ -41,7 +41,7 @@ function current(slot: Slot): Saved[] {
   );
 }
 
-/** By what is asked, since a request that is read from a screen gets a new id from the next daemon. */
+/** The key is a hash of the request's content, since its id can change when the daemon restarts. */
 function keyOf({ sessionId, kind, title, text, tool, questions }: OpenRequest): string {
   const asked = JSON.stringify([kind, title, text, tool?.summary, tool?.input, questions]);
   let hash = 0;

@@ -8,7 +8,7 @@ import { useConnection } from "../connection/hooks.ts";
 import { useAction } from "../lib/action.ts";
 import { Callout } from "../ui/callout.tsx";
 
-/** What a restore or a discard has done, and the way back. */
+/** Says what a restore or a discard has done, and offers to undo it. */
 export function RestoreMark({ sessionId, restore }: { sessionId: string; restore: Restore }): ReactNode {
   const { restores } = useConnection().api;
   const action = useAction();

@@ -42,7 +42,7 @@ export function RestoreSheet({ session: { sessionId, lastTurn }, before, onDone,
     try {
       showToast(describeRestore(await restores.start(sessionId, { id, before, force: plan?.changedSince })));
     } catch (refusal) {
-      // The same id would get the same refusal. It is kept only where the answer may have been lost.
+      // A retry with the same id would be refused again. The id is kept only if the reply may have been lost.
       if (refusal instanceof CodeTapError && refusal.code === "conflict") setId(randomId());
       void refetch();
       throw refusal;
@@ -95,7 +95,9 @@ export function PlanView({
   return (
     <>
       <p className="restore-text">
-        {total === 0 ? "There is nothing to restore." : `These become as they were before this turn.${later}`}
+        {total === 0
+          ? "There is nothing to restore."
+          : `These files go back to how they were before this turn.${later}`}
       </p>
       {total > 0 && (
         <ul className="rows scroller restore-files" aria-label="Files to restore" tabIndex={0}>

@@ -25,7 +25,7 @@ const STATE_WORDS: Record<Review["state"], string> = {
 };
 const LONG_FINDINGS = /^(?:[^]{700}|(?:.*\n){12})/;
 
-/** A review where the reviewed work is: how far it is, its findings, and the way to its reviewer. */
+/** Shows a review in the reviewed session: its state, its findings, and a link to the reviewer's chat. */
 export function ReviewMark({ review }: { review: Review }): ReactNode {
   const { sessionId, adapter, subject, state, instructions, findings, reason, sent } = review;
   const name = withAccount(useAgentName(adapter), review.account);

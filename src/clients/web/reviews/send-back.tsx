@@ -7,13 +7,13 @@ import { chatPath } from "../lib/routes.ts";
 import { Callout } from "../ui/callout.tsx";
 import { useReviews } from "./use-reviews.ts";
 
-/** In a reviewer's own chat. */
+/** The same button, in the reviewer's own chat. */
 export function SendOwnFindings({ sessionId, reviewOf }: { sessionId: string; reviewOf: string }): ReactNode {
   const review = useReviews(reviewOf).find((one) => one.sessionId === sessionId);
   return review && <SendBack review={review} onSent={() => navigate(chatPath(reviewOf))} />;
 }
 
-/** Nothing, unless there are findings that have not gone back. */
+/** The button that sends a review's findings to the author. It shows only until they are sent. */
 export function SendBack({ review, onSent }: { review: Review; onSent?: () => void }): ReactNode {
   const { api } = useConnection();
   const action = useAction();

@@ -35,7 +35,7 @@ export function ShipBar({ sessionId }: { sessionId: string }): ReactNode {
           <span className="row-text">
             <span className="ship-name">Pull request #{one.number}</span>
             <span className={`row-detail clip ${one.state === "open" && one.counts.failed > 0 ? "ship-failed" : ""}`}>
-              {one.problem ? "It cannot be followed" : joinFacts(...describeProgress(one))}
+              {one.problem ? "Its status cannot be read" : joinFacts(...describeProgress(one))}
             </span>
           </span>
           <PullRequestTag pullRequest={one} />

@@ -25,7 +25,7 @@ interface Props {
 }
 
 const TITLES = { menu: "Ship", branch: "New branch", "pull-request": "Open a pull request" };
-const NO_ANSWER = "No answer came, but git may still be at work. Close this and look before you try again.";
+const NO_ANSWER = "No answer came, but git may still be at work. Close this and check the result before you try again.";
 const UNCOMMITTED = "Some changes are not committed. Only commits are pushed.";
 
 export function ShipSheet({ sessionId, status, hasOpen, onClose }: Props): ReactNode {
@@ -64,7 +64,7 @@ export function ShipSheet({ sessionId, status, hasOpen, onClose }: Props): React
 
   async function fetchAll(): Promise<void> {
     await api.branch.fetch(sessionId);
-    // Many a remote is not GitHub's, and then there is no pull request to find.
+    // A remote that is not on GitHub has no pull requests, so a failure is ignored.
     await api.pullRequests.refresh(sessionId).catch(() => undefined);
   }
 

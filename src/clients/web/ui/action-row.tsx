@@ -8,7 +8,7 @@ interface Props {
   children?: ReactNode;
 }
 
-/** A row of a sheet that leads on. */
+/** A row in a sheet that opens another sheet or screen. */
 export function ActionRow({ label, detail, onClick, children }: Props): ReactNode {
   return (
     <button type="button" className="row" onClick={onClick}>

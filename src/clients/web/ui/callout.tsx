@@ -2,7 +2,7 @@ import "./callout.css";
 import type { ReactNode } from "react";
 import { Sentence } from "./sentence.tsx";
 
-/** Nothing, while there is nothing to say. */
+/** An error or a warning. It is hidden while it has no text. */
 export function Callout({
   tone = "error",
   children,

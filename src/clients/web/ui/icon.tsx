@@ -30,7 +30,7 @@ const PATHS = {
 };
 export type IconName = keyof typeof PATHS;
 
-/** Decoration: words always stand beside it. */
+/** An icon is hidden from screen readers, since it always has a label beside it. */
 export function Icon({ name, size = 20 }: { name: IconName; size?: number }): ReactNode {
   return <Glyph className="icon" path={PATHS[name]} size={size} />;
 }

@@ -18,7 +18,7 @@ export function linkMentions(): (tree: MarkdownRoot) => void {
     );
 }
 
-/** The same for pieces of code. It also gives each paragraph its own direction, and code that from left to right. */
+/** Makes links of inline code that names a file or a server. It also sets the text direction of paragraphs and code. */
 export function markElements(): (tree: Root) => void {
   return (tree) => mark(tree, false);
 }

@@ -24,7 +24,7 @@ export function ReplyLink({ href = "", children }: { href?: string | undefined; 
   return <RouteLink to={path}>{children}</RouteLink>;
 }
 
-/** Only a picture of the project is shown. Fetching another would tell its host what the agent put in the address. */
+/** Shows only pictures in the project. Fetching an outside address could leak what the agent put in it. */
 export function ReplyPicture({
   src = "",
   alt = "",
@@ -61,7 +61,7 @@ function ProjectPicture({
   return <img src={source} alt={alt || name} decoding="async" onError={() => setBroken(source)} />;
 }
 
-/** As a `data:` address, since an `img` cannot send the credential itself. A drawing can run no script in an `img`. */
+/** Returns a `data:` address. An SVG is safe there, since an `img` runs none of its scripts. */
 async function readPicture(api: Api, sessionId: string, name: string): Promise<string> {
   const { entry } = await api.changes.entry(sessionId, await api.changes.find(sessionId, name));
   if (entry.kind === "picture") return dataUrl(entry);

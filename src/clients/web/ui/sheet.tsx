@@ -21,7 +21,7 @@ export function Sheet({ title, onClose, tall, cancels, onCancel, children }: Pro
   const dialog = useRef<HTMLDialogElement>(null);
   const pressedOutside = useRef(false);
   const [opener] = useState(document.activeElement);
-  // On a phone, a field would bring its keys back up.
+  // On a phone, the focus does not return to a field, since that would open the keyboard again.
   const takesFocusBack = useKeyboard() ? "*" : "button, a";
   // A browser gives the focus back only to a dialog that closes, and not to one that is taken off the page.
   useEffect(
@@ -34,7 +34,7 @@ export function Sheet({ title, onClose, tall, cancels, onCancel, children }: Pro
   useLayoutEffect(() => {
     if (!dialog.current || dialog.current.open) return;
     dialog.current.showModal();
-    // All of it, since it is still rising, and a tap beside it would close it again.
+    // Guard the whole dialog while it slides in, since a second tap beside it would close it again.
     guard(dialog.current);
   }, []);
   function closeByButton(): void {

@@ -12,7 +12,7 @@ interface Props {
   subtitle?: string;
   /** Where Back leads when the screen was opened by its address. */
   parent: string;
-  /** It has a Back also in the side pane, where tabs take the place of that otherwise. */
+  /** In the side pane, only a nested screen has a way back. The tabs serve the others. */
   isNested?: boolean;
   children?: ReactNode;
 }

@@ -29,7 +29,7 @@ export async function follow(notification: Notification, option: string): Promis
   await setBadge(left.filter(({ id }) => id !== shown.requestId).length + elsewhere);
 }
 
-/** The open requests of all machines but this one. */
+/** Counts the open requests of all machines but this one. */
 async function waitingBeside(machine: string | undefined): Promise<number> {
   const front = await connect();
   const [own, machines] = await Promise.all([machine ? front.requests() : [], front.machines.list()]);
@@ -56,7 +56,7 @@ async function show(shown: Shown): Promise<void> {
 async function open(path: string): Promise<void> {
   await leaveTarget(path).catch(() => undefined);
   const [page] = await self.clients.matchAll({ type: "window" });
-  // The page goes there by itself, which keeps its link and is instant.
+  // An open page navigates by itself, which is instant and keeps its connection.
   page?.postMessage({ path });
   if (!(await page?.focus().catch(() => undefined))) await self.clients.openWindow(path);
 }

@@ -49,7 +49,7 @@ export function Overview(): ReactNode {
             <kbd>{PALETTE_KEY}</kbd> Go to anything
           </span>
           <span>
-            <kbd>w</kbd> Next that needs you
+            <kbd>w</kbd> Next session that needs you
           </span>
           <span>
             <kbd>n</kbd> New

@@ -21,7 +21,7 @@ export function SidePane({ sessionId, route }: { sessionId: string; route: Route
   const shown: Route = route.screen === "chat" ? { screen: "changes", sessionId } : route;
   const current = shown.screen === "changes" && shown.path !== undefined ? "files" : shown.screen;
   const hasTerminal = useSession(sessionId).data?.hasTerminal !== false;
-  // Whoever opens it wants it beside the next chat too.
+  // Once it is opened, the side pane stays open for the next chat too.
   useEffect(() => writeStored(SIDE_CLOSED, ""), []);
 
   function close(): void {

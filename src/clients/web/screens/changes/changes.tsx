@@ -51,7 +51,7 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
       return <NotLoaded loading="Asking git…" failed="The changes did not load" error={error} retry={reload} />;
     const { files, total, leftOut = [] } = changes;
     if (total + leftOut.length === 0) return <NoChanges sessionId={sessionId} changes={changes} {...comparison} />;
-    const cut = `These are the first ${files.length} of ${total} files. If the rest are built, add them to .gitignore.`;
+    const cut = `These are the first ${files.length} of ${total} files. If the rest are build output, add them to .gitignore.`;
     return (
       <div className="scroller changes">
         <Callout>{error?.message}</Callout>
@@ -125,7 +125,7 @@ export function ChangesScreen({ session }: { session: Session }): ReactNode {
       {!turn && <ComparisonPicker sessionId={sessionId} since={since} />}
       <LastDiscard sessionId={sessionId} />
       {body()}
-      {/* Comments outlast their diff, which the agent may commit at any moment. */}
+      {/* Comments stay when their diff is gone, since the agent may commit at any moment. */}
       <CommentsBar sessionId={sessionId} />
       {changes && bar(changes)}
       {restoring && turn && (

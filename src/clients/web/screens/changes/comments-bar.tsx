@@ -6,7 +6,7 @@ import { chatPath } from "../../lib/routes.ts";
 import { Sheet } from "../../ui/sheet.tsx";
 import { asMessage, type Comment, useComments } from "./comments.ts";
 
-/** Sends a session's comments as one message. Nothing, while it has none. */
+/** Sends a session's comments as one message. It is hidden while there are none. */
 export function CommentsBar({ sessionId }: { sessionId: string }): ReactNode {
   const { outbox } = useConnection();
   const { comments, remove } = useComments(sessionId);

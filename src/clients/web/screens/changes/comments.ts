@@ -7,7 +7,7 @@ import type { Line } from "./lines.ts";
 export interface Comment {
   id: string;
   path: string;
-  /** Names the last of its lines. */
+  /** Identifies the last of its lines, under which the comment is shown. */
   anchor: string;
   /** Such as `cart.ts:3-5`. */
   place: string;
@@ -26,7 +26,7 @@ export function anchorOf({ kind, number, text }: Line): string {
   return `${kind === "removed" ? "-" : "+"}${number} ${text.slice(0, 200)}`;
 }
 
-/** They survive a reload, as a draft does. */
+/** A session's unsent comments. They survive a reload, as a draft does. */
 export function useComments(sessionId: string): Comments {
   const [stored, store] = useStored(`draft.comments.${sessionId}`);
   const slot = { read: () => stored || null, write: (text: string | null) => store(text ?? "") };

@@ -24,7 +24,8 @@ interface Props {
   onClose: () => void;
 }
 
-const NO_ANSWER = "No answer came, but git's hooks may still be running. Close this and look before you try again.";
+const NO_ANSWER =
+  "No answer came, but git's hooks may still be running. Close this and check the result before you try again.";
 
 export function CommitSheet({ session: { sessionId, state }, changes, onClose }: Props): ReactNode {
   const { api } = useConnection();

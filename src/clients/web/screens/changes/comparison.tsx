@@ -14,7 +14,7 @@ const CHOICES = [
   { value: "base", label: "Base branch" },
 ];
 
-/** It is in the address, so that Back and a reload keep it. */
+/** The comparison is kept in the address, so that Back and a reload keep it. */
 export function useComparison(): Comparison {
   const query = new URLSearchParams(useQueryString());
   const turn = query.get("turn");

@@ -8,7 +8,7 @@ import { RestoreMark } from "../../restores/restore-mark.tsx";
 import { useRestores } from "../../restores/use-restores.ts";
 import { Callout } from "../../ui/callout.tsx";
 
-/** It asks nothing, since it can be undone. */
+/** It asks for no confirmation, since a discard can be undone. */
 export function DiscardButton({ sessionId, file }: { sessionId: string; file: ChangedFile }): ReactNode {
   const { api, machine } = useConnection();
   const action = useAction();

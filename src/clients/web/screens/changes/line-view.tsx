@@ -42,7 +42,7 @@ const LONGEST_LINE = 2000;
 /** About 40 characters on each side. */
 const TWO_SIDES_PX = 720;
 
-/** Code that wraps. A tap picks a line, a second tap all up to there, and a tap on the picked lines none. */
+/** Shows lines of code. A tap picks a line, a second tap extends the pick, and a tap on the picked lines clears it. */
 export function LineView({ sessionId, path, lines, shownLine = 0, picked, onPick }: Props): ReactNode {
   const [asked, setCount] = useState(PAGE);
   const count = Math.max(asked, shownLine + PAGE / 2);
@@ -57,12 +57,12 @@ export function LineView({ sessionId, path, lines, shownLine = 0, picked, onPick
   function scrollTo(index: number, block: ScrollLogicalPosition): void {
     box.current?.querySelector(`[data-index="${index}"]`)?.scrollIntoView({ block });
   }
-  // The bar that comes with a pick may cover it.
+  // The comment bar that opens with a pick may cover the picked line.
   useEffect(() => {
     if (first === last) scrollTo(last, "nearest");
   }, [first, last]);
   useEffect(() => scrollTo(shownLine - 1, "center"), [shownLine]);
-  /** Where the arrows go on once a pick has ended. */
+  /** The line from which the arrow keys continue after a pick is cleared. */
   const resting = useRef(0);
   useEffect(() => {
     if (last >= 0) resting.current = last;

@@ -47,7 +47,7 @@ export function pairLines(lines: readonly Line[]): [left?: number, right?: numbe
   return rows;
 }
 
-/** Each side of each hunk is highlighted as a text of its own, since only that is code. */
+/** Highlights the old and the new side of each hunk separately, since a mix of both is not valid code. */
 export function colourLines(lines: readonly Line[], highlight: Highlighter): Map<Line, Token[]> {
   const hunks: Line[][] = [[]];
   for (const line of lines) {
@@ -73,7 +73,10 @@ export function lineRange(lines: readonly Line[]): string {
   return numbers.length > 1 ? `${numbers[0]}-${numbers.at(-1)}` : String(numbers[0]);
 }
 
-/** Ends in a blank line, for the remark. An `@` in the code is escaped, or the agent would attach a file for it. */
+/**
+ * Quotes lines for a message, with a blank line after them. An `@` is escaped, or the agent would attach a file for
+ * it.
+ */
 export function quoteLines(path: string, lines: readonly Line[]): string {
   const isDiff = lines.some(({ kind }) => kind === "added" || kind === "removed");
   const signs = { added: "+", removed: "-", context: " " };

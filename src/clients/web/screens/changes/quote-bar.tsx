@@ -27,7 +27,7 @@ export function QuoteBar({ session: { sessionId, cwd }, root, picked: { path, li
   const place = `${splitPath(path).name}:${lineRange(lines)}`;
 
   function finish(): void {
-    // A keyboard goes on from the lines that it has picked.
+    // Return the focus to the lines, so that the arrow keys continue from the pick.
     document.querySelector(".line-picked")?.closest<HTMLElement>(".lines")?.focus({ preventScroll: true });
     onDone();
   }

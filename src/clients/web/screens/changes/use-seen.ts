@@ -11,7 +11,7 @@ export interface Seen {
   lookAgain: (paths: string[]) => Promise<void>;
 }
 
-/** What the user had seen when the sheet opened. The list behind the sheet moves on, and this does not. */
+/** The versions of the files when the sheet opened. The list behind the sheet keeps updating, but these do not. */
 export function useSeen(sessionId: string, files: readonly ChangedFile[]): Seen {
   const { api, machine } = useConnection();
   const [versions, setVersions] = useState(() => new Map(files.map(({ path, version }) => [path, version])));

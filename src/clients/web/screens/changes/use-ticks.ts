@@ -10,7 +10,10 @@ export interface Ticks {
   forget: () => void;
 }
 
-/** The files to commit. The user's choice outlives the sheet, as the message does, and a later file is not added to it. */
+/**
+ * The files to commit. The user's choice is kept when the sheet closes, and files that change later are not added to
+ * it.
+ */
 export function useTicks(sessionId: string, files: readonly ChangedFile[]): Ticks {
   const slot = storageSlot(`draft.commit-files.${sessionId}`);
   const all = files.map(({ path }) => path);

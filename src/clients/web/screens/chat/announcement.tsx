@@ -3,7 +3,7 @@ import type { Session, Started } from "../../../../protocol/session.ts";
 import { useStored, writeStored } from "../../lib/stored.ts";
 import { Sentence } from "../../ui/sentence.tsx";
 
-/** The daemon says it only once, so it is kept until the user has read it. */
+/** The daemon sends an announcement only once, so it is stored until the user has read it. */
 export function announce({ sessionId, announcement }: Started): void {
   if (announcement) writeStored(`announcement.${sessionId}`, announcement);
 }

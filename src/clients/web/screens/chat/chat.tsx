@@ -141,7 +141,7 @@ function Beside({ session: { sessionId, state, hasTerminal } }: { session: Sessi
   );
 }
 
-/** Any other failure is in the conversation. A prompt that was refused may leave nothing there. */
+/** A refused prompt may leave no item in the conversation, so its reason is shown here. Other failures have an item. */
 function unsaidFailure({ state, lastTurn }: Session): string | undefined {
   return state === "idle" && lastTurn?.outcome === "refused" ? explainOutcome(lastTurn) : undefined;
 }

@@ -17,7 +17,7 @@ interface Props {
 export function LimitBar({ sessionId, wait, onMove }: Props): ReactNode {
   const { api } = useConnection();
   const action = useAction();
-  // It takes the place of the request, whose button may get a second tap.
+  // This bar replaces the request, so it must ignore the second tap of a double tap.
   const disabled = useJustChanged(wait.turnId) || action.running;
   const now = useNow(30_000);
   return (

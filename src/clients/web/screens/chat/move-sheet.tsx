@@ -44,7 +44,9 @@ export function MoveSheet({ session, onClose }: { session: Session; onClose: () 
       <Callout tone="warning">{adapters.find(({ id }) => id === adapter)?.caution}</Callout>
       <AccountPicker {...choice} />
       <NearLimit adapter={adapter} account={choice.chosen} />
-      {isHere && !action.running && <p className="launcher-note">It is there now. Choose another agent or account.</p>}
+      {isHere && !action.running && (
+        <p className="launcher-note">The session already uses this agent and account. Choose another.</p>
+      )}
       {plan && <PlanView plan={plan} name={name} goesOn={session.limitWait !== undefined} />}
       <Callout>{action.error ?? (isHere ? undefined : query.error?.message)}</Callout>
       <button
@@ -75,7 +77,7 @@ function PlanView({ plan, name, goesOn }: { plan: MovePlan; name: string; goesOn
         {permissionMode && `The mode will be “${nameMode(permissionMode)}”. `}
         {handover
           ? `${name} is sent the newest turns, and can read the rest.`
-          : "The conversation goes along as it is."}
+          : "The whole conversation moves with it."}
         {goesOn && " The work that the limit stopped goes on at once."}
       </p>
       <Callout tone="warning">{warnings.join(" ") || undefined}</Callout>

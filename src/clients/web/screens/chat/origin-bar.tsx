@@ -39,13 +39,13 @@ function Reviewed({ sessionId }: { sessionId: string }): ReactNode {
 function MovedOn({ sessionId }: { sessionId: string }): ReactNode {
   return (
     <RouteLink className="row origin-bar" to={chatPath(sessionId)}>
-      <span className="origin-name clip">The session moved. See how it went on</span>
+      <span className="origin-name clip">This session was moved. Open the new one</span>
       <Icon name="chevron" size={14} />
     </RouteLink>
   );
 }
 
-/** By its conversation, which its session may have left since. */
+/** Finds the original by its conversation, since its session may have gone on to another one. */
 function Original({ sessionId, conversationId, title }: NonNullable<Session["forkedFrom"]>): ReactNode {
   const { data: original, error } = useSession(conversationId ?? sessionId);
   if (isRefusal(error)) return <p className="row origin-bar">Forked from {title}, which is gone</p>;

@@ -76,7 +76,9 @@ export function SessionLabels({ session }: { session: Session }): ReactNode {
         </Form>
       )}
       <Callout>{action.error ?? exporting.error}</Callout>
-      {archived && <p className="sheet-note">It is off Home. Search and the Archived filter still find it.</p>}
+      {archived && (
+        <p className="sheet-note">This session is hidden from Home. Search and the Archived filter still find it.</p>
+      )}
     </>
   );
 }

@@ -1,7 +1,7 @@
 import type { Session } from "../../../../protocol/session.ts";
 import type { SessionList } from "./session-list.ts";
 
-/** The lists of the front and of the other machines that are online, as one. It waits for none but the front. */
+/** Combines the lists of the front and of the joined machines that are online. Only the front's list is waited for. */
 export function combineLists(front: SessionList, others: SessionList[]): SessionList {
   const lists = [front, ...others];
   const unfinished = lists.filter(({ listing }) => listing?.cursor);
@@ -20,7 +20,10 @@ export function combineLists(front: SessionList, others: SessionList[]): Session
   };
 }
 
-/** A saved session waits until the other machines have listed all that are newer, so that older pages only add below. */
+/**
+ * A saved session is shown only once the other machines have listed all newer ones, so that new pages only add rows
+ * below.
+ */
 export function isDue(session: Session, others: SessionList[]): boolean {
   const mayHaveNewer = ({ listing }: SessionList): boolean =>
     Boolean(listing?.cursor) && (listing?.sessions.at(-1)?.lastModified ?? 0) > session.lastModified;

@@ -27,7 +27,7 @@ function Option({ value, chosen, onChoose, children }: ListProps & { value?: str
   );
 }
 
-/** One that is not installed is listed if it has left conversations. */
+/** An agent that is not installed is listed only if it has saved conversations. */
 export function Agents(props: ListProps): ReactNode {
   const connection = useConnection();
   const all = useAdapters().data ?? [];

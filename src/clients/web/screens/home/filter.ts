@@ -28,7 +28,7 @@ export function formatFilter({ q, project, agent, archived, runs }: Filter): str
   return text && `?${text}`;
 }
 
-/** One list, in place of Home's groups. */
+/** Whether Home shows one plain list in place of its groups. */
 export function isFlat({ q, archived, runs }: Filter): boolean {
   return Boolean(q || archived || runs);
 }

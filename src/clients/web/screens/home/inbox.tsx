@@ -14,7 +14,7 @@ import { RouteLink } from "../../ui/route-link.tsx";
 import { Elapsed } from "../../ui/time.tsx";
 import { UnattendedLabel } from "../tasks/task-row.tsx";
 
-/** Beside an open session it only lists them. Each row keeps its place, and leads to the chat with its request. */
+/** The open requests. Beside an open session they are only rows, each of which leads to its chat. */
 export function Inbox(props: { requests: From<OpenRequest>[]; openSessionId: string | undefined }): ReactNode {
   const { requests, openSessionId } = props;
   if (requests.length === 0) return null;
@@ -43,7 +43,7 @@ export function Inbox(props: { requests: From<OpenRequest>[]; openSessionId: str
   );
 }
 
-/** One that the user has begun to answer stays open, also when an older one arrives. */
+/** A request that the user has begun to answer stays open, even when an older one arrives. */
 function Entry({ request, isFirst }: { request: OpenRequest; isFirst: boolean }): ReactNode {
   const [isOpen, setIsOpen] = useState(false);
   const open = (): void => setIsOpen(true);

@@ -45,7 +45,7 @@ export function ListEnd({ list, filter, empty }: { list: SessionList; filter: Fi
   );
 }
 
-/** Of a joined machine that is online. Of one that is not, `MachinesAway` tells. */
+/** The error of a joined machine that is online. `MachinesAway` reports those that are offline. */
 export function ShareFailed({ share: { list, offline } }: { share: Share }): ReactNode {
   const machine = useMachineLabel();
   if (offline || !list.error) return null;

@@ -6,7 +6,7 @@ const ROWS = ".home-list :is(.session-row, .inbox-origin)";
 
 interface ListKeys {
   onKeyDown: (event: KeyboardEvent<HTMLElement>) => void;
-  /** Opens the first result. It is there once Enter was pressed for the words that are now searched for. */
+  /** Opens the first result. It is set once the user has pressed Enter for the current search. */
   onListed: (() => void) | undefined;
 }
 

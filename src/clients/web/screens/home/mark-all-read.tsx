@@ -5,7 +5,7 @@ import type { Session } from "../../../../protocol/session.ts";
 import type { From } from "../../machines/each.tsx";
 import { showToast } from "../../ui/toast.tsx";
 
-/** Only as far as their rows have shown them. */
+/** Marks only the turns that the rows have shown, so that a newer turn stays unread. */
 export function MarkAllRead({ sessions }: { sessions: From<Session>[] }): ReactNode {
   function markAll(): void {
     const calls = sessions.map(({ connection, value }) => connection.api.markRead(value.sessionId, shownUpTo(value)));

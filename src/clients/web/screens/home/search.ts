@@ -14,7 +14,9 @@ export interface Search {
   readonly narrow: (change: Filter) => void;
 }
 
-/** Kept in Home's address, so that Back returns to the results. Beside another screen, Home keeps it to itself. */
+/**
+ * The search is kept in Home's address, so that Back returns to the results. Beside another screen it is local state.
+ */
 export function useSearch(): Search {
   const atHome = useRoute().screen === "home";
   const address = useQueryString();

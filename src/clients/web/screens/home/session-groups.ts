@@ -7,7 +7,7 @@ export interface SessionGroups {
   unread: Session[];
   working: Session[];
   pinned: Session[];
-  /** Those of the scripted runs that are at hand, newest first. */
+  /** The scripted runs that are loaded, newest first. */
   runs: Session[];
   recent: Session[];
 }
@@ -23,12 +23,12 @@ export function isWorking({ state, limitWait }: Session): boolean {
   return state === "starting" || state === "busy" || state === "waiting" || limitWait !== undefined;
 }
 
-/** By the start of the turn, so that rows do not trade places with every step. */
+/** Sorts by the start of the turn, so that rows do not swap places with every step. */
 export function workingSince({ turnStarted, lastModified }: Session): number {
   return turnStarted ?? lastModified;
 }
 
-/** The link knows best about the sessions it holds. */
+/** Replaces listed sessions with the link's copies, which are newer. */
 export function freshen(listed: readonly Session[], live: Live): Session[] {
   return listed.map((session) => ({ ...(live[session.sessionId] ?? session), hit: session.hit }));
 }
@@ -49,7 +49,7 @@ export function groupSessions(
   return { ...groups, working: groups.working.toSorted((a, b) => workingSince(a) - workingSince(b)) };
 }
 
-/** The open one stays where it was found, so that reading it, or watching a turn end, does not move its row. */
+/** The open session stays in its group, so that its row does not move when it is read or its turn ends. */
 function groupOf(session: Session, opened: Opened): keyof SessionGroups | undefined {
   const { sessionId, archived, pinned, scripted } = session;
   if (archived && !isWorking(session)) return undefined;

@@ -88,7 +88,7 @@ async function loadListing(api: Api, filter: Filter, pages: number): Promise<Lis
   return { ...newest, sessions, runs: runs.sessions[0]?.scripted && runs, pages, wanted: pages };
 }
 
-/** From the first page each time: sessions move between pages as they change. */
+/** Always loads from the first page, since sessions move between pages as they change. */
 async function loadFirst(api: Api, query: SessionQuery, count: number): Promise<SessionPage> {
   const sessions: Session[] = [];
   let page: SessionPage | undefined;

@@ -53,7 +53,7 @@ export function SessionRow({ session, open }: { session: Session; open: boolean 
   );
 }
 
-/** Without the commonest marks of Markdown, which a cut text cannot render. */
+/** Shows a search hit without bold and code marks, since a snippet cannot be rendered as Markdown. */
 function Snippet({ hit }: { hit: Hit }): ReactNode {
   return (
     <span className="session-snippet">
@@ -64,7 +64,7 @@ function Snippet({ hit }: { hit: Hit }): ReactNode {
   );
 }
 
-/** The one thing most worth knowing about it. */
+/** The session's most important state, as one tag. */
 function Tag({ session }: { session: Session }): ReactNode {
   const { sessionId, state, exit, missing, archived, unread } = session;
   const turn = endedTurn(session);

@@ -14,12 +14,12 @@ import type { Opened, SessionGroups } from "./session-groups.ts";
 import { listingQuery, sessionList } from "./session-list.ts";
 import type { SessionList } from "./session-list.ts";
 
-/** What one machine has for Home. */
+/** One machine's part of Home. */
 export interface Share extends SessionGroups {
   list: SessionList;
   listed: Session[];
   requests: OpenRequest[];
-  /** Those that will not move until the user does something. */
+  /** The tasks that wait for the user. */
   tasks: Task[];
   offline: boolean;
 }

@@ -48,7 +48,7 @@ export function AgentPicker({ adapters, cwd = "", chosen, isRace, onChoose }: Pr
   );
 }
 
-/** Most users have one agent, and need no lecture on the others. */
+/** Lists the agents that are missing. It starts folded, since most users want only one agent. */
 export function MissingAgents({ adapters }: { adapters: AdapterInfo[] }): ReactNode {
   const missing = adapters.filter((adapter) => !adapter.available);
   const hasNone = missing.length === adapters.length;

@@ -50,7 +50,7 @@ function Launcher({
   const draft = isTask ? "task" : "new";
   const [begun] = useState(() => (hasDraft(draft) && !given.has("cwd") ? recallBegun(draft, machine) : undefined));
   const [folder, setFolder] = useState(given.get("cwd") ?? begun?.folder ?? projects[0]?.path);
-  // What the user has chosen on this visit outlasts a change of project. The rest is what that project remembers.
+  // Choices made on this visit stay when the project changes. The others come from what that project remembers.
   const [changed, setChanged] = useState<Partial<Wish>>(begun?.changed ?? (isTask ? { hasWorktree: true } : {}));
   useEffect(() => keepBegun(draft, { machine, folder, changed }), [draft, machine, folder, changed]);
   const [task, setTask] = useState<TaskWish>({ specId: given.get("spec") ?? undefined });
@@ -120,7 +120,7 @@ function Launcher({
     setTask({});
   }
 
-  // They stand above Start, where no scrolling can hide them.
+  // Cautions are shown above Start, where scrolling cannot hide them.
   const cautions = available.flatMap(({ id, caution }) =>
     caution && workers.some(({ adapter }) => adapter === id) ? caution : [],
   );
@@ -172,7 +172,7 @@ function Launcher({
           {isRace
             ? "Tick two or more agents. Each gets a branch of its own, and you keep the best."
             : hasWorktree
-              ? "It is a task on a branch of its own, which CodeTap checks and you land."
+              ? "It runs as a task on its own branch. CodeTap checks the result, and you decide whether to land it."
               : "It works in the folder itself."}
         </p>
         {hasWorktree && cwd && (

@@ -9,7 +9,7 @@ interface Props {
   onToggle: () => void;
 }
 
-/** Taking it writes a file in the project and allows its commands, so it is never ticked at first. */
+/** Accepting the offer writes a file in the project and allows its commands, so it is never ticked at first. */
 export function SetUpOffer({ suggested: { copy, setup, checks }, isTaken, onToggle }: Props): ReactNode {
   const steps = [
     copy && `gets a copy of ${copy.join(", ")}`,

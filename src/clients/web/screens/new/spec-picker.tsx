@@ -11,7 +11,7 @@ interface Props {
   onChoose: (specId: string | undefined) => void;
 }
 
-/** Nothing, in a project with no approved spec that is still to do. */
+/** It is hidden if the project has no approved spec that is still to do. */
 export function SpecPicker({ cwd, chosen, onChoose }: Props): ReactNode {
   const { data: specs = [] } = useApiQuery(["specs", cwd], (api) => api.specs.list(cwd));
   const choices = specs

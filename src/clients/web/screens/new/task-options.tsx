@@ -6,7 +6,7 @@ import { LITERAL_INPUT } from "../../ui/form.tsx";
 import { SetUpOffer } from "./set-up-offer.tsx";
 import { SpecPicker } from "./spec-picker.tsx";
 
-/** What only a task has. None of it outlasts a change of project. */
+/** The choices that only a task has. They are reset when the project changes. */
 export interface TaskWish {
   specId?: string | undefined;
   base?: string;
@@ -73,7 +73,7 @@ export function TaskOptions({ cwd, choices, isRace, wish, onChange, checks, onCh
       )}
       {isFinding && (
         <Finder
-          title="Start from, and land on"
+          title="Choose the base branch"
           placeholder="Find a branch"
           items={(choices?.branches ?? []).map((base) => ({
             key: base,

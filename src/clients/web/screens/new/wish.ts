@@ -23,7 +23,9 @@ type Remembered = Wish & { place: string };
 const slot = storageSlot("launches");
 const MOST_PLACES = 50;
 
-/** Without the agents that have gone since. `usual` is for a place that has no choices yet. */
+/**
+ * A project's last choices, without agents that are no longer installed. `usual` is the agent for a project with none.
+ */
 export function recall(place: string, available: AdapterInfo[], usual: string | undefined): Wish {
   const last = readList<Remembered>(slot, ["place"]).find((one) => one.place === place);
   const workers = last?.workers.filter(({ adapter }) => available.some(({ id }) => id === adapter)) ?? [];
@@ -33,13 +35,13 @@ export function recall(place: string, available: AdapterInfo[], usual: string | 
   return { workers: first ? [{ adapter: first.id }] : [], hasWorktree: false, isRace: false };
 }
 
-/** Every right is given only when it is asked for, each time. */
+/** The mode that never asks is not remembered: the user must choose it each time. */
 export function remember(place: string, wish: Wish): void {
   const others = readList<Remembered>(slot, ["place"]).filter((one) => one.place !== place);
   writeList(slot, [{ ...withoutYolo(wish), place }, ...others].slice(0, MOST_PLACES));
 }
 
-/** What was chosen for a prompt that is not sent yet. Without it, the prompt would come back in another project. */
+/** The choices for an unsent prompt. Without them, its draft would come back in another project. */
 interface Begun {
   machine: string;
   folder: string | undefined;

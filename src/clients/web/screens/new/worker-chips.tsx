@@ -35,7 +35,7 @@ export function WorkerChips({ worker, adapter, account, onChange }: Props): Reac
       {efforts.length > 0 && (
         <MenuChip
           name="Effort"
-          choices={[{ value: "", label: "The agent's usual" }, ...efforts.map((value) => ({ value, label: value }))]}
+          choices={[{ value: "", label: "The agent's default" }, ...efforts.map((value) => ({ value, label: value }))]}
           chosen={worker.effort}
           onChoose={(effort) => onChange({ ...worker, effort: effort || undefined })}
         />
@@ -53,7 +53,7 @@ export function WorkerChips({ worker, adapter, account, onChange }: Props): Reac
           title={`Model of ${adapter.displayName}`}
           placeholder="Find a model, or type its name"
           items={[
-            { key: "", label: "The agent's usual", pick: choose(undefined) },
+            { key: "", label: "The agent's default", pick: choose(undefined) },
             ...models.map(({ id, label }) => ({
               key: id,
               label,

@@ -12,14 +12,14 @@ import { ServerBar } from "./server-bar.tsx";
 import { useServers } from "./servers.ts";
 import "./preview.css";
 
-/** It has its own origin, so it may keep that. It may not lead the app's window elsewhere. */
+/** A preview has its own origin, so `allow-same-origin` is safe. It may not navigate the app's window. */
 const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-popups allow-modals allow-downloads";
 
 /** What one of a session's servers shows. The port and the page are in the address. */
 export function Preview({ sessionId }: { sessionId: string }): ReactNode {
   const query = new URLSearchParams(useQueryString());
   const { data: servers } = useServers(sessionId);
-  // Only a port that the user has typed or confirmed here counts as named, and none that a link has brought.
+  // A port counts as the user's choice only if it was typed or confirmed here, and not if it came from a link.
   const [named, setNamed] = useState<number>();
   const port = Number(query.get("port")) || undefined;
   const only = port === undefined && servers?.length === 1 ? servers[0]?.port : undefined;
@@ -97,7 +97,7 @@ interface PageProps {
 function Page({ sessionId, port, page, isNamed, isListed, onName }: PageProps): ReactNode {
   const { api } = useConnection();
   const [loads, setLoads] = useState(0);
-  // Not in the cache, which would ask again after a lost connection and so throw the page's state away.
+  // This is not a cached query: that would run again after a lost connection, and reload the previewed page.
   const [link, setLink] = useState<{ url?: string; error?: Error }>({});
   useEffect(() => {
     let isWanted = true;
@@ -115,7 +115,7 @@ function Page({ sessionId, port, page, isNamed, isListed, onName }: PageProps): 
   }, [isDue]);
 
   function openTab(): void {
-    // Now, since a browser blocks a tab that opens after the answer has come.
+    // Open the tab now, since a browser blocks one that opens after the reply has come.
     const tab = open();
     if (!tab) return showToast("The browser has blocked the new tab.");
     tab.opener = null;

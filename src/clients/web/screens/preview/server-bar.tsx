@@ -11,7 +11,7 @@ import { showToast } from "../../ui/toast.tsx";
 import { useServers } from "./servers.ts";
 import "./preview.css";
 
-/** The ports on which a session's processes listen. Nothing, while there are none. */
+/** Lists the ports on which a session's processes listen. It is hidden while there are none. */
 export function ServerBar({
   sessionId,
   className = "server-bar",

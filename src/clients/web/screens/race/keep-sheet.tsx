@@ -16,7 +16,7 @@ import { NameList } from "../tasks/name-list.tsx";
 import { isActive } from "../tasks/task-groups.ts";
 import { TaskStep } from "../tasks/task-row.tsx";
 
-/** Lands one task, and removes the others with the very work that it has listed. */
+/** Lands one task of a race and removes the others. It deletes only the work that it has listed. */
 export function KeepSheet({ task, others, onClose }: { task: Task; others: Task[]; onClose: () => void }): ReactNode {
   const { tasks } = useConnection().api;
   const adapters = useAdapters().data;
@@ -42,7 +42,7 @@ export function KeepSheet({ task, others, onClose }: { task: Task; others: Task[
     try {
       const { left, stays } = await tasks.keep(task.taskId, { how, force, discard: true, seen }).catch(explainSilence);
       if (left.length > 0) throw new Error(left.map((one) => `${nameOf(one.task)}: ${one.reason}`).join("\n"));
-      if (stays) showToast("Its own worktree stays. Remove the task to see why.");
+      if (stays) showToast("The task landed, but its worktree was not removed. Choose Remove to see why.");
     } catch (refusal) {
       void refetch();
       throw refusal;
@@ -55,8 +55,8 @@ export function KeepSheet({ task, others, onClose }: { task: Task; others: Task[
       {!hasLanded && <HowToLand task={task} how={how} force={force} disabled={action.running} onChoose={setHow} />}
       {!work && (
         <NotLoaded
-          loading="Looking at the others' work…"
-          failed="The others' work could not be looked at"
+          loading="Listing the other tasks' work…"
+          failed="The other tasks' work could not be listed"
           error={error}
           retry={refetch}
         />

@@ -26,7 +26,11 @@ export function Machines(): ReactNode {
     setRemoving(undefined);
     action.run(async () => {
       const { name, revoked, deviceId } = await api.machines.remove(id);
-      setLeft(revoked ? undefined : `${name} could not be told. Run \`codetap devices revoke ${deviceId}\` there.`);
+      setLeft(
+        revoked
+          ? undefined
+          : `${name} could not be reached to revoke this machine's access. Run \`codetap devices revoke ${deviceId}\` there.`,
+      );
     });
   }
 

@@ -18,7 +18,7 @@ const CHOICES: [keyof PushChoices, label: string, detail: string][] = [
   ["request", "Requests", "An agent waits for your answer"],
   ["finished", "Finished turns", "An agent has replied"],
   ["failure", "Failures", "An error, a crash or a lost message"],
-  ["details", "Show details", "Commands and replies, with Deny"],
+  ["details", "Show details", "Include commands and replies, and a Deny button"],
   ["allow", "Allow from a notification", "Some phones let anyone press it while they are locked"],
 ];
 const BLOCKED = "Notifications are blocked for this site. Allow them in the browser's or the phone's settings.";
@@ -67,7 +67,7 @@ function Controls(): ReactNode {
       <ul className="rows">
         <Fact
           title={on ? "On for this device" : "Off for this device"}
-          detail={on ? "Quiet while you look at a session, or type at its desk" : "Hear when an agent needs you"}
+          detail={on ? "Silent while you look at a session, or type in its terminal" : "Hear when an agent needs you"}
         >
           <SmallButton
             label={on ? "Turn off" : "Turn on"}
@@ -111,7 +111,7 @@ function findObstacle(): string | undefined {
 }
 
 async function turnOn(api: Api, { publicKey }: PushStatus): Promise<PushStatus> {
-  // First, since a browser asks only in answer to a tap.
+  // Ask first, since a browser shows its prompt only in direct response to a tap.
   if ((await Notification.requestPermission()) !== "granted") throw new Error(BLOCKED);
   const registration = await worker;
   if (!registration) {

@@ -70,8 +70,8 @@ function CriterionFields(props: {
       <textarea
         className="field"
         rows={2}
-        aria-label="What must hold"
-        placeholder="What must hold"
+        aria-label="What must be true"
+        placeholder="What must be true"
         value={criterion.text}
         onChange={({ target }) => onChange({ ...criterion, text: target.value })}
       />

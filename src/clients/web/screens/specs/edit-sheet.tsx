@@ -27,7 +27,8 @@ export function EditSheet({ spec: opened, onClose }: { spec: Spec; onClose: () =
   const { edit, attachments, change } = draft;
   const [chosen, setChosen] = useState("fields");
   const hasFields = [edit.title, edit.description, edit.criteria].some((part) => part !== undefined);
-  // The app cannot turn fields into Markdown or back, so typing in one view closes the other. A broken spec has no fields.
+  // The app cannot convert between fields and Markdown, so an edit in one view disables the other. A broken spec has no
+  // fields.
   const forced = hasFields ? "fields" : edit.text !== undefined || spec.problems.length > 0 ? "file" : undefined;
   const view = forced ?? chosen;
 
@@ -95,7 +96,7 @@ export function EditSheet({ spec: opened, onClose }: { spec: Spec; onClose: () =
   );
 }
 
-/** One that is to go stays in the list, so that Save deletes nothing that is out of sight. */
+/** An attachment that Save will delete stays in the list, so that the user sees what will go. */
 function EditAttachments({ spec, draft }: { spec: Spec; draft: EditDraft }): ReactNode {
   const { detach = [] } = draft.edit;
   return (

@@ -9,7 +9,7 @@ import { RouteLink } from "../../ui/route-link.tsx";
 import { ApproveSheet } from "./approve-sheet.tsx";
 import { EditSheet } from "./edit-sheet.tsx";
 
-/** A sheet keeps the spec as it was when it opened, since that is what the user goes by. */
+/** A sheet keeps the spec as it was when it opened, so that the user acts on what they saw. */
 export function SpecActions({ spec, reload }: { spec: Spec; reload: () => void }): ReactNode {
   const { api } = useConnection();
   const [sheet, setSheet] = useState<{ kind: "edit" | "approve"; seen: Spec }>();

@@ -74,7 +74,7 @@ function Rows({ cwd }: { cwd: string }): ReactNode {
   if (specs.length === 0)
     return (
       <Placeholder title="No specs yet">
-        Make one from a photo and a sentence. Its criteria are what an agent is held to.
+        Make one from a photo and a sentence. An agent's work is then checked against its criteria.
       </Placeholder>
     );
   return (

@@ -45,7 +45,7 @@ function Groups(): ReactNode {
   if (isConnecting) return <Loading label="Loading the tasks…" />;
   return (
     <Placeholder title="No tasks yet">
-      A task is an agent at work on a branch and in a worktree of its own. CodeTap checks its result, and you land it.
+      A task is an agent that works on its own branch, in its own worktree. CodeTap checks its result, and you land it.
     </Placeholder>
   );
 }

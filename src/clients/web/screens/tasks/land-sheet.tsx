@@ -17,7 +17,7 @@ import { TaskStep } from "./task-row.tsx";
 
 const NO_ANSWER = "No answer came, but the landing may still be under way. Close this, and watch the task's state.";
 
-/** Checks may take longer than a call waits. */
+/** Explains a landing that got no reply. Its checks may take longer than a call waits. */
 export function explainSilence(error: unknown): never {
   throw isUnanswered(error) ? new Error(NO_ANSWER, { cause: error }) : error;
 }
@@ -28,7 +28,7 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
   const { api } = useConnection();
   const [how, setHow] = useState<Landed["how"]>(open ? "pull-request" : "merge");
   const [message, setMessage] = useDraft(`land.${taskId}`);
-  // Only what the user was warned of, not a failure that comes while the sheet is open.
+  // Force only for the state that the sheet has warned of, and not for a failure that comes while it is open.
   const [force] = useState(state === "failed" || state === "stopped");
   const action = useAction();
 
@@ -38,7 +38,7 @@ export function LandSheet({ task, onClose }: { task: Task; onClose: () => void }
       setMessage("");
     } catch (refusal) {
       if (isUnanswered(refusal)) explainSilence(refusal);
-      // The task's screen has a conflict's files or the failed checks, and the way out.
+      // The task's screen already shows a conflict or failed checks with what to do, so the sheet closes for those.
       const now = await api.tasks.get(taskId);
       const isShownThere = now.obstacle?.kind === "conflict" || isActive(now);
       if (!isShownThere || !now.obstacle || !messageOf(refusal).includes(now.obstacle.text)) throw refusal;

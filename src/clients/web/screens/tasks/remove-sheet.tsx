@@ -44,17 +44,17 @@ export function RemoveSheet({ task: { taskId }, onClose }: { task: Task; onClose
   );
 }
 
-/** Work that exists nowhere else is listed, and goes only after a tick of its own. */
+/** Lists the work that exists nowhere else, and deletes it only if the user ticks a box for that. */
 export function RemovalSheet({ what, id, note, readUnsaved, onRemove, onClose }: Props): ReactNode {
   const { data: unsaved, error, refetch } = useApiQuery(["unsaved", id], readUnsaved, PRESENT);
-  // A tick goes for the list that it was made under.
+  // The tick counts only for the list that was shown when it was made.
   const [ticked, setTicked] = useState<{ seen: string | undefined }>();
   const seen = unsaved?.fingerprint;
   const discard = ticked !== undefined && ticked.seen === seen;
   const action = useAction();
   const kinds = KINDS.filter(([kind]) => unsaved?.[kind].length);
   const [wasRefused, setRefused] = useState(false);
-  // Also when the work cannot be listed, or git knows of more than the list has.
+  // The tick is also needed if the work cannot be listed, or if git found more than the list shows.
   const needsDiscard = kinds.length > 0 || wasRefused || (!unsaved && error !== null);
 
   async function remove(): Promise<void> {
@@ -74,7 +74,7 @@ export function RemovalSheet({ what, id, note, readUnsaved, onRemove, onClose }:
       {!unsaved && (
         <NotLoaded
           loading="Looking for unsaved work…"
-          failed="Its work could not be looked at"
+          failed="Its work could not be listed"
           error={error}
           retry={refetch}
         />
@@ -88,7 +88,7 @@ export function RemovalSheet({ what, id, note, readUnsaved, onRemove, onClose }:
       ))}
       {needsDiscard && (
         <ChoiceGroup
-          legend="To remove it all the same"
+          legend="To remove it anyway"
           multiple
           choices={[DISCARD]}
           chosen={discard ? [DISCARD.value] : []}

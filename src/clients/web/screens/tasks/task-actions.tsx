@@ -18,7 +18,7 @@ interface Props {
   onOpen: (sheet: TaskSheet | undefined) => void;
 }
 
-/** What is most likely wanted in the task's state. */
+/** The buttons that fit the task's state. */
 export function TaskActions({ task, onOpen }: Props): ReactNode {
   const { api } = useConnection();
   const action = useAction();

@@ -24,7 +24,10 @@ export const TASK_GROUPS: { title: string; states: TaskState[] }[] = [
   { title: "Landed", states: ["landed"] },
 ];
 
-/** Longest wait first. One that waits on a request shows as that request, and a lead's ready scout is for the lead. */
+/**
+ * The tasks that wait for the user, longest first. It leaves out those with an open request, and a lead's finished
+ * scouts.
+ */
 export function waitingForUser(tasks: readonly Task[], requests: readonly Pick<OpenRequest, "sessionId">[]): Task[] {
   const waits = ({ state, sessionId, kind, leadId, pullRequest }: Task): boolean =>
     state === "failed" ||

@@ -27,7 +27,7 @@ interface GroupProps {
   openId?: string | undefined;
 }
 
-/** Nothing, while it has no tasks. Several tasks of one race share a row. */
+/** A titled list of tasks, hidden while it is empty. The tasks of one race share a row. */
 export function TaskGroup({ title, tasks, className, openId }: GroupProps): ReactNode {
   if (tasks.length === 0) return null;
   return (
@@ -149,12 +149,12 @@ export function TaskLabels({ task }: { task: Task }): ReactNode {
   );
 }
 
-/** For a worker's session, wherever that shows without its task. */
+/** Marks the session of an unattended task on screens that do not show the task. */
 export function UnattendedLabel({ sessionId }: { sessionId: string }): ReactNode {
   return useLink((view) => view.tasks.some((task) => task.sessionId === sessionId && task.unattended)) && UNATTENDED;
 }
 
-/** With its time, so that a long quiet command is seen to be one. */
+/** Shows the task's current step with its running time, so that a long silent command does not look stuck. */
 export function TaskStep({ task: { step } }: { task: Task }): ReactNode {
   if (!step) return null;
   return (

@@ -20,7 +20,7 @@ const KEYS: { key: string; label: string; name?: string }[] = [
 ];
 
 interface Props {
-  /** Resolves with whether it went. */
+  /** Resolves to whether the keys were sent. */
   send: (body: KeysBody) => Promise<boolean>;
   isOnline: boolean;
   /** The box holds a whole command, and Enter follows it. */

@@ -31,7 +31,7 @@ export function LiveTerminal(props: { sessionId: string; isShell: boolean; onEnd
     setError(undefined);
     const failure = isOnline
       ? await enqueue(body).then(() => undefined, messageOf)
-      : "You are offline, so no key went.";
+      : "You are offline, so the key was not sent.";
     setError(failure);
     return failure === undefined;
   }
@@ -40,7 +40,7 @@ export function LiveTerminal(props: { sessionId: string; isShell: boolean; onEnd
     <>
       {isCut && (
         <p className="terminal-note">
-          <span>A desk is attached, and sets the width.</span>
+          <span>An attached terminal sets the width.</span>
           <button type="button" className="button quiet" onClick={() => setShowsWhole(!showsWhole)}>
             {showsWhole ? "Zoom" : "Fit"}
           </button>
@@ -62,7 +62,7 @@ export function LiveTerminal(props: { sessionId: string; isShell: boolean; onEnd
   );
 }
 
-/** Between the agent's terminal and the user's shell. The side pane has its own. */
+/** Switches between the agent's terminal and the user's shell. The side pane has its own tabs. */
 export function TerminalTabs({ session, isShell }: { session: Session | undefined; isShell: boolean }): ReactNode {
   if (use(InSidePane) || !session || session.hasTerminal === false || session.state === "saved") return null;
   return (

@@ -15,9 +15,9 @@ interface Props {
 }
 
 const FONT_SIZE = 13;
-/** That of `.terminal-host`, on both sides. */
+/** The padding of `.terminal-host`, both sides together. */
 const PADDING = 12;
-/** No agent's pane gets narrower, so on a phone its text is a little smaller. */
+/** An agent's pane is never narrower than this, so on a phone its text is scaled down a little. */
 const AGENT_COLUMNS = 60;
 const SMALLEST_SCALE = 0.7;
 const PANNED_SCALE = 0.9;
@@ -25,7 +25,10 @@ const SETTLE_MS = 120;
 /** The emulator draws no cursor until it has had the focus, or has once changed its screen. */
 const WAKE_CURSOR = "\x1b[?1049h\x1b[?1049l";
 
-/** While no desk is attached, the pane takes the size of this frame. A desk's pane is panned over at a readable size. */
+/**
+ * The pane takes the size of this frame. While a desk is attached, it keeps the desk's size, and the user pans over
+ * it.
+ */
 export function TerminalScreen({ sessionId, isShell, showsWhole, onCut, onEnded }: Props): ReactNode {
   const { link } = useConnection();
   const frame = useRef<HTMLDivElement>(null);

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** Decoration: its figure always stands beside it. */
+/** The bar is hidden from screen readers, since its figure is always beside it. */
 export function Bar({ share, color }: { share: number; color?: string }): ReactNode {
   return (
     <div className="usage-bar" aria-hidden>

@@ -26,7 +26,7 @@ import { UploadList } from "./upload-list.tsx";
 
 interface Props {
   session: Session;
-  /** A dialog is left by its own buttons; there may be no turn to stop. */
+  /** The agent shows a dialog. Stop is then hidden, since there may be no turn to stop. */
   atDialog: boolean;
   /** The sheet or the request that is open. */
   inFront: string | undefined;
@@ -80,7 +80,7 @@ export function Composer({ session, atDialog, inFront, onSent, onOpenSettings }:
     if ((text.trim() === "" && uploads.length === 0) || refusal) return;
     const command = sendAt === undefined ? modelCommand(text) : undefined;
     if (command?.model) {
-      // The text stays until the model has been switched, so that a slip can be fixed.
+      // The text stays until the model has been switched, so that a typo can be fixed.
       return void api.configure(sessionId, command).then(
         () => type(""),
         (error: unknown) => setFault(messageOf(error)),

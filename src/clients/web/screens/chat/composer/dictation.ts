@@ -19,7 +19,7 @@ const FAULTS: Record<string, string> = {
   "audio-capture": "No microphone was found.",
   network: "The browser's speech service cannot be reached. Try your keyboard's microphone key.",
 };
-const OTHER_FAULT = "This browser did not take dictation. Try your keyboard's microphone key.";
+const OTHER_FAULT = "Dictation did not work in this browser. Try your keyboard's microphone key.";
 
 export interface Dictation {
   listening: boolean;

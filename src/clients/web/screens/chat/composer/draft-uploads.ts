@@ -3,7 +3,7 @@ import { useConnection, useLink } from "../../../connection/hooks.ts";
 import type { LocalUpload } from "../../../connection/uploader.ts";
 import { useStore } from "../../../lib/store.ts";
 
-/** A session's attached files, which go up while the message is still being written, and why one of them cannot. */
+/** A session's attached files, which are uploaded while the user writes. `refusal` says why one of them was refused. */
 export function useDraftUploads(sessionId: string): { uploads: LocalUpload[]; refusal: string | undefined } {
   const { uploader } = useConnection();
   const online = useLink((view) => view.status === "online");

@@ -32,7 +32,7 @@ export function LaterSheet({ isReady, onChoose, onClose }: Props): ReactNode {
       <TimeField value={value} onChange={setValue} />
       <p className="sheet-note">
         {isReady
-          ? "Other messages go past it meanwhile. A closed session is resumed for it, and a computer that is asleep sends it on waking."
+          ? "Your other messages do not wait for it. If the session is closed by then, it is resumed. If your computer is asleep, it sends the message when it wakes."
           : "Write the message first, and then come back here."}
       </p>
       <button
@@ -41,7 +41,7 @@ export function LaterSheet({ isReady, onChoose, onClose }: Props): ReactNode {
         disabled={!isReady || sendAt === undefined}
         onClick={() => sendAt && onChoose(sendAt)}
       >
-        {sendAt === undefined ? "Choose a time that is to come" : `Send ${nameTime(sendAt, now)}`}
+        {sendAt === undefined ? "Choose a time in the future" : `Send ${nameTime(sendAt, now)}`}
       </button>
     </Sheet>
   );

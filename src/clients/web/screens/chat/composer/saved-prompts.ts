@@ -11,7 +11,7 @@ export function mergePrompts(lists: readonly (readonly SavedPrompt[] | undefined
   return [...new Map(lists.flatMap((list) => list ?? []).map((prompt) => [prompt.id, prompt])).values()];
 }
 
-/** One machine that has it is enough for it to be listed. */
+/** Succeeds if at least one machine saved the prompt, since that is enough for it to be listed. */
 export async function saveEverywhere(keepers: readonly Keeper[], text: string): Promise<void> {
   const results = await Promise.allSettled(keepers.map((keeper) => keeper.save(text)));
   const failures = results.filter((result) => result.status === "rejected");

@@ -3,16 +3,18 @@ import { storageSlot } from "../../../lib/storage.ts";
 
 export type Command = Choices["commands"][number];
 
-/** The agent's own picker would open in its terminal, so this one is ours. */
+/** CodeTap handles `/model` itself, since the agent's own picker would open in its terminal. */
 const MODEL: Command = { name: "model", description: "Switch model, effort or mode" };
 
-/** What people reach for away from the desk, under each agent's name for it. */
+/** The commands that are most useful on a phone, under each agent's name for them. */
 const USEFUL = "model compact compress clear new plan review code-review context usage stats init".split(" ");
 const MOST_RECENT = 5;
 const INTERNAL_NAME = /^(?:_|heapdump$|debug-config$|workflow-launch-exec$)/;
 const GONE_OR_DEBUGGING = /^[([](?:removed|deprecated|internal)\b|^(?:renamed to \/|enable debug logging)/i;
 
-/** For `/model`: the name after it, which may be empty. Some agents would make that the user's default for good. */
+/**
+ * Parses `/model NAME`, whose name may be empty. Sent as text, some agents would make it the user's lasting default.
+ */
 export function modelCommand(text: string): { model: string } | undefined {
   const match = /^\/model(?:\s+(?:set\s+)?(.*))?$/s.exec(text.trim());
   return match ? { model: match[1] ?? "" } : undefined;
@@ -49,7 +51,7 @@ export function matchCommands(offered: readonly Command[], typed: string, recent
     .toSorted((a, b) => rank(a) - rank(b) || place(a) - place(b));
 }
 
-/** A user's own command may be called `debug` too, so it is mostly the agent's description that tells. */
+/** Hides internal and removed commands. It goes mostly by the description, since a user's command may have any name. */
 function isClutter({ name, description }: Command): boolean {
   return INTERNAL_NAME.test(name) || GONE_OR_DEBUGGING.test(description);
 }

@@ -48,7 +48,7 @@ export function UploadList<T extends ShownUpload>(props: {
 function State({ name, progress }: { name: string; progress: Progress | undefined }): ReactNode {
   if (!progress) return null;
   if (progress.state === "sending") return <progress value={progress.part} aria-label={`Uploading ${name}`} />;
-  const words = { done: "Uploaded", waiting: "Waiting for the link", refused: "Not uploaded" };
+  const words = { done: "Uploaded", waiting: "Waiting for a connection", refused: "Not uploaded" };
   return <span className={`row-detail clip upload-${progress.state}`}>{words[progress.state]}</span>;
 }
 

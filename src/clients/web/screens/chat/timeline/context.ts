@@ -7,7 +7,7 @@ export interface TimelineScope {
   isSaved: boolean;
   /** The item that a search found. */
   hitId: string | undefined;
-  /** What rows know, such as being open. A row that has scrolled away no longer exists. */
+  /** The state of the rows, such as being open. It is kept here because a row is unmounted when it scrolls away. */
   memory: Map<string, unknown>;
 }
 
@@ -19,7 +19,7 @@ export function useTimelineScope(): TimelineScope {
   return scope;
 }
 
-/** State that outlasts its row. */
+/** Like `useState`, but the value survives while its row is scrolled away. */
 export function useRemembered<T>(key: string, initial: () => T): [T, (value: T) => void] {
   const { memory } = useTimelineScope();
   const [value, setValue] = useState(() => {

@@ -20,7 +20,7 @@ export function EditSheet({ message, onClose }: { message: Pending; onClose: () 
   const [fault, setFault] = useState<string>();
   const { sessionId, id, heldBy } = message;
 
-  // The old text must not go while the new one is being written.
+  // Hold the message, so that the old text is not sent while the user edits it.
   useEffect(() => {
     if (heldBy !== "daemon") return undefined;
     const held = api.beginEdit(sessionId, id);

@@ -24,7 +24,7 @@ export function useFollowEnd(sessionId: string): FollowEnd {
     () =>
       new Reading(async (query) => {
         const page = await api.items(sessionId, query);
-        // Put in front at the start of a frame, a page is placed and measured before the reader can scroll again.
+        // Add an older page at the start of a frame, so that it is measured before the reader can scroll again.
         if (query.before) await new Promise(requestAnimationFrame);
         return page;
       }),
@@ -33,11 +33,12 @@ export function useFollowEnd(sessionId: string): FollowEnd {
   const hit = useMemo(() => parseHit(query), [query]);
 
   useLayoutEffect(() => {
-    if (hit) reading.open(hit.place).catch(() => showToast("That match did not open, so here is the end."));
+    if (hit)
+      reading.open(hit.place).catch(() => showToast("That match did not load. This is the end of the conversation."));
   }, [reading, hit]);
 
   useEffect(() => {
-    // What an earlier page left for offline use may be cut at its start, so nothing may be joined to it.
+    // A timeline that was saved for offline use may lack its start, so it is replaced and never extended.
     let leftOver = link.view.timelines[sessionId];
     let heard = false;
     function follow(): void {

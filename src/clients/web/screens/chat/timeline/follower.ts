@@ -6,7 +6,7 @@ const FAR_FROM_END_PX = 400;
 const SETTLE_MS = 1500;
 const ABOVE_START_PX = 48;
 
-/** Holds a scroller at its end, or, once the reader has left the end, on what they read. */
+/** Keeps a scroller at its end. Once the reader scrolls up, it keeps what they are reading in place instead. */
 export class Follower {
   readonly farFromEnd = createStore(false);
   #scroller: HTMLElement | undefined;
@@ -39,7 +39,7 @@ export class Follower {
     };
   };
 
-  /** The end of the list is not the end of the conversation, so it is not followed. */
+  /** Set while newer pages are not loaded. The end of the list is then not followed. */
   setEndless(endless: boolean): void {
     this.#endless = endless;
     if (endless) this.#following = false;
@@ -59,8 +59,8 @@ export class Follower {
   }
 
   /**
-   * The list makes up for rows that change size, but not always rightly: after a page was put in front, and until
-   * scrolling pauses, it takes text that grows below the view for growth above it.
+   * Corrects the scroll position after rows change size. The virtual list does that too, but after a page was added
+   * above, it mistakes growth below the view for growth above it until scrolling pauses.
    */
   readonly resized = (): void => {
     const [scroller, anchor] = [this.#scroller, this.#anchor];

@@ -28,7 +28,7 @@ export function HitMark({ hit, follower, children }: Props): ReactNode {
     // Markdown and colours come later than the text.
     const observer = new MutationObserver(mark);
     observer.observe(element, { childList: true, subtree: true, characterData: true });
-    // The scroller around a list that has only just appeared is not attached yet.
+    // Wait a moment: when the list first appears, its scroller is not attached yet.
     queueMicrotask(() => follower.seek(() => (ranges[0] ?? element).getBoundingClientRect()));
     return () => {
       observer.disconnect();

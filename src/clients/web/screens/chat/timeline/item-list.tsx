@@ -80,7 +80,10 @@ export function ItemList({
   const marksAt = (place: string): ReactNode =>
     marks?.get(place)?.map((review) => <ReviewMark key={review.sessionId} review={review} />);
 
-  /** Of a turn that CodeTap did not see, the last reply is one before a prompt or a notice. */
+  /**
+   * The turn that ends at this item. If CodeTap did not see the turn, a reply before a prompt or a notice counts as
+   * its end.
+   */
   function endAt(index: number): EndedTurn | undefined {
     const [item, next] = [items[index], items[index + 1]];
     const isLast = next ? next.kind === "user" || (next.kind === "notice" && !ends.has(next.id)) : !isBusy;
@@ -93,7 +96,7 @@ export function ItemList({
   const rows = foldRuns(items, standsOut);
   const rowOf = (index: number): number => rows.findIndex(({ first }) => first === index);
 
-  // After a move the page can be too short to scroll, though all that was said lies above it.
+  // After a move, the newest page can be too short to scroll, so the earlier one is loaded at once.
   const isShort = items.length < WHOLE_UP_TO && items[0]?.kind === "notice" && items[0].isDivider;
   useEffect(() => {
     if (isShort && before) void reading.extend("before");
@@ -101,7 +104,7 @@ export function ItemList({
 
   useLayoutEffect(() => {
     follower.setEndless(after !== undefined);
-    // The list makes room for a new page from the last position that it heard of, which may be a frame old.
+    // The virtual list places a new page by a scroll position that may be a frame old, so correct it.
     follower.resized();
   }, [follower, items.length, after, hasEdge]);
 

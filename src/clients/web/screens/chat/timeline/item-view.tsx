@@ -80,7 +80,7 @@ const ItemView = memo(function ItemView({
         <article className="reply" aria-label="Reply">
           <Markdown text={item.text} streaming={item.provisional} />
           <Pictures item={item} />
-          {item.interrupted && <p className="row-detail">Stopped before its end</p>}
+          {item.interrupted && <p className="row-detail">Stopped before it finished</p>}
         </article>
       );
     case "thinking":

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { useStore } from "../../../lib/store.ts";
 import type { Direction, Reading } from "./reading.ts";
 
-/** Stands where the next page will. Its height never changes, so that nothing below it moves. */
+/** The button that loads the next page. Its height never changes, so that nothing below it moves. */
 export function More({ reading, direction }: { reading: Reading; direction: Direction }): ReactNode {
   const state = useStore(reading.paging)[direction];
   const idle = direction === "before" ? "Show earlier" : "Show later";

@@ -9,7 +9,7 @@ import { PendingMessage } from "./pending-message.tsx";
 import type { Pending } from "./pending.ts";
 
 export function PendingList({ messages }: { messages: Pending[] }): ReactNode {
-  // Held here, so that an edit is not lost when its message goes out in the meantime.
+  // The state is kept here, so that an edit is not lost if its message is sent meanwhile.
   const [editing, setEditing] = useState<Pending>();
   // A message can go out by itself, and the next one takes its place.
   const guarded = useJustChanged(messages.map(({ id }) => id).join());
@@ -37,7 +37,9 @@ export function PendingList({ messages }: { messages: Pending[] }): ReactNode {
   );
 }
 
-/** After a failed turn its request has the buttons, so that the failed step is not skipped unseen. */
+/**
+ * Sends the held messages. It is hidden while a request is open, so that the user sees a failed turn before going on.
+ */
 function Release({ sessionId, count, guarded }: { sessionId: string; count: number; guarded: boolean }): ReactNode {
   const { api } = useConnection();
   const action = useAction();

@@ -28,8 +28,8 @@ export function pendingMessages(
 }
 
 /**
- * What hurrying a queued message would do. It gets past a turn, a limit, a time and whatever waits for the user's word.
- * Anything else, such as a trim or a dialog, holds up every message, so it can only change their order.
+ * The label of the button that hurries a queued message. "Send now" overrides a turn, a limit, a schedule or a hold. A
+ * trim or a dialog holds up every message, so then the button can only move it to the front.
  */
 export function hurryLabel(
   message: Pick<Message, "held" | "sendAt">,

@@ -16,7 +16,10 @@ export interface Stretch {
   prepended?: boolean;
 }
 
-/** The stretch of a conversation that is on show: its newest page, or the page of a hit, and what was loaded around. */
+/**
+ * The part of a conversation that is shown: its newest page or the page of a search hit, and the pages loaded around
+ * it.
+ */
 export class Reading {
   readonly stretch = createStore<Stretch>({});
   readonly paging = createStore<Partial<Record<Direction, "loading" | "failed">>>({});
@@ -30,7 +33,7 @@ export class Reading {
     this.#load = load;
   }
 
-  /** Takes in each state of the newest page. A reader `atEnd` loses nothing if what came before it is dropped. */
+  /** Call it whenever the newest page changes. If the reader is `atEnd`, earlier pages may be dropped. */
   follow(newest: Timeline, atEnd: boolean): void {
     const previous = this.#newest;
     this.#newest = newest;
@@ -56,7 +59,7 @@ export class Reading {
     this.#finishOpening();
   }
 
-  /** Leaves a stretch that stops short of the end. */
+  /** Goes to the newest page, if the shown part does not reach it. */
   showNewest(): void {
     const { timeline } = this.stretch.get();
     this.#opening = undefined;

@@ -1,7 +1,7 @@
 import type { Item, ToolCategory, ToolItem } from "../../../../../protocol/item.ts";
 import { countOf } from "../../../lib/format.ts";
 
-/** One item, or with `run`, so many from there on. */
+/** A row of the timeline. It is one item, or with `run`, that many items from `first` on. */
 export interface Row {
   item: Item;
   first: number;
@@ -11,7 +11,10 @@ export interface Row {
 const SHORTEST_RUN = 3;
 const DEEDS: Partial<Record<ToolCategory, string>> = { shell: "command", read: "read", edit: "edit", write: "edit" };
 
-/** Tool calls that follow each other share a row. What runs, was denied, or has the user's words stays in view. */
+/**
+ * Folds consecutive tool calls into one row. A call that is running, was denied or holds the user's answer is not
+ * folded.
+ */
 export function foldRuns(items: readonly Item[], standsOut: (item: Item, index: number) => boolean): Row[] {
   const rows: Row[] = [];
   let run: Row[] = [];

@@ -51,7 +51,7 @@ export function TimelineView({ session, follow, onOpenTurn, onOpenPrompt }: Prop
       role="log"
       aria-label="Conversation"
       aria-busy={session.state === "busy"}
-      // Rows that scroll into being are no news.
+      // A screen reader should not announce rows that only appear through scrolling.
       aria-live={follow.farFromEnd ? "off" : "polite"}
       tabIndex={0}
     >
@@ -81,7 +81,7 @@ export function TimelineView({ session, follow, onOpenTurn, onOpenPrompt }: Prop
           marks?.get(AT_START)?.map((review) => <ReviewMark key={review.sessionId} review={review} />)}
         {timeline?.unknown && (
           <p className="notice verbatim">
-            Left out: records of a type that CodeTap does not know ({timeline.unknown.join(", ")}).
+            Some records are not shown, because CodeTap does not know their type ({timeline.unknown.join(", ")}).
           </p>
         )}
         {!timeline?.after && (
@@ -99,7 +99,8 @@ function NothingYet({ session: { state, sessionId, byHand, hasTerminal, missing 
   if (missing === "file") {
     return (
       <Placeholder title="This conversation is gone">
-        The agent's file of it was deleted. Agents clear out old conversations, so export those you want to keep.
+        The agent's file for this conversation was deleted. Agents clear out old conversations, so export those you want
+        to keep.
       </Placeholder>
     );
   }

@@ -111,7 +111,7 @@ function Output({ tool, text, firstLine }: { tool: ToolItem; text: string; first
   const { category, status } = tool;
   const json = useMemo(() => (category === "read" ? undefined : indentJson(text)), [category, text]);
   if (status !== "done" && status !== "running") return <TextPane className="tool-output" text={text} />;
-  // All that agents answer to these is that it worked.
+  // The output of these tools only says that they worked.
   if (todoSteps(tool) || (tool.diff && category !== "shell" && !text.includes("\n"))) return null;
   if (category === "read")
     return <TextPane className="tool-output" text={text} firstLine={firstLine} file={tool.summary} />;

@@ -59,7 +59,10 @@ export function ToolRow({ tool, held, children }: { tool: ToolItem; held: boolea
   );
 }
 
-/** It stands outside the fold, so that nobody has to open a row to read what they said, or why a call was denied. */
+/**
+ * Shows the user's answer, or why a call was denied. It is outside the fold, so that it is seen without opening the
+ * row.
+ */
 function Decision({ tool }: { tool: ToolItem }): ReactNode {
   const words = usersWords(tool);
   if (words) {

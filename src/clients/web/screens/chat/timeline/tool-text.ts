@@ -52,7 +52,7 @@ function parse(text: string): object | undefined {
 
 const LINE_NUMBER = /^ *(\d+)(?:[\t→]|$)/;
 
-/** A file's text that came with a running number before each line, parted from those numbers. */
+/** Splits the line numbers off a file's text, if every line has one. */
 export function withoutLineNumbers(output: string): { text: string; firstLine?: number } {
   const lines = output.split("\n");
   const firstLine = Number(/^ *(\d+)[\t→]/.exec(output)?.[1]);

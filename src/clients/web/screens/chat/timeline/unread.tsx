@@ -12,7 +12,7 @@ import type { FollowEnd } from "./follow-end.ts";
 interface Missed {
   since: number;
   upTo: number;
-  /** The reader is nowhere else in the conversation, so the view goes there. */
+  /** The view should scroll to these turns, since the reader is not looking at another part. */
   leads: boolean;
 }
 
@@ -33,14 +33,16 @@ export function useUnread(session: Session, follow: FollowEnd, timeline: Timelin
   useLayoutEffect(() => {
     if (!missed?.leads || !isFurtherBack || Object.values(led.current).includes(missed)) return;
     led.current.toPage = missed;
-    reading.open(missed.since).catch(() => showToast("What is new did not open, so here is the end."));
+    reading
+      .open(missed.since)
+      .catch(() => showToast("The unread turns did not load. This is the end of the conversation."));
   }, [reading, missed, isFurtherBack]);
 
   const arrive = useCallback(
     (line: HTMLElement | null) => {
       if (!line || !missed?.leads || led.current.toLine === missed) return;
       led.current.toLine = missed;
-      // The scroller around a list that has only just appeared is not attached yet.
+      // Wait a moment: when the list first appears, its scroller is not attached yet.
       queueMicrotask(() => follower.seek(() => (line.isConnected ? line.getBoundingClientRect() : undefined), "start"));
     },
     [follower, missed],
@@ -61,7 +63,7 @@ function useMissed(session: Session, { follower, hit }: FollowEnd): Missed | und
   const { unreadSince: since, lastTurn } = session;
   const attention = useAttention();
   const [missed, setMissed] = useState<Missed>();
-  /** The start of the first turn that has run on this screen since it was last away. */
+  /** When the first turn began that ran while this screen was in view. */
   const watchedFrom = useRef(Infinity);
 
   useLayoutEffect(() => {

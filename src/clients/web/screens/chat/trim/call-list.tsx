@@ -4,7 +4,7 @@ import type { TrimListing } from "../../../../../protocol/trim.ts";
 import { formatTokens } from "../../../lib/format.ts";
 import { toggled } from "../../../lib/lists.ts";
 
-/** `all` also means the calls that are too light to be listed. */
+/** `all` includes the calls that are too small to be listed. */
 export interface Chosen {
   all: boolean;
   items: string[];

@@ -25,7 +25,8 @@ export function TrimSheet({ session, onClose }: { session: Session; onClose: () 
   } = useApiQuery(["trim", sessionId], (api) => api.trim.list(sessionId), PRESENT);
   const used = fullUsage({ ...usage, costUsd: undefined });
 
-  // Listing reads the whole conversation, so only the job is asked for until it changes.
+  // Listing the calls reads the whole conversation, so only the job is polled, and the list is fetched when that
+  // changes.
   const job = JSON.stringify(listing?.job);
   const moved = useApiQuery(
     ["trim-job", sessionId, job],
@@ -44,7 +45,7 @@ export function TrimSheet({ session, onClose }: { session: Session; onClose: () 
         <Trimmer session={session} listing={listing} reload={() => void refetch()} />
       ) : (
         <NotLoaded
-          loading="Weighing the tool calls…"
+          loading="Measuring the tool calls…"
           failed="The tool calls did not load"
           error={error}
           retry={refetch}
@@ -62,7 +63,7 @@ function Trimmer(props: { session: Session; listing: TrimListing; reload: () => 
   const action = useAction();
   const [chosen, setChosen] = useState(NO_CALLS);
   const saving = savingOf(listing, chosen);
-  // The user has the warnings before them, so a tap accepts them; but not a tap that was already on its way.
+  // The warnings are on screen, so a tap accepts them. Taps are ignored for a moment after the warnings change.
   const force = warnings.length > 0;
   const guarded = useJustChanged(`${warnings.join()} ${job?.needsConsent} ${isOpen(job)}`);
   const disabled = action.running || guarded || session.byHand;
@@ -129,5 +130,5 @@ function explain({ state, byHand }: Session, { inheritsFrom }: TrimListing): str
     ? " This agent was started by hand: quit it first."
     : " The agent restarts on this conversation once it is idle.";
   const inherited = inheritsFrom ? " What came before this fork is trimmed in the conversation it came from." : "";
-  return `The model gets a marker in place of the output. All messages stay, and you can undo it.${state === "saved" ? "" : restart}${inherited}`;
+  return `The model sees a short note in place of each chosen output. All messages stay, and you can undo it.${state === "saved" ? "" : restart}${inherited}`;
 }

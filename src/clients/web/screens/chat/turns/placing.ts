@@ -2,7 +2,10 @@ import type { TextItem, Timeline } from "../../../../../protocol/item.ts";
 import type { Restore } from "../../../../../protocol/restore.ts";
 import type { Turn } from "../../../../../protocol/turn.ts";
 
-/** A turn that is over, with its last reply if that is on the page. Of one that CodeTap did not see, only that is known. */
+/**
+ * An ended turn, with its last reply if that is on the page. For a turn that CodeTap did not see, there is only the
+ * reply.
+ */
 export interface EndedTurn {
   turn?: Turn;
   reply?: TextItem;
@@ -11,7 +14,7 @@ export interface EndedTurn {
 /** An agent may note an interruption just after the end that it gave. */
 const AFTERMATH_MS = 1000;
 
-/** Which turn ends with which item of a page. Items know nothing of turns, so it goes by their times. */
+/** Maps the id of each turn's last item to that turn. Items do not name their turn, so they are matched by time. */
 export function placeTurns({ items, after }: Timeline, turns: readonly Turn[]): Map<string, EndedTurn> {
   const found = new Map<Turn, { index: number; reply: EndedTurn["reply"] }>();
   let [next, time] = [0, 0];
@@ -29,13 +32,16 @@ export function placeTurns({ items, after }: Timeline, turns: readonly Turn[]): 
   return places;
 }
 
-/** A turn's end and its changes become known a moment after its reply, by when the user may have opened it. */
+/** Finds the newest record of an opened turn, whose end and changes can arrive after the user has opened it. */
 export function presentTurn({ turn, reply }: EndedTurn, turns: readonly Turn[]): Turn | undefined {
   if (turn) return turns.find(({ id }) => id === turn.id) ?? turn;
   return reply && placeTurns({ items: [reply], before: null }, turns).get(reply.id)?.turn;
 }
 
-/** Which restores are marked after which item. One that waits stays at the end, where its button can be found. */
+/**
+ * Maps an item's id to the restores that are shown after it. A waiting restore stays at the end, with its Cancel
+ * button.
+ */
 export function placeRestores({ items, after }: Timeline, restores: readonly Restore[]): Map<string, Restore[]> {
   const places = new Map<string, Restore[]>();
   for (const restore of restores) {
