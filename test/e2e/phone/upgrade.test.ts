@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
-import { expectTexts } from "../../support/phone.ts";
+import { expectTexts, type Phone } from "../../support/phone.ts";
 import { sharedPhones } from "../../support/phones.ts";
 import { REPOSITORY } from "../../support/programs.ts";
 import { testWorld } from "../../support/test-world.ts";
@@ -29,11 +29,22 @@ test("stale-page: an old page offers a reload to meet a newer daemon, works unti
   expect(await phone.banner("New version").count()).toBe(0);
   await phone.page.evaluate(() => navigator.serviceWorker.ready.then(() => undefined));
   await phone.openSession(chat.id);
+  const closed = await phones.paired(world);
+  await closed.page.evaluate(() => navigator.serviceWorker.ready.then(() => undefined));
+  await closed.page.goto("about:blank");
 
+  // A call that reaches the old service worker while it is being replaced would keep the new one waiting.
+  const replaced = phone.page.evaluate(async () => {
+    const old = navigator.serviceWorker.controller;
+    while (navigator.serviceWorker.controller === old) {
+      await fetch("/api/none").catch(() => new Promise((resolve) => setTimeout(resolve, 50)));
+    }
+  });
   await world.killDaemon("SIGTERM");
   rmSync(dist, { recursive: true });
   cpSync(join(REPOSITORY, "dist"), dist, { recursive: true });
   await world.startDaemon();
+  await replaced;
   // A part of the old build that the page has not loaded yet, and that the daemon no longer has.
   await phone.button("Changes").tap();
   await phone.button("Files").waitFor();
@@ -44,19 +55,21 @@ test("stale-page: an old page offers a reload to meet a newer daemon, works unti
   await expectTexts(phone.replies(), ["a draft"]);
   expect(await phone.banner("New version").count()).toBe(0);
 
+  const entry = ({ page }: Phone): Promise<string | null> => page.locator("script[type=module]").getAttribute("src");
+  const newEntry = await entry(phone);
+
+  // An app that was closed opens its stored page without waiting for the daemon, but only once.
+  await closed.page.goto(world.url);
+  await closed.banner("New version").waitFor();
+  expect(await entry(closed)).not.toBe(newEntry);
+  const reopen = (): Promise<string | null> => closed.page.goto(`${world.url}/settings`).then(() => entry(closed));
+  await expect.poll(reopen, { timeout: 45_000 }).toBe(newEntry);
+
   // The offline shell is the new build's too.
-  const entry = (): Promise<string | null> => phone.page.locator("script[type=module]").getAttribute("src");
-  const newEntry = await entry();
-  await phone.page.evaluate(() => navigator.serviceWorker.ready.then((own) => own.update()).then(() => undefined));
-  const newWorker = (): Promise<string> =>
-    phone.page.evaluate(() =>
-      navigator.serviceWorker.ready.then(({ installing, waiting }) => (installing ?? waiting)?.state ?? "active"),
-    );
-  await expect.poll(newWorker, { timeout: 45_000 }).toBe("active");
   await world.killDaemon("SIGTERM");
   await phone.page.reload();
   await phone.banner("Offline").waitFor();
-  expect(await entry()).toBe(newEntry);
+  expect(await entry(phone)).toBe(newEntry);
 });
 
 /** The same sources under another build id. Gives its `dist`. */
