@@ -18,6 +18,23 @@ const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile:
 const STILL = { reducedMotion: "reduce" } as const;
 const ALLOW = ".request-option .primary";
 
+/** Runs in the page. It marks the frames in which the button appears, and in which it starts to take taps. */
+const WATCH_BUTTON = `{
+  let last;
+  new MutationObserver(() => {
+    const button = document.querySelector("${ALLOW}");
+    if (!button) return;
+    const state = button.matches(":disabled, [data-guarded], [data-guarded] *") ? "shown" : "answerable";
+    if (state !== last) requestAnimationFrame(() => performance.mark(state));
+    last = state;
+  }).observe(document, { subtree: true, childList: true, attributeFilter: ["disabled", "data-guarded"] });
+}`;
+const UNTIL_ANSWERABLE = `new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error("The request was not answerable within a minute.")), 60000);
+  new PerformanceObserver((marks) => marks.getEntriesByName("answerable").length > 0 && resolve())
+    .observe({ type: "mark", buffered: true });
+})`;
+
 interface Opening {
   /** In milliseconds from the start of the navigation. */
   shown: number;
@@ -38,7 +55,7 @@ export async function benchApp(): Promise<void> {
     const home = join(world.home, "browser");
     const options = launchOptions(home, ["--ignore-certificate-errors"]);
     browser = await chromium.launchPersistentContext(join(home, "profile"), { ...options, ...PHONE, ...STILL });
-    await browser.addInitScript(watchButton, ALLOW);
+    await browser.addInitScript(WATCH_BUTTON);
     await install(browser, `${origin}/pair#${(await world.api.createPairing()).code}`);
 
     const openings: Opening[] = [];
@@ -66,7 +83,7 @@ async function install(browser: BrowserContext, pairingLink: string): Promise<vo
   const page = await browser.newPage();
   await page.goto(pairingLink);
   await page.getByRole("link", { name: "New session", exact: true }).waitFor();
-  await page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
+  await waitFor("the service worker", () => page.evaluate("navigator.serviceWorker.controller?.state === 'activated'"));
   await page.close();
 }
 
@@ -79,14 +96,7 @@ async function openAndAllow(page: Page, origin: string): Promise<Opening> {
   const response = await page.goto(origin, { waitUntil: "commit" });
   if (!response?.fromServiceWorker()) throw new Error("The service worker did not open the app.");
   // Playwright's own waiting would load its scripts into the slowed page, and take time from the app.
-  await page.evaluate(() => {
-    return new Promise((resolve) => {
-      new PerformanceObserver((marks) => marks.getEntriesByName("answerable").length > 0 && resolve(true)).observe({
-        type: "mark",
-        buffered: true,
-      });
-    });
-  });
+  await page.evaluate(UNTIL_ANSWERABLE);
   const paths = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
   await page.locator(ALLOW).first().tap();
   // A card that moves ignores taps again, so the last time that it became answerable counts.
@@ -96,18 +106,6 @@ async function openAndAllow(page: Page, origin: string): Promise<Opening> {
   ]);
   const scripts = paths.map((url) => new URL(url).pathname).filter((path) => path.endsWith(".js"));
   return { shown, answerable, scripts };
-}
-
-/** Runs in the page. It marks the frames in which the button appears, and in which it starts to take taps. */
-function watchButton(selector: string): void {
-  let last: string | undefined;
-  new MutationObserver(() => {
-    const button = document.querySelector(selector);
-    if (!button) return;
-    const state = button.matches(":disabled, [data-guarded], [data-guarded] *") ? "shown" : "answerable";
-    if (state !== last) requestAnimationFrame(() => performance.mark(state));
-    last = state;
-  }).observe(document, { subtree: true, childList: true, attributeFilter: ["disabled", "data-guarded"] });
 }
 
 function askOnNewConnection(url: string): Promise<unknown> {
