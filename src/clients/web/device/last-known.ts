@@ -40,10 +40,7 @@ export class LastKnown {
     this.#replies = new Map(this.#saved?.replies);
   }
 
-  /**
-   * Wraps a transport so that it serves saved replies while the link is offline. The banner then says how old they
-   * are.
-   */
+  /** Wraps a transport so that it serves saved replies while the link is offline. The banner says their age. */
   around(transport: Transport): Transport {
     return async (...call) => {
       const [method, path] = call;

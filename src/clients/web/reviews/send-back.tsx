@@ -7,7 +7,7 @@ import { chatPath } from "../lib/routes.ts";
 import { Callout } from "../ui/callout.tsx";
 import { useReviews } from "./use-reviews.ts";
 
-/** The same button, in the reviewer's own chat. */
+/** Sends a review's findings back from the reviewer's own chat. */
 export function SendOwnFindings({ sessionId, reviewOf }: { sessionId: string; reviewOf: string }): ReactNode {
   const review = useReviews(reviewOf).find((one) => one.sessionId === sessionId);
   return review && <SendBack review={review} onSent={() => navigate(chatPath(reviewOf))} />;
