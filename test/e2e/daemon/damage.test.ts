@@ -27,22 +27,25 @@ const DAMAGE = {
   "cut in the middle": (path: string) => fs.truncateSync(path, Math.floor(fs.statSync(path).size / 3)),
 };
 
-test.for(Object.entries(DAMAGE))("a database that was %s is reported, and the tasks and devices are back", async ([, damage]) => {
-  const shown = async (): Promise<unknown> =>
-    (await world().api.tasks.list()).map(({ taskId, title, worktree, branch }) => [taskId, title, worktree, branch]);
-  const before = await shown();
-  const device = world().apiWith((await pairDevice(world())).token);
-  await printed(world(), ["stop"]);
-  damage(world().paths.database);
+test.for(Object.entries(DAMAGE))(
+  "a database that was %s is reported, and the tasks and devices are back",
+  async ([, damage]) => {
+    const shown = async (): Promise<unknown> =>
+      (await world().api.tasks.list()).map(({ taskId, title, worktree, branch }) => [taskId, title, worktree, branch]);
+    const before = await shown();
+    const device = world().apiWith((await pairDevice(world())).token);
+    await printed(world(), ["stop"]);
+    damage(world().paths.database);
 
-  const { stdout, stderr } = await world().cli(["task", "list"]);
-  expect(stderr).toMatch(/database\swas\sdamaged/);
-  expect(stdout).toContain(stopped!.id.slice(0, 8));
-  expect(await shown()).toEqual(before);
-  expect(await device.tasks.list()).toHaveLength(2);
-  expect(await stopped!.chat.texts("assistant")).toEqual(["done"]);
-  await working!.until("working");
-});
+    const { stdout, stderr } = await world().cli(["task", "list"]);
+    expect(stderr).toMatch(/database\swas\sdamaged/);
+    expect(stdout).toContain(stopped!.id.slice(0, 8));
+    expect(await shown()).toEqual(before);
+    expect(await device.tasks.list()).toHaveLength(2);
+    expect(await stopped!.chat.texts("assistant")).toEqual(["done"]);
+    await working!.until("working");
+  },
+);
 
 test("after that, a worker finishes with the brief that it had, and a task lands", async () => {
   world().model.release("work");
