@@ -37,7 +37,7 @@ export interface CoreApi extends Pick<
   outbox: Pick<Core["outbox"], "find" | "unsettled" | "hasPending" | "hasHeld">;
   turns: Pick<Core["turns"], "of" | "textsOf" | "prepareWith" | "addCost">;
   notes: Core["notes"];
-  outcomes: Pick<Core["outcomes"], "now" | "itemsOf">;
+  outcomes: Pick<Core["outcomes"], "now" | "itemsOf" | "itemsSince">;
   unread: Pick<Core["unread"], "markRead">;
   inbox: Pick<Core["inbox"], "list" | "sessionOf" | "raise">;
   catalog: Pick<

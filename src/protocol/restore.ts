@@ -2,6 +2,11 @@ import { z } from "zod";
 import { ProjectPath } from "./changes.ts";
 import { ClientId } from "./session.ts";
 
+const ByOthers = z.array(ProjectPath).describe("Someone else changed these while a turn ran, so they stay");
+const Unexplained = z
+  .array(ProjectPath)
+  .describe("No tool call accounts for these. A command changed them, or someone else did while a turn ran");
+
 export const Restore = z
   .object({
     id: z.string(),
@@ -12,6 +17,8 @@ export const Restore = z
     total: z.number().describe("How many files it changed"),
     files: z.array(ProjectPath).describe("The first 100 of them"),
     notRestored: z.array(ProjectPath).optional().describe("The turns changed these too, but they were not recorded"),
+    byOthers: ByOthers.optional(),
+    unexplained: Unexplained.optional(),
     reason: z.string().optional().describe("Why it failed"),
     needsForce: z.literal(true).optional().describe("It failed because files had changed since"),
     canUndo: z.boolean(),
@@ -33,6 +40,14 @@ export const RestoreBody = Asked.extend({
 });
 export type RestoreBody = z.infer<typeof RestoreBody>;
 
+export const RestorePlanQuery = RestoreBody.pick({ before: true }).extend({
+  at: z.coerce
+    .number()
+    .optional()
+    .describe("In place of `before`: the time of a prompt, also one that a fork has inherited"),
+});
+export type RestorePlanQuery = z.infer<typeof RestorePlanQuery>;
+
 export const UndoBody = Asked.extend({
   restore: z.string().min(1).optional().describe("Default: the newest that can be undone"),
 });
@@ -51,5 +66,7 @@ export const RestorePlan = z.object({
   laterTurns: z.number().describe("How many turns after this one it takes back too"),
   changedSince: z.array(ProjectPath).describe("These need `force`"),
   notRestored: z.array(ProjectPath),
+  byOthers: ByOthers,
+  unexplained: Unexplained,
 });
 export type RestorePlan = z.infer<typeof RestorePlan>;

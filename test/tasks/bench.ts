@@ -31,8 +31,9 @@ export class Bench {
     return execSync(command, { cwd: this.rig.project.root, env: this.rig.project.env, encoding: "utf8" });
   }
 
-  async begin(): Promise<void> {
-    await this.chat.hold(`turn ${++this.#turns}`);
+  /** The agent takes these steps when the turn is let go. By default that is a command. */
+  async begin(steps = "#tools:1"): Promise<void> {
+    await this.chat.hold(`turn ${++this.#turns} ${steps}`);
   }
 
   async end(): Promise<Turn> {

@@ -60,6 +60,37 @@ describe("a restore", () => {
     expect(bench.text("a.txt")).toBe("agent\nmine\nagent\n");
   });
 
+  test("leaves what the user edited during a turn that ran no command, and says so", async () => {
+    const bench = await Bench.open();
+    await bench.begin("#edit:a.txt=agent");
+    bench.sh("echo mine > b.txt; echo mine > new.txt");
+    await bench.end();
+    expect((await bench.cli("diff", "--turn", "1")).stderr).toContain('another program changed "b.txt", "new.txt"');
+    const { stdout } = await bench.cli("restore");
+    expect(stdout).toContain('Restored "a.txt". You or another program changed "b.txt", "new.txt"');
+    expect(stdout).not.toContain("taken back too");
+    expect(["a.txt", "b.txt", "new.txt"].map((path) => bench.text(path))).toEqual(["one\n", "mine\n", "mine\n"]);
+  });
+
+  test("names the files in which it cannot tell the user's edit from the agent's", async () => {
+    const bench = await Bench.open();
+    await bench.chat.send("#edit:a.txt=agent #edit:src/c.txt=agent #write:d.txt=agent #hold");
+    await bench.chat.held();
+    bench.sh("echo mine >> a.txt; echo mine > b.txt");
+    await bench.end();
+    const plan = await bench.rig.api.restores.plan(bench.chat.id);
+    expect(plan).toMatchObject({ total: 4, byOthers: [], unexplained: ["b.txt", "a.txt"] });
+    expect((await bench.cli("restore")).stdout).toContain('If you edited "b.txt", "a.txt" while the turn ran');
+  });
+
+  test("takes back an edit that went through a link", async () => {
+    const bench = await Bench.open("ln -s a.txt link");
+    await bench.begin("#edit:link=agent");
+    await bench.end();
+    await bench.cli("restore");
+    expect(bench.text("a.txt")).toBe("one\n");
+  });
+
   test("goes back turn by turn without force, and an undo keeps what it overwrites", async () => {
     const bench = await Bench.open();
     for (const word of ["two", "three"]) await bench.turn(`echo ${word} > a.txt`);

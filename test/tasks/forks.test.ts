@@ -261,6 +261,23 @@ describe("edit and send again", () => {
     await printed(rig, ["restore", chat.id, "--undo"]);
     expect(textIn(chat)).toBe("the user's\n");
   });
+
+  test.each([false, true])("restores a fork's files for an inherited prompt; in a worktree: %s", async (worktree) => {
+    const rig = await inRepository();
+    const chat = await twoTurns(rig);
+    const branch = await fork(rig, chat, { worktree });
+    await chat.say("#write:later.txt=original");
+    await branch.say("#write:own.txt=fork");
+    const prompt = (await branch.items()).find((item) => item.kind === "user" && item.text === TWO)!;
+    expect(await rig.api.restores.planAt(branch.id, prompt.at!)).toMatchObject({
+      files: [{ path: "a.txt" }, { path: "own.txt" }],
+      laterTurns: 1,
+      changedSince: [],
+    });
+    const again = await fork(rig, branch, { beforeItem: prompt.id, restore: true });
+    expect([textIn(again), fs.existsSync(join(again.session.cwd, "own.txt"))]).toEqual(["one\n", false]);
+    expect([textIn(chat), textIn(chat, "later.txt")]).toEqual([worktree ? "two\n" : "one\n", "original\n"]);
+  });
 });
 
 describe("a fork's worktree", () => {
@@ -301,7 +318,6 @@ describe("a fork's worktree", () => {
     const beforeItem = (await whole.items()).findLast(({ kind }) => kind === "user")?.id;
     const earlier = await fork(rig, whole, { beforeItem, worktree: true });
     expect([await promptsOf(earlier), textIn(earlier)]).toEqual([[ONE], "one\n"]);
-    await expect(fork(rig, whole, { beforeItem, restore: true })).rejects.toThrow("not recorded");
   });
 
   test("is removed only with the work that the user saw", async () => {

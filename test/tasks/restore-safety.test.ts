@@ -126,7 +126,7 @@ describe("others at work", () => {
     await bench.turn("true");
     bench.sh("echo mine > a.txt");
     await rig.crash(async () => {
-      chat.agent.take("#hold unseen");
+      chat.agent.take("#hold #tools:1 unseen");
       await rig.until("the turn", () => chat.agent.log.some((entry) => JSON.stringify(entry).includes("unseen")));
       await rig.clock.pass(60_000);
       bench.sh("echo agent >> a.txt");

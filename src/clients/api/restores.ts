@@ -7,6 +7,8 @@ export type RestoresApi = ReturnType<typeof restoresApi>;
 export const restoresApi = (call: Call) => ({
   plan: (id: string, before?: string) =>
     call("GET /api/sessions/:id/restore-plan", { params: { id }, query: { before } }),
+  /** The same, for the turn of the prompt that was sent at this time. */
+  planAt: (id: string, at: number) => call("GET /api/sessions/:id/restore-plan", { params: { id }, query: { at } }),
   /** The restore is `done`, or `waiting` for a running turn. */
   start: (id: string, body: RestoreBody = {}) => call("POST /api/sessions/:id/restore", { params: { id }, body }),
   undo: (id: string, body: UndoBody = {}) => call("POST /api/sessions/:id/restore/undo", { params: { id }, body }),

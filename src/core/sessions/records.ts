@@ -112,7 +112,7 @@ export class Records {
     record.hasTurns = owner?.hasTurns || record.lastTurn?.outcome === "running" || undefined;
     if (owner || !isFirst)
       Object.assign(record, { title: owner?.title ?? null, firstPrompt: owner?.firstPrompt ?? null, usage: {} });
-    if (!isFirst) record.forkedFrom = owner?.forkedFrom;
+    if (!isFirst) Object.assign(record, { forkedFrom: owner?.forkedFrom, forkedAt: owner?.forkedAt });
     if (!isFirst) record.moves = owner?.moves;
     // Labels are a conversation's, and stay with it.
     record.labels = owner && !taken ? owner.labels : isFirst ? record.labels : NO_LABELS;

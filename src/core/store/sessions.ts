@@ -53,6 +53,8 @@ export interface SessionRecord {
   /** The session whose work this one reviews. It makes every launch of this one read-only. */
   reviewOf?: string;
   forkedFrom?: Session["forkedFrom"];
+  /** A fork has the turns of its original that began before this time. */
+  forkedAt?: number;
   /** The run that it was started for, and with which it closes. */
   openedFor?: string;
   /** Added to the environment of each of its launches. */

@@ -38,14 +38,20 @@ export class Outcomes {
   async itemsOf({ message: { sessionId, id, state }, turn }: Progress): Promise<Item[]> {
     const from = turn?.startedAt ?? this.#parts.outbox.get(sessionId, id).triedAt;
     if (from === undefined || (!turn && state !== "delivered")) return [];
+    const items = await this.itemsSince(sessionId, from);
+    const own = items.filter(({ at = from }) => at >= from && at <= (turn?.endedAt ?? Infinity));
+    const first = own.findIndex(({ kind }) => kind !== "user");
+    return first < 0 ? [] : own.slice(first);
+  }
+
+  /** The end of a timeline, from this time or somewhat earlier. */
+  async itemsSince(sessionId: string, from: number): Promise<Item[]> {
     let { items, before } = await this.#catalog.items(sessionId, { limit: PAGE.first });
     while (before !== null && (items[0]?.at ?? from) >= from) {
       const page = await this.#catalog.items(sessionId, { limit: PAGE.later, before });
       [items, before] = [[...page.items, ...items], page.before];
     }
-    const own = items.filter(({ at = from }) => at >= from && at <= (turn?.endedAt ?? Infinity));
-    const first = own.findIndex(({ kind }) => kind !== "user");
-    return first < 0 ? [] : own.slice(first);
+    return items;
   }
 
   #hasNoFuture({ sessionId, id, state, heldBy, sendAt }: MessageRecord): boolean {

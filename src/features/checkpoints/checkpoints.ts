@@ -3,9 +3,11 @@ import { Alarm, Locks, Serial } from "../../platform/async.ts";
 import { isFolder, listFolder } from "../../platform/files.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Turn } from "../../protocol/turn.ts";
+import { type Writes, writesOf } from "../changes/authorship.ts";
 import { compare } from "./git/compare.ts";
 import { pruneStore } from "./git/pruning.ts";
 import type { Snapshot } from "./git/recorder.ts";
+import { turnsWithInherited } from "./lineage.ts";
 import { Sites } from "./sites.ts";
 import { CheckpointTable, RestoreTable } from "./table.ts";
 import type { Checkpoint, Site } from "./table.ts";
@@ -84,6 +86,38 @@ export class Checkpoints {
       throw new CodeTapError("not_found", "CodeTap has seen no turn of this session, so it has no checkpoint.");
     const fault = matches.length === 0 ? "is no turn" : "starts more than one turn's id";
     throw new CodeTapError("not_found", `"${name}" ${fault} of this session. \`codetap turns\` lists them.`);
+  }
+
+  /** The same, but an id may also be that of a turn which the session has inherited as a fork. */
+  turnsToRestore(sessionId: string, name?: string): [Turn, ...Turn[]] {
+    const all = turnsWithInherited(this.#core, sessionId);
+    const index = all.findIndex(({ id }) => id === name);
+    const [first, ...later] = index < 0 ? [] : all.slice(index);
+    return first ? [first, ...later] : this.turnsFrom(sessionId, name);
+  }
+
+  /** The folder in which a restore of these turns writes. A fork has its files in its own. */
+  async siteOf(sessionId: string, turns: [Turn, ...Turn[]]): Promise<Site> {
+    const first = this.of(turns[0]);
+    const isOwn = first.sessionId === sessionId;
+    const { root, store } = isOwn ? first : await this.sites.of(this.#core.records.get(sessionId).cwd);
+    const elsewhere = turns
+      .map(({ id }) => this.table.find(id))
+      .find((one) => one?.before && (one.sessionId === sessionId ? one.root !== root : one.store !== store));
+    if (!elsewhere) return { root, store };
+    const [from, to] = elsewhere.sessionId === sessionId ? [root, elsewhere.root] : [elsewhere.root, root];
+    throw new CodeTapError("conflict", `The session has since moved from ${from} to ${to}. Choose a later turn.`);
+  }
+
+  /** By the turn's id, for those that have a checkpoint. */
+  async writesOf(turns: Turn[]): Promise<Map<string, Writes>> {
+    const runners = turns.map(({ id }) => this.table.find(id)?.sessionId);
+    const all: Writes[] = [];
+    for (const runner of new Set(runners)) {
+      const own = turns.filter((_, index) => runners[index] === runner);
+      if (runner !== undefined) all.push(...(await writesOf(this.#core, runner, own)));
+    }
+    return new Map(all.map((writes) => [writes.turn.id, writes]));
   }
 
   /** It throws, with the reason, if the turn's start was not recorded. */

@@ -3,10 +3,13 @@ import { isFolder } from "../../platform/files.ts";
 import { locate } from "../../platform/git.ts";
 import type { Changes, ChangesQuery, DiffQuery, FileDiff } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
+import { nameFiles } from "../../protocol/restore-text.ts";
+import type { Turn } from "../../protocol/turn.ts";
 import { readPatchOutput } from "../changes/diff.ts";
 import { checkInside, MOST_TEXT } from "../changes/files.ts";
 import { gitFailed, literalPath } from "../changes/repository.ts";
 import { MOST_FILES } from "../changes/status.ts";
+import { notTheAgents } from "./authors.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { compare } from "./git/compare.ts";
 import type { Store } from "./git/store.ts";
@@ -16,6 +19,8 @@ interface Range {
   root: string;
   trees: [before: string, after: string];
   notes: string[];
+  /** Set for the range of one turn. */
+  turn?: Turn;
 }
 
 const PATCH = ["diff-tree", "-r", "-M", "--patch", "--ignore-submodules"];
@@ -38,11 +43,15 @@ export class CheckpointDiffs {
     const range = await this.#range(sessionId, turn);
     const { store, root, trees, notes } = range;
     const { files, leftOut } = await compare(store, ...trees);
+    const writes = range.turn && (await this.#checkpoints.writesOf([range.turn])).get(range.turn.id);
+    const paths = files.map(({ path }) => path);
+    const byOthers = writes ? notTheAgents(root, paths, writes) : [];
+    if (byOthers.length > 0) notes.push(`You or another program changed ${nameFiles(byOthers)} while this turn ran.`);
     const { branch } = locate(root);
     let patch = wantsPatch ? "" : undefined;
     for (let next = 0; patch !== undefined && next < files.length; next += PATHS_AT_ONCE) {
-      const paths = files.slice(next, next + PATHS_AT_ONCE).flatMap(({ path, from }) => [path, from ?? path]);
-      const part = await store.tryGit([...PATCH, ...trees, "--", ...paths.map(literalPath)], { maxOutput: MOST_PATCH });
+      const some = files.slice(next, next + PATHS_AT_ONCE).flatMap(({ path, from }) => [path, from ?? path]);
+      const part = await store.tryGit([...PATCH, ...trees, "--", ...some.map(literalPath)], { maxOutput: MOST_PATCH });
       if (part.code !== 0 && !part.cut) throw gitFailed("git cannot compare these files", part);
       patch += part.stdout;
       if (patch.length > MOST_PATCH)
@@ -77,7 +86,8 @@ export class CheckpointDiffs {
     const checkpoints = this.#checkpoints;
     await checkpoints.settled(sessionId);
     if (name === undefined) return this.#sinceStart(sessionId);
-    const checkpoint = checkpoints.of(checkpoints.turnsFrom(sessionId, name)[0]);
+    const [turn] = checkpoints.turnsFrom(sessionId, name);
+    const checkpoint = checkpoints.of(turn);
     const { root, before, startedAt, endedAt = Infinity, problem } = checkpoint;
     if (problem) throw new CodeTapError("not_found", `The end of this turn was not recorded. ${problem}`);
     const after = checkpoint.after ?? (await checkpoints.now(checkpoint));
@@ -88,7 +98,7 @@ export class CheckpointDiffs {
       ...(before.isLate || after.isLate ? [LATE] : []),
       ...(isShared ? ["Another session worked in this folder at the same time, and its changes show here too."] : []),
     ];
-    return { store: await checkpoints.sites.store(checkpoint), root, trees: [before.tree, after.tree], notes };
+    return { store: await checkpoints.sites.store(checkpoint), root, trees: [before.tree, after.tree], notes, turn };
   }
 
   async #sinceStart(sessionId: string): Promise<Range> {

@@ -4,6 +4,7 @@ import { isFolder } from "../../platform/files.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { nameFiles } from "../../protocol/restore-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
+import type { Authors } from "./authors.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { statsOf, watchFiles } from "./git/disk.ts";
 import { isSame, isUnrecorded, unrecordedId } from "./git/entries.ts";
@@ -16,7 +17,7 @@ import { changesOfRestore, stepsOfTurns } from "./steps.ts";
 import type { Step } from "./steps.ts";
 import type { RestoreRecord, Site } from "./table.ts";
 
-export interface Plan extends Site {
+export interface Plan extends Site, Authors {
   /** The files that it changes, as they are now and as they will be. */
   from: Entries;
   to: Entries;
@@ -40,17 +41,18 @@ interface Trail {
 /** `restores` are the session's own. What they did is its doing as much as what its turns did. */
 export async function planRestore(
   checkpoints: Checkpoints,
+  site: Site,
   turns: [Turn, ...Turn[]],
   restores: RestoreRecord[],
 ): Promise<Plan> {
   const first = checkpoints.of(turns[0]);
-  const { root } = first;
-  const store = await checkpoints.sites.store(first);
-  const steps = await stepsOfTurns(checkpoints, turns);
+  const { root } = site;
+  const store = await checkpoints.sites.store(site);
+  const steps = await stepsOfTurns(checkpoints, turns, site);
   // A turn that has deleted the whole folder can be taken back.
   if (!steps.some(({ turn }) => turn?.after.tree === EMPTY_TREE && turn.before.tree !== EMPTY_TREE)) refuseIfGone(root);
   for (const one of restores)
-    if (one.root === root && one.store === first.store && one.at >= first.startedAt && one.from && one.to)
+    if (one.root === root && one.store === site.store && one.at >= first.startedAt && one.from && one.to)
       steps.push({ at: one.at, changes: await changesOfRestore(store, one) });
   steps.sort((a, b) => a.at - b.at);
 
@@ -67,7 +69,14 @@ export async function planRestore(
     const arrival = trail.target ? undefined : arrivals.get(trail.expected?.id ?? "");
     trail.isUnknown = isUnrecorded(trail.target) || (arrival !== undefined && isOlder(join(root, path), arrival));
   }
-  return finish(store, first, trails);
+  const plan = await finish(store, site, trails);
+  const named = (key: keyof Authors): string[] => [...new Set(steps.flatMap(({ turn }) => turn?.[key] ?? []))];
+  const forced = new Set(plan.changedSince);
+  return {
+    ...plan,
+    byOthers: named("byOthers").filter((path) => !trails.has(path)),
+    unexplained: named("unexplained").filter((path) => plan.to.has(path) && !forced.has(path)),
+  };
 }
 
 export async function planUndo(store: Store, restore: RestoreRecord): Promise<Plan> {
@@ -110,6 +119,8 @@ async function finish(store: Store, site: Site, trails: Map<string, Trail>): Pro
     from: new Map(),
     to: new Map(),
     changedSince: [],
+    byOthers: [],
+    unexplained: [],
     notRestored: [...trails].flatMap(([path, { isUnknown }]) => (isUnknown ? path : [])),
     hasChanged: watchFiles(root, paths),
   };

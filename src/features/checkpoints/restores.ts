@@ -3,11 +3,20 @@ import { Locks } from "../../platform/async.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { sessionOf } from "../../protocol/events.ts";
-import type { DiscardBody, Restore, RestoreBody, RestorePlan, UndoBody } from "../../protocol/restore.ts";
+import type {
+  DiscardBody,
+  Restore,
+  RestoreBody,
+  RestorePlan,
+  RestorePlanQuery,
+  UndoBody,
+} from "../../protocol/restore.ts";
+import { turnAt } from "../../protocol/turn-text.ts";
 import { MOST_FILES } from "../changes/status.ts";
 import { WorkFolder } from "../changes/work-folder.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { checkOut, pathsOf, stagedOf } from "./discard.ts";
+import { turnsWithInherited } from "./lineage.ts";
 import { planRestore, planUndo } from "./plan.ts";
 import type { Plan } from "./plan.ts";
 import type { RestoreRecord, Site } from "./table.ts";
@@ -60,21 +69,25 @@ export class Restores {
     return this.#writer.table.of(sessionId).map(describe);
   }
 
-  async plan(sessionId: string, before?: string): Promise<RestorePlan> {
-    const turns = this.#checkpoints.turnsFrom(sessionId, before);
-    const { from, to, changedSince, notRestored } = await this.#planRestore(sessionId, turns[0].id);
+  async plan(sessionId: string, { before, at }: RestorePlanQuery): Promise<RestorePlan> {
+    const turn = turnAt(turnsWithInherited(this.#core, sessionId), at);
+    if (at !== undefined && !turn)
+      throw new CodeTapError("not_found", "That prompt did not run under CodeTap, so its files were not recorded.");
+    const turns = this.#checkpoints.turnsToRestore(sessionId, turn?.id ?? before);
+    const plan = await this.#planRestore(sessionId, turns[0].id);
+    const { from, to, changedSince, notRestored, byOthers, unexplained } = plan;
     const files = [...to].slice(0, MOST_FILES).map(([path, entry]): RestorePlan["files"][number] => {
       return { path, action: !entry ? "delete" : from.get(path) ? "rewrite" : "recreate" };
     });
-    return { total: to.size, files, laterTurns: turns.length - 1, changedSince, notRestored };
+    return { total: to.size, files, laterTurns: turns.length - 1, changedSince, notRestored, byOthers, unexplained };
   }
 
   start(sessionId: string, { id, before, force }: RestoreBody): Promise<Restore> {
     return this.#once(sessionId, id, async (blank) => {
       await this.#checkpoints.settled(sessionId);
-      const [turn] = this.#checkpoints.turnsFrom(sessionId, before);
-      const { root, store } = this.#checkpoints.of(turn);
-      return this.#nowOrLater({ ...blank("restore", { root, store }), before: turn.id, force });
+      const turns = this.#checkpoints.turnsToRestore(sessionId, before);
+      const site = await this.#checkpoints.siteOf(sessionId, turns);
+      return this.#nowOrLater({ ...blank("restore", site), before: turns[0].id, force });
     });
   }
 
@@ -168,8 +181,9 @@ export class Restores {
 
   async #planRestore(sessionId: string, before: string | undefined): Promise<Plan> {
     await this.#checkpoints.settled(sessionId);
-    const turns = this.#checkpoints.turnsFrom(sessionId, before);
-    return planRestore(this.#checkpoints, turns, this.#writer.table.of(sessionId));
+    const turns = this.#checkpoints.turnsToRestore(sessionId, before);
+    const site = await this.#checkpoints.siteOf(sessionId, turns);
+    return planRestore(this.#checkpoints, site, turns, this.#writer.table.of(sessionId));
   }
 
   #goOnSoon(sessionId: string): void {
@@ -211,7 +225,21 @@ function canUndo({ kind, state, from, to, isUndone, hasOverwritten }: RestoreRec
 }
 
 function describe(restore: RestoreRecord): Restore {
-  const { id, kind, state, at, before, total, files, notRestored, reason, needsForce, isUndone } = restore;
+  const {
+    id,
+    kind,
+    state,
+    at,
+    before,
+    total,
+    files,
+    notRestored,
+    byOthers,
+    unexplained,
+    reason,
+    needsForce,
+    isUndone,
+  } = restore;
   return {
     id,
     kind,
@@ -221,6 +249,8 @@ function describe(restore: RestoreRecord): Restore {
     total,
     files,
     notRestored,
+    byOthers,
+    unexplained,
     reason,
     needsForce,
     isUndone,

@@ -39,7 +39,7 @@ export class RestoreWriter {
   }
 
   async apply(restore: RestoreRecord, plan: Plan): Promise<RestoreRecord> {
-    const { changedSince, notRestored, hasChanged } = plan;
+    const { changedSince, hasChanged } = plan;
     const allowed = new Set(restore.force === true ? changedSince : restore.force || []);
     if (changedSince.some((path) => !allowed.has(path))) {
       const who = restore.kind === "undo" ? "have changed since" : "may also hold changes by you or another session";
@@ -52,9 +52,15 @@ export class RestoreWriter {
     const [from, to] = await Promise.all([treeOf(store, plan.from), treeOf(store, plan.to)]);
     const begun = this.save({
       ...restore,
-      ...{ state: "running", at: this.#core.clock.now(), from, to },
-      ...{ total: plan.to.size, files: [...plan.to.keys()].slice(0, MOST_KEPT) },
-      notRestored: notRestored.length > 0 ? notRestored.slice(0, MOST_KEPT) : undefined,
+      state: "running",
+      at: this.#core.clock.now(),
+      from,
+      to,
+      total: plan.to.size,
+      files: [...plan.to.keys()].slice(0, MOST_KEPT),
+      notRestored: someOf(plan.notRestored),
+      byOthers: someOf(plan.byOthers),
+      unexplained: someOf(plan.unexplained),
       hasOverwritten: changedSince.length > 0,
     });
     return this.#finish(begun, () => writeFiles(store, plan.root, plan.to, { keep: this.#cwdOf(begun), hasChanged }));
@@ -129,6 +135,10 @@ export class RestoreWriter {
   #cwdOf({ sessionId }: RestoreRecord): string | undefined {
     return this.#core.records.table.find(sessionId)?.cwd;
   }
+}
+
+function someOf(paths: string[]): string[] | undefined {
+  return paths.length > 0 ? paths.slice(0, MOST_KEPT) : undefined;
 }
 
 function noteOn({ kind, root, files, total }: RestoreRecord, isPartial: boolean): string {

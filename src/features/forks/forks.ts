@@ -110,7 +110,8 @@ export class Forks {
   }
 
   async #make(draft: Draft, conversation: OpenConversation): Promise<Started> {
-    const { config, catalog } = this.#parts.core;
+    const { config, catalog, clock } = this.#parts.core;
+    const openedAt = clock.now();
     const { original, holder, body, planned } = draft;
     const { record, found, env } = planned;
     const point = findPoint(this.#parts, draft, await conversation.cuts(), body);
@@ -129,6 +130,7 @@ export class Forks {
     });
     if (forked) draft.undo.push(() => deleteConversation(forked));
     record.forkedFrom = { sessionId: original.id, conversationId: original.conversationId, title };
+    record.forkedAt = point.dropped?.startedAt ?? point.cut.next?.item.at ?? openedAt;
     record.title = forked ? TITLE + plainTitle : null;
     record.firstPrompt = forked ? original.firstPrompt : first?.as === "text" ? asFirstPrompt(first.text) : null;
     const told = notesFor(this.#parts.core, { ...draft, record }, point);
@@ -167,7 +169,7 @@ export class Forks {
   /** Unlike a restore by itself, it does not wait for a turn: the fork would start with the wrong files. */
   async #restore({ original: { id }, body: { force }, undo }: Draft, { files }: Point): Promise<void> {
     const { restores } = this.#parts;
-    if (files === "unrecorded" || files?.sessionId !== id) throw unrecorded("Fork without restoring them");
+    if (files === "unrecorded" || !files) throw unrecorded("Fork without restoring them");
     const restore = await restores.start(id, { before: files.turnId, force });
     if (restore.state === "waiting") {
       const cancelled = await restores.cancel(id, restore.id).catch(() => undefined);

@@ -6,6 +6,7 @@ import type { ForkBody } from "../../protocol/fork.ts";
 import { turnAt } from "../../protocol/turn-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import type { Checkpoints } from "../checkpoints/checkpoints.ts";
+import { lineageOf } from "../checkpoints/lineage.ts";
 
 const RECENT_ITEMS = 100;
 
@@ -88,17 +89,6 @@ function atPrompt(core: CoreApi, original: SessionRecord, { all }: Cuts, cut: Cu
     return { cut, files, runner, dropped: turn, isInsideTurn };
   }
   return { cut, files: "unrecorded", runner: lineage.at(-1) ?? original };
-}
-
-/** A session, and then those that may have run its earlier turns. One that has moved on has taken its turns along. */
-function lineageOf({ records }: CoreApi, session: SessionRecord): SessionRecord[] {
-  const lineage: SessionRecord[] = [];
-  for (let next: SessionRecord | undefined = session; next;) {
-    lineage.push(next);
-    const found: SessionRecord | undefined = records.table.find(next.movedTo ?? next.forkedFrom?.conversationId ?? "");
-    next = lineage.some(({ id }) => id === found?.id) ? undefined : found;
-  }
-  return lineage;
 }
 
 /** A turn that a hook refused may have no item of its own. */

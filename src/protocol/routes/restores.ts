@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DiscardBody, Restore, RestoreBody, RestorePlan, UndoBody } from "../restore.ts";
+import { DiscardBody, Restore, RestoreBody, RestorePlan, RestorePlanQuery, UndoBody } from "../restore.ts";
 import { USER } from "./route.ts";
 import type { Table } from "./route.ts";
 
@@ -7,7 +7,7 @@ export const RESTORE_ROUTES = {
   "GET /api/sessions/:id/restore-plan": {
     summary: "What a restore would do now",
     takes: USER,
-    query: RestoreBody.pick({ before: true }),
+    query: RestorePlanQuery,
     reply: RestorePlan,
   },
   "POST /api/sessions/:id/restore": {

@@ -1,9 +1,9 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { AgentEvent, AgentState, Launch } from "../../../src/agents/adapter.ts";
 import type { TurnEnd } from "../../../src/agents/conversation/format.ts";
 import type { JournalEntry } from "../../../src/agents/conversation/journal.ts";
-import { USERS_SHELL } from "../../../src/agents/conversation/tool-call.ts";
+import { diffTexts, toolCall, USERS_SHELL, withDiff } from "../../../src/agents/conversation/tool-call.ts";
 import { alreadyAnswered } from "../../../src/agents/shared/requests.ts";
 import type { Ending } from "../../../src/core/hosts/host.ts";
 import type { Clock } from "../../../src/platform/clock.ts";
@@ -34,7 +34,8 @@ const ALLOW_OR_DENY = [
  * An agent's process, which outlives any daemon. It follows the steps in a prompt, and then replies `echo: PROMPT`.
  *
  * - `#hold` streams a word and waits for `goOn`. `#retry` waits too, and says that it tries a model call again.
- * - `#ask` asks for an approval. `#write:FILE=TEXT` writes a file. `#tools:N` makes N calls with long output.
+ * - `#ask` asks for an approval. `#write:FILE=TEXT` writes a file with a command, and `#edit:FILE=TEXT`
+ *   with an edit tool. `#tools:N` makes N calls with long output.
  * - `#fail`, `#limit` and `#refuse` end the turn so. `#mute` ends it with no word of how. `#die` ends the process.
  * - `#run` is in a tool call until `goOn`. `#say:WORD` replies with that word.
  * - `#background` leaves work running after the turn, until `goOn`.
@@ -170,6 +171,7 @@ export class ScriptedAgent {
       }
       if (name === "say") reply = argument;
       if (name === "write") this.#write(argument);
+      if (name === "edit") this.#edit(argument);
       if (name === "tools")
         for (let call = 0; call < Number(argument); call++) this.#call("done", "output ".repeat(200));
       if (name === "ask") reply = await this.#ask();
@@ -217,16 +219,26 @@ export class ScriptedAgent {
   #write(argument: string): void {
     const [file = "", text = ""] = argument.split("=");
     if (!this.launch.readOnly) fs.writeFileSync(join(this.launch.cwd, file), `${text}\n`);
-    this.#call(this.launch.readOnly ? "denied" : "done", "");
+    this.#call(this.launch.readOnly ? "denied" : "done", "", this.#model.nextId(), `echo ${text} > ${file}`);
   }
 
-  #call(status: ToolItem["status"], output: string, id = this.#model.nextId()): string {
+  #edit(argument: string): void {
+    const [file = "", text = ""] = argument.split("=");
+    const path = join(this.launch.cwd, file);
+    fs.mkdirSync(dirname(path), { recursive: true });
+    fs.writeFileSync(path, `${text}\n`);
+    const call = withDiff(toolCall("Write", "write", file), diffTexts("", text));
+    this.#save({ ...call, id: this.#model.nextId(), kind: "tool", status: "done" });
+  }
+
+  #call(status: ToolItem["status"], output: string, id = this.#model.nextId(), input?: string): string {
     this.#save({
       id,
       kind: "tool",
       name: "Shell",
       category: "shell",
       summary: "work",
+      ...(input && { input }),
       status,
       output,
     });

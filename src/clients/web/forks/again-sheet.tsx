@@ -3,7 +3,6 @@ import { useState } from "react";
 import type { ReactNode } from "react";
 import type { TextItem } from "../../../protocol/item.ts";
 import type { Session } from "../../../protocol/session.ts";
-import { turnAt } from "../../../protocol/turn-text.ts";
 import { notedFiles, withoutUploads } from "../../../protocol/upload-rules.ts";
 import { useConnection } from "../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../connection/queries.ts";
@@ -21,7 +20,6 @@ import { TextBox } from "../ui/text-box.tsx";
 import { startFork } from "./start-fork.ts";
 
 const UNRECORDED = "The files of that point were not recorded for this session.";
-const INHERITED = "This prompt came from the original session, so only that one can restore its files.";
 
 interface Props {
   session: Session;
@@ -30,7 +28,7 @@ interface Props {
 }
 
 /** Restores the files to before a prompt and forks with an edited prompt. The edit survives an error and a reload. */
-export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, prompt, onClose }: Props): ReactNode {
+export function AgainSheet({ session: { sessionId, lastTurn }, prompt, onClose }: Props): ReactNode {
   const { api } = useConnection();
   const draft = `again.${sessionId}.${prompt.id}`;
   const [text, setText] = useEditedDraft(draft, withoutUploads(prompt.text));
@@ -38,10 +36,7 @@ export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, promp
   const action = useAction();
   const { data, error, refetch } = useApiQuery(
     ["restore-plan", sessionId, prompt.id, lastTurn?.endedAt],
-    async () => {
-      const turn = turnAt((await api.turns(sessionId)).turns, prompt.at);
-      return turn ? api.restores.plan(sessionId, turn.id) : null;
-    },
+    async () => (prompt.at === undefined ? null : api.restores.planAt(sessionId, prompt.at)),
     PRESENT,
   );
   const plan = isRefusal(error) ? null : data;
@@ -85,9 +80,7 @@ export function AgainSheet({ session: { sessionId, lastTurn, forkedFrom }, promp
         )}
         {plan && restore && <PlanView plan={plan} />}
         {plan === null && (
-          <Callout tone="warning">
-            {`${error?.message ?? (forkedFrom ? INHERITED : UNRECORDED)} They stay as they are now.`}
-          </Callout>
+          <Callout tone="warning">{`${error?.message ?? UNRECORDED} They stay as they are now.`}</Callout>
         )}
         <Callout>{action.error ?? (plan === undefined ? error?.message : undefined)}</Callout>
         <button

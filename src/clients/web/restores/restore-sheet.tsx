@@ -2,7 +2,7 @@ import "./restores.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
 import { CodeTapError } from "../../../protocol/errors.ts";
-import { describeRestore, nameFiles } from "../../../protocol/restore-text.ts";
+import { describeByOthers, describeRestore, nameFiles } from "../../../protocol/restore-text.ts";
 import type { RestorePlan } from "../../../protocol/restore.ts";
 import type { Session } from "../../../protocol/session.ts";
 import { revealControls } from "../../../protocol/text.ts";
@@ -84,13 +84,14 @@ export function RestoreSheet({ session: { sessionId, lastTurn }, before, onDone,
 }
 
 export function PlanView({
-  plan: { total, files, laterTurns, changedSince, notRestored },
+  plan: { total, files, laterTurns, changedSince, notRestored, byOthers, unexplained },
 }: {
   plan: RestorePlan;
 }): ReactNode {
   const later =
     laterTurns > 0 ? ` That also takes back the ${laterTurns > 1 ? `${laterTurns} turns` : "turn"} after it.` : "";
   const overwritten = `You or another session may also have changed ${nameFiles(changedSince, Infinity)}. Restoring overwrites that.`;
+  const unsure = `If you edited ${nameFiles(unexplained)} while the turn ran, that is taken back too.`;
   const skipped = `What these were before is not recorded, so they stay as they are: ${nameFiles(notRestored)}.`;
   return (
     <>
@@ -112,6 +113,8 @@ export function PlanView({
       )}
       <Callout tone="warning">{changedSince.length > 0 ? overwritten : undefined}</Callout>
       <Callout tone="warning">{notRestored.length > 0 ? skipped : undefined}</Callout>
+      {unexplained.length > 0 && <p className="restore-text">{unsure}</p>}
+      {byOthers.length > 0 && <p className="restore-text">{describeByOthers(byOthers)}</p>}
     </>
   );
 }

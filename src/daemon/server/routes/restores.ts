@@ -6,7 +6,7 @@ export function restoreHandlers({ core, restores }: Services): Handlers<typeof R
   const sessionOf = (id: string): string => core.records.get(id).id;
 
   return {
-    "GET /api/sessions/:id/restore-plan": ({ params, query }) => restores.plan(sessionOf(params.id), query.before),
+    "GET /api/sessions/:id/restore-plan": ({ params, query }) => restores.plan(sessionOf(params.id), query),
     "POST /api/sessions/:id/restore": ({ params, body }) => restores.start(sessionOf(params.id), body ?? {}),
     "POST /api/sessions/:id/restore/undo": ({ params, body }) => restores.undo(sessionOf(params.id), body ?? {}),
     "POST /api/sessions/:id/discard": ({ params, body }) => restores.discard(sessionOf(params.id), body),
