@@ -1,5 +1,5 @@
-// A repository is known by its `.git` on the disk, so nothing has to be written into it. Its commits and remotes
-// would not do, since every clone has the same.
+// A repository is known by its `.git` on the disk, and not by anything that a copy would have too. Its commits and
+// remotes would not do, since every clone has the same.
 import fs from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -13,18 +13,45 @@ export function repositoryId(projectPath: string): string {
   if (!anchor) return `missing:${projectPath}`;
   // A deleted folder's inode is soon used again, so it needs the time of birth, or else the path. The device's number
   // is left out, since it can change at a restart.
-  return hasBirthTime(anchor) ? `born:${anchor.ino}:${anchor.birthtimeNs}` : `at:${anchor.ino}:${projectPath}`;
+  const { ino } = anchor.stats;
+  const born = birthOf(anchor);
+  return born === undefined ? `at:${ino}:${projectPath}` : `born:${ino}:${born}`;
 }
 
 /** False if the project at this path is known to have been made after `time`. */
 export function existedAt(projectPath: string, time: number): boolean {
   const anchor = anchorOf(projectPath);
-  return anchor !== undefined && (!hasBirthTime(anchor) || anchor.birthtimeMs <= time);
+  return anchor !== undefined && Number((birthOf(anchor) ?? 0n) / 1_000_000n) <= time;
+}
+
+interface Anchor {
+  path: string;
+  stats: fs.BigIntStats;
 }
 
 /** A `.git` that is a file or a link is not followed, since any folder can point at a repository. */
-function anchorOf(projectPath: string): fs.BigIntStats | undefined {
-  return statOf(join(projectPath, ".git")) ?? statOf(join(projectPath, ".bare")) ?? statOf(projectPath);
+function anchorOf(projectPath: string): Anchor | undefined {
+  for (const path of [join(projectPath, ".git"), join(projectPath, ".bare"), projectPath]) {
+    const stats = statOf(path);
+    if (stats) return { path, stats };
+  }
+  return undefined;
+}
+
+/** In nanoseconds. Where the disk does not say, it is the last change of a file that git writes only once. */
+function birthOf({ path, stats }: Anchor): bigint | undefined {
+  if (hasBirthTime(stats)) return stats.birthtimeNs;
+  if (!stats.isDirectory()) return stats.ctimeNs;
+  if (!statOf(join(path, "HEAD")) || !statOf(join(path, "objects"))) return undefined;
+  const description = join(path, "description");
+  try {
+    // A clone that was made with an empty template lacks it.
+    if (!statOf(description)) fs.writeFileSync(description, "", { flag: "wx" });
+  } catch {
+    // In a repository that cannot be written, git changes nothing either.
+    return stats.ctimeNs;
+  }
+  return statOf(description)?.ctimeNs;
 }
 
 /** A file system that has none gives 0. Where Node cannot ask for it, it gives the time of the last change for every file. */

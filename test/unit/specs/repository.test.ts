@@ -1,7 +1,7 @@
 // Which repository an approval belongs to.
-import { mkdirSync, renameSync, rmSync } from "node:fs";
+import fs, { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { repositoryId } from "../../../src/platform/repository-id.ts";
 import { Database } from "../../../src/platform/sqlite/database.ts";
 import { MIGRATIONS } from "../../../src/platform/sqlite/migrations.ts";
@@ -58,6 +58,26 @@ test("a clone that takes a repository's path has none of its approvals or result
   expect((await specs.in(project.root)).get(ID)).toMatchObject({ status: "draft", check: undefined, landings: [] });
   expect(() => specs.approved(project.root, ID)).toThrow("not approved");
 });
+
+test.each([true, false])(
+  "with no creation times a new clone has another id; with git's template: %s",
+  (hasTemplate) => {
+    const { lstatSync } = fs;
+    // The worst case: every file has the same inode, too.
+    const spy = vi.spyOn(fs, "lstatSync").mockImplementation((path, options) => {
+      const stats = lstatSync(path, options);
+      return stats && Object.assign(stats, { birthtimeNs: 0n, ino: 1n });
+    });
+    onTestFinished(() => spy.mockRestore());
+    const project = Project.committed(FILES);
+    if (!hasTemplate) rmSync(project.at(".git/description"));
+    const id = repositoryId(project.root);
+    for (const step of ["commit --amend -m New", "remote add other x", "gc", "init"]) project.git(...step.split(" "));
+    expect(repositoryId(project.root)).toBe(id);
+    replaceWithClone(project);
+    expect(repositoryId(project.root)).not.toBe(id);
+  },
+);
 
 test("approvals and results follow a moved repository, and nothing is read from its old path", async () => {
   const { project, specs } = await approved();
