@@ -13,6 +13,7 @@ export const ChangedFile = z.object({
   added: z.number().optional().describe("Lines; not counted in a binary or very large file"),
   removed: z.number().optional(),
   version: z.string().optional().describe("It changes when the file's diff does. Only since the last commit"),
+  isUncompared: z.literal(true).optional().describe("It may be unchanged: it has a filter that a look does not run"),
   onlyLineEnds: z.literal(true).optional().describe("In a comparison of checkpoints: nothing else has changed"),
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;

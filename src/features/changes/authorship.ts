@@ -40,6 +40,10 @@ export async function writesOf(core: CoreApi, sessionId: string, turns: Turn[]):
   });
 }
 
+export function allWritesOf(core: CoreApi, sessionId: string): Promise<Writes[]> {
+  return writesOf(core, sessionId, core.turns.of(sessionId));
+}
+
 export function readWrites(turn: Turn, items: Item[], cwd: string): Writes {
   // An agent that was cut off may not have saved its last calls, and one that was rewound has dropped the turn.
   const isSavedWhole =

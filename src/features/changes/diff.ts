@@ -23,7 +23,10 @@ export async function readDiff(repository: Repository, { path, from, base }: Dif
   const result = await repository.tryLook(args, { maxOutput: MOST_TEXT });
   if (decrypt.length > 0 && result.stdout.includes("\0")) return { hunks: "", note: BINARY };
   const diff = readPatchOutput(result);
-  if (diff) return !result.cut && (await repository.skipsFilter(filter)) ? { ...diff, note: unfiltered(filter) } : diff;
+  if (diff)
+    return !result.cut && (await repository.skippedFilters()).includes(filter)
+      ? { ...diff, note: unfiltered(filter) }
+      : diff;
   const untracked = await repository.look(["ls-files", "--others", "--exclude-standard", "--", literalPath(path)]);
   if (untracked) return newFile(repository.root, path);
   // git lists a file whose line ends it would convert, but prints no diff.

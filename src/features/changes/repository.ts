@@ -67,10 +67,10 @@ export class Repository {
     return result.stdout;
   }
 
-  /** Whether a look compares files without this filter, though git would run it. */
-  async skipsFilter(name: string): Promise<boolean> {
+  /** The filters that git would run to compare a file, and a look does not. */
+  async skippedFilters(): Promise<string[]> {
     const { refused } = guardLook(await this.#settingsForLook(), this.root, this.#env);
-    return refused.includes(`filter.${name}.clean`) || refused.includes(`filter.${name}.process`);
+    return refused.flatMap((key) => /^filter\.(.*)\.(?:clean|process)$/s.exec(key)?.[1] ?? []);
   }
 
   /** Runs a command with the user's filters and signing, and none that a worker has named. The caller chooses the hooks. */

@@ -4,6 +4,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import { readUntracked } from "./files.ts";
 import { records } from "./repository.ts";
 import type { Repository } from "./repository.ts";
+import { markUnfiltered } from "./unfiltered.ts";
 
 export const MOST_FILES = 500;
 /** Looking inside a submodule would run git there, under a config that we have not read. */
@@ -20,7 +21,7 @@ export async function readChanges(
 ): Promise<Changes> {
   const { root } = repository;
   const all = (await changedFiles(repository, base)).filter(isShown);
-  const files = all.slice(0, MOST_FILES);
+  const files = await markUnfiltered(repository, all.slice(0, MOST_FILES));
   for (const file of files.filter(({ status }) => status === "untracked")) {
     const entry = await readUntracked(root, file.path).catch(() => undefined);
     if (entry?.kind === "text" && !entry.truncated) Object.assign(file, { added: countLines(entry.text), removed: 0 });
@@ -46,6 +47,12 @@ export async function changedFiles(repository: Repository, base?: string): Promi
     if (code === "??" && !files.has(path)) files.set(path, { path, status: "untracked" });
   }
   return [...files.values()];
+}
+
+/** Those that git does not ignore, but for other repositories. */
+export async function untrackedFiles(repository: Repository): Promise<string[]> {
+  const listed = records(await repository.look(["ls-files", "-z", "--others", "--exclude-standard"]));
+  return listed.filter((path) => !path.endsWith("/"));
 }
 
 export async function commitOf(repository: Repository, name: string): Promise<string | undefined> {

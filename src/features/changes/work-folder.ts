@@ -21,6 +21,7 @@ import { PrivateFolder } from "./private-folder.ts";
 import { Repository } from "./repository.ts";
 import { listFiles } from "./search.ts";
 import { changedFiles, readChanges } from "./status.ts";
+import { compareWithFilters } from "./unfiltered.ts";
 import { withVersions } from "./versions.ts";
 
 /** The files and changes of a folder that an agent works in. Open one for each use: it remembers git's config. */
@@ -62,6 +63,7 @@ export class WorkFolder {
   /** One file's change since the last commit. With `version`, only if it is still that change. */
   async changeOf(path: string, version?: string): Promise<{ repository: Repository; file: ChangedFile }> {
     const repository = this.#git();
+    await compareWithFilters(repository);
     const listed = (await changedFiles(repository)).filter((one) => one.path === path && this.#shows(one));
     const [file] = await withVersions(repository, listed);
     if (!file) throw new CodeTapError("conflict", `"${path}" has no changes since the last commit.`);
@@ -86,7 +88,11 @@ export class WorkFolder {
   }
 
   async commit(body: CommitBody): Promise<Committed> {
-    return commit(this.#git(), body, (file) => this.#shows(file));
+    const repository = this.#git();
+    const unchanged = await compareWithFilters(repository);
+    const paths = body.paths?.filter((path) => !unchanged.includes(path));
+    // If nothing else was chosen, the refusal names such a file.
+    return commit(repository, paths?.length ? { ...body, paths } : body, (file) => this.#shows(file));
   }
 
   async entry(path: string): Promise<RootedEntry> {

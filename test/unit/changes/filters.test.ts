@@ -69,6 +69,18 @@ describe("a look agrees with git status", () => {
     expect(await changedPaths(project)).toEqual(["edited.dat"]);
   });
 
+  test("marks a file that it cannot compare, which is neither discarded nor committed if it is unchanged", async () => {
+    const project = filtered("filter=rot", rot13([]));
+    const { files } = await (await project.open()).changes();
+    expect(files).toEqual(["edited.dat", "kept.dat"].map((path) => ({ path, status: "modified", isUncompared: true })));
+    await expect((await project.open()).changeOf("kept.dat")).rejects.toThrow("has no changes");
+    utimesSync(project.at("kept.dat"), 2, 2);
+    const paths = files.map(({ path }) => path);
+    utimesSync(project.at("edited.dat"), 2, 2);
+    expect(await (await project.open()).commit({ message: "Edit", paths })).toMatchObject({ files: 1 });
+    expect(await changedPaths(project)).toEqual([]);
+  });
+
   test("as far as it can when the filter's program is missing", async () => {
     const project = filtered("filter=lfs", lfs([]));
     project.git("config", "--global", "filter.lfs.process", "no-such-program");

@@ -60,7 +60,10 @@ export function ChangeList({ files, unfolded, ...rest }: Props): ReactNode {
           <span className="row-text">
             <span className="change-name clip">{name}</span>
             <span className={`row-detail clip change-${status}`}>
-              {joinFacts(file.onlyLineEnds ? "Only line ends" : STATUS_WORDS[status], folder)}
+              {joinFacts(
+                file.isUncompared ? "May be unchanged" : file.onlyLineEnds ? "Only line ends" : STATUS_WORDS[status],
+                folder,
+              )}
             </span>
           </span>
           <DiffStat tool={file} />
