@@ -70,6 +70,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
   const diffs = new CheckpointDiffs(core, checkpoints);
   const moves = new Moves({ core, targets: new Targets(core, limits), diffs, tasks });
   const movesAtLimit = new MovesAtLimit(core, moves);
+  const races = new Races({ core, tasks, reviews, resolve: (body) => moves.targets.resolve(body) });
   const pruning = new Pruning(core, [
     () => core.prune(),
     () => uploads.sweep(),
@@ -94,7 +95,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
     pullRequests,
     shipping: new Shipping(core, tasks, pullRequests),
     forks,
-    races: new Races({ core, tasks, reviews, resolve: (body) => moves.targets.resolve(body) }),
+    races,
     moves,
     movesAtLimit,
     pruning,
@@ -107,6 +108,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
       moves.resume();
       reviews.progress.start();
       tasks.start();
+      races.keeps.start();
       pullRequests.start();
       forks.worktrees.start();
       // After the daemon has said that it is ready.
@@ -118,6 +120,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
     async stop() {
       for (const chore of chores) chore.stop();
       pullRequests.stop();
+      races.keeps.stop();
       await Promise.all([tasks.release(), restores.stop()]);
       checkpoints.stop();
       runs.release();

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import type { CountTokens } from "../../src/features/races/races.ts";
 import type { Kept, Race, RaceBody, StartedRace } from "../../src/protocol/race.ts";
 import { ABLE, BARE } from "../core/support/adapters.ts";
 import { Chat } from "../core/support/rig.ts";
@@ -75,15 +76,36 @@ test("nothing lands or goes if another's work has changed since it was listed, o
   expect(await rig.api.tasks.wins(rig.project.root)).toEqual([]);
 });
 
-test("a keep that a daemon's death cut off is finished by the next call, which says why the winner's worktree stays", async () => {
+test("the next daemon finishes a keep that was cut off, and spares work that is newer", async () => {
+  const rig = await inRepository();
+  const [one, two, three] = await race(rig, [{ a: 1 }, { b: 1 }, { c: 1 }]);
+  const [gone, newer] = [two!.task.worktree, join(three!.task.worktree, "late")];
+  const isStuck = vi.spyOn(rig.work.tasks, "remove").mockReturnValue(new Promise(() => undefined));
+  void rig.work.races.keeps.keep(one!.id, { discard: true });
+  await rig.until("the first removal", () => isStuck.mock.calls.length > 0);
+  await rig.crash(() => writeFile(newer, "work\n"));
+  await rig.until("the winner's worktree to go", () => one!.task.isCleared);
+  expect([existsSync(gone), existsSync(newer), existsSync(join(rig.project.root, "a"))]).toEqual([false, true, true]);
+});
+
+test("a keep of a task that has landed removes the others, and says why the winner's worktree stays", async () => {
   const rig = await inRepository(undefined, { ".gitignore": "*.sqlite\nnext-env.d.ts\n" });
   const [one, two] = await race(rig, [{ a: 1, "dev.sqlite": 1, "next-env.d.ts": 1 }, { b: 1 }]);
   await rig.api.tasks.land(one!.id);
-  await rig.crash();
   const said = await printed(rig, ["task", "keep", one!.id, "--discard"]);
   expect(said).toMatch(new RegExp(`Removed ${two!.id.slice(0, 8)}[^]*Its own worktree stays[^]*dev\\.sqlite`));
   expect(said).not.toContain("next-env");
   expect(existsSync(join(one!.task.worktree, "dev.sqlite"))).toBe(true);
+});
+
+test("a reviewer's tokens do not count for the entrant", async () => {
+  const rig = await inRepository();
+  const [, two] = await race(rig, [{ a: 1 }, { b: 1 }]);
+  const reviewer = new Chat(rig, (await rig.settle(rig.work.reviews.start(two!.id, { adapter: ABLE }))).sessionId);
+  const conversationId = await rig.until("its conversation", () => reviewer.session.conversationId);
+  const count = vi.fn<CountTokens>();
+  rig.work.races.get(two!.id, count, () => undefined);
+  expect(count).toHaveBeenCalledWith(two!.task.worktree, two!.task.createdAt, [ABLE], [conversationId]);
 });
 
 test("the agent that started a race can compare it and an entrant cannot, and a wait outlasts a removal", async () => {

@@ -16,8 +16,9 @@ export const COUNTS_SCHEMA = `
   CREATE TABLE counted (path TEXT PRIMARY KEY, stamp TEXT NOT NULL, mark TEXT) STRICT, WITHOUT ROWID;
   CREATE TABLE spans (
     id INTEGER PRIMARY KEY, start INTEGER NOT NULL, adapter TEXT NOT NULL, cwd TEXT NOT NULL, model TEXT NOT NULL,
+    conversation TEXT NOT NULL,
     input INTEGER NOT NULL, cached INTEGER NOT NULL, output INTEGER NOT NULL, cost INTEGER NOT NULL,
-    UNIQUE (start, adapter, cwd, model)
+    UNIQUE (start, adapter, cwd, model, conversation)
   ) STRICT;
   CREATE TABLE replies (
     id INTEGER PRIMARY KEY, at INTEGER NOT NULL, span INTEGER NOT NULL,
@@ -38,28 +39,39 @@ export interface Span {
   costUsd: number;
 }
 
-/** Oldest first. */
-export function spansSince(index: Database, time: number): Span[] {
+/** Whose a reply is. The conversation is empty where that is not known. */
+export interface Spender {
+  adapter: string;
+  cwd: string;
+  conversationId: string;
+}
+
+/** Oldest first. The conversations in `except` do not count. */
+export function spansSince(index: Database, time: number, except: string[] = []): Span[] {
   return index.all(
-    `SELECT start, adapter, cwd, nullif(model, '') AS model, input, cached, output, cost / ${MILLION}.0 AS costUsd
-     FROM spans WHERE start >= ? AND input + output + cost > 0 ORDER BY start`,
+    `SELECT start, adapter, cwd, nullif(model, '') AS model,
+       sum(input) AS input, sum(cached) AS cached, sum(output) AS output, sum(cost) / ${MILLION}.0 AS costUsd
+     FROM spans WHERE start >= ? AND input + output + cost > 0 AND conversation NOT IN (SELECT value FROM json_each(?))
+     GROUP BY start, adapter, cwd, spans.model ORDER BY start`,
     time,
+    JSON.stringify(except),
   );
 }
 
 /** Adding a reply again changes nothing, unless it now counts more. Of its copies, the earliest gives its time. */
-export function addReply(index: Database, adapter: string, cwd: string, spent: Spent): void {
+export function addReply(index: Database, { adapter, cwd, conversationId }: Spender, spent: Spent): void {
   const counts = [spent.input, spent.cached, spent.output, (spent.costUsd ?? 0) * MILLION].map(wholeCount);
   if (counts.every((count) => count === 0)) return;
   const place = [spent.at - (spent.at % SPAN_MS), adapter, cwd, spent.model ?? ""];
-  index.run("INSERT OR IGNORE INTO spans VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0)", ...place);
+  index.run("INSERT OR IGNORE INTO spans VALUES (NULL, ?, ?, ?, ?, ?, 0, 0, 0, 0)", ...place, conversationId);
   index.run(
     `INSERT INTO replies
-     SELECT ?5, ?6, id, ?7, ?8, ?9, ?10 FROM spans WHERE start = ?1 AND adapter = ?2 AND cwd = ?3 AND model = ?4
+     SELECT ?5, ?6, id, ?7, ?8, ?9, ?10 FROM spans
+     WHERE start = ?1 AND adapter = ?2 AND cwd = ?3 AND model = ?4 AND conversation = ?11
      ON CONFLICT (id) DO UPDATE SET span = iif(?6 < at, excluded.span, span), at = min(at, ?6),
        input = max(input, ?7), cached = max(cached, ?8), output = max(output, ?9), cost = max(cost, ?10)
      WHERE ?6 < at OR ?7 > input OR ?8 > cached OR ?9 > output OR ?10 > cost`,
-    ...[...place, idOf(adapter, spent.key), spent.at, ...counts],
+    ...[...place, idOf(adapter, spent.key), spent.at, ...counts, conversationId],
   );
 }
 

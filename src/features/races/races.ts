@@ -5,11 +5,12 @@ import { realFolder } from "../../platform/folders.ts";
 import { locate } from "../../platform/git.ts";
 import { digestOf } from "../../platform/home.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
-import { byRank } from "../../protocol/race-text.ts";
-import type { Entrant, KeepBody, Kept, Race, RaceBody, StartedRace, Wins } from "../../protocol/race.ts";
+import type { Entrant, Race, RaceBody, StartedRace, Wins } from "../../protocol/race.ts";
 import type { Task, TaskBody } from "../../protocol/task.ts";
 import type { Reviews } from "../reviews/reviews.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { hasWon, raceOf } from "./entrants.ts";
+import { Keeps } from "./keeps.ts";
 import { WinTable } from "./table.ts";
 
 export interface RaceParts {
@@ -20,16 +21,18 @@ export interface RaceParts {
   resolve(body: TaskBody): TaskBody;
 }
 
-/** What these agents have used in a folder since a time, if they have saved any count. */
-export type CountTokens = (folder: string, since: number, adapters: string[]) => number | undefined;
+/** What these agents have used in a folder since a time, but for the conversations in `except`. */
+export type CountTokens = (folder: string, since: number, adapters: string[], except: string[]) => number | undefined;
 
 /** Several tasks with one brief. A race is only the id that its tasks share. */
 export class Races {
+  readonly keeps: Keeps;
   readonly #parts: RaceParts;
   readonly #wins: WinTable;
 
   constructor(parts: RaceParts) {
     this.#parts = parts;
+    this.keeps = new Keeps(parts.core, parts.tasks);
     this.#wins = new WinTable(parts.core.db);
     parts.core.hub.subscribe((change) => change.type === "task" && this.#noteWin(change.task));
   }
@@ -62,43 +65,9 @@ export class Races {
     const { tasks } = this.#parts;
     const named = tasks.list().find(({ raceId }) => id !== "" && raceId?.startsWith(id)) ?? this.#task(id);
     check(named.taskId);
-    const { raceId, all } = this.#raceOf(named);
+    const { raceId, all } = raceOf(tasks, named);
     for (const { taskId } of all) check(taskId);
     return { raceId, title: named.title, tasks: all.map((task) => this.#entrant(task, count)) };
-  }
-
-  /** It can be called again after any failure, and then does what is left. */
-  async keep(id: string, { discard, seen, ...landing }: KeepBody): Promise<Kept> {
-    const { core, tasks } = this.#parts;
-    const { taskId } = tasks.get(id);
-    // Two that are kept at once would each remove the other.
-    return core.locks.withLock(`race ${this.#raceOf(tasks.get(taskId)).raceId}`, async () => {
-      const others = this.#raceOf(tasks.get(taskId)).all.filter((one) => one.taskId !== taskId);
-      if (discard && seen) await this.#refuseIfChanged(others, seen);
-      const isDelivered = ["landed", "proposed"].includes(tasks.get(taskId).state);
-      if (!isDelivered) refuseIfWon(others, taskId);
-      const kept: Kept = {
-        task: isDelivered ? tasks.get(taskId) : await tasks.land(taskId, landing),
-        removed: [],
-        left: [],
-      };
-      for (const other of others) {
-        const query = { discard, seen: seen?.[other.taskId] };
-        const reason = discard
-          ? await tasks.remove(other.taskId, "user", query).then(() => undefined, messageOf)
-          : undefined;
-        if (discard && reason === undefined) kept.removed.push(other.taskId);
-        else
-          kept.left.push({
-            task: tasks.get(other.taskId),
-            reason,
-            unsaved: await tasks.unsaved(other.taskId).catch(() => undefined),
-          });
-      }
-      if (!discard) return kept;
-      const stays = await tasks.clear(taskId).then(() => undefined, messageOf);
-      return { ...kept, task: tasks.get(taskId), stays };
-    });
   }
 
   winsIn(cwd: string): Wins {
@@ -114,55 +83,24 @@ export class Races {
     }
   }
 
-  #raceOf({ raceId, taskId }: Task): { raceId: string; all: Task[] } {
-    if (raceId === undefined)
-      throw new CodeTapError(
-        "bad_request",
-        `That task is in no race. To land it: codetap task land ${taskId.slice(0, 8)}`,
-      );
-    return {
-      raceId,
-      all: this.#parts.tasks
-        .list()
-        .filter((one) => one.raceId === raceId)
-        .toSorted(byRank),
-    };
-  }
-
   #entrant({ taskId, worktree, createdAt, adapter }: Task, count: CountTokens): Entrant {
     const { core, tasks, reviews } = this.#parts;
     const session = core.records.table.find(taskId);
     const turns = session ? core.turns.of(taskId) : [];
     const adapters = [adapter, ...(session?.moves ?? []).map(({ from }) => from.adapter)];
+    const all = session ? reviews.of(taskId) : [];
+    // A reviewer works in the same folder, and may be the same agent.
+    const reviewers = all.flatMap(({ sessionId }) => core.records.table.find(sessionId)?.conversationId ?? []);
     return {
       ...tasks.get(taskId),
       workMs: turns.reduce((sum, { startedAt, endedAt = core.clock.now() }) => sum + endedAt - startedAt, 0),
-      tokens: count(worktree, createdAt, adapters),
-      review: session && reviews.of(taskId).at(-1),
+      tokens: count(worktree, createdAt, adapters, reviewers),
+      review: all.at(-1),
     };
   }
 
-  async #refuseIfChanged(others: Task[], seen: Record<string, string>): Promise<void> {
-    for (const { taskId } of others)
-      if ((await this.#parts.tasks.unsaved(taskId)).fingerprint !== seen[taskId])
-        throw new CodeTapError(
-          "conflict",
-          "Nothing happened, because the work of another task has changed since you looked. Look at it again.",
-        );
-  }
-
   #noteWin(task: Task): void {
-    const { raceId, state } = task;
-    if (raceId && (state === "landed" || state === "proposed")) ignoreDiskFull(() => this.#wins.add(raceId, task));
+    const { raceId } = task;
+    if (raceId && hasWon(task)) ignoreDiskFull(() => this.#wins.add(raceId, task));
   }
-}
-
-/** The base would get the same change twice. */
-function refuseIfWon(others: Task[], taskId: string): void {
-  const winner = others.find(({ state }) => state === "landed")?.taskId.slice(0, 8);
-  if (winner)
-    throw new CodeTapError(
-      "conflict",
-      `Task ${winner} of this race has landed already. Keep that one to remove the others. To land this one as well: codetap task land ${taskId.slice(0, 8)}`,
-    );
 }

@@ -23,3 +23,29 @@ export class WinTable {
     );
   }
 }
+
+/** By task, the fingerprint of the work that may go. */
+export type Seen = Record<string, string>;
+
+/** The tasks that are being kept, until the others of their race are gone. */
+export class KeepTable {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  save(taskId: string, seen: Seen): void {
+    this.#db.run("INSERT OR REPLACE INTO race_keeps VALUES (?, ?)", taskId, JSON.stringify(seen));
+  }
+
+  remove(taskId: string): void {
+    this.#db.run("DELETE FROM race_keeps WHERE task_id = ?", taskId);
+  }
+
+  all(): { taskId: string; seen: Seen }[] {
+    return this.#db
+      .all<{ taskId: string; seen: string }>("SELECT task_id AS taskId, seen FROM race_keeps")
+      .map(({ taskId, seen }) => ({ taskId, seen: JSON.parse(seen) as Seen }));
+  }
+}

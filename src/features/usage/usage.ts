@@ -37,9 +37,9 @@ export class Usage {
     return { limits, days: days.sum(spans, this.#projects(spans.map(({ cwd }) => cwd))), from, to, timeZone, counting };
   }
 
-  /** Undefined if these agents have saved no count there. */
-  tokensIn(folder: string, since: number, adapters: string[]): number | undefined {
-    const spans = (this.#indexing.read((index) => spansSince(index, since - SPAN_MS)) ?? []).filter(
+  /** Undefined if these agents have saved no count there. The conversations in `except` do not count. */
+  tokensIn(folder: string, since: number, adapters: string[], except: string[]): number | undefined {
+    const spans = (this.#indexing.read((index) => spansSince(index, since - SPAN_MS, except)) ?? []).filter(
       ({ cwd, adapter }) => adapters.includes(adapter) && isInside(folder, cwd),
     );
     return spans.length > 0 ? spans.reduce((sum, { input, output }) => sum + input + output, 0) : undefined;

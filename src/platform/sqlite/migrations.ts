@@ -260,4 +260,6 @@ export const MIGRATIONS: readonly string[] = [
 
   `CREATE TABLE race_wins (race_id TEXT PRIMARY KEY, project TEXT NOT NULL, adapter TEXT NOT NULL, model TEXT) STRICT;
    CREATE TABLE models (adapter TEXT PRIMARY KEY, details TEXT NOT NULL) STRICT`,
+
+  "CREATE TABLE race_keeps (task_id TEXT PRIMARY KEY, seen TEXT NOT NULL) STRICT",
 ];

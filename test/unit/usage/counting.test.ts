@@ -44,11 +44,11 @@ class Site {
   }
 
   /** Each time with a new indexer, as after the last one has left. */
-  async spans(): Promise<Span[]> {
+  async spans(except?: string[]): Promise<Span[]> {
     const homes = ["claude", "codex", "gemini"].map((adapter) => ({ adapter, variables: { HOME: this.home } }));
     const report = async (one: Report): Promise<void> => void this.reports.push(one);
     await new Indexer(this.#index, join(this.home, "store.db"), report).take({ id: ++this.#jobs, homes, copies: [] });
-    return spansSince(this.#index, 0);
+    return spansSince(this.#index, 0, except);
   }
 
   async sum(field: "input" | "cached" | "output" | "costUsd"): Promise<number> {
@@ -289,4 +289,12 @@ test("a day is that of the time zone, also where that is off the hour or the clo
     ["09", 1],
   ]);
   expect(datesOf("Pacific/Kiritimati", "08T09:45", "08T10:00")).toEqual([["09", 1]]);
+});
+
+test("one conversation can be left out of a folder's count", async () => {
+  const site = new Site();
+  site.save("claude", reply("work", 5));
+  const reviewer = site.save("claude", reply("review", 70));
+  expect(await site.spans()).toMatchObject([{ output: 75 }]);
+  expect(await site.spans([reviewer.id])).toMatchObject([{ output: 5 }]);
 });

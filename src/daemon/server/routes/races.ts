@@ -19,7 +19,7 @@ export function raceHandlers(services: Services): Handlers<typeof RACE_ROUTES> {
         (...where) => usage.tokensIn(...where),
         (taskId) => callingSession(request) !== undefined && reachable(services, request, taskId),
       ),
-    "POST /api/tasks/:id/keep": ({ params, body }) => races.keep(params.id, body ?? {}),
+    "POST /api/tasks/:id/keep": ({ params, body }) => races.keeps.keep(params.id, body ?? {}),
     "GET /api/race-wins": ({ query }) => races.winsIn(query.cwd),
   };
 }

@@ -21,6 +21,8 @@ interface File {
   /** Null for a file that is not listed. */
   conversationId: string | null;
   cwd: string | null;
+  /** Of a subagent's file: the conversation that it worked for. */
+  parentId?: string;
 }
 
 /** How far a file was counted, its last bytes up to there, and what its reader knew by then. */
@@ -89,7 +91,15 @@ export class Counter {
       this.#walked.add(tree.root);
       for (const path of walk(tree, tree.root, 0)) {
         const stats = statOf(path);
-        if (stats) yield* this.#count({ ...file, path, conversationId: null, stamp: `${stats.size}:${stats.ctimeMs}` });
+        const parentId = file.conversationId && path.includes(file.conversationId) ? file.conversationId : undefined;
+        if (stats)
+          yield* this.#count({
+            ...file,
+            path,
+            conversationId: null,
+            parentId,
+            stamp: `${stats.size}:${stats.ctimeMs}`,
+          });
         yield;
       }
     }
@@ -114,7 +124,8 @@ export class Counter {
     }
   }
 
-  *#read({ adapter, conversationId, cwd }: File, source: Source, before: Mark | null): Generator<void, Mark | null> {
+  *#read(file: File, source: Source, before: Mark | null): Generator<void, Mark | null> {
+    const { adapter, conversationId, cwd, parentId = "" } = file;
     const { format, tokens } = filesOf(adapter) ?? {};
     if (!tokens) return null;
     const fingerprintAt = (offset: number): string => source.fingerprint(offset).toString("base64");
@@ -124,7 +135,13 @@ export class Counter {
     const read = { offset: from?.offset ?? 0 };
     for (const line of format?.isDocument?.(source.path) ? documentLines(source) : wantedLines(source, reader, read)) {
       if (!line) yield;
-      else for (const spent of reader.read(line.record)) addReply(this.#index, adapter, cwd || reader.cwd || "", spent);
+      else
+        for (const spent of reader.read(line.record))
+          addReply(
+            this.#index,
+            { adapter, cwd: cwd || reader.cwd || "", conversationId: conversationId ?? parentId },
+            spent,
+          );
     }
     if (reader.limits && conversationId !== null) this.#limits.push({ adapter, conversationId, figure: reader.limits });
     return { offset: read.offset, fingerprint: fingerprintAt(read.offset), memory: reader.memory };
