@@ -79,7 +79,10 @@ export const TaskDetail = Task.extend({
   brief: z.string(),
   criteria: z.array(CheckedCriterion),
   setUp: CheckedCriterion.optional(),
-  withheld: z.array(z.string()).optional().describe("Files that do not land, since the set-up or a check made them"),
+  withheld: z
+    .array(z.string())
+    .optional()
+    .describe("Files that do not land, since the set-up, a check or the dev server made them"),
   report: z.string().optional().describe("The worker's last reply"),
   announcement: Started.shape.announcement,
 }).meta({ id: "TaskDetail" });
@@ -142,8 +145,9 @@ export const Unsaved = z.object({
   edited: z.array(z.string()),
   untracked: z.array(z.string()),
   ignored: z.array(z.string()).describe("Files that git ignores, but for those of a build or the set-up"),
+  remade: z.array(z.string()).describe("What the set-up and builds have made. It goes too, and needs no `discard`"),
   commits: z.array(z.string()).describe("Each as its short id and its subject"),
-  fingerprint: z.string().describe("Names these very lists"),
+  fingerprint: z.string().describe("Names these very lists, but for `remade`"),
 });
 export type Unsaved = z.infer<typeof Unsaved>;
 

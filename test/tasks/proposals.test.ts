@@ -22,8 +22,8 @@ interface Scene {
 }
 
 /** A spec has a check, and that takes much of git's time at each turn. */
-async function proposed({ fixes = 3, hasSpec = false } = {}): Promise<Scene> {
-  const rig = await ServedRig.create({ files: { "README.md": "# Shop\n" }, config: { tasks: { fixes } } });
+async function proposed({ fixes = 3, hasSpec = false, files = {} } = {}): Promise<Scene> {
+  const rig = await ServedRig.create({ files: { "README.md": "# Shop\n", ...files }, config: { tasks: { fixes } } });
   const hub = onGitHub(rig.project);
   const cwd = rig.project.root;
   const specId = hasSpec ? (await approvedSpec(rig.api, cwd, [{ text: "It works", command: CHECK }])).id : undefined;
@@ -155,6 +155,25 @@ test("a check that fails during a fix goes next, and comments sent during one ke
   hub.merge();
   await look();
   await chat.reachTask("landed");
+});
+
+test("a fix is not pushed with a new file, or with what the user has changed by hand", async () => {
+  const files = Object.fromEntries(["before", "during", "mixed", "own"].map((name) => [`${name}.txt`, "one\n"]));
+  const { rig, hub, chat, look } = await proposed({ files });
+  const { worktree, branch } = chat.task;
+  writeFile(join(worktree, "before.txt"), "mine\n");
+  rig.model.script = () => "#write:before.txt=mine #edit:mixed.txt=fixed #edit:own.txt=fixed #write:.env=secret #hold";
+  hub.runJob("test", "FAILURE", "Broken");
+  await look();
+  await chat.held();
+  writeFile(join(worktree, "during.txt"), "mine\n");
+  writeFile(join(worktree, "mixed.txt"), "fixed\nmine\n");
+  const pushed = hub.git(["rev-parse", branch]);
+  chat.agent.goOn();
+  expect((await chat.reachTask("ready")).obstacle?.files).toEqual([".env", "before.txt", "during.txt", "mixed.txt"]);
+  expect([hub.git(["rev-parse", branch]), rig.project.git("rev-parse", branch).trim()]).toEqual([pushed, pushed]);
+  await rig.api.tasks.land(chat.id, { how: "pull-request" });
+  expect(hub.git(["show", `${branch}:during.txt`])).toBe("mine");
 });
 
 test("a fix whose push is refused waits for the user, and forces nothing", async () => {

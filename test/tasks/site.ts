@@ -51,9 +51,9 @@ export class TaskSite {
     return merge(await this.open(), { conflicts, message: "The work" });
   }
 
-  async unsaved(): Promise<Omit<Unsaved, "fingerprint">> {
-    const { fingerprint: _, ...lists } = await unsavedIn(await this.open());
-    return lists;
+  async unsaved(): Promise<Omit<Unsaved, "fingerprint" | "remade">> {
+    const { edited, untracked, ignored, commits } = await unsavedIn(await this.open(), []);
+    return { edited, untracked, ignored, commits };
   }
 
   inMain(path: string): string | undefined {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { refusal } from "../support/commands.ts";
+import { printed, refusal } from "../support/commands.ts";
 import { DOT_ENV, LOGO, PROJECT_CONFIG } from "../support/monorepo.ts";
 import { finishedTask, inMonorepo, inRepository, settled, textAt, writeFile } from "./shop.ts";
 
@@ -220,22 +220,52 @@ test("a set-up that fails is never put to the worker, at the start or at a landi
   expect(rig.prompts).toHaveLength(2);
 });
 
+test("what the dev server writes does not land, and a landing names what may be the user's", async () => {
+  const rig = await inRepository({ dev: "npm run dev" });
+  const write = (id: string, path: string, text: string): void =>
+    writeFile(join(rig.work.tasks.get(id).worktree, path), text);
+  rig.work.tasks.dev.startWith(async (id) => ["dev.log", "types.d.ts"].forEach((path) => write(id, path, "started")));
+  const chat = await finishedTask(rig, "#edit:a.txt=work #edit:types.d.ts=edited");
+  for (const path of ["dev.log", "dev.sqlite", "mine.txt"]) write(chat.id, path, "later");
+  expect(await refusal(rig, 1, ["task", "land", chat.id])).toMatch(/dev server.*\n +dev\.sqlite\n +mine\.txt/);
+  rig.project.git("-C", chat.task.worktree, "add", "mine.txt");
+  await rig.api.tasks.land(chat.id);
+  expect(rig.project.git("ls-files")).toBe(".codetap.json\nREADME.md\na.txt\nmine.txt\ntypes.d.ts\n");
+});
+
 describe("a removal", () => {
-  test("lists the worker's ignored files, but not a build's or the set-up's", async () => {
-    const ignored = ".env\n.env.test\nnotes/\nnode_modules/\ndist/\n*.pyc\nstate/\n";
+  test("needs consent for ignored files that were written by hand, and only names a build's and the set-up's", async () => {
+    const ignored = ".env\n.env.test\nnotes/\nnode_modules/\ndist/\nbuild/\n*.pyc\nstate/\n";
     const rig = await inRepository(
-      { copy: [".env*"], setup: "mkdir state && touch state/db" },
+      { copy: [".env*"], setup: "mkdir state && touch state/db", checks: ["mkdir -p web/dist; touch web/dist/app.js"] },
       { ".gitignore": ignored },
     );
     rig.project.write({ ".env": "A=1", ".env.test": "A=2" });
-    const chat = await finishedTask(rig, "Look");
-    for (const path of ["notes/report.md", "node_modules/a/index.js", "web/dist/app.js", "app.pyc", ".env.test"])
+    const chat = await finishedTask(rig, "#edit:node_modules/a/patched.js=fix");
+    const packages = Array.from({ length: 30 }, (_, index) => `node_modules/a/${index}.js`);
+    for (const path of ["notes/report.md", "build/notes.md", "app.pyc", ".env.test", ...packages])
       writeFile(join(chat.task.worktree, path), "new");
     expect(await rig.api.tasks.unsaved(chat.id)).toMatchObject({
-      ignored: [".env.test", "notes/report.md"],
+      ignored: [".env.test", "build/notes.md", "node_modules/a/patched.js", "notes/report.md"],
+      remade: ["build/", "node_modules/", "web/dist/", ".env", "state/db"],
       untracked: [],
     });
-    expect(await refusal(rig, 1, ["task", "remove", chat.id])).toContain("notes/report.md");
+    expect(await refusal(rig, 1, ["task", "remove", chat.id])).toContain("build/notes.md");
+  });
+
+  test("needs no consent for what the worker's commands have built, and says that it went", async () => {
+    const rig = await inRepository(undefined, { ".gitignore": "dist/\n" });
+    const chat = await rig.task("#tools:1 #hold");
+    await chat.held();
+    const built = join(chat.task.worktree, "dist/app.js");
+    // The turn's times are the test clock's, and the file's are the machine's.
+    await rig.until("a moment in the turn", () => Date.now() >= chat.turns[0]!.startedAt);
+    writeFile(built, "built");
+    await rig.clock.pass(Date.now() - rig.clock.now() + 1);
+    chat.agent.goOn();
+    await settled(rig, chat);
+    expect(await printed(rig, ["task", "remove", chat.id])).toContain('went too: "dist/"');
+    expect(existsSync(built)).toBe(false);
   });
 
   test("discards only the work that was seen", async () => {

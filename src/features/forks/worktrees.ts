@@ -7,6 +7,7 @@ import { isTaskWorkTree, locate, mainWorkTreeOf } from "../../platform/git.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { ForkWorktree } from "../../protocol/fork.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
+import { allWritesOf } from "../changes/authorship.ts";
 import { Repository } from "../changes/repository.ts";
 import { commitOf } from "../changes/status.ts";
 import type { FilesAt } from "../checkpoints/files-at.ts";
@@ -127,7 +128,8 @@ export class ForkWorktrees {
   }
 
   async unsaved(id: string): Promise<Unsaved> {
-    return unsavedIn(await this.#open(this.#get(id)));
+    const site = this.#get(id);
+    return unsavedIn(await this.#open(site), await allWritesOf(this.#core, site.sessionId));
   }
 
   /** The conversations of its sessions stay. */

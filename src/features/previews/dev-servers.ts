@@ -1,4 +1,8 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { setTimeout } from "node:timers/promises";
 import type { CoreApi } from "../../core/api.ts";
+import { poll } from "../../platform/async.ts";
 import type { Tmux } from "../../platform/tmux/tmux.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { DevServer } from "../../protocol/preview.ts";
@@ -7,6 +11,10 @@ import { Panes } from "../shells/panes.ts";
 import type { DevCommands } from "../tasks/dev-commands.ts";
 
 const LOG_LINES = 300;
+/** A worker waits no longer than this for a server that does not listen on its port. */
+const START_MS = 5000;
+/** Some servers write their first files only once they listen. */
+const SETTLE_MS = 1000;
 
 /** Keeps each task's `dev` command running from its set-up to its landing. */
 export class DevServers {
@@ -18,6 +26,7 @@ export class DevServers {
     this.#core = core;
     this.#commands = commands;
     this.#panes = new Panes(tmux, core.home, "dev");
+    commands.startWith((id) => this.#startAndWait(id));
     // One that failed on unfinished work gets another try at each step.
     commands.onMove((id) => {
       this.#follow(id).catch((err: unknown) => core.log.info({ err }, "Could not start or stop a dev server"));
@@ -60,6 +69,14 @@ export class DevServers {
     await Promise.all((await this.#panes.all()).map(({ name }) => this.#panes.end(name)));
   }
 
+  async #startAndWait(taskId: string): Promise<void> {
+    await this.#locked(taskId, () => this.#ensure(taskId));
+    const { port = 0 } = this.#commands.get(taskId);
+    const hasEnded = async (): Promise<boolean> => (await this.get(taskId)).state !== "running";
+    await poll(async () => (await isListening(port)) || hasEnded(), START_MS, 100);
+    await setTimeout(SETTLE_MS);
+  }
+
   #follow(taskId: string): Promise<void> {
     return this.#locked(taskId, async () => {
       const wish = this.#commands.wishOf(taskId);
@@ -75,4 +92,14 @@ export class DevServers {
   #locked(taskId: string, work: () => Promise<void>): Promise<void> {
     return this.#core.locks.withLock(`dev ${taskId}`, work);
   }
+}
+
+function isListening(port: number): Promise<boolean> {
+  const socket = connect({ host: "localhost", port, autoSelectFamily: true });
+  return once(socket, "connect")
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
 }

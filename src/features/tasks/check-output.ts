@@ -1,6 +1,6 @@
 // What the checks write is not the worker's work, and does not land.
 import type { Repository } from "../changes/repository.ts";
-import { changedFiles } from "../changes/status.ts";
+import { untrackedFiles } from "../changes/status.ts";
 import type { Board } from "./board.ts";
 import { markFiles, type Span, statsOf, unchanged, wasWrittenIn } from "./git/marks.ts";
 import type { TaskRecord } from "./table.ts";
@@ -16,16 +16,12 @@ export async function notingOutput(
   run: () => Promise<void>,
 ): Promise<void> {
   const { root } = own;
-  const untracked = async (): Promise<string[]> =>
-    (await changedFiles(own)).flatMap(({ path, status }) =>
-      status === "untracked" && !path.endsWith("/") ? path : [],
-    );
   const [provided, earlier] = [await unchanged(root, task.provided), await unchanged(root, task.byChecks)];
-  const known = new Set(await untracked());
+  const known = new Set(await untrackedFiles(own));
   const began = Date.now();
   await run();
   const span: Span = [began, Date.now()];
-  const made = (await untracked()).filter((path) => !known.has(path));
+  const made = (await untrackedFiles(own)).filter((path) => !known.has(path));
   // A file that this run has only read may be needed, like a snapshot that a failed test wrote or the worker has added.
   const isInput = (path: string): boolean =>
     !wasWrittenIn([span], statsOf(root, path)) && (!known.has(path) || task.byFailedChecks?.includes(path) === true);

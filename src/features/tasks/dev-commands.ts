@@ -2,25 +2,38 @@ import { isFolder } from "../../platform/files.ts";
 import { SESSION_VARIABLE } from "../../platform/home.ts";
 import type { Program } from "../../platform/programs.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { Parts } from "./parts.ts";
+import type { Board } from "./board.ts";
 import type { TaskRecord } from "./table.ts";
 import { variablesOf } from "./variables.ts";
+import type { Worktrees } from "./worktrees.ts";
 
 /** What a task has to say about its dev server. Previews run it. */
 export class DevCommands {
-  readonly #parts: Parts;
+  readonly #board: Board;
+  readonly #worktrees: Worktrees;
+  #start: ((taskId: string) => Promise<void>) | undefined;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(board: Board, worktrees: Worktrees) {
+    this.#board = board;
+    this.#worktrees = worktrees;
+  }
+
+  /** `start` starts a task's server, and resolves once that has had its time to come up. */
+  startWith(start: (taskId: string) => Promise<void>): void {
+    this.#start = start;
+  }
+
+  async start(taskId: string): Promise<void> {
+    await this.#start?.(taskId);
   }
 
   /** `listener` hears of each step of a task that has such a command. */
   onMove(listener: (taskId: string) => void): void {
-    this.#parts.board.onMove(({ id, dev }) => dev && listener(id));
+    this.#board.onMove(({ id, dev }) => dev && listener(id));
   }
 
   get(id: string): { taskId: string; command: string; port?: number; isSetUp: boolean } {
-    const task = this.#parts.board.get(id);
+    const task = this.#board.get(id);
     if (task.dev?.command)
       return { taskId: task.id, command: task.dev.command, port: task.port, isSetUp: isSetUp(task) };
     throw new CodeTapError(
@@ -31,25 +44,27 @@ export class DevCommands {
 
   /** Undefined where it may stay as it is. */
   wishOf(taskId: string): "run" | "end" | undefined {
-    const task = this.#parts.board.find(taskId);
+    const task = this.#board.find(taskId);
     // A set-up replaces the packages that the server has loaded.
     if (!task || ["preparing", "stopped", "landed", "removing"].includes(task.phase)) return "end";
     return ["working", "ready", "failed"].includes(task.phase) && isSetUp(task) && !task.isDevOff ? "run" : undefined;
   }
 
   setOff(taskId: string, isDevOff: boolean): void {
-    const { board } = this.#parts;
-    board.update(board.get(taskId), { isDevOff });
+    this.#board.update(this.#board.get(taskId), { isDevOff });
   }
 
   async programOf(taskId: string): Promise<Program> {
-    const { board, worktrees } = this.#parts;
-    const task = board.get(taskId);
+    const task = this.#board.get(taskId);
     const { command } = this.get(taskId);
     if (!task.approved.includes(command)) throw new Error(`This command has not been approved: ${command}`);
     // Many servers would open a browser on the machine itself.
     const own = { ...variablesOf(task), PORT: String(task.port), BROWSER: "none", [SESSION_VARIABLE]: task.id };
-    return { argv: ["/bin/sh", "-c", command], cwd: task.worktree, env: { ...(await worktrees.env(task)), ...own } };
+    return {
+      argv: ["/bin/sh", "-c", command],
+      cwd: task.worktree,
+      env: { ...(await this.#worktrees.env(task)), ...own },
+    };
   }
 }
 

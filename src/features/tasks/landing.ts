@@ -1,6 +1,8 @@
 import { isDiskFull } from "../../platform/disk.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { LandBody } from "../../protocol/task.ts";
+import { askAboutStrays } from "./dev-output.ts";
+import { refuseIfNotOnlyFix } from "./fix-guard.ts";
 import { type Delivery, type Gate } from "./git/gate.ts";
 import { merge } from "./git/merge.ts";
 import { obstacleOf, Obstructed } from "./git/obstacle.ts";
@@ -53,11 +55,13 @@ export function refuseIfNotLandable(parts: Parts, task: TaskRecord, { force }: L
 export async function land(parts: Parts, task: TaskRecord, landing: Landing, signal: AbortSignal): Promise<void> {
   const { board, core, worktrees, pullRequests } = parts;
   const { how = "merge" } = landing;
-  const delivery = deliveryOf(parts, task, landing);
+  const isTakenUp = landing === task.landing;
   const under = board.all().find(({ repository, branch }) => repository === task.repository && branch === task.base);
   board.update(task, { landing, obstacle: undefined });
   try {
     const tree = await worktrees.open(task);
+    const delivery = deliveryOf(parts, task, tree, { landing, isTakenUp });
+    if (!task.proposal?.isFixing) await askAboutStrays(parts, task, tree);
     const isChecked = !landing.force && task.criteria.some(({ command }) => command);
     if (isChecked) delivery.gate = gateOf(parts, task, tree, signal);
     const deliver = async (): Promise<{ commit: string; fork?: string; url?: string }> => {
@@ -114,14 +118,24 @@ function isOnSameBase(task: TaskRecord, other: TaskRecord): boolean {
   return other.repository === task.repository && other.base === task.base;
 }
 
-function deliveryOf({ board, core }: Parts, task: TaskRecord, landing: Landing): Delivery {
+/** A landing that `isTakenUp` was cut off earlier. */
+function deliveryOf(
+  parts: Parts,
+  task: TaskRecord,
+  tree: Worktree,
+  { landing, isTakenUp }: { landing: Landing; isTakenUp: boolean },
+): Delivery {
+  const { board, core } = parts;
   const typed = landing.message?.trim();
-  let isUnconfirmed = landing === task.landing && !task.proposal?.isFixing;
+  let isUnconfirmed = isTakenUp && !task.proposal?.isFixing;
+  let hasBeenCommitted = false;
   return {
     conflicts: task.conflicts ?? [],
     message: typed || (task.proposal?.isFixing ? FIX_MESSAGE : task.title),
     isOwnMessage: Boolean(typed),
-    onWork({ content }) {
+    async onWork({ content, draft }) {
+      if (task.proposal?.isFixing) await refuseIfNotOnlyFix(parts, task, tree, { draft, hasBeenCommitted });
+      hasBeenCommitted = true;
       if (isUnconfirmed && content !== landing.content)
         throw new CodeTapError(
           "conflict",

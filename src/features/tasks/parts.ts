@@ -5,6 +5,7 @@ import type { PullRequests } from "../pull-requests/pull-requests.ts";
 import type { Specs } from "../specs/specs.ts";
 import type { Uploads } from "../uploads/uploads.ts";
 import type { Board } from "./board.ts";
+import type { DevCommands } from "./dev-commands.ts";
 import type { TaskRecord } from "./table.ts";
 import type { Worktrees } from "./worktrees.ts";
 
@@ -22,6 +23,7 @@ export interface Neighbours {
 export interface Parts extends Neighbours {
   board: Board;
   worktrees: Worktrees;
+  dev: DevCommands;
 }
 
 /** A spec that was deleted or has lost its approval costs the task nothing: it has its own copy. */

@@ -3,6 +3,8 @@ import fs from "node:fs";
 import { OtherProvider } from "../../core/api.ts";
 import { UPLOADS_PER_MESSAGE } from "../../protocol/upload-rules.ts";
 import type { StoredUpload } from "../../protocol/upload.ts";
+import { startDev } from "./dev-output.ts";
+import { noteChangesBeforeFix } from "./fix-guard.ts";
 import { markSpec } from "./parts.ts";
 import type { Parts } from "./parts.ts";
 import { setUp } from "./set-up.ts";
@@ -22,6 +24,9 @@ export async function prepare(parts: Parts, task: TaskRecord, signal: AbortSigna
   if (!task.hasStarted) board.update(task, { startCommit: (await tree.catchUp()) ?? task.startCommit });
   await givePorts(parts, task);
   await setUp(parts, task, tree, signal, isRemade);
+  signal.throwIfAborted();
+  await startDev(parts, task, tree);
+  await noteChangesBeforeFix(parts, task, tree);
   await queueBrief(parts, task);
   signal.throwIfAborted();
   await launch(parts, task, signal);

@@ -2,6 +2,7 @@ import { oneLine } from "../../protocol/text.ts";
 import { commitOf } from "../changes/status.ts";
 import { notingOutput } from "./check-output.ts";
 import { diffBaseOf, WORKTREE_GONE } from "./describe.ts";
+import { reclaimFromDev } from "./dev-output.ts";
 import { treeOf } from "./git/refs.ts";
 import { withSnapshot } from "./git/snapshot.ts";
 import { endResolving } from "./git/work.ts";
@@ -18,6 +19,7 @@ export async function prove(parts: Parts, task: TaskRecord, signal: AbortSignal)
   const tree = await worktrees.open(task);
   const isThere = await tree.own();
   const unresolved = task.conflicts ? await endResolving(tree, task.conflicts) : [];
+  await reclaimFromDev(parts, task, tree);
   // With its base gone a task has no diff, and may still be done.
   const changed = await tree.changed(diffBaseOf(task)).catch(() => undefined);
   const behind = await tree.behind();

@@ -38,8 +38,8 @@ export function stopFixing({ board }: Parts, id: string): void {
   if (task?.proposal?.isFixing && !task.landing) board.update(task, { proposal: withoutFixing(task.proposal) });
 }
 
-export function withoutFixing({ isFixing: _, ...proposal }: Proposal): Proposal {
-  return proposal;
+export function withoutFixing(proposal: Proposal): Proposal {
+  return { ...proposal, isFixing: undefined, beforeFix: undefined };
 }
 
 /** A task that was removed while its pull request was open still lands when that is merged. */

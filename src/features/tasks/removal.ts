@@ -6,6 +6,7 @@ import { isInside } from "../../platform/folders.ts";
 import { uploadsFolder } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
+import { allWritesOf } from "../changes/authorship.ts";
 import { refuseToLose, unsavedIn } from "./git/unsaved.ts";
 import { removeFolder } from "./git/worktree.ts";
 import { markSpec } from "./parts.ts";
@@ -13,11 +14,11 @@ import type { Parts } from "./parts.ts";
 import type { TaskRecord } from "./table.ts";
 import { howItEnded } from "./texts.ts";
 
-export async function unsavedWork({ worktrees }: Parts, task: TaskRecord): Promise<Unsaved> {
+export async function unsavedWork({ core, worktrees }: Parts, task: TaskRecord): Promise<Unsaved> {
   // Its branch's name may be somebody else's by now.
-  if (task.isCleared) return { edited: [], untracked: [], ignored: [], commits: [], fingerprint: "" };
+  if (task.isCleared) return { edited: [], untracked: [], ignored: [], remade: [], commits: [], fingerprint: "" };
   const pushed = task.landed?.how === "pull-request" ? task.landed.commit : undefined;
-  return unsavedIn(await worktrees.open(task), pushed);
+  return unsavedIn(await worktrees.open(task), await allWritesOf(core, task.id), pushed);
 }
 
 export function refuseIfUnsaved(parts: Parts, task: TaskRecord, query: RemoveQuery): Promise<void> {

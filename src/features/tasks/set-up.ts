@@ -6,7 +6,7 @@ import { mainWorkTreeOf } from "../../platform/git.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { changedFiles } from "../changes/status.ts";
 import { copyFiles, ignoredFiles } from "./git/copy.ts";
-import { ignoredIn } from "./git/ignored.ts";
+import { grouped, ignoredIn } from "./git/ignored.ts";
 import { markFiles, type Span, wasWrittenIn } from "./git/marks.ts";
 import { refOf } from "./git/refs.ts";
 import { fillSubmodules } from "./git/submodules.ts";
@@ -44,6 +44,10 @@ export async function setUp(
     (await changedFiles(own, task.hasStarted && refOf(task.base))).map(({ path }) => path);
   const withheld = new Set(await tree.withheld());
   const workers = new Set(task.hasStarted ? (await changed()).filter((path) => !withheld.has(path)) : []);
+  // This run may touch a file that someone has edited since the last, and must not make it pass for its own.
+  const edited = Object.keys(task.provided ?? {}).filter((path) => !withheld.has(path));
+  if (edited.length > 0)
+    board.update(task, { editedSinceSetUp: [...new Set([...(task.editedSinceSetUp ?? []), ...edited])] });
   const began = Date.now();
   try {
     const origin = await tree.at(source);
@@ -59,10 +63,12 @@ export async function setUp(
   } finally {
     const setUpTimes: Span[] = [...(task.setUpTimes ?? []), [began, Date.now()]];
     // An ignored secret must stay out of a landing also if the worker rewrites .gitignore.
-    const ignored = await ignoredIn(own, (stats) => stats.size <= LARGEST_SECRET && wasWrittenIn(setUpTimes, stats));
+    const ignored = (await ignoredIn(own)).files.flatMap(({ path, stats }) =>
+      stats.size <= LARGEST_SECRET && wasWrittenIn(setUpTimes, stats) ? path : [],
+    );
     const made = [
       ...(await changed()).filter((path) => !workers.has(path)),
-      ...ignored.flatMap(({ path, count }) => (count ? [] : path)),
+      ...grouped(ignored).flatMap(({ path, count }) => (count ? [] : path)),
     ];
     board.update(task, { setUpTimes, provided: await markFiles(own.root, made) });
   }

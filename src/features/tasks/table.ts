@@ -21,6 +21,12 @@ export interface Site extends Pick<Task, "worktree" | "branch" | "base"> {
   provided?: Marks;
   /** Likewise, the new files that a check made. */
   byChecks?: Marks;
+  /** The new files that the dev server wrote as it started. They stay its own as they grow. */
+  byDev?: string[];
+  /** New files that may be the dev server's too, and that the user has chosen to land without. */
+  leftOut?: string[];
+  /** Files of a set-up that were edited before the next one ran. */
+  editedSinceSetUp?: string[];
   /** When each set-up began and ended. That tells its ignored files from the worker's. */
   setUpTimes?: Span[];
   /** Likewise for the newest runs of the checks, which may build inside a submodule. */
@@ -38,6 +44,8 @@ export interface Proposal {
   fixesLeft: number;
   /** The worker has been given a failure. Its work is pushed, unasked, if the task's own checks pass. */
   isFixing?: true;
+  /** When that fix began, and the files that had changes by then. */
+  beforeFix?: { at: number; changed: string[] };
 }
 
 type Shown =
@@ -82,6 +90,10 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   byFailedChecks?: string[];
   teardown?: CheckedCriterion;
   dev?: CheckedCriterion;
+  /** When its dev server first started. */
+  devSince?: number;
+  /** The files that the last landing asked about, since the dev server may have written them. */
+  strays?: string[];
   /** The user has stopped its dev server. */
   isDevOff?: boolean;
   /** The files that go with its brief. */

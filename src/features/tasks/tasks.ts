@@ -12,7 +12,7 @@ import { TaskCopies } from "./copies.ts";
 import { createTask, refuseIfSignedOut, stepOf } from "./creation.ts";
 import { diffBaseOf } from "./describe.ts";
 import { DevCommands } from "./dev-commands.ts";
-import { unchanged } from "./git/marks.ts";
+import { withheldIn } from "./git/marks.ts";
 import { DAEMON_STOPS, handOver, land, refuseIfAtWork, refuseIfNotLandable } from "./landing.ts";
 import type { Neighbours, Parts } from "./parts.ts";
 import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
@@ -57,8 +57,9 @@ export class Tasks {
     const table = new TaskTable(core.db, new TaskCopies(join(core.home.root, "tasks"), core.records.table));
     table.restore();
     const board = new Board(core, table, neighbours.pullRequests);
-    this.#parts = { ...neighbours, board, worktrees: new Worktrees(core, board) };
-    this.dev = new DevCommands(this.#parts);
+    const worktrees = new Worktrees(core, board);
+    this.dev = new DevCommands(board, worktrees);
+    this.#parts = { ...neighbours, board, worktrees, dev: this.dev };
     this.#supervisor = new Supervisor(this.#parts, (task) => this.#pushFix(task));
     this.#retry = new Alarm(() => this.#finishAll((task) => task.phase === "removing" || isFixDue(task)), core.clock);
     core.lifecycle.afterEnd(async ({ id }) => {
@@ -168,10 +169,10 @@ export class Tasks {
     return choicesIn(this.#parts, cwd);
   }
 
-  /** The files of its worktree that do not land, since the set-up or a check made them. */
+  /** The files of its worktree that do not land, since the set-up, a check or the dev server made them. */
   async withheld(id: string): Promise<string[]> {
     const task = this.#parts.board.find(id);
-    return task ? unchanged(task.worktree, { ...task.provided, ...task.byChecks }) : [];
+    return task ? withheldIn(task) : [];
   }
 
   /** The commands that the user has allowed in every task of a folder's project. With `forget`, that ends. */

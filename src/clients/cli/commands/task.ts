@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { definedEnv } from "../../../platform/home.ts";
+import { nameFiles } from "../../../protocol/restore-text.ts";
 import type { ProjectSetUp, TaskDetail } from "../../../protocol/task.ts";
 import { plainText, revealControls } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
@@ -141,10 +142,14 @@ In a race, the first --model, --effort and --account go with the first
   withId("remove", "remove a task's worker, worktree and branch; its conversation stays")
     .option("--discard", "also if uncommitted or unmerged work is lost")
     .action(async (id: string, { discard }: { discard?: boolean }, command: Command) => {
-      const removed = await (await connect()).tasks.remove(id, { discard }).catch((error: unknown) => {
+      const { tasks } = await connect();
+      // With its repository gone nothing can be listed, and the task can still be removed.
+      const { remade = [] } = (await tasks.unsaved(id).catch(() => undefined)) ?? {};
+      const removed = await tasks.remove(id, { discard }).catch((error: unknown) => {
         throw withHint(error, { needs_consent: `To discard it: codetap task remove ${id} --discard` });
       });
-      await report(command, removed, () => "");
+      const also = `These came from the set-up or a build, and went too: ${nameFiles(remade)}.`;
+      await report(command, removed, () => (remade.length > 0 ? also : ""));
     });
 
   raceCommands(task, ID_HELP);

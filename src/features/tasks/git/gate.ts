@@ -12,7 +12,7 @@ export interface Delivery {
   /** The user has written the message, so it is used also if everything is committed. */
   isOwnMessage?: boolean;
   /** Hears of the work before anything changes, and of each later state of it. It may refuse. */
-  onWork?(work: { content: string }): void;
+  onWork?(work: { content: string; draft: string }): Promise<void>;
   /** Without one, the work lands unchecked. */
   gate?: Gate;
 }

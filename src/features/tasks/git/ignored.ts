@@ -5,36 +5,45 @@ import { ADAPTERS } from "../../../agents/registry.ts";
 import { records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 
-/** What a tool can make again. */
+/** Builds and package managers fill these, but a person may put a file there too. */
 const BUILT_FOLDERS = new Set([
-  ...["node_modules", "bower_components", "vendor", "Pods", "deps", ".venv", "venv", ".tox", ".terraform"],
-  ...["dist", "build", "_build", ".build", "out", "target", "obj", "DerivedData", "coverage", "__pycache__"],
-  ...[".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".angular", ".expo", ".dart_tool", ".gradle"],
+  ...["node_modules", "bower_components", "vendor", "Pods", "deps", ".venv", "venv"],
+  ...["dist", "build", "_build", "out", "target", "obj", "coverage"],
+]);
+/** Only tools write in these. */
+const CACHES = new Set([
+  ...["__pycache__", "DerivedData", ".build", ".tox", ".terraform", ".dart_tool", ".gradle"],
+  ...[".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".angular", ".expo"],
   ...[".cache", ".turbo", ".nx", ".vite", ".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache"],
   ...[".react-router", ".docusaurus", ".nitro", ".tanstack", ".vinxi"],
 ]);
 const BUILT_FILE =
   /^(\.DS_Store|\.eslintcache|\.coverage|(next|expo)-env\.d\.ts)$|\.(pyc|o|class|tsbuildinfo|egg-info)$/;
 const MOST_IN_FOLDER = 20;
+/** Nobody writes so many files by hand, each so soon after the last. */
+const BURST = { files: 20, gapMs: 2000 };
 
-interface Ignored {
+export interface IgnoredFile {
+  path: string;
+  stats: Stats;
+}
+
+export interface Ignored {
   path: string;
   /** Set for a folder with so many files that it stands for them. */
   count?: number;
 }
 
-/** The files that git ignores and `isWanted` takes, but for those of builds and packages. */
-export async function ignoredIn(own: Repository, isWanted: (stats: Stats) => boolean): Promise<Ignored[]> {
-  const visit = async (path: string): Promise<Ignored[]> => {
-    const stats = await fs.lstat(join(own.root, path)).catch(() => undefined);
-    if (!stats || BUILT_FILE.test(basename(path))) return [];
-    if (!stats.isDirectory()) return isWanted(stats) && !isAgents(join(own.root, path)) ? [{ path }] : [];
-    if (BUILT_FOLDERS.has(basename(path))) return [];
-    const names = await fs.readdir(join(own.root, path));
-    const inside = (await Promise.all(names.toSorted().map((name) => visit(join(path, name))))).flat();
-    const count = inside.reduce((sum, one) => sum + (one.count ?? 1), 0);
-    return count > MOST_IN_FOLDER ? [{ path: join(path, "/"), count }] : inside;
-  };
+export interface IgnoredFiles {
+  /** Those outside the folders of builds and packages. */
+  files: IgnoredFile[];
+  /** Those folders, which have not been looked into. */
+  built: string[];
+  caches: string[];
+}
+
+/** What git ignores in a work tree. */
+export async function ignoredIn(own: Repository): Promise<IgnoredFiles> {
   const listed = records(
     await own.look(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
   );
@@ -44,7 +53,56 @@ export async function ignoredIn(own: Repository, isWanted: (stats: Stats) => boo
     const last = tops.at(-1);
     if (!last?.endsWith("/") || !path.startsWith(last)) tops.push(path);
   }
-  return (await Promise.all(tops.map(visit))).flat();
+  return walk(own.root, tops, BUILT_FOLDERS);
+}
+
+/** The files of a built folder that may be somebody's own work, since no tool wrote them along with many others. */
+export async function loneFilesIn(
+  root: string,
+  folder: string,
+  isWork: (path: string) => boolean,
+): Promise<IgnoredFile[]> {
+  const { files } = await walk(root, [folder], new Set());
+  const bursts: IgnoredFile[][] = [];
+  for (const file of files.toSorted((a, b) => a.stats.ctimeMs - b.stats.ctimeMs)) {
+    const burst = bursts.at(-1);
+    if (burst && file.stats.ctimeMs - (burst.at(-1)?.stats.ctimeMs ?? 0) < BURST.gapMs) burst.push(file);
+    else bursts.push([file]);
+  }
+  const lone = new Set(bursts.filter(({ length }) => length < BURST.files).flat());
+  // A file with a second name is in a package manager's store too.
+  return files.filter((file) => isWork(file.path) || (lone.has(file) && file.stats.isFile() && file.stats.nlink === 1));
+}
+
+/** A folder with many of the paths stands for them. */
+export function grouped(paths: string[], depth = 0): Ignored[] {
+  const byName = new Map<string, string[]>();
+  for (const path of paths.toSorted()) {
+    const name = path.split("/", depth + 1).join("/");
+    const inside = byName.get(name) ?? [];
+    inside.push(path);
+    byName.set(name, inside);
+  }
+  return [...byName].flatMap(([name, inside]) => {
+    if (inside[0] === name) return { path: name };
+    return inside.length > MOST_IN_FOLDER ? { path: `${name}/`, count: inside.length } : grouped(inside, depth + 1);
+  });
+}
+
+async function walk(root: string, tops: string[], closed: Set<string>): Promise<IgnoredFiles> {
+  const found: IgnoredFiles = { files: [], built: [], caches: [] };
+  const visit = async (path: string): Promise<void> => {
+    const name = basename(path);
+    const stats = await fs.lstat(join(root, path)).catch(() => undefined);
+    if (!stats || BUILT_FILE.test(name)) return;
+    if (!stats.isDirectory()) {
+      if (!isAgents(join(root, path))) found.files.push({ path, stats });
+    } else if (CACHES.has(name)) found.caches.push(join(path, "/"));
+    else if (closed.has(name)) found.built.push(join(path, "/"));
+    else await Promise.all((await fs.readdir(join(root, path))).map((inner) => visit(join(path, inner))));
+  };
+  await Promise.all(tops.map(visit));
+  return found;
 }
 
 /** Any agent may have been in a worktree, as its worker or as a reviewer. */

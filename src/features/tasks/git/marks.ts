@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { COARSE_MS } from "../../changes/authorship.ts";
+import type { Site } from "../table.ts";
 
 /** A digest of each file's content, by its path. That of a deleted file is empty. */
 export type Marks = Record<string, string>;
@@ -31,6 +32,11 @@ export async function markFiles(root: string, paths: string[]): Promise<Marks> {
 export async function unchanged(root: string, marks: Marks = {}): Promise<string[]> {
   const now = await markFiles(root, Object.keys(marks));
   return Object.keys(marks).filter((path) => now[path] === marks[path]);
+}
+
+/** The files that do not land, since the set-up, a check or the dev server made them. */
+export async function withheldIn({ worktree, provided, byChecks, byDev = [], leftOut = [] }: Site): Promise<string[]> {
+  return [...new Set([...(await unchanged(worktree, { ...provided, ...byChecks })), ...byDev, ...leftOut])];
 }
 
 async function digestOf(path: string): Promise<string> {

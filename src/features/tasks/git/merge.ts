@@ -23,7 +23,7 @@ export async function merge(tree: Worktree, delivery: Delivery): Promise<{ commi
   let made: { tip: string; result: string } | undefined;
   for (let round = 1; ; round++) {
     const commit = await withWork(tree, conflicts, async (work) => {
-      delivery.onWork?.(work);
+      await delivery.onWork?.(work);
       if (round === 1) await refuseIfObstructed(tree, work);
       needsOwnCommit ??= work.isCommitted && delivery.isOwnMessage === true;
       return work.commit(message);

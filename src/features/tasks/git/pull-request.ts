@@ -48,8 +48,8 @@ async function commitChecked(tree: Worktree, delivery: Delivery): Promise<{ comm
   const { conflicts, message, gate } = delivery;
   let wasCommitted = true;
   for (let round = 1; ; round++) {
-    const commit = await withWork(tree, conflicts, (work) => {
-      delivery.onWork?.(work);
+    const commit = await withWork(tree, conflicts, async (work) => {
+      await delivery.onWork?.(work);
       if (work.draft === tree.site.startCommit) throw nothingToLand();
       wasCommitted &&= work.isCommitted;
       return work.commit(message);

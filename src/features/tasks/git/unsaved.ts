@@ -1,19 +1,28 @@
 // What exists only in a task's worktree and branch.
+import { join } from "node:path";
 import { sha256 } from "../../../platform/secrets.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { RemoveQuery, Unsaved } from "../../../protocol/task.ts";
+import { mayHaveRunAt, names, type Writes } from "../../changes/authorship.ts";
+import type { Repository } from "../../changes/repository.ts";
 import { changedFiles, commitOf } from "../../changes/status.ts";
-import { ignoredIn } from "./ignored.ts";
-import { unchanged, wasWrittenIn } from "./marks.ts";
+import { compareWithFilters } from "../../changes/unfiltered.ts";
+import type { Site } from "../table.ts";
+import { grouped, type IgnoredFile, ignoredIn, loneFilesIn } from "./ignored.ts";
+import { statsOf, unchanged, wasWrittenIn } from "./marks.ts";
 import { nestedWork } from "./nested.ts";
 import { listed } from "./obstacle.ts";
 import { lines, refOf } from "./refs.ts";
 import type { Worktree } from "./worktree.ts";
 
-/** A commit is saved if another branch has it, here or on a remote, or if it leads to `pushed`. */
-export async function unsavedIn(tree: Worktree, pushed?: string): Promise<Unsaved> {
+/**
+ * `writes` are those of the worktree's agent. A commit is saved if another branch has it, here or on a remote, or if it
+ * leads to `pushed`.
+ */
+export async function unsavedIn(tree: Worktree, writes: Writes[], pushed?: string): Promise<Unsaved> {
   const { main, site } = tree;
   const own = await tree.own();
+  if (own) await compareWithFilters(own);
   const provided = new Set(await unchanged(site.worktree, site.provided));
   const files = own ? (await changedFiles(own)).filter(({ path }) => !provided.has(path)) : [];
   const nested = own ? await nestedWork(tree, own) : [];
@@ -26,15 +35,49 @@ export async function unsavedIn(tree: Worktree, pushed?: string): Promise<Unsave
   // The worker may have left its branch.
   const tips = [...(await known(refOf(site.branch))), ...(await known(own ? "HEAD" : await tree.lastHead()))];
   const saved = ["--not", `--exclude=${site.branch}`, "--branches", "--remotes", ...(await known(pushed))];
-  const ignored = own ? await ignoredIn(own, (stats) => !wasWrittenIn(site.setUpTimes, stats)) : [];
+  const { ignored, remade } = own ? await sortIgnored(site, own, writes) : { ignored: [], remade: [] };
   const lists = {
     edited: [...pathsOf(false), ...nested.filter((path) => !pathsOf(true).includes(path))],
     untracked: pathsOf(true),
-    ignored: ignored.map(({ path, count }) => (count ? `${path} (${count} files)` : path)),
+    ignored,
     commits:
       tips.length > 0 ? lines(await main.look(["rev-list", "--oneline", "--topo-order", ...tips, ...saved, "--"])) : [],
   };
-  return { ...lists, fingerprint: sha256(JSON.stringify(lists)).slice(0, 16) };
+  const bySetUp = [...provided].filter((path) => statsOf(site.worktree, path) && !ignored.includes(path));
+  return {
+    ...lists,
+    remade: shown([...new Set([...remade, ...bySetUp])]),
+    fingerprint: sha256(JSON.stringify(lists)).slice(0, 16),
+  };
+}
+
+/** Tells the ignored files that are somebody's work from those that a set-up or a build makes again. */
+async function sortIgnored(
+  site: Site,
+  own: Repository,
+  writes: Writes[],
+): Promise<Pick<Unsaved, "ignored" | "remade">> {
+  const { files, built, caches } = await ignoredIn(own);
+  const isNamed = (path: string): boolean => writes.some((turn) => names(turn, join(own.root, path)));
+  const isOfSetUp = ({ path, stats }: IgnoredFile): boolean =>
+    wasWrittenIn(site.setUpTimes, stats) && !site.editedSinceSetUp?.includes(path);
+  const isOfBuild = (file: IgnoredFile): boolean =>
+    isOfSetUp(file) || wasWrittenIn(site.checkTimes, file.stats) || mayHaveRunAt(writes, file.stats.ctimeMs);
+  const lone = (await Promise.all(built.map((folder) => loneFilesIn(own.root, folder, isNamed)))).flat();
+  const work = [
+    ...files.filter((file) => !isOfSetUp(file)),
+    ...lone.filter((file) => isNamed(file.path) || !isOfBuild(file)),
+  ];
+  return {
+    ignored: shown(work.map(({ path }) => path)),
+    remade: [...built, ...caches, ...files.filter(isOfSetUp).map(({ path }) => path)],
+  };
+}
+
+function shown(paths: string[]): string[] {
+  const folders = paths.filter((path) => path.endsWith("/")).toSorted();
+  const files = grouped(paths.filter((path) => !path.endsWith("/")));
+  return [...folders, ...files.map(({ path, count }) => (count ? `${path} (${count} files)` : path))];
 }
 
 /** `discard` is the user's word. With `seen`, it goes only for the list that has this fingerprint. */

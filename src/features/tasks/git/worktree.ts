@@ -7,8 +7,9 @@ import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Task } from "../../../protocol/task.ts";
 import { Repository } from "../../changes/repository.ts";
 import { commitOf, readChanges } from "../../changes/status.ts";
+import { compareWithFilters } from "../../changes/unfiltered.ts";
 import type { Site } from "../table.ts";
-import { unchanged } from "./marks.ts";
+import { withheldIn } from "./marks.ts";
 import { submodulesOf } from "./nested.ts";
 import { slugOf } from "./origin.ts";
 import { change, gitFolderOf, isAncestor, NO_HOOKS, refOf } from "./refs.ts";
@@ -97,9 +98,8 @@ export class Worktree {
     return result?.code === 0 ? tip : undefined;
   }
 
-  /** The files that do not land, since they are still as the set-up or a check has left them. */
   withheld(): Promise<string[]> {
-    return unchanged(this.site.worktree, { ...this.site.provided, ...this.site.byChecks });
+    return withheldIn(this.site);
   }
 
   /** How many commits of the base its branch lacks. */
@@ -112,6 +112,7 @@ export class Worktree {
   async changed(base: string): Promise<Task["changed"]> {
     const own = await this.own();
     if (!own) return undefined;
+    await compareWithFilters(own);
     const withheld = new Set(await this.withheld());
     const { files, total } = await readChanges(own, base, ({ path }) => !withheld.has(path));
     const sum = (key: "added" | "removed"): number => files.reduce((count, file) => count + (file[key] ?? 0), 0);

@@ -1,6 +1,7 @@
 import "./tasks.css";
 import { useState } from "react";
 import type { ReactNode } from "react";
+import { nameFiles } from "../../../../protocol/restore-text.ts";
 import type { RemoveQuery, Task, Unsaved } from "../../../../protocol/task.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery } from "../../connection/queries.ts";
@@ -86,6 +87,9 @@ export function RemovalSheet({ what, id, note, readUnsaved, onRemove, onClose }:
           <NameList names={unsaved?.[kind] ?? []} />
         </section>
       ))}
+      {unsaved && unsaved.remade.length > 0 && (
+        <p className="sheet-note">These came from the set-up or a build, and go too: {nameFiles(unsaved.remade)}.</p>
+      )}
       {needsDiscard && (
         <ChoiceGroup
           legend="To remove it anyway"
