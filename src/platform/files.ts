@@ -112,6 +112,15 @@ export function isFolder(path: string): boolean {
   }
 }
 
+/** It follows no link at the path's end. Undefined if nothing can be seen there. */
+export function statsOf(...path: string[]): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(join(...path), { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
 export function parseJson(text: string | undefined): unknown {
   try {
     return JSON.parse(text ?? "");

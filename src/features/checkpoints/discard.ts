@@ -1,17 +1,16 @@
 // The part of a discard that is done in the user's own repository.
 import fs from "node:fs/promises";
 import { join } from "node:path";
+import { statsOf } from "../../platform/files.ts";
 import type { ChangedFile } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { change } from "../changes/commit.ts";
+import { NO_HOOKS } from "../changes/refs.ts";
 import { gitFailed, literalPath, records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
 import { startingPoint } from "../changes/status.ts";
-import { statsOf } from "./git/disk.ts";
 import { indexLine, MARK } from "./git/entries.ts";
 import { inTheWay } from "./git/work-tree.ts";
-
-const NO_HOOKS = ["-c", "core.hooksPath=/dev/null"];
 
 export function pathsOf({ path, from }: ChangedFile): string[] {
   return from === undefined ? [path] : [path, from];

@@ -1,12 +1,12 @@
 // Works out what a restore or an undo would write, and whose work that would overwrite. It changes no file of the user's.
 import { join } from "node:path";
-import { isFolder } from "../../platform/files.ts";
+import { isFolder, statsOf } from "../../platform/files.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { nameFiles } from "../../protocol/restore-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import type { Authors } from "./authors.ts";
 import type { Checkpoints } from "./checkpoints.ts";
-import { statsOf, watchFiles } from "./git/disk.ts";
+import { watchFiles } from "./git/disk.ts";
 import { isSame, isUnrecorded, unrecordedId } from "./git/entries.ts";
 import type { Entry } from "./git/entries.ts";
 import { EMPTY_TREE } from "./git/store.ts";

@@ -3,11 +3,11 @@ import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { type Base, baseOf } from "../changes/base.ts";
 import { pushRemoteOf, trackingRefOf } from "../changes/push.ts";
+import { branchOf, refOf } from "../changes/refs.ts";
 import { records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
 import { commitOf } from "../changes/status.ts";
 import { Forge } from "../pull-requests/forge.ts";
-import { branchOf, refOf } from "../tasks/git/refs.ts";
 import type { Place } from "./place.ts";
 
 const MOST_COMMITS = 50;

@@ -1,8 +1,9 @@
 // What the checks write is not the worker's work, and does not land.
+import { statsOf } from "../../platform/files.ts";
 import type { Repository } from "../changes/repository.ts";
 import { untrackedFiles } from "../changes/status.ts";
 import type { Board } from "./board.ts";
-import { markFiles, type Span, statsOf, unchanged, wasWrittenIn } from "./git/marks.ts";
+import { markFiles, type Span, unchanged, wasWrittenIn } from "./git/marks.ts";
 import type { TaskRecord } from "./table.ts";
 import { hasFailed } from "./texts.ts";
 

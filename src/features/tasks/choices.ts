@@ -1,9 +1,9 @@
 import { locate } from "../../platform/git.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { TaskChoices } from "../../protocol/task.ts";
+import { branchOf, listBranches } from "../changes/refs.ts";
 import { Forge } from "../pull-requests/forge.ts";
 import { openOrigin } from "./git/origin.ts";
-import { branchOf, listBranches } from "./git/refs.ts";
 import type { Parts } from "./parts.ts";
 import { hasProjectConfig, readProjectConfig } from "./project-config.ts";
 import { suggestSetUp } from "./suggestion.ts";

@@ -6,7 +6,7 @@ import type { OpenRequest } from "../../protocol/request.ts";
 import type { Task } from "../../protocol/task.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { describeWait } from "../../protocol/time-text.ts";
-import { refOf } from "./git/refs.ts";
+import { refOf } from "../changes/refs.ts";
 import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
 import type { TaskRecord } from "./table.ts";
 import { hasFailed } from "./texts.ts";

@@ -1,8 +1,9 @@
 // What a task's dev server writes is not the worker's work, and does not land.
 import { join } from "node:path";
+import { statsOf } from "../../platform/files.ts";
 import { allWritesOf, mayHaveRunAt, names } from "../changes/authorship.ts";
 import { untrackedFiles } from "../changes/status.ts";
-import { statsOf, wasWrittenIn } from "./git/marks.ts";
+import { wasWrittenIn } from "./git/marks.ts";
 import { Obstructed } from "./git/obstacle.ts";
 import type { Worktree } from "./git/worktree.ts";
 import type { Parts } from "./parts.ts";

@@ -1,13 +1,13 @@
 import { isDiskFull } from "../../platform/disk.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { LandBody } from "../../protocol/task.ts";
+import { treeOf } from "../changes/refs.ts";
 import { askAboutStrays } from "./dev-output.ts";
 import { refuseIfNotOnlyFix } from "./fix-guard.ts";
 import { type Delivery, type Gate } from "./git/gate.ts";
 import { merge } from "./git/merge.ts";
 import { obstacleOf, Obstructed } from "./git/obstacle.ts";
 import { openPullRequest } from "./git/pull-request.ts";
-import { treeOf } from "./git/refs.ts";
 import { beginResolving } from "./git/work.ts";
 import type { Worktree } from "./git/worktree.ts";
 import { noteLanding } from "./parts.ts";

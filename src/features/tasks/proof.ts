@@ -1,9 +1,9 @@
 import { oneLine } from "../../protocol/text.ts";
+import { treeOf } from "../changes/refs.ts";
 import { commitOf } from "../changes/status.ts";
 import { notingOutput } from "./check-output.ts";
 import { diffBaseOf, WORKTREE_GONE } from "./describe.ts";
 import { reclaimFromDev } from "./dev-output.ts";
-import { treeOf } from "./git/refs.ts";
 import { withSnapshot } from "./git/snapshot.ts";
 import { endResolving } from "./git/work.ts";
 import type { Worktree } from "./git/worktree.ts";

@@ -8,30 +8,8 @@ import type { ApprovedSpec } from "../../protocol/spec.ts";
 import type { LandBody, Task } from "../../protocol/task.ts";
 import type { StoredUpload } from "../../protocol/upload.ts";
 import type { TaskCopies } from "./copies.ts";
-import type { Marks, Span } from "./git/marks.ts";
+import type { Site } from "./git/site.ts";
 import type { Phase } from "./phases.ts";
-
-/** Where a task's work is. */
-export interface Site extends Pick<Task, "worktree" | "branch" | "base"> {
-  /** The main checkout. */
-  repository: string;
-  /** Where the branch began. */
-  startCommit: string;
-  /** The files that the set-up made or changed, but for large ones and builds that git ignores. */
-  provided?: Marks;
-  /** Likewise, the new files that a check made. */
-  byChecks?: Marks;
-  /** The new files that the dev server wrote as it started. They stay its own as they grow. */
-  byDev?: string[];
-  /** New files that may be the dev server's too, and that the user has chosen to land without. */
-  leftOut?: string[];
-  /** Files of a set-up that were edited before the next one ran. */
-  editedSinceSetUp?: string[];
-  /** When each set-up began and ended. That tells its ignored files from the worker's. */
-  setUpTimes?: Span[];
-  /** Likewise for the newest runs of the checks, which may build inside a submodule. */
-  checkTimes?: Span[];
-}
 
 /** A task's pull request, until that is merged. */
 export interface Proposal {

@@ -12,7 +12,7 @@ import { TaskCopies } from "./copies.ts";
 import { createTask, refuseIfSignedOut, stepOf } from "./creation.ts";
 import { diffBaseOf } from "./describe.ts";
 import { DevCommands } from "./dev-commands.ts";
-import { withheldIn } from "./git/marks.ts";
+import { type Site, withheldIn } from "./git/site.ts";
 import { DAEMON_STOPS, handOver, land, refuseIfAtWork, refuseIfNotLandable } from "./landing.ts";
 import type { Neighbours, Parts } from "./parts.ts";
 import { isDelivered, isFixDue, isOutcome } from "./phases.ts";
@@ -31,7 +31,7 @@ import {
 } from "./removal.ts";
 import { sourceOf } from "./set-up.ts";
 import { Supervisor } from "./supervisor.ts";
-import { type Site, type TaskRecord, TaskTable } from "./table.ts";
+import { type TaskRecord, TaskTable } from "./table.ts";
 import { hasFailed } from "./texts.ts";
 import { Worktrees } from "./worktrees.ts";
 

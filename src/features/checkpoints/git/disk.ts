@@ -1,20 +1,11 @@
 // Looks at the user's files without reading them. Nothing here follows a link.
 import fs from "node:fs";
-import type { Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { listFolder } from "../../../platform/files.ts";
+import { listFolder, statsOf } from "../../../platform/files.ts";
 import { foldersOf } from "./entries.ts";
 
 /** After so many looks, the daemon gets a moment for other work. */
 export const STATS_AT_ONCE = 500;
-
-export function statsOf(path: string): Stats | undefined {
-  try {
-    return fs.lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
 
 /** Tells whether a path from the root is a folder, and not a link to one. */
 export function realFolders(root: string): (path: string) => boolean {

@@ -1,8 +1,7 @@
 import { rmSync } from "node:fs";
 import fs from "node:fs/promises";
 import { join } from "node:path";
-import { listFolder, removeOlder } from "../../../platform/files.ts";
-import { statsOf } from "./disk.ts";
+import { listFolder, removeOlder, statsOf } from "../../../platform/files.ts";
 import { Recorder } from "./recorder.ts";
 import type { Store } from "./store.ts";
 

@@ -3,9 +3,10 @@
 import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { statsOf } from "../../../platform/files.ts";
 import { gitFoldersOf } from "../../../platform/git-layout.ts";
 import { records } from "../../changes/repository.ts";
-import { STATS_AT_ONCE, statsOf } from "./disk.ts";
+import { STATS_AT_ONCE } from "./disk.ts";
 import { EXECUTABLE, indexLine, MARK, unrecordedId } from "./entries.ts";
 import type { Store } from "./store.ts";
 

@@ -1,11 +1,12 @@
 // Reads and writes single files of the user's folder. Nothing here follows a link, so nothing leaves that folder.
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { statsOf } from "../../../platform/files.ts";
 import { isInside } from "../../../platform/folders.ts";
 import { nameFiles } from "../../../protocol/restore-text.ts";
 import { differences } from "./compare.ts";
 import type { Sides } from "./compare.ts";
-import { realFolders, statsOf, withoutAliases } from "./disk.ts";
+import { realFolders, withoutAliases } from "./disk.ts";
 import { BESIDE, EXECUTABLE, foldersOf, indexLine, LINK, MARK, privateId } from "./entries.ts";
 import type { Entry } from "./entries.ts";
 import { EMPTY_TREE } from "./store.ts";

@@ -4,7 +4,6 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { COARSE_MS } from "../../changes/authorship.ts";
-import type { Site } from "../table.ts";
 
 /** A digest of each file's content, by its path. That of a deleted file is empty. */
 export type Marks = Record<string, string>;
@@ -19,10 +18,6 @@ export function wasWrittenIn(spans: Span[] | undefined, stats: fs.Stats | undefi
   );
 }
 
-export function statsOf(root: string, path: string): fs.Stats | undefined {
-  return fs.lstatSync(join(root, path), { throwIfNoEntry: false });
-}
-
 export async function markFiles(root: string, paths: string[]): Promise<Marks> {
   const entries: [string, string][] = [];
   for (const path of paths) entries.push([path, await digestOf(join(root, path))]);
@@ -32,11 +27,6 @@ export async function markFiles(root: string, paths: string[]): Promise<Marks> {
 export async function unchanged(root: string, marks: Marks = {}): Promise<string[]> {
   const now = await markFiles(root, Object.keys(marks));
   return Object.keys(marks).filter((path) => now[path] === marks[path]);
-}
-
-/** The files that do not land, since the set-up, a check or the dev server made them. */
-export async function withheldIn({ worktree, provided, byChecks, byDev = [], leftOut = [] }: Site): Promise<string[]> {
-  return [...new Set([...(await unchanged(worktree, { ...provided, ...byChecks })), ...byDev, ...leftOut])];
 }
 
 async function digestOf(path: string): Promise<string> {

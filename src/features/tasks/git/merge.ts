@@ -1,13 +1,13 @@
-import fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
+import { statsOf } from "../../../platform/files.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { plainText } from "../../../protocol/text.ts";
+import { change, isAncestor, NO_HOOKS, pathsBetween, refOf, treeOf } from "../../changes/refs.ts";
 import { gitFailed, records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { changedFiles, commitOf } from "../../changes/status.ts";
 import { type Delivery, type Gate, MOST_ROUNDS, neverStill, nothingToLand } from "./gate.ts";
 import { Obstructed } from "./obstacle.ts";
-import { change, isAncestor, NO_HOOKS, pathsBetween, refOf, treeOf } from "./refs.ts";
 import { makeRoom, withWork } from "./work.ts";
 import type { Work } from "./work.ts";
 import type { Worktree } from "./worktree.ts";
@@ -141,17 +141,11 @@ async function refuseIfDirty(checkout: Repository, tip: string, content: string)
   const deleted = new Set((await pathsThatAre("D")).map((path) => path.toLowerCase()));
   const isFreed = (path: string): boolean =>
     path !== "." && (deleted.has(path.toLowerCase()) || isFreed(dirname(path)));
-  const inTheWay = (await pathsThatAre("A")).filter((path) => !isFreed(path) && isFile(join(checkout.root, path)));
+  const inTheWay = (await pathsThatAre("A")).filter(
+    (path) => !isFreed(path) && statsOf(checkout.root, path)?.isDirectory() === false,
+  );
   const files = [...new Set([...edited, ...inTheWay])];
   if (files.length === 0) return;
   const text = `${checkout.root} has uncommitted changes in files that the task changes too, so nothing was merged. Commit or stash them, and land again.`;
   throw new Obstructed({ kind: "dirty", text, files });
-}
-
-function isFile(path: string): boolean {
-  try {
-    return !fs.lstatSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }

@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { statsOf } from "../../../platform/files.ts";
 import { records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { changedFiles, commitOf } from "../../changes/status.ts";
-import type { Site } from "../table.ts";
-import { statsOf, wasWrittenIn } from "./marks.ts";
+import { wasWrittenIn } from "./marks.ts";
+import type { Site } from "./site.ts";
 
 interface Opener {
   site: Pick<Site, "setUpTimes" | "checkTimes">;

@@ -2,9 +2,9 @@ import { realFolder } from "../../../platform/folders.ts";
 import { locate, mainWorkTreeOf } from "../../../platform/git.ts";
 import type { Env } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
+import { branchOf, listBranches, refOf } from "../../changes/refs.ts";
 import { Repository } from "../../changes/repository.ts";
 import { commitOf } from "../../changes/status.ts";
-import { branchOf, listBranches, refOf } from "./refs.ts";
 
 const SLUG_LENGTH = 32;
 

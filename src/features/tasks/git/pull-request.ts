@@ -1,10 +1,10 @@
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { pushBranch } from "../../changes/push.ts";
+import { refOf, treeOf } from "../../changes/refs.ts";
 import { startingPoint } from "../../changes/status.ts";
 import { Forge } from "../../pull-requests/forge.ts";
 import { type Delivery, MOST_ROUNDS, neverStill, nothingToLand } from "./gate.ts";
-import { refOf, treeOf } from "./refs.ts";
 import { withWork } from "./work.ts";
 import type { Worktree } from "./worktree.ts";
 

@@ -1,10 +1,10 @@
 import fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { change, NO_HOOKS, refOf } from "../../changes/refs.ts";
 import { gitFailed, literalPath } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { startingPoint } from "../../changes/status.ts";
-import { change, NO_HOOKS, refOf } from "./refs.ts";
 import type { Worktree } from "./worktree.ts";
 
 export const NOT_COMMITTED = "The task's work could not be committed";

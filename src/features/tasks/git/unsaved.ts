@@ -1,18 +1,19 @@
 // What exists only in a task's worktree and branch.
 import { join } from "node:path";
+import { statsOf } from "../../../platform/files.ts";
 import { sha256 } from "../../../platform/secrets.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { RemoveQuery, Unsaved } from "../../../protocol/task.ts";
 import { mayHaveRunAt, names, type Writes } from "../../changes/authorship.ts";
+import { lines, refOf } from "../../changes/refs.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { changedFiles, commitOf } from "../../changes/status.ts";
 import { compareWithFilters } from "../../changes/unfiltered.ts";
-import type { Site } from "../table.ts";
 import { grouped, type IgnoredFile, ignoredIn, loneFilesIn } from "./ignored.ts";
-import { statsOf, unchanged, wasWrittenIn } from "./marks.ts";
+import { unchanged, wasWrittenIn } from "./marks.ts";
 import { nestedWork } from "./nested.ts";
 import { listed } from "./obstacle.ts";
-import { lines, refOf } from "./refs.ts";
+import type { Site } from "./site.ts";
 import type { Worktree } from "./worktree.ts";
 
 /**

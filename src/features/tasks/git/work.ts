@@ -1,14 +1,15 @@
+import { statsOf } from "../../../platform/files.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { plainText } from "../../../protocol/text.ts";
+import { branchOf, change, NO_HOOKS, pathsBetween, refOf, treeOf } from "../../changes/refs.ts";
 import { literalPath, records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { commitOf, startingPoint } from "../../changes/status.ts";
 import { markConflicts, unmerged, unresolved } from "./conflicts.ts";
 import type { Gate } from "./gate.ts";
-import { statsOf, unchanged } from "./marks.ts";
+import { unchanged } from "./marks.ts";
 import { nestedWork } from "./nested.ts";
 import { Obstructed } from "./obstacle.ts";
-import { branchOf, change, NO_HOOKS, pathsBetween, refOf, treeOf } from "./refs.ts";
 import { NOT_COMMITTED, withSnapshot } from "./snapshot.ts";
 import type { Worktree } from "./worktree.ts";
 

@@ -5,14 +5,13 @@ import { locate, mainWorkTreeOf } from "../../../platform/git.ts";
 import type { Env, Home } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Task } from "../../../protocol/task.ts";
+import { change, gitFolderOf, isAncestor, NO_HOOKS, refOf } from "../../changes/refs.ts";
 import { Repository } from "../../changes/repository.ts";
 import { commitOf, readChanges } from "../../changes/status.ts";
 import { compareWithFilters } from "../../changes/unfiltered.ts";
-import type { Site } from "../table.ts";
-import { withheldIn } from "./marks.ts";
 import { submodulesOf } from "./nested.ts";
 import { slugOf } from "./origin.ts";
-import { change, gitFolderOf, isAncestor, NO_HOOKS, refOf } from "./refs.ts";
+import { type Site, withheldIn } from "./site.ts";
 
 /** A task's branch and worktree. Open one for each use: it remembers git's config. */
 export class Worktree {

@@ -1,5 +1,5 @@
-import { gitFailed, records } from "../../changes/repository.ts";
-import type { Repository } from "../../changes/repository.ts";
+import { gitFailed, records } from "./repository.ts";
+import type { Repository } from "./repository.ts";
 
 /** For changes that are our own housekeeping. Hooks can lie in the work tree, where an agent may have written them. */
 export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="];
