@@ -91,10 +91,12 @@ test("a task's failing check goes to its worker, and it lands when its pull requ
   await phone.button("Push and open").tap();
   await state.getByText("Proposed").waitFor();
 
-  // The scripted model cannot fix anything, so this stands for the worker's edit.
+  // The scripted model cannot fix anything, so the user does. That is pushed only when they land it.
   job.write("a.txt", "fixed\n");
   hub.runJob("test", "FAILURE", "Expected fixed, got hello");
   await phone.button("Ask GitHub now").tap();
+  await page.getByText("The fix was not pushed").waitFor();
+  await world().api.tasks.land(job.id, { how: "pull-request" });
   const { branch } = await job.where(
     "the fix",
     (task) => task.state === "proposed" && hub.git(["show", `${task.branch}:a.txt`]) === "fixed",
