@@ -18,7 +18,7 @@ export async function noteChangesBeforeFix(parts: Parts, task: TaskRecord, tree:
   parts.board.update(task, { proposal: task.proposal && { ...task.proposal, beforeFix } });
 }
 
-/** `draft` is a commit of all the work. Once the hooks have run on it, its lines may be theirs. */
+/** `draft` is a commit of all the work. Once it `hasBeenCommitted`, a hook may have formatted its lines. */
 export async function refuseIfNotOnlyFix(
   parts: Parts,
   task: TaskRecord,

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from "fastify";
-import type { Actor } from "../../../features/tasks/tasks.ts";
+import type { Actor } from "../../../features/tasks/operations.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { TASK_ROUTES } from "../../../protocol/routes/tasks.ts";
 import { callingSession } from "../caller.ts";
