@@ -1,4 +1,3 @@
-import { ignoreDiskFull } from "../../platform/disk.ts";
 import { workTreesOf } from "../../platform/git.ts";
 import { repositoryId } from "../../platform/repository-id.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
@@ -7,7 +6,6 @@ import type { CheckedCriterion } from "../../protocol/check.ts";
 import type { ApprovedSpec } from "../../protocol/spec.ts";
 import type { LandBody, Task } from "../../protocol/task.ts";
 import type { StoredUpload } from "../../protocol/upload.ts";
-import type { TaskCopies } from "./copies.ts";
 import type { Site } from "./git/site.ts";
 import type { Phase } from "./phases.ts";
 
@@ -111,26 +109,16 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
 
 export class TaskTable {
   readonly #db: Database;
-  readonly #copies: TaskCopies;
 
-  constructor(db: Database, copies: TaskCopies) {
+  constructor(db: Database) {
     this.#db = db;
-    this.#copies = copies;
   }
 
   save(task: TaskRecord): void {
     this.#db.run("INSERT OR REPLACE INTO tasks VALUES (?, ?)", task.id, JSON.stringify(task));
-    this.#db.afterCommit(() => this.#copies.write(task));
-  }
-
-  /** Brings back the tasks that a damaged database has lost. */
-  restore(): void {
-    ignoreDiskFull(() => this.#copies.restore(this));
   }
 
   remove(id: string): void {
-    // The copy first, or a crash between the two would bring the task back.
-    this.#copies.remove(id);
     this.#db.run("DELETE FROM tasks WHERE id = ?", id);
   }
 

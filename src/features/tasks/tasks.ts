@@ -5,7 +5,6 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { LandBody, RemoveQuery, Task, TaskBody, TaskChoices, TaskDetail, Unsaved } from "../../protocol/task.ts";
 import { Board } from "./board.ts";
 import { choicesIn } from "./choices.ts";
-import { TaskCopies } from "./copies.ts";
 import { createTask } from "./creation.ts";
 import { diffBaseOf } from "./describe.ts";
 import { DevCommands } from "./dev-commands.ts";
@@ -31,8 +30,7 @@ export class Tasks {
   /** Make it before the agents of an earlier daemon are taken over, and before the history is listed. */
   constructor(neighbours: Neighbours) {
     const { core } = neighbours;
-    const table = new TaskTable(core.db, new TaskCopies(join(core.home.root, "tasks"), core.records.table));
-    table.restore();
+    const table = new TaskTable(core.db);
     const board = new Board(core, table, neighbours.pullRequests);
     const worktrees = new Worktrees(core, board);
     this.dev = new DevCommands(board, worktrees);
