@@ -8,8 +8,12 @@ import { benchLive } from "./live.ts";
 import { benchMentions } from "./mentions.ts";
 import { benchRun } from "./run.ts";
 import { benchScale } from "./scale.ts";
+import { benchStart } from "./start.ts";
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { peer: { type: "boolean" } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { peer: { type: "boolean" }, agent: { type: "string" } },
+});
 
 /** Each prints a Markdown table. */
 const PARTS: Record<string, () => Promise<void>> = {
@@ -18,6 +22,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   idle: benchIdle,
   run: benchRun,
   app: benchApp,
+  start: () => benchStart(values.agent),
   checkpoints: benchCheckpoints,
   mentions: benchMentions,
   scale: benchScale,

@@ -29,6 +29,15 @@ export async function medianOf(count: number, measure: (round: number) => Promis
   return median(values);
 }
 
+/** Round by round, so that a change of load meets all alike. The first round only warms up. */
+export async function inTurns(rounds: number, measures: (() => Promise<number>)[]): Promise<number[][]> {
+  const times = measures.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, measure] of measures.entries()) times[index]?.push(await measure());
+  }
+  return times.map((list) => list.slice(1));
+}
+
 /** Takes a sample every 20 ms. The function that it returns stops that, and gives the largest. */
 export function worstOf(sample: () => Promise<number> | number): () => Promise<number> {
   const state = { worst: 0, isStopped: false };

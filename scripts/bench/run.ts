@@ -9,7 +9,7 @@ import { listProcesses } from "../../src/platform/processes.ts";
 import { processesOf } from "../../test/support/processes.ts";
 import type { RunOptions } from "../../test/support/sandbox.ts";
 import { type AgentId, AGENTS, waitFor, World } from "../../test/support/world.ts";
-import { median, memoryOf, printTable, time, timed } from "./measure.ts";
+import { inTurns, median, memoryOf, printTable, time, timed } from "./measure.ts";
 import { mustHold } from "./subject.ts";
 
 const PROMPT = "say:measured";
@@ -32,7 +32,7 @@ export async function benchRun(): Promise<void> {
         "Bare CLI",
         "Bare CLI, wired",
         "`codetap run`",
-        "`run` adds (target: 150 ms)",
+        "`run` adds (target: 75 ms)",
         "The wiring adds",
         "Bridge's memory",
       ],
@@ -101,13 +101,4 @@ async function borrowLaunch(world: World, id: AgentId, cwd: string): Promise<Lau
     unaskedTools: tools.flatMap(({ name, readOnly }) => (readOnly ? [name] : [])),
     env: { ...world.env, [MCP_VARIABLE]: mcpScriptPath(folder) },
   };
-}
-
-/** Round by round, so that a change of load meets all alike. The first round only warms up. */
-async function inTurns(rounds: number, measures: (() => Promise<number>)[]): Promise<number[][]> {
-  const times = measures.map((): number[] => []);
-  for (let round = 0; round <= rounds; round++) {
-    for (const [index, measure] of measures.entries()) times[index]?.push(await measure());
-  }
-  return times.map((list) => list.slice(1));
 }

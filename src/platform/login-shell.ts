@@ -2,12 +2,15 @@ import { oneLine, plainText } from "../protocol/text.ts";
 import type { Env } from "./home.ts";
 import { runProgram } from "./programs.ts";
 import type { Finished } from "./programs.ts";
+import { type ProfileSources, traceProfile } from "./shell-trace.ts";
 
 export interface Profile {
   /** What a new terminal would have. Empty if no way of asking worked. */
   env: Env;
   /** Why some or all of it is missing, and the fix. */
   problem?: string;
+  /** The files that it came from, if they were asked for and the shell can tell. */
+  sources?: ProfileSources;
 }
 
 const MARK = "==codetap-env==";
@@ -28,7 +31,7 @@ const IN_A_MULTIPLEXER = {
 };
 
 /** Asks the user's shell what a new terminal in `cwd` would have: where version managers put agents, and their keys. */
-export async function readProfile(base: Env, cwd: string): Promise<Profile> {
+export async function readProfile(base: Env, cwd: string, { withSources = false } = {}): Promise<Profile> {
   const shell = base.SHELL || "/bin/sh";
   const given = Object.fromEntries(Object.entries(base).filter(([name]) => GIVEN.test(name)));
   // csh takes -l only as its one option.
@@ -40,11 +43,21 @@ export async function readProfile(base: Env, cwd: string): Promise<Profile> {
       { input: `\n${PRINT}\n`, timeoutMs: TIME_LIMIT_S * 1000 },
     ).catch((error: Error) => ({ code: 127, stdout: "", stderr: error.message }));
 
+  const askWhole = async (more: Env = {}): Promise<Finished & { profile?: Profile }> => {
+    const program = { argv: [shell, ...login, "-i"], cwd, env: { ...given, TERM: "dumb", ...more } };
+    const [asked, sources] = await Promise.all([
+      ask(["-i"], more),
+      withSources ? traceProfile(program, TIME_LIMIT_S * 1000).catch(() => undefined) : undefined,
+    ]);
+    const env = printedBy(asked);
+    return { ...asked, profile: env && { env, sources } };
+  };
+
   // Interactive first, since most people set their PATH in .bashrc or .zshrc.
-  const first = await ask(["-i"]);
+  const first = await askWhole();
   const canRetry = first.code !== null;
-  const whole = printedBy(first) ?? (canRetry ? printedBy(await ask(["-i"], IN_A_MULTIPLEXER)) : undefined);
-  if (whole) return { env: whole };
+  const whole = first.profile ?? (canRetry ? (await askWhole(IN_A_MULTIPLEXER)).profile : undefined);
+  if (whole) return whole;
   const part = printedBy(await ask([]));
   const outcome = part ? "was read only as a script would read it" : "could not be read";
   return {

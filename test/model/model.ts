@@ -23,6 +23,8 @@ export type ModelRequest = {
   body: unknown;
   /** Every key and token that it came with. */
   keys: string[];
+  /** When it had arrived whole, in milliseconds since 1970. */
+  at: number;
 };
 
 export type Model = {
@@ -122,6 +124,7 @@ function summarise(
     toolResults: texts("result"),
     body,
     keys: keysOf(request),
+    at: performance.timeOrigin + performance.now(),
   };
 }
 

@@ -92,6 +92,8 @@ export class Api {
   /** With no path, the home folder. */
   folders = (path?: string) => this.call("GET /api/folders", { query: { path } });
 
+  /** Makes a start in this folder quicker, if it comes soon. */
+  prepareStart = (cwd: string) => this.call("POST /api/sessions/prepare", { body: { cwd } });
   start = (body: StartBody) => this.call("POST /api/sessions/start", { body });
   resume = (body: ResumeBody) => this.call("POST /api/sessions/resume", { body });
   /** With `cwd`, only those of that folder's project. */

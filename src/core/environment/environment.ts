@@ -5,8 +5,8 @@ import { withDirenv, withoutDirenv } from "../../platform/direnv.ts";
 import { isFolder } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
-import { readProfile } from "../../platform/login-shell.ts";
 import { passedOn, profilePath } from "./passed-on.ts";
+import { Profiles } from "./profiles.ts";
 
 /** These describe the caller's terminal or shell, which the agent does not run in, or are our own. */
 const NEVER =
@@ -33,6 +33,7 @@ export class Environments {
   readonly #recent = new Map<string | undefined, { at: number; built: Promise<Environment> }>();
   /** The daemon's variables that its shell had from the profile. */
   readonly #ofProfile = new Set<string>();
+  readonly #profiles = new Profiles();
   #profileProblem: string | undefined;
   readonly #standIns: ((cwd: string) => string | undefined)[] = [];
 
@@ -62,6 +63,11 @@ export class Environments {
     return { env: this.#finish(env), problem };
   }
 
+  /** Reads the profile ahead, for a launch in this folder that the user is about to ask for. */
+  async prepare(cwd: string): Promise<void> {
+    await this.#profiles.prepare(await passedOn(this.#daemon, this.#adapters), this.#sourceOf(cwd) ?? cwd);
+  }
+
   /** A new terminal's, in the folder or in none. One that was built a moment ago will do. */
   async recent(cwd?: string): Promise<Env> {
     return (await this.#ofTerminal(this.#sourceOf(cwd), RECENT_MS)).env;
@@ -72,7 +78,7 @@ export class Environments {
     const source = this.#sourceOf(cwd);
     const folder = source && isFolder(source) ? source : undefined;
     const given = await passedOn(shell, this.#adapters);
-    const profile = await readProfile(given, folder ?? homedir());
+    const profile = await this.#profiles.read(given, folder ?? homedir());
     this.#profileProblem = profile.problem;
     const login = withoutDirenv(profile.env);
     const base = {

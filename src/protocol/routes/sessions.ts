@@ -14,6 +14,12 @@ export const SESSION_ROUTES = {
     bodySize: "large",
     reply: Started,
   },
+  "POST /api/sessions/prepare": {
+    summary: "Load the shell's profile ahead, so that a start in this folder within 30 seconds need not wait for it",
+    takes: USER,
+    body: StartBody.pick({ cwd: true }),
+    reply: Ok,
+  },
   "POST /api/sessions/resume": { summary: "Make a saved session live", takes: USER, body: ResumeBody, reply: Started },
   "GET /api/active-sessions": {
     summary: "The live sessions",

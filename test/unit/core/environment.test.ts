@@ -1,13 +1,14 @@
 // Against the real shell and the real direnv, in a throw-away home.
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ADAPTERS } from "../../../src/agents/registry.ts";
 import { upgradeCommand } from "../../../src/core/agents/releases.ts";
 import { Environments } from "../../../src/core/environment/environment.ts";
 import { passedOn, profilePath } from "../../../src/core/environment/passed-on.ts";
 import { pinOf } from "../../../src/core/environment/provider-pin.ts";
 import { readProfile } from "../../../src/platform/login-shell.ts";
+import { findExecutable, runProgram } from "../../../src/platform/programs.ts";
 import { scratchFolder } from "../scratch.ts";
 
 const [claude, codex] = ADAPTERS;
@@ -52,6 +53,101 @@ describe("a profile", () => {
     const base = homeWith({ ".profile": "export SSH_AUTH_SOCK=/mine NODE_V=$(cat .nvmrc)", "app/.nvmrc": "22" });
     const environments = new Environments({ ...base, SSH_AUTH_SOCK: "/apple" }, {}, ADAPTERS);
     expect(await environments.recent(join(base.HOME, "app"))).toMatchObject({ SSH_AUTH_SOCK: "/mine", NODE_V: "22" });
+  });
+});
+
+describe("a profile that was read ahead", () => {
+  const posix = {
+    set: (name: string, value: string) => `export ${name}=${value}`,
+    profile: [
+      '{ . "$HOME/my env/outer"; } 2>/dev/null',
+      '[ -f "$HOME/optional" ] && . "$HOME/optional"',
+      'for part in "$HOME"/parts/*; do . "$part"; done',
+      'export PLACE="$PWD" READING="$$"',
+    ],
+  };
+  const fish = {
+    set: (name: string, value: string) => `set -gx ${name} ${value}`,
+    profile: [
+      'begin; source "$HOME/my env/outer"; end 2>/dev/null',
+      'test -f "$HOME/optional"; and source "$HOME/optional"',
+      'for part in "$HOME"/parts/*; source "$part"; end',
+      "set -gx PLACE $PWD; set -gx READING $fish_pid",
+    ],
+  };
+  const shells = [
+    // The bash that comes with macOS cannot be traced.
+    ...(process.platform === "darwin" ? [] : [{ name: "bash", file: ".profile", ...posix }]),
+    { name: "zsh", file: ".zshrc", ...posix },
+    { name: "fish", file: ".config/fish/config.fish", ...fish },
+  ].filter(({ name }) => findExecutable(name, process.env.PATH));
+
+  /** A file that is as new as the reading counts as changed, and a shell's first start may write files. */
+  async function prepared(environments: Environments, cwd: string): Promise<Record<string, string>> {
+    return vi.waitFor(
+      async () => {
+        await environments.prepare(cwd);
+        const [first, second] = [await environments.forLaunch(cwd), await environments.forLaunch(cwd)];
+        expect(first.env.READING).toBe(second.env.READING);
+        return first.env;
+      },
+      { timeout: 15_000 },
+    );
+  }
+
+  test.for(shells)("by $name serves only its folder, until any of its files changes", async (shell) => {
+    const { name, file, set, profile } = shell;
+    const { HOME, ...base } = homeWith({
+      [file]: profile.join("\n"),
+      "my env/outer": 'source "$HOME/keys/inner"',
+      "keys/inner": set("KEY", "old"),
+      "parts/a": set("A", "1"),
+      "one/file": "",
+      "two/file": "",
+    });
+    const SHELL = findExecutable(name, process.env.PATH)!;
+    const environments = new Environments({ ...base, HOME, SHELL }, {}, ADAPTERS);
+    const [one, two] = [join(HOME, "one"), join(HOME, "two")];
+    const after = async (edit: () => void): Promise<Record<string, string>> => {
+      await prepared(environments, one);
+      edit();
+      return (await environments.forLaunch(one)).env;
+    };
+    const write = (path: string, text: string) => () => writeFileSync(join(HOME, path), `${text}\n`);
+
+    expect(await prepared(environments, one)).toMatchObject({ KEY: "old", PLACE: one });
+    expect((await environments.forLaunch(two)).env.PLACE).toBe(two);
+    expect((await after(write("keys/inner", set("KEY", "new")))).KEY).toBe("new");
+    expect((await after(write("optional", set("OPTIONAL", "1")))).OPTIONAL).toBe("1");
+    expect((await after(write("parts/b", set("B", "1")))).B).toBe("1");
+    expect((await after(() => rmSync(join(HOME, "optional")))).OPTIONAL).toBeUndefined();
+    expect((await after(write(file, set("KEY", "only")))).KEY).toBe("only");
+  });
+
+  test.for(shells.slice(0, 1))("is not used once it is old, and never stands for an .envrc", async ({ name, file }) => {
+    const base = { ...homeWith({ [file]: "export READING=$$", "app/file": "" }), PATH: process.env.PATH! };
+    const cwd = join(base.HOME, "app");
+    const environments = new Environments({ ...base, SHELL: findExecutable(name, base.PATH)! }, {}, ADAPTERS);
+    const { READING } = await prepared(environments, cwd);
+    if (findExecutable("direnv", base.PATH)) {
+      writeFileSync(join(cwd, ".envrc"), "export OF_APP=1\n");
+      await runProgram({ argv: ["direnv", "allow"], cwd, env: base });
+      expect((await environments.forLaunch(cwd)).env.OF_APP).toBe("1");
+    }
+    vi.setSystemTime(Date.now() + 31_000);
+    onTestFinished(() => void vi.useRealTimers());
+    expect((await environments.forLaunch(cwd)).env.READING).not.toBe(READING);
+  });
+
+  test.for([
+    "set +x; . ~/keys/key",
+    "cd ~/keys; . ./key",
+    "PATH=~/keys:$PATH; . key",
+    "export ENV=~/keys/key; exec /bin/sh -i",
+  ])("is not used if `%s` hides what it reads", async (profile) => {
+    const base = homeWith({ ".profile": profile, "keys/key": "export KEY=1" });
+    const { env, sources } = await readProfile(base, base.HOME, { withSources: true });
+    expect([env.KEY, sources]).toEqual(["1", undefined]);
   });
 });
 

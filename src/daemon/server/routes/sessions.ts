@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readMessage } from "../../../core/queue/message-text.ts";
 import { sessionsTitled } from "../../../features/switchboard/titles.ts";
+import { realFolder } from "../../../platform/folders.ts";
 import type { SESSION_ROUTES } from "../../../protocol/routes/sessions.ts";
 import { callingSession } from "../caller.ts";
 import { credentialOf, reachable } from "../guard.ts";
@@ -10,7 +11,7 @@ import type { Services } from "../services.ts";
 
 export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROUTES> {
   const { sessions, catalog, access } = services;
-  const { controls, turns, unread } = services.core;
+  const { controls, environments, turns, unread } = services.core;
 
   return {
     "POST /api/sessions/start": async (request) => {
@@ -21,6 +22,7 @@ export function sessionHandlers(services: Services): Handlers<typeof SESSION_ROU
       const first = readMessage({ text, as: "text", uploads: await services.uploads.saveAll(id, attachments) }, true);
       return sessions.start(body, callingSession(request), { record: { id }, first, fromUser: true });
     },
+    "POST /api/sessions/prepare": ({ body }) => environments.prepare(realFolder(body.cwd)).then(() => OK),
     "POST /api/sessions/resume": ({ body }) => sessions.resume(body),
     "GET /api/active-sessions": (request) =>
       catalog.active(request.query.cwd).filter(({ sessionId }) => access.mayReach(credentialOf(request), sessionId)),

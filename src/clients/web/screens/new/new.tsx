@@ -18,6 +18,7 @@ import { MissingAgents } from "./agent-picker.tsx";
 import { AttachmentChips } from "./attachment-chips.tsx";
 import { type LaunchChoices, WithLaunchChoices } from "./launch-choices.tsx";
 import { launch } from "./launch.ts";
+import { usePreparedStart } from "./prepare.ts";
 import { ProjectChips } from "./project-chips.tsx";
 import { PromptBox } from "./prompt-box.tsx";
 import { TaskOptions, type TaskWish } from "./task-options.tsx";
@@ -62,6 +63,7 @@ function Launcher({
 
   const project = projects.find(({ path }) => path === folder);
   const cwd = project?.checkout ?? folder;
+  usePreparedStart(api, cwd, prompt);
   const place = `${machine} ${folder}`;
   const available = adapters.filter((adapter) => adapter.available);
   const wish = { ...recall(place, available, (project ?? projects[0])?.adapter), ...changed };
