@@ -1,7 +1,6 @@
 import { errnoOf } from "../../platform/files.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { plainText } from "../../protocol/text.ts";
-import { listLive } from "./commands/live.ts";
 import { exitStatusOf } from "./output.ts";
 
 // A reader such as `head` may leave early.
@@ -16,12 +15,13 @@ main(process.argv.slice(2)).catch((error: unknown) => {
   );
 });
 
-/** Prompts and status bars list the live sessions all day, so that alone does not wait for the other commands to load. */
+/** Status bars list the live sessions all day, and scripts call `run` in loops. Neither waits for the other commands to load. */
 async function main(args: string[]): Promise<void> {
   if (args[0] === "--popup") return (await import("./picker/popup.ts")).popup(args.slice(1));
+  if (args[0] === "run") return (await import("./commands/run.ts")).runAlone(args);
   const [only, ...others] = args.filter((arg) => arg !== "--json");
   if (others.length === 0 && (only === "-a" || only === "-A"))
-    return listLive(only === "-A", { json: args.length > 1 });
+    return (await import("./commands/live.ts")).listLive(only === "-A", { json: args.length > 1 });
   const { runCli } = await import("./program.ts");
   return runCli(args);
 }

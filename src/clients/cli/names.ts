@@ -33,6 +33,8 @@ interface Candidate {
   facts: string[];
 }
 
+export const ID_HELP = "a session's or conversation's id, the start of one, or a part of its title";
+
 /** A script's id that no longer exists must not find the session that only speaks of it. */
 const LIKE_AN_ID = /^[\da-f]{8}[\da-f-]*$/i;
 const MOST_LISTED = 10;

@@ -1,6 +1,5 @@
-import { Command, CommanderError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { VERSION } from "../../protocol/build.ts";
-import { plainText } from "../../protocol/text.ts";
 import { accountCommands } from "./commands/accounts.ts";
 import { agentCommands } from "./commands/agents.ts";
 import { certCommand } from "./commands/cert.ts";
@@ -34,6 +33,7 @@ import { usageCommand } from "./commands/usage.ts";
 import { HOST_HELP, INSECURE_HELP } from "./host.ts";
 import type { AddressOptions } from "./host.ts";
 import { UsageError } from "./output.ts";
+import { addJsonOption, bareProgram, parse } from "./parse.ts";
 
 interface RootOptions extends AddressOptions {
   resume?: string;
@@ -56,34 +56,16 @@ Examples:
 State and config.json are in CODETAP_HOME (default ~/.codetap).
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 no answer that matches --schema.`;
 
-export async function runCli(args: string[]): Promise<void> {
-  // Commander would take the agent's arguments as more words of the prompt.
-  const dashes = args.indexOf("--");
-  const name = args.find((arg, at) => !arg.startsWith("-") && args[at - 1] !== "--adapter");
-  const split =
-    dashes >= 0 &&
-    (["new", "run", "fork", "agents"].includes(name ?? "") ||
-      (name === "task" && args[args.indexOf(name) + 1] === "new"));
-  const program = createProgram(split ? args.slice(dashes + 1) : []);
-  await program.parseAsync(split ? args.slice(0, dashes) : args, { from: "user" }).catch((error: unknown) => {
-    if (!(error instanceof CommanderError)) throw error;
-    // Commander has printed its own message.
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  });
+export function runCli(args: string[]): Promise<void> {
+  return parse(args, createProgram);
 }
 
 export function createProgram(agentArgs: string[]): Command {
-  const program = new Command("codetap")
+  const program = bareProgram()
     .description(
       "Your coding agents, live on your phone and in your terminal at once.\nWith no command: start, and show the agents, the address and a pairing code.",
     )
     .version(VERSION)
-    .enablePositionalOptions()
-    .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(plainText(text).replace(/^error:/, "codetap:")) })
-    // Commander's own terms are so wide that it gives up wrapping in 80 columns.
-    .configureHelp({ subcommandTerm: nameAndArguments })
-    .showHelpAfterError("Add --help to see how it is used.")
     .helpCommand(true)
     .option("--host <address>", HOST_HELP)
     .option("--insecure", INSECURE_HELP)
@@ -169,22 +151,9 @@ export function createProgram(agentArgs: string[]): Command {
   });
 }
 
-function nameAndArguments(command: Command): string {
-  const terms = command.registeredArguments.map((argument) => {
-    const name = `${argument.name()}${argument.variadic ? "..." : ""}`;
-    return argument.required ? `<${name}>` : `[${name}]`;
-  });
-  return [command.name(), ...terms].join(" ");
-}
-
 /** The top level takes the options of several actions. One that would do nothing is a mistake. */
 function refuseOtherOptions(program: Command, taken: string[], action: string): void {
   const others = Object.keys(program.opts()).filter((name) => name !== "json" && !taken.includes(name));
   const stray = program.options.find((option) => others.includes(option.attributeName()));
   if (stray) throw new UsageError(`${stray.long} does not go with ${action}.`);
-}
-
-function addJsonOption(command: Command): void {
-  command.option("--json", "print JSON");
-  command.commands.forEach(addJsonOption);
 }

@@ -6,9 +6,10 @@ import { enter } from "../attach.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
+import { addLaunchOptions, launchOf } from "../launch-options.ts";
 import { idOrTitled, sessionNamed } from "../names.ts";
 import { report, shortId, table, UsageError, withHint } from "../output.ts";
-import { addLaunchOptions, DETACH_HELP, launchOf } from "./launch.ts";
+import { DETACH_HELP } from "./launch.ts";
 
 type ForkOptions = Pick<ForkBody, "before" | "after" | "worktree"> & {
   here?: boolean;

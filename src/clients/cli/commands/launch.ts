@@ -1,24 +1,15 @@
 import type { Command } from "commander";
 import { definedEnv } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
-import type { Session, StartBody } from "../../../protocol/session.ts";
+import type { Session } from "../../../protocol/session.ts";
 import type { Api } from "../../api/api.ts";
 import { enter } from "../attach.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
+import { addLaunchOptions, launchOf } from "../launch-options.ts";
 import { sessionNamed } from "../names.ts";
 
-interface LaunchOptions {
-  adapter?: string;
-  account?: string;
-  model?: string;
-  effort?: string;
-  mode?: string;
-  trust?: boolean;
-}
-
-export const ACCOUNT_HELP = "one of its accounts (see `codetap accounts`), or `default`; default: the project's";
 export const DETACH_HELP = "do not attach; print the session's id";
 
 /** `agentArgs` is what followed `--`. */
@@ -36,24 +27,6 @@ export function launchCommands(program: Command, agentArgs: string[]): void {
       const api = await connect();
       await enter(api, command, await api.start({ ...launch, prompt, env: definedEnv(process.env) }));
     });
-}
-
-export function addLaunchOptions(command: Command): Command {
-  return command
-    .option(
-      "--adapter <id>",
-      "the agent (see `codetap agents`), or `auto`; default: the config's, else the first found",
-    )
-    .option("--account <name>", ACCOUNT_HELP)
-    .option("--model <model>", "the model, by the agent's name for it")
-    .option("--effort <effort>", "how hard it thinks, where the agent has a choice")
-    .option("--mode <mode>", "plan, ask, edit, yolo or one of the agent's own; default: as the agent is set up")
-    .option("--trust", "trust this folder, so that the agent need not ask");
-}
-
-export function launchOf(command: Command): Omit<StartBody, "cwd"> {
-  const { adapter, account, model, effort, mode, trust } = command.optsWithGlobals<LaunchOptions>();
-  return { adapter, account, model, effort, permissionMode: mode, trust };
 }
 
 /** With no id: this project's latest live session, else its newest saved one. */

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
 import { plainText } from "../../../protocol/text.ts";
 import { connect } from "../daemon-control.ts";
-import { sessionNamed } from "../names.ts";
+import { ID_HELP, sessionNamed } from "../names.ts";
 import { report, table, UsageError } from "../output.ts";
 import { takeTaskTitle } from "../task-title.ts";
-import { ID_HELP } from "./sessions.ts";
 
 export function previewCommand(program: Command): void {
   program

@@ -9,10 +9,10 @@ import { runTurn } from "../../api/run.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
-import { idOrTitled } from "../names.ts";
+import { addLaunchOptions, launchOf } from "../launch-options.ts";
+import { ID_HELP, idOrTitled } from "../names.ts";
 import { note, toJson, UsageError, wantsJson } from "../output.ts";
-import { addLaunchOptions, launchOf } from "./launch.ts";
-import { ID_HELP } from "./sessions.ts";
+import { addJsonOption, bareProgram, parse } from "../parse.ts";
 
 interface RunOptions {
   resume?: string;
@@ -25,6 +25,16 @@ interface RunOptions {
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** For a command line that begins with `run`, which needs no other command. */
+export function runAlone(args: string[]): Promise<void> {
+  return parse(args, (agentArgs) => {
+    const program = bareProgram();
+    runCommand(program, agentArgs);
+    addJsonOption(program);
+    return program;
+  });
+}
 
 /** `agentArgs` is what followed `--`. */
 export function runCommand(program: Command, agentArgs: string[]): void {

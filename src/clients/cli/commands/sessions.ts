@@ -9,13 +9,11 @@ import type { Api } from "../../api/api.ts";
 import { attach, hasTerminal, wake } from "../attach.ts";
 import { connect, refuseAnyAgent } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
-import { Ambiguous, sessionNamed } from "../names.ts";
+import { Ambiguous, ID_HELP, sessionNamed } from "../names.ts";
 import type { Found, Lookup } from "../names.ts";
 import { agentLabels, indent, report, shortId, style, UsageError } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { renderItem, renderReview, renderSessions } from "../render.ts";
-
-export const ID_HELP = "a session's or conversation's id, the start of one, or a part of its title";
 
 export async function findSession(name: string, lookup?: Lookup): Promise<Found> {
   return sessionNamed(await connect(), name, lookup);

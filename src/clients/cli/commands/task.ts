@@ -9,10 +9,10 @@ import { confirm } from "../confirm.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
+import { addLaunchOptions, launchOf } from "../launch-options.ts";
 import { agentLabels, note, report, shortId, UsageError, withHint } from "../output.ts";
 import { renderTask, renderTasks } from "../render-task.ts";
 import { takeTaskTitle } from "../task-title.ts";
-import { addLaunchOptions, launchOf } from "./launch.ts";
 import { devCommand } from "./preview.ts";
 import { collectEntrants, raceCommands, startRace } from "./race.ts";
 
