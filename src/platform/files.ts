@@ -14,7 +14,8 @@ export function makePrivateFolder(path: string): void {
   if (fs.lstatSync(path).uid !== uid || fs.statSync(path).uid !== uid) {
     throw new CodeTapError("bad_config", `${path} belongs to another user. Remove it, or choose another CODETAP_HOME.`);
   }
-  fs.chmodSync(path, 0o700);
+  // Even a change to the same mode wakes whoever watches the folder.
+  if ((fs.statSync(path).mode & 0o7777) !== 0o700) fs.chmodSync(path, 0o700);
 }
 
 /** Readers see the old file or the new one. A symlink is followed and an existing file keeps its mode. */
