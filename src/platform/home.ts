@@ -29,6 +29,8 @@ export interface Home {
   uploads: string;
   /** The conversations of agents that keep none of their own. */
   journal: string;
+  /** What the tries of a run with a schema have given, until that run ends. */
+  tries: string;
   /** The named accounts, and the home folder of each. */
   accounts: string;
   /** The private folder of the sockets. */
@@ -60,6 +62,7 @@ export function findHome(env: Partial<Env> = process.env): Home {
     launches: join(root, "launches"),
     uploads: join(root, "uploads"),
     journal: join(root, "journal"),
+    tries: join(root, "tries"),
     accounts: join(root, "accounts"),
     run,
     socket: join(run, "daemon.sock"),

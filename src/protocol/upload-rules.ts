@@ -24,8 +24,8 @@ export function withNote(prompt: string, note: string | undefined): string {
 }
 
 /** A prompt has only one note, so this joins the one that it may end with. */
-export function addToNote(prompt: string, more: string): string {
-  if (!prompt.endsWith(NOTE_END) || !prompt.includes(NOTE_START)) return withNote(prompt, more);
+export function addToNote(prompt: string, more: string | undefined): string {
+  if (!more || !prompt.endsWith(NOTE_END) || !prompt.includes(NOTE_START)) return withNote(prompt, more);
   return `${prompt.slice(0, -NOTE_END.length)}\n${withNote("", more).trimStart().slice(NOTE_START.length)}`;
 }
 

@@ -50,6 +50,24 @@ test("a second try that ended while no daemon ran is not sent again", async () =
   expect([end, rig.prompts.length, chat.session.state]).toMatchObject([{ data: [3] }, 2, "saved"]);
 });
 
+test("a daemon that stops between the tries leaves the second to the next one", async () => {
+  const rig = await Rig.create();
+  answerAgainWith(rig, "#say:[3]");
+  const run = rig.work.runs.start({ id: "run", cwd: rig.project.root, prompt: "#say:no", schema });
+  const seen: string[] = [];
+  run.follow(({ type }) => {
+    seen.push(type);
+    if (type === "notice") rig.work.runs.release();
+  });
+  await rig.until("the first answer's refusal", () => seen.includes("notice"));
+  await rig.clock.pass(100);
+  const sessionId = rig.core.lifecycle.all()[0]!.record.id;
+  await rig.crash();
+  const end = await rig.settle(rig.run("#say:no", { id: "run", schema, rejoin: { sessionId, seen: 0 } }));
+  expect([seen.at(-1), end, rig.prompts.length]).toMatchObject(["notice", { data: [3] }, 2]);
+  expect(new Chat(rig, sessionId).session.title).toBe("#say:no");
+});
+
 test("the command reads a schema however it was saved, and refuses a bad one before any agent starts", async () => {
   const rig = await ServedRig.create();
   const run = (content: string | Buffer, prompt = "#say:[1]") => {

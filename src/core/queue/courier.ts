@@ -5,7 +5,7 @@ import { FULL_DISK_RETRY_MS, ignoreDiskFull, isDiskFull } from "../../platform/d
 import { messageOf } from "../../protocol/errors.ts";
 import { comparable } from "../../protocol/prompt-text.ts";
 import { isSettled } from "../../protocol/state.ts";
-import { withNote } from "../../protocol/upload-rules.ts";
+import { addToNote } from "../../protocol/upload-rules.ts";
 import type { Parts } from "../parts.ts";
 import type { MessageRecord } from "../store/messages.ts";
 import { BEHIND_ANOTHER, type Carrier } from "./outbox.ts";
@@ -140,7 +140,7 @@ export class Courier implements Carrier {
     const { outbox, store, clock } = this.#parts;
     const { id, sessionId, uploads, as, fromUser, triedAt, tries = 0 } = message;
     const note = this.#carriesNotes(message) ? store.notes.pending(sessionId) : undefined;
-    const text = withNote(message.text, note?.text);
+    const text = addToNote(message.text, note?.text);
     const update = (patch: Partial<MessageRecord>): void => {
       if (this.#stopped) throw new Error("The session ended");
       outbox.update(message, patch);
@@ -206,7 +206,7 @@ export class Courier implements Carrier {
     const { sessionId, as, triedAt } = message;
     if (as !== "text" || triedAt === undefined || this.#to.obstacle()) return false;
     const note = this.#carriesNotes(message) ? this.#parts.store.notes.carriedAt(sessionId, triedAt) : undefined;
-    const proof = this.#to.driver().hasMissed?.({ ...message, text: withNote(message.text, note) }, triedAt);
+    const proof = this.#to.driver().hasMissed?.({ ...message, text: addToNote(message.text, note) }, triedAt);
     return (await proof?.catch(() => false)) ?? false;
   }
 

@@ -4,6 +4,7 @@ import { ignoreDiskFull } from "../../platform/disk.ts";
 import { locate, type Place } from "../../platform/git.ts";
 import type { Item, Timeline } from "../../protocol/item.ts";
 import type { Exit, Session, SessionState } from "../../protocol/session.ts";
+import { withoutNote } from "../../protocol/upload-rules.ts";
 import type { Hosted } from "../hosts/host.ts";
 import type { Parts } from "../parts.ts";
 import { Courier, IN_TURN } from "../queue/courier.ts";
@@ -332,7 +333,8 @@ export class LiveSession {
       prepare: () => this.#parts.turns.prepare(this.record, PATIENCE_MS.message),
       received: (message, isSaved) => {
         this.tracker.received(message);
-        if (!isSaved && message.as === "text") this.timeline.addText(`message:${message.id}`, "user", message.text);
+        if (!isSaved && message.as === "text")
+          this.timeline.addText(`message:${message.id}`, "user", withoutNote(message.text));
         this.changed();
       },
       changed: () => {

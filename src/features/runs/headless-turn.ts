@@ -10,6 +10,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { Item, ToolItem } from "../../protocol/item.ts";
 import type { RunUsage } from "../../protocol/run.ts";
 import { plainText } from "../../protocol/text.ts";
+import { withoutNote } from "../../protocol/upload-rules.ts";
 import { completeCall, completeCalls, explain, factsOf, failureOf } from "./outcome.ts";
 import { OutputReader } from "./output.ts";
 import type { Run } from "./run.ts";
@@ -69,7 +70,7 @@ export class HeadlessTurn implements Driver {
   async follow(began: Began): Promise<void> {
     const [run, context] = [this.#run, this.#context];
     const { record, launch, process } = context;
-    context.beginTurn(began.at, began.prompt);
+    context.beginTurn(began.at, began.prompt && withoutNote(began.prompt));
     this.#look();
     this.#isReplaying = false;
     const stop = (): void => void (this.#stopping ??= process.stop());
@@ -96,11 +97,12 @@ export class HeadlessTurn implements Driver {
     // Being busy counts as a turn, but an agent that failed may have saved nothing, or have removed its file again.
     record.hasTurns = began.hadTurns || !failure || (saved.length > 0 && fs.existsSync(record.conversationPath ?? ""));
     const hasDied = failure?.code === "agent_failed" && end.outcome === "failed";
+    const usage = this.#outcome && "usage" in this.#outcome ? this.#outcome.usage : {};
+    run.beforeEnd?.(run.endOf({ ...factsOf(record, undefined, toolCalls, usage), outcome: end.outcome }, failure));
     await context.end(hasDied ? { code: status, reason: failure.message } : undefined);
     const hadNoTurn = failure?.code === "untrusted_folder" || failure?.code === "not_signed_in";
     if (failure && began.isNew && saved.length === 0 && (await this.#forget()))
       return run.fail(failure, hadNoTurn ? undefined : end.outcome);
-    const usage = this.#outcome && "usage" in this.#outcome ? this.#outcome.usage : {};
     run.finish(factsOf(record, record.lastTurn, toolCalls, usage), failure);
   }
 

@@ -1,18 +1,24 @@
 import { messageOf } from "../../protocol/errors.ts";
 import type { JsonSchema } from "../../protocol/run.ts";
 import { oneLine } from "../../protocol/text.ts";
+import { addToNote } from "../../protocol/upload-rules.ts";
 
 export type Answer = { data: unknown } | { fault: string };
 
 const CODE_BLOCK = /^ *```.*\n([^]*?)\n *```[ \r]*$/gm;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-/** Every agent is asked in words too, since a live session or another provider has no structured output. */
+/**
+ * Every agent is asked in words too, since a live session or another provider has no structured output. As a note, the
+ * request stays out of the title, the chat and the search.
+ */
 export function askForJson(prompt: string, schema: JsonSchema): string {
-  return `${prompt}
-
-Give your final answer as JSON that matches the JSON Schema below. Use your tool for structured output if you have one. Otherwise your last message must be that JSON and nothing else.
-${withoutMentions(JSON.stringify(schema))}`;
+  // A note would change its own tag inside the schema. In JSON, the escape means the same character.
+  const json = withoutMentions(JSON.stringify(schema)).replace(/<(?=\/?codetap-note)/g, "\\u003c");
+  return addToNote(
+    prompt,
+    `Give your final answer as JSON that matches the JSON Schema below. Use your tool for structured output if you have one. Otherwise your last message must be that JSON and nothing else.\n${json}\n`,
+  );
 }
 
 /** It quotes the answer, since in a live session somebody else's turn may have come between. */

@@ -5,6 +5,8 @@ import type { ToolItem } from "../../protocol/item.ts";
 import type { RunEnd, RunFrame, RunProgress, RunResult } from "../../protocol/run.ts";
 import { HostCalls } from "./host-calls.ts";
 
+type Facts = Omit<RunResult, "text" | "deniedTools">;
+
 /** One scripted turn as its caller sees it. Whoever carries the turn out reports here, and gets even events for it. */
 export class Run {
   readonly id: string;
@@ -17,6 +19,8 @@ export class Run {
   firstTry: FirstTry | undefined;
   /** A session that was opened for it is left open, since a second try may follow. */
   leavesOpen = false;
+  /** Called with a headless turn's end while its launch is still stored. */
+  beforeEnd: ((end: RunEnd) => void) | undefined;
   /** After a restart of the daemon, its events come again with the numbers that they had. */
   isReplayed = false;
   deadline: Deadline | undefined;
@@ -56,8 +60,8 @@ export class Run {
     return [...this.#tools.values()];
   }
 
-  get eventCount(): number {
-    return this.#events.length;
+  get events(): RunProgress[] {
+    return [...this.#events];
   }
 
   /** Leaves out the numbers of the events that only an earlier daemon had. */
@@ -131,15 +135,17 @@ export class Run {
     for (const tool of this.toolCalls) if (tool.status === "running") this.tool({ ...tool, status: "cancelled" });
   }
 
-  finish(facts: Omit<RunResult, "text" | "deniedTools">, failure?: CodeTapError): void {
+  finish(facts: Facts, failure?: CodeTapError): void {
+    this.close(this.endOf(facts, failure));
+  }
+
+  endOf(facts: Facts, failure?: CodeTapError): RunEnd {
     const deniedTools = facts.toolCalls.filter(({ status }) => status === "denied");
     const { toolCalls, usage, ...session } = facts;
     const result = { ...session, text: this.#lastText, toolCalls, deniedTools, usage };
-    this.close(
-      failure
-        ? { type: "error", code: failure.code, error: failure.message, ...result }
-        : { type: "result", ...result },
-    );
+    return failure
+      ? { type: "error", code: failure.code, error: failure.message, ...result }
+      : { type: "result", ...result };
   }
 
   /** For a run that has no conversation to show for it. */

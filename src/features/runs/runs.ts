@@ -18,7 +18,8 @@ import { realFolder } from "../../platform/folders.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { JsonSchema, RunBody } from "../../protocol/run.ts";
 import { ToolInfo } from "../../protocol/tools.ts";
-import { withNote } from "../../protocol/upload-rules.ts";
+import { addToNote } from "../../protocol/upload-rules.ts";
+import { EndedTries } from "./ended-tries.ts";
 import { type Began, HeadlessTurn } from "./headless-turn.ts";
 import { closeOpenedFor, LiveTurn } from "./live-turn.ts";
 import { type FirstTry, Run } from "./run.ts";
@@ -34,6 +35,7 @@ const Memory = z.object({
   deadline: z.object({ at: z.number(), seconds: z.number() }).optional(),
   began: z.object({ at: z.number(), isNew: z.boolean(), hadTurns: z.boolean() }),
   firstTry: z.custom<FirstTry>().optional(),
+  isTry: z.boolean().optional(),
 });
 /** How long the end of a turn that was taken over is kept for its caller. */
 const REJOIN_MS = 60_000;
@@ -49,11 +51,15 @@ export class Runs {
   readonly #holding = new Map<string, Promise<unknown>>();
   /** By session: the run with a schema that may need it for a second try. */
   readonly #reserved = new Map<string, Run>();
+  readonly #endedTries: EndedTries;
   #isReleased = false;
 
   /** Make it before the agents of an earlier daemon are taken over. */
   constructor(core: CoreApi) {
     this.#core = core;
+    this.#endedTries = new EndedTries(core.home.tries);
+    const removeLeftovers = this.#endedTries.leftovers();
+    if (removeLeftovers) core.clock.after(REJOIN_MS, () => this.#isReleased || removeLeftovers());
     core.lifecycle.driveRunsWith((context) => this.#takeOver(context));
     for (const id of core.queue.heldBy(HOLD.owner)) if (!core.lifecycle.isLaunched(id)) this.#release(id);
   }
@@ -69,7 +75,7 @@ export class Runs {
     const run = this.#add(new Run(body.id, parentId), 0);
     const { timeoutSeconds: seconds, schema, rejoin } = body;
     const ids = schema ? tryIds(body.id) : [];
-    const takenOver = ids.flatMap((id) => this.find(id, parentId) ?? []).at(-1);
+    const takenOver = ids.flatMap((id) => this.#findTry({ id, rejoin }, parentId) ?? []).at(-1);
     const began = (rejoin && outbox.find(rejoin.sessionId, ids[0] ?? body.id)?.createdAt) ?? clock.now();
     const deadline =
       takenOver?.deadline ?? (seconds === undefined ? undefined : { at: began + seconds * 1000, seconds });
@@ -98,18 +104,21 @@ export class Runs {
 
   #withSchema(whole: Run, given: RunBody, schema: JsonSchema): SchemaRun {
     const { outbox, clock } = this.#core;
+    void whole.ended.then(() => this.#isReleased || this.#endedTries.forget(tryIds(whole.id)));
     return new SchemaRun(whole, given, schema, {
       start: (body, firstTry) => {
-        const known = this.find(body.id, whole.parentId);
+        const known = this.#findTry(body, whole.parentId);
         if (known) return known;
         const run = this.#add(new Run(body.id, whole.parentId), 0);
         run.firstTry = firstTry;
         run.leavesOpen = !firstTry;
+        this.#saveAtEnd(run);
         if (whole.deadline) run.limit(whole.deadline, clock);
         const isUnsent = firstTry && !outbox.find(firstTry.result.sessionId, run.id);
-        this.#carryOut(run, isUnsent ? { ...body, rejoin: undefined } : body).catch((error: unknown) =>
-          this.#fail(run, error),
-        );
+        this.#carryOut(run, isUnsent ? { ...body, rejoin: undefined } : body).catch((error: unknown) => {
+          // The caller then loses its connection, and the next daemon makes the second try.
+          if (!(firstTry && this.#isReleased)) this.#fail(run, error);
+        });
         return run;
       },
       reserve: (sessionId) => {
@@ -121,6 +130,14 @@ export class Runs {
         if (!this.#isReleased) await closeOpenedFor(this.#core, sessionId, tryIds(whole.id)[0]);
       },
     });
+  }
+
+  #findTry({ id, rejoin }: Pick<RunBody, "id" | "rejoin">, parentId: string | undefined): Run | undefined {
+    return this.find(id, parentId) ?? (rejoin && this.#endedTries.find(id, parentId));
+  }
+
+  #saveAtEnd(run: Run): void {
+    run.beforeEnd = (end) => this.#endedTries.save(run, end);
   }
 
   /** Settles when no other run is in this one's way. Undefined if none is. */
@@ -232,8 +249,10 @@ export class Runs {
     await lifecycle.launch(planned, {
       plan: (launch) =>
         headless.prepare({ ...launch, extraArgs: [...launch.extraArgs, ...(body.agentArgs ?? [])] }, body.schema),
-      input: withNote(literal(body.prompt, !run.parentId), pending?.text),
-      memory: { runId, parentId, tools, deadline, began, firstTry } satisfies z.infer<typeof Memory>,
+      input: addToNote(literal(body.prompt, !run.parentId), pending?.text),
+      memory: { runId, parentId, tools, deadline, began, firstTry, isTry: !!body.schema } satisfies z.infer<
+        typeof Memory
+      >,
       drive: (context) => this.#drive(run, context, { ...began, prompt: body.prompt }, note),
     });
     pending?.told();
@@ -241,9 +260,10 @@ export class Runs {
 
   #takeOver(context: RunContext): HeadlessTurn {
     const { clock } = this.#core;
-    const { runId, parentId, tools, deadline, began, firstTry } = Memory.parse(context.memory);
+    const { runId, parentId, tools, deadline, began, firstTry, isTry } = Memory.parse(context.memory);
     const run = this.#add(new Run(runId, parentId), REJOIN_MS);
     run.firstTry = firstTry;
+    if (isTry) this.#saveAtEnd(run);
     this.#lend(run, context.record.id, tools);
     clock.after(
       REJOIN_MS,

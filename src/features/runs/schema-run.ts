@@ -63,7 +63,7 @@ export class SchemaRun {
     const { cwd, env, tools, agentArgs, force, rejoin } = body;
     const prompt = askAgain(end.text, answer.fault, schema);
     const again = { id: secondId, prompt, resume: end.sessionId, cwd, env, tools, agentArgs, force, rejoin, schema };
-    const firstTry = { id: firstId, result: end, events: run.eventCount };
+    const firstTry = { id: firstId, result: end, events: run.events.length };
     return this.#finish(this.#tries.start(again, firstTry), firstTry, validate);
   }
 

@@ -1,9 +1,13 @@
-import { writeFileSync } from "node:fs";
+import { type EventEmitter, once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { type IncomingMessage, request } from "node:http";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
+import { listFolder } from "../../../src/platform/files.ts";
 import type { Item } from "../../../src/protocol/item.ts";
-import type { RunResult } from "../../../src/protocol/run.ts";
+import type { RunBody, RunEnd, RunFrame, RunResult } from "../../../src/protocol/run.ts";
 import { expectNoAgent, json } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
 import { libraryOf } from "../../support/library.ts";
@@ -27,6 +31,19 @@ async function project(world: World): Promise<string> {
   return cwd;
 }
 
+/** Unlike the library, it never starts a daemon. */
+async function* framesOf(world: World, body: RunBody): AsyncGenerator<RunFrame> {
+  const authorization = `Bearer ${readFileSync(world.paths.ownerToken, "utf8").trim()}`;
+  const headers = { authorization, "content-type": "application/json" };
+  const call = request(`${world.url}/api/runs`, { method: "POST", headers, agent: false }).end(JSON.stringify(body));
+  const [response] = (await once(call, "response")) as [IncomingMessage];
+  expect(response.statusCode).toBe(200);
+  const lines = createInterface(response);
+  // A daemon that is killed cuts the connection.
+  for (const stream of [call, response, lines] as EventEmitter[]) stream.on("error", () => undefined);
+  for await (const line of lines) yield JSON.parse(line) as RunFrame;
+}
+
 eachAgent(
   ({ agent, world }) => {
     test("a right answer is printed alone, and two wrong ones fail with the text and the usage of both", async () => {
@@ -37,6 +54,9 @@ eachAgent(
       expect(JSON.stringify(world().model.requests.at(-1)?.body)).toContain(NATIVE[agent] ?? "JSON Schema below");
       const { items } = await json<{ items: Item[] }>(world(), ["show", right.sessionId]);
       expect(JSON.stringify(items.at(-1))).toMatch(/n\\*": ?1/);
+      expect(items.filter(({ kind }) => kind === "user")).toMatchObject([{ text: 'json:{"n":1}' }]);
+      const { title, firstPrompt } = await world().api.session(right.sessionId);
+      expect([firstPrompt, title]).toEqual(['json:{"n":1}', expect.not.stringMatching(/codetap|Give your/)]);
 
       const before = world().model.requests.length;
       const wrong = await world().cli([...run, "--json", 'json:{"n":"a"}|{"n":"b"}'], { cwd });
@@ -77,6 +97,37 @@ eachAgent(
       const types = turn.events.map(({ type }) => type).filter((type) => type !== "text_delta");
       expect(types).toEqual(["start", ...message, "notice", ...message, "result"]);
       expect(usage.inputTokens).toBe(24_000);
+    });
+
+    test("a daemon can stop after either try", async () => {
+      const model = agent === "gemini" ? "flash" : undefined;
+      const place = { id: "stopped", adapter: agent, model, cwd: await world().project(), env: world().env };
+      const body: RunBody = { ...place, prompt: 'json:{"n":1}|{"n":2}', schema: SCHEMA, checksData: true };
+      const before = world().model.requests.length;
+      const checked = new Set<string>();
+      let end: RunEnd | undefined;
+      while (!end) {
+        // The caller's check of an answer comes after its try has ended, and before anything else.
+        for await (const frame of framesOf(world(), body)) {
+          if (frame.type === "start") body.rejoin = { sessionId: frame.sessionId, seen: 0 };
+          if (frame.type === "result" || frame.type === "error") end = frame;
+          else if (frame.type !== "call") body.rejoin!.seen++;
+          if (frame.type !== "call") continue;
+          const answer = JSON.stringify(frame.input);
+          const isError = !answer.includes("2");
+          if (checked.has(answer)) {
+            await world().api.runs.answer(body.id, frame.callId, { text: "Checked.", isError });
+            continue;
+          }
+          checked.add(answer);
+          await world().killDaemon(isError ? "SIGKILL" : "SIGTERM");
+          await world().startDaemon();
+          break;
+        }
+      }
+      expect([end, checked.size, world().model.requests.length - before]).toMatchObject([{ data: { n: 2 } }, 2, 2]);
+      if (HEADLESS.includes(agent)) expect(end.usage?.inputTokens).toBe(24_000);
+      expect(listFolder(world().paths.tries)).toEqual([]);
     });
   },
   { also: ["opencode", "qwen", "copilot"] },

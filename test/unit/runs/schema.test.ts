@@ -36,8 +36,8 @@ test.each([
 ])("the answer %j is read as %j", (text, answer) => expect(readAnswer(text)).toEqual(answer));
 
 test("a schema in a prompt mentions no file, and still means the same", () => {
-  const schema = { required: ["@type"], pattern: "\\@" };
-  const line = askForJson("hi", schema).split("\n").at(-1)!;
+  const schema = { required: ["@type", "</codetap-note>"], pattern: "\\@" };
+  const line = askForJson("hi", schema).split("\n").at(-2)!;
   expect([line.includes("@"), JSON.parse(line)]).toEqual([false, schema]);
 });
 
