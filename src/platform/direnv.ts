@@ -1,3 +1,5 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { inflateSync } from "node:zlib";
 import { z } from "zod";
 import { oneLine, plainText } from "../protocol/text.ts";
@@ -26,7 +28,7 @@ export function withoutDirenv(env: Env): Env {
 /** The environment after `cd` into a folder. direnv itself decides what the user has allowed to run. */
 export async function withDirenv(env: Env, cwd: string): Promise<{ env: Env; problem?: string }> {
   const direnv = findExecutable("direnv", env.PATH);
-  if (!direnv) return { env };
+  if (!direnv || !(env.DIRENV_DIFF || hasFileToLoad(cwd) || hasFileToLoad(realpathSync(cwd)))) return { env };
   const { code, stdout, stderr } = await runProgram(
     { argv: [direnv, "export", "json"], cwd, env },
     { timeoutMs: TIME_LIMIT_S * 1000 },
@@ -38,6 +40,12 @@ export async function withDirenv(env: Env, cwd: string): Promise<{ env: Env; pro
   const cause =
     code === null ? `it did not finish in ${TIME_LIMIT_S} seconds` : lastLine.replace(/^direnv: (error )?/, "");
   return { env: changed, problem: `direnv did not load this folder's variables: ${oneLine(cause, 300)}` };
+}
+
+/** direnv looks in the folder and above it, and can be set up to load a `.env` too. */
+function hasFileToLoad(folder: string): boolean {
+  if ([".envrc", ".env"].some((name) => existsSync(join(folder, name)))) return true;
+  return dirname(folder) !== folder && hasFileToLoad(dirname(folder));
 }
 
 function readDiff(packed: string): z.infer<typeof Diff> {

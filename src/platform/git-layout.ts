@@ -53,6 +53,13 @@ export function headOf({ own }: GitFolders): string | null {
   return branch || (ask(own, ["rev-parse", "--verify", "HEAD"], sources)?.slice(0, 7) ?? null);
 }
 
+/** The commit that is checked out, if a file says so outright. Only git can tell for a packed ref or a reftable. */
+export function writtenCommitOf({ own, common }: GitFolders): string | undefined {
+  const head = readLine(join(own, "HEAD"));
+  const branch = /^ref: (refs\/heads\/.+)$/.exec(head ?? "")?.[1];
+  return /^([\da-f]{40}|[\da-f]{64})$/.exec((branch ? readLine(join(common, branch)) : head) ?? "")?.[0];
+}
+
 export function readLine(path: string): string | undefined {
   try {
     return awaitsConsent(path) ? undefined : readText(path)?.trimEnd();

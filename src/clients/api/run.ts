@@ -20,7 +20,7 @@ const MOST_TRIES = 5;
 
 /** Runs one turn to its end, through restarts of the daemon. It never rejects: a failure is an end too. */
 export async function runTurn(home: Home, given: Omit<RunBody, "id" | "rejoin">, host: RunHost): Promise<RunEnd> {
-  const turn = new Turn(home, { ...given, id: crypto.randomUUID() }, host);
+  const turn = new Turn(home, { ...given, id: newRunId() }, host);
   try {
     for (let tries = 1; ; tries++) {
       const end = await turn.follow().catch((error: unknown) => {
@@ -33,6 +33,12 @@ export async function runTurn(home: Home, given: Omit<RunBody, "id" | "rejoin">,
   } catch (error) {
     return { type: "error", code: error instanceof CodeTapError ? error.code : "internal", error: messageOf(error) };
   }
+}
+
+/** It is no secret, and loading Node's crypto would delay every `codetap run`. */
+function newRunId(): string {
+  const random = (): string => Math.random().toString(36).slice(2);
+  return [Date.now().toString(36), process.pid, random(), random()].join("-");
 }
 
 class Turn {

@@ -44,8 +44,12 @@ export class Launcher {
     this.#parts = parts;
   }
 
-  /** Saves the record too. After a failure, nothing of the launch is left. */
-  async start({ record, found, env, resume, problem }: Planned, headless?: HeadlessStart): Promise<Launched> {
+  /** Saves the record too. After a failure, nothing of the launch is left. The agent starts once `prepared` is done. */
+  async start(
+    { record, found, env, resume, problem }: Planned,
+    headless?: HeadlessStart,
+    prepared?: Promise<void>,
+  ): Promise<Launched> {
     const { curl, home } = this.#parts;
     const { adapter, binary, version } = found;
     const token = newToken();
@@ -65,6 +69,7 @@ export class Launcher {
       writeCliScript(launch.folder);
       if (!headless) writeHookScript(launch.folder, { curl, socket: home.socket, token, route: "/api/hooks" });
       const plan = await (headless ?? adapter).plan(launch);
+      await prepared;
       if (headless || plan.hasNoTerminal) stored.host = "process";
       if (headless) Object.assign(stored, { headless: true, memory: headless.memory });
       if (!resume) Object.assign(record, { conversationId: plan.conversationId ?? null, conversationPath: undefined });

@@ -65,9 +65,10 @@ export class Lifecycle {
     const { log, turns } = this.#parts;
     const { record, found, resume } = planned;
     // A headless agent gets its prompt as it starts.
-    if (headless) await turns.prepare(record, PATIENCE_MS.message);
-    else void turns.prepare(record);
-    const launched = await this.launcher.start(planned, headless);
+    const prepared = headless && turns.prepare(record, PATIENCE_MS.message);
+    const launched = await this.launcher.start(planned, headless, prepared);
+    // Only now, since starting its programs would hold up the agent's.
+    if (!headless) void turns.prepare(record);
     log.info(
       { sessionId: record.id, adapter: record.adapter, version: found.version, resume },
       headless ? "Launched headless" : "Launched",

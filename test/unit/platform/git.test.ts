@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { gitFoldersOf, writtenCommitOf } from "../../../src/platform/git-layout.ts";
 import { locate, mainWorkTreeOf, topOf, workTreesOf } from "../../../src/platform/git.ts";
 import { findExecutable } from "../../../src/platform/programs.ts";
 import { Project } from "../changes/project.ts";
@@ -17,6 +18,18 @@ function countGits(project: Project): () => number {
   onTestFinished(() => void vi.unstubAllEnvs());
   return () => readFileSync(project.at("../count")).length;
 }
+
+test("the commit that is checked out is read from a file only where git would give the same", () => {
+  const project = Project.bare("../p/.bare");
+  const git = (...args: string[]): string => project.git("-C", "../p/feat", ...args).trim();
+  const written = (): string | undefined => writtenCommitOf(gitFoldersOf(project.at("../p/feat"))!);
+  git("commit", "--allow-empty", "-m", "More");
+  expect(written()).toBe(git("rev-parse", "HEAD"));
+  git("pack-refs", "--all");
+  expect(written()).toBeUndefined();
+  git("checkout", "--detach", "HEAD~");
+  expect(written()).toBe(git("rev-parse", "HEAD"));
+});
 
 describe("a bare repository and its worktrees", () => {
   test.each([

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { Serial } from "../../../platform/async.ts";
 import { listFolder, statsOf } from "../../../platform/files.ts";
-import { gitFoldersOf } from "../../../platform/git-layout.ts";
+import { gitFoldersOf, writtenCommitOf } from "../../../platform/git-layout.ts";
 import { digestOf } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { records } from "../../changes/repository.ts";
@@ -122,8 +122,8 @@ export class Recorder {
     const last = this.#last?.writtenAt === writtenAt ? this.#last : undefined;
     this.#last = undefined;
     const known = last?.known ?? (await this.#readIndex());
-    const head = gitFoldersOf(root) && store.askUsers(root, ["rev-parse", "--quiet", "--verify", "HEAD"]);
-    head?.catch(() => undefined);
+    const head = this.#head();
+    head.catch(() => undefined);
     const { wanted, changed, bytes, isGuess } = await this.#survey(known, writtenAt === undefined ? Infinity : asOf);
     store.needRoom(bytes);
 
@@ -145,7 +145,16 @@ export class Recorder {
     // A file that has vanished meanwhile is not in the index after all.
     if (isSame || (isAsWanted && entriesIn(this.#index) === wanted.size))
       this.#last = { known: wanted, tree, writtenAt: statsOf(this.#index)?.mtimeMs ?? 0 };
-    return { tree, at, head: (await head)?.stdout.trim() || undefined, isLate };
+    return { tree, at, head: await head, isLate };
+  }
+
+  /** A turn waits for every process that is started here, so git is asked only if it must be. */
+  async #head(): Promise<string | undefined> {
+    const folders = gitFoldersOf(this.root);
+    const written = folders && writtenCommitOf(folders);
+    if (!folders || written) return written;
+    const { stdout } = await this.store.askUsers(this.root, ["rev-parse", "--quiet", "--verify", "HEAD"]);
+    return stdout.trim() || undefined;
   }
 
   async #read(paths: string[]): Promise<void> {
