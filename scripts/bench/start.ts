@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { GOOD_SIZE } from "../../src/platform/tmux/pane-size.ts";
 import { named } from "../../test/support/agents.ts";
 import { AGENTS, waitFor, World } from "../../test/support/world.ts";
-import { inTurns, median, now, printTable, time } from "./measure.ts";
+import { inTurns, median, now, printTable, time, timed } from "./measure.ts";
 
 const MEASURED = [...AGENTS, named("opencode")];
 type Measured = (typeof MEASURED)[number]["id"];
@@ -42,7 +42,9 @@ async function benchAgent(world: World, id: Measured): Promise<string[]> {
 
   // Both sides start in a tmux server that runs already.
   const { tmux } = await world.terminal(["sleep", "3600"]);
-  await world.api.start({ cwd: await world.project(), adapter: id });
+  const unprepared = { cwd: await world.project(), adapter: id };
+  if ((await timed(() => world.api.start(unprepared))) < PROFILE_SECONDS * 1000)
+    throw new Error("The slow profile was not loaded");
 
   const bare = async (): Promise<number> => {
     const prompt = `say:bare${++serial}`;

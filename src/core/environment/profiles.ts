@@ -32,8 +32,9 @@ export class Profiles {
   async prepare(base: Env, cwd: string): Promise<void> {
     if (!canTrace(base.SHELL ?? "")) return;
     const last = this.#readingsOf(base, cwd).at(-1);
-    if (last && !last.isDone) return void (await last.done);
-    if (last && Date.now() - last.startedAt < RENEW_MS && (await last.done).isCurrent()) return;
+    const isUnderWay = last?.isDone === false;
+    const prepared = await last?.done;
+    if (isUnderWay || (last && Date.now() - last.startedAt < RENEW_MS && prepared?.isCurrent())) return;
     const startedAt = Date.now();
     const done = readProfile(base, cwd, { withSources: true }).then((profile) => {
       reading.isDone = true;

@@ -65,3 +65,12 @@ test("New offers the last project and agent, and names the fix for an agent that
   await expectTexts(phone.replies(), ["two taps"]);
   expect(await world().api.activeSessions()).toMatchObject([{ adapter: "codex", cwd: last.cwd }]);
 });
+
+test("the New screen has the daemon prepare a start in its project", async () => {
+  const cwd = await world().project();
+  const { page } = await phones.paired(world());
+  const answered = page.waitForResponse("**/api/sessions/prepare");
+  await page.goto(`${world().url}/new?cwd=${encodeURIComponent(cwd)}`);
+  const response = await answered;
+  expect([response.status(), response.request().postDataJSON()]).toEqual([200, { cwd }]);
+});
