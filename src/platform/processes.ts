@@ -1,7 +1,11 @@
 import fs from "node:fs";
+import { uptime } from "node:os";
 import { listFolder } from "./files.ts";
 import type { Env } from "./home.ts";
 import { runProgram, signalProcess } from "./programs.ts";
+
+/** The unit of the times in /proc. */
+const TICK_MS = 10;
 
 export interface ProcessInfo {
   pid: number;
@@ -78,19 +82,19 @@ export async function isInPipeline(): Promise<boolean> {
   return (await fields(1, siblings)).split("\n").includes(`n->${address}`);
 }
 
-/** A process that has one of these files open for writing. */
-export async function writerOf(paths: string[]): Promise<number | undefined> {
+/** A process that has one of these files open for writing. With `only`, no other process is looked at. */
+export async function writerOf(paths: string[], only?: number): Promise<number | undefined> {
   const files = paths.map((path) => fs.realpathSync.native(path));
   if (files.length === 0) return undefined;
   if (process.platform !== "linux") {
-    const argv = ["/usr/sbin/lsof", "-Fa", "--", ...files];
+    const argv = ["/usr/sbin/lsof", "-Fa", ...(only ? ["-a", "-p", String(only)] : []), "--", ...files];
     const result = await runProgram({ argv, cwd: "/", env: {} }).catch(() => undefined);
     const writer = result?.stdout.split(/^p/m).find((fields) => /^a[wu]$/m.test(fields));
     return writer ? Number.parseInt(writer) : undefined;
   }
   const writes = async (link: string): Promise<boolean> =>
     files.includes(await fs.promises.readlink(link)) && ((await fs.promises.lstat(link)).mode & 0o200) !== 0;
-  for (const pid of listFolder("/proc").filter((name) => /^\d+$/.test(name))) {
+  for (const pid of only ? [only] : listFolder("/proc").filter((name) => /^\d+$/.test(name))) {
     const links = listFolder(`/proc/${pid}/fd`).map((descriptor) => `/proc/${pid}/fd/${descriptor}`);
     if ((await Promise.all(links.map((link) => writes(link).catch(() => false)))).includes(true)) return Number(pid);
   }
@@ -113,6 +117,15 @@ export function isAlive(pid: number): boolean {
 /** Tells a process from a later one with the same id, where there is a /proc. */
 export function startTickOf(pid: number): string | undefined {
   return statusOf(pid)?.[19];
+}
+
+/** When it started, to within a second. */
+export async function startTimeOf(pid: number): Promise<number | undefined> {
+  if (process.platform === "linux")
+    return Date.now() - (uptime() * 1000 - Number(startTickOf(pid)) * TICK_MS) || undefined;
+  const argv = ["/bin/ps", "-o", "lstart=", "-p", String(pid)];
+  const { stdout } = await runProgram({ argv, cwd: "/", env: { TZ: "UTC" } });
+  return Date.parse(`${stdout.trim()} UTC`) || undefined;
 }
 
 function fromProc(pid: number): ProcessInfo | undefined {

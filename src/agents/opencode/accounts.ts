@@ -1,18 +1,26 @@
 import type { Env } from "../../platform/home.ts";
 import type { AccountSupport } from "../facets.ts";
 import { accountIn } from "../shared/account.ts";
+import type { AccountSources } from "./exchange.ts";
+import { configPaths } from "./paths.ts";
 
 const USUAL_DATA = "CODETAP_USUAL_DATA_HOME";
 
 /** OpenCode keeps its sign-ins and conversations among the user's data, and its settings elsewhere, so those are shared. */
 export const openCodeAccounts: AccountSupport = {
   homeVariable: "XDG_DATA_HOME",
-  // A key that is written out in the shared config still wins.
   overriding: /^OPENCODE_(DB|AUTH_CONTENT)$/,
   variables: (_home, usual) => ({ [USUAL_DATA]: usual.XDG_DATA_HOME ?? "" }),
   share: () => undefined,
   login: { args: ["auth", "login"] },
 };
+
+export function sourcesOfAccount(env: Env): AccountSources | undefined {
+  const variables = accountIn(env)?.own;
+  if (!variables) return undefined;
+  const given = variables.includes("OPENCODE_CONFIG") ? [env.OPENCODE_CONFIG ?? ""] : [];
+  return { variables, files: [...given, ...(variables.includes("XDG_CONFIG_HOME") ? configPaths(env) : [])] };
+}
 
 /** The model reads what its commands print, and other programs keep their data under the same variable. */
 export function outsideAccount(env: Env): Record<string, string | null> {

@@ -5,7 +5,8 @@ import type { AgentRequest, AgentState, DriverContext } from "../adapter.ts";
 import { listOf, maybe, maybeNumber, maybeString, parse, stringField } from "../conversation/lenient.ts";
 import { MessageInfo, ModelError, newId, type Part, partsIn, sessionIn } from "./database.ts";
 import { endingOfUnsaved, limitMark, LONGEST_RETRY_MS } from "./ends.ts";
-import { isAllowedByMode } from "./exchange.ts";
+import { isAllowedByMode, readExchange } from "./exchange.ts";
+import { SAME_FAULT_MS } from "./faults.ts";
 import { storeOf } from "./launch.ts";
 import { approvalOf, Permission, questionOf, Questions } from "./requests.ts";
 import type { Server, ServerEvent } from "./server.ts";
@@ -23,6 +24,7 @@ const Status = z.object({
   action: maybe(z.object({ reason: z.string() })),
 });
 type Status = z.infer<typeof Status>;
+const Memory = z.object({ faultHeardAt: z.number() });
 const Reply = MessageInfo.extend({ id: z.string() });
 const Streamed = z.object({ id: z.string(), type: z.enum(["text", "reasoning"]), messageID: z.string() });
 
@@ -116,6 +118,14 @@ export class Activity {
     }
   }
 
+  /** Call it once the conversation has been read, so that the fault finds its turn. */
+  tellMissedFault(): void {
+    const fault = readExchange(this.#context.launch.folder, "fault");
+    const heardAt = parse(Memory, this.#context.memory)?.faultHeardAt ?? 0;
+    if (fault?.sessionId !== this.id || fault.at < heardAt + SAME_FAULT_MS) return;
+    this.#context.emit({ type: "turn-ended", end: { ...endingOfUnsaved(fault.text), at: fault.at } });
+  }
+
   expectWork(isExpected: boolean): void {
     this.#isExpected = isExpected;
     this.#hasFailed = false;
@@ -164,6 +174,7 @@ export class Activity {
     if (!this.#statuses[this.id] || error.data.message?.startsWith("Agent not found")) this.#reply = undefined;
     const end = { ...endingOfUnsaved(error.data.message ?? ""), at: Date.now() };
     if (!isTold) this.#context.emit({ type: "turn-ended", end });
+    this.#context.remember({ faultHeardAt: end.at });
   }
 
   #stopAtLimit(): void {

@@ -91,6 +91,10 @@ export interface Row {
   data: JsonRecord;
 }
 
+export interface WholeMessage extends Row {
+  parts: Pick<Row, "id" | "data">[];
+}
+
 const NEWEST = "SELECT id FROM message WHERE session_id = session.id ORDER BY time_created DESC, id DESC LIMIT 3";
 const SESSIONS = `SELECT id, parent_id AS parentId, directory AS cwd, title, revert, time_archived AS archivedAt,
     time_updated AS updatedAt,
@@ -121,8 +125,15 @@ export function countBefore(db: Database, sessionId: string, { id, createdAt }: 
   return db.all<{ count: number }>(sql, sessionId, createdAt, id)[0]?.count ?? 0;
 }
 
-export function partRowsIn(db: Database, messageId: string): Row[] {
+function partRowsIn(db: Database, messageId: string): Row[] {
   return rows(db, "part WHERE message_id = ? ORDER BY id", messageId);
+}
+
+/** Oldest first, up to this one. */
+export function wholeMessagesIn(db: Database, sessionId: string, lastId: string): WholeMessage[] {
+  const all = messagesIn(db, sessionId);
+  const wanted = all.slice(0, all.findIndex(({ id }) => id === lastId) + 1);
+  return wanted.map((row) => ({ ...row, parts: partRowsIn(db, row.id) }));
 }
 
 export function partsIn(db: Database, messageId: string): Part[] {

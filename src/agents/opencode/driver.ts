@@ -249,6 +249,7 @@ export class OpenCodeDriver implements Driver {
     this.#fault = undefined;
     this.#told = "";
     for (const event of heldBack) this.#hear(event);
+    activity.tellMissedFault();
   }
 
   async #switchTo(created: unknown): Promise<void> {

@@ -27,9 +27,15 @@ export function endingOf({ error, finish, summary, time }: MessageInfo, parts: P
  * that the conversation itself says why it stopped. The model is never sent a part of this type.
  */
 export function limitMark(message: string, attempt: number, resetsAt: number | undefined): object {
+  return { type: "retry", attempt, error: limitError(message, resetsAt), time: { created: Date.now() } };
+}
+
+export function limitError(message: string, resetsAt: number | undefined): object {
   const body = { usage_limit: true, error: { resets_at: resetsAt && Math.round(resetsAt / 1000) } };
-  const data = { message, statusCode: 429, isRetryable: true, responseBody: JSON.stringify(body) };
-  return { type: "retry", attempt, error: { name: "APIError", data }, time: { created: Date.now() } };
+  return {
+    name: "APIError",
+    data: { message, statusCode: 429, isRetryable: true, responseBody: JSON.stringify(body) },
+  };
 }
 
 /** For an error that no reply holds. Its text is a stack, which shows whether a plugin threw at the prompt. */

@@ -19,6 +19,8 @@ interface Files {
   server: { port: number; password: string };
   /** The server has loaded our plugin. */
   loaded: true;
+  /** The newest fault that no reply holds. Only an event tells of it, which a daemon that is down would miss. */
+  fault: { sessionId: string; text: string; at: number } | null;
   /** Which requests are allowed without asking, outside plan mode. */
   mode: string;
   /** What the UI must take, once for each `serial`. */
@@ -30,6 +32,12 @@ interface Files {
 export type Wanted = Files["wanted"];
 export type DeskState = Files["desk"];
 
+/** Where a named account's own keys can stand. */
+export interface AccountSources {
+  variables: string[];
+  files: string[];
+}
+
 export interface ServerOptions {
   folder: string;
   hookScript: string;
@@ -37,6 +45,8 @@ export interface ServerOptions {
   shellEnv: Record<string, string | null>;
   mcp: { name: string; command: string[]; timeout: number; unasked: string[] };
   uploads?: string;
+  /** Missing for the default account. */
+  account?: AccountSources;
   isReadOnly: boolean;
   /** A mode was chosen, which wins over a config that allows a whole tool. */
   hasMode: boolean;

@@ -8,6 +8,7 @@ import type { SavedConversations } from "../conversation/saved.ts";
 import type { Spent, TokenFormat } from "../conversation/tokens.ts";
 import { Copier } from "./copier.ts";
 import { headOf, updateCopy } from "./copies.ts";
+import { openElsewhere } from "./elsewhere.ts";
 import { copiesFolder, stepsFolder } from "./paths.ts";
 import { openCodeFormat } from "./reader.ts";
 import { Head, Step } from "./records.ts";
@@ -35,6 +36,7 @@ const inFiles = historyInFiles({ format: openCodeFormat, saved, tokens });
 
 export const openCodeHistory: History = {
   ...inFiles,
+  openElsewhere,
   copy: (env, failed) => new Copier(env, folderOf(env), failed),
   follow(place, onChange) {
     try {

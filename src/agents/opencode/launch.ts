@@ -12,11 +12,11 @@ import { isRecord } from "../conversation/lenient.ts";
 import { listField } from "../conversation/tool-call.ts";
 import { hookScriptPath } from "../shared/hook-script.ts";
 import { MCP_SERVER, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
-import { outsideAccount } from "./accounts.ts";
+import { outsideAccount, sourcesOfAccount } from "./accounts.ts";
 import type { Store } from "./copies.ts";
 import { readExchange, type ServerOptions, writeExchange } from "./exchange.ts";
 import { awaitFirstStart } from "./first-start.ts";
-import { moveConversation } from "./import.ts";
+import { prepareResume } from "./import.ts";
 import { copiesFolder, databasePath } from "./paths.ts";
 import { refuseProjectPlugins } from "./project.ts";
 
@@ -33,7 +33,7 @@ export function storeOf({ env }: Launch): Store {
 export async function planLaunch(launch: Launch): Promise<LaunchPlan> {
   const { folder, resume, readOnly = false, settings } = launch;
   if (readOnly) refuseProjectPlugins(launch.cwd);
-  if (resume) await moveConversation(launch, resume);
+  if (resume) await prepareResume(launch, resume, launch.resumePath);
   const [port, password] = [await freePort(), newToken()];
   await awaitFirstStart(launch, { host: HOST, port });
   writeExchange(folder, "server", { port, password });
@@ -51,6 +51,7 @@ export async function planLaunch(launch: Launch): Promise<LaunchPlan> {
     mcp: { name: MCP_SERVER, command: [command, ...args], timeout: TOOL_SECONDS * 1000, unasked: launch.unaskedTools },
     uploads: launch.uploads,
     isReadOnly: readOnly,
+    account: sourcesOfAccount(launch.env),
     hasMode: settings.permissionMode !== undefined,
   };
   const given = parseJsonc("OPENCODE_CONFIG_CONTENT", launch.env.OPENCODE_CONFIG_CONTENT ?? "");

@@ -9,6 +9,10 @@ export function dataFolder(env: Env): string {
   return join(env.XDG_DATA_HOME || join(env.HOME ?? homedir(), ".local", "share"), "opencode");
 }
 
+export function logPath(env: Env): string {
+  return join(dataFolder(env), "log", "opencode.log");
+}
+
 export function locksFolder(env: Env): string {
   return join(env.XDG_STATE_HOME || join(env.HOME ?? homedir(), ".local", "state"), "opencode", "locks");
 }

@@ -61,6 +61,7 @@ function read(transcript: Transcript, record: CopyRecord): void {
     case "step":
       return readStep(transcript, record);
     case "session":
+    case "context":
     case "compaction":
   }
 }

@@ -52,6 +52,8 @@ export const CopyRecord = z.discriminatedUnion("type", [
     diff: z.string().optional(),
     subagent: z.string().optional(),
   }),
+  /** What the model is sent and the chat does not show, such as an attached file or a summary. */
+  z.object({ ...ofMessage, type: z.literal("context"), text: z.string().optional(), url: z.string().optional() }),
   Step,
 ]);
 export type CopyRecord = z.infer<typeof CopyRecord>;
@@ -90,6 +92,11 @@ function promptRecords({ id, info, parts }: Message, past: Past): ReturnType<typ
   const records: MessageRecord[] = [];
   if (compaction) records.push({ ...place, type: "compaction", keptFrom: compaction.tail_start_id });
   else if (words.length + files.length > 0) records.push({ ...place, type: "prompt", text: words.join("\n"), files });
+  for (const { id: partId, synthetic, text, url } of parts) {
+    if (synthetic && text) records.push({ ...place, id: partId, type: "context", text });
+    else if (url?.startsWith("data:") && !files.some((file) => file.url === url))
+      records.push({ ...place, id: partId, type: "context", url });
+  }
   return { records, past: { ...past, at, isShell: parts[0]?.synthetic === true && parts[0].text === SHELL_PROMPT } };
 }
 
@@ -116,7 +123,8 @@ function replyRecords({ id: messageId, info, parts }: Message, past: Past): Retu
     }
     // Until the reply is over, nothing says whether its last words were cut off.
     const isSettled = time.completed !== undefined || (part !== last && part.time?.end !== undefined);
-    if (!text || !isSettled || isSummary || !CONTENT.includes(type)) return [];
+    if (!text || !isSettled || !CONTENT.includes(type)) return [];
+    if (isSummary) return type === "text" ? [{ ...place(id, part.time?.start), type: "context", text }] : [];
     const isCut = (type === "text" && part === last && info.error?.name === ABORTED) || undefined;
     return [{ ...place(id, part.time?.start), type: type === "text" ? "assistant" : "thinking", text, isCut }];
   });

@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newId } from "../../../src/agents/opencode/database.ts";
 import { readExchange, writeExchange } from "../../../src/agents/opencode/exchange.ts";
+import { logPath } from "../../../src/agents/opencode/paths.ts";
 import { sendPrompt } from "../../../src/agents/opencode/sending.ts";
 import { Server } from "../../../src/agents/opencode/server.ts";
 import { listFolder } from "../../../src/platform/files.ts";
 import { editJsonc } from "../../../src/platform/jsonc.ts";
 import { environmentOf, listProcesses } from "../../../src/platform/processes.ts";
+import type { Item } from "../../../src/protocol/item.ts";
 import { addAccount, keyOf, keysFor } from "../../support/accounts.ts";
 import { named } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
@@ -18,8 +20,10 @@ import { OPENCODE_CONFIG } from "../../support/extra/opencode.ts";
 import { forkOf } from "../../support/forks.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { callTool } from "../../support/mcp.ts";
+import { freePort } from "../../support/ports.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { allowedTurn } from "../../support/trim.ts";
+import { addSteeringHooks, BLOCK_REASON } from "../../support/user-hooks.ts";
 import { waitFor, type World } from "../../support/world.ts";
 
 const lastRequest = ({ world }: Chat): string => JSON.stringify(world.model.requests.at(-1)?.body);
@@ -217,6 +221,129 @@ test("a conversation begun elsewhere is listed, found, followed and counted, goe
   await chat.close();
   await byHand("", "session", "delete", found.conversationId!);
   await chat.sessionWhere("its copy to go", ({ missing }) => missing === "file");
+});
+
+test("a conversation that one started by hand may have open is neither resumed nor trimmed, unless forced", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const [chat, other] = [await Chat.start(world, "opencode"), await world.project()];
+  await allowedTurn(chat, "run:seq 2000");
+  const { conversationId } = await chat.session();
+  await chat.close();
+  const resume = (force?: true): Promise<unknown> => world.api.resume({ sessionId: chat.id, force });
+  const refused = { code: "open_elsewhere", message: expect.stringContaining("another OpenCode") };
+
+  // It has only opened its database, and one could choose the conversation from its list with no trace.
+  const desk = await world.terminal(["opencode"], { cwd: chat.cwd });
+  await desk.waitFor("Scripted One");
+  await expect(resume()).rejects.toMatchObject(refused);
+  await expect(world.api.trim.start(chat.id, { all: true })).rejects.toMatchObject(refused);
+  await desk.close();
+
+  // A server in another folder is in the way only once it has worked on the conversation.
+  const port = await freePort();
+  const serving = await world.terminal(["opencode", "serve", "--port", String(port)], { cwd: other });
+  await serving.waitFor("listening on");
+  const server = new Server({ port, password: "" }, chat.cwd);
+  await server.get(`/session/${conversationId}`);
+  await waitFor("the first one to have gone", resume);
+  await chat.until("idle");
+  await chat.close();
+  const log = (): string => readFileSync(logPath(world.env), "utf8");
+  const { length } = log();
+  await server.post(`/session/${conversationId}/message`, { parts: [{ type: "text", text: "say:served" }] });
+  await waitFor("its log", () => log().includes("exiting loop", length));
+  await expect(resume()).rejects.toMatchObject(refused);
+  await resume(true);
+  await chat.say("forced");
+});
+
+test("a pinned conversation that is deleted in OpenCode forks and goes on, with its summary, calls and subagents", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const chat = await Chat.start(world, "opencode", { permissionMode: "yolo" });
+  await chat.say("before the summary");
+  await chat.send("/compact");
+  await chat.say("after the summary");
+  for (const prompt of ["think:deeply", "run:echo printed; false", "sub:say:a step", "fail:400"]) {
+    const { lastTurn } = await chat.session();
+    await chat.send(prompt);
+    await chat.sessionWhere(prompt, (now) => now.lastTurn?.id !== lastTurn?.id && now.lastTurn?.endedAt);
+  }
+  await chat.say("the last");
+  // The ids of calls and the model's thinking are not what it was sent before.
+  const sent = (): unknown => {
+    const { messages } = world.model.requests.at(-1)!.body as { messages: { content: Record<string, unknown>[] }[] };
+    const blocks = messages.flatMap(({ content }) => content).filter(({ type }) => type !== "thinking");
+    return blocks.map(({ text, input, content }) => text ?? input ?? content);
+  };
+  const [before, items, { conversationId }] = [sent() as unknown[], await chat.items(), await chat.session()];
+  await chat.close();
+  await world.api.label(chat.id, { pinned: true });
+  await world.sandbox.output(["opencode", "session", "delete", conversationId!], { cwd: chat.cwd });
+  await chat.sessionWhere("only the copy to be left", ({ onlyCopy }) => onlyCopy);
+
+  const fork = await forkOf(chat, {});
+  await fork.say("forked");
+  expect(sent()).toEqual([...before, "the last", "say:forked"]);
+  await fork.close();
+  await chat.say("back again");
+  expect(sent()).toEqual([...before, "the last", "say:back again"]);
+  expect((await chat.items()).slice(0, -2)).toMatchObject(
+    items.map(({ place: _place, ...item }: Item & { place?: string }) => item),
+  );
+  const call = await chat.tool("Scripted subagent");
+  expect(JSON.stringify(await world.api.subagentItems(chat.id, call.place!))).toContain("a step");
+}, 300_000);
+
+test("an account's key wins over one that is written out in the config", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const set = (path: string[], value: unknown): unknown =>
+    editJsonc(join(world.home, OPENCODE_CONFIG), ["provider", "scripted", ...path], value);
+  set(["options", "apiKey"], "written-out");
+  set(["options", "headers"], { Authorization: "Bearer written-out" });
+  const { home } = await world.api.accounts.add({ name: "work", adapter: "opencode" });
+  const signIn = { scripted: { type: "api", key: keyOf("work") } };
+  world.sandbox.writeFile(join(home, "opencode/auth.json"), JSON.stringify(signIn));
+  for (const [account, key] of [
+    ["work", keyOf("work")],
+    ["default", "written-out"],
+  ] as const) {
+    const chat = await Chat.start(world, "opencode", { account });
+    await chat.say(account);
+    expect(keysFor(world, `say:${account}`)).toEqual([key]);
+    await chat.close();
+  }
+});
+
+test("a prompt that a plugin refuses, or whose model is missing, ends so although no daemon ran, and only once", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  await addSteeringHooks(world.sandbox, "opencode");
+  const chat = await Chat.start(world, "opencode");
+  const [folder, { conversationId }] = [launchFolder(world), await chat.session()];
+  const server = new Server(readExchange(folder, "server")!, chat.cwd);
+  const restart = async (meanwhile?: () => Promise<unknown>): Promise<void> => {
+    await world.killDaemon();
+    await meanwhile?.();
+    await world.startDaemon();
+    await chat.until("idle");
+  };
+  const unheard = (text: string, fault: string, model?: object): Promise<void> =>
+    restart(async () => {
+      await server.post(`/session/${conversationId}/prompt_async`, { parts: [{ type: "text", text }], model });
+      await waitFor("the fault", () => readExchange(folder, "fault")?.text.includes(fault));
+    });
+  await unheard("say:lost", "gone", { providerID: "scripted", modelID: "gone" });
+  await chat.say("between");
+  await unheard("say:forbidden", BLOCK_REASON);
+  await restart();
+  await chat.say("between again");
+  await chat.send("say:forbidden");
+  await chat.sessionWhere("the refusal", ({ lastTurn }) => lastTurn?.outcome === "refused");
+  await restart();
+  const refusal = { outcome: "refused", reason: BLOCK_REASON };
+  expect((await world.api.turns(chat.id)).turns).toMatchObject([
+    { outcome: "failed", reason: expect.stringContaining("scripted/gone") },
+    ...[{ outcome: "completed" }, refusal, { outcome: "completed" }, refusal],
+  ]);
 });
 
 test("`mcp install` gives the tools for specs to one started by hand, a launch keeps its own, and `uninstall` takes them back", async () => {

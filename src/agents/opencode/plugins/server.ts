@@ -1,6 +1,8 @@
 // Runs inside OpenCode's server, so what it does goes on while no daemon runs.
 import { execFile } from "node:child_process";
+import { dropForeignKeys } from "../config-keys.ts";
 import { isAllowedByMode, type ServerOptions, writeExchange } from "../exchange.ts";
+import { type FaultEvent, faultKeeper } from "../faults.ts";
 import { applyRules, type Config } from "../rules.ts";
 
 interface Host {
@@ -27,9 +29,11 @@ delete process.env.OPENCODE_SERVER_PASSWORD;
 
 function server({ client }: Host, options: ServerOptions): object {
   const { folder, hookScript, shellEnv } = options;
+  const noteFault = faultKeeper(folder);
   return {
-    config(config: Config): void {
+    config(config: Config & { provider?: unknown }): void {
       applyRules(config, options);
+      if (options.account) dropForeignKeys(config.provider, options.account);
       writeExchange(folder, "loaded", true);
     },
 
@@ -46,7 +50,9 @@ function server({ client }: Host, options: ServerOptions): object {
       parts.push({ id: `${last.id}n`, messageID, sessionID, type: "text", synthetic: true, text });
     },
 
-    async event({ event: { type, properties } }: { event: Asked }): Promise<void> {
+    async event({ event }: { event: Asked & FaultEvent }): Promise<void> {
+      noteFault(event);
+      const { type, properties } = event;
       if (type !== "permission.asked" || !isAllowedByMode(folder, properties)) return;
       const path = { id: properties.sessionID, permissionID: properties.id };
       await client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } }).catch(() => undefined);
