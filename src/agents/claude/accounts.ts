@@ -51,7 +51,6 @@ export const claudeAccounts: AccountSupport = {
 /**
  * A key in the `env` of a settings file beats both the environment and the sign-in, and only a later layer of settings
  * can undo it. `others` are the project's and the caller's. An account's own settings file is left to count.
- * Settings that an administrator manages outrank every layer of ours.
  */
 export function accountSettings(env: Env, others: () => unknown[]): { env: Env; apiKeyHelper?: string } | undefined {
   if (!accountIn(env)) return undefined;

@@ -75,6 +75,6 @@ export const claude: Adapter = {
   headless: claudeHeadless,
   mcpInstall: claudeMcp,
   projectInit: claudeWorkspace,
-  plan: async (launch) => prepareClaude(launch),
+  plan: (launch) => prepareClaude(launch),
   drive: (context) => new ClaudeDriver(context),
 };

@@ -50,7 +50,7 @@ export const claudeHeadless: HeadlessSupport = {
   async prepare(launch, schema) {
     // With no terminal Claude does not ask, and runs the folder's hooks and MCP servers all the same.
     if (!launch.trust && !isTrusted(launch)) throw untrustedFolder("Claude Code", launch.cwd);
-    const plan = prepareClaude(launch, false);
+    const plan = await prepareClaude(launch, false);
     const output = ["--output-format", "stream-json", "--verbose", "--include-partial-messages"];
     const args = ["--print", ...output];
     const native = nativeSchema(schema, { isClosed: false });

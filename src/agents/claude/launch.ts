@@ -11,6 +11,7 @@ import { isRecord } from "../conversation/lenient.ts";
 import { accountIn, hideFromCommands } from "../shared/account.ts";
 import { hookScriptPath } from "../shared/hook-script.ts";
 import { accountSettings } from "./accounts.ts";
+import { refuseManagedKey } from "./managed.ts";
 import { allowRules, mcpArgs } from "./mcp.ts";
 import { claudeHome } from "./paths.ts";
 import { readOnlyArgs } from "./read-only.ts";
@@ -33,7 +34,8 @@ const STREAMS_SINCE = "2.1.284";
 const WEEK_SECONDS = 7 * 24 * 3600;
 
 /** Only its UI needs hooks and a status line. */
-export function prepareClaude(launch: Launch, hasUi = true): LaunchPlan {
+export async function prepareClaude(launch: Launch, hasUi = true): Promise<LaunchPlan> {
+  await refuseManagedKey(launch.env);
   const { model, effort, permissionMode } = launch.settings;
   const { given, otherArgs } = takeSettingsArgument(launch);
   const settingsPath = join(launch.folder, "settings.json");

@@ -217,6 +217,12 @@ allAgents(
         if (facts.rewindsBy) await desk.submit(facts.rewindsBy);
         else await pressUntil(desk, "Enter", (screen) => !facts.rewind!.at(-1)!.shows.test(screen));
         await waitFor("the turn to go", async () => (await chat.texts("user")).at(-1) === "say:kept");
+        if (facts.rewindDialog) {
+          await world().killDaemon();
+          await world().startDaemon();
+          await chat.until("idle");
+          expect((await chat.texts("user")).at(-1)).toBe("say:kept");
+        }
         await desk.waitFor(/^ ?[❯›>]\ssay:dropped\s*\n[─▀\n]|say:dropped *\n.*\n.* · .*\n.*▀/m);
         await desk.press("C-c");
         expect(await turnsFrom(chat, () => chat.send("say:anew"))).toMatchObject([{ outcome: "completed" }]);
