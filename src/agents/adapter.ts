@@ -195,7 +195,7 @@ export type AgentEvent =
   | { type: "text"; id: string; kind: "assistant" | "thinking"; delta: string }
   /** The whole reply so far, for an agent that has it only on its screen. */
   | { type: "screen-text"; text: string }
-  /** All that a command has printed so far, if only the screen has it. It shows until the next turn. */
+  /** All that a command has printed so far, if only the screen has it. */
   | { type: "command-output"; id: string; text: string }
   /** A tool call that the agent's file does not have yet. */
   | { type: "tool"; item: ToolItem }

@@ -88,6 +88,17 @@ export class LiveConversation {
     });
   }
 
+  /** No file will have what this command printed, so it is stored. */
+  keepOutput(id: string, text: string): void {
+    const { backlog, store, clock } = this.#parts;
+    const afterId = this.file()?.newestPage(1).items.at(-1)?.id;
+    const item = { id, kind: "notice", level: "info", text, at: clock.now() } as const;
+    backlog.add(`output ${randomHex(8)}`, () => {
+      store.turns.saveOutput(this.#record.id, { afterId, item });
+      if (!this.#isClosed) this.timeline.show(this.#file, true, store.turns.unsavedItems(this.#record.id));
+    });
+  }
+
   close(): void {
     this.#isClosed = true;
     this.#file?.close();
@@ -122,7 +133,7 @@ export class LiveConversation {
     this.#file = path
       ? historyOf(this.#adapter).follow({ id: this.#id, path }, (change) => this.#changed(change))
       : undefined;
-    this.timeline.show(this.#file, sameConversation, this.#parts.store.turns.cutReplies(this.#record.id));
+    this.timeline.show(this.#file, sameConversation, this.#parts.store.turns.unsavedItems(this.#record.id));
     this.#takeStock();
     this.#listener.changed();
   }

@@ -440,7 +440,7 @@ export class LiveSession {
         timeline.putScreenText(event.text);
         break;
       case "command-output":
-        timeline.putOutput(event.id, event.text);
+        this.#conversation.keepOutput(event.id, event.text);
         break;
       case "tool":
         timeline.putTool(event.item);

@@ -6,8 +6,8 @@ import type { TimelineChange } from "../../protocol/events.ts";
 import type { Item, TextItem, Timeline, ToolItem } from "../../protocol/item.ts";
 import { squash } from "../../protocol/text.ts";
 import { EMPTY_TIMELINE, reduceTimeline } from "../../protocol/timeline.ts";
-import type { CutReply } from "../store/turns.ts";
-import { withCutReplies } from "../turns/cut-replies.ts";
+import type { UnsavedItem } from "../store/turns.ts";
+import { withUnsaved } from "../turns/unsaved-items.ts";
 
 export const PAGE_SIZE = 50;
 const REMEMBERED = 200;
@@ -16,7 +16,7 @@ const REMEMBERED = 200;
 export class LiveTimeline {
   readonly #publish: (change: TimelineChange) => void;
   readonly #now: () => number;
-  #cuts: CutReply[] = [];
+  #unsaved: UnsavedItem[] = [];
   #saved: Pick<FollowedConversation, "newestPage"> | undefined;
   #provisional: Item[] = [];
   /** Provisional items of a turn that is over. They may still be saved; the next turn drops them. */
@@ -34,13 +34,17 @@ export class LiveTimeline {
   /** Up to `limit` saved items, and all provisional ones. */
   page(limit = PAGE_SIZE): Timeline {
     const saved = this.#saved?.newestPage(limit) ?? EMPTY_TIMELINE;
-    return { items: [...withCutReplies(saved.items, this.#cuts), ...this.#provisional], before: saved.before };
+    return { items: [...withUnsaved(saved, this.#unsaved), ...this.#provisional], before: saved.before };
   }
 
   /** Starts over from a file. `sameConversation` keeps what is being streamed. */
-  show(saved: Pick<FollowedConversation, "newestPage"> | undefined, sameConversation = false, cuts = this.#cuts): void {
+  show(
+    saved: Pick<FollowedConversation, "newestPage"> | undefined,
+    sameConversation = false,
+    unsaved = this.#unsaved,
+  ): void {
     this.#saved = saved;
-    this.#cuts = cuts;
+    this.#unsaved = unsaved;
     const { items } = saved?.newestPage(PAGE_SIZE) ?? EMPTY_TIMELINE;
     for (const item of items) this.#settle(item.id);
     const isSaved = (draft: Item): boolean =>
@@ -68,10 +72,10 @@ export class LiveTimeline {
   }
 
   /** A reply that was interrupted stays, though the agent does not save it. */
-  keep(cut: CutReply): void {
+  keep(cut: UnsavedItem): void {
     this.#settle(cut.item.id);
     this.#provisional = this.#provisional.filter(({ id }) => id !== cut.item.id);
-    this.#cuts = [...this.#cuts, cut];
+    this.#unsaved = [...this.#unsaved, cut];
     this.#publish({ type: "timeline", ...this.page() });
   }
 
@@ -95,15 +99,6 @@ export class LiveTimeline {
       this.#change({ type: "item.added", item: { ...item, kind: "assistant" } });
     } else if (!text.startsWith(known.text)) this.#change({ type: "item.updated", item: { ...known, text } });
     else this.addText(known.id, known.kind, text.slice(known.text.length));
-  }
-
-  /** No file will have it, so the next turn drops it. */
-  putOutput(id: string, text: string): void {
-    if (!text) return this.drop(id);
-    const known = this.#provisional.find((item) => item.id === id);
-    const item: Item = { id, kind: "notice", level: "info", text, at: known?.at ?? this.#now(), provisional: true };
-    this.#stale.add(id);
-    this.#change({ type: known ? "item.updated" : "item.added", item });
   }
 
   putTool(tool: ToolItem): void {

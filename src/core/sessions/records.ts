@@ -17,7 +17,7 @@ import type { Hub } from "../hub.ts";
 import { COMMAND } from "../queue/message-text.ts";
 import { NO_LABELS, type SessionRecord, type SessionTable, type StoredMove } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
-import { withCutReplies } from "../turns/cut-replies.ts";
+import { withUnsaved } from "../turns/unsaved-items.ts";
 
 const FIRST_PROMPT_LENGTH = 300;
 const SEEK_ITEMS = 500;
@@ -53,7 +53,7 @@ export class Records {
     if (!path) return EMPTY_TIMELINE;
     const history = historyOf(this.#agents.adapter(adapter));
     const { before, after, facts, ...page } = await history.page({ id: conversationId, path }, query).catch(unreadable);
-    const items = withCutReplies(page.items, this.#turns.cutReplies(id));
+    const items = withUnsaved({ items: page.items, before }, this.#turns.unsavedItems(id));
     return { items, before, ...(after && { after }), ...(facts.unknown && { unknown: facts.unknown }) };
   }
 

@@ -1,5 +1,5 @@
 import type { Database, Value } from "../../platform/sqlite/database.ts";
-import type { TextItem } from "../../protocol/item.ts";
+import type { NoticeItem, TextItem } from "../../protocol/item.ts";
 import type { ChangeSize, Turn } from "../../protocol/turn.ts";
 
 /** Only a session's newest turn keeps its texts. What was said earlier is in the conversation. */
@@ -9,10 +9,13 @@ export interface TurnTexts {
   reply?: string;
 }
 
-/** A reply that was interrupted, of an agent that does not save those. It stands after the item `afterId`. */
-export interface CutReply {
-  afterId: string;
-  item: TextItem;
+/**
+ * What an agent showed and does not save: a reply that was interrupted, or what a command printed. It stands after the
+ * item `afterId`, or with none, at the start.
+ */
+export interface UnsavedItem {
+  afterId?: string;
+  item: TextItem | NoticeItem;
 }
 
 // Not by their times, since the clock can be set back.
@@ -31,7 +34,7 @@ export class TurnTable {
     this.#db = db;
   }
 
-  save(sessionId: string, turn: Turn, { prompt, reply }: TurnTexts, cut?: CutReply): void {
+  save(sessionId: string, turn: Turn, { prompt, reply }: TurnTexts, cut?: UnsavedItem): void {
     const newest = `SELECT id FROM turns WHERE session_id = ?1 ${NEWEST}`;
     const sql = `UPDATE turns SET prompt = NULL, reply = NULL WHERE id = (${newest}) AND id != ?2`;
     this.#db.run(sql, sessionId, turn.id);
@@ -90,16 +93,34 @@ export class TurnTable {
     return { prompt: row?.prompt ?? undefined, reply: row?.reply ?? undefined };
   }
 
-  cutReplies(sessionId: string): CutReply[] {
-    const sql = "SELECT cut_reply AS cut FROM turns WHERE session_id = ? AND cut_reply IS NOT NULL";
-    return this.#db.all<{ cut: string }>(sql, sessionId).map(({ cut }) => JSON.parse(cut) as CutReply);
+  /** It keeps the place that it was first given. With no text, it goes. */
+  saveOutput(sessionId: string, output: UnsavedItem): void {
+    const { id, text } = output.item;
+    if (!text) return void this.#db.run("DELETE FROM command_outputs WHERE session_id = ? AND id = ?", sessionId, id);
+    const sql = `INSERT INTO command_outputs SELECT id, ?2, ?3 FROM sessions WHERE id = ?1
+      ON CONFLICT DO UPDATE SET details = json_set(details, '$.item.text', ?4)`;
+    this.#db.run(sql, sessionId, id, JSON.stringify(output), text);
+  }
+
+  unsavedItems(sessionId: string): UnsavedItem[] {
+    return [
+      "SELECT cut_reply AS details FROM turns WHERE session_id = ? AND cut_reply IS NOT NULL",
+      "SELECT details FROM command_outputs WHERE session_id = ? ORDER BY rowid",
+    ].flatMap((sql) =>
+      this.#db.all<{ details: string }>(sql, sessionId).map(({ details }) => JSON.parse(details) as UnsavedItem),
+    );
   }
 
   /** The turns that have ended go with their conversation: to another session, or with none, away. */
   handOver(from: string, to: string | undefined): void {
     const ended = "session_id = ? AND details ->> 'outcome' != 'running'";
-    if (to === undefined) this.#db.run(`DELETE FROM turns WHERE ${ended}`, from);
-    else this.#db.run(`UPDATE turns SET session_id = ? WHERE ${ended}`, to, from);
+    for (const [table, where] of [
+      ["turns", ended],
+      ["command_outputs", "session_id = ?"],
+    ]) {
+      if (to === undefined) this.#db.run(`DELETE FROM ${table} WHERE ${where}`, from);
+      else this.#db.run(`UPDATE ${table} SET session_id = ? WHERE ${where}`, to, from);
+    }
   }
 
   #select(where: string, ...values: Value[]): Turn[] {

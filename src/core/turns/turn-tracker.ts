@@ -11,7 +11,7 @@ import type { Parts } from "../parts.ts";
 import { COMMAND } from "../queue/message-text.ts";
 import type { MessageRecord } from "../store/messages.ts";
 import type { SessionRecord } from "../store/sessions.ts";
-import type { CutReply } from "../store/turns.ts";
+import type { UnsavedItem } from "../store/turns.ts";
 import { gistOfReply } from "./gist.ts";
 import type { TurnNews } from "./turns.ts";
 
@@ -31,7 +31,7 @@ export interface TrackerListener {
   unsavedReply(since: number): TextItem | undefined;
   /** Reads whatever the agent has said by now. */
   catchUp(): void;
-  changed(cut?: CutReply): void;
+  changed(cut?: UnsavedItem): void;
   /** Whether CodeTap could send the agent back to work after a limit. */
   canGoOn(): boolean;
 }
@@ -262,6 +262,6 @@ export class TurnTracker {
   }
 }
 
-function cutReply({ id, text, at }: TextItem, afterId: string, endedAt: number): CutReply {
+function cutReply({ id, text, at }: TextItem, afterId: string, endedAt: number): UnsavedItem {
   return { afterId, item: { id, kind: "assistant", text, at: Math.min(at ?? endedAt, endedAt), interrupted: true } };
 }

@@ -6,14 +6,14 @@ import type { Parts } from "../parts.ts";
 import { FAILURE } from "../queue/queue.ts";
 import type { Failure, Hold } from "../store/holds.ts";
 import type { SessionRecord } from "../store/sessions.ts";
-import type { CutReply, TurnTexts } from "../store/turns.ts";
+import type { UnsavedItem, TurnTexts } from "../store/turns.ts";
 
 export const STOPPED: Hold = { owner: "stop", scope: "earlier", reason: "The turn was stopped, so this waits for you" };
 const TRY_AGAIN = { id: "retry", label: "Try again" };
 const SKIP = { id: "continue", label: "Skip it" };
 
 export interface TurnNews extends TurnTexts {
-  cut?: CutReply;
+  cut?: UnsavedItem;
   /** An interruption holds nothing: CodeTap has seen to the queue, or the next turn has begun. */
   isExpected?: boolean;
   /** Given once, as the turn ends. */

@@ -262,4 +262,11 @@ export const MIGRATIONS: readonly string[] = [
    CREATE TABLE models (adapter TEXT PRIMARY KEY, details TEXT NOT NULL) STRICT`,
 
   "CREATE TABLE race_keeps (task_id TEXT PRIMARY KEY, seen TEXT NOT NULL) STRICT",
+
+  `CREATE TABLE command_outputs (
+     session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+     id TEXT NOT NULL,
+     details TEXT NOT NULL,
+     PRIMARY KEY (session_id, id)
+   ) STRICT`,
 ];
