@@ -146,8 +146,9 @@ export class CodexDriver implements Driver {
     this.#rpc = rpc;
     const known = this.#context.conversationId();
     if (known) await this.#join(rpc, known);
-    else if (this.#terminal.ui) return;
-    else if (!(await needsOnboarding(rpc, launch.cwd))) await this.#join(rpc, await startThread(rpc, launch.cwd));
+    else if (!this.#terminal.ui && !(await needsOnboarding(rpc, launch.cwd)))
+      await this.#join(rpc, await startThread(rpc, launch.cwd));
+    if (!this.#released) this.#tui.admit();
     if (!this.#terminal.ui) await this.#tui.open(this.#thread?.id);
   }
 

@@ -31,5 +31,7 @@ export type Params = z.infer<typeof Params>;
 
 export const Relative = z.object({ thread: ThreadInfo });
 
-export const Running = z.object({ data: z.array(z.object({ itemId: z.string(), command: maybeString })) });
+export const Running = z.object({
+  data: z.array(z.object({ itemId: z.string(), processId: maybeString, command: maybeString })),
+});
 export type Running = z.infer<typeof Running>;

@@ -45,6 +45,8 @@ export class Thread {
   readonly #pending = new Map<RequestId, { method: string; raw: unknown; params: Params }>();
   /** Each subagent, and whether it works. */
   readonly #children = new Map<string, boolean>();
+  /** The calls that the newest turn has begun. */
+  #ofTurn = new Set<string>();
   #settings: ThreadSettings | undefined;
   #aside: AsideQuestion | undefined;
   #turnId: string | undefined;
@@ -136,8 +138,10 @@ export class Thread {
     return this.#lastTurnAt < at;
   }
 
+  /** Codex leaves commands running. Those of this turn are ended, and a server from an earlier one is not. */
   async interrupt(): Promise<void> {
     if (!this.#turnId) return;
+    const ofTurn = this.#ofTurn;
     await this.#rpc.call("turn/interrupt", { threadId: this.id, turnId: this.#turnId }).catch((error: unknown) => {
       // The turn may have ended by itself meanwhile, and its last events be still on their way.
       if (messageOf(error).includes("no active turn") && this.#active) return;
@@ -146,6 +150,13 @@ export class Thread {
       this.#turnId = undefined;
       this.#changed();
     });
+    for (const { itemId, processId } of await this.#backgroundCommands(this.id)) {
+      if (!ofTurn.has(itemId)) continue;
+      // If this fails, the command's row goes on saying that it runs.
+      await this.#rpc
+        .call("thread/backgroundTerminals/terminate", { threadId: this.id, processId })
+        .catch(() => undefined);
+    }
   }
 
   async configure(wanted: Settings): Promise<void> {
@@ -212,6 +223,7 @@ export class Thread {
     if (method === "thread/status/changed") this.#active = params.status?.type === "active";
     if (method === "turn/started")
       [this.#turnId, this.proposedPlan, this.#lastTurnAt] = [params.turn?.id, false, Date.now()];
+    if (method === "turn/started") this.#ofTurn = new Set();
     if (method === "turn/started" && this.#hasTooManyRights) this.#takeBackRights();
     if (params.item?.type === "plan") this.proposedPlan = true;
     if (method === "turn/completed") void this.#endTurn();
@@ -238,6 +250,7 @@ export class Thread {
     if (item?.type === "userMessage") this.#aside = undefined;
     if (item?.type === "agentMessage") this.#aside = AsideQuestion.safeParse(item).data ?? this.#aside;
     const tool = this.#keepTool(item);
+    if (tool?.status === "running") this.#ofTurn.add(tool.id);
     if (tool && (!fromPast || (tool.status === "running" && this.#active))) this.#emit({ type: "tool", item: tool });
   }
 

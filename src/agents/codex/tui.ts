@@ -5,6 +5,7 @@ import { APPROVE, PLAN_TITLE, REVISE } from "../shared/requests.ts";
 import { REDRAW_MS } from "../shared/view.ts";
 import type { DialogView, View } from "../shared/view.ts";
 import { codexScreen, isLimitOffer, PLAN_QUESTION, showsThreadList, threadInTitle, TRUST_QUESTION } from "./screen.ts";
+import { UiGate } from "./ui-gate.ts";
 
 /** The dialog of a request that was just answered is still on screen for a moment. */
 const LINGER_MS = 1500;
@@ -29,6 +30,7 @@ export class CodexTui {
   readonly #dialogs: Dialogs;
   readonly #planStep: Alarm;
   readonly #startUp: Alarm;
+  readonly #gate: UiGate | undefined;
   #isUnreadable = false;
   #sawPlan = false;
   #sawTrustQuestion = false;
@@ -41,6 +43,7 @@ export class CodexTui {
     this.#dialogs = new Dialogs(terminal, codexScreen, refresh);
     this.#planStep = new Alarm(refresh);
     this.#startUp = new Alarm(refresh);
+    if (context.launch.readOnly) this.#gate = new UiGate(context.launch.socket);
   }
 
   /**
@@ -65,9 +68,15 @@ export class CodexTui {
     return !this.#opening && ui && !ui.running ? ui.code : undefined;
   }
 
+  /** Lets a reviewer's UI reach its server. Call it once the thread's rights are watched. */
+  admit(): void {
+    this.#gate?.open();
+  }
+
   /** On a thread; with none, it asks for sign-in and trust in its own way and then starts one. */
   async open(threadId: string | undefined): Promise<void> {
-    const { binary, cwd, env, socket } = this.#context.launch;
+    const { binary, cwd, env } = this.#context.launch;
+    const socket = this.#gate?.path ?? this.#context.launch.socket;
     const target = threadId ? ["resume", threadId] : ["-C", cwd];
     const argv = [binary, ...target, "--remote", `unix://${socket}`, "-c", 'tui.terminal_title=["thread-id"]'];
     this.#opening = true;
@@ -122,6 +131,7 @@ export class CodexTui {
     this.#planStep.stop();
     this.#startUp.stop();
     this.#dialogs.release();
+    this.#gate?.close();
   }
 
   get #isUp(): boolean {
