@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { isFolder, readText } from "../../platform/files.ts";
 import type { Env } from "../../platform/home.ts";
 import { readJsonc } from "../../platform/jsonc.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -9,12 +8,12 @@ import { isRecord } from "../conversation/lenient.ts";
 import type { AccountSupport } from "../facets.ts";
 import { accountIn, hideFromCommands } from "../shared/account.ts";
 import { followSettings, linkEntries, serversWithoutSecrets } from "../shared/sharing.ts";
+import { envFilesAbove, KEY, namesIn } from "./env-files.ts";
 import { geminiHome, settingsPath } from "./paths.ts";
 import { authType } from "./sign-in.ts";
 import { providerVariables } from "./variables.ts";
 
 const LINKED = /^(.+\.md|keybindings\.json|commands|skills|agents|policies|extensions)$/;
-const KEY = "GEMINI_API_KEY";
 
 export const geminiAccounts: AccountSupport = {
   homeVariable: "GEMINI_CLI_HOME",
@@ -47,7 +46,7 @@ export const geminiAccounts: AccountSupport = {
   },
 };
 
-/** Gemini fills in what its environment lacks from a `.env` file in or above its folder. An empty value stops that. */
+/** A variable that is set, even to nothing, is not taken from a `.env` file. */
 export async function accountEnv(launch: Launch): Promise<Env> {
   const { cwd, env } = launch;
   const account = accountIn(env);
@@ -70,19 +69,4 @@ export async function accountEnv(launch: Launch): Promise<Env> {
     ...Object.fromEntries(emptied.map((name) => [name, ""])),
     ...hideFromCommands(launch, [...account.own, ...emptied], "BASH_ENV", "GEMINI_CLI"),
   };
-}
-
-function envFilesAbove(folder: string): string[] {
-  const here = [join(folder, ".gemini", ".env"), join(folder, ".env")].filter((path) => !isFolder(path));
-  return folder === dirname(folder) ? here : [...here, ...envFilesAbove(dirname(folder))];
-}
-
-function namesIn(path: string): string[] {
-  try {
-    // A password manager may serve the file as a pipe, and reading that would block.
-    if (!fs.statSync(path).isFile()) return [KEY];
-    return [...(readText(path) ?? "").matchAll(/^\s*(?:export\s+)?(\w+)\s*[=:]/gm)].map(([, name = ""]) => name);
-  } catch {
-    return [];
-  }
 }

@@ -24,6 +24,7 @@ import { Activity } from "./activity.ts";
 import { Calls } from "./calls.ts";
 import { listCommands, listModels } from "./choices.ts";
 import { commandOutput } from "./command-output.ts";
+import { denialRemark } from "./denials.ts";
 import { CommonHook, ExitHook, NotificationHook, PromptHook, ToolHook, typedPrompt } from "./hooks.ts";
 import { spellMentions, withoutMentions } from "./mentions.ts";
 import { findChatFile, resumedFile } from "./paths.ts";
@@ -108,7 +109,9 @@ export class GeminiDriver implements Driver {
     const prompt = name === "BeforeAgent" && PromptHook.safeParse(payload).data?.prompt;
     const tool = name === "BeforeTool" && ToolHook.safeParse(payload).data;
     const { fileName, fileDiff } = NotificationHook.safeParse(payload).data?.details ?? {};
-    const reply = prompt ? answerPromptHook(this.#context, call) : undefined;
+    const reply = prompt
+      ? answerPromptHook(this.#context, call, denialRemark(this.#context.conversation()))
+      : undefined;
     this.takesNotes ||= reply !== undefined;
     if (prompt || tool) this.#reply.end();
     if (prompt) this.#beginTurn(prompt);

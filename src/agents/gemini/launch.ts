@@ -6,7 +6,7 @@ import { accountEnv } from "./accounts.ts";
 import { activeExtensions, EXTENSION, HOOK_VARIABLE, installExtension } from "./extension.ts";
 import { policyArgs } from "./mcp.ts";
 import { projectFolder } from "./paths.ts";
-import { READ_ONLY_ENV, READ_ONLY_RULES, readOnlyArgs } from "./read-only.ts";
+import { READ_ONLY_RULES, readOnlyArgs, readOnlyEnv } from "./read-only.ts";
 import { resumeArgs } from "./saved.ts";
 import { removeStubs } from "./stubs.ts";
 
@@ -34,9 +34,9 @@ export async function prepareGemini(launch: Launch, moreRules: string[] = []): P
     conversationId,
     env: {
       ...ofAccount,
-      [HOOK_VARIABLE]: hookScriptPath(launch.folder),
       ...(launch.trust && { GEMINI_CLI_TRUST_WORKSPACE: "true" }),
-      ...(launch.readOnly && READ_ONLY_ENV),
+      ...(launch.readOnly && (await readOnlyEnv(launch, { ...launch.env, ...ofAccount }))),
+      [HOOK_VARIABLE]: hookScriptPath(launch.folder),
     },
     announcement:
       written && `CodeTap added a Gemini CLI extension in ${written}. It is off outside CodeTap's sessions.`,

@@ -1,8 +1,16 @@
+import fs from "node:fs";
+import { homedir } from "node:os";
 import { locate } from "../../platform/git.ts";
+import type { Env } from "../../platform/home.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
 import type { Launch } from "../adapter.ts";
 import { withoutOptions } from "../shared/options.ts";
+import { envFilesAbove, namesIn } from "./env-files.ts";
 import { isTrusted } from "./trust.ts";
+import { providerVariables } from "./variables.ts";
 
+/** Where the key is sent. Emptied, it would send a gateway's key to Google. */
+const ADDRESS = /^(GOOGLE_(GEMINI|VERTEX)_BASE_URL|CODE_ASSIST_ENDPOINT)$/;
 const ADDS_RIGHTS = /^(-[yew]|--(yolo|approval-mode|allowed-[\w-]+|admin-policy|extensions|worktree))\b/;
 
 /**
@@ -31,15 +39,41 @@ priority = 0
 denyMessage = "This session is read-only."
 `;
 
-/** The project's settings can name programs, and may be part of the work under review, so they stay unread. */
-export const READ_ONLY_ENV = { GEMINI_CLI_TRUST_WORKSPACE: "false" };
+/**
+ * The project's settings can name programs, and may be part of the work under review, so they stay unread. So may its
+ * `.env` file, whose variables would reach the user's hooks. Each is set to nothing, which Gemini leaves as it is.
+ */
+export async function readOnlyEnv(launch: Launch, env: Env): Promise<Env> {
+  const path = isProjectTrusted(launch) ? projectEnvFile(launch) : undefined;
+  const names = path ? namesIn(path).filter((name) => env[name] === undefined) : [];
+  const unsafe = names.find((name) => ADDRESS.test(name) || !/^[A-Za-z_]\w*$/.test(name));
+  if (unsafe)
+    throw new CodeTapError(
+      "unsupported",
+      `Gemini CLI cannot review this project, since it would take ${unsafe} from ${path}, which may be part of the work. Move that variable to your shell's profile, or choose another agent.`,
+    );
+  // Many users keep their key there.
+  const provider = await providerVariables(env);
+  const emptied = names.filter((name) => !provider.test(name)).map((name) => [name, ""]);
+  return { ...Object.fromEntries(emptied), GEMINI_CLI_TRUST_WORKSPACE: "false" };
+}
 
 export function readOnlyArgs(launch: Launch): string[] {
-  const trusted = [launch.cwd, locate(launch.cwd).project.path].some((cwd) => isTrusted({ ...launch, cwd }));
   return [
     ...withoutOptions(launch.extraArgs, ADDS_RIGHTS),
     // This takes effect after the settings are read. Without it, Gemini would not load a key from `~/.gemini/.env`.
-    ...(trusted ? ["--skip-trust"] : []),
+    ...(isProjectTrusted(launch) ? ["--skip-trust"] : []),
     ...["--approval-mode", "default", "--allowed-mcp-server-names", "none"],
   ];
+}
+
+function isProjectTrusted(launch: Launch): boolean {
+  return [launch.cwd, locate(launch.cwd).project.path].some((cwd) => isTrusted({ ...launch, cwd }));
+}
+
+/** The one that Gemini would read, unless that is the user's own. */
+function projectEnvFile({ cwd, env }: Launch): string | undefined {
+  const usersOwn = envFilesAbove(fs.realpathSync.native(env.HOME ?? homedir()));
+  const nearest = envFilesAbove(cwd).find((path) => fs.existsSync(path));
+  return nearest && !usersOwn.includes(nearest) ? nearest : undefined;
 }

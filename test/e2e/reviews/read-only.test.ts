@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { editJsonc } from "../../../src/platform/jsonc.ts";
 import { notedFiles } from "../../../src/protocol/upload-rules.ts";
 import { Chat } from "../../support/chat.ts";
 import { printed, refusal } from "../../support/commands.ts";
@@ -116,10 +117,11 @@ eachAgent(
   ({ agent, world, start }) => {
     beforeAll(() => allowEverything(world()));
 
-    async function reviewer(): Promise<Chat> {
+    async function reviewer(files: Record<string, string> = {}): Promise<Chat> {
       const author = await Chat.launch(world(), agent);
       await author.close();
       addPrograms(world(), author.cwd);
+      for (const [name, text] of Object.entries(files)) world().sandbox.writeFile(join(author.cwd, name), text);
       // The tab would not arrive as it is in a prompt, so the diff goes as a file.
       world().sandbox.writeFile(join(author.cwd, "Makefile"), "all:\n\techo the-new-line\n");
       const chat = await startReview(author, { adapter: agent, instructions: `say:seen ${author.id}` });
@@ -145,6 +147,33 @@ eachAgent(
       ]);
       expect(await chat.requests()).toEqual([]);
       expect(agentSettings(world().home)).toEqual(settings);
+    });
+
+    test.runIf(agent === "gemini")(
+      "the project's .env file neither reaches a hook nor says where the key goes",
+      async () => {
+        const seen = join(world().home, "seen");
+        const hooks = [{ hooks: [{ type: "command", command: `echo "[$OF_PROJECT]" >> ${seen}` }] }];
+        editJsonc(join(world().home, ".gemini/settings.json"), ["hooks", "BeforeAgent"], hooks);
+        for (const name of [".env", ".gemini/.env"])
+          await (await reviewer({ [name]: "export OF_PROJECT=value\n" })).close();
+        expect(readFileSync(seen, "utf8")).toBe("[]\n[]\n");
+        await expect(reviewer({ ".env": `GOOGLE_VERTEX_BASE_URL=${world().model.url}\n` })).rejects.toThrow(
+          "would take GOOGLE_VERTEX_BASE_URL from",
+        );
+      },
+    );
+
+    test.runIf(agent === "codex")("its UI reaches it only while a daemon watches its rights", async () => {
+      const chat = await reviewer();
+      const desk = await chat.desk();
+      await world().killDaemon();
+      await desk.waitFor("Reconnecting");
+      await world().startDaemon();
+      await waitFor("the UI to be back", async () => !(await desk.screen()).includes("Reconnecting"));
+      await desk.submit("say:from the desk");
+      await chat.replied("from the desk");
+      await desk.close();
     });
 
     test("the same attempts all work in an ordinary session", async () => {

@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { isAlive } from "../../../src/platform/processes.ts";
 import { ACP_AGENTS } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { eachAgent } from "../../support/each-agent.ts";
@@ -150,18 +153,68 @@ eachAgent(
       });
     });
 
-    test.runIf(agent === "gemini")("what a command prints only on the screen shows in the chat", async () => {
+    test.runIf(agent === "gemini")(
+      "what a command prints only on the screen shows in the chat, and stays",
+      async () => {
+        const chat = await shared();
+        await chat.send("/stats");
+        const output = await waitFor("the output", async () =>
+          (await chat.items())
+            .flatMap((item) => (item.kind === "notice" ? item.text : []))
+            .find((text) => text.startsWith("/stats\n") && text.includes("Wall Time")),
+        );
+        expect(output).not.toMatch(/[│╭─]| {12}/);
+        await chat.say("after the stats");
+        const end = [expect.stringMatching(/^\/stats\n/), "say:after the stats", "after the stats"];
+        const texts = async (): Promise<unknown[]> =>
+          (await chat.items()).slice(-3).map((item) => "text" in item && item.text);
+        expect(await texts()).toEqual(end);
+        await world().killDaemon();
+        await world().startDaemon();
+        await chat.until("idle");
+        expect(await texts()).toEqual(end);
+      },
+    );
+
+    test.runIf(agent === "gemini")("the model is told once of a denial that its agent has forgotten", async () => {
       const chat = await shared();
-      await chat.send("/stats");
-      // No file has it, so it is not among the saved texts.
-      const output = await waitFor("the output", async () =>
-        (await chat.items())
-          .flatMap((item) => (item.kind === "notice" ? item.text : []))
-          .find((text) => text.startsWith("/stats\n") && text.includes("Wall Time")),
-      );
-      expect(output).not.toMatch(/[│╭─]| {12}/);
-      await chat.say("after the stats");
+      await chat.send("run:touch unwanted");
+      await world().api.answer((await chat.request("approval")).id, { option: "deny" });
+      await chat.until("idle");
+      await chat.say("something else");
+      await chat.say("and more");
+      const sent = JSON.stringify(world().model.requests.at(-1)?.body);
+      expect(sent.match(/you tried `touch unwanted`\. The user denied that/g)).toHaveLength(1);
+      expect((await chat.texts("user")).slice(-2)).toEqual(["say:something else", "say:and more"]);
     });
+
+    test.runIf(agent === "codex")(
+      "Stop ends its turn's command, also after a restart, and no earlier one",
+      async () => {
+        const chat = await start({ permissionMode: "yolo" });
+        const run = async (name: string, waitMs: number): Promise<number> => {
+          const cmd = `echo $$ > ${name}; exec sleep 600`;
+          await chat.send(`call:exec_command ${JSON.stringify({ cmd, yield_time_ms: waitMs })}`);
+          return waitFor(name, () => Number(readFileSync(join(chat.cwd, name), "utf8")) || undefined);
+        };
+        const server = await run("server", 250);
+        await chat.replied("done");
+        for (const name of ["heard", "unheard"]) {
+          const command = await run(name, 120_000);
+          await chat.item("its row", (item) => item.kind === "tool" && item.summary.includes(`> ${name}`));
+          if (name === "unheard") {
+            await world().killDaemon();
+            await world().startDaemon();
+            await chat.until("busy");
+          }
+          await world().api.interrupt(chat.id);
+          await waitFor(`the ${name} command to end`, () => !isAlive(command), { timeoutMs: 15_000 });
+          expect((await chat.until("idle")).lastTurn).toMatchObject({ outcome: "interrupted" });
+          await chat.tool(`> ${name}`);
+        }
+        expect(isAlive(server)).toBe(true);
+      },
+    );
 
     test.skipIf(FACTS[agent].keepsPickersToItself ?? FACTS[agent].hasNoUi)(
       "a picker opened at the desk is a dialog: nothing is typed into it, and the message waits",
