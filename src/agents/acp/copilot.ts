@@ -94,6 +94,7 @@ export const copilot: Profile = {
     return prefix && as && { as, text: text.replace(prefix, "") };
   },
   subagentIn: (meta) => stringField(meta["github.com/copilot"], "agentId") && "Subagent",
+  awaitsSubagent: (input) => Boolean(stringField(input, "agent_type")) && stringField(input, "mode") !== "background",
   resultIn(rawOutput) {
     const result = parse(Result, rawOutput);
     return {

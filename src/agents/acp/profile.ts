@@ -44,6 +44,8 @@ export interface Profile extends Pick<
   resultIn?(rawOutput: unknown): { output?: string; hasFailed?: boolean };
   /** The subagent whose call has this `_meta`. */
   subagentIn?(meta: Record<string, unknown>): string | undefined;
+  /** For an agent that does not mark a subagent's words: whether it says nothing itself until this call has ended. */
+  awaitsSubagent?(rawInput: unknown): boolean;
   /** The tool whose request for permission is a list of questions. */
   questionTool?: string;
   /** The tool that proposes a plan, and the ids of its options. */

@@ -38,6 +38,8 @@ interface OpenTurn {
   /** Missing until the model has done something. After `denied`, it has got no further. */
   lastStep?: "text" | "call" | "denied";
   hasCalls?: boolean;
+  /** The calls of subagents that it waits for. */
+  subagents?: Call[];
   /** How the agent's last remark says that it ended. */
   ending?: Ending;
 }
@@ -79,8 +81,8 @@ export class TurnItems {
     if (!text) return;
     const profile = this.#profile;
     const isReply = kind === "assistant";
-    const sure = isReply && profile.remarkIn?.({ text, meta: chunk._meta ?? {}, command: this.#turn?.command });
-    if (sure) return this.#remark(sure, stamp);
+    const sure = profile.remarkIn?.({ text, meta: chunk._meta ?? {}, command: this.#turn?.command });
+    if (sure && (isReply || sure.as === "nothing")) return this.#remark(sure, stamp);
     const likely = isReply && profile.likelyRemark?.(text);
     if (isReply && !likely) this.#acceptDoubtful();
     else this.settleDoubt();
@@ -107,6 +109,7 @@ export class TurnItems {
     if (!known && this.#turn) {
       Object.assign(this.#turn, { hasCalls: true, ending: undefined });
       this.#turn.lastStep ??= "call";
+      if (this.#profile.awaitsSubagent?.(update.rawInput)) (this.#turn.subagents ??= []).push(call);
     }
     this.trouble = undefined;
     const { status } = call.update;
@@ -197,6 +200,8 @@ export class TurnItems {
 
   #addText(given: "assistant" | "thinking", chunk: ContentChunk, stamp: Stamp): void {
     if (!this.#turn && given === "thinking") return;
+    // A subagent's answer comes again as the output of its call.
+    if (this.#turn?.subagents?.some(({ stage }) => stage !== "ended")) return;
     // Nothing would tell when a turn ends that no prompt began.
     const kind = this.#turn ? given : "notice";
     const { messageId, content } = chunk;

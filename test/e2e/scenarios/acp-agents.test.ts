@@ -41,6 +41,16 @@ describeAgents(
       expect(agentSettings(world().home)).toEqual(before);
     });
 
+    test("a subagent's words are its call's output, and no part of the reply", async () => {
+      const chat = await start({ permissionMode: "yolo" });
+      await chat.send("sub:think:from below");
+      await chat.replied("done");
+      expect([await chat.texts("assistant"), await chat.texts("thinking")]).toEqual([["done"], []]);
+      expect(await chat.items()).toContainEqual(
+        expect.objectContaining({ output: expect.stringContaining("from below") }),
+      );
+    });
+
     test("with no credential it says how to sign in", async () => {
       const env = {
         PATH: world().env.PATH!,
