@@ -2,6 +2,7 @@ import { cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import { benchApp } from "./app.ts";
 import { benchCheckpoints } from "./checkpoints.ts";
+import { benchCommit } from "./commit.ts";
 import { benchHistory } from "./history.ts";
 import { benchIdle } from "./idle.ts";
 import { benchLive } from "./live.ts";
@@ -25,6 +26,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   start: () => benchStart(values.agent),
   checkpoints: benchCheckpoints,
   mentions: benchMentions,
+  commit: benchCommit,
   scale: benchScale,
 };
 /** It writes 7 GB, so it runs only when named. */

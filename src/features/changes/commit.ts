@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { poll } from "../../platform/async.ts";
 import { checkoutOf, isTaskWorkTree } from "../../platform/git.ts";
 import type { Finished } from "../../platform/programs.ts";
 import type { ChangedFile, CommitBody, Committed } from "../../protocol/changes.ts";
@@ -9,9 +11,23 @@ import { plainText } from "../../protocol/text.ts";
 import { gitFailed, literalPath } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 import { changedFiles, startingPoint } from "./status.ts";
-import { refuseIfUnseen } from "./versions.ts";
+import { committedSidesIn, refuseIfUnseen } from "./versions.ts";
 
 const LISTED = ["--pathspec-from-file=-", "--pathspec-file-nul"];
+/** git compares each pathspec with each file of the index, so thousands of them take many seconds. */
+export const MOST_PATHSPECS = 200;
+/** Another git, such as an editor's, holds the index for a moment only. */
+const LOCKED = { mostMs: 5000, everyMs: 100 };
+
+interface Plan {
+  args: string[];
+  /** The commit that the changes were listed against. */
+  start: string;
+  kept: string[];
+  removed: string[];
+  /** Throws if a file is not as it was shown. */
+  verify: () => Promise<void>;
+}
 
 /** Commits files as they were shown. What is staged of other files stays, and a refusal changes nothing. */
 export async function commit(
@@ -19,20 +35,28 @@ export async function commit(
   { message, paths, seen }: CommitBody,
   isShown: (file: ChangedFile) => boolean,
 ): Promise<Committed> {
-  const all = await changedFiles(repository);
+  const [start, all, isWhole] = await Promise.all([
+    startingPoint(repository, undefined),
+    changedFiles(repository, undefined, { countsLines: false }),
+    isMerging(repository),
+  ]);
   const chosen = choose(all.filter(isShown), paths);
-  const isWhole = await isMerging(repository);
-  const left = isWhole && all.find((file) => file.status !== "untracked" && !chosen.includes(file));
+  const isChosen = new Set(chosen);
+  const left = isWhole && all.find((file) => file.status !== "untracked" && !isChosen.has(file));
   if (left) throw conflict(`A merge can only be committed whole, and "${left.path}" is left out.`);
-  if (seen) await refuseIfUnseen(repository, chosen, seen);
+  const verify = async (): Promise<void> => seen && refuseIfUnseen(repository, chosen, seen);
 
   const args = ["commit", "--quiet", `--message=${plainText(message)}`];
   const kept = chosen.filter(({ status }) => status !== "deleted").map(({ path }) => path);
   const removed = chosen.flatMap(({ path, from, status }) => from ?? (status === "deleted" ? path : []));
   const untracked = chosen.filter(({ status }) => status === "untracked").map(({ path }) => path);
-  if (isWhole) await commitInPlace(repository, [...args, "--all"], [], untracked);
-  else if (await isAnyOnDisk(repository, removed)) await commitAside(repository, args, kept, removed);
-  else await commitInPlace(repository, [...args, "--only", ...LISTED], [...removed, ...kept], untracked);
+  if (!isWhole && (chosen.length > MOST_PATHSPECS || (await isAnyOnDisk(repository, removed)))) {
+    await commitAside(repository, { args, start, kept, removed, verify });
+  } else {
+    await verify();
+    if (isWhole) await commitInPlace(repository, [...args, "--all"], [], untracked);
+    else await commitInPlace(repository, [...args, "--only", ...LISTED], [...removed, ...kept], untracked);
+  }
   return { commit: (await repository.look(["rev-parse", "--short", "HEAD"])).trim(), files: chosen.length };
 }
 
@@ -56,8 +80,11 @@ async function commitInPlace(
   throw gitFailed("Nothing was committed", result);
 }
 
-/** `--only` would commit what lies at a removed path, so this commit is put together in an index of its own. */
-async function commitAside(repository: Repository, args: string[], kept: string[], removed: string[]): Promise<void> {
+/**
+ * Puts the commit together in an index of its own, with no pathspecs. That is for many files, and for a removed path at
+ * which something lies, since `--only` would commit that.
+ */
+async function commitAside(repository: Repository, { args, start, kept, removed, verify }: Plan): Promise<void> {
   const folder = await fs.mkdtemp(join(tmpdir(), "codetap-commit-"));
   const index = join(folder, "index");
   const aside = (command: string[], input?: string): Promise<Finished> => change(repository, command, input, index);
@@ -65,14 +92,19 @@ async function commitAside(repository: Repository, args: string[], kept: string[
     const result = await aside(command, input);
     if (result.code !== 0) throw gitFailed("Nothing was committed", result);
   };
-  const remove = ["update-index", "--force-remove", "-z", "--stdin"];
+  // A repository inside this one is listed with a slash at its end.
+  const added = kept.map((path) => path.replace(/\/$/, ""));
   try {
     // From a copy, git knows which files it need not read again.
     const real = resolve(repository.root, (await repository.look(["rev-parse", "--git-path", "index"])).slice(0, -1));
-    await fs.cp(real, index, { preserveTimestamps: true });
-    await prepare(["read-tree", "--reset", "HEAD"]);
-    await prepare(remove, removed.join("\0"));
-    if (kept.length > 0) await prepare(["add", "--force", ...LISTED], pathList(kept));
+    if (existsSync(real)) await fs.cp(real, index, { preserveTimestamps: true });
+    await prepare(["read-tree", "--reset", start]);
+    if (removed.length > 0) await prepare(["update-index", "--force-remove", "-z", "--stdin"], removed.join("\0"));
+    // The check comes after git has read the files, so that an edit during those seconds is not committed unseen.
+    await prepare(["update-index", "--add", "--replace", "-z", "--stdin"], added.join("\0")).finally(verify);
+    // This index would undo what another commit has brought since.
+    if ((await startingPoint(repository, undefined)) !== start)
+      throw conflict("Nothing was committed: another commit was made meanwhile. Look at the changes again.");
     const result = await aside(args);
     const isMade = async (): Promise<boolean> =>
       (await aside(["diff-index", "--cached", "--quiet", "HEAD", "--"])).code === 0;
@@ -81,8 +113,22 @@ async function commitAside(repository: Repository, args: string[], kept: string[
   } finally {
     await fs.rm(folder, { recursive: true, force: true });
   }
-  await change(repository, remove, removed.join("\0"));
-  if (kept.length > 0) await change(repository, ["reset", "--quiet", ...LISTED], pathList(kept));
+  await resetIndex(repository, new Set([...removed, ...added]));
+}
+
+/** As `git reset` does with pathspecs. */
+async function resetIndex(repository: Repository, paths: Set<string>): Promise<void> {
+  const compare = ["diff-index", "--cached", "--raw", "--no-renames", "--ignore-submodules=none", "-z"];
+  const entries = [...committedSidesIn(await repository.look([...compare, "--ita-invisible-in-index", "HEAD", "--"]))]
+    .filter(([path]) => paths.has(path))
+    .map(([path, side]) => `${side}\t${path}\0`);
+  const update = (): Promise<Finished> => change(repository, ["update-index", "-z", "--index-info"], entries.join(""));
+  const unlessLocked = (one: Finished): Finished | false => !(one.code !== 0 && one.stderr.includes(".lock")) && one;
+  const result = (await poll(() => update().then(unlessLocked), LOCKED.mostMs, LOCKED.everyMs)) || (await update());
+  if (result.code !== 0)
+    throw gitFailed("The commit was made, but git's index still has the old files. Run `git reset` there", result);
+  // Or every later look would read these files again.
+  await change(repository, ["update-index", "-q", "--ignore-submodules", "--refresh"]);
 }
 
 /** In a task's worktree the hooks and the config are the worker's to write, so the main checkout's run instead. */

@@ -30,11 +30,15 @@ export async function readChanges(
 }
 
 /** The work tree against the last commit, or against where it left `base`, staged or not. Untracked files come last. */
-export async function changedFiles(repository: Repository, base?: string): Promise<ChangedFile[]> {
+export async function changedFiles(
+  repository: Repository,
+  base?: string,
+  { countsLines = true } = {},
+): Promise<ChangedFile[]> {
   const start = await startingPoint(repository, base);
   const [status, compared, committed] = await Promise.all([
     repository.look(STATUS),
-    repository.look([...DIFF_INDEX, "--raw", "--numstat", "-z", start, "--"]),
+    repository.look([...DIFF_INDEX, "--raw", ...(countsLines ? ["--numstat"] : []), "-z", start, "--"]),
     base === undefined ? "" : repository.look(["diff-tree", "-r", "--name-only", "-z", start, "HEAD", "--"]),
   ]);
   const codes = new Map(records(status).map((record) => [record.slice(3), record.slice(0, 2)]));

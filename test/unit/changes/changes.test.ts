@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { MOST_PATHSPECS } from "../../../src/features/changes/commit.ts";
 import type { WorkFolder } from "../../../src/features/changes/work-folder.ts";
 import { Project } from "./project.ts";
 
@@ -254,6 +255,70 @@ describe("commit", () => {
     rmSync(project.at("notes"));
     expect(project.git("log", "-1", "--format=%p").split(" ")).toHaveLength(2);
     await expect(folder.commit({ message: "Merge" })).rejects.toThrow("no changes");
+  });
+});
+
+describe("commit of many files", () => {
+  const MANY = Array.from({ length: MOST_PATHSPECS + 1 }, (_, index) => `many/${index}`);
+  const many = (text: string): Record<string, string> => Object.fromEntries(MANY.map((path) => [path, text]));
+
+  /** Runs a command of the shell once, while git reads the files for the commit. */
+  function whileStaging(project: Project, command: string): void {
+    const once = `if test -n "$GIT_INDEX_FILE" && mkdir ../once 2>/dev/null; then unset GIT_INDEX_FILE; ${command}; fi; cat`;
+    project.write({ ".git/info/attributes": "many/0 filter=meanwhile\n" });
+    project.git("config", "filter.meanwhile.clean", once);
+  }
+
+  test("takes every kind of change, from the first commit on, and leaves the rest as it was staged", async () => {
+    const project = new Project({ ...many("1\n"), old: "same\n", gone: "x\n", dir: "file\n", staged: "1\n", run: "" });
+    project.git("init");
+    const folder = await project.open();
+    await folder.commit({ message: "First" });
+    expect(project.git("status", "--short")).toBe("");
+
+    project.git("mv", "old", "moved");
+    for (const path of ["gone", "dir"]) rmSync(project.at(path));
+    project.write({ ...many("2\n"), ...Object.fromEntries(ODD.map((name) => [name, name])) });
+    project.write({ "dir/x": "y\n", staged: "2\n", later: "l\n", "inner/a": "a\n" });
+    for (const args of [["init"], ["add", "."], ["commit", "-m", "Inner"]]) project.git("-C", "inner", ...args);
+    chmodSync(project.at("run"), 0o755);
+    symlinkSync("nowhere", project.at("link"));
+    project.git("add", "staged");
+    const paths = [...MANY, ...ODD, "moved", "gone", "dir", "dir/x", "run", "link", "inner/"];
+    await folder.commit({ message: "Second", paths, seen: await versionsIn(folder) });
+    expect(project.git("diff-files", "--name-only")).toBe("");
+    expect(project.git("status", "--short")).toBe("M  staged\n?? later\n");
+  });
+
+  test("is refused for an edit that is made while git reads them", async () => {
+    const project = Project.committed(many("1\n"));
+    project.write(many("2\n"));
+    const seen = await versionsIn(await project.open());
+    whileStaging(project, "echo unseen > many/99");
+    await expect((await project.open()).commit({ message: "Try", seen })).rejects.toThrow('"many/99" changed after');
+    expect(project.git("log", "--format=%s")).toBe("Step\n");
+    expect(project.git("diff", "--cached")).toBe("");
+  });
+
+  test("does not undo a commit that is made meanwhile", async () => {
+    const project = Project.committed({ ...many("1\n"), other: "1\n" });
+    project.write({ ...many("2\n"), other: "2\n" });
+    whileStaging(project, "git commit -qm Other other </dev/null");
+    await expect((await project.open()).commit({ message: "Try", paths: MANY })).rejects.toThrow("another commit");
+    expect(project.git("show", "HEAD:other")).toBe("2\n");
+  });
+
+  test("leaves in the index what a hook has formatted, also if another git holds it for a moment", async () => {
+    const project = Project.committed(many("1\n"));
+    project.write(many("2\n"));
+    const hooks = {
+      ".git/hooks/pre-commit": "#!/bin/sh\necho formatted > many/7\ngit add many/7\n",
+      ".git/hooks/post-commit": "#!/bin/sh\ntouch .git/index.lock\n(sleep 0.3; rm .git/index.lock) >/dev/null 2>&1 &\n",
+    };
+    project.write(hooks, 0o755);
+    await (await project.open()).commit({ message: "All" });
+    expect(project.git("show", "HEAD:many/7")).toBe("formatted\n");
+    expect(project.git("status", "--short")).toBe("");
   });
 });
 
