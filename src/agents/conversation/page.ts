@@ -3,6 +3,7 @@ import { CUT_OFF } from "./content.ts";
 import { type Cursor, entriesBefore, formatCursor, parseCursor } from "./cursor.ts";
 import type { ConversationFacts, ConversationFormat } from "./format.ts";
 import { Source } from "./source.ts";
+import { standingFrom } from "./standing.ts";
 import type { Detail, Entry } from "./transcript.ts";
 import { loadWindow, openWindow, paced, type Window } from "./window.ts";
 
@@ -50,14 +51,20 @@ function* cut(
   const { after, around, detail, firstWindowBytes } = options;
   const limit = Math.max(1, options.limit);
   const behind = after !== undefined ? 0 : around !== undefined ? Math.floor(limit / 2) : limit;
-  const load = (cursor?: Cursor): Generator<void, Window> =>
-    loadWindow(format, source, { limit: behind, ahead: limit - behind, cursor, detail, firstWindowBytes });
+  const load = (cursor?: Cursor, standing?: Set<number>): Generator<void, Window> =>
+    loadWindow(format, source, { limit: behind, ahead: limit - behind, cursor, standing, detail, firstWindowBytes });
 
   let cursor = given;
   let window = yield* load(cursor);
   // A trim moves every record, but keeps the ids.
   const moved = cursor && !window.transcript.has(cursor.id) ? yield* locate(format, source, cursor.id) : undefined;
   if (moved) window = yield* load((cursor = moved));
+  const looksAhead = after !== undefined || (around !== undefined && limit > 1);
+  if (cursor && looksAhead && !window.isAtEnd && !format.isDocument?.(source.path)) {
+    const standing = yield* standingFrom(format, source, cursor.offset);
+    // Items leave only from the end, so if the last one stands, all do.
+    if (!standing.has(window.transcript.entries.at(-1)?.offset ?? -1)) window = yield* load(cursor, standing);
+  }
 
   const { transcript } = window;
   const cutAt = options.isClosed && window.isAtEnd ? window.lines.cutAt : undefined;

@@ -18,6 +18,8 @@ export interface WindowOptions {
   cursor?: Cursor;
   /** How many items after the cursor's are wanted too. */
   ahead?: number;
+  /** The offsets of the items that no rewind takes. With it, reading goes on until the items ahead are among them. */
+  standing?: Set<number>;
   detail?: Detail;
   /** Where to stop reading, if before the end. */
   end?: number;
@@ -98,13 +100,13 @@ export function* loadWindow(
   source: Source,
   options: WindowOptions,
 ): Generator<void, Window> {
-  const { limit, cursor, ahead = 0, detail, end = source.size, enoughBytes = Infinity } = options;
+  const { limit, cursor, ahead = 0, standing, detail, end = source.size, enoughBytes = Infinity } = options;
   const pageEnd = Math.min(cursor?.offset ?? end, end);
   for (let bytes = options.firstWindowBytes ?? Math.max(LEAST_WINDOW_BYTES, limit * BYTES_PER_ITEM); ;) {
     const { window, lines } = openWindow(format, source, { start: pageEnd - bytes, end, detail });
     for (const line of lines) {
       if (!line) yield;
-      else if (line.offset > pageEnd && isSettled(window.transcript, pageEnd, ahead)) {
+      else if (line.offset > pageEnd && isSettled(window.transcript, pageEnd, ahead, standing)) {
         window.isAtEnd = false;
         break;
       } else window.apply(line);
@@ -118,11 +120,11 @@ export function* loadWindow(
 }
 
 /** Past the items that are wanted, only the results of their tool calls matter. */
-function isSettled(transcript: Transcript, pageEnd: number, ahead: number): boolean {
+function isSettled(transcript: Transcript, pageEnd: number, ahead: number, standing?: Set<number>): boolean {
   if (ahead === 0) return !transcript.hasOpenCallUpTo(pageEnd);
   const { entries } = transcript;
   const next = entries[entries.findLastIndex((entry) => entry.offset <= pageEnd) + ahead + 1];
-  return next !== undefined && !transcript.hasOpenCallUpTo(next.offset);
+  return next !== undefined && standing?.has(next.offset) !== false && !transcript.hasOpenCallUpTo(next.offset);
 }
 
 /** Runs a read to its end, and lets other work in between its steps. */

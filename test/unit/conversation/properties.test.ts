@@ -68,18 +68,10 @@ describe.each(AGENTS)("$name", ({ name, format, writer }) => {
   test("any item opens with its neighbours, and pages lead from it to the end", async () => {
     const path = saved("");
     const property = fc.asyncProperty(steps, paging, fc.nat(), async (script, options, pick) => {
-      // What a later rewind abandons is not known on the way there.
-      writeFileSync(
-        path,
-        jsonLines(
-          play(
-            writer(),
-            script.filter(({ type }) => type !== "rewind"),
-          ).records,
-        ),
-      );
+      writeFileSync(path, jsonLines(play(writer(), script).records));
       const { items, entries } = await readEntries(format, path, { limit: 1000 });
-      const entry = entries[pick % entries.length]!;
+      const entry = entries[pick % entries.length];
+      if (!entry) return;
       let page = await readPage(format, path, { ...options, around: formatCursor(entry) });
       expect(page.items).toContainEqual(entry.item);
       const seen = [
@@ -90,6 +82,20 @@ describe.each(AGENTS)("$name", ({ name, format, writer }) => {
       expect(seen).toEqual(items);
     });
     await fc.assert(property, SCRIPTS);
+  });
+
+  test("pages that lead on leave out what is rewound while they are read", async () => {
+    const turns = (count: number): Step[] =>
+      Array.from({ length: count }, () => ({ type: "turn", calls: 2, ending: "reply" }));
+    const script: Step[] = [...turns(80), { type: "rewind", turns: 78 }, ...turns(3)];
+    const { records } = play(writer(), script);
+    const written = play(writer(), script.slice(0, 80)).records.length;
+    const path = saved(jsonLines(records.slice(0, written)));
+    const { entries } = await readEntries(format, path, { limit: 1000 });
+    const options = { limit: 12, after: formatCursor(entries[3]!) };
+    expect((await readPage(format, path, options)).items).toEqual(entries.slice(4, 16).map(({ item }) => item));
+    appendFileSync(path, jsonLines(records.slice(written)));
+    expect((await readPage(format, path, options)).items).toEqual((await readWhole(format, path)).items.slice(4, 16));
   });
 
   test("following in any chunks equals reading whole", async () => {

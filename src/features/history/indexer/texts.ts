@@ -1,8 +1,7 @@
 import { basename } from "node:path";
-import type { ConversationFiles } from "../../../agents/conversation/history.ts";
 import { Source } from "../../../agents/conversation/source.ts";
+import { isAppended, type Mark, markOf, readEnd } from "../../../agents/conversation/standing.ts";
 import type { Transcript } from "../../../agents/conversation/transcript.ts";
-import { openWindow } from "../../../agents/conversation/window.ts";
 import type { Database } from "../../../platform/sqlite/database.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { PASSAGES_PER_FILE, type Text } from "../index-file.ts";
@@ -14,16 +13,6 @@ import { lastMessageOf } from "./skim.ts";
 
 /** Larger passages make a search quicker, and finding the hit in one slower. */
 const PASSAGE_CHARS = 6000;
-const LOOK_BACK_BYTES = 64 * 1024;
-
-/** How far a file's text was read: its inode, its size and last bytes, and where its last item begins. */
-interface Mark {
-  inode: number;
-  changedAt: number;
-  size: number;
-  fingerprint: string;
-  lastOffset: number;
-}
 
 export interface Read {
   row: FileRow;
@@ -54,13 +43,9 @@ export class Texts {
       source = Source.open(path, agent.format.earlierParts);
       if (!source) return { row };
       const before = row.mark === null || agent.format.isDocument?.(path) ? undefined : (JSON.parse(row.mark) as Mark);
-      const transcript = yield* readEnd(agent, source, before && isAppended(source, before) ? before.lastOffset : 0);
-      const [inode, size, lastOffset] = [source.stats.ino, source.size, transcript.entries.at(-1)?.offset ?? 0];
-      return {
-        row,
-        transcript,
-        mark: { inode, changedAt: source.stats.ctimeMs, size, lastOffset, fingerprint: fingerprintOf(source, size) },
-      };
+      const lastOffset = before && isAppended(source, before) ? before.lastOffset : 0;
+      const transcript = yield* readEnd(agent.format, source, lastOffset);
+      return { row, transcript, mark: markOf(source, transcript) };
     } catch (error) {
       return { row, problem: `It cannot be searched (${messageOf(error)}).` };
     } finally {
@@ -129,27 +114,4 @@ export class Texts {
     const tokens = texts.map(([, , text]) => tokenize(text)).join(" \u0080 ");
     this.#index.run("INSERT INTO search (rowid, tokens) VALUES (CAST(? AS INTEGER), ?)", id, tokens);
   }
-}
-
-/** Reads back until the items reach the one at `lastOffset`. A rewind may have taken that, and many before it. */
-function* readEnd({ format }: ConversationFiles, source: Source, lastOffset: number): Generator<void, Transcript> {
-  for (let bytes = LOOK_BACK_BYTES; ; bytes *= 8) {
-    const { window, lines } = openWindow(format, source, { start: lastOffset - bytes, detail: "text" });
-    for (const line of lines) {
-      if (line) window.apply(line);
-      else yield;
-    }
-    const { transcript } = window;
-    if (transcript.fromStart || (transcript.entries[0]?.offset ?? Infinity) <= lastOffset) return transcript;
-  }
-}
-
-/** The last read may have taken in the very append that is now reported. */
-function isAppended(source: Source, { inode, changedAt, size, fingerprint }: Mark): boolean {
-  const { ino, ctimeMs } = source.stats;
-  return ino === inode && (source.size > size || ctimeMs === changedAt) && fingerprintOf(source, size) === fingerprint;
-}
-
-function fingerprintOf(source: Source, end: number): string {
-  return source.fingerprint(end).toString("base64");
 }
