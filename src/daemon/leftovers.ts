@@ -14,13 +14,14 @@ import type { Env, Home } from "../platform/home.ts";
 import { readOnly } from "../platform/sqlite/database.ts";
 import type { Account } from "../protocol/account.ts";
 
-/** Removes what launches put in the agents' folders, wherever a session had those. Gives the paths. */
+/** Removes what launches and kept copies put in the agents' folders, wherever a session had those. Gives the paths. */
 export function removeLeftovers(home: Home, env: Env): string[] {
   const used = fs.existsSync(home.database) ? readOnly(home.database, (db) => new SessionTable(db).homes()) : [];
-  return ADAPTERS.flatMap(({ id, leftovers }) => {
+  const ofLaunches = ADAPTERS.flatMap(({ id, leftovers }) => {
     const homes = [env, ...used.filter(({ adapter }) => adapter === id).map(({ homeVariables }) => homeVariables)];
     return homes.flatMap((variables) => leftovers?.remove(variables) ?? []);
   });
+  return [...ofLaunches, ...KeptCopy.all(home).flatMap((copy) => copy.unlink() ?? [])];
 }
 
 export function hasJoinedMachines(home: Home): boolean {

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { historyOf } from "../../agents/conversation/journal.ts";
 import { type CoreApi, isThere, KeptCopy, type SessionRecord } from "../../core/api.ts";
 import { Alarm, Serial } from "../../platform/async.ts";
@@ -138,11 +138,15 @@ export class Keeper {
     if (!stats) return this.#standIn(record);
     const copy = KeptCopy.of(home, record);
     const [notes, stamp] = [copy.notes, [conversationPath, stats.ino, stats.size, stats.mtimeMs].join()];
-    if (notes?.stamp === stamp) return this.#mendPast(record, copy);
+    // The agent may have deleted only a subagent's file.
+    copy.catchUp();
+    if (notes?.stamp === stamp && copy.follows(conversationPath)) return this.#mendPast(record, copy);
     const { files } = historyOf(agents.adapter(record.adapter));
     if (!files) return;
     const companions = await files.saved.companions(conversationPath, conversationId);
-    await copy.take([...companions, conversationPath]);
+    const trees = files.saved.trees(record.homeVariables);
+    const { root = conversationPath } = trees.find((tree) => isInside(tree.root, conversationPath)) ?? trees[0] ?? {};
+    await copy.take([...companions, conversationPath], dirname(root));
     copy.note({ record: { ...record, conversationPath }, stamp, isRenamed: isRenamed || notes?.isRenamed });
   }
 
@@ -154,6 +158,7 @@ export class Keeper {
     const [path, live] = [copy.path, this.#core.lifecycle.get(record.id)];
     // An agent may move its file as it starts.
     if (!path || live?.state === "starting") return;
+    copy.catchUp();
     if (live) return copy.putBack(copy.lost(), { asNew: true });
     this.#moveTo(record, path, true);
     records.publish(records.get(record.id));

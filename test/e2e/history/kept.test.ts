@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { filesUnder, listFolder } from "../../../src/platform/files.ts";
 import { Database } from "../../../src/platform/sqlite/database.ts";
 import type { Session } from "../../../src/protocol/session.ts";
@@ -203,3 +203,26 @@ test("`codetap uninstall` does not offer its folder for deletion without naming 
   fs.rmSync(lost.path);
   expect(await printed(world, ["uninstall"])).toMatch(/only\scopy\sis\sin\s\S+:\s1\./);
 });
+
+// Linux has a second file system there. Elsewhere the unit test's stand-in for one must do.
+test.runIf(process.platform === "linux")(
+  "on another disk, the copy has what came while the daemon was down",
+  async () => {
+    const world = await testWorld({ agents: [] });
+    const elsewhere = fs.mkdtempSync("/dev/shm/codetap-");
+    onTestFinished(() => fs.rmSync(elsewhere, { recursive: true }));
+    expect(fs.statSync(elsewhere).dev).not.toBe(fs.statSync(world.home).dev);
+    fs.symlinkSync(elsewhere, join(world.codetapHome, "kept"));
+    const all = await Promise.all(AGENTS.map(({ id }) => saveOld(world, id, "Pinned")));
+    for (const { id } of all) await world.api.label(id, { pinned: true });
+    await world.killDaemon();
+    for (const saved of all) saved.add({ prompt: "Meanwhile", reply: "Okapi" });
+    for (const folder of Object.values(FOLDERS)) fs.rmSync(join(world.home, folder), { recursive: true });
+    await world.startDaemon();
+    for (const saved of all) expect(await prompts(world, saved)).toEqual(["Pinned", "Meanwhile"]);
+    expect(await found(world, "okapi")).toHaveLength(all.length);
+    for (const { id } of all) await world.api.label(id, { pinned: false });
+    for (const folder of Object.values(FOLDERS))
+      expect(listFolder(dirname(join(world.home, folder)))).not.toContain("codetap-kept");
+  },
+);
