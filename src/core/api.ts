@@ -58,6 +58,7 @@ export type { LimitChoice } from "./limits/question.ts";
 export type { Wait } from "./limits/wait.ts";
 export { outputPaths } from "./hosts/process.ts";
 export { isThere, KeptCopy } from "./sessions/kept-copy.ts";
+export type { Matches } from "./sessions/searched.ts";
 export { modeToKeep } from "./sessions/launch-policy.ts";
 export type { LiveView, RunContext } from "./sessions/live-session.ts";
 export { readMessage } from "./queue/message-text.ts";

@@ -15,11 +15,12 @@ import { EMPTY_TIMELINE } from "../../protocol/timeline.ts";
 import type { ChangeSize } from "../../protocol/turn.ts";
 import { LIMIT } from "../limits/wait.ts";
 import type { Parts } from "../parts.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { ListPlace, SessionRecord } from "../store/sessions.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { type Earlier, parseEarlier, withMoves } from "./moved-timeline.ts";
 import { savedSession } from "./records.ts";
 import { regroupProjects } from "./regroup.ts";
+import { type Matches, NO_MATCHES, Searched } from "./searched.ts";
 
 const RECENT_PROJECTS = 20;
 const MOST_UNREAD = 1000;
@@ -92,8 +93,8 @@ export class Catalog {
     );
   }
 
-  /** With `q`, `conversationIds` are those whose text has it. Archived sessions show only there, unless asked for. */
-  list(query: ListQuery, conversationIds: string[] = []): Omit<SessionPage, "indexing"> {
+  /** With `q`, `matches` are the conversations whose text has it. Archived sessions show only there, unless asked for. */
+  list(query: ListQuery, matches: Matches = NO_MATCHES): Omit<SessionPage, "indexing"> {
     const { adapter, cwd, pinned, unread, scripted, limit, cursor } = query;
     const text = query.q?.trim();
     const { table } = this.#parts.records;
@@ -104,14 +105,14 @@ export class Catalog {
       unread,
       scripted,
       archived: query.archived ?? (text ? undefined : false),
-      search: text ? { conversationIds, text } : undefined,
     };
-    const records = table.page(filter, limit + 1, cursor ? readCursor(cursor) : undefined);
+    const rows = text ? new Searched(table, text, matches) : table;
+    const records = rows.page(filter, limit + 1, cursor ? readCursor(cursor) : undefined);
     const last = records.length > limit ? records[limit - 1] : undefined;
     const sessions = records.slice(0, limit).map((record) => this.#describe(record));
     return {
       sessions,
-      total: table.count(filter),
+      total: rows.count(filter),
       cursor: last ? `${last.modifiedAt}_${last.id}` : null,
     };
   }
@@ -211,7 +212,7 @@ function projectOf(cwd: string): string {
   return locate(!awaitsConsent(path) && isFolder(path) ? fs.realpathSync.native(path) : path).project.path;
 }
 
-function readCursor(cursor: string): Pick<SessionRecord, "modifiedAt" | "id"> {
+function readCursor(cursor: string): ListPlace {
   const [, time, id] = /^(\d+)_(.+)$/.exec(cursor) ?? [];
   if (!id) throw new CodeTapError("bad_request", "That cursor is not one of ours. Pass the one from the page before.");
   return { modifiedAt: Number(time), id };

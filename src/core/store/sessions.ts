@@ -140,6 +140,9 @@ export interface SessionFilter {
   search?: { conversationIds: string[]; text: string };
 }
 
+/** Where a session stands in the list. */
+export type ListPlace = Pick<SessionRecord, "modifiedAt" | "id">;
+
 type Key = Pick<FoundConversation, "adapter" | "conversationId">;
 type Row = Pick<
   SessionRecord,
@@ -225,12 +228,22 @@ export class SessionTable {
   }
 
   /** Newest first. */
-  page(filter: SessionFilter, limit: number, after?: Pick<SessionRecord, "modifiedAt" | "id">): SessionRecord[] {
+  page(filter: SessionFilter, limit: number, after?: ListPlace): SessionRecord[] {
+    return this.#select(...pageOf(filter, limit, after));
+  }
+
+  /** The same rows, with only what an index holds of them. */
+  places(filter: SessionFilter, limit: number, after?: ListPlace): (ListPlace & { conversationId: string | null })[] {
+    const [clause, ...values] = pageOf(filter, limit, after);
+    const columns = "id, modified_at AS modifiedAt, conversation_id AS conversationId";
+    return this.#db.all(`SELECT ${columns} FROM sessions ${clause}`, ...values);
+  }
+
+  /** One for each session, and empty for a session that has none yet. */
+  conversationIds(filter: SessionFilter): string[] {
     const [where, ...values] = whereOf(filter);
-    return this.#select(
-      `${indexFor(filter)} WHERE ${where} AND (modified_at, id) < (?, ?) ORDER BY modified_at DESC, id DESC LIMIT ?`,
-      ...[...values, after?.modifiedAt ?? Number.MAX_SAFE_INTEGER, after?.id ?? "", limit],
-    );
+    const sql = `SELECT json_group_array(coalesce(conversation_id, '')) AS ids FROM sessions ${indexFor(filter)} WHERE ${where}`;
+    return JSON.parse(this.#db.all<{ ids: string }>(sql, ...values)[0]?.ids ?? "[]") as string[];
   }
 
   count(filter: SessionFilter): number {
@@ -378,6 +391,14 @@ export class SessionTable {
   }
 }
 
+function pageOf(filter: SessionFilter, limit: number, after?: ListPlace): [clause: string, ...values: Value[]] {
+  const [where, ...values] = whereOf(filter);
+  return [
+    `${indexFor(filter)} WHERE ${where} AND (modified_at, id) < (?, ?) ORDER BY modified_at DESC, id DESC LIMIT ?`,
+    ...[...values, after?.modifiedAt ?? Number.MAX_SAFE_INTEGER, after?.id ?? "", limit],
+  ];
+}
+
 function indexFor({ scripted, unread, search }: SessionFilter): string {
   return scripted && !unread && !search ? "INDEXED BY sessions_scripted" : "";
 }
@@ -390,7 +411,8 @@ function whereOf(filter: SessionFilter): [sql: string, ...values: Value[]] {
   if (project !== undefined) tests.push(["project = ?", project]);
   if (pinned !== undefined) tests.push(["pinned = ?", Number(pinned)]);
   if (pinned) tests.push(["NOT only_found"]);
-  if (archived !== undefined) tests.push(["archived = ?", Number(archived)]);
+  // Only in this form does SQLite take the index of the archived sessions.
+  if (archived !== undefined) tests.push(archived ? ["archived"] : ["archived = ?", 0]);
   if (unread !== undefined) tests.push([`id ${unread ? "" : "NOT"} IN ${UNREAD_SESSIONS}`]);
   if (scripted !== undefined) tests.push([scripted ? IS_SCRIPTED : `(${IS_SCRIPTED}) IS NOT TRUE`]);
   if (search) {

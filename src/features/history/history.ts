@@ -54,8 +54,9 @@ export class History {
   #search(query: ListQuery, words: string): Omit<SessionPage, "indexing"> {
     const found = this.indexing.read((index) => {
       const search = new Search(index, words, this.#core.records.table.names());
-      const page = this.#core.catalog.list(query, search.conversationIds);
-      for (const session of page.sessions) session.hit = search.hit(session.conversationId ?? "");
+      const page = this.#core.catalog.list(query, search);
+      const hits = search.hits(page.sessions.map(({ conversationId }) => conversationId ?? ""));
+      for (const [place, session] of page.sessions.entries()) session.hit = hits[place];
       return page;
     });
     return found ?? this.#core.catalog.list(query);

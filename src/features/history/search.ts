@@ -1,85 +1,103 @@
 import { formatCursor } from "../../agents/conversation/cursor.ts";
+import type { Matches } from "../../core/api.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 import type { Hit, Unreadable } from "../../protocol/history.ts";
-import { PASSAGES_PER_FILE, type Text } from "./index-file.ts";
+import type { Text } from "./index-file.ts";
+import { fileOf, listOf, Passages, type Postings } from "./passages.ts";
 import { fold, type Term, termOf, termsOf } from "./words.ts";
 
 const LEAD_CHARS = 40;
 const SNIPPET_CHARS = 180;
 
 /** The conversations that hold every word of a query, in any of their prompts and replies, or their title. */
-export class Search {
-  readonly conversationIds: string[];
+export class Search implements Matches {
+  readonly size: number;
   readonly #index: Database;
-  /** The query's words, and then all of them in a row, which only helps to choose a hit. */
-  readonly #terms: Term[];
-  /** For each term, the passages that have it, by file. */
-  readonly #passages: Map<number, number[]>[];
+  readonly #passages: Passages;
+  readonly #words: Term[];
+  /** All the words in a row, which only helps to choose a hit. */
+  readonly #inARow: Term | undefined;
+  /** For each word, the passages that have it. */
+  readonly #found: Postings[];
+  /** By a file's id, one bit for each word that it has. */
+  readonly #bits: Uint16Array;
+  readonly #allBits: number;
+  /** Those that have some of the words only in the name that the user gave them. */
+  readonly #named: Set<string>;
 
   /** `names` are the user's own titles, by conversation, which the index does not have. */
   constructor(index: Database, query: string, names: { conversationId: string; name: string }[]) {
-    const words = termsOf(query);
     this.#index = index;
-    const inARow = words.length > 1 ? termOf(query) : undefined;
-    this.#terms = inARow ? [...words, inARow] : words;
-    this.#passages = this.#terms.map((term) => this.#find(term));
-    const [first = new Map<number, number[]>(), ...others] = this.#passages.slice(0, words.length);
-    const files = [...first.keys()].filter((file) => others.every((passages) => passages.has(file)));
-    const sql = "SELECT json_group_array(conversation_id) FROM files WHERE id IN (SELECT value FROM json_each(?))";
-    const named = names.filter(({ conversationId, name }) => {
-      const missing = this.#passages
-        .slice(0, words.length)
-        .filter((_, index) => fold(name).search(words[index]?.pattern ?? "") < 0);
-      return (
-        missing.length < words.length &&
-        missing.every((passages) => this.#filesOf(conversationId).some((file) => passages.has(file)))
-      );
-    });
-    this.conversationIds = this.#list<string>(sql, JSON.stringify(files)).concat(
-      named.map(({ conversationId }) => conversationId),
-    );
+    this.#passages = new Passages(index);
+    this.#words = termsOf(query);
+    this.#inARow = this.#words.length > 1 ? termOf(query) : undefined;
+    this.#found = this.#words.map((word) => this.#passages.with(word));
+    this.#bits = new Uint16Array(this.#passages.fileCount);
+    for (const [at, postings] of this.#found.entries()) postings.mark(this.#bits, 1 << at);
+    // With no word, no file has this.
+    this.#allBits = 2 ** this.#words.length - 1 || 1;
+    const named = names.filter(({ conversationId, name }) => this.#needsName(conversationId, fold(name)));
+    this.#named = new Set(named.map(({ conversationId }) => conversationId));
+    this.size = this.#bits.reduce((sum, bits) => sum + (bits === this.#allBits ? 1 : 0), this.#named.size);
   }
 
-  /** The newest of the texts that match best. */
-  hit(conversationId: string): Hit | undefined {
-    const files = this.#filesOf(conversationId);
-    const scores = new Map<number, number>();
-    for (const id of this.#passages.flatMap((passages) => files.flatMap((file) => passages.get(file) ?? [])))
-      scores.set(id, (scores.get(id) ?? 0) + 1);
-    const [best] = [...scores].toSorted(([a, aScore], [b, bScore]) => bScore - aScore || b - a);
-    const texts = best ? this.#list<Text>("SELECT texts FROM passages WHERE id = ?", best[0]) : [];
+  all(): string[] {
+    const files: number[] = [];
+    for (let file = -1; (file = this.#bits.indexOf(this.#allBits, file + 1)) >= 0;) files.push(file);
+    const sql = "SELECT json_group_array(conversation_id) FROM files WHERE id IN (SELECT value FROM json_each(?))";
+    return [...listOf<string>(this.#index, sql, JSON.stringify(files)), ...this.#named];
+  }
+
+  among(conversationIds: string[]): string[] {
+    const sql =
+      "SELECT json_group_array(json_array(key, files.id)) FROM json_each(?) CROSS JOIN files ON conversation_id = value";
+    const pairs = listOf<[place: number, file: number]>(this.#index, sql, JSON.stringify(conversationIds));
+    const places = new Set(pairs.filter(([, file]) => this.#bits[file] === this.#allBits).map(([place]) => place));
+    return conversationIds.filter((id, place) => places.has(place) || this.#named.has(id));
+  }
+
+  /** For each conversation, the newest of the texts that match best. */
+  hits(conversationIds: string[]): (Hit | undefined)[] {
+    const files = conversationIds.map((id) => this.#filesOf(id));
+    const scores = new Map(files.flat().map((file) => [file, new Map<number, number>()]));
+    for (const passage of this.#found.flatMap((postings) => [...postings.within([...scores.keys()])])) {
+      const ofFile = scores.get(fileOf(passage));
+      ofFile?.set(passage, (ofFile.get(passage) ?? 0) + 1);
+    }
+    return files.map((ids) => this.#hit(ids.flatMap((file) => [...(scores.get(file) ?? [])])));
+  }
+
+  #hit(scores: [passage: number, words: number][]): Hit | undefined {
+    const most = scores.reduce((max, [, words]) => Math.max(max, words), 0);
+    const best = scores.filter(([, words]) => words === most).map(([passage]) => passage);
+    const inARow = most === this.#words.length ? this.#inARow : undefined;
+    const whole = inARow && best.length > 1 ? this.#passages.inFileWith(fileOf(best[0] ?? 0), inARow) : [];
+    const newest = (whole.length > 0 ? whole : best).reduce((max, passage) => Math.max(max, passage), 0);
+    const terms = this.#inARow ? [...this.#words, this.#inARow] : this.#words;
     let hit: { text: Text; score: number } | undefined;
-    for (const text of texts.toReversed()) {
+    for (const text of this.#passages.texts(newest).toReversed()) {
       const folded = fold(text[2]);
-      const score = this.#terms.filter(({ pattern }) => folded.search(pattern) >= 0).length;
+      const score = terms.filter(({ pattern }) => folded.search(pattern) >= 0).length;
       if (score > (hit?.score ?? 0)) hit = { text, score };
-      if (score === best?.[1]) break;
+      if (score === most + (inARow ? 1 : 0)) break;
     }
     if (!hit) return undefined;
     const [offset, id, text] = hit.text;
     return {
       ...(id && { itemId: id, place: formatCursor({ offset, item: { id } }) }),
-      snippet: snippet(text, this.#terms),
+      snippet: snippet(text, terms),
     };
   }
 
+  #needsName(conversationId: string, name: string): boolean {
+    const inName = this.#words.reduce((bits, { pattern }, at) => bits | (name.search(pattern) >= 0 ? 1 << at : 0), 0);
+    if (inName === 0) return false;
+    const inText = this.#filesOf(conversationId).reduce((bits, file) => bits | (this.#bits[file] ?? 0), 0);
+    return inText !== this.#allBits && (inText | inName) === this.#allBits;
+  }
+
   #filesOf(conversationId: string): number[] {
-    return this.#list("SELECT json_group_array(id) FROM files WHERE conversation_id = ?", conversationId);
-  }
-
-  #find({ phrase }: Term): Map<number, number[]> {
-    const byFile = new Map<number, number[]>();
-    for (const id of this.#list<number>("SELECT json_group_array(rowid) FROM search WHERE search MATCH ?", phrase)) {
-      const file = Math.floor(id / PASSAGES_PER_FILE);
-      if (!byFile.get(file)?.push(id)) byFile.set(file, [id]);
-    }
-    return byFile;
-  }
-
-  /** Thousands of values cross from SQLite far faster as one JSON text than as rows. */
-  #list<T>(sql: string, value: string | number): T[] {
-    const [json = "[]"] = Object.values(this.#index.all<Record<string, string>>(sql, value)[0] ?? {});
-    return JSON.parse(json) as T[];
+    return listOf(this.#index, "SELECT json_group_array(id) FROM files WHERE conversation_id = ?", conversationId);
   }
 }
 

@@ -8,6 +8,7 @@ const LETTER = String.raw`(?![${UNSPACED}])[\p{L}\p{N}\p{M}]`;
 const SINGLE = new RegExp(String.raw`[^\p{L}\p{N}\p{M}\s]|[${UNSPACED}]`, "gu");
 const WORD = new RegExp(`^${LETTER}`, "u");
 const ACCENTED = /[\u00c0-\u024f\u0370-\u03ff\u1e00-\u1eff\uff01-\uff5e]/g;
+/** A search keeps one bit of sixteen for each. */
 const MOST_TERMS = 12;
 const MOST_TOKENS = 64;
 
@@ -16,8 +17,9 @@ export const TOKENIZER = `ascii tokenchars '!"#$%&''()*+,-./:;<=>?@[\\]^_\`{|}~'
 
 /** One word of a query, with whatever punctuation it has. */
 export interface Term {
-  /** For FTS5. */
-  phrase: string;
+  tokens: string[];
+  /** Its last token may be the start of a longer one. */
+  isPrefix: boolean;
   /** Finds the same in folded text. */
   pattern: RegExp;
 }
@@ -59,7 +61,8 @@ export function termOf(text: string): Term | undefined {
     WORD.test(last) && !isPrefix ? `(?!${LETTER})` : "",
   ];
   return {
-    phrase: `"${tokens.join(" ").replaceAll('"', '""')}"${isPrefix ? "*" : ""}`,
+    tokens,
+    isPrefix,
     pattern: new RegExp(before + body + after, "gu"),
   };
 }
