@@ -16,6 +16,7 @@ import { cloudCli } from "./peer.ts";
 import { codetap, health, mustHold, type Subject, whileRunning } from "./subject.ts";
 
 const BIG_BYTES = 100e6;
+const STARTS = 5;
 const ROUNDS = 3;
 const EVENTS = 10;
 /** The peer looks for changes this often, so its appends are spread over that time. */
@@ -24,7 +25,7 @@ const IDLE_MS = 30_000;
 
 /** The name of each figure, and how many times smaller than the peer's it should be. */
 const FIGURES = {
-  list: ["Start to complete list, no index yet", 10],
+  list: ["Start to complete list, no index yet", 20],
   open: ["Last page of the 100 MB conversation, first time", 40],
   reopen: ["The same, after an append", 40],
   search: ["Search, once indexed", 30],
@@ -77,15 +78,19 @@ function row(key: keyof typeof FIGURES, ours: Figures, peer: Figures | undefined
 }
 
 async function measure(subject: Subject, { big, planted }: MadeHistory, spreadMs: number): Promise<Figures> {
-  const rounds: Omit<Figures, "event" | "idle">[] = [];
+  // These starts are apart from the rounds, whose samples of memory can take most of a core.
+  const list = await medianOf(STARTS, () => {
+    subject.forgetIndex();
+    return whileRunning(subject, (_pid, startedAt) => subject.listed().then(() => performance.now() - startedAt));
+  });
+  const rounds: Omit<Figures, "list" | "event" | "idle">[] = [];
   for (let round = 0; round < ROUNDS; round++) {
     subject.forgetIndex();
     const figures = await whileRunning(subject, async (pid, startedAt) => {
       const [worstHealth, peak] = [worstOf(() => health(subject)), worstOf(() => memoryOf(pid, "VmHWM"))];
       const listed = await subject.listed();
-      const list = performance.now() - startedAt;
       await subject.searchable();
-      const indexing = { listed, list, indexed: performance.now() - startedAt, health: await worstHealth() };
+      const indexing = { listed, indexed: performance.now() - startedAt, health: await worstHealth() };
       const open = await timed(async () => mustHold(await subject.lastPage(big.id), BIG_LAST_TEXT));
       const reopen = await medianOf(3, () => {
         const text = appendReply(big);
@@ -109,7 +114,7 @@ async function measure(subject: Subject, { big, planted }: MadeHistory, spreadMs
     await subject.listed();
     await sleep(IDLE_MS);
     const idle = memoryOf(pid, "VmRSS");
-    return { ...cold, idle, event: await appendToEvent(subject, planted, spreadMs) } as Figures;
+    return { ...cold, list, idle, event: await appendToEvent(subject, planted, spreadMs) } as Figures;
   });
 }
 

@@ -50,6 +50,9 @@ async function measure(count: number): Promise<Record<string, string>> {
         "Last page of 100 MB": await typical(async () => mustHold(await subject.lastPage(big.id), BIG_LAST_TEXT)),
         "Search for a rare word": await typical(async () => mustHold(await subject.search(PLANTED_WORD), planted.id)),
         "Search for `the`": await typical(async () => mustHold(await subject.search("the"), "snippet")),
+        "Search for `fix test error`": await typical(async () =>
+          mustHold(await subject.search("fix test error"), "snippet"),
+        ),
       };
     });
   } finally {

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { createCore } from "../core/core.ts";
 import { McpInstalls } from "../core/tools/mcp-installs.ts";
 import { History } from "../features/history/history.ts";
+import type { IndexerProcess } from "../features/history/indexer-process.ts";
 import { Machines } from "../features/machines/machines.ts";
 import { KnownModels } from "../features/models/known-models.ts";
 import { movedNotice } from "../features/notify/notices.ts";
@@ -39,7 +40,12 @@ import type { Services } from "./server/services.ts";
 import { createWork } from "./work.ts";
 
 /** Serves until a signal or a client stops it. `onReady` is called once it answers. */
-export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo) => void): Promise<void> {
+export async function runDaemon(
+  home: Home,
+  env: Env,
+  indexer: IndexerProcess,
+  onReady: (info: DaemonInfo) => void,
+): Promise<void> {
   const config = loadConfig(home, env);
   const lock = lockHome(home);
   const log = openLog(home.log);
@@ -70,7 +76,7 @@ export async function runDaemon(home: Home, env: Env, onReady: (info: DaemonInfo
       .join(" ") || undefined;
   if (warning) log.warn(warning);
   const mcpInstalls = new McpInstalls(core);
-  const history = new History(core, fileURLToPath(new URL("indexer.js", import.meta.url)), (id) => tasks.has(id));
+  const history = new History(core, indexer, (id) => tasks.has(id));
   const usage = new Usage(core, work.limits, history.indexing);
   // The indexer works while the server, which is most of our code, is loaded and put together.
   history.indexing.start({ ...env, ...config.env });

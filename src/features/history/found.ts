@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { hostname } from "node:os";
 import type { Adapter } from "../../agents/adapter.ts";
@@ -98,7 +98,7 @@ export class Found {
 
   /** The same whenever this daemon meets the conversation again, as after its disk was away. */
   #newId({ adapter, conversationId }: ConversationKey): string {
-    const hex = createHash("sha256").update(`${this.#salt} ${adapter} ${conversationId}`).digest("hex");
+    const hex = hash("sha256", `${this.#salt} ${adapter} ${conversationId}`);
     const id = hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
     // A session that began with this conversation may have moved on to another.
     return this.#core.records.table.isTaken(id) ? randomUUID() : id;

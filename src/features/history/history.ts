@@ -3,6 +3,7 @@ import type { HistoryStatus, Labels } from "../../protocol/history.ts";
 import type { Session, SessionPage } from "../../protocol/session.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { Found } from "./found.ts";
+import type { IndexerProcess } from "./indexer-process.ts";
 import { Indexing, type Stage } from "./indexing.ts";
 import { Keeper } from "./keeper.ts";
 import { Reading } from "./reading.ts";
@@ -15,10 +16,10 @@ export class History {
   readonly reading: Reading;
   readonly #core: CoreApi;
 
-  constructor(core: CoreApi, indexerProgram: string, isTask: (sessionId: string) => boolean) {
+  constructor(core: CoreApi, indexer: IndexerProcess, isTask: (sessionId: string) => boolean) {
     this.#core = core;
     this.keeper = new Keeper(core, (path) => this.indexing.lookAt(path), isTask);
-    this.indexing = new Indexing(core, new Found(core, (id) => core.catalog.isLive(id)), this.keeper, indexerProgram);
+    this.indexing = new Indexing(core, new Found(core, (id) => core.catalog.isLive(id)), this.keeper, indexer);
     this.reading = new Reading(core);
   }
 

@@ -20,13 +20,17 @@ export interface IndexerListener {
 export class IndexerProcess {
   readonly #program: string;
   readonly #home: Home;
-  readonly #listener: IndexerListener;
   readonly #idle = new Alarm(() => void this.stop());
+  #listener: IndexerListener | undefined;
   #child: ChildProcess | undefined;
 
-  constructor(program: string, home: Home, listener: IndexerListener) {
+  constructor(program: string, home: Home) {
     this.#program = program;
     this.#home = home;
+  }
+
+  /** It may be started before this, since it does nothing until it has a job. */
+  listen(listener: IndexerListener): void {
     this.#listener = listener;
   }
 
@@ -48,9 +52,9 @@ export class IndexerProcess {
       inOrder(() => {
         this.#child = undefined;
         child.kill("SIGKILL");
-        this.#listener.crashed();
+        this.#listener?.crashed();
       });
-    child.on("message", (report: Report) => inOrder(() => this.#listener.report(report)));
+    child.on("message", (report: Report) => inOrder(() => this.#listener?.report(report)));
     // Unlike `exit`, this comes after its last report.
     return (this.#child = child.on("disconnect", ended).on("error", ended));
   }

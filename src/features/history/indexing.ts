@@ -11,7 +11,7 @@ import type { IndexProgress } from "../../protocol/history.ts";
 import type { Found } from "./found.ts";
 import { Homes } from "./homes.ts";
 import { removeIndex } from "./index-file.ts";
-import { IndexerProcess } from "./indexer-process.ts";
+import type { IndexerProcess } from "./indexer-process.ts";
 import type { Report, SavedLimits } from "./jobs.ts";
 import type { Keeper } from "./keeper.ts";
 import { MOST_WATCHED, RecentFiles } from "./recent-files.ts";
@@ -52,7 +52,7 @@ export class Indexing {
   #progress: IndexProgress | undefined;
   #takeLimits: ((limits: SavedLimits[]) => void) | undefined;
 
-  constructor(core: CoreApi, found: Found, keeper: Keeper, program: string) {
+  constructor(core: CoreApi, found: Found, keeper: Keeper, indexer: IndexerProcess) {
     this.#core = core;
     this.#found = found;
     this.#keeper = keeper;
@@ -63,7 +63,8 @@ export class Indexing {
         this.#want("all");
       },
     });
-    this.#indexer = new IndexerProcess(program, core.home, {
+    this.#indexer = indexer;
+    indexer.listen({
       report: (report) => this.#take(report),
       crashed: () => void this.#recover("It ended unasked", false),
     });
@@ -79,8 +80,6 @@ export class Indexing {
   /** With the daemon's own environment, since a login shell can be slow. The homes that it names follow. */
   start(env: Env): void {
     const { records, hub, accounts, environments } = this.#core;
-    // It boots while the watches are set, and looks at the files only after that, so no change falls between the two.
-    this.#indexer.start();
     this.#keeper.start();
     const addAccounts = (): void => {
       for (const { adapter, variables } of accounts.homes()) this.#addHomes({ ...env, ...variables }, adapter);
@@ -91,6 +90,7 @@ export class Indexing {
     for (const { adapter, homeVariables } of records.table.homes()) this.#addHomes(homeVariables, adapter);
     for (const { conversationPath: path, modifiedAt } of records.table.page({}, MOST_WATCHED))
       if (path) this.#recent.add(path, modifiedAt);
+    // The indexer looks at the files only once the watches are set, so no change falls between the two.
     this.#sendJob();
     this.#loginShell = environments.recent().then((login) => {
       this.#loginShell = undefined;

@@ -14,6 +14,7 @@ import { listen, type Listening } from "../../../src/daemon/server/listen.ts";
 import type { Services } from "../../../src/daemon/server/services.ts";
 import { allTools } from "../../../src/daemon/server/tools/all.ts";
 import { History } from "../../../src/features/history/history.ts";
+import { IndexerProcess } from "../../../src/features/history/indexer-process.ts";
 import { Machines } from "../../../src/features/machines/machines.ts";
 import { KnownModels } from "../../../src/features/models/known-models.ts";
 import { createNotifier } from "../../../src/features/notify/session-watch.ts";
@@ -95,7 +96,7 @@ export class ServedRig extends Rig {
     const { home, config, db } = core;
     const certificate = new ServedCertificate(home, config, (error) => this.errors.push(String(error)));
     const notifier = createNotifier(core, () => this.url);
-    const history = new History(core, "", (id) => work.tasks.has(id));
+    const history = new History(core, new IndexerProcess("", core.home), (id) => work.tasks.has(id));
     // The indexer is a program of the build, so nothing here is searched.
     await history.indexing.stop();
     const secrets = { ownerToken: ensureOwnerToken(home.ownerToken), password: this.#password };

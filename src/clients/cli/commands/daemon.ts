@@ -57,8 +57,8 @@ async function serve(command: Command, asService: boolean): Promise<void> {
     await settleAddress(home, { host, insecure }, { mayAsk: !isAgent && hasTerminal() && !wantsJson(command) });
     // V8 would grow its space for new objects to 32 MB at the first burst of work, and keep it for months.
     (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
-    const { runDaemon } = await import("../../../daemon/daemon.ts");
-    await runDaemon(home, definedEnv(process.env), (info) => {
+    const { bootDaemon } = await import("../../../daemon/boot.ts");
+    await bootDaemon(home, definedEnv(process.env), (info) => {
       void tell({ ready: true });
       void report(
         command,

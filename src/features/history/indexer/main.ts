@@ -1,5 +1,6 @@
 // The indexer's process. The daemon starts it when there is work, and it ends when the daemon lets go or dies.
 import { getPriority, setPriority } from "node:os";
+import { setImmediate } from "node:timers/promises";
 import { isDiskFull } from "../../../platform/disk.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 import { openIndex } from "../index-file.ts";
@@ -7,13 +8,21 @@ import type { Job, Report } from "../jobs.ts";
 import { Indexer } from "./indexer.ts";
 
 const BACKGROUND_PRIORITY = Math.min(getPriority() + 5, 19);
+/** A daemon that is starting reads nothing for a while, and the list must not wait for that. */
+const MOST_UNSENT = 100;
 const [indexPath = "", storePath = ""] = process.argv.slice(2);
 let indexer: Indexer | undefined;
+let unsent = 0;
 
 function report(message: Report): Promise<void> {
   // Nobody waits for the search as they do for the list, and the agents need the processor more.
   if (message.type === "listed") yieldProcessor();
-  return new Promise((resolve) => process.send?.(message, undefined, undefined, () => resolve()));
+  unsent++;
+  const sent = new Promise((resolve) => process.send?.(message, undefined, undefined, resolve)).then(
+    () => void unsent--,
+  );
+  const mayRunAhead = (message.type === "listings" || message.type === "progress") && unsent < MOST_UNSENT;
+  return mayRunAhead ? setImmediate() : sent;
 }
 
 function yieldProcessor(): void {

@@ -13,6 +13,7 @@ const MOST_HEAD_RECORDS = 200;
 const TITLE_BYTES = { afterPrompt: 2048, atEnd: 8192 };
 /** A few commands and notices may follow the last message. */
 const END_ITEMS = 4;
+const ITEM_BYTES = 6000;
 const NEWLINE = 0x0a;
 
 /** Without `identity`, the file is not listed. */
@@ -52,13 +53,16 @@ export function skim(agent: ConversationFiles, path: string, folders: () => Iter
   );
 }
 
-/** When the last message was written. It costs about as much as a skim. */
+/** When the last message was written. It costs several times as much as a skim. */
 export function readLastMessage({ format }: ConversationFiles, path: string): number | undefined {
   return withSource(Source.open(path, format.earlierParts), (source) => {
-    const reading = loadWindow(format, source, { limit: END_ITEMS, detail: "text" });
-    let step = reading.next();
-    while (!step.done) step = reading.next();
-    return lastMessageOf(step.value.transcript);
+    const among = (limit: number): number | undefined => {
+      const reading = loadWindow(format, source, { limit, detail: "text", firstWindowBytes: limit * ITEM_BYTES });
+      let step = reading.next();
+      while (!step.done) step = reading.next();
+      return lastMessageOf(step.value.transcript);
+    };
+    return among(1) ?? among(END_ITEMS);
   });
 }
 
