@@ -18,9 +18,8 @@ function report(message: Report): Promise<void> {
   // Nobody waits for the search as they do for the list, and the agents need the processor more.
   if (message.type === "listed") yieldProcessor();
   unsent++;
-  const sent = new Promise((resolve) => process.send?.(message, undefined, undefined, resolve)).then(
-    () => void unsent--,
-  );
+  const sent = new Promise<void>((resolve) => process.send?.(message, undefined, undefined, () => resolve()));
+  void sent.then(() => unsent--);
   const mayRunAhead = (message.type === "listings" || message.type === "progress") && unsent < MOST_UNSENT;
   return mayRunAhead ? setImmediate() : sent;
 }
