@@ -1,7 +1,7 @@
 // All that a feature may import from the core. The linter checks it.
 import type { Core } from "./core.ts";
 import type { Lifecycle } from "./sessions/lifecycle.ts";
-import type { LiveView } from "./sessions/live-session.ts";
+import type { LiveView } from "./live/live-session.ts";
 
 /**
  * The one interface between a feature and the core. Each call is whole by itself: a message that is enqueued is stored,
@@ -60,7 +60,8 @@ export { outputPaths } from "./hosts/process.ts";
 export { isThere, KeptCopy } from "./sessions/kept-copy.ts";
 export type { Matches } from "./sessions/searched.ts";
 export { modeToKeep } from "./sessions/launch-policy.ts";
-export type { LiveView, RunContext } from "./sessions/live-session.ts";
+export type { RunContext } from "./live/running.ts";
+export type { LiveView } from "./live/live-session.ts";
 export { readMessage } from "./queue/message-text.ts";
 export { earlierCursor, parseEarlier } from "./sessions/moved-timeline.ts";
 export { projectEntries } from "./accounts/choice.ts";
@@ -70,6 +71,8 @@ export { asFirstPrompt, firstPromptIn, lastMessageIn, missingOf, savedSession } 
 export type { Caller } from "./tools/toolbox.ts";
 export type { MessageRecord } from "./store/messages.ts";
 export type { Note } from "./store/notes.ts";
-export { NO_LABELS, SessionTable } from "./store/sessions.ts";
-export type { FoundConversation, SessionRecord, StoredLabels, StoredMove } from "./store/sessions.ts";
+export { NO_LABELS } from "./store/session-record.ts";
+export { SessionTable } from "./store/sessions.ts";
+export type { SessionRecord, StoredLabels, StoredMove } from "./store/session-record.ts";
+export type { FoundConversation } from "./store/session-files.ts";
 export { HANDOVER } from "./store/notes.ts";

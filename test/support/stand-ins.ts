@@ -3,7 +3,7 @@ import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../src/platform/files.ts";
 import { isAlive } from "../../src/platform/processes.ts";
-import type { ServeConfig } from "../../src/platform/tailscale.ts";
+import type { ServeConfig } from "../../src/platform/tailscale/settings.ts";
 import { REPOSITORY } from "./programs.ts";
 import type { World } from "./world.ts";
 

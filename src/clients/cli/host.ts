@@ -75,7 +75,8 @@ export async function settleAddress(
 ): Promise<void> {
   const { loadConfig, saveHost, saveInsecure, savePublicUrl, toPublicUrl, LOOPBACK } =
     await import("../../platform/config.ts");
-  const { findTailscale, prepareServe } = await import("../../platform/tailscale.ts");
+  const { findTailscale } = await import("../../platform/tailscale/command.ts");
+  const { prepareServe } = await import("../../platform/tailscale/serve.ts");
   await checkAddress(home, given);
   const config = loadConfig(home);
   const env = definedEnv(process.env);
@@ -113,7 +114,7 @@ export async function settleAddress(
 /** Says so if Tailscale leads that address to another program than the daemon. */
 export async function warnOfStrayServe({ publicUrl, port }: Pick<DaemonInfo, "publicUrl" | "port">): Promise<void> {
   if (!publicUrl) return;
-  const { checkServe } = await import("../../platform/tailscale.ts");
+  const { checkServe } = await import("../../platform/tailscale/serve.ts");
   const warning = await checkServe(definedEnv(process.env), publicUrl, port);
   if (warning) process.stderr.write(`${wrap(warning)}\n\n`);
 }

@@ -6,7 +6,7 @@ import { locate } from "../../platform/git.ts";
 import { type Env, expandTilde } from "../../platform/home.ts";
 import { DEFAULT_ACCOUNT } from "../../protocol/account-text.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import type { Accounts } from "./accounts.ts";
 
 export interface AccountWish {

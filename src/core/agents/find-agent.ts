@@ -8,7 +8,7 @@ import type { Environment } from "../environment/environment.ts";
 import { mergePaths } from "../environment/passed-on.ts";
 import type { Asking } from "../environment/providers.ts";
 import type { Parts } from "../parts.ts";
-import type { ProviderPin, SessionRecord } from "../store/sessions.ts";
+import type { ProviderPin, SessionRecord } from "../store/session-record.ts";
 import type { FoundAgent } from "./agents.ts";
 
 export interface AgentToLaunch extends Environment {

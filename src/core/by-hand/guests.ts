@@ -9,7 +9,7 @@ import type { ToolCallBody } from "../../protocol/tools.ts";
 import type { Parts } from "../parts.ts";
 import type { Creation } from "../sessions/creation.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
-import type { LiveSession } from "../sessions/live-session.ts";
+import type { LiveSession } from "../live/live-session.ts";
 import { newRecord } from "../sessions/records.ts";
 import { OptIns } from "./opt-ins.ts";
 

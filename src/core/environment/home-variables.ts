@@ -1,6 +1,6 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { Env } from "../../platform/home.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 
 /** Where the session's conversation is kept. A variable that was unset then must be unset now too. */
 export function inHomeOf(

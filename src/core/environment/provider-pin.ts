@@ -2,7 +2,7 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { Env } from "../../platform/home.ts";
 import { sha256 } from "../../platform/secrets.ts";
-import type { PinnedVariable, ProviderPin } from "../store/sessions.ts";
+import type { PinnedVariable, ProviderPin } from "../store/session-record.ts";
 
 /** One variable that is no longer as it was pinned. A side that is missing was not set. */
 export interface Difference {

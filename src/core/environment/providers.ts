@@ -6,7 +6,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { Hub } from "../hub.ts";
 import type { Inbox } from "../requests/inbox.ts";
 import type { Records } from "../sessions/records.ts";
-import type { ProviderPin, SessionRecord } from "../store/sessions.ts";
+import type { ProviderPin, SessionRecord } from "../store/session-record.ts";
 import { describeDifference, differences, pinOf } from "./provider-pin.ts";
 import type { Difference } from "./provider-pin.ts";
 

@@ -4,9 +4,9 @@ import { messageOf } from "../../protocol/errors.ts";
 import { sessionOf } from "../../protocol/events.ts";
 import type { Parts } from "../parts.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
-import type { LiveSession } from "../sessions/live-session.ts";
+import type { LiveSession } from "../live/live-session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import { type LimitChoice, limitRequest, questionEndsAt } from "./question.ts";
 import { LIMIT, messagesOf, type Wait } from "./wait.ts";
 

@@ -3,7 +3,7 @@ import { AT_LIMIT } from "../../protocol/time-text.ts";
 import type { Turn } from "../../protocol/turn.ts";
 import type { Parts } from "../parts.ts";
 import type { Hold } from "../store/holds.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import { GO_ON, LIMIT, messagesOf, type Prompt, type Wait, waitAfter } from "./wait.ts";
 
 const GIVEN_UP: Hold = {

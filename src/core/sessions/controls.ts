@@ -13,7 +13,7 @@ import { FAILURE } from "../queue/queue.ts";
 import type { MessageRecord } from "../store/messages.ts";
 import { STOPPED } from "../turns/turns.ts";
 import type { Lifecycle } from "./lifecycle.ts";
-import type { LiveSession } from "./live-session.ts";
+import type { LiveSession } from "../live/live-session.ts";
 import { normalSettings, settingsFor, staysReadOnly } from "./modes.ts";
 import type { Sessions } from "./sessions.ts";
 

@@ -11,7 +11,7 @@ import { findAgent, findAgentAgain, foreseeAgent, type LaunchAgain } from "../ag
 import { homeVariablesOf } from "../environment/home-variables.ts";
 import type { Parts } from "../parts.ts";
 import type { NewMessage } from "../queue/message-text.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import { UNFOLLOWED } from "../tools/calling-agent.ts";
 import { conversationToResume } from "./launch-policy.ts";
 import type { Lifecycle } from "./lifecycle.ts";

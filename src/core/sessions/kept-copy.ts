@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { formsOf } from "../../agents/conversation/compressed.ts";
 import { filesUnder, listFolder, parseJson, readText, writeIfChanged } from "../../platform/files.ts";
 import type { Home } from "../../platform/home.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import { KeptLinks } from "./kept-links.ts";
 
 const FOLDER = "kept";

@@ -6,7 +6,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { Settings } from "../../protocol/session.ts";
 import { inHomeOf } from "../environment/home-variables.ts";
 import type { Parts } from "../parts.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import { hasMode } from "./modes.ts";
 import { putBackKept } from "./put-back.ts";

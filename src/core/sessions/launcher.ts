@@ -16,7 +16,7 @@ import { inHomeOf } from "../environment/home-variables.ts";
 import type { Host, Place } from "../hosts/host.ts";
 import type { Parts } from "../parts.ts";
 import type { LaunchRecord } from "../store/launches.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import type { Planned } from "./creation.ts";
 import { tokenPath } from "./launch-files.ts";
 import { settingsFor } from "./modes.ts";

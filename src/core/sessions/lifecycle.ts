@@ -9,13 +9,14 @@ import { PROVIDER } from "../environment/providers.ts";
 import { type Ending, exitOf } from "../hosts/host.ts";
 import type { Parts } from "../parts.ts";
 import type { LaunchRecord } from "../store/launches.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import { PATIENCE_MS } from "../turns/turns.ts";
 import { TurnTracker } from "../turns/turn-tracker.ts";
 import type { Planned } from "./creation.ts";
 import { type HeadlessStart, type Launched, Launcher } from "./launcher.ts";
-import { replay } from "./live-conversation.ts";
-import { LiveSession, type RunContext, type Running } from "./live-session.ts";
+import { replay } from "../live/live-conversation.ts";
+import type { RunContext, Running } from "../live/running.ts";
+import { LiveSession } from "../live/live-session.ts";
 
 type DriveRun = (context: RunContext) => Driver;
 

@@ -1,7 +1,7 @@
 // After a move to another vendor, a session's timeline goes on upwards into the conversation that it left.
 import { withAccount } from "../../protocol/account-text.ts";
 import type { Item, Timeline } from "../../protocol/item.ts";
-import type { SessionRecord, StoredMove } from "../store/sessions.ts";
+import type { SessionRecord, StoredMove } from "../store/session-record.ts";
 
 /** A cursor or a place in the conversation that the move with this index left. */
 const EARLIER = /^m(\d+)_(.*)$/s;

@@ -1,7 +1,7 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { historyOf } from "../../agents/conversation/journal.ts";
 import type { Home } from "../../platform/home.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import { isThere, KeptCopy } from "./kept-copy.ts";
 
 /** An agent resumes only from its own folder, so what it has deleted of a kept conversation goes back there first. */

@@ -15,7 +15,8 @@ import { withoutUploads } from "../../protocol/upload-rules.ts";
 import type { Agents } from "../agents/agents.ts";
 import type { Hub } from "../hub.ts";
 import { COMMAND } from "../queue/message-text.ts";
-import { NO_LABELS, type SessionRecord, type SessionTable, type StoredMove } from "../store/sessions.ts";
+import { NO_LABELS, type SessionRecord, type StoredMove } from "../store/session-record.ts";
+import type { SessionTable } from "../store/sessions.ts";
 import type { Store } from "../store/store.ts";
 import { withUnsaved } from "../turns/unsaved-items.ts";
 

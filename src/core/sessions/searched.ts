@@ -1,4 +1,6 @@
-import type { ListPlace, SessionFilter, SessionRecord, SessionTable } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
+import type { ListPlace, SessionFilter } from "../store/session-filter.ts";
+import type { SessionTable } from "../store/sessions.ts";
 
 /** Up to this many matches are handed to SQLite whole. More would cost more than the page itself. */
 export const FEW_MATCHES = 1000;

@@ -7,11 +7,11 @@ import { OtherProvider, PROVIDER } from "../environment/providers.ts";
 import type { Parts } from "../parts.ts";
 import { type NewMessage, readMessage } from "../queue/message-text.ts";
 import type { MessageRecord } from "../store/messages.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import type { Creation, Planned } from "./creation.ts";
 import { folderToResume, modeToKeep } from "./launch-policy.ts";
 import type { Lifecycle } from "./lifecycle.ts";
-import type { LiveSession } from "./live-session.ts";
+import type { LiveSession } from "../live/live-session.ts";
 import { withoutEmpty } from "./modes.ts";
 import { asFirstPrompt, missingOf } from "./records.ts";
 

@@ -1,149 +1,13 @@
 import type { Env } from "../../platform/home.ts";
 import type { Database, Value } from "../../platform/sqlite/database.ts";
 import { DEFAULT_ACCOUNT } from "../../protocol/account-text.ts";
-import type { Exit, Session, Settings, Usage } from "../../protocol/session.ts";
 import type { LimitWait, Turn } from "../../protocol/turn.ts";
 import { LIMIT_WAIT } from "./holds.ts";
-import { LAST_TURN, UNREAD_SESSIONS, UNREAD_SINCE } from "./turns.ts";
+import { type ConversationKey, SessionFiles } from "./session-files.ts";
+import { indexFor, type ListPlace, pageOf, type SessionFilter, whereOf } from "./session-filter.ts";
+import type { SessionRecord, StoredLabels } from "./session-record.ts";
+import { LAST_TURN, UNREAD_SINCE } from "./turns.ts";
 
-export interface SessionRecord {
-  id: string;
-  adapter: string;
-  /** Missing for its agent's default account. */
-  account?: string;
-  cwd: string;
-  project: string;
-  conversationId: string | null;
-  title: string | null;
-  firstPrompt: string | null;
-  /** The time of its last message, else of its start. */
-  modifiedAt: number;
-  /** When its agent last opened its conversation. What had ended by then is no news. */
-  openedAt?: number;
-  /** A script began it. False once the user has started or resumed it here, whatever its file says. */
-  isScripted?: boolean;
-  labels: StoredLabels;
-  conversationPath?: string;
-  /** The agent has deleted its file, and `conversationPath` is CodeTap's copy. */
-  isOnlyCopy?: boolean;
-  /** The folder that its agent first left for a worktree. It goes on there if the worktree is removed. */
-  movedFrom?: string;
-  /** A turn ran in the conversation, so it must be resumed even if we cannot read its file. */
-  hasTurns?: boolean;
-  /** What the user chose, which a resume asks for again. */
-  chosen: Settings;
-  /** What the agent last reported. */
-  current: Settings;
-  /** What the agent calls the model that it was last given, which may not be the name that it takes. */
-  chosenModelShown?: string;
-  usage: Usage;
-  agentArgs: string[];
-  /** The user trusted the folder for this session. */
-  trust: boolean;
-  /** The agent's home variables at the first launch: a resume must look for the conversation there. */
-  homeVariables: Env;
-  /** Where its conversation has gone so far. Missing for one that CodeTap never saw running. */
-  provider?: ProviderPin;
-  /** The session whose agent started this one. */
-  parentId?: string;
-  /** It was closed for being idle, so it comes back as it was. */
-  closedIdle?: boolean;
-  /** A tool's reply has told it what its agent lacks. */
-  warned?: boolean;
-  /** The session whose work this one reviews. It makes every launch of this one read-only. */
-  reviewOf?: string;
-  forkedFrom?: Session["forkedFrom"];
-  /** A fork has the turns of its original that began before this time. */
-  forkedAt?: number;
-  /** The run that it was started for, and with which it closes. */
-  openedFor?: string;
-  /** Added to the environment of each of its launches. */
-  variables?: Env;
-  /** It was the worker of a task that has landed and was removed. */
-  landed?: Session["landed"];
-  /** Oldest first. */
-  moves?: StoredMove[];
-  /** The session that left this conversation when it moved. */
-  movedTo?: string;
-  /** Where it moves at a limit, in place of its project's list. */
-  fallback?: string[];
-  exit?: Exit;
-  /** Read from the turns, and never stored here. */
-  lastTurn?: Turn;
-  /** Likewise. A live session's record does not keep up with it. */
-  unreadSince?: number;
-  /** Read from the holds. */
-  limitWait?: LimitWait;
-}
-
-export interface StoredMove {
-  at: number;
-  from: Pick<SessionRecord, "adapter" | "account"> & { name: string };
-  to: StoredMove["from"];
-  /** The session's title then, which a new agent must not replace with one about its first words. */
-  title?: string;
-  /** The session that now has the conversation that was left, if anything was said in it. */
-  leftId?: string;
-  /** The new conversation is a copy of the old one. */
-  isCarried: boolean;
-  isAutomatic?: boolean;
-}
-
-export interface ProviderPin {
-  /** The variables that chose the provider and the account. */
-  variables: Record<string, PinnedVariable>;
-  /** They were a caller's own, and not those that the folder gives anyone. */
-  isOwn: boolean;
-}
-
-export interface PinnedVariable {
-  digest: string;
-  /** Only if it is no secret. */
-  value?: string;
-}
-
-/** The user's own notes. Only `label` stores them, so that no record that was read earlier can undo them. */
-export interface StoredLabels {
-  name: string | null;
-  pinned: boolean;
-  archived: boolean;
-}
-
-export const NO_LABELS: StoredLabels = { name: null, pinned: false, archived: false };
-
-/** What an agent's file says of a conversation. */
-export interface FoundConversation extends Pick<
-  SessionRecord,
-  "adapter" | "account" | "cwd" | "title" | "firstPrompt" | "modifiedAt" | "homeVariables"
-> {
-  conversationId: string;
-  path: string;
-  /** Names the state of the file that this was read from, if the indexer read one. */
-  stamp: string | null;
-  /** Until this is known, the file's time in `modifiedAt` stands in, but only for a session that is new to us. */
-  lastMessageAt?: number;
-  isScripted?: true;
-  model?: string;
-  usage?: Usage;
-  archived?: boolean;
-  isOnlyCopy?: true;
-}
-
-export interface SessionFilter {
-  adapter?: string;
-  project?: string;
-  pinned?: boolean;
-  archived?: boolean;
-  unread?: boolean;
-  scripted?: boolean;
-  /** The sessions of these conversations, and those of ours with the text in their name, title or first prompt. */
-  search?: { conversationIds: string[]; text: string };
-}
-
-/** Where a session stands in the list. */
-export type ListPlace = Pick<SessionRecord, "modifiedAt" | "id">;
-
-type Key = Pick<FoundConversation, "adapter" | "conversationId">;
 type Row = Pick<
   SessionRecord,
   "id" | "adapter" | "cwd" | "project" | "conversationId" | "title" | "firstPrompt" | "modifiedAt"
@@ -160,13 +24,14 @@ type Row = Pick<
 const SELECT = `SELECT id, adapter, cwd, project, conversation_id AS conversationId, title, first_prompt AS firstPrompt,
   modified_at AS modifiedAt, details, name, pinned, archived, ${LAST_TURN} AS lastTurn,
   ${UNREAD_SINCE} AS unreadSince, ${LIMIT_WAIT} AS limitWait FROM sessions`;
-const IS_SCRIPTED = "details ->> 'isScripted'";
 
 export class SessionTable {
+  readonly files: SessionFiles;
   readonly #db: Database;
 
   constructor(db: Database) {
     this.#db = db;
+    this.files = new SessionFiles(db);
   }
 
   save(record: SessionRecord): void {
@@ -298,12 +163,7 @@ export class SessionTable {
     return this.#select("INDEXED BY sessions_of_ours WHERE NOT only_found AND (pinned OR name IS NOT NULL)");
   }
 
-  setFile(id: string, conversationPath: string, isOnlyCopy: boolean): void {
-    const patch = JSON.stringify({ conversationPath, isOnlyCopy: isOnlyCopy || null });
-    this.#db.run("UPDATE sessions SET details = json_patch(details, ?), stamp = NULL WHERE id = ?", patch, id);
-  }
-
-  idOf({ adapter, conversationId }: Key): string | undefined {
+  idOf({ adapter, conversationId }: ConversationKey): string | undefined {
     const sql = "SELECT id FROM sessions WHERE conversation_id = ? AND adapter = ?";
     return this.#db.all<{ id: string }>(sql, conversationId, adapter)[0]?.id;
   }
@@ -315,49 +175,6 @@ export class SessionTable {
 
   withFile(path: string): SessionRecord | undefined {
     return this.#select("WHERE details ->> 'conversationPath' = ?", path)[0];
-  }
-
-  /** A session that has run here keeps its folder and its settings. Archiving in the agent moves the file; compressing does not. */
-  saveFound(id: string, project: string, found: FoundConversation): void {
-    const { adapter, cwd, conversationId, title, firstPrompt, lastMessageAt, stamp, homeVariables } = found;
-    const modifiedAt = lastMessageAt ?? found.modifiedAt;
-    const file = { conversationPath: found.path, hasTurns: true, usage: found.usage ?? {} };
-    const details = {
-      account: found.account,
-      homeVariables,
-      chosen: {},
-      current: { model: found.model },
-      agentArgs: [],
-      trust: false,
-      isScripted: found.isScripted,
-      ...file,
-    };
-    this.#db.run(
-      `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, coalesce(?10, 0), 1, ?11)
-       ON CONFLICT (id) DO UPDATE SET
-         cwd = iif(only_found, ?3, cwd), project = iif(only_found, ?4, project), stamp = ?11,
-         modified_at = coalesce(?13, modified_at),
-         title = iif(only_found, ?6, coalesce(?6, title)), first_prompt = coalesce(?7, first_prompt),
-         archived = iif(replace(details ->> 'conversationPath', '.zst', '') = replace(?12 ->> 'conversationPath', '.zst', ''),
-           archived, coalesce(?10, archived)),
-         details = iif(only_found, ?9, json_patch(json_patch(?14, details), ?12))`,
-      ...[id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, JSON.stringify(details)],
-      ...[found.archived === undefined ? null : Number(found.archived), stamp],
-      JSON.stringify({ ...file, isOnlyCopy: found.isOnlyCopy ?? null }),
-      ...[lastMessageAt ?? null, JSON.stringify({ isScripted: found.isScripted })],
-    );
-  }
-
-  /** A session goes with its file, unless it has run here or has labels. */
-  loseFile(id: string): void {
-    this.#db.run("DELETE FROM sessions WHERE id = ? AND only_found", id);
-    this.#db.run("UPDATE sessions SET stamp = NULL WHERE id = ?", id);
-  }
-
-  stamps(): (Key & { stamp: string; path: string })[] {
-    return this.#db.all(
-      "SELECT adapter, conversation_id AS conversationId, stamp, coalesce(details ->> 'conversationPath', '') AS path FROM sessions WHERE stamp IS NOT NULL AND conversation_id IS NOT NULL",
-    );
   }
 
   /** Where the agents that we started kept their files. */
@@ -389,38 +206,4 @@ export class SessionTable {
         );
       });
   }
-}
-
-function pageOf(filter: SessionFilter, limit: number, after?: ListPlace): [clause: string, ...values: Value[]] {
-  const [where, ...values] = whereOf(filter);
-  return [
-    `${indexFor(filter)} WHERE ${where} AND (modified_at, id) < (?, ?) ORDER BY modified_at DESC, id DESC LIMIT ?`,
-    ...[...values, after?.modifiedAt ?? Number.MAX_SAFE_INTEGER, after?.id ?? "", limit],
-  ];
-}
-
-function indexFor({ scripted, unread, search }: SessionFilter): string {
-  return scripted && !unread && !search ? "INDEXED BY sessions_scripted" : "";
-}
-
-/** Only what is asked for, so that SQLite can choose an index. */
-function whereOf(filter: SessionFilter): [sql: string, ...values: Value[]] {
-  const { adapter, project, pinned, archived, unread, scripted, search } = filter;
-  const tests: [string, ...Value[]][] = [];
-  if (adapter) tests.push(["adapter = ?", adapter]);
-  if (project !== undefined) tests.push(["project = ?", project]);
-  if (pinned !== undefined) tests.push(["pinned = ?", Number(pinned)]);
-  if (pinned) tests.push(["NOT only_found"]);
-  // Only in this form does SQLite take the index of the archived sessions.
-  if (archived !== undefined) tests.push(archived ? ["archived"] : ["archived = ?", 0]);
-  if (unread !== undefined) tests.push([`id ${unread ? "" : "NOT"} IN ${UNREAD_SESSIONS}`]);
-  if (scripted !== undefined) tests.push([scripted ? IS_SCRIPTED : `(${IS_SCRIPTED}) IS NOT TRUE`]);
-  if (search) {
-    tests.push([
-      `rowid IN (SELECT rowid FROM sessions WHERE conversation_id IN (SELECT value FROM json_each(?)) UNION ALL
-         SELECT rowid FROM sessions WHERE NOT only_found AND instr(lower(concat_ws(' ', name, title, first_prompt)), lower(?)))`,
-      ...[JSON.stringify(search.conversationIds), search.text],
-    ]);
-  }
-  return [tests.map(([sql]) => sql).join(" AND ") || "TRUE", ...tests.flatMap(([, ...values]) => values)];
 }

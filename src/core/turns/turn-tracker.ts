@@ -10,7 +10,7 @@ import type { Turn } from "../../protocol/turn.ts";
 import type { Parts } from "../parts.ts";
 import { COMMAND } from "../queue/message-text.ts";
 import type { MessageRecord } from "../store/messages.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import type { UnsavedItem } from "../store/turns.ts";
 import { gistOfReply } from "./gist.ts";
 import type { TurnNews } from "./turns.ts";

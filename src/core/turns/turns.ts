@@ -5,7 +5,7 @@ import type { Ending } from "../limits/waits.ts";
 import type { Parts } from "../parts.ts";
 import { FAILURE } from "../queue/queue.ts";
 import type { Failure, Hold } from "../store/holds.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import type { UnsavedItem, TurnTexts } from "../store/turns.ts";
 
 export const STOPPED: Hold = { owner: "stop", scope: "earlier", reason: "The turn was stopped, so this waits for you" };

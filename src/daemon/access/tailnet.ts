@@ -1,5 +1,5 @@
 import type { CoreApi } from "../../core/api.ts";
-import { keepServing } from "../../platform/tailscale.ts";
+import { keepServing } from "../../platform/tailscale/serve.ts";
 
 export interface Tailnet {
   /** Why phones cannot reach the daemon through Tailscale now. */

@@ -4,7 +4,7 @@ import type { PreviewPlace } from "../../platform/config-file.ts";
 import { LOOPBACK } from "../../platform/config.ts";
 import { errnoOf } from "../../platform/files.ts";
 import { digestOf } from "../../platform/home.ts";
-import { proxyOf, serveForNow } from "../../platform/tailscale.ts";
+import { proxyOf, serveForNow } from "../../platform/tailscale/serve.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Access } from "../access/access.ts";
 import type { Addresses } from "../access/addresses.ts";

@@ -1,6 +1,6 @@
 import type { WebSocket } from "ws";
 import { z } from "zod";
-import { PAGE_SIZE } from "../../core/sessions/live-timeline.ts";
+import { PAGE_SIZE } from "../../core/live/live-timeline.ts";
 import { changesBetween } from "../../features/history/saved-timeline.ts";
 import { onBeat } from "../../platform/async.ts";
 import { parseJson } from "../../platform/files.ts";

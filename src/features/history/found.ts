@@ -47,13 +47,13 @@ export class Found {
         // Its project is not known yet. Without a stamp, the next scan reports it again.
         const stamp = awaitsConsent(listing.cwd) ? "" : listing.stamp;
         const account = accounts.nameOfHome(listing.adapter, listing.homeVariables);
-        table.saveFound(id, project, { ...listing, stamp, account });
+        table.files.found(id, project, { ...listing, stamp, account });
         return id;
       }),
       ...gone.flatMap((key) => {
         const id = table.idOf(key);
         if (!id || this.#isLive(id)) return [];
-        table.loseFile(id);
+        table.files.lost(id);
         return id;
       }),
     ]);

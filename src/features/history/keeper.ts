@@ -185,7 +185,7 @@ export class Keeper {
   }
 
   #moveTo({ id }: SessionRecord, path: string, isOnlyCopy: boolean): void {
-    this.#core.records.table.setFile(id, path, isOnlyCopy);
+    this.#core.records.table.files.set(id, path, isOnlyCopy);
     this.#reindex(path);
   }
 

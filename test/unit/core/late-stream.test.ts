@@ -1,6 +1,6 @@
 // Streamed text and the agent's file reach the daemon by different ways, and either may be the slower.
 import { expect, test } from "vitest";
-import { LiveTimeline } from "../../../src/core/sessions/live-timeline.ts";
+import { LiveTimeline } from "../../../src/core/live/live-timeline.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 
 const PROMPT: Item = { id: "prompt", kind: "user", text: "Say hello" };

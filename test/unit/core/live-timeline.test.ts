@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LiveTimeline } from "../../../src/core/sessions/live-timeline.ts";
+import { LiveTimeline } from "../../../src/core/live/live-timeline.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 
 function create() {

@@ -5,7 +5,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Api } from "../../../src/clients/api/api.ts";
 import { Link, type OpenSocket } from "../../../src/clients/api/link.ts";
 import { Hub } from "../../../src/core/hub.ts";
-import { LiveTimeline } from "../../../src/core/sessions/live-timeline.ts";
+import { LiveTimeline } from "../../../src/core/live/live-timeline.ts";
 import { EventStream } from "../../../src/daemon/server/event-stream.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Transcript } from "../../../src/agents/conversation/transcript.ts";
 import { FEW_MATCHES, Searched } from "../../../src/core/sessions/searched.ts";
-import { NO_LABELS, type SessionFilter, type SessionRecord, SessionTable } from "../../../src/core/store/sessions.ts";
+import { NO_LABELS, type SessionRecord } from "../../../src/core/store/session-record.ts";
+import type { SessionFilter } from "../../../src/core/store/session-filter.ts";
+import { SessionTable } from "../../../src/core/store/sessions.ts";
 import { openIndex } from "../../../src/features/history/index-file.ts";
 import { Files } from "../../../src/features/history/indexer/files.ts";
 import { Texts } from "../../../src/features/history/indexer/texts.ts";
@@ -38,7 +40,7 @@ class Shelf {
     for (const [place, text] of texts.entries())
       Object.assign(transcript, { offset: place }).addPrompt(`i${place}`, text);
     new Texts(this.index).store({ row: files.at(path)!, transcript, mark: MARK });
-    this.table.saveFound(id, cwd, listing);
+    this.table.files.found(id, cwd, listing);
     const name = number % 97 === 0 ? "named the" : null;
     if (name || number % 13 === 0)
       this.table.label(id, { ...NO_LABELS, name, pinned: !!name, archived: number % 2 === 0 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { choosePort } from "../../../src/platform/tailscale.ts";
-import type { ServeConfig } from "../../../src/platform/tailscale.ts";
+import { choosePort } from "../../../src/platform/tailscale/settings.ts";
+import type { ServeConfig } from "../../../src/platform/tailscale/settings.ts";
 
 const TARGET = "http://127.0.0.1:3456";
 const serving = (port: number, proxy: string, path = "/"): NonNullable<ServeConfig> => ({

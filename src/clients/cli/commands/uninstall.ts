@@ -129,7 +129,7 @@ async function leaveMachines(home: Home, { left }: Outcome): Promise<string[]> {
 
 async function removeServes(home: Home, { left }: Outcome): Promise<string[]> {
   const { loadConfig, savePublicUrl } = await import("../../../platform/config.ts");
-  const { proxyOf, removeServe } = await import("../../../platform/tailscale.ts");
+  const { proxyOf, removeServe } = await import("../../../platform/tailscale/serve.ts");
   const { publicUrl, formerUrls = [], port } = loadConfig(home);
   const running = await localApi(home)
     .daemon()

@@ -66,7 +66,7 @@ export class Lister {
 
   /** Either side may have been replaced, or stopped between a report and its storing. */
   #differencesFromStore(rows: ReturnType<Files["all"]>): Map<string, ConversationKey> {
-    const stored = readOnly(this.#storePath, (db) => new SessionTable(db).stamps());
+    const stored = readOnly(this.#storePath, (db) => new SessionTable(db).files.stamps());
     const stamps = new Map(stored.map((session) => [nameOf(session), session.stamp]));
     const differing = new Map<string, ConversationKey>(stored.map((session) => [nameOf(session), session]));
     const indexed = new Set<string>();

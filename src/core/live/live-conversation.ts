@@ -1,4 +1,4 @@
-import type { Adapter } from "../../agents/adapter.ts";
+import type { Adapter, AgentEvent } from "../../agents/adapter.ts";
 import type {
   ConversationChange,
   ConversationFacts,
@@ -10,13 +10,21 @@ import type { LimitFigure } from "../../agents/facets.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import type { Item } from "../../protocol/item.ts";
 import type { Parts } from "../parts.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import { LiveTimeline } from "./live-timeline.ts";
-import { withoutEmpty } from "./modes.ts";
-import { withMoves } from "./moved-timeline.ts";
-import { firstPromptIn, lastMessageIn } from "./records.ts";
+import { withoutEmpty } from "../sessions/modes.ts";
+import { withMoves } from "../sessions/moved-timeline.ts";
+import { firstPromptIn, lastMessageIn } from "../sessions/records.ts";
 
 const RECENT_ITEMS = 100;
+
+/** What a driver says of the conversation, and not of the agent's state. */
+type ConversationEvent = Extract<
+  AgentEvent,
+  {
+    type: "conversation" | "text" | "screen-text" | "command-output" | "tool" | "item" | "settings" | "usage" | "title";
+  }
+>;
 
 /** It may hear the same thing more than once. */
 export interface ConversationListener {
@@ -70,9 +78,39 @@ export class LiveConversation {
     );
   }
 
-  /** The agent says which conversation it is in. On a full disk this waits. */
-  set(id: string, path: string | undefined): void {
-    this.#parts.backlog.add(`conversation ${this.#record.id} ${id}`, () => this.#isClosed || this.#set(id, path));
+  take(event: ConversationEvent): void {
+    const [record, { timeline }, { backlog, clock }] = [this.#record, this, this.#parts];
+    switch (event.type) {
+      case "conversation":
+        // On a full disk this waits.
+        backlog.add(`conversation ${record.id} ${event.id}`, () => this.#isClosed || this.#set(event.id, event.path));
+        break;
+      case "text":
+        timeline.addText(event.id, event.kind, event.delta);
+        break;
+      case "screen-text":
+        this.file();
+        timeline.putScreenText(event.text);
+        break;
+      case "command-output":
+        this.#keepOutput(event.id, event.text);
+        break;
+      case "tool":
+        timeline.putTool(event.item);
+        break;
+      case "item":
+        this.write({ item: { at: clock.now(), ...event.item }, images: event.images });
+        break;
+      case "settings":
+        record.current = { ...record.current, ...withoutEmpty(event.settings) };
+        record.chosenModelShown ??= event.settings.model;
+        break;
+      case "usage":
+        record.usage = { ...record.usage, ...withoutEmpty(event.usage) };
+        break;
+      case "title":
+        record.title = event.title;
+    }
   }
 
   /** For an agent that keeps no history. One that names no conversation gets an id of ours. */
@@ -88,8 +126,14 @@ export class LiveConversation {
     });
   }
 
+  close(): void {
+    this.#isClosed = true;
+    this.#file?.close();
+    this.#file = undefined;
+  }
+
   /** No file will have what this command printed, so it is stored. */
-  keepOutput(id: string, text: string): void {
+  #keepOutput(id: string, text: string): void {
     const { backlog, store, clock } = this.#parts;
     const afterId = this.file()?.newestPage(1).items.at(-1)?.id;
     const item = { id, kind: "notice", level: "info", text, at: clock.now() } as const;
@@ -97,12 +141,6 @@ export class LiveConversation {
       store.turns.saveOutput(this.#record.id, { afterId, item });
       if (!this.#isClosed) this.timeline.show(this.#file, true, store.turns.unsavedItems(this.#record.id));
     });
-  }
-
-  close(): void {
-    this.#isClosed = true;
-    this.#file?.close();
-    this.#file = undefined;
   }
 
   #set(id: string, given: string | undefined): void {

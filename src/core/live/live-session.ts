@@ -1,48 +1,22 @@
-import type { Adapter, AgentEvent, AgentState, Driver, DriverContext, Launch } from "../../agents/adapter.ts";
-import { CLOSE } from "../../agents/shared/requests.ts";
+import type { Adapter, AgentEvent, AgentState, Driver, Launch } from "../../agents/adapter.ts";
 import { ignoreDiskFull } from "../../platform/disk.ts";
 import { locate, type Place } from "../../platform/git.ts";
 import type { Item, Timeline } from "../../protocol/item.ts";
 import type { Exit, Session, SessionState } from "../../protocol/session.ts";
 import { withoutNote } from "../../protocol/upload-rules.ts";
-import type { Hosted } from "../hosts/host.ts";
 import type { Parts } from "../parts.ts";
 import { Courier, IN_TURN } from "../queue/courier.ts";
 import type { Failure } from "../store/holds.ts";
-import type { LaunchRecord } from "../store/launches.ts";
-import type { SessionRecord } from "../store/sessions.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 import { type TrackerListener, TurnTracker } from "../turns/turn-tracker.ts";
 import { PATIENCE_MS } from "../turns/turns.ts";
 import { LiveConversation } from "./live-conversation.ts";
+import { type DeskView, LiveDesk } from "./live-desk.ts";
 import type { LiveTimeline } from "./live-timeline.ts";
-import { withoutEmpty } from "./modes.ts";
-import { withMoves } from "./moved-timeline.ts";
-import { savedSession } from "./records.ts";
-import { restartWarnings } from "./restart.ts";
-
-/** A running agent, as its host and its launch give it. */
-export interface Running {
-  adapter: Adapter;
-  launch: Launch;
-  stored: LaunchRecord;
-  hosted: Hosted;
-  drive(context: RunContext): Driver;
-  /** An earlier daemon launched it. */
-  isInherited: boolean;
-  /** Something that the user should hear once. */
-  announcement?: string;
-  /** Why its environment lacks something. */
-  problem?: string;
-}
-
-/** The driver of a headless run is CodeTap's own. It sees to the end of its process and of its session. */
-export interface RunContext extends DriverContext, Pick<Running, "adapter" | "announcement"> {
-  record: SessionRecord;
-  process: Pick<Hosted, "ended" | "hadEnded" | "stop">;
-  timeline: Pick<LiveTimeline, "page" | "drop">;
-  beginTurn(at: number, prompt?: string): void;
-  end(exit: Exit | undefined): Promise<void>;
-}
+import { withMoves } from "../sessions/moved-timeline.ts";
+import { savedSession } from "../sessions/records.ts";
+import { restartWarnings } from "../sessions/restart.ts";
+import type { RunContext, Running } from "./running.ts";
 
 export interface LiveListener {
   /** The driver says that the session is over. */
@@ -82,6 +56,7 @@ export class LiveSession {
   readonly #parts: Parts;
   readonly #listener: LiveListener;
   readonly #courier: Courier;
+  readonly #desk: LiveDesk;
   readonly #conversation: LiveConversation;
   #agent: AgentState = { activity: "starting", requests: [] };
   #failure: Failure | undefined;
@@ -96,6 +71,7 @@ export class LiveSession {
     this.running = running;
     this.#listener = listener;
     this.#place = locate(record.cwd);
+    this.#desk = new LiveDesk(parts, record, running);
     this.tracker = this.#createTracker();
     this.#courier = this.#createCourier();
     this.#conversation = new LiveConversation(parts, running.adapter, record, {
@@ -155,16 +131,8 @@ export class LiveSession {
     return this.driver.takesMessages;
   }
 
-  /** Missing if it has no terminal of ours. */
-  get desk(): { isAttached: boolean; isMirrored: boolean; lastKeyAt(): Promise<number> } | undefined {
-    const { terminal } = this.running.hosted;
-    return (
-      terminal && {
-        isAttached: terminal.attached,
-        isMirrored: terminal.mirror.isWatched,
-        lastKeyAt: () => terminal.lastKeyAt(),
-      }
-    );
+  get desk(): DeskView | undefined {
+    return this.#desk.view;
   }
 
   get timeline(): LiveTimeline {
@@ -216,7 +184,7 @@ export class LiveSession {
       turnStarted: this.tracker.turn?.startedAt ?? this.#busySince,
       trouble: this.#agent.trouble,
       warning: this.running.problem,
-      step: state === "busy" ? this.#step() : undefined,
+      step: state === "busy" ? stepOf(this.recentItems(10)) : undefined,
       hasTerminal: this.running.hosted.terminal !== undefined,
       takesMessages: this.takesMessages,
       byHand: this.isByHand || undefined,
@@ -241,7 +209,7 @@ export class LiveSession {
   /** Has the driver look again. A fault in one adapter must not reach the daemon. */
   refresh(): void {
     try {
-      if (this.#phase === "open" && this.#readAtDesk()) this.changed();
+      if (this.#phase === "open" && this.#desk.markSeen()) this.changed();
       if (this.#phase === "open") this.driver.refresh();
     } catch (error) {
       this.#parts.log.error({ err: error, sessionId: this.record.id }, "The driver failed to read the agent's state");
@@ -271,7 +239,7 @@ export class LiveSession {
     const now = (this.#last = { session: JSON.stringify(session), record: JSON.stringify(record), obstacle });
     if (now.record !== last.record && !ignoreDiskFull(() => records.table.save(record))) now.record = "";
     if (now.session !== last.session) hub.publish({ type: "session", session });
-    this.#makeRoom();
+    this.#desk.makeRoom(this.#agent.requests);
     if (now.obstacle !== last.obstacle) this.#courier.pump();
   }
 
@@ -317,7 +285,7 @@ export class LiveSession {
       changed: (cut) => {
         if (cut) this.timeline.keep(cut);
         this.#readHolds();
-        this.#readAtDesk();
+        this.#desk.markSeen();
         this.changed();
       },
     };
@@ -381,20 +349,6 @@ export class LiveSession {
     return context;
   }
 
-  /** Marks what the user has seen at the terminal. Says whether that was anything. */
-  #readAtDesk(): boolean {
-    const { turns } = this.#parts.store;
-    const { id, lastTurn } = this.record;
-    if (turns.unreadSince(id) === undefined) return false;
-    // Of a terminal that is not ours, only a prompt shows that someone was there.
-    const wasTyped =
-      this.isByHand && lastTurn?.endedAt !== undefined && !lastTurn.messageId && turns.textsOf(lastTurn).prompt;
-    const upTo = wasTyped ? lastTurn.startedAt : this.running.hosted.terminal?.seenUpTo;
-    let isAny = false;
-    if (upTo) ignoreDiskFull(() => (isAny = turns.markRead(id, upTo)));
-    return isAny;
-  }
-
   #readHolds(): void {
     const holds = this.#parts.queue.holdsOf(this.record.id);
     this.#failure = holds.find(({ failure }) => failure)?.failure;
@@ -406,15 +360,6 @@ export class LiveSession {
     if (this.record.limitWait) backlog.add(`give up ${this.record.id}`, () => waits.giveUp(this.record.id));
   }
 
-  /** A tiny desk can cut off the composer, which then looks like an unknown screen. */
-  #makeRoom(): void {
-    const isUnread = this.#agent.requests.some(
-      ({ options, secret }) => options.every(({ id }) => id === CLOSE.id) && !secret,
-    );
-    const next = isUnread ? this.#parts.outbox.next(this.record.id) : undefined;
-    if (next) this.running.hosted.terminal?.size.borrowFor(next.id);
-  }
-
   #handle(event: AgentEvent): void {
     if (this.#phase === "released") return;
     const { record, timeline } = this;
@@ -422,31 +367,10 @@ export class LiveSession {
       case "state":
         this.#setState(event);
         break;
-      case "conversation":
-        this.#conversation.set(event.id, event.path);
-        break;
       case "folder":
         this.#place = locate(event.cwd);
         record.movedFrom ??= record.cwd;
         Object.assign(record, { cwd: event.cwd, project: this.#place.project.path });
-        break;
-      case "text":
-        // One more word changes nothing but its item.
-        if (timeline.isStreaming(event.id)) return timeline.addText(event.id, event.kind, event.delta);
-        timeline.addText(event.id, event.kind, event.delta);
-        break;
-      case "screen-text":
-        this.catchUp();
-        timeline.putScreenText(event.text);
-        break;
-      case "command-output":
-        this.#conversation.keepOutput(event.id, event.text);
-        break;
-      case "tool":
-        timeline.putTool(event.item);
-        break;
-      case "item":
-        this.#conversation.write({ item: { at: this.#parts.clock.now(), ...event.item }, images: event.images });
         break;
       case "receipt":
         this.#courier.confirm(event.text);
@@ -459,23 +383,19 @@ export class LiveSession {
       case "going-on-cancelled":
         this.#giveUpWait();
         break;
-      case "settings":
-        record.current = { ...record.current, ...withoutEmpty(event.settings) };
-        record.chosenModelShown ??= event.settings.model;
-        break;
-      case "usage":
-        record.usage = { ...record.usage, ...withoutEmpty(event.usage) };
-        break;
       case "limits":
         return this.#parts.limitNews.tell(record, event.figure);
-      case "title":
-        record.title = event.title;
-        break;
       case "ended":
         return void this.#listener.ended({
           code: event.failure ? null : 0,
           reason: event.failure ?? event.choice ?? "It was quit at its terminal.",
         });
+      default: {
+        const isOneMoreWord = event.type === "text" && timeline.isStreaming(event.id);
+        this.#conversation.take(event);
+        // That changes nothing but its item, and happens very often.
+        if (isOneMoreWord) return;
+      }
     }
     this.changed();
   }
@@ -506,11 +426,11 @@ export class LiveSession {
     if (this.#phase !== "open" || this.#agent.activity === "starting") return "Waiting for the agent to start";
     return this.isInTurn || this.tracker.isBusy ? IN_TURN : undefined;
   }
+}
 
-  #step(): string {
-    const { items } = this.timeline.page(10);
-    const tool = items.findLast((item) => item.kind === "tool" && item.status === "running");
-    if (tool?.kind === "tool") return tool.summary || tool.name;
-    return items.at(-1)?.kind === "assistant" ? "Writing" : "Thinking";
-  }
+/** What a busy agent is doing now, in a few words. */
+function stepOf(items: Item[]): string {
+  const tool = items.findLast((item) => item.kind === "tool" && item.status === "running");
+  if (tool?.kind === "tool") return tool.summary || tool.name;
+  return items.at(-1)?.kind === "assistant" ? "Writing" : "Thinking";
 }
