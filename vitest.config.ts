@@ -16,7 +16,7 @@ const SLOW_SCENARIOS = [
   "previews/*",
   "project-init/*",
   "scenarios/{account-homes,accounts,acp-agents,added-agents,by-hand,claude-*,dialogs,doctor,faults,forking,moves,opencode,provider,restore,terminal,unread,user-setup}",
-  "scripts/{input,library,mcp,schema}",
+  "scripts/{input,library,mcp,mcp-http,schema}",
   "service/*",
   "specs/clients",
   "tasks/{proof,rights,supervision}",

@@ -20,6 +20,7 @@ export async function buildServer(folder, id) {
     input: {
       codetap: "src/clients/cli/main.ts",
       bridge: "src/clients/mcp/main.ts",
+      "mcp-stand-in": "src/daemon/mcp/stand-in.ts",
       "acp-relay": "src/agents/acp/relay/main.ts",
       indexer: "src/features/history/indexer/main.ts",
       "pdf-text": "src/features/uploads/pdf-text.ts",
@@ -50,7 +51,7 @@ export async function buildServer(folder, id) {
       report(log.code === "UNRESOLVED_IMPORT" ? "error" : level, log);
     },
     plugins: [{ name: "shebang", renderChunk: (code, chunk) => (chunk.name === "codetap" ? withShebang(code) : null) }],
-    // Node starts CommonJS a fifth sooner than a module, and every command and every agent's bridge waits for that.
+    // Node starts CommonJS a fifth sooner than a module, and every command waits for that.
     output: {
       dir: folder,
       format: "cjs",

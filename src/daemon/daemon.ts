@@ -34,6 +34,7 @@ import { serveTailnet, type Tailnet } from "./access/tailnet.ts";
 import { findSurroundings } from "./assemble.ts";
 import { createBeside } from "./beside.ts";
 import { lostTasks } from "./damage.ts";
+import { McpPorts } from "./mcp/ports.ts";
 import { Previews } from "./previews/previews.ts";
 import { keepRunFolder } from "./run-folder.ts";
 import type { Services } from "./server/services.ts";
@@ -164,6 +165,9 @@ export async function runDaemon(
   // A suspended daemon would stop reading from tmux, and tmux would then hold the agents up.
   process.on("SIGTSTP", () => undefined);
   mcpInstalls.refresh();
+  const mcpPorts = new McpPorts(home, log, fileURLToPath(new URL("mcp-stand-in.js", import.meta.url)));
+  mcpPorts.start();
+  core.toolbox.httpOrigin = () => mcpPorts.origin();
   const watch = new SessionWatch(core, notifier, (id) => tasks.has(id));
   await machines.start();
   tellOfTasks(tasks, notifier);
@@ -197,6 +201,7 @@ export async function runDaemon(
   beside.shells.release();
   machines.stop();
   await stopKeeping();
+  mcpPorts.stop();
   await listening.stopServing();
   await specs.stop();
   await history.indexing.stop();

@@ -84,3 +84,9 @@ export async function makeSubfolder(parent: string, given: string): Promise<Fold
 function isRepository(folder: string): boolean {
   return !isUnasked(folder) && fs.existsSync(join(folder, ".git"));
 }
+
+/** These names in a folder and in each one above it. */
+export function pathsAbove(folder: string, ...names: string[]): string[] {
+  const here = names.map((name) => join(folder, name));
+  return folder === dirname(folder) ? here : [...here, ...pathsAbove(dirname(folder), ...names)];
+}

@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { digestOf } from "../../platform/home.ts";
 import { findNode } from "../../platform/node.ts";
 import type { Adapter, Launch, LaunchPlan } from "../adapter.ts";
+import { anyFileHas, chooseHttp, SETS_PROXY } from "../shared/mcp-http.ts";
 import { askVersion } from "../shared/version.ts";
 import { AcpDriver } from "./driver.ts";
 import { ALLOWS_ALL } from "./options.ts";
@@ -59,11 +60,16 @@ function acpAdapter(profile: Profile): Adapter {
 
 function plan(profile: Profile, launch: Launch): LaunchPlan {
   const { folder, socket, env, extraArgs } = launch;
+  const http = chooseHttp(launch, anyFileHas(profile.proxyFiles?.(launch) ?? [], SETS_PROXY));
   return {
     hasNoTerminal: true,
     announcement: profile.caution,
     wrapper: [findNode(), ...RELAY, folder, socket],
     args: [...profile.args(launch), ...extraArgs],
-    env: { ...profile.env, ...(env.NODE_OPTIONS && { NODE_OPTIONS: "", [NODE_OPTIONS_VARIABLE]: env.NODE_OPTIONS }) },
+    env: {
+      ...http?.env,
+      ...profile.env,
+      ...(env.NODE_OPTIONS && { NODE_OPTIONS: "", [NODE_OPTIONS_VARIABLE]: env.NODE_OPTIONS }),
+    },
   };
 }

@@ -1,9 +1,10 @@
-import type { InitializeRequest } from "@agentclientprotocol/sdk";
+import type { InitializeRequest, McpServer } from "@agentclientprotocol/sdk";
 import { randomHex } from "../../platform/secrets.ts";
 import { VERSION } from "../../protocol/build.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Settings } from "../../protocol/session.ts";
 import type { Launch } from "../adapter.ts";
+import { readMcpAddress } from "../shared/mcp-address.ts";
 import { MCP_SERVER, mcpCommand } from "../shared/mcp-script.ts";
 import { AUTH_REQUIRED, isRefusal, NO_SUCH_METHOD, notAcp, notSignedIn, Refusal } from "./failures.ts";
 import type { RelayLink } from "./link.ts";
@@ -52,8 +53,7 @@ export class AcpClient {
   async open(settings: Settings, resume?: string): Promise<void> {
     const { displayName } = this.#profile;
     const { agent } = this.#reader.memory;
-    const server = { name: MCP_SERVER, ...mcpCommand(this.#launch.folder), env: [] };
-    const mcpServers = this.#profile.hasMcpInArgs ? [] : [server];
+    const mcpServers = this.#profile.hasMcpInArgs ? [] : [this.#mcpServer()];
     const params = { cwd: this.#launch.cwd, mcpServers, sessionId: resume };
     const open = (method: string): Promise<void> =>
       this.#call(method, params, { to: "open", sessionId: resume, settings });
@@ -102,6 +102,14 @@ export class AcpClient {
   keep(): void {
     const { memory, calls, cards } = this.#reader;
     if (calls.size + cards.size === 0) this.#link.order({ type: "keep", upTo: this.#link.last, memory });
+  }
+
+  #mcpServer(): McpServer {
+    const { folder } = this.#launch;
+    const address = this.#reader.memory.agent?.agentCapabilities?.mcpCapabilities?.http && readMcpAddress(folder);
+    if (!address) return { name: MCP_SERVER, ...mcpCommand(folder), env: [] };
+    const headers = Object.entries(address.headers).map(([name, value]) => ({ name, value }));
+    return { type: "http", name: MCP_SERVER, url: address.url, headers };
   }
 
   async #greet(): Promise<void> {

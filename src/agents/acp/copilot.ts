@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { readText } from "../../platform/files.ts";
+import { readText, writeAtomic } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
 import { tryJsonc } from "../../platform/jsonc.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { listOf, maybe, maybeNumber, parse, stringField } from "../conversation/lenient.ts";
+import { readMcpAddress } from "../shared/mcp-address.ts";
 import { MCP_SERVER, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
 import { anyOf } from "../shared/variables.ts";
 import type { Profile, Remark } from "./profile.ts";
@@ -28,8 +29,12 @@ const STATUS_LINES: [RegExp, Remark["as"]][] = [
 const State = z.object({ trustedFolders: maybe(listOf(z.string())), loggedInUsers: maybe(z.array(z.unknown())) });
 const Result = z.object({ contents: listOf(z.object({ exitCode: maybeNumber })), content: z.string() });
 
-function stateOf({ COPILOT_HOME, HOME = "" }: Env): Partial<z.infer<typeof State>> {
-  const text = readText(join(COPILOT_HOME || join(HOME, ".copilot"), "config.json"));
+function homeOf({ COPILOT_HOME, HOME = "" }: Env): string {
+  return COPILOT_HOME || join(HOME, ".copilot");
+}
+
+function stateOf(env: Env): Partial<z.infer<typeof State>> {
+  const text = readText(join(homeOf(env), "config.json"));
   return parse(State, tryJsonc(text ?? "").value) ?? {};
 }
 
@@ -64,13 +69,18 @@ export const copilot: Profile = {
         "bad_request",
         "With --allow-all-tools, no mode of Copilot CLI would ask. Use --mode yolo instead.",
       );
-    const server = { type: "local", ...mcpCommand(folder), tools: ["*"], timeout: TOOL_SECONDS * 1000 };
+    const address = readMcpAddress(folder);
+    const transport = address ? { type: "http", ...address } : { type: "local", ...mcpCommand(folder) };
+    const server = { ...transport, tools: ["*"], timeout: TOOL_SECONDS * 1000 };
+    const path = join(folder, "mcp.json");
+    writeAtomic(path, JSON.stringify({ mcpServers: { [MCP_SERVER]: server } }));
     return [
       "--acp",
-      `--additional-mcp-config=${JSON.stringify({ mcpServers: { [MCP_SERVER]: server } })}`,
+      `--additional-mcp-config=@${path}`,
       ...unaskedTools.map((name) => `--allow-tool=${MCP_SERVER}(${name})`),
     ];
   },
+  proxyFiles: ({ env }) => ["settings.json", "config.json"].map((name) => join(homeOf(env), name)),
   // It drops the servers that the protocol gives it.
   hasMcpInArgs: true,
   modes: {

@@ -51,6 +51,7 @@ const Greeting = z.object({
   agentCapabilities: maybe(
     z.object({
       loadSession: maybeBoolean,
+      mcpCapabilities: maybe(z.object({ http: maybeBoolean })),
       promptCapabilities: maybe(z.object({ image: maybeBoolean })),
       sessionCapabilities: maybe(z.object({ resume: maybe(z.object({})) })),
     }),

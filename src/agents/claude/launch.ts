@@ -12,7 +12,7 @@ import { accountIn, hideFromCommands } from "../shared/account.ts";
 import { hookScriptPath } from "../shared/hook-script.ts";
 import { accountSettings } from "./accounts.ts";
 import { refuseManagedKey } from "./managed.ts";
-import { allowRules, mcpArgs } from "./mcp.ts";
+import { allowRules, mcpPlan } from "./mcp.ts";
 import { claudeHome } from "./paths.ts";
 import { readOnlyArgs } from "./read-only.ts";
 
@@ -56,16 +56,21 @@ export async function prepareClaude(launch: Launch, hasUi = true): Promise<Launc
   };
   fs.writeFileSync(settingsPath, JSON.stringify(settings), { mode: 0o600 });
   const conversationId = launch.resume ?? randomUUID();
+  const mcp = launch.readOnly ? undefined : mcpPlan(launch, [given, ...projectSettings(launch)]);
   const args = [
     ...(model ? ["--model", model] : []),
     ...(effort ? ["--effort", effort] : []),
     ...(permissionMode ? ["--permission-mode", OWN_MODES[permissionMode] ?? permissionMode] : []),
-    ...(launch.readOnly ? [] : mcpArgs(launch)),
+    ...(mcp?.args ?? []),
     ...[launch.resume ? "--resume" : "--session-id", conversationId, "--settings", settingsPath],
     ...(launch.readOnly ? readOnlyArgs(otherArgs) : otherArgs),
   ];
   const hidden = [...(accountIn(launch.env)?.own ?? []), ...Object.keys(ofAccount?.env ?? {})];
-  return { args, conversationId, env: hideFromCommands(launch, hidden, "CLAUDE_ENV_FILE", "CLAUDECODE") };
+  return {
+    args,
+    conversationId,
+    env: { ...mcp?.env, ...hideFromCommands(launch, hidden, "CLAUDE_ENV_FILE", "CLAUDECODE") },
+  };
 }
 
 /** The hooks that tell us what the session file and the transcript do not, as Claude's settings hold them. */

@@ -8,20 +8,34 @@ import { editJsonc, readJsonc, removeJsonc } from "../../platform/jsonc.ts";
 import { runProgram } from "../../platform/programs.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
-import type { Launch } from "../adapter.ts";
+import type { Launch, LaunchPlan } from "../adapter.ts";
 import type { McpSetup, McpSupport } from "../facets.ts";
-import { MCP_SERVER, mcpCommand, mcpScriptPath } from "../shared/mcp-script.ts";
-import { statePath, settingsPath } from "./paths.ts";
+import { anyFileHas, chooseHttp, SETS_PROXY } from "../shared/mcp-http.ts";
+import { MCP_SERVER, mcpCommand, mcpScriptPath, TOOL_SECONDS } from "../shared/mcp-script.ts";
+import { claudeHome, statePath, settingsPath } from "./paths.ts";
 
 const PREFIX = `mcp__${MCP_SERVER}__`;
+const MANAGED_SETTINGS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"].map((folder) =>
+  join(folder, "managed-settings.json"),
+);
 const State = z.object({ mcpServers: z.object({ [MCP_SERVER]: z.object({ args: z.array(z.string()).catch([]) }) }) });
 const Permissions = z.object({ permissions: z.object({ allow: z.array(z.unknown()).optional() }).optional() });
 
-/** Give it last or before another flag: Claude takes every word after `--mcp-config` as one more file. */
-export function mcpArgs({ folder }: Launch): string[] {
+/**
+ * Give `args` last or before another flag: Claude takes every word after `--mcp-config` as one more file. `settings` are
+ * those of the project and the command line, whose `env` wins over ours.
+ */
+export function mcpPlan(launch: Launch, settings: unknown[]): Pick<LaunchPlan, "args" | "env"> {
+  const { folder, env } = launch;
+  const files = [settingsPath(env), join(claudeHome(env), "remote-settings.json"), ...MANAGED_SETTINGS];
+  const http = chooseHttp(launch, SETS_PROXY.test(JSON.stringify(settings)) || anyFileHas(files, SETS_PROXY));
+  // Without a limit of its own, a call over HTTP would end after five quiet minutes.
+  const server = http
+    ? { type: "http", url: http.url, headers: http.headers, timeout: TOOL_SECONDS * 1000 }
+    : mcpCommand(folder);
   const path = join(folder, "mcp.json");
-  fs.writeFileSync(path, JSON.stringify({ mcpServers: { [MCP_SERVER]: mcpCommand(folder) } }), { mode: 0o600 });
-  return ["--mcp-config", path];
+  fs.writeFileSync(path, JSON.stringify({ mcpServers: { [MCP_SERVER]: server } }), { mode: 0o600 });
+  return { args: ["--mcp-config", path], env: http?.env };
 }
 
 export function allowRules({ unaskedTools }: Pick<Launch, "unaskedTools">): string[] {

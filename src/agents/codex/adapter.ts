@@ -9,7 +9,7 @@ import { CodexDriver } from "./driver.ts";
 import { forkCodex } from "./fork.ts";
 import { codexGuests } from "./guests.ts";
 import { codexHeadless } from "./headless.ts";
-import { launchArgs } from "./launch.ts";
+import { commonPlan } from "./launch.ts";
 import { codexMcp } from "./mcp.ts";
 import { codexHome } from "./paths.ts";
 import { codexFormat } from "./reader.ts";
@@ -84,8 +84,10 @@ export const codex: Adapter = {
 
   async plan(launch) {
     const server = ["app-server", "--listen", `unix://${launch.socket}`];
+    const { args, env } = await commonPlan(launch);
     return {
-      args: [...server, ...(await launchArgs(launch))],
+      args: [...server, ...args],
+      env,
       conversationId: launch.resume,
       placeholder: "Starting Codex…",
     };

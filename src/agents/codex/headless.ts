@@ -12,7 +12,7 @@ import { listField } from "../conversation/tool-call.ts";
 import type { HeadlessEvent, HeadlessSupport } from "../headless.ts";
 import { modelFailure, untrustedFolder } from "../shared/failures.ts";
 import { nativeSchema } from "../shared/output-schema.ts";
-import { launchArgs } from "./launch.ts";
+import { commonPlan } from "./launch.ts";
 import { codexHome } from "./paths.ts";
 import { checkSignIn } from "./sign-in.ts";
 import { liveCodexTool } from "./tools.ts";
@@ -46,16 +46,17 @@ export const codexHeadless: HeadlessSupport = {
     // Codex asks for the API's strict mode, which refuses an open object and an optional property.
     const [native, schemaPath] = [nativeSchema(schema, { isClosed: true }), join(launch.folder, "schema.json")];
     if (native) fs.writeFileSync(schemaPath, native, { mode: 0o600 });
+    // Or the turn could begin without the host's tools, and the model would have to search for them.
+    const common = await commonPlan(launch, "required = true", 'omit_tools_from = ["deferred"]');
     const args = [
       ...["exec", "--json", "--skip-git-repo-check"],
       ...(settings.model ? ["--model", settings.model] : []),
       ...(native ? ["--output-schema", schemaPath] : []),
       ...keys.flatMap((key) => ["-c", key]),
-      // Or the turn could begin without the host's tools, and the model would have to search for them.
-      ...(await launchArgs(launch, "required = true", 'omit_tools_from = ["deferred"]')),
+      ...common.args,
       ...(resume ? ["resume", resume, "-"] : []),
     ];
-    return { args, conversationId: resume };
+    return { args, env: common.env, conversationId: resume };
   },
 
   createReader(launch) {

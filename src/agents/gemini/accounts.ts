@@ -6,7 +6,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { Launch } from "../adapter.ts";
 import { isRecord } from "../conversation/lenient.ts";
 import type { AccountSupport } from "../facets.ts";
-import { accountIn, hideFromCommands } from "../shared/account.ts";
+import { accountIn } from "../shared/account.ts";
 import { followSettings, linkEntries, serversWithoutSecrets } from "../shared/sharing.ts";
 import { envFilesAbove, KEY, namesIn } from "./env-files.ts";
 import { geminiHome, settingsPath } from "./paths.ts";
@@ -65,8 +65,5 @@ export async function accountEnv(launch: Launch): Promise<Env> {
       `Gemini CLI would use the key in ${unavoidable.path}, and not that of the account "${account.name}". Move that key to your shell's profile, or remove the account and add it again with \`--env ${KEY}\`.`,
     );
   const emptied = found.filter((one) => !rivals.includes(one)).map(({ name }) => name);
-  return {
-    ...Object.fromEntries(emptied.map((name) => [name, ""])),
-    ...hideFromCommands(launch, [...account.own, ...emptied], "BASH_ENV", "GEMINI_CLI"),
-  };
+  return Object.fromEntries(emptied.map((name) => [name, ""]));
 }

@@ -6,8 +6,8 @@ import type { Env } from "../../platform/home.ts";
 import { editJsonc, readJsonc, removeJsonc } from "../../platform/jsonc.ts";
 import { runProgram } from "../../platform/programs.ts";
 import type { Launch } from "../adapter.ts";
-import { MCP_SERVER, MCP_VARIABLE } from "../shared/mcp-script.ts";
-import { TOOL_LIMIT } from "./mcp.ts";
+import { MCP_SERVER } from "../shared/mcp-script.ts";
+import { EXTENSION_SERVER } from "./mcp.ts";
 import { geminiHome } from "./paths.ts";
 
 export const EXTENSION = "codetap";
@@ -39,8 +39,7 @@ export function installExtension(env: Env): string | undefined {
     return [name, [hookEntry(`[ -z "$${HOOK_VARIABLE}" ] || exec /bin/sh "$${HOOK_VARIABLE}" ${name} ${how}`.trim())]];
   });
   const description = "Lets CodeTap follow the sessions that it starts. It is off in all others.";
-  // Gemini puts in the variable's value.
-  const mcpServers = { [MCP_SERVER]: { command: "/bin/sh", args: [`\${${MCP_VARIABLE}}`], ...TOOL_LIMIT } };
+  const mcpServers = { [MCP_SERVER]: EXTENSION_SERVER };
   // Off first, so that no launch of the user's can ever find it on.
   editJsonc(join(extensions, ENABLEMENT), [EXTENSION], { overrides: ["!/*"] });
   writeJson(join(folder, "hooks", "hooks.json"), { hooks: Object.fromEntries(hooks) });

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Launch, LaunchPlan } from "../adapter.ts";
+import { accountIn, hideFromCommands } from "../shared/account.ts";
 import { hookScriptPath } from "../shared/hook-script.ts";
 import { accountEnv } from "./accounts.ts";
 import { activeExtensions, EXTENSION, HOOK_VARIABLE, installExtension } from "./extension.ts";
-import { policyArgs } from "./mcp.ts";
+import { mcpEnv, policyArgs, TOKEN_VARIABLE } from "./mcp.ts";
 import { projectFolder } from "./paths.ts";
 import { READ_ONLY_RULES, readOnlyArgs, readOnlyEnv } from "./read-only.ts";
 import { resumeArgs } from "./saved.ts";
@@ -29,6 +30,7 @@ export async function prepareGemini(launch: Launch, moreRules: string[] = []): P
     ...(launch.resume ? resumeArgs(launch, conversationId) : ["--session-id", conversationId]),
     ...(launch.readOnly ? readOnlyArgs(launch) : launch.extraArgs),
   ];
+  const hidden = [TOKEN_VARIABLE, ...(accountIn(launch.env)?.own ?? []), ...Object.keys(ofAccount)];
   return {
     args,
     conversationId,
@@ -36,6 +38,8 @@ export async function prepareGemini(launch: Launch, moreRules: string[] = []): P
       ...ofAccount,
       ...(launch.trust && { GEMINI_CLI_TRUST_WORKSPACE: "true" }),
       ...(launch.readOnly && (await readOnlyEnv(launch, { ...launch.env, ...ofAccount }))),
+      ...mcpEnv(launch),
+      ...hideFromCommands(launch, hidden, "BASH_ENV", "GEMINI_CLI"),
       [HOOK_VARIABLE]: hookScriptPath(launch.folder),
     },
     announcement:

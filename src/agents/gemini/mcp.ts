@@ -2,16 +2,38 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { removeIfEmpty, writeAtomic } from "../../platform/files.ts";
+import { pathsAbove } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
 import { editJsonc, removeJsonc } from "../../platform/jsonc.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Launch } from "../adapter.ts";
 import type { McpSupport } from "../facets.ts";
-import { MCP_SERVER, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
+import { anyFileHas, chooseHttp, SETS_PROXY } from "../shared/mcp-http.ts";
+import { MCP_SERVER, MCP_VARIABLE, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
 import { geminiHome, settingsPath } from "./paths.ts";
 import { isTrusted, readLeniently } from "./trust.ts";
 
-export const TOOL_LIMIT = { timeout: TOOL_SECONDS * 1000 };
+const TOOL_LIMIT = { timeout: TOOL_SECONDS * 1000 };
+const URL_VARIABLE = "CODETAP_MCP_URL";
+/** Gemini keeps a variable with such a name from other MCP servers. */
+export const TOKEN_VARIABLE = "CODETAP_MCP_TOKEN";
+
+/** One entry for all launches: Gemini puts in the variables' values, and starts the command if the URL is empty. */
+export const EXTENSION_SERVER = {
+  httpUrl: `\${${URL_VARIABLE}:-}`,
+  headers: { Authorization: `\${${TOKEN_VARIABLE}:-}` },
+  command: "/bin/sh",
+  args: [`\${${MCP_VARIABLE}}`],
+  ...TOOL_LIMIT,
+};
+
+export function mcpEnv(launch: Launch): Env {
+  const { cwd, env } = launch;
+  const home = geminiHome(env);
+  const files = [cwd, dirname(home)].flatMap((folder) => pathsAbove(folder, ".env", ".gemini/.env"));
+  const http = chooseHttp(launch, anyFileHas(files, SETS_PROXY));
+  return { ...http?.env, [URL_VARIABLE]: http?.url ?? "", [TOKEN_VARIABLE]: http?.headers.Authorization ?? "" };
+}
 
 const PolicyPaths = z.object({ policyPaths: z.array(z.string()) });
 

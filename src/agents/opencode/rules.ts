@@ -1,5 +1,6 @@
 // OpenCode has rules and no modes, and by default allows nearly everything. A launch's rules ask wherever the user's
 // own say nothing, and its mode then answers some of the requests. Of the rules that match a call, the last one wins.
+import { readMcpAddress } from "../shared/mcp-address.ts";
 import type { ServerOptions } from "./exchange.ts";
 
 type Rule = string | Record<string, string>;
@@ -26,8 +27,11 @@ export function applyRules(config: Config, options: ServerOptions): void {
   const { name, command, timeout, unasked } = options.mcp;
   const uploads: Rules = options.uploads ? { "external_directory**": { [`${options.uploads}/*`]: "allow" } } : {};
   if (options.isReadOnly) return keepToReading(config, uploads);
-  config.mcp = { ...config.mcp, [name]: { type: "local", command, timeout } };
-  const asking = [...GUARDED, ...Object.keys(config.mcp).map((server) => `${server.replace(/[^\w-]/g, "_")}_*`)];
+  // The options are in the environment, so the token is not among them.
+  const address = readMcpAddress(options.folder);
+  const server = address ? { type: "remote", ...address, oauth: false } : { type: "local", command };
+  config.mcp = { ...config.mcp, [name]: { ...server, timeout } };
+  const asking = [...GUARDED, ...Object.keys(config.mcp).map((one) => `${one.replace(/[^\w-]/g, "_")}_*`)];
   const ours: Rules = Object.fromEntries([
     ...asking.map((tool): [string, Rule] => [`${tool}*`, "ask"]),
     ...unasked.map((tool): [string, Rule] => [`${name}_${tool}`, "allow"]),

@@ -2,6 +2,7 @@ import { fileURLToPath } from "node:url";
 import { poll } from "../../platform/async.ts";
 import type { Home } from "../../platform/home.ts";
 import { CodeTapError, isErrorCode } from "../../protocol/errors.ts";
+import { NO_DAEMON } from "../../protocol/mcp.ts";
 import type { Api } from "./api.ts";
 import { localApi } from "./local.ts";
 import type { StartReport } from "./start-service.ts";
@@ -13,8 +14,7 @@ const CLI = fileURLToPath(new URL("codetap.js", import.meta.url));
 export async function ensureDaemon(home: Home, started?: (api: Api) => Promise<void>): Promise<Api> {
   const api = localApi(home);
   if (await isRunning(api)) return api;
-  if (process.env.CODETAP_LAUNCH)
-    throw new CodeTapError("offline", "CodeTap does not answer, and an agent cannot start it. Ask the user to.");
+  if (process.env.CODETAP_LAUNCH) throw new CodeTapError("offline", NO_DAEMON);
   const { startIfService } = await import("./start-service.ts");
   for (let tries = 0; ; tries++) {
     const report = (await startIfService(home, () => isRunning(api))) ?? (await spawnDaemon(home));

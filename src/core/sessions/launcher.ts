@@ -19,6 +19,7 @@ import type { LaunchRecord } from "../store/launches.ts";
 import type { SessionRecord } from "../store/session-record.ts";
 import type { Planned } from "./creation.ts";
 import { tokenPath } from "./launch-files.ts";
+import { notePid, offerHttp } from "./launch-mcp.ts";
 import { settingsFor } from "./modes.ts";
 
 export interface Launched {
@@ -50,7 +51,7 @@ export class Launcher {
     headless?: HeadlessStart,
     prepared?: Promise<void>,
   ): Promise<Launched> {
-    const { curl, home } = this.#parts;
+    const { curl, home, toolbox } = this.#parts;
     const { adapter, binary, version } = found;
     const token = newToken();
     const stored: LaunchRecord = {
@@ -66,6 +67,8 @@ export class Launcher {
       makePrivateFolder(launch.folder);
       fs.writeFileSync(tokenPath(launch.folder), token, { mode: 0o600 });
       writeMcpScript(launch.folder, { CODETAP_HOME: home.root, CODETAP_LAUNCH: tokenPath(launch.folder) });
+      const origin = await toolbox.httpOrigin();
+      if (origin) offerHttp(launch.folder, origin, toolbox.list(true, record.id));
       writeCliScript(launch.folder);
       if (!headless) writeHookScript(launch.folder, { curl, socket: home.socket, token, route: "/api/hooks" });
       const plan = await (headless ?? adapter).plan(launch);
@@ -85,6 +88,7 @@ export class Launcher {
       const extras = { input: headless?.input, placeholder: plan.placeholder };
       const process = await this.hostOf(stored).start?.(this.placeOf(stored), program, extras);
       if (process) ignoreDiskFull(() => this.#parts.store.launches.note(stored, { process }));
+      if (process) ignoreDiskFull(() => notePid(launch.folder, process.pid));
       return { adapter, launch, stored, announcement: plan.announcement, problem };
     } catch (error) {
       this.discard(stored.id);

@@ -54,8 +54,10 @@ export function projectTool<Shape extends z.ZodRawShape>(tool: Declaration<Shape
   return { ...tool, needsSession: false };
 }
 
-/** Every tool that `codetap mcp` serves. The bridge knows none of them: it lists and calls what is here. */
+/** Every tool of our MCP server. The endpoint and the bridge know none of them: they list and call what is here. */
 export class Toolbox {
+  /** Where a new launch finds the tools over HTTP. The daemon sets it. */
+  httpOrigin: () => Promise<string | undefined> = async () => undefined;
   readonly #tools = new Map<string, Tool>();
   readonly #loans = new Map<string, Loan>();
 

@@ -1,0 +1,93 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { readMcpAddress } from "../../../src/agents/shared/mcp-address.ts";
+import { listFolder } from "../../../src/platform/files.ts";
+import { listProcesses } from "../../../src/platform/processes.ts";
+import { AGENTS, type AnyAgentId, EXTRA_AGENTS } from "../../support/agents.ts";
+import { Chat } from "../../support/chat.ts";
+import { printed } from "../../support/commands.ts";
+import { callTool } from "../../support/mcp.ts";
+import { processesOf } from "../../support/processes.ts";
+import { testWorld } from "../../support/test-world.ts";
+import { waitFor, type World } from "../../support/world.ts";
+
+/** A proxy that refuses everything, and keeps the URLs that it was asked for. */
+async function startProxy(): Promise<{ url: string; asked: string[] }> {
+  const asked: string[] = [];
+  const server = createServer((request, response) => asked.push(request.url ?? "") && response.writeHead(502).end());
+  server.on("connect", ({ url = "" }, socket) => asked.push(url) && socket.destroy());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, asked };
+}
+
+async function commandsOf(world: World): Promise<string> {
+  const own = processesOf(world.home);
+  return (await listProcesses()).flatMap(({ pid, command }) => (own.includes(pid) ? command : [])).join("\n");
+}
+
+/** What the model is told once it has called a tool. */
+async function resultOf(chat: Chat, prompt: string, meanwhile?: () => Promise<void>): Promise<string> {
+  const { requests } = chat.world.model;
+  const before = requests.length;
+  await chat.send(prompt);
+  await meanwhile?.();
+  const told = await waitFor("the tool's result", () =>
+    requests
+      .slice(before)
+      .find(
+        ({ prompts, toolResults }) =>
+          prompts.at(-1)?.includes(prompt) && toolResults.length > (requests[before]?.toolResults.length ?? 0),
+      ),
+  );
+  await chat.until("idle");
+  return told.toolResults.at(-1) ?? "";
+}
+
+async function expectTools(chat: Chat, agent: AnyAgentId): Promise<void> {
+  // An agent takes prompts before its MCP servers are ready.
+  await waitFor("the tools", async () => (await resultOf(chat, callTool(agent, "list_sessions"))).includes(chat.id));
+}
+
+/** The prompt for a call that lasts while the file `began` is there. */
+async function lastingCall({ world, cwd }: Chat, agent: AnyAgentId): Promise<string> {
+  const criteria = [{ text: "It lasts", command: "echo $$ > began; while [ -e began ]; do sleep 0.1; done" }];
+  const { id } = await world.api.specs.create({ cwd, title: "Lasting", criteria });
+  await printed(world, ["spec", "approve", id, "--yes"], { cwd });
+  return callTool(agent, "check_spec", { id });
+}
+
+describe.each([...AGENTS, ...EXTRA_AGENTS])("$displayName", ({ id: agent }) => {
+  test("has the tools with no bridge, past a proxy and through a crash in a call, and its token stays hidden", async () => {
+    const proxy = await startProxy();
+    const env = { HTTP_PROXY: proxy.url, https_proxy: proxy.url, ALL_PROXY: proxy.url, NO_PROXY: "intranet.test" };
+    const world = await testWorld({ agents: [agent], env });
+    const chat = await Chat.start(world, agent, { permissionMode: "yolo" });
+    await expectTools(chat, agent);
+
+    const lost = await resultOf(chat, await lastingCall(chat, agent), async () => {
+      await waitFor("the check to begin", () => chat.has("began"));
+      await world.killDaemon();
+      await world.startDaemon();
+    });
+    console.log(agent, "LOST", lost);
+    expect(lost).not.toContain("It lasts");
+    expect(await resultOf(chat, callTool(agent, "list_sessions"))).toContain(chat.id);
+
+    const address = readMcpAddress(join(world.paths.launches, listFolder(world.paths.launches)[0]!))!;
+    const token = address.headers.Authorization.replace("Bearer ", "");
+    await resultOf(chat, "run:env > variables");
+    const [variables, commands] = [readFileSync(join(chat.cwd, "variables"), "utf8"), await commandsOf(world)];
+    expect(variables).toContain("intranet.test");
+    expect(commands).toContain(agent);
+    expect(commands).not.toContain("bridge.js");
+    const told = JSON.stringify(world.model.requests);
+    for (const text of [variables, commands, told, readFileSync(world.paths.log, "utf8")])
+      expect(text.includes(token)).toBe(false);
+    expect(proxy.asked.filter((url) => url.includes(new URL(address.url).host))).toEqual([]);
+  });
+});
