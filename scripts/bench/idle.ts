@@ -3,10 +3,12 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { listProcesses } from "../../src/platform/processes.ts";
 import { Chat } from "../../test/support/chat.ts";
+import { processesOf } from "../../test/support/processes.ts";
 import { REPOSITORY } from "../../test/support/programs.ts";
 import { AGENTS, World } from "../../test/support/world.ts";
-import { cpuOf, memoryOf, ownMemoryOf, printTable } from "./measure.ts";
+import { cpuOf, descendantsOf, ownMemoryOf, printTable, sharedOutMemoryOf } from "./measure.ts";
 import { codetap } from "./subject.ts";
 
 const SESSIONS_EACH = 4;
@@ -28,11 +30,16 @@ export async function benchIdle(): Promise<void> {
     const tmux = Number(await world.tmux.run(["display-message", "-p", "#{pid}"]));
     const before = [cpuOf(pid), cpuOf(tmux)] as const;
     await sleep(IDLE_MS);
+    const own = await ownProcesses(world, pid);
+    const mib = (pids: number[], of = (one: number): number => ownMemoryOf(one, "VmRSS")): string =>
+      `${pids.reduce((sum, one) => sum + of(one), 0).toFixed(0)} MiB`;
+    const all = Object.values(own).flat();
     const share = (ms: number): string => `${((100 * ms) / IDLE_MS).toFixed(2)}% of a core`;
     printTable([
       [`${SESSIONS_EACH * AGENTS.length} live sessions, ${CLIENTS} clients`, "", "Target"],
-      ["The daemon's memory", `${ownMemoryOf(pid, "VmRSS").toFixed(0)} MiB`, "150 MiB"],
-      ["The same, with its tmux clients", `${memoryOf(pid, "VmRSS").toFixed(0)} MiB`, ""],
+      ...Object.entries(own).map(([kind, pids]) => [`Memory: ${kind} (${pids.length})`, mib(pids), ""]),
+      ["Memory in all", mib(all), "120 MiB"],
+      ["The same, with shared pages divided (PSS)", mib(all, sharedOutMemoryOf), ""],
       ["The daemon's idle CPU", share(cpuOf(pid) - before[0]), "0.3%"],
       ["The tmux server's", share(cpuOf(tmux) - before[1]), ""],
       ["Installed size", `${(installedBytes() / 1e6).toFixed(0)} MB`, "60 MB"],
@@ -41,6 +48,22 @@ export async function benchIdle(): Promise<void> {
   } finally {
     await world.dispose();
   }
+}
+
+/** Whatever the daemon started but the tmux server, and whatever runs a file of the build or a launch's script. */
+async function ownProcesses(world: World, daemon: number): Promise<Record<string, number[]>> {
+  const [below, inWorld] = [descendantsOf(daemon), processesOf(world.home)];
+  const isOurs = (command: string): boolean =>
+    command.includes(join(REPOSITORY, "dist")) || command.startsWith(`/bin/sh ${world.paths.launches}`);
+  const helpers = (await listProcesses()).filter(
+    ({ pid, command }) => pid !== daemon && (below.includes(pid) || (inWorld.includes(pid) && isOurs(command))),
+  );
+  const clients = helpers.filter(({ command }) => command.includes(" attach-session "));
+  return {
+    "the daemon": [daemon],
+    "its tmux clients": clients.map(({ pid }) => pid),
+    "other helpers": helpers.filter((one) => !clients.includes(one)).map(({ pid }) => pid),
+  };
 }
 
 /** The build, and every package that is not only for development. */

@@ -65,6 +65,15 @@ export function ownMemoryOf(pid: number, field: "VmRSS" | "VmHWM"): number {
   return Number(new RegExp(`^${field}:\\s+(\\d+)`, "m").exec(status)?.[1] ?? 0) / 1024;
 }
 
+/** PSS in MiB, in which a page is divided among the processes that share it. Linux only. */
+export function sharedOutMemoryOf(pid: number): number {
+  return Number(/^Pss:\s+(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? NaN) / 1024;
+}
+
+export function descendantsOf(pid: number): number[] {
+  return childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child)]);
+}
+
 /** Milliseconds that the threads of one process have run. Linux only. */
 export function cpuOf(pid: number): number {
   const ran = (thread: string): string => fs.readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8");

@@ -9,7 +9,7 @@ import { listProcesses } from "../../src/platform/processes.ts";
 import { processesOf } from "../../test/support/processes.ts";
 import type { RunOptions } from "../../test/support/sandbox.ts";
 import { type AgentId, AGENTS, waitFor, World } from "../../test/support/world.ts";
-import { inTurns, median, memoryOf, printTable, time, timed } from "./measure.ts";
+import { inTurns, median, printTable, time, timed } from "./measure.ts";
 import { mustHold } from "./subject.ts";
 
 const PROMPT = "say:measured";
@@ -33,8 +33,8 @@ export async function benchRun(): Promise<void> {
         "Bare CLI, wired",
         "`codetap run`",
         "`run` adds (target: 75 ms)",
-        "The wiring adds",
-        "Bridge's memory",
+        "The wiring adds (target: 50 ms)",
+        "Its processes (target: 0)",
       ],
     ];
     for (const { id, displayName } of AGENTS) rows.push([displayName, ...(await benchAgent(world, id))]);
@@ -56,7 +56,7 @@ async function benchCommand(world: World): Promise<void> {
   ]);
 }
 
-/** The bare CLI borrows the launch of a run that waits for its model, so that its bridge has a token that works. */
+/** The bare CLI borrows the launch of a run that waits for its model, so that it has a token that works. */
 async function benchAgent(world: World, id: AgentId): Promise<string[]> {
   const cwd = await world.project();
   const run = [...world.codetap, "run", "--adapter", id, "--output", "stream-json"];
@@ -66,8 +66,9 @@ async function benchAgent(world: World, id: AgentId): Promise<string[]> {
   );
   const launch = await borrowLaunch(world, id, cwd);
   const own = processesOf(world.home);
-  const bridge = (await listProcesses()).find(({ command, pid }) => command.endsWith("bridge.js") && own.includes(pid));
-  const memory = bridge ? `${memoryOf(bridge.pid, "VmRSS").toFixed(0)} MiB` : "not found";
+  const bridges = (await listProcesses()).filter(
+    ({ command, pid }) => command.endsWith("bridge.js") && own.includes(pid),
+  );
 
   const turn = (command: string[], env?: RunOptions["env"]): Promise<number> =>
     timed(async () => mustHold(await world.sandbox.output(command, { cwd, env, input: PROMPT }), '"measured"'));
@@ -83,7 +84,12 @@ async function benchAgent(world: World, id: AgentId): Promise<string[]> {
   await once(lender, "exit");
   const adds = (more: number[], less: number[]): string =>
     `${median(more.map((ms, round) => ms - (less[round] ?? NaN))).toFixed(0)} ms`;
-  return [...[bare, wired, ours].map((times) => time(median(times))), adds(ours, wired), adds(wired, bare), memory];
+  return [
+    ...[bare, wired, ours].map((times) => time(median(times))),
+    adds(ours, wired),
+    adds(wired, bare),
+    String(bridges.length),
+  ];
 }
 
 async function borrowLaunch(world: World, id: AgentId, cwd: string): Promise<Launch> {

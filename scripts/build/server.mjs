@@ -56,6 +56,9 @@ export async function buildServer(folder, id) {
       dir: folder,
       format: "cjs",
       strict: true,
+      // V8 keeps each file's text, and with one character beyond Latin-1 takes two bytes for every one.
+      comments: false,
+      minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
       dynamicImportInCjs: false,
       entryFileNames: "[name].js",
       chunkFileNames: "[name]-[hash].js",

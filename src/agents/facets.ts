@@ -158,6 +158,8 @@ export interface GuestSupport {
 
 /** How agents started by hand get our MCP server, once the user asks. Launches get it from `plan`. */
 export interface McpSupport {
+  /** A launch that has the server over HTTP could no longer read its settings after an install. */
+  clashesWithHttp?: true;
   /** Doing it again changes nothing. Returns the files that it edits. */
   install(setup: McpSetup): Promise<string>;
   uninstall(setup: McpSetup): Promise<void>;

@@ -78,6 +78,7 @@ function groupLeaver(env: Env): string[] {
 }
 
 export const codexMcp: McpSupport = {
+  clashesWithHttp: true,
   // `codex mcp add` has no flag for approvals or the time limit.
   async install(setup) {
     const { binary, env } = setup;

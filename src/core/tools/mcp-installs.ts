@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import type { Adapter } from "../../agents/adapter.ts";
 import type { McpSetup } from "../../agents/facets.ts";
+import { readMcpAddress } from "../../agents/shared/mcp-address.ts";
 import { writeMcpScript } from "../../agents/shared/mcp-script.ts";
 import type { Env } from "../../platform/home.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
 import type { HookSetup } from "../../protocol/machine.ts";
 import { OptIns } from "../by-hand/opt-ins.ts";
 import { inHomeOf } from "../environment/home-variables.ts";
@@ -20,6 +23,7 @@ export class McpInstalls {
   async install(id: string | undefined, callerEnv: Env | undefined): Promise<HookSetup[]> {
     const { env } = await this.#parts.environments.forLaunch(undefined, callerEnv);
     return this.#optIns.add(id, env, async (adapter, home) => {
+      if (adapter.mcpInstall.clashesWithHttp) this.#refuseWhileLive(adapter);
       this.#writeScript(adapter);
       return `Registered in ${await adapter.mcpInstall.install(await this.#setup(adapter, home, env))}.`;
     });
@@ -41,6 +45,21 @@ export class McpInstalls {
     } catch (error) {
       log.error({ err: error }, "Could not renew the MCP scripts");
     }
+  }
+
+  #refuseWhileLive({ id, displayName }: Adapter): void {
+    const { home, store } = this.#parts;
+    const live = store.launches
+      .all()
+      .filter(
+        (one) => store.sessions.find(one.sessionId)?.adapter === id && readMcpAddress(join(home.launches, one.id)),
+      )
+      .map(({ sessionId }) => sessionId.slice(0, 8));
+    if (live.length === 0) return;
+    throw new CodeTapError(
+      "conflict",
+      `The ${displayName} sessions that CodeTap runs could no longer read their settings. Close them (${live.join(", ")}), run this again, and then resume them.`,
+    );
   }
 
   async #setup(adapter: Adapter, homeVariables: Env, env: Env): Promise<McpSetup> {

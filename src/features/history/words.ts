@@ -3,7 +3,7 @@
 
 import { plainText } from "../../protocol/text.ts";
 
-const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー`;
+const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\u30FC`;
 const LETTER = String.raw`(?![${UNSPACED}])[\p{L}\p{N}\p{M}]`;
 const SINGLE = new RegExp(String.raw`[^\p{L}\p{N}\p{M}\s]|[${UNSPACED}]`, "gu");
 const WORD = new RegExp(`^${LETTER}`, "u");

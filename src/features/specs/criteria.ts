@@ -27,7 +27,7 @@ interface Block {
 export const CHECKBOX = /^\[[ xX]\](?:\s+|$)/;
 const LABEL = String.raw`[*_]{0,2}(?:check|command)[*_]{0,2} ?:[*_]{0,2}`;
 /** After a line start, a bracket, a dash or a sentence. In "the install command:" the word is prose. */
-const LAST_LABEL = new RegExp(String.raw`(?:^|[\n([–—]|\s-|(?<=[.!?])[ \t]|(?<=。))[ \t]*${LABEL}$`, "i");
+const LAST_LABEL = new RegExp(String.raw`(?:^|[\n([\u2013\u2014]|\s-|(?<=[.!?])[ \t]|(?<=\u3002))[ \t]*${LABEL}$`, "i");
 const FIRST_LABEL = new RegExp(String.raw`^\s*${LABEL}`, "i");
 const HOW = "Write the command as Check: `COMMAND`, in backticks, under its criterion.";
 

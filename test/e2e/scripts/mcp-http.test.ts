@@ -1,17 +1,22 @@
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { promisify } from "node:util";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { readMcpAddress } from "../../../src/agents/shared/mcp-address.ts";
+import { type McpAddress, readMcpAddress } from "../../../src/agents/shared/mcp-address.ts";
 import { listFolder } from "../../../src/platform/files.ts";
-import { listProcesses } from "../../../src/platform/processes.ts";
+import { isAlive, listProcesses } from "../../../src/platform/processes.ts";
 import { AGENTS, type AnyAgentId, EXTRA_AGENTS } from "../../support/agents.ts";
 import { Chat } from "../../support/chat.ts";
 import { printed } from "../../support/commands.ts";
 import { callTool } from "../../support/mcp.ts";
+import { freePort } from "../../support/ports.ts";
 import { processesOf } from "../../support/processes.ts";
+import { NOBODY } from "../../support/sandbox.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { waitFor, type World } from "../../support/world.ts";
 
@@ -23,6 +28,10 @@ async function startProxy(): Promise<{ url: string; asked: string[] }> {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, asked };
+}
+
+function addressIn({ paths }: World): McpAddress {
+  return readMcpAddress(join(paths.launches, listFolder(paths.launches)[0]!))!;
 }
 
 async function commandsOf(world: World): Promise<string> {
@@ -66,7 +75,8 @@ describe.each([...AGENTS, ...EXTRA_AGENTS])("$displayName", ({ id: agent }) => {
     const proxy = await startProxy();
     const env = { HTTP_PROXY: proxy.url, https_proxy: proxy.url, ALL_PROXY: proxy.url, NO_PROXY: "intranet.test" };
     const world = await testWorld({ agents: [agent], env });
-    const chat = await Chat.start(world, agent, { permissionMode: "yolo" });
+    const chat = await Chat.launch(world, agent, { permissionMode: "yolo" });
+    expect((await chat.sessionWhere("its start", ({ state, exit }) => state === "idle" || exit)).exit).toBeFalsy();
     await expectTools(chat, agent);
 
     const lost = await resultOf(chat, await lastingCall(chat, agent), async () => {
@@ -78,7 +88,7 @@ describe.each([...AGENTS, ...EXTRA_AGENTS])("$displayName", ({ id: agent }) => {
     expect(lost).not.toContain("It lasts");
     expect(await resultOf(chat, callTool(agent, "list_sessions"))).toContain(chat.id);
 
-    const address = readMcpAddress(join(world.paths.launches, listFolder(world.paths.launches)[0]!))!;
+    const address = addressIn(world);
     const token = address.headers.Authorization.replace("Bearer ", "");
     await resultOf(chat, "run:env > variables");
     const [variables, commands] = [readFileSync(join(chat.cwd, "variables"), "utf8"), await commandsOf(world)];
@@ -90,4 +100,50 @@ describe.each([...AGENTS, ...EXTRA_AGENTS])("$displayName", ({ id: agent }) => {
       expect(text.includes(token)).toBe(false);
     expect(proxy.asked.filter((url) => url.includes(new URL(address.url).host))).toEqual([]);
   });
+});
+
+test("the port stays ours while no daemon runs, a call waits for the next, and the token opens nothing else", async () => {
+  const world = await testWorld({ agents: ["claude"] });
+  const chat = await Chat.launch(world, "claude", { permissionMode: "yolo" });
+  await world.killDaemon();
+  const { url, headers } = addressIn(world);
+  const other = createServer().listen(Number(new URL(url).port), "127.0.0.1");
+  await expect(once(other, "listening")).rejects.toMatchObject({ code: "EADDRINUSE" });
+
+  const client = new Client({ name: "test", version: "1.0.0" });
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+  onTestFinished(() => client.close());
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain("list_sessions");
+  const waiting = client.callTool({ name: "list_sessions" });
+  await printed(world, ["history"], { env: { CODETAP_PORT: String(await freePort()) } });
+  expect(JSON.stringify(await waiting)).toContain(chat.id);
+  await printed(world, ["stop"]);
+  await world.startDaemon();
+  await waitFor("the stand-in to leave", async () => !/mcp-stand-in.js$/m.test(await commandsOf(world)));
+  await chat.until("idle");
+  await expectTools(chat, "claude");
+
+  await lastingCall(chat, "claude");
+  const gaveUp = new AbortController();
+  const lasting = client.callTool({ name: "check_spec", arguments: { id: "1" } }, { signal: gaveUp.signal });
+  const check = await waitFor(
+    "the check to begin",
+    () => Number(readFileSync(join(chat.cwd, "began"), "utf8")) || undefined,
+  );
+  gaveUp.abort();
+  await expect(lasting).rejects.toThrow("abort");
+  await waitFor("the check to be ended", () => !isAlive(check));
+
+  const post = async (body: string, sent: object = headers): Promise<number> =>
+    (await fetch(url, { method: "POST", headers: { ...sent }, body })).status;
+  const call = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "list_sessions" } });
+  expect([await post(call), await post("{"), await post(call, {})]).toEqual([200, 400, 403]);
+  expect((await fetch(`${world.url}/api/tools`, { headers })).status).toBe(401);
+  if (process.getuid?.() === 0) {
+    const args = ["-q", "-s", "-H", `Authorization: ${headers.Authorization}`, "-d", call, url];
+    const { stdout } = await promisify(execFile)("curl", args, { ...NOBODY, env: { PATH: "/usr/bin:/bin" } });
+    expect(stdout).toContain("Only CodeTap's own user");
+  }
+  await chat.close();
+  expect(await post(call)).toBe(403);
 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { ADAPTERS } from "../../../src/agents/registry.ts";
 import { Chat } from "../../support/chat.ts";
 import { printed, refusal } from "../../support/commands.ts";
 import { eachAgent } from "../../support/each-agent.ts";
@@ -28,7 +29,6 @@ eachAgent(({ agent, world, start }) => {
     });
     await chat.replied("done");
 
-    // The bridge is the agent's child, so it must go on with the next daemon.
     await world().killDaemon();
     await world().startDaemon();
     await chat.send(callTool(agent, "start_session", { prompt: "say:from my parent" }));
@@ -47,6 +47,12 @@ eachAgent(({ agent, world, start }) => {
     const shared = readFileSync(config, "utf8").replace("daemon_auto_start = false", "daemon_auto_start = true");
     world().sandbox.writeFile(config, shared);
     const before = agentSettings(world().home);
+    if (ADAPTERS.find(({ id }) => id === agent)?.mcpInstall?.clashesWithHttp) {
+      const live = await start({ cwd });
+      const { stdout, stderr } = await world().cli(["mcp", "install"]);
+      expect(stdout + stderr).toContain(`Close them (${live.id.slice(0, 8)})`);
+      await live.close();
+    }
     await printed(world(), ["mcp", "install"]);
     const installed = agentSettings(world().home);
     expect(installed).not.toEqual(before);
