@@ -39,12 +39,15 @@ async function commandsOf(world: World): Promise<string> {
   return (await listProcesses()).flatMap(({ pid, command }) => (own.includes(pid) ? command : [])).join("\n");
 }
 
-/** What the model is told once it has called a tool. */
-async function resultOf(chat: Chat, prompt: string, meanwhile?: () => Promise<void>): Promise<string> {
+/** What the model is told once it has called a tool. Give `onceAllowed` for one that needs approval. */
+async function resultOf(chat: Chat, prompt: string, onceAllowed?: () => Promise<void>): Promise<string> {
   const { requests } = chat.world.model;
   const before = requests.length;
   await chat.send(prompt);
-  await meanwhile?.();
+  if (onceAllowed) {
+    await chat.world.api.answer((await chat.request("approval")).id, { option: "allow" });
+    await onceAllowed();
+  }
   const told = await waitFor("the tool's result", () =>
     requests
       .slice(before)
@@ -75,8 +78,7 @@ describe.each([...AGENTS, ...EXTRA_AGENTS])("$displayName", ({ id: agent }) => {
     const proxy = await startProxy();
     const env = { HTTP_PROXY: proxy.url, https_proxy: proxy.url, ALL_PROXY: proxy.url, NO_PROXY: "intranet.test" };
     const world = await testWorld({ agents: [agent], env });
-    const chat = await Chat.launch(world, agent, { permissionMode: "yolo" });
-    expect((await chat.sessionWhere("its start", ({ state, exit }) => state === "idle" || exit)).exit).toBeFalsy();
+    const chat = await Chat.start(world, agent, { permissionMode: "ask" });
     await expectTools(chat, agent);
 
     const lost = await resultOf(chat, await lastingCall(chat, agent), async () => {
@@ -90,7 +92,7 @@ describe.each([...AGENTS, ...EXTRA_AGENTS])("$displayName", ({ id: agent }) => {
 
     const address = addressIn(world);
     const token = address.headers.Authorization.replace("Bearer ", "");
-    await resultOf(chat, "run:env > variables");
+    await resultOf(chat, "run:env > variables && touch listed", async () => undefined);
     const [variables, commands] = [readFileSync(join(chat.cwd, "variables"), "utf8"), await commandsOf(world)];
     expect(variables).toContain("intranet.test");
     expect(commands).toContain(agent);
@@ -104,7 +106,7 @@ describe.each([...AGENTS, ...EXTRA_AGENTS])("$displayName", ({ id: agent }) => {
 
 test("the port stays ours while no daemon runs, a call waits for the next, and the token opens nothing else", async () => {
   const world = await testWorld({ agents: ["claude"] });
-  const chat = await Chat.launch(world, "claude", { permissionMode: "yolo" });
+  const chat = await Chat.launch(world, "claude", { permissionMode: "ask" });
   await world.killDaemon();
   const { url, headers } = addressIn(world);
   const other = createServer().listen(Number(new URL(url).port), "127.0.0.1");
