@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { digestOf } from "../../platform/home.ts";
 import { findNode } from "../../platform/node.ts";
 import type { Adapter, Launch, LaunchPlan } from "../adapter.ts";
-import { anyFileHas, chooseHttp, SETS_PROXY } from "../shared/mcp-http.ts";
+import { chooseHttp } from "../shared/mcp-http.ts";
 import { askVersion } from "../shared/version.ts";
 import { AcpDriver } from "./driver.ts";
 import { ALLOWS_ALL } from "./options.ts";
@@ -60,7 +60,7 @@ function acpAdapter(profile: Profile): Adapter {
 
 function plan(profile: Profile, launch: Launch): LaunchPlan {
   const { folder, socket, env, extraArgs } = launch;
-  const http = chooseHttp(launch, anyFileHas(profile.proxyFiles?.(launch) ?? [], SETS_PROXY));
+  const http = chooseHttp(launch, profile.needsBridge?.(launch) ?? false);
   return {
     hasNoTerminal: true,
     announcement: profile.caution,

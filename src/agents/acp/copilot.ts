@@ -7,6 +7,7 @@ import { tryJsonc } from "../../platform/jsonc.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { listOf, maybe, maybeNumber, parse, stringField } from "../conversation/lenient.ts";
 import { readMcpAddress } from "../shared/mcp-address.ts";
+import { anyFileHas, SETS_PROXY } from "../shared/mcp-http.ts";
 import { MCP_SERVER, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
 import { anyOf } from "../shared/variables.ts";
 import type { Profile, Remark } from "./profile.ts";
@@ -80,7 +81,8 @@ export const copilot: Profile = {
       ...unaskedTools.map((name) => `--allow-tool=${MCP_SERVER}(${name})`),
     ];
   },
-  proxyFiles: ({ env }) => ["settings.json", "config.json"].map((name) => join(homeOf(env), name)),
+  needsBridge: ({ env }) =>
+    anyFileHas([join(homeOf(env), "settings.json"), join(homeOf(env), "config.json")], SETS_PROXY),
   // It drops the servers that the protocol gives it.
   hasMcpInArgs: true,
   modes: {

@@ -15,8 +15,8 @@ export interface Profile extends Pick<
   "id" | "displayName" | "look" | "command" | "caution" | "releases" | "variables" | "signIn" | "keepsUnansweredPrompt"
 > {
   args(launch: Launch): string[];
-  /** The files in which the user can give it a proxy. */
-  proxyFiles?(launch: Launch): string[];
+  /** It must start the MCP bridge, although it offers HTTP. */
+  needsBridge?(launch: Launch): boolean;
   /** Variables that win over the user's. */
   env?: Env;
   /** Its arguments give it our MCP server, so the protocol need not. */

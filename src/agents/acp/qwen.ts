@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { readText } from "../../platform/files.ts";
-import { isInside, pathsAbove } from "../../platform/folders.ts";
+import { isInside } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
 import { tryJsonc } from "../../platform/jsonc.ts";
 import { parse, stringField } from "../conversation/lenient.ts";
@@ -72,10 +72,8 @@ export const qwen: Profile = {
   },
   // Our tools get its usual time limit for MCP calls.
   args: ({ unaskedTools }) => ["--acp", ...unaskedTools.map((name) => `--allowed-tools=mcp__${MCP_SERVER}__${name}`)],
-  proxyFiles: ({ cwd, env }) => [
-    ...pathsAbove(cwd, ".env", ".qwen/.env", ".qwen/settings.json"),
-    ...[".env", "settings.json", "../.env"].map((name) => join(homeOf(env), name)),
-  ],
+  // Over HTTP, it drops all our tools when a crash of the daemon cuts a call.
+  needsBridge: () => true,
   modes: {
     plan: { mode: "plan" },
     ask: { mode: "default" },

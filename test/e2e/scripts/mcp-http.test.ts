@@ -73,22 +73,29 @@ async function lastingCall({ world, cwd }: Chat, agent: AnyAgentId): Promise<str
   return callTool(agent, "check_spec", { id });
 }
 
-describe.each([...AGENTS, ...EXTRA_AGENTS])("$displayName", ({ id: agent }) => {
+async function expectToolsThroughCrash(world: World, agent: AnyAgentId): Promise<Chat> {
+  const chat = await Chat.start(world, agent, { permissionMode: "ask" });
+  await expectTools(chat, agent);
+  const lost = await resultOf(chat, await lastingCall(chat, agent), async () => {
+    await waitFor("the check to begin", () => chat.has("began"));
+    await world.killDaemon();
+    await world.startDaemon();
+  });
+  expect(lost).toMatch(/error|fail|ECONNRESET|stopped during this call/i);
+  expect(await resultOf(chat, callTool(agent, "list_sessions"))).toContain(chat.id);
+  return chat;
+}
+
+test("Qwen Code keeps the tools through a crash in a call, for which it needs the bridge", async () => {
+  await expectToolsThroughCrash(await testWorld({ agents: ["qwen"] }), "qwen");
+});
+
+describe.each([...AGENTS, ...EXTRA_AGENTS].filter(({ id }) => id !== "qwen"))("$displayName", ({ id: agent }) => {
   test("has the tools with no bridge, past a proxy and through a crash in a call, and its token stays hidden", async () => {
     const proxy = await startProxy();
     const env = { HTTP_PROXY: proxy.url, https_proxy: proxy.url, ALL_PROXY: proxy.url, NO_PROXY: "intranet.test" };
     const world = await testWorld({ agents: [agent], env });
-    const chat = await Chat.start(world, agent, { permissionMode: "ask" });
-    await expectTools(chat, agent);
-
-    const lost = await resultOf(chat, await lastingCall(chat, agent), async () => {
-      await waitFor("the check to begin", () => chat.has("began"));
-      await world.killDaemon();
-      await world.startDaemon();
-    });
-    console.log(agent, "LOST", lost);
-    expect(lost).not.toContain("It lasts");
-    expect(await resultOf(chat, callTool(agent, "list_sessions"))).toContain(chat.id);
+    const chat = await expectToolsThroughCrash(world, agent);
 
     const address = addressIn(world);
     const token = address.headers.Authorization.replace("Bearer ", "");
