@@ -1,6 +1,6 @@
 // MCP's Streamable HTTP for the agents that we start. It keeps no state but the launch's files, so the daemon and its
-// stand-in serve it alike. The SDK is not used: it would cost the daemon over a tenth of its memory, and cannot keep a
-// JSON reply alive.
+// stand-in serve it alike. The SDK is not used: it would add over 10 MiB to the daemon, and its loading to the first
+// start of an agent.
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";

@@ -96,6 +96,7 @@ export class McpPorts {
       detached: true,
     });
     holder.on("error", (err) => this.#log.error({ err }, "Could not start the holder of the MCP port"));
+    holder.on("exit", (_code, signal) => signal && server.listening && this.#hold(server));
   }
 }
 

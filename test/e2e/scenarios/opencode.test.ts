@@ -21,6 +21,7 @@ import { forkOf } from "../../support/forks.ts";
 import { agentSettings } from "../../support/homes.ts";
 import { callTool } from "../../support/mcp.ts";
 import { freePort } from "../../support/ports.ts";
+import { REPOSITORY } from "../../support/programs.ts";
 import { testWorld } from "../../support/test-world.ts";
 import { allowedTurn } from "../../support/trim.ts";
 import { addSteeringHooks, BLOCK_REASON } from "../../support/user-hooks.ts";
@@ -40,8 +41,14 @@ describeAgents([named("opencode")], ({ world, shared }) => {
     expect(seen).not.toMatch(/OPENCODE_(SERVER|CONFIG)_|npm_config_fetch/);
     expect(JSON.stringify([seen, await listProcesses(), readFileSync(log, "utf8")])).not.toContain(password);
     const { pid } = await chat.session();
+    const config = { type: "local", command: ["node", join(REPOSITORY, "test/support/echo-mcp.mjs")] };
+    await fetch(`http://127.0.0.1:${port}/mcp`, {
+      method: "POST",
+      headers: { authorization: `Basic ${btoa(`opencode:${password}`)}`, "content-type": "application/json" },
+      body: JSON.stringify({ name: "demo", config }),
+    });
     const children = (await listProcesses()).filter(({ parent }) => parent === pid);
-    // Our MCP server is one of them.
+    // That MCP server is one of them.
     expect(children).not.toEqual([]);
     expect(JSON.stringify(children.map((child) => environmentOf(child.pid)))).not.toContain(password);
     expect((await fetch(`http://127.0.0.1:${port}/session`)).status).toBe(401);
