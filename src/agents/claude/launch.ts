@@ -11,7 +11,7 @@ import { isRecord } from "../conversation/lenient.ts";
 import { accountIn, hideFromCommands } from "../shared/account.ts";
 import { hookScriptPath } from "../shared/hook-script.ts";
 import { accountSettings } from "./accounts.ts";
-import { refuseManagedKey } from "./managed.ts";
+import { managedSources, refuseManagedKey } from "./managed.ts";
 import { allowRules, mcpPlan } from "./mcp.ts";
 import { claudeHome } from "./paths.ts";
 import { readOnlyArgs } from "./read-only.ts";
@@ -56,7 +56,7 @@ export async function prepareClaude(launch: Launch, hasUi = true): Promise<Launc
   };
   fs.writeFileSync(settingsPath, JSON.stringify(settings), { mode: 0o600 });
   const conversationId = launch.resume ?? randomUUID();
-  const mcp = launch.readOnly ? undefined : mcpPlan(launch, [given, ...projectSettings(launch)]);
+  const mcp = launch.readOnly ? undefined : mcpPlan(launch, [given, projectSettings(launch), await managedSources()]);
   const args = [
     ...(model ? ["--model", model] : []),
     ...(effort ? ["--effort", effort] : []),

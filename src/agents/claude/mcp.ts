@@ -15,19 +15,16 @@ import { MCP_SERVER, mcpCommand, mcpScriptPath, TOOL_SECONDS } from "../shared/m
 import { claudeHome, statePath, settingsPath } from "./paths.ts";
 
 const PREFIX = `mcp__${MCP_SERVER}__`;
-const MANAGED_SETTINGS = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"].map((folder) =>
-  join(folder, "managed-settings.json"),
-);
 const State = z.object({ mcpServers: z.object({ [MCP_SERVER]: z.object({ args: z.array(z.string()).catch([]) }) }) });
 const Permissions = z.object({ permissions: z.object({ allow: z.array(z.unknown()).optional() }).optional() });
 
 /**
  * Give `args` last or before another flag: Claude takes every word after `--mcp-config` as one more file. `settings` are
- * those of the project and the command line, whose `env` wins over ours.
+ * those of the project, the command line and an administrator, whose `env` wins over ours.
  */
 export function mcpPlan(launch: Launch, settings: unknown[]): Pick<LaunchPlan, "args" | "env"> {
   const { folder, env } = launch;
-  const files = [settingsPath(env), join(claudeHome(env), "remote-settings.json"), ...MANAGED_SETTINGS];
+  const files = [settingsPath(env), join(claudeHome(env), "remote-settings.json")];
   const http = chooseHttp(launch, SETS_PROXY.test(JSON.stringify(settings)) || anyFileHas(files, SETS_PROXY));
   // Without a limit of its own, a call over HTTP would end after five quiet minutes.
   const server = http

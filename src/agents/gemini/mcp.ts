@@ -2,7 +2,6 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { removeIfEmpty, writeAtomic } from "../../platform/files.ts";
-import { pathsAbove } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
 import { editJsonc, removeJsonc } from "../../platform/jsonc.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
@@ -10,6 +9,7 @@ import type { Launch } from "../adapter.ts";
 import type { McpSupport } from "../facets.ts";
 import { anyFileHas, chooseHttp, SETS_PROXY } from "../shared/mcp-http.ts";
 import { MCP_SERVER, MCP_VARIABLE, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
+import { envFilesAbove } from "./env-files.ts";
 import { geminiHome, settingsPath } from "./paths.ts";
 import { isTrusted, readLeniently } from "./trust.ts";
 
@@ -30,7 +30,7 @@ export const EXTENSION_SERVER = {
 export function mcpEnv(launch: Launch): Env {
   const { cwd, env } = launch;
   const home = geminiHome(env);
-  const files = [cwd, dirname(home)].flatMap((folder) => pathsAbove(folder, ".env", ".gemini/.env"));
+  const files = [cwd, dirname(home)].flatMap(envFilesAbove);
   const http = chooseHttp(launch, anyFileHas(files, SETS_PROXY));
   return { ...http?.env, [URL_VARIABLE]: http?.url ?? "", [TOKEN_VARIABLE]: http?.headers.Authorization ?? "" };
 }
