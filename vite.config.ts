@@ -17,5 +17,7 @@ export default defineConfig({
   build: {
     outDir: fileURLToPath(new URL("dist/web", import.meta.url)),
     emptyOutDir: true,
+    // Every browser that the app runs in preloads modules by itself.
+    modulePreload: { polyfill: false },
   },
 });
