@@ -10,17 +10,17 @@ import type { Image } from "./conversation/images.ts";
 import type { Facets, LimitFigure } from "./facets.ts";
 
 /**
- * Our code for one agent: this small part, and whichever facets it has. It only translates. Queues, turns, ids, storage
- * and recovery are the core's.
+ * Our code for one agent: this small required part, and any optional facets. An adapter only translates. Queues, turns,
+ * ids, storage and recovery belong to the core.
  */
 export interface Adapter extends Pick<AdapterInfo, "id" | "displayName" | "look" | "capabilities">, Facets {
   /** The executable's name. */
   command: string;
-  /** Nothing speaks of it on a machine that does not have it, unless it is asked for by name. */
+  /** CodeTap does not mention the agent on a machine that lacks it, unless the user asks for it by name. */
   isOptional?: true;
-  /** What the user must know before it starts: that it may act without asking. */
+  /** A warning to show before the agent starts, such as that it may act without asking. */
   caution?: string;
-  /** The version of the executable that was found. It throws if that does not run. */
+  /** Gives the version of the executable that was found. It throws if that executable does not run. */
   detect(binary: string, env: Env): Promise<string | null>;
   /** Writes what the launch needs into its folder, and says how to start the agent's process. */
   plan(launch: Launch): Promise<LaunchPlan>;
@@ -33,11 +33,14 @@ export interface Launch {
   version: string | null;
   cwd: string;
   env: Env;
-  /** Private, and removed when the agent ends. It holds the hook script and the MCP script. */
+  /**
+   * A private folder, which is removed when the agent ends. It holds the hook script, the MCP script and the MCP
+   * address.
+   */
   folder: string;
   /** A short path for a socket of the agent's own. */
   socket: string;
-  /** Where the files that messages carry will be, if any can come. The agent must be able to read there. */
+  /** The folder for the attachments of messages, if the session can get any. The agent must be able to read there. */
   uploads?: string;
   settings: Settings;
   trust: boolean;
@@ -49,7 +52,7 @@ export interface Launch {
   unaskedTools: string[];
   /** The conversation to go on with. */
   resume?: string;
-  /** Its file, if that is known. */
+  /** The file of that conversation, if it is known. */
   resumePath?: string;
 }
 
@@ -58,9 +61,9 @@ export interface LaunchPlan {
   /** A command of ours that is started instead, with the executable and `args` as its last arguments. */
   wrapper?: string[];
   env?: Env;
-  /** It needs no terminal, and runs as a plain process. */
+  /** The agent needs no terminal, and runs as a plain process. */
   hasNoTerminal?: true;
-  /** Where the adapter can choose it. */
+  /** Set if the adapter knows the conversation's id before the agent starts. */
   conversationId?: string;
   /** Something the user should hear once, such as a file written outside CodeTap's home. */
   announcement?: string;
@@ -76,7 +79,7 @@ export type AgentTerminal = Pick<
 export interface DriverContext {
   launch: Launch;
   pid: number;
-  /** Missing if it has none, or was started by hand in one that is not ours. */
+  /** Missing if the agent has no terminal, or was started by hand in one that is not ours. */
   terminal?: AgentTerminal;
   conversationId(): string | null;
   /** The conversation's file, read to its end. */
@@ -85,7 +88,7 @@ export interface DriverContext {
   memory: unknown;
   remember(memory: unknown): void;
   emit: (event: AgentEvent) => void;
-  /** For a hook that can make a prompt wait a moment, so that the files are recorded first. */
+  /** Waits while the core takes a checkpoint. Call it from a hook that can hold a prompt back for a moment. */
   beforeTurn(): Promise<void>;
   /** What the model must know at its next turn, such as that its files were restored. */
   note(): PendingNote | undefined;
@@ -100,7 +103,10 @@ export interface PendingNote {
 export interface Driver {
   /** False if `send` can only refuse. */
   readonly takesMessages: boolean;
-  /** It gives the context's `note` to the model, also for a prompt from the desk. Otherwise a message carries it. */
+  /**
+   * The driver itself gives the context's `note` to the model, also for a prompt from the desk. Otherwise the next
+   * message carries the note.
+   */
   readonly takesNotes?: boolean;
   /** The screen or the conversation changed: look again and report the state. */
   refresh(): void;
@@ -109,8 +115,8 @@ export interface Driver {
   /** Called only while no turn is running. */
   send(message: OutgoingMessage): Promise<SendResult>;
   /**
-   * Asked about a text that an earlier daemon committed at `sentAt`, and that the idle agent never confirmed. It is sent
-   * again if this says so, so only proof counts.
+   * Whether the agent surely never got a message that an earlier daemon committed at `sentAt`. The core asks while the
+   * agent is idle and has not confirmed the message, and sends it again on true. So answer true only with proof.
    */
   hasMissed?(message: MessageContent, sentAt: number): Promise<boolean>;
   interrupt(): Promise<void>;
@@ -118,20 +124,20 @@ export interface Driver {
   cancelGoingOn?(): Promise<void>;
   configure?(settings: Settings): Promise<void>;
   choices?(): Promise<Choices>;
-  /** What ending the idle agent would cost. */
+  /** What would be lost if the idle agent were ended now. */
   unfinished?(): Promise<Unfinished>;
-  /** For a process that has exited with a failure's status: what the user did to end it, if they did. */
+  /** Called when the process has exited with a failure's status. If the user ended it on purpose, this says how. */
   explainExit?(): string | undefined;
-  /** Lets go, and leaves the agent as it is. */
+  /** Stops watching the agent, and leaves it running. */
   release(): void;
 }
 
 export interface Unfinished {
-  /** Those that run in the background. */
+  /** The commands that run in the background. */
   commands: string[];
   /** The prompts that the agent has scheduled for itself. */
   wakeUps?: string[];
-  /** Text in the composer at the desk. */
+  /** The composer at the desk has text in it. */
   hasDraft: boolean;
 }
 
@@ -161,11 +167,14 @@ export interface OutgoingMessage extends MessageContent {
   commit: () => void;
 }
 
-/** After `typed`, the agent's receipt is still to come. `blocked` is tried again; `refused` surely did not arrive. */
+/**
+ * `accepted` means that the agent has the message, and `typed` that its receipt is still to come. A `blocked` message
+ * is tried again. A `refused` one surely did not arrive.
+ */
 export type SendResult = { outcome: "accepted" | "typed" } | { outcome: "blocked" | "refused"; reason: string };
 
 export interface AgentRequest extends Omit<OpenRequest, "id" | "sessionId" | "since"> {
-  /** Never used again for another request of this launch, or a stale tap could answer the wrong one. */
+  /** A key must never be used again in this launch, or a stale tap could answer the wrong request. */
   key: string;
   /** The agent goes on without the answer. */
   aside?: boolean;
@@ -175,15 +184,15 @@ export interface AgentRequest extends Omit<OpenRequest, "id" | "sessionId" | "si
   answer: (answer: Answer) => Promise<{ followUp?: string } | void>;
 }
 
-/** The whole state each time, so that a lost, late or repeated signal cannot leave it wrong. */
+/** A driver reports the whole state each time, so that a lost, late or repeated signal cannot leave it wrong. */
 export interface AgentState {
   activity: "starting" | "idle" | "busy";
   requests: AgentRequest[];
-  /** Busy only with work in the background, so it can take a message. */
+  /** The agent is busy only with work in the background, so it can take a message. */
   inBackground?: boolean;
   /** What holds the agent up, such as a model call that it retries. */
   trouble?: string;
-  /** It has met a plan's limit, and has set a timer of its own to go on after the reset. */
+  /** The agent has met a plan's limit, and has set a timer of its own to go on after the reset. */
   goesOnByItself?: boolean;
 }
 
@@ -202,7 +211,7 @@ export type AgentEvent =
   /** A finished item, or a new state of a tool call, from an agent with no `history`. Saying it twice does no harm. */
   | { type: "item"; item: Item; images?: Image[] }
   | { type: "receipt"; text: string }
-  /** For an end that the conversation does not record. The turn is over once the agent is no longer in one. */
+  /** An end that the conversation does not record. The core stores it once the agent has left the turn. */
   | { type: "turn-ended"; end: TurnEnd }
   /** The user has stopped the timer of `goesOnByItself` at the desk, so nobody should go on in its place. */
   | { type: "going-on-cancelled" }
@@ -210,5 +219,8 @@ export type AgentEvent =
   | { type: "usage"; usage: Usage }
   | { type: "limits"; figure: LimitFigure }
   | { type: "title"; title: string }
-  /** The session is over although its process runs. With a `failure` it cannot be driven; otherwise the user chose so. */
+  /**
+   * The session is over, although its process still runs. `failure` says why the agent cannot be driven. Without one,
+   * the user chose to end it.
+   */
   | { type: "ended"; failure?: string; choice?: string };

@@ -20,7 +20,7 @@ export interface Facets {
   accounts?: AccountSupport;
   /** Without it, Usage says that the agent gives no figure. */
   limits?: PlanLimits;
-  /** It obeys `Launch.readOnly`. Without that, it is never made a reviewer. */
+  /** The adapter obeys `Launch.readOnly`. Without this, the agent is never made a reviewer. */
   readOnly?: true;
   /** A prompt that a limit kept from the model stays in its conversation. Otherwise it is sent again after the reset. */
   keepsUnansweredPrompt?: true;
@@ -61,7 +61,7 @@ export function needFacet<Facet extends keyof Facets>(adapter: Adapter, facet: F
 
 export interface Releases {
   installCommand: string;
-  /** For a copy that the agent's own installer put in place. */
+  /** How to recognise and upgrade a copy that the agent's own installer put in place. */
   ownInstaller?: { path: RegExp; upgradeCommand: string };
   /** An older release is refused. `npm run test:versions` tests this one. */
   oldest: string;
@@ -71,11 +71,14 @@ export interface Releases {
 export interface Variables {
   /** Variables that tell a process it runs inside this agent. No launch inherits them. */
   markers: RegExp;
-  /** The marker that all its commands have. Agents pass on each other's, so of several the highest rank counts. */
+  /**
+   * The marker that all of the agent's commands have. An agent passes on the markers of others, so among several the
+   * highest rank counts.
+   */
   signature: { variable: string; rank: number };
   /** Variables that move the agent's files. */
   home: string[];
-  /** Matches the variables that are meant for it, and so may pass from any shell to its sessions in any project. */
+  /** Matches the variables that are meant for the agent. They may pass from any shell to its sessions in any project. */
   settings(env: Env): RegExp | Promise<RegExp>;
   /** Matches those of them that choose its provider and account. */
   provider(env: Env): RegExp | Promise<RegExp>;
@@ -86,7 +89,7 @@ export interface SettingNames {
   modeAliases: Record<string, string>;
   /** Our names for its models; null is its default. Any other name is passed on as it is. */
   modelAliases: Record<string, string | null>;
-  /** Names that it always takes, to offer before it has listed its models. */
+  /** Model names that the agent always takes. They are offered until it has listed its models. */
   usualModels?: string[];
   /** Only the running agent knows its other modes. None of them counts as one of the shared modes. */
   hasUnknownModes?: boolean;
@@ -110,21 +113,21 @@ export interface SignIn {
 
 /** How an agent gets a sign-in beside its usual one. In `plan`, `accountIn(launch.env)` says whether a launch has one. */
 export interface AccountSupport {
-  /** Moves its sign-in and its conversations to another folder. It is one of `variables.home`. */
+  /** The variable that moves the agent's sign-in and conversations to another folder. It is one of `variables.home`. */
   homeVariable: string;
   /** Beside those of `variables.provider`, the variables that would win over a home's sign-in. */
   overriding: RegExp;
-  /** What else it needs to keep to that home. `usual` is the default account's environment. */
+  /** More variables that keep the agent to that home. `usual` is the default account's environment. */
   variables?(home: string, usual: Env): Env;
   /** Gives a home of ours the user's settings, instructions, skills and trust. It runs before each use. */
   share(usual: Env, own: Env): void | Promise<void>;
-  /** Its own sign-in, at a terminal. */
+  /** The arguments that start the agent's own sign-in at a terminal. */
   login: { args: string[]; hint?: string };
 }
 
-/** It tells how much of its plan is used: in `limits` events, or in the facts of its conversations. */
+/** The agent tells how much of its plan is used, in `limits` events or in the facts of its conversations. */
 export interface PlanLimits {
-  /** A sentence that says when it gives a figure, for an account that has none yet. */
+  /** A sentence that says when the agent gives a figure. It is shown for an account that has none yet. */
   given: string;
 }
 
@@ -158,9 +161,12 @@ export interface GuestSupport {
 
 /** How agents started by hand get our MCP server, once the user asks. Launches get it from `plan`. */
 export interface McpSupport {
-  /** A launch that has the server over HTTP could no longer read its settings after an install. */
+  /**
+   * An install would break the settings of a running launch that has the server over HTTP, so it is refused while one
+   * runs.
+   */
   clashesWithHttp?: true;
-  /** Doing it again changes nothing. Returns the files that it edits. */
+  /** A second install changes nothing. Resolves with the names of the files that it edits. */
   install(setup: McpSetup): Promise<string>;
   uninstall(setup: McpSetup): Promise<void>;
   /** The agent makes up `structuredContent` from a reply that is JSON, and fails the call if that is no object. */

@@ -1,8 +1,7 @@
 import type { ToolItem } from "../protocol/item.ts";
 import type { JsonSchema, RunUsage } from "../protocol/run.ts";
 import type { Launch, LaunchPlan } from "./adapter.ts";
-import type { Ending } from "./conversation/format.ts";
-import type { JsonRecord } from "./conversation/format.ts";
+import type { Ending, JsonRecord } from "./conversation/format.ts";
 import type { LimitFigure } from "./facets.ts";
 
 /** How an agent runs one turn with no terminal: the prompt on stdin, and lines of JSON on stdout. */
@@ -14,7 +13,7 @@ export interface HeadlessSupport {
   prepare(launch: Launch, schema?: JsonSchema): Promise<LaunchPlan>;
   /** A daemon that takes over reads the output again from its start, and must get the same events. */
   createReader(launch: Launch): (record: JsonRecord) => HeadlessEvent[];
-  /** For an agent that ended with neither `done` nor `failed`. */
+  /** Explains the exit of an agent whose output had neither `done` nor `failed`. */
   explainExit?(stderr: string, code: number | null): HeadlessFailure | undefined;
   /** Undefined until the file exists. */
   findFile(launch: Launch, conversationId: string): string | undefined;
@@ -36,7 +35,7 @@ export type HeadlessEvent =
   | { type: "tool"; item: ToolItem }
   | { type: "limits"; figure: LimitFigure }
   | { type: "retry"; text: string }
-  /** For a refusal or a limit that the conversation's file does not tell of. It counts for more than `done` or `failed`. */
+  /** A refusal or a limit that the conversation's file does not record. It overrides `done` and `failed`. */
   | { type: "ending"; ending: Ending }
   | { type: "done"; usage: RunUsage }
   | ({ type: "failed" } & HeadlessFailure);

@@ -10,7 +10,7 @@ import type { Profile } from "./profile.ts";
 import { NODE_OPTIONS_VARIABLE } from "./relay/wire.ts";
 import { isTrusted } from "./trust.ts";
 
-/** Every live agent has one, so it runs with a small heap and few threads. */
+/** Every live agent has a relay, so the relay runs with a small heap and few threads. */
 const RELAY = ["--max-semi-space-size=1", "--v8-pool-size=1", fileURLToPath(new URL("acp-relay.js", import.meta.url))];
 const COLORS = ["#0e8a8a", "#b5651d", "#c2418f", "#4f7f2f", "#3d6fb4", "#8a6d0b"];
 

@@ -61,7 +61,7 @@ export class AcpClient {
     try {
       if (!resume) await open("session/new");
       else if (!sessionCapabilities?.resume && !loadSession) throw new Error("It has no way to.");
-      // Loading tells the whole past again, but some agents offer the other way without having it.
+      // `session/load` replays the whole past, so `session/resume` is better. But some agents offer that without having it.
       else if (!sessionCapabilities?.resume) await open("session/load");
       else
         await open("session/resume").catch((error: unknown) =>
@@ -77,7 +77,7 @@ export class AcpClient {
     if (!this.#reader.memory.sessionId) throw this.#notAcp("gave its conversation no id");
   }
 
-  /** The mode is first, so that it holds whatever else fails. The model is before its efforts. */
+  /** The mode is set first, so that it holds whatever else fails. The model comes before the effort, which depends on it. */
   async set(settings: Settings): Promise<void> {
     const reader = this.#reader;
     for (const key of ["permissionMode", "model", "effort"] as const) {

@@ -16,7 +16,7 @@ const MODE = "https://agentclientprotocol.com/protocol/session-modes#";
 const SIGN_IN = "Run `copilot login`.";
 /** `GH_TOKEN` and `GITHUB_TOKEN` are left out: a project's own programs use them, so they must not pass between projects. */
 const PROVIDER = "COPILOT_(GITHUB_TOKEN|GH_HOST|PROVIDER_(TYPE|BASE_URL|API_KEY.*|BEARER_TOKEN|HEADERS))";
-/** These start no work, and only print. */
+/** These commands start no work, and only print. */
 const PRINTS =
   /^(add-dir|allow-all|permissions|compact|context|cwd|env|list-dirs|mcp|memory|model|plugin|rename|remote|reset-allowed-tools|sandbox|session|share|skills|usage)$/;
 /** It sends its status lines as chunks of the reply, and ends a turn that failed like any other. */
@@ -62,7 +62,8 @@ export const copilot: Profile = {
         : { signedIn: "unknown", fix: SIGN_IN };
     },
   },
-  // With this variable or that flag it never asks, in any mode, and still says that it would.
+  // With this variable or with `--allow-all-tools`, Copilot never asks in any mode, although it still reports a mode
+  // that asks.
   env: { COPILOT_ALLOW_ALL: "false" },
   args({ folder, unaskedTools, extraArgs }) {
     if (extraArgs.includes("--allow-all-tools"))
@@ -83,7 +84,7 @@ export const copilot: Profile = {
   },
   needsBridge: ({ env }) =>
     anyFileHas([join(homeOf(env), "settings.json"), join(homeOf(env), "config.json")], SETS_PROXY),
-  // It drops the servers that the protocol gives it.
+  // Copilot ignores the MCP servers that the protocol gives it.
   hasMcpInArgs: true,
   modes: {
     plan: { mode: `${MODE}plan`, allow_all: "off" },

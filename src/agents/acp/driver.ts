@@ -21,7 +21,10 @@ import { isTrusted, trustRequest } from "./trust.ts";
 import { unheard } from "./unheard.ts";
 
 const RELAY_MS = 30_000;
-/** Text between turns has no end but a pause. A pause in a turn may be a model call that has failed. */
+/**
+ * Only a pause marks the end of text that comes between turns. During a turn, a pause may mean that a model call has
+ * failed.
+ */
 const PAUSE_MS = 1000;
 /** The protocol cannot tell of a new conversation or of an end, so CodeTap does these itself. */
 const CLEAR = ["clear", "new", "reset"];
@@ -45,7 +48,7 @@ export class AcpDriver implements Driver {
   #phase: "new" | "reading" | "following" = "new";
   #isTrusted: boolean;
   #isGettingReady = false;
-  /** For an agent whose own modes we do not know. */
+  /** CodeTap allows every request. This is `yolo` for an agent whose own modes we do not know. */
   #allowsAll: boolean;
   #told = { settings: "", state: "" };
 
@@ -150,7 +153,8 @@ export class AcpDriver implements Driver {
       .run(() => this.#client.makeReady(resume))
       .then(
         () => this.#report(),
-        // It must not go on in a mode or with a model that nobody chose. A relay that has gone is the host's to tell of.
+        // The agent must not go on in a mode or with a model that nobody chose. If the relay has gone, the host reports
+        // that.
         (error: unknown) => this.#link.isConnected && this.#context.emit({ type: "ended", failure: messageOf(error) }),
       )
       .finally(() => (this.#isGettingReady = false));
@@ -171,7 +175,10 @@ export class AcpDriver implements Driver {
     if (!(await this.#link.until(() => this.#link.isConnected, RELAY_MS))) throw gone();
   }
 
-  /** In a turn it is cut off: the relay was killed, or the machine went down. */
+  /**
+   * Saves the text that was streaming. During a turn, that means it was cut off: the relay was killed, or the machine
+   * went down.
+   */
   #saveText(): void {
     this.#reader.items.flush(true);
     this.#tellEvents();
@@ -210,7 +217,10 @@ export class AcpDriver implements Driver {
     this.#context.emit(event);
   }
 
-  /** An id such as "1" would be another session's too, and so would that of an agent whose own files we also read. */
+  /**
+   * Most ids get the launch's name added. An id such as "1" could be another session's too, and so could that of an
+   * agent whose own files we also read.
+   */
   #tellConversation(): void {
     const { sessionId } = this.#reader.memory;
     const known = this.#context.conversationId();

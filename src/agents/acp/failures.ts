@@ -43,13 +43,13 @@ export function notSignedIn({ displayName, signIn }: Profile, ways: string[]): s
   return `${displayName} is not signed in. ${signIn?.fix ?? `Sign in with its own command, and start again.${offered}`}`;
 }
 
-/** `what` goes on from "It". */
+/** `what` completes a sentence that begins with "It". */
 export function notAcp({ displayName, command }: Profile, what: string, printed: string): string {
   const fix = `Check that its command starts an ACP server: \`${command}\` may need a flag such as --acp.`;
   return `${displayName} does not speak ACP. It ${what}. ${fix}\n${plainText(printed)}`.trim();
 }
 
-/** It goes on from "It". */
+/** The result completes a sentence that begins with "It". */
 export function describeExit({ code, signal }: AgentExit): string {
   return signal
     ? `was killed by signal ${signal}`

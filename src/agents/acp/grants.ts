@@ -6,11 +6,14 @@ import { isRecord, stringField } from "../conversation/lenient.ts";
 
 export interface Scope {
   covers: string;
-  /** The same for just those calls that it covers. */
+  /** Exactly the calls that the grant covers have this key. */
   key: string;
 }
 
-/** Undefined for a call that cannot surely be told from another. A title is only words about it. */
+/**
+ * Undefined if the call cannot surely be told apart from others. A title is not enough, since it only describes the
+ * call.
+ */
 export function scopeOf({ kind, name, rawInput, content, locations }: ToolCallUpdate): Scope | undefined {
   const named = [...(content?.filter((part) => part.type === "diff") ?? []), ...(locations ?? [])];
   const paths = [...new Set(named.map(({ path }) => path))].toSorted();

@@ -1,16 +1,17 @@
 import { connect, type Socket } from "node:net";
 import { Alarm } from "../../platform/async.ts";
 import { parseJson, readText } from "../../platform/files.ts";
+import { onLines } from "../../platform/stream-lines.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Launch } from "../adapter.ts";
-import { type CAUGHT_UP, type Entry, logPath, onLines, type Order, toLine } from "./relay/wire.ts";
+import { type CAUGHT_UP, type Entry, logPath, type Order, toLine } from "./relay/wire.ts";
 
 const RETRY_MS = { first: 10, most: 1000 };
 
 export interface LinkListener {
   /** Each entry once, in order. */
   entry(entry: Entry): void;
-  /** It has every entry so far, and takes orders. */
+  /** The listener now has every entry so far, and the relay takes orders. */
   connected(): void;
   lost(): void;
 }

@@ -8,7 +8,7 @@ import type { Profile } from "./profile.ts";
 /** The one mode that holds for any agent, since CodeTap then allows whatever it asks. */
 export const ALLOWS_ALL = "yolo";
 /** The other mode of an agent that names none. */
-export const AS_IT_IS = "its-own";
+const AS_IT_IS = "its-own";
 
 const EFFORT = "thought_level";
 
@@ -46,7 +46,7 @@ const Offer = z.object({
   ),
 });
 
-/** Those of a conversation that has just been opened. An agent that lists no model may still take one. */
+/** The options of a conversation that has just been opened. An agent that lists no model may still take one. */
 export function optionsIn(reply: unknown, usualModel: string | undefined): Option[] {
   const { modes, models } = parse(Offer, reply) ?? {};
   const mode: Option | undefined = modes && {
@@ -154,7 +154,7 @@ function modelName({ values }: Option, value: string): string {
   return asWord(isPlainer ? name : value);
 }
 
-/** For a mode whose rights we do not know. It must not pass for one whose rights we do. */
+/** Names a mode whose rights we do not know. The name must differ from those of the modes that we do know. */
 function modeName({ modes = {} }: Profile, value: string): string {
   const name = asWord(/^https?:.*[#/](.+)$/.exec(value)?.[1] ?? value);
   return SHARED_MODES.includes(name) || Object.hasOwn(modes, name) ? `its-${name}` : name;

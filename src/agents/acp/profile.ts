@@ -15,7 +15,7 @@ export interface Profile extends Pick<
   "id" | "displayName" | "look" | "command" | "caution" | "releases" | "variables" | "signIn" | "keepsUnansweredPrompt"
 > {
   args(launch: Launch): string[];
-  /** It must start the MCP bridge, although it offers HTTP. */
+  /** Whether the agent must start the MCP bridge, although it offers MCP over HTTP. */
   needsBridge?(launch: Launch): boolean;
   /** Variables that win over the user's. */
   env?: Env;
@@ -23,20 +23,20 @@ export interface Profile extends Pick<
   hasMcpInArgs?: true;
   /** The modes whose rights we know, least first, each with the values that its options then have. */
   modes?: Record<string, Record<string, string>>;
-  /** Its own names for them. */
+  /** The agent's own names for those modes. */
   modeAliases?: Record<string, string>;
   capabilities?: Partial<Adapter["capabilities"]>;
   /** Whether it may load this folder's settings unasked. Over ACP it never asks, so CodeTap does. */
   trusts?(cwd: string, env: Env): boolean;
   /** No other conversation of any agent has the same id. */
   hasUniqueIds?: true;
-  /** Names its model, where it lists none. */
+  /** The variable that names the model, for an agent that lists none. */
   modelVariable?: string;
   /** The model that a chunk names as the new one, for an agent that tells of it in no other way. */
   modelIn?(chunk: { text: string; command?: string }): string | undefined;
-  /** For a chunk that is surely no part of the reply. `command` is the one that runs, without its slash. */
+  /** Recognises a chunk that is surely no part of the reply. `command` is the one that runs, without its slash. */
   remarkIn?(chunk: { text: string; meta: Record<string, unknown>; command?: string }): Remark | undefined;
-  /** For a chunk that is known only by its words, and so may be the model's after all. */
+  /** Recognises a remark by its words alone, so the chunk may be the model's after all. */
   likelyRemark?(text: string): Remark | undefined;
   /** For an agent whose chunks have no id: this update comes between two messages of the model. */
   endsMessage?(update: SessionUpdate): boolean;

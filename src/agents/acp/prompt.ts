@@ -5,7 +5,10 @@ import type { OutgoingMessage } from "../adapter.ts";
 import { IMAGE } from "../conversation/content.ts";
 import { splitUploads, withNotes } from "../shared/uploads.ts";
 
-/** Some agents trim a prompt before they look for a slash, so a space would not do. */
+/**
+ * This invisible character keeps a leading slash from being a command. A space would not do, since some agents trim the
+ * prompt.
+ */
 const NO_COMMAND = "\u200b";
 
 /** What the timeline shows of a message. */

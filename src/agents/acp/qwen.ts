@@ -14,7 +14,7 @@ const SIGN_IN = "Run `qwen`, and sign in with /auth.";
 const BLOCKED = /^✗ \*\*UserPromptSubmit blocked\*\*: /;
 /** What it loads from a project that can run programs. */
 const PROJECT_FILES = [".qwen", ".mcp.json"];
-/** It runs on the keys of other vendors, which count as its own only once it is set to that vendor. */
+/** Qwen Code runs on other vendors' keys. They count as its own only while it is set to that vendor. */
 const VENDORS: Record<string, string> = {
   openai: "OPENAI_(API_KEY|BASE_URL)",
   "openai-responses": "OPENAI_(API_KEY|BASE_URL)",
@@ -72,7 +72,7 @@ export const qwen: Profile = {
   },
   // Our tools get its usual time limit for MCP calls.
   args: ({ unaskedTools }) => ["--acp", ...unaskedTools.map((name) => `--allowed-tools=mcp__${MCP_SERVER}__${name}`)],
-  // Over HTTP, it drops all our tools when a crash of the daemon cuts a call.
+  // Over HTTP, Qwen Code drops all our tools when a crash of the daemon cuts off a call.
   needsBridge: () => true,
   modes: {
     plan: { mode: "plan" },

@@ -30,11 +30,11 @@ export interface AnswerNote {
   answers?: Answers;
 }
 
-/** All that outlasts a turn. The relay keeps it in place of the entries that it follows from. */
+/** All that outlasts a turn. The relay keeps this in place of the log entries from which it was read. */
 export interface Memory {
   agent?: z.infer<typeof Greeting>;
   sessionId?: string;
-  /** From the opening of a conversation until these are in force. */
+  /** The settings that were asked for when the conversation was opened, until they are in force. */
   pending?: Settings;
   options: Option[];
   commands: Choices["commands"];
@@ -71,14 +71,14 @@ const STOPS: Record<string, Ending> = {
 /** Reads a relay's log. All follows from the entries alone, so a daemon that reads them again gets the same items. */
 export class LogReader {
   memory: Memory = { options: [], commands: [] };
-  /** Ours that have no reply yet, by key. */
+  /** Our calls that have no reply yet, by key. */
   readonly calls = new Map<string, Purpose>();
   /** The agent's open requests, by their numbers. */
   readonly cards = new Map<number, Card>();
   readonly items: TurnItems;
-  /** What it has printed that is no message. */
+  /** What the agent has printed that is no ACP message. */
   noise = "";
-  /** When it last got a call, or told of anything. */
+  /** When the agent last got a call or sent an update. */
   heardAt = 0;
   promptedAt = 0;
   readonly #profile: Profile;
@@ -93,12 +93,12 @@ export class LogReader {
     this.items = new TurnItems(profile, emit);
   }
 
-  /** It has a conversation with the settings that were asked for. */
+  /** The agent has a conversation with the settings that were asked for. */
   get isReady(): boolean {
     return this.memory.sessionId !== undefined && !this.memory.pending;
   }
 
-  /** It asks only for what the user has already allowed. */
+  /** Whether the request asks only for what the user has already allowed. */
   isGranted({ readsUploads = false, grant }: Card): boolean {
     return readsUploads || (grant !== undefined && (this.memory.grants ?? []).includes(this.#inMode(grant)));
   }
@@ -197,7 +197,7 @@ export class LogReader {
       const costUsd = update.cost?.currency === "USD" ? update.cost.amount : undefined;
       this.#emit({ type: "usage", usage: { contextTokens: update.used, contextWindow: update.size, costUsd } });
     }
-    // Until the first prompt, it only tells the past again, which the journal has.
+    // Until the first prompt, the agent only replays the past, which the journal has.
     if (memory.firstPrompt === undefined) return;
     if (update.sessionUpdate === "agent_message_chunk") items.chunk("assistant", update, stamp);
     if (update.sessionUpdate === "agent_thought_chunk") items.chunk("thinking", update, stamp);

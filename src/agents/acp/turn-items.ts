@@ -35,7 +35,7 @@ interface Call extends Stamp {
 interface OpenTurn {
   /** Without its slash. A command is a turn only if it starts work. */
   command?: string;
-  /** Missing until the model has done something. After `denied`, it has got no further. */
+  /** The model's last step, if it has taken one. `denied` means that it has done nothing since a denial. */
   lastStep?: "text" | "call" | "denied";
   hasCalls?: boolean;
   /** The calls of subagents that it waits for. */
@@ -53,7 +53,7 @@ export class TurnItems {
   readonly #calls = new Map<string, Call>();
   #turn: OpenTurn | undefined;
   #text: OpenText | undefined;
-  /** It is the model's own after all if the next chunk goes on from it. */
+  /** A chunk that looks like a remark of the agent's. It counts as the model's text if the next chunk continues it. */
   #doubtful: { remark: Remark; chunk: ContentChunk; stamp: Stamp } | undefined;
 
   constructor(profile: Profile, emit: (event: AgentEvent) => void) {
@@ -65,7 +65,7 @@ export class TurnItems {
     return this.#turn !== undefined;
   }
 
-  /** The one that runs, without its slash. */
+  /** The command that runs, without its slash. */
   get command(): string | undefined {
     return this.#turn?.command;
   }
@@ -91,7 +91,7 @@ export class TurnItems {
     if (likely.as === "retry") this.trouble = likely.text;
   }
 
-  /** Anything but more of the reply has come. */
+  /** Call it when anything other than reply text comes. A doubtful chunk then counts as a remark. */
   settleDoubt(): void {
     const doubtful = this.#doubtful;
     this.#doubtful = undefined;
@@ -160,14 +160,14 @@ export class TurnItems {
   end(given: Ending, stamp: Stamp, hasModelReplied = false): void {
     const turn = this.#turn;
     if (!turn) return this.flush();
-    // With one model call, and that a success, there was nothing to remark on.
+    // If the turn's only model call succeeded, the agent had nothing to remark on, so the text is the model's.
     if (hasModelReplied && !turn.hasCalls && given.outcome === "completed") this.#acceptDoubtful();
     this.settleDoubt();
     const denial: Ending | undefined =
       turn.lastStep === "denied" ? { outcome: "interrupted", cause: "denied" } : undefined;
     const ending = (given.outcome === "completed" && (turn.ending ?? denial)) || given;
     this.flush(ending.outcome !== "completed");
-    // One that was saved may go on in the background.
+    // A call that was saved as running may go on in the background.
     for (const call of this.#calls.values())
       if (call.stage !== "ended" && (call.stage === "announced" || call.isDenied || ending.outcome !== "completed"))
         this.#endCall(call, "cancelled");
@@ -202,7 +202,7 @@ export class TurnItems {
     if (!this.#turn && given === "thinking") return;
     // A subagent's answer comes again as the output of its call.
     if (this.#turn?.subagents?.some(({ stage }) => stage !== "ended")) return;
-    // Nothing would tell when a turn ends that no prompt began.
+    // Text outside a turn becomes a notice, since nothing would tell us when such a turn ends.
     const kind = this.#turn ? given : "notice";
     const { messageId, content } = chunk;
     if (this.#text?.kind !== kind || this.#text.messageId !== messageId) this.flush();

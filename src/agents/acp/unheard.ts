@@ -1,7 +1,7 @@
 import type { AgentEvent } from "../adapter.ts";
 import type { FollowedConversation } from "../conversation/format.ts";
 
-/** Of the events of a log that is read again, those that an earlier daemon has not put in the journal. */
+/** A new daemon reads the log again. This leaves out the events that an earlier daemon has already put in the journal. */
 export function unheard(events: AgentEvent[], journal: FollowedConversation | undefined): AgentEvent[] {
   const whole = new Set(events.flatMap((event) => (event.type === "item" ? event.item.id : [])));
   const saved = new Map(journal?.newestPage(whole.size + 1).items.map((item) => [item.id, item]));

@@ -11,7 +11,7 @@ import { claudeHome, settingsPath, statePath } from "./paths.ts";
 import { CHOOSES_ACCOUNT } from "./variables.ts";
 
 const LINKED = /^(.+\.md|(settings|keybindings)\.json|rules|skills|commands|agents|output-styles|themes)$/;
-/** Of Claude's state, the answers that the user should not have to give again. */
+/** The answers in Claude's state that the user should not have to give again. */
 const ANSWERS = ["hasCompletedOnboarding", "lastOnboardingVersion", "hasSeenAutoDefaultNudge", "theme", "editorMode"];
 const OF_PROJECT = ["hasTrustDialogAccepted", "hasClaudeMdExternalIncludesApproved"];
 const LOCK_MS = 1000;
@@ -50,7 +50,8 @@ export const claudeAccounts: AccountSupport = {
 
 /**
  * A key in the `env` of a settings file beats both the environment and the sign-in, and only a later layer of settings
- * can undo it. `others` are the project's and the caller's. An account's own settings file is left to count.
+ * can undo it. This gives that layer. `others` are the settings of the project and the command line. The account's own
+ * settings file still counts.
  */
 export function accountSettings(env: Env, others: () => unknown[]): { env: Env; apiKeyHelper?: string } | undefined {
   if (!accountIn(env)) return undefined;

@@ -5,7 +5,7 @@ import { claudeAccounts } from "./accounts.ts";
 import { ClaudeDriver } from "./driver.ts";
 import { forkClaude } from "./fork.ts";
 import { claudeGuests } from "./guests.ts";
-import { claudeHeadless, isTrusted } from "./headless.ts";
+import { claudeHeadless } from "./headless.ts";
 import { prepareClaude } from "./launch.ts";
 import { claudeMcp } from "./mcp.ts";
 import { claudeFormat } from "./reader.ts";
@@ -14,6 +14,7 @@ import { runningSessions } from "./session-file.ts";
 import { checkSignIn } from "./sign-in.ts";
 import { claudeTokens } from "./tokens.ts";
 import { claudeTrim } from "./trim.ts";
+import { isTrusted } from "./trust.ts";
 import { providerVariables, settingVariables } from "./variables.ts";
 import { claudeWorkspace } from "./workspace.ts";
 

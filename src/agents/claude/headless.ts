@@ -1,8 +1,6 @@
-import { dirname, join } from "node:path";
 import fs from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
-import { parseJson, readText } from "../../platform/files.ts";
-import { locate } from "../../platform/git.ts";
 import type { ToolItem } from "../../protocol/item.ts";
 import type { Launch } from "../adapter.ts";
 import { contentText } from "../conversation/content.ts";
@@ -23,12 +21,12 @@ import { modelFailure, untrustedFolder } from "../shared/failures.ts";
 import { nativeSchema } from "../shared/output-schema.ts";
 import { prepareClaude } from "./launch.ts";
 import { limitsInOutput } from "./limits.ts";
-import { statePath, transcriptPath } from "./paths.ts";
+import { transcriptPath } from "./paths.ts";
 import { toolOutput } from "./reader-text.ts";
 import { TokenCounts } from "./records.ts";
 import { describeClaudeTool } from "./tools.ts";
+import { isTrusted } from "./trust.ts";
 
-const State = z.object({ projects: z.record(z.string(), maybe(z.object({ hasTrustDialogAccepted: maybeBoolean }))) });
 const COUNTS = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"] as const;
 const Result = z.object({
   subtype: maybeString,
@@ -72,17 +70,9 @@ export const claudeHeadless: HeadlessSupport = {
   },
 };
 
-/** It tells the reader, also one of a later daemon, that the run has a schema. */
+/** This file also tells the reader that the run has a schema, even under a later daemon. */
 function schemaPath({ folder }: Launch): string {
   return join(folder, "schema.json");
-}
-
-/** Trust covers subfolders, and a repository's worktrees. */
-export function isTrusted({ env, cwd }: Pick<Launch, "cwd" | "env">): boolean {
-  const projects = parse(State, parseJson(readText(statePath(env))))?.projects ?? {};
-  const covers = (folder: string): boolean =>
-    projects[folder]?.hasTrustDialogAccepted === true || (folder !== dirname(folder) && covers(dirname(folder)));
-  return covers(cwd) || covers(locate(cwd).project.path);
 }
 
 class ClaudeOutput {

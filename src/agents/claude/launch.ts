@@ -13,7 +13,7 @@ import { hookScriptPath } from "../shared/hook-script.ts";
 import { accountSettings } from "./accounts.ts";
 import { managedSources, refuseManagedKey } from "./managed.ts";
 import { allowRules, mcpPlan } from "./mcp.ts";
-import { claudeHome } from "./paths.ts";
+import { settingsPath } from "./paths.ts";
 import { readOnlyArgs } from "./read-only.ts";
 
 export const OWN_MODES: Record<string, string> = { ask: "manual", edit: "acceptEdits", yolo: "bypassPermissions" };
@@ -33,12 +33,12 @@ type ClaudeSettings = z.infer<typeof ClaudeSettings>;
 const STREAMS_SINCE = "2.1.284";
 const WEEK_SECONDS = 7 * 24 * 3600;
 
-/** Only its UI needs hooks and a status line. */
+/** Plans a launch. A headless one has no UI, and so needs no hooks and no status line. */
 export async function prepareClaude(launch: Launch, hasUi = true): Promise<LaunchPlan> {
   await refuseManagedKey(launch.env);
   const { model, effort, permissionMode } = launch.settings;
   const { given, otherArgs } = takeSettingsArgument(launch);
-  const settingsPath = join(launch.folder, "settings.json");
+  const ownPath = join(launch.folder, "settings.json");
   const permissions = {
     ...given.permissions,
     allow: [...(given.permissions?.allow ?? []), ...allowRules(launch), ...uploadRules(launch)],
@@ -54,7 +54,7 @@ export async function prepareClaude(launch: Launch, hasUi = true): Promise<Launc
     permissions,
     ...(env && { ...ofAccount, env }),
   };
-  fs.writeFileSync(settingsPath, JSON.stringify(settings), { mode: 0o600 });
+  fs.writeFileSync(ownPath, JSON.stringify(settings), { mode: 0o600 });
   const conversationId = launch.resume ?? randomUUID();
   const mcp = launch.readOnly ? undefined : mcpPlan(launch, [given, projectSettings(launch), await managedSources()]);
   const args = [
@@ -62,7 +62,7 @@ export async function prepareClaude(launch: Launch, hasUi = true): Promise<Launc
     ...(effort ? ["--effort", effort] : []),
     ...(permissionMode ? ["--permission-mode", OWN_MODES[permissionMode] ?? permissionMode] : []),
     ...(mcp?.args ?? []),
-    ...[launch.resume ? "--resume" : "--session-id", conversationId, "--settings", settingsPath],
+    ...[launch.resume ? "--resume" : "--session-id", conversationId, "--settings", ownPath],
     ...(launch.readOnly ? readOnlyArgs(otherArgs) : otherArgs),
   ];
   const hidden = [...(accountIn(launch.env)?.own ?? []), ...Object.keys(ofAccount?.env ?? {})];
@@ -118,7 +118,7 @@ function uploadRules({ uploads }: Launch): string[] {
 }
 
 function userStatusLine(launch: Launch): ClaudeSettings["statusLine"] {
-  const ofUser = readSettings(join(claudeHome(launch.env), "settings.json"));
+  const ofUser = readSettings(settingsPath(launch.env));
   return [...(launch.readOnly ? [] : projectSettings(launch)), ofUser].map((one) => one?.statusLine).find(Boolean);
 }
 

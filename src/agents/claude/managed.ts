@@ -12,7 +12,10 @@ import { CHOOSES_ACCOUNT } from "./variables.ts";
 
 const PREFERENCES = "/Library/Managed Preferences";
 const PROFILE = "com.anthropic.claudecode.plist";
-/** A company's gateway passes on whichever key it is given. These matter only to an account that sets them too. */
+/**
+ * These variables only route a call, and a company's gateway passes on whichever key it gets. So they matter only to an
+ * account that sets them too.
+ */
 const ROUTE = /BASE_URL$|CUSTOM_HEADERS$|REGION$/;
 
 export interface ManagedSource {
@@ -39,7 +42,16 @@ export async function managedSources(
   const more = join(folder, "managed-settings.d");
   const dropIns = listFolder(more).filter((name) => /^[^.].*\.json$/.test(name));
   const files = [join(folder, "managed-settings.json"), ...dropIns.map((name) => join(more, name))];
-  return [...files.map((path) => ({ path, settings: parseJson(readText(path)) })), ...(await macProfiles())];
+  return [...files.map((path) => ({ path, settings: readIfAllowed(path) })), ...(await macProfiles())];
+}
+
+/** An administrator may keep a file from this user. Claude Code cannot read it either, so it must not stop a launch. */
+function readIfAllowed(path: string): unknown {
+  try {
+    return parseJson(readText(path));
+  } catch {
+    return undefined;
+  }
 }
 
 function macProfiles(): Promise<ManagedSource[]> {

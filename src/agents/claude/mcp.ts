@@ -19,8 +19,9 @@ const State = z.object({ mcpServers: z.object({ [MCP_SERVER]: z.object({ args: z
 const Permissions = z.object({ permissions: z.object({ allow: z.array(z.unknown()).optional() }).optional() });
 
 /**
- * Give `args` last or before another flag: Claude takes every word after `--mcp-config` as one more file. `settings` are
- * those of the project, the command line and an administrator, whose `env` wins over ours.
+ * Put `args` last or before another flag, since Claude takes every word after `--mcp-config` as one more file.
+ * `settings` are those of the project, the command line and an administrator. Their `env` wins over ours, so they may
+ * set a proxy.
  */
 export function mcpPlan(launch: Launch, settings: unknown[]): Pick<LaunchPlan, "args" | "env"> {
   const { folder, env } = launch;

@@ -15,7 +15,10 @@ export function statePath(env: Env): string {
   return join(env.CLAUDE_CONFIG_DIR || (env.HOME ?? homedir()), ".claude.json");
 }
 
-/** For when no hook has named it. Claude shortens long folder names in a way of its own, so look before guessing. */
+/**
+ * Finds a transcript that no hook has named. Claude shortens long folder names in its own way, so this looks before it
+ * guesses.
+ */
 export function transcriptPath(env: Env, cwd: string, conversationId: string): string {
   const projects = join(claudeHome(env), "projects");
   const inFolder = (name: string): string => join(projects, name, `${conversationId}.jsonl`);

@@ -6,7 +6,7 @@ import type { Transcript } from "../conversation/transcript.ts";
  */
 export class Chain {
   readonly #transcript: Transcript;
-  /** For each record, the offset up to which the conversation stands if it goes on from there. */
+  /** For each record, the offset up to which the conversation is kept if a later prompt names that record as its parent. */
   readonly #places = new Map<string, number>();
   readonly #prompts: number[] = [];
 

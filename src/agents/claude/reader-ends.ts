@@ -5,7 +5,7 @@ import type { AssistantRecord } from "./records.ts";
 const BLOCKED =
   /^(?:UserPrompt\w+ operation blocked|Operation stopped) by hook:?\s*(?:\[.*?\]: )?(.*?)(?:\n\nOriginal prompt: .*)?$/s;
 
-/** For a notice of Claude's own. Older releases have a hook's reason only among its words. */
+/** Reads a notice of Claude's own. Older releases give a hook's reason only within the notice's text. */
 export function refusedEnding(record: JsonRecord): Ending | undefined {
   if (record.preventContinuation !== true) return undefined;
   const { ending } = isRecord(record.promptSubmitEnding) ? record.promptSubmitEnding : {};
@@ -16,7 +16,7 @@ export function refusedEnding(record: JsonRecord): Ending | undefined {
     : undefined;
 }
 
-/** For a reply that Claude wrote itself, in place of one that the API did not give. */
+/** Reads a reply that Claude wrote itself, because the API gave none. */
 export function failedEnding({ error, apiError, quotaLimits }: AssistantRecord, reason: string): Ending {
   const resetsAt = quotaLimits?.resetsAt;
   if (apiError === "usage_limit_reached" || quotaLimits?.status === "rejected")

@@ -6,7 +6,10 @@ import type { RecordReader, SubagentCall } from "../conversation/format.ts";
 import { isRecord, stringField } from "../conversation/lenient.ts";
 import type { Transcript } from "../conversation/transcript.ts";
 
-/** In the conversation's own folder since version 2.1, and beside its file before. Subagents' own share that folder. */
+/**
+ * A subagent's file is in the conversation's own folder since version 2.1, and was beside its file before. Nested
+ * subagents share that folder.
+ */
 export function subagentFile(path: string, call: SubagentCall): string | undefined {
   const folders = [join(path.replace(/\.jsonl$/, ""), "subagents"), dirname(path)];
   const name = call.agentId ? `agent-${call.agentId}.jsonl` : undefined;

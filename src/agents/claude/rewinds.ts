@@ -49,7 +49,10 @@ export class Rewinds {
     if (!isLate && view.draft) this.#dropFrom(view.draft, asked.newestId);
   }
 
-  /** A summary puts the prompt back too, but adds to the file. Of equal prompts, the last is surely gone. */
+  /**
+   * Summarising also puts the prompt back, but it adds to the file, so `#drop` ignores it. Among equal prompts, only
+   * the last is surely gone.
+   */
   #dropFrom(draft: string, newestId: string | undefined): void {
     const items = this.#context.conversation()?.newestPage(RECENT_ITEMS).items ?? [];
     const prompt = items.findLast((item) => item.kind === "user" && isRestored(draft, item.text));

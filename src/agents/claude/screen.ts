@@ -50,7 +50,7 @@ export function claudeReader(clues: Clues): ScreenReader {
   return { digitsAnswer: true, read };
 }
 
-/** By the screen alone. */
+/** A reader that has no clues but the screen. */
 export const claudeScreen = claudeReader({ hasDialog: () => undefined, ours: () => [] });
 
 export const claudeTyping: Typing = {
@@ -89,13 +89,13 @@ export function looksBusy(screen: Screen): boolean {
   return footerOf(screen).includes("esc to interrupt");
 }
 
-/** Its footer says so for as long as the timer runs. */
+/** Whether Claude's timer runs, with which it goes on after a limit. The footer says so for as long as it does. */
 export function willContinue(screen: Screen): boolean {
   const footer = composerBox(screen) ? footerOf(screen) : flatStatusRows(screen).join(" ");
   return /Continuing (automatically|shortly)\b.*\bto\s+cancel|⚠ Usage limit reached.*Continuing/.test(footer);
 }
 
-/** It opens at a limit in place of that timer: if the setting is off, or the reset is over a day away. */
+/** At a limit, this menu opens in place of the timer if that is turned off, or if the reset is over a day away. */
 export function isLimitMenu(view: View): view is DialogView {
   return view.kind === "dialog" && view.lines.some((line) => line.trim() === "What do you want to do?");
 }

@@ -1,14 +1,14 @@
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import type { JsonRecord } from "../conversation/format.ts";
-import { maybe, maybeNumber, maybeString, parse, stringField, timeOf } from "../conversation/lenient.ts";
+import { Count, maybe, maybeNumber, maybeString, parse, stringField, timeOf } from "../conversation/lenient.ts";
 import type { Spent, TokenFormat, TokenReader } from "../conversation/tokens.ts";
 import { TokenCounts } from "./records.ts";
 
 const MARKERS = [Buffer.from('"usage"'), Buffer.from('"cost-state"')];
 const SUBAGENT = /^agent-.+\.jsonl$/;
 const FOLDER = /^[^.]+$/;
-/** Every time zone's days begin at one of these. */
+/** Costs are kept by the quarter of an hour, since every time zone's days begin on one. */
 const QUARTER_HOUR_MS = 15 * 60_000;
 
 const Reply = z.object({
@@ -16,7 +16,6 @@ const Reply = z.object({
   /** Only the first versions priced each reply. */
   costUSD: maybeNumber,
 });
-const Count = z.number().catch(0);
 const ModelCost = z.object({
   inputTokens: Count,
   cacheCreationInputTokens: Count,
@@ -117,7 +116,7 @@ class ClaudeTokens implements TokenReader {
   }
 }
 
-/** By how the prices of the four kinds of token relate. It only divides up a cost that Claude has reported. */
+/** Weighs the four kinds of token by their relative prices. The weights only divide up a cost that Claude has reported. */
 function weigh(fresh: number, written: number, cached: number, output: number): number {
   return fresh + 1.25 * written + 0.1 * cached + 5 * output;
 }

@@ -147,7 +147,7 @@ export class ClaudeTui {
     });
   }
 
-  /** Escape cancels its timer, but only in an empty composer. */
+  /** Escape cancels Claude's timer, but only in an empty composer. */
   cancelContinuing(): Promise<void> {
     return this.#keyboard.run(async () => {
       const terminal = this.#terminal;

@@ -49,12 +49,16 @@ export async function accountArgs(env: Env): Promise<string[]> {
   return [
     ...(id === OWN_PROVIDER ? [`model_providers.${id}={name="OpenAI", env_key="${key}"${url}}`] : []),
     `model_provider=${JSON.stringify(id)}`,
-    // The model reads what its commands print. A list of names to leave out would replace the user's.
+    // The model reads what its commands print, so the account's variables are emptied for them. A list of names to
+    // exclude would replace the user's list.
     ...account.own.map((name) => `shell_environment_policy.set.${name}=""`),
   ].flatMap((setting) => ["-c", setting]);
 }
 
-/** Codex notes trust in a hook under the path of its file, and so would not know the user's hooks through a link. */
+/**
+ * Codex keeps its trust in a hook under the path of the hook's file. An account reaches the user's hooks through a
+ * link, so their trust is repeated for that path.
+ */
 export async function sharedHookStates(env: Env): Promise<string[]> {
   const links = ["hooks.json", "config.toml"].filter((name) => {
     const path = join(codexHome(env), name);

@@ -14,6 +14,7 @@ import { codexMcp } from "./mcp.ts";
 import { codexHome } from "./paths.ts";
 import { codexFormat } from "./reader.ts";
 import { codexSaved } from "./saved.ts";
+import { MODES } from "./settings.ts";
 import { checkSignIn } from "./sign-in.ts";
 import { codexTokens } from "./tokens.ts";
 import { codexTrim } from "./trim.ts";
@@ -28,7 +29,7 @@ export const codex: Adapter = {
   capabilities: {
     effort: true,
     cost: false,
-    modes: ["plan", "ask", "edit", "yolo"],
+    modes: MODES,
     // Its sandbox keeps `.git` read-only, and it has no tool that makes a worktree.
     planMode: true,
     subagents: true,

@@ -17,11 +17,11 @@ export async function explainBlock(context: DriverContext, reason: string, since
   const savedEnd = (): TurnEnd | undefined =>
     context.conversation()?.turnEnds.findLast(({ outcome, at }) => outcome === "refused" && at >= since);
   const end = await poll(savedEnd, SAVE_MS);
-  // Under the saved time it replaces the saved end, and is no second one.
+  // The event has the time of the saved end, so it replaces that end and is not counted as a second one.
   if (end) context.emit({ type: "turn-ended", end: { ...end, reason } });
 }
 
-/** From a `hook/completed` event. Undefined unless that hook has blocked the prompt and said why. */
+/** Reads a `hook/completed` event. Undefined unless that hook has blocked the prompt and said why. */
 export function blockReason(params: unknown): string | undefined {
   const entries = Blocked.safeParse(params).data?.run.entries ?? [];
   return entries.find(({ kind }) => kind === "feedback" || kind === "stop")?.text;

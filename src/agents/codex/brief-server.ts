@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { z } from "zod";
 import { parseJson } from "../../platform/files.ts";
 import { signalProcess } from "../../platform/programs.ts";
+import { onLines } from "../../platform/stream-lines.ts";
 import { VERSION } from "../../protocol/build.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Launch } from "../adapter.ts";
@@ -28,14 +29,14 @@ export async function withBriefServer<T>(
     child.on("error", () => resolve(undefined)).on("exit", () => resolve(undefined));
   });
   const write = (frame: object): unknown => child.stdin.write(`${JSON.stringify(frame)}\n`);
-  let [id, unread, said] = [0, "", ""];
+  let id = 0;
+  let said = "";
   let hear: (reply: z.infer<typeof Reply>) => void = () => undefined;
   child.stdin.on("error", () => undefined);
   child.stderr.setEncoding("utf8").on("data", (text: string) => (said = (said + text).slice(-500)));
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    const lines = (unread + text).split("\n");
-    unread = lines.pop() ?? "";
-    for (const reply of lines.map((line) => Reply.safeParse(parseJson(line)).data)) if (reply?.id === id) hear(reply);
+  onLines(child.stdout, (line) => {
+    const reply = Reply.safeParse(parseJson(line.toString())).data;
+    if (reply?.id === id) hear(reply);
   });
   const call: Call = async (method, params) => {
     write({ id: ++id, method, params });

@@ -5,7 +5,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import { maybe, maybeBoolean, maybeString } from "../conversation/lenient.ts";
 import { configPath } from "./paths.ts";
 
-/** What we read of Codex's config. A key of another shape costs only itself. */
+/** What we read of Codex's config. A key of another shape is ignored, and the rest is still read. */
 const Config = z.object({
   model_provider: maybeString,
   model_providers: tablesOf(

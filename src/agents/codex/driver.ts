@@ -14,10 +14,11 @@ import type {
 } from "../adapter.ts";
 import { TRUST_DECLINED } from "../shared/failures.ts";
 import { notOurTerminal } from "../shared/requests.ts";
-import { needsOnboarding } from "./account.ts";
+import { needsOnboarding } from "./onboarding.ts";
 import { findCommand, listChoices } from "./commands.ts";
 import { outcomeOf, Rpc } from "./rpc.ts";
 import { hasDraft, threadInTitle } from "./screen.ts";
+import { MODES } from "./settings.ts";
 import { SubagentDialogs } from "./subagent-dialogs.ts";
 import { Thread } from "./thread.ts";
 import { isConversation, isUnsaved, loadedThreads, readThread, saveEmptyThread, startThread } from "./threads.ts";
@@ -49,7 +50,7 @@ export class CodexDriver implements Driver {
     this.#tui = new CodexTui(context, context.terminal, () => this.refresh());
     this.#subagentDialogs = new SubagentDialogs(context.terminal, () => {
       const thread = this.#joined ? this.#thread : undefined;
-      return thread?.state.requests.every(({ aside }) => aside) ? thread.answeredForSubagents : undefined;
+      return thread?.state.requests.every(({ aside }) => aside) ? thread.requests.answeredForSubagents : undefined;
     });
     this.#ready = Memory.safeParse(context.memory).success;
     this.#step(() => this.#connect());
@@ -73,7 +74,7 @@ export class CodexDriver implements Driver {
     const dialogs = this.#tui.requests({
       isExplained: asked.some(({ aside }) => !aside),
       isBusy: activity === "busy",
-      waitsForNobody: this.#thread?.isAsking === false,
+      waitsForNobody: this.#thread?.requests.isAsking === false,
     });
     if (!this.#thread && this.#tui.hasLeftTrustQuestion)
       return this.#context.emit({ type: "ended", choice: TRUST_DECLINED });
@@ -109,7 +110,7 @@ export class CodexDriver implements Driver {
   async choices(): Promise<Choices> {
     return {
       ...(await listChoices(this.#connected().rpc, this.#context.launch.cwd)),
-      modes: ["plan", "ask", "edit", "yolo"],
+      modes: MODES,
     };
   }
 
@@ -223,7 +224,7 @@ export class CodexDriver implements Driver {
     this.#steps.run(step).then(
       () => this.refresh(),
       (error: unknown) => {
-        // A lost connection has its own way back. A thread that once ran is never ended for a fault of ours.
+        // A lost connection is made again by `#reconnect`. A thread that once ran is never ended for a fault of ours.
         if (this.#released || (this.#ready && !this.#rpc)) return;
         if (this.#ready) this.#rpc?.drop();
         else this.#context.emit({ type: "ended", failure: `Codex could not start: ${messageOf(error)}` });

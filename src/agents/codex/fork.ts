@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
@@ -12,6 +11,7 @@ import { type ForkSupport, type ForkTarget, type Original, writeRecords } from "
 import { accountArgs, providerFor } from "./accounts.ts";
 import { withBriefServer } from "./brief-server.ts";
 import { readConfig } from "./config.ts";
+import { newId } from "./ids.ts";
 import { codexHome } from "./paths.ts";
 import { trustArgs } from "./trust.ts";
 
@@ -35,12 +35,13 @@ interface Survey {
 }
 
 /**
- * Codex's own fork, with its past copied in. By itself it only points into the original's file: it would change with a
- * trim of that, break with its loss, and keep the user from deleting it.
+ * Makes Codex's own fork, and copies the past into it. Codex's fork only points into the original's file. It would
+ * change when that is trimmed, break when that is lost, and keep the user from deleting the original.
  */
 export const forkCodex: ForkSupport = async (original, target) => {
   const { end, lastTurn, header, laterSettings } = await survey(original);
-  // Codex would unpack a compressed original, and does not know one of another account's, or one that only CodeTap has.
+  // Codex would unpack a compressed original. It also cannot find one in another account's home, or one that only
+  // CodeTap has kept.
   const isAtHand = !isCompressed(original.path) && isInHome(original.path, target);
   const thread = isAtHand ? await ownFork(original, target) : newThread(original, target, header);
   const { id, path } = thread;
@@ -76,7 +77,7 @@ export const forkCodex: ForkSupport = async (original, target) => {
   return { id, path, companions: [] };
 };
 
-/** Makes a record the new thread's, and under another account, that of its provider. */
+/** Gives a record the new thread's id. Under another account, it also gets that account's provider. */
 function adopted(payload: JsonRecord, threadId: string, provider: string | undefined): JsonRecord {
   const { thread_settings: settings } = payload;
   return {
@@ -138,9 +139,7 @@ async function ownFork(original: Original, target: ForkTarget): Promise<NewThrea
 
 function newThread(original: Original, { env }: ForkTarget, header: JsonRecord): NewThread {
   const now = new Date();
-  // A version 7 UUID, since threads sort by their ids.
-  const time = now.getTime().toString(16).padStart(12, "0");
-  const id = `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+  const id = newId(now.getTime());
   const timestamp = now.toISOString();
   const name = `rollout-${timestamp.slice(0, 19).replaceAll(":", "-")}-${id}.jsonl`;
   const payload = { ...payloadOf(header), id, session_id: id, forked_from_id: original.id, timestamp };

@@ -8,6 +8,7 @@ import { notOurTerminal } from "../shared/requests.ts";
 import { listChoices } from "./commands.ts";
 import { sharedSocket } from "./paths.ts";
 import { outcomeOf, Rpc } from "./rpc.ts";
+import { MODES } from "./settings.ts";
 import { Thread } from "./thread.ts";
 import { isConversation, loadedThreads, readThread } from "./threads.ts";
 
@@ -104,7 +105,7 @@ class GuestDriver implements Driver {
 
   async choices(): Promise<Choices> {
     const models = this.#link ? (await listChoices(this.#link.rpc, this.#context.launch.cwd)).models : [];
-    return { models, modes: ["plan", "ask", "edit", "yolo"], commands: [] };
+    return { models, modes: MODES, commands: [] };
   }
 
   release(): void {

@@ -6,12 +6,13 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { ToolItem } from "../../protocol/item.ts";
 import type { Launch } from "../adapter.ts";
 import type { JsonRecord } from "../conversation/format.ts";
-import { isRecord, parse, stringField } from "../conversation/lenient.ts";
+import { Count, isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { Source } from "../conversation/source.ts";
 import { listField } from "../conversation/tool-call.ts";
 import type { HeadlessEvent, HeadlessSupport } from "../headless.ts";
 import { modelFailure, untrustedFolder } from "../shared/failures.ts";
 import { nativeSchema } from "../shared/output-schema.ts";
+import { timeInId } from "./ids.ts";
 import { commonPlan } from "./launch.ts";
 import { codexHome } from "./paths.ts";
 import { checkSignIn } from "./sign-in.ts";
@@ -25,7 +26,6 @@ const MODES: Record<string, string[]> = {
   edit: ['sandbox_mode="workspace-write"', 'approval_policy="on-request"'],
   yolo: ['sandbox_mode="danger-full-access"', 'approval_policy="never"'],
 };
-const Count = z.number().catch(0);
 const Tokens = z.object({ input_tokens: Count, cached_input_tokens: Count, output_tokens: Count });
 type Tokens = z.infer<typeof Tokens>;
 const NO_TOKENS = Tokens.parse({});
@@ -71,7 +71,7 @@ export const codexHeadless: HeadlessSupport = {
 
   /** The id starts with the time at which the thread began, and its folder is named after that day in some time zone. */
   findFile({ env }, conversationId) {
-    const began = Number.parseInt(conversationId.replace("-", "").slice(0, 12), 16) || 0;
+    const began = timeInId(conversationId) ?? 0;
     return [began, began - DAY_MS, began + DAY_MS]
       .map((time) => join(codexHome(env), "sessions", ...new Date(time).toISOString().slice(0, 10).split("-")))
       .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))

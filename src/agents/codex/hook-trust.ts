@@ -19,7 +19,7 @@ const OURS = [guardCommand("pre", "codex"), guardCommand("post", "codex")];
 /** The last answer for each folder, with all that it depends on. Asking starts a Codex of its own. */
 const known = new Map<string, { question: string; hooks: Hook[] }>();
 
-/** One option, since a second would replace the first. */
+/** All entries go in one option, since a second option would replace the first. */
 export async function hookTrustArgs(launch: Launch): Promise<string[]> {
   const entries = [...(await sharedHookStates(launch.env)), ...(launch.readOnly ? [] : await ownHookStates(launch))];
   return entries.length > 0 ? ["-c", `hooks.state={${entries.join(",")}}`] : [];

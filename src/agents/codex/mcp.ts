@@ -20,7 +20,7 @@ const TABLE = ["mcp_servers", MCP_SERVER] as const;
 /** Codex merges our table with any other of that name, and refuses one that has both a command and a URL. */
 const HAS_TABLE = new RegExp(`mcp_servers\\W+${MCP_SERVER}\\b|^\\W*${MCP_SERVER}["']?\\s*[.=]`, "m");
 
-/** As TOML, of which JSON's strings and lists are a part. */
+/** The keys are TOML. JSON's strings and lists are valid TOML too. */
 function commandKeys(folder: string, wrapper: string[] = []): string[] {
   const server = mcpCommand(folder);
   const [command, ...args] = [...wrapper, server.command, ...server.args];
@@ -45,7 +45,8 @@ export function mcpPlan(launch: Launch, ...moreKeys: string[]): Pick<LaunchPlan,
   const transport = http ? httpKeys(folder, http) : commandKeys(folder, groupLeaver(env));
   const args = ["-c", `${TABLE.join(".")}={ ${[...transport, ...toolKeys(launch), ...moreKeys].join(", ")} }`];
   if (!http || process.platform !== "darwin" || Object.keys(http.env).length > 0) return { args, env: http?.env };
-  // It may take a proxy from the system's settings. Python would drop that one if Codex's commands had our variables.
+  // On macOS, Codex may take a proxy from the system's settings, so our address is exempted anyway. Its commands get
+  // those variables emptied, since Python would otherwise ignore the system's proxy.
   const direct = withoutProxy(http, env);
   const restored = Object.keys(direct).flatMap((name) =>
     env.no_proxy || env.NO_PROXY ? [] : ["-c", `shell_environment_policy.set.${name}=""`],
@@ -69,8 +70,8 @@ function needsBridge({ cwd, env, extraArgs }: Launch): boolean {
 }
 
 /**
- * Codex ends by giving each server's process group two whole seconds, unless that group is empty. So the server joins
- * Codex's own, which neither Node nor a shell can do, and ends when its input does.
+ * At its exit, Codex waits two seconds for each server's process group, unless that group is empty. So the bridge joins
+ * Codex's own group, and ends when its input does. Neither Node nor a shell can change groups, but Perl can.
  */
 function groupLeaver(env: Env): string[] {
   const perl = findExecutable("perl", env.PATH);

@@ -10,7 +10,7 @@ export function configPath(env: Env): string {
   return join(codexHome(env), "config.toml");
 }
 
-/** Of the daemon that every bare `codex` shares. */
+/** The socket of the daemon that every bare `codex` shares. */
 export function sharedSocket(env: Env): string {
   return join(codexHome(env), "app-server-control", "app-server-control.sock");
 }

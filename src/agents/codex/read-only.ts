@@ -11,7 +11,7 @@ import { trustArgs } from "./trust.ts";
 
 const PROFILE = "codetap-read-only";
 const ADDS_RIGHTS = /^(--enable\b|(-c|--config)[ =]?\s*sandbox_mode\b)/;
-/** What these bring works outside the sandbox. */
+/** The tools of these features work outside the sandbox. */
 const FEATURES_OFF = ["apps", "plugins", "computer_use", "browser_use"];
 const Servers = z.array(z.object({ name: z.string() }));
 

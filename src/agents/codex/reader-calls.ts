@@ -2,6 +2,7 @@ import { parseJson } from "../../platform/files.ts";
 import type { ToolCall } from "../../protocol/item.ts";
 import { type Answers, answersTo } from "../conversation/answers.ts";
 import { contentText } from "../conversation/content.ts";
+import type { JsonRecord } from "../conversation/format.ts";
 import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { jsonCall, listField, questionCall, shellCall, todoCall, toolCall } from "../conversation/tool-call.ts";
 import type { ToolResult } from "../conversation/transcript.ts";
@@ -10,9 +11,16 @@ import { bareCommand } from "./tools-command.ts";
 import { describeChanges } from "./tools.ts";
 
 const SINGLE_CALL_SCRIPT = /^text\(await tools\.(\w+)\(([\s\S]*)\)\);?\s*$/;
-const SCRIPT_OPTIONS = /^\/\/ @exec:.*\n/;
+export const SCRIPT_OPTIONS = /^\/\/ @exec:.*\n/;
 const PATCH_FILE = /^\*\*\* (Add|Update|Delete) File: (.*)$/;
 const OUTPUT_HEADER = /^(?:Script \w+|Exit code: |Chunk ID: |Wall time).*\n(?:.*\n){0,5}?Output:\n+/;
+
+/** The name of the tool in one of the model's `*_call` items. That of an MCP tool includes its server. */
+export function callName(item: JsonRecord): string {
+  const tool = stringField(item, "name") ?? stringField(item, "type")?.replace(/_call$/, "") ?? "";
+  const namespace = stringField(item, "namespace");
+  return namespace?.startsWith("mcp__") ? `${namespace.replace(/__$/, "")}__${tool}` : tool;
+}
 
 /** A call as the model made it. Legacy rollouts keep nothing else. */
 export function describeCall(name: string, input: unknown): ToolCall {
@@ -74,7 +82,7 @@ export function answersIn(input: unknown, output = ""): Answers | undefined {
   );
 }
 
-/** Whether the output lacks what Codex puts around that of a command. */
+/** Whether the call never ran. Its output then lacks the header or wrapper that Codex gives a command's output. */
 export function hasNeverRun(content: unknown): boolean {
   const { header, wrapped } = splitOutput(content);
   return header.startsWith("Script failed") || (!header && !wrapped);

@@ -7,7 +7,7 @@ import { isRecord, parse, stringField } from "../conversation/lenient.ts";
 import { listField } from "../conversation/tool-call.ts";
 import type { Transcript } from "../conversation/transcript.ts";
 import { limitsIn, RateLimits } from "./limits.ts";
-import { answersIn, callResult, describeCall } from "./reader-calls.ts";
+import { answersIn, callName, callResult, describeCall } from "./reader-calls.ts";
 import { endingOf } from "./reader-ends.ts";
 import { earlierRollouts, findRollout } from "./reader-forks.ts";
 import { Refusals } from "./reader-refusals.ts";
@@ -192,16 +192,14 @@ function readCall(transcript: Transcript, item: JsonRecord, refusals: Refusals |
     return transcript.finishCall(id, { ...result, images: imagesIn(item.output), agentId, answers });
   }
   if (!type.endsWith("_call")) return;
-  const tool = stringField(item, "name") ?? type.slice(0, -"_call".length);
-  const namespace = stringField(item, "namespace");
-  const name = namespace?.startsWith("mcp__") ? `${namespace.replace(/__$/, "")}__${tool}` : tool;
+  const name = callName(item);
   const input =
     typeof item.arguments === "string"
       ? (parseJson(item.arguments) ?? item.arguments)
       : (item.arguments ?? item.input ?? item.action);
   const callId = stringField(item, "call_id");
   const id = callId ?? idOf(transcript, item, JSON.stringify(input ?? ""));
-  if (refusals && !UNDISPLAYED_CALLS.has(tool)) return refusals.called({ id, name, input });
+  if (refusals && !UNDISPLAYED_CALLS.has(name)) return refusals.called({ id, name, input });
   transcript.startCall({ id, name, input }, describeCall(name, input));
   // A tool that the API runs itself has no call id and no output record.
   if (callId === undefined) transcript.finishCall(id, { status: "done" });

@@ -18,19 +18,22 @@ const Frame = z.object({
 });
 
 export interface RpcListener {
-  /** With an id it is a request. Leave one that is not understood: an error reply would fail it for the desk too. */
+  /**
+   * A message with an id is a request. Leave one unanswered if it is not understood, since an error reply would fail it
+   * for the desk too.
+   */
   message(method: string, params: unknown, id: RequestId | undefined): void;
   closed(): void;
 }
 
-/** The app-server said no, so what was asked did not happen. Any other failure leaves that open. */
+/** The app-server refused a call, so the call had no effect. After any other failure, that is unknown. */
 class Refused extends CodeTapError {
   constructor(message: string) {
     super("agent_failed", `Codex refused: ${message}`);
   }
 }
 
-/** Of the calls that carry a message. */
+/** Runs the calls that carry a message, and turns a refusal into a result. */
 export async function outcomeOf(send: () => Promise<unknown>): Promise<SendResult> {
   try {
     await send();

@@ -25,7 +25,10 @@ export function threadInTitle({ title }: Screen): string | undefined {
   return /\b[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{10,}/.exec(title)?.[0];
 }
 
-/** Its offers at or near a limit: a cheaper model, credits, or a word to the workspace's owner. The thread does not wait. */
+/**
+ * At or near a limit, Codex offers a cheaper model, credits, or a message to the workspace's owner. The thread does not
+ * wait for an answer.
+ */
 export function isLimitOffer(view: View | undefined): boolean {
   return view?.kind === "dialog" && view.lines.some((line) => LIMIT_OFFER.test(line));
 }
@@ -40,7 +43,7 @@ export function hasDraft(screen: Screen): boolean {
   return hasComposer(screen) && !/[›»]\S* \S*\x1b\[2m/.test(screen.styled[row] ?? "");
 }
 
-/** Whether it has rules depends on the release, and on whether the terminal tells Codex its colours. */
+/** Whether the composer has rules around it depends on the release, and on whether the terminal tells Codex its colours. */
 function hasComposer(screen: Screen): boolean {
   return isBetweenRules(screen) || holdsCursor(screen);
 }

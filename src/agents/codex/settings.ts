@@ -29,6 +29,9 @@ const PERMISSIONS: Record<string, object> = {
   yolo: { permissions: ":danger-full-access", approvalPolicy: "never" },
 };
 
+/** Least rights first. */
+export const MODES = Object.keys(PERMISSIONS);
+
 export function fromThreadSettings(thread: ThreadSettings): Settings {
   const sandbox = SANDBOX_MODES[(thread.sandbox ?? thread.sandboxPolicy)?.type ?? ""];
   const mode = sandbox === "full-access" && thread.approvalPolicy === "never" ? "yolo" : sandbox;
@@ -51,7 +54,10 @@ export function toThreadSettings(wanted: Settings, current: Settings): object {
   };
 }
 
-/** Gives another thread these very settings. Our modes are too coarse for that: the user's own mix might lose its prompts. */
+/**
+ * The update that gives another thread exactly these settings. Our modes are too coarse for that, and could drop
+ * approvals that the user has set up.
+ */
 export function sameSettingsAs(thread: ThreadSettings): object {
   const profile = thread.activePermissionProfile?.id;
   const rights = profile ? { permissions: profile } : { sandboxPolicy: thread.sandbox ?? thread.sandboxPolicy };

@@ -1,6 +1,15 @@
 import { z } from "zod";
 import type { JsonRecord } from "../conversation/format.ts";
-import { isRecord, maybe, maybeBoolean, maybeString, parse, stringField, timeOf } from "../conversation/lenient.ts";
+import {
+  Count,
+  isRecord,
+  maybe,
+  maybeBoolean,
+  maybeString,
+  parse,
+  stringField,
+  timeOf,
+} from "../conversation/lenient.ts";
 import type { Spent, TokenFormat, TokenReader } from "../conversation/tokens.ts";
 import type { LimitFigure } from "../facets.ts";
 import { limitsIn } from "./limits.ts";
@@ -10,7 +19,6 @@ const TYPE_BYTES = 400;
 const WANTED = /"(?:token_count|token_usage_record|turn_context|session_meta)"/;
 const FROM_MODEL = /"(?:assistant|reasoning|\w+_call)"/;
 
-const Count = z.number().catch(0);
 const Tokens = z.object({ input_tokens: Count, cached_input_tokens: Count, output_tokens: Count });
 type Tokens = z.infer<typeof Tokens>;
 const Info = z.object({ total_token_usage: Tokens, last_token_usage: maybe(Tokens) });

@@ -4,13 +4,12 @@ import { isRecord, stringField, timeOf } from "../conversation/lenient.ts";
 import { readFirstRecord } from "../conversation/lines.ts";
 import { briefArguments, labelOf, recordsIn, trimArguments } from "../shared/trim.ts";
 import type { ContextCall, ContextReader, ConversationFiles, Slot, TrimFormat } from "../shared/trim.ts";
-import { describeCall } from "./reader-calls.ts";
+import { callName, describeCall, SCRIPT_OPTIONS } from "./reader-calls.ts";
 import { earlierRollouts } from "./reader-forks.ts";
 import { liveCodexTool } from "./tools.ts";
 
 const HISTORY_MODES: unknown[] = [undefined, "paginated", "legacy"];
 const MAX_HEADER_BYTES = 1024 * 1024;
-const SCRIPT_OPTIONS = /^\/\/ @exec:.*\n/;
 
 /** The model is sent the `response_item` records. The display items beside them keep the output for the user. */
 export const codexTrim: TrimFormat = {
@@ -78,9 +77,7 @@ class CodexContext implements ContextReader {
     const { type, call_id: callId, input } = item;
     if (typeof type !== "string" || typeof callId !== "string") return;
     if (!type.endsWith("_call")) return void this.#running.delete(callId);
-    const tool = stringField(item, "name") ?? type.slice(0, -"_call".length);
-    const namespace = stringField(item, "namespace");
-    const name = namespace?.startsWith("mcp__") ? `${namespace.replace(/__$/, "")}__${tool}` : tool;
+    const name = callName(item);
     const script = typeof input === "string" ? input.replace(SCRIPT_OPTIONS, "") : undefined;
     const args = script ?? briefArguments(parseJson(stringField(item, "arguments") ?? "") ?? item.action);
     const call = { callId, ...labelOf(describeCall(name, args)) };

@@ -16,10 +16,10 @@ const START_UP_MS = 15_000;
 
 /** What the app-server says while the screen is read. */
 export interface ServerState {
-  /** One of its requests is what the screen shows. */
+  /** The screen shows one of the server's requests. */
   isExplained: boolean;
   isBusy: boolean;
-  /** It has a thread, which waits for no answer. */
+  /** The server has a thread, and that thread waits for no answer. */
   waitsForNobody: boolean;
 }
 
@@ -62,7 +62,7 @@ export class CodexTui {
     return this.#sawTrustQuestion && this.#isUnreadable && showsThreadList(this.#terminal.screen);
   }
 
-  /** Set once it has ended. */
+  /** Set once the UI has ended. */
   get exitCode(): number | null | undefined {
     const { ui } = this.#terminal;
     return !this.#opening && ui && !ui.running ? ui.code : undefined;
@@ -73,7 +73,7 @@ export class CodexTui {
     this.#gate?.open();
   }
 
-  /** On a thread; with none, it asks for sign-in and trust in its own way and then starts one. */
+  /** Opens the UI on a thread. With no thread, the UI asks for sign-in and trust itself, and then starts one. */
   async open(threadId: string | undefined): Promise<void> {
     const { binary, cwd, env } = this.#context.launch;
     const socket = this.#gate?.path ?? this.#context.launch.socket;
@@ -84,7 +84,7 @@ export class CodexTui {
     await this.#terminal.runUi({ argv, cwd, env }).finally(() => (this.#opening = false));
   }
 
-  /** After it ended in the middle of work, which goes on without it. */
+  /** Opens the UI again after it has ended in the middle of work, which goes on without it. */
   reopen(threadId: string): void {
     if (this.#restarts++ < MOST_RESTARTS) this.open(threadId).catch(() => undefined);
   }
@@ -110,7 +110,7 @@ export class CodexTui {
     return this.#planStep.isSet;
   }
 
-  /** A plan's menu comes after its turn, so this is all that a Stop can mean there. */
+  /** Answers No to a plan's menu. That menu comes after the turn's end, so a Stop can mean nothing else there. */
   async leavePlan(): Promise<void> {
     if (!this.#isUp || !(this.#sawPlan || this.isBetweenPlanSteps)) return;
     const view = await this.#terminal.until(

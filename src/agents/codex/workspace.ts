@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { stringField } from "../conversation/lenient.ts";
+import { patchedPaths } from "../conversation/tool-call.ts";
 import { TOOL_USE_EVENTS, toolUseReply } from "../shared/guard-hook.ts";
 import type { WorkspaceLayout } from "../workspace.ts";
 
 const OVERRIDE = "AGENTS.override.md";
-const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)/gm;
 
 export const codexWorkspace: WorkspaceLayout = {
   // AGENTS.md is no sign: many other agents read it.
@@ -19,7 +19,7 @@ export const codexWorkspace: WorkspaceLayout = {
     events: TOOL_USE_EVENTS,
     matcher: "apply_patch",
     keys: { timeout: 30 },
-    editedPaths: (input) => [...(stringField(input, "command") ?? "").matchAll(PATCHED)].map(([, path = ""]) => path),
+    editedPaths: (input) => patchedPaths(stringField(input, "command")),
     reply: toolUseReply,
   },
   // Only the user can turn Plan mode on.

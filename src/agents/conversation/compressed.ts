@@ -5,7 +5,7 @@ import { Decompress } from "fzstd";
 
 const SUFFIX = ".zst";
 const CHUNK_BYTES = 2 ** 20;
-/** Paging, and a fork's parents, come back to the same few files. */
+/** Unpacked files are kept for a while, since paging and forks read the same few again and again. */
 const KEPT = { files: 4, ms: 60_000 };
 
 export function isCompressed(path: string): boolean {
@@ -25,7 +25,7 @@ export interface OpenFile {
   close(): void;
 }
 
-/** By the state of the compressed file, oldest first. */
+/** The unpacked files, oldest first. The key changes when the compressed file does. */
 const recent = new Map<string, { share(): OpenFile; forget(): void }>();
 
 /** What a zstd file holds. It is unpacked into a file that has no name, so that nothing is left behind. */

@@ -8,7 +8,7 @@ import type { Source } from "./source.ts";
 
 const SPACE = 0x20;
 
-/** As `JSON.stringify(document, null, 2)` writes it, which lets reading start anywhere. */
+/** Whether the document is indented as `JSON.stringify(document, null, 2)` does it. Reading can then start anywhere. */
 export function isIndented(source: Source): boolean {
   return /^\uFEFF?\{\r?\n {2}"/.test(source.read(0, 16).toString());
 }
@@ -36,7 +36,7 @@ export class IndentedRecords implements Framing {
   }
 }
 
-/** For a document that something else than its agent has saved. Offsets are just numbers in order. */
+/** Reads a document that another program has saved in another layout. The offsets are only numbers in order. */
 export function wholeDocument(source: Source): Line[] {
   const document = parseRecord(source.read(0, source.size));
   if (!document) return source.size > 0 ? [{ record: {}, offset: 0, damaged: true }] : [];

@@ -14,7 +14,7 @@ import { watchFile } from "./watch.ts";
 import { loadWindow, Window } from "./window.ts";
 
 const TAIL_ITEMS = 100;
-/** Following reads with no pause. What lies further back is left to paging, which pauses. */
+/** Following reads without a pause, so it reads at most this far back. Paging, which pauses, reads the rest. */
 const ENOUGH_BYTES = 8 * 1024 * 1024;
 /** After this much growth the tail is read afresh, which bounds memory. */
 const REFRESH_BYTES = 8 * 1024 * 1024;
@@ -129,7 +129,8 @@ class Follower implements FollowedConversation {
     let source: Source | undefined;
     try {
       source = Source.open(this.#path, (path) => {
-        // They are named in the first line, so they are settled once a record has been read, unless one is moved.
+        // The first line names the earlier files. So they are known once a record has been read, unless one of them has
+        // moved.
         const settled = this.#window.transcript.offset > 0 && this.#earlier.every((part) => existsSync(part.path));
         if (!settled) this.#earlier = this.#format.earlierParts?.(path) ?? [];
         return this.#earlier;

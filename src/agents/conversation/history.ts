@@ -5,7 +5,7 @@ import { type Page, type PageOptions, readPage } from "./page.ts";
 import type { SavedConversations } from "./saved.ts";
 import type { TokenFormat } from "./tokens.ts";
 
-/** `path` is the file that holds it. In a database that holds many, `id` says which. */
+/** Where a conversation is. `path` is its file. If that is a database with many conversations, `id` says which. */
 export interface ConversationPlace {
   id: string | null;
   path: string;
@@ -46,7 +46,7 @@ export interface History {
   page(place: ConversationPlace, options: PageOptions): Promise<Page>;
   /** Reads the end now, then reports what is added. The conversation need not exist yet. */
   follow(place: ConversationPlace, onChange: (change: ConversationChange) => void): FollowedConversation;
-  /** A sentence that says so, if a process that is not ours may have the conversation open. */
+  /** If a process that is not ours may have the conversation open, this gives a sentence that says so. */
   openElsewhere?(id: string, where: { cwd: string; env: Env }, ourPids: number[]): Promise<string | undefined>;
   /** For a conversation with no reply: whether the agent has dropped its prompts, so that it must be begun again. */
   isForgotten?(path: string): boolean;

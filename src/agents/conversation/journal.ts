@@ -15,7 +15,8 @@ import type { Transcript } from "./transcript.ts";
 const FOLDER = "CODETAP_JOURNAL";
 
 const Head = z.object({ conversationId: z.string(), cwd: z.string() });
-const End = Turn.pick({ reason: true, cause: true, resetsAt: true }).extend({
+/** An `Ending` as our own files keep it. */
+export const SavedEnding = Turn.pick({ reason: true, cause: true, resetsAt: true }).extend({
   outcome: Turn.shape.outcome.exclude(["running"]),
 });
 const Images = z.array(
@@ -67,7 +68,7 @@ export function appendToJournal(path: string, head: z.infer<typeof Head>, entry:
 }
 
 function read(transcript: Transcript, record: JsonRecord): void {
-  const [item, end] = [Item.safeParse(record.item).data, End.safeParse(record.end).data];
+  const [item, end] = [Item.safeParse(record.item).data, SavedEnding.safeParse(record.end).data];
   if (end && end.outcome !== "completed") transcript.cancelOpenCalls();
   if (end) transcript.endTurn(end);
   if (!item) return;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { JsonRecord } from "./format.ts";
 
-/** A field that may be missing, null or of another type without costing its record. */
+/** A field that may be missing, null or of another type. It then reads as undefined, and its record still parses. */
 export function maybe<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
   // Null is common, and a caught failure is far slower than a pass.
   return schema
@@ -19,6 +19,9 @@ export function listOf<T>(schema: z.ZodType<T>): z.ZodType<T[]> {
 export const maybeString = maybe(z.string());
 export const maybeNumber = maybe(z.number());
 export const maybeBoolean = maybe(z.boolean());
+
+/** A count that is 0 if it is missing or is no number. */
+export const Count = z.number().catch(0);
 
 export function parse<T>(schema: z.ZodType<T>, value: unknown): T | undefined {
   return value === undefined ? undefined : schema.safeParse(value).data;

@@ -38,7 +38,10 @@ export function jsonLine(bytes: Buffer, offset: number): Line | undefined {
   return text ? { record: lastObjectIn(text) ?? {}, offset, damaged: true } : undefined;
 }
 
-/** An agent that died in mid-line writes its next record onto the stump. */
+/**
+ * Finds the whole record at the end of a damaged line. An agent that died in mid-line writes its next record onto the
+ * same line.
+ */
 function lastObjectIn(text: string): JsonRecord | undefined {
   let [depth, inString] = [0, false];
   for (let index = text.endsWith("}") ? text.length - 1 : 0; index > 0; index--) {

@@ -8,7 +8,7 @@ import { openWindow } from "./window.ts";
 const LOOK_BACK_BYTES = 64 * 1024;
 const MOST_REMEMBERED = 8;
 
-/** How far a file was read: its inode, its size and last bytes, and where its last item begins. */
+/** How far a file was read: its inode, its size, its last bytes, and where its last item begins. */
 export interface Mark {
   inode: number;
   changedAt: number;
@@ -27,7 +27,10 @@ interface Known {
 
 const remembered = new Recent<{ known?: Known }>(MOST_REMEMBERED);
 
-/** The offsets of the items from `from` on that no rewind has taken. Of a file that was read lately, only what is new is read. */
+/**
+ * The offsets of the items from `from` on that no rewind has dropped. If the file was read lately, only its new part is
+ * read.
+ */
 export function* standingFrom(format: ConversationFormat, source: Source, from: number): Generator<void, Set<number>> {
   const slot = remembered.get(source.path, () => ({}));
   const { known } = slot;
@@ -41,7 +44,10 @@ export function* standingFrom(format: ConversationFormat, source: Source, from: 
   return new Set(offsets);
 }
 
-/** Reads back until the items reach the one at `lastOffset`. A rewind may have taken that, and many before it. */
+/**
+ * Reads ever further back until the items include the one at `lastOffset`, or an earlier one. A rewind may have dropped
+ * that item and many before it.
+ */
 export function* readEnd(format: ConversationFormat, source: Source, lastOffset: number): Generator<void, Transcript> {
   for (let bytes = LOOK_BACK_BYTES; ; bytes *= 8) {
     const { window, lines } = openWindow(format, source, { start: lastOffset - bytes, detail: "text" });
@@ -61,7 +67,10 @@ export function markOf(source: Source, { entries }: Transcript): Mark {
   return { inode: stats.ino, changedAt: stats.ctimeMs, size, lastOffset, fingerprint: fingerprintOf(source, size) };
 }
 
-/** The last read may have taken in the very append that is now reported. */
+/**
+ * Whether the file has only grown since the mark. An unchanged file counts too, since the last read may already have
+ * seen the append.
+ */
 export function isAppended(source: Source, { inode, changedAt, size, fingerprint }: Mark): boolean {
   const { ino, ctimeMs } = source.stats;
   const mayBe = source.size > size || (source.size === size && ctimeMs === changedAt);

@@ -4,14 +4,17 @@ import type { Tree } from "./saved.ts";
 
 /** What one reply took, or a cost that the agent reports apart from its replies. */
 export interface Spent {
-  /** The same in every record and every file that repeats it. Of several counts under one key, the highest is kept. */
+  /**
+   * The key is the same in every record and file that repeats this reply. Of several counts under one key, the highest
+   * is kept.
+   */
   key: string;
   at: number;
   model?: string;
-  /** With the cached ones. */
+  /** It includes the cached tokens. */
   input?: number;
   cached?: number;
-  /** With the thinking. */
+  /** It includes the tokens of thinking. */
   output?: number;
   costUsd?: number;
 }
@@ -21,7 +24,7 @@ export interface TokenReader {
   readonly memory: unknown;
   /** Where the conversation ran, for a file that is not listed. */
   readonly cwd?: string;
-  /** The newest that it has read. */
+  /** The newest figure that it has read. */
   readonly limits?: LimitFigure;
   /** Whether a line is worth parsing. It only saves time. */
   wants(line: Buffer): boolean;

@@ -9,6 +9,7 @@ const SUMMARY_CHARS = 200;
 /** Finding the shortest diff takes quadratic time; past this many changed lines, old and new are shown whole. */
 const MAX_EDITS = 500;
 const HUNK_HEADER = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
+const PATCHED_PATH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)/gm;
 
 export interface Hunk {
   oldStart: number;
@@ -55,6 +56,11 @@ export function todoCall(name: string, args: unknown): ToolCall {
 
 export function listField(value: unknown, ...names: string[]): unknown[] {
   return (isRecord(value) && names.map((name) => value[name]).find((field) => Array.isArray(field))) || [];
+}
+
+/** The files that a patch in the format of `apply_patch` adds, changes, moves to or deletes. */
+export function patchedPaths(patch = ""): string[] {
+  return Array.from(patch.matchAll(PATCHED_PATH), ([, path = ""]) => path);
 }
 
 export function formatHunks(hunks: Hunk[]): string {

@@ -18,7 +18,7 @@ export interface WindowOptions {
   cursor?: Cursor;
   /** How many items after the cursor's are wanted too. */
   ahead?: number;
-  /** The offsets of the items that no rewind takes. With it, reading goes on until the items ahead are among them. */
+  /** The offsets of the items that no rewind drops. If given, reading goes on until the items ahead are among them. */
   standing?: Set<number>;
   detail?: Detail;
   /** Where to stop reading, if before the end. */
@@ -71,7 +71,7 @@ export class Window {
     return { items: page.map((entry) => entry.item), before: more && page[0] ? formatCursor(page[0]) : null };
   }
 
-  /** Once for a run of bad lines. */
+  /** Several bad lines in a row get one notice. */
   #sayDamaged(): void {
     const last = this.transcript.entries.at(-1)?.item;
     if (last?.kind === "notice" && last.text === DAMAGED) return;

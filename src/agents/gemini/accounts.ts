@@ -28,7 +28,8 @@ export const geminiAccounts: AccountSupport = {
   }),
 
   share(usual, own) {
-    // Our own extension goes in there, and would otherwise make the account a folder that never gets the user's.
+    // The folder must exist so that it can be linked. Otherwise our extension would make one in the account, which
+    // would never get the user's.
     fs.mkdirSync(join(geminiHome(usual), "extensions"), { recursive: true });
     linkEntries(geminiHome(usual), geminiHome(own), LINKED);
     linkEntries(dirname(geminiHome(usual)), dirname(geminiHome(own)), /^\.agents$/);
@@ -55,7 +56,7 @@ export async function accountEnv(launch: Launch): Promise<Env> {
   const found = envFilesAbove(cwd).flatMap((path) =>
     namesIn(path).flatMap((name) => (pattern.test(name) && !env[name] ? { path, name } : [])),
   );
-  // With an empty key, it would not look for the one that it has stored.
+  // The key cannot just be emptied, since Gemini would then not look for the one that it has stored.
   const rivals = authType(env) === "gemini-api-key" ? found.filter(({ name }) => name === KEY) : [];
   // Our settings exclude the key, which Gemini heeds only for a project's plain `.env`.
   const unavoidable = rivals.find(({ path }) => !account.shares || path.includes(".gemini"));

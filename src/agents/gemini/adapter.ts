@@ -1,9 +1,9 @@
-import { listProcesses, workingFolderOf } from "../../platform/processes.ts";
 import type { Adapter } from "../adapter.ts";
 import { historyInFiles } from "../conversation/history.ts";
 import { askVersion } from "../shared/version.ts";
 import { geminiAccounts } from "./accounts.ts";
 import { GeminiDriver } from "./driver.ts";
+import { openElsewhere } from "./elsewhere.ts";
 import { isForgotten } from "./forgotten.ts";
 import { forkGemini } from "./fork.ts";
 import { geminiGuests } from "./guests.ts";
@@ -19,9 +19,6 @@ import { geminiTrim } from "./trim.ts";
 import { forgetFolder, isTrusted } from "./trust.ts";
 import { providerVariables, settingVariables } from "./variables.ts";
 import { geminiWorkspace } from "./workspace.ts";
-
-/** Gemini runs as `node [FLAGS] …/gemini ARGS`. */
-export const GEMINI_PROCESS = /^(\S*node\S*( --\S+)* )?\S*\bgemini(\.js)?( |$)/;
 
 export const gemini: Adapter = {
   id: "gemini",
@@ -59,20 +56,7 @@ export const gemini: Adapter = {
   history: {
     ...historyInFiles({ format: geminiFormat, saved: geminiSaved, tokens: geminiTokens }),
     isForgotten,
-    /** Gemini keeps no record of what is open, so any other Gemini in the folder counts. */
-    async openElsewhere(_conversationId, { cwd }, ourPids) {
-      for (const { pid, group, command } of await listProcesses()) {
-        if (
-          ourPids.includes(group) ||
-          !GEMINI_PROCESS.test(command) ||
-          / (--list-models|extensions list)/.test(command)
-        )
-          continue;
-        if ((await workingFolderOf(pid)) === cwd)
-          return `It may be open in another Gemini CLI in that folder (process ${pid}).`;
-      }
-      return undefined;
-    },
+    openElsewhere,
   },
   trust: {
     has: isTrusted,

@@ -12,7 +12,7 @@ export interface Call extends Omit<OpenCall, "id"> {
 
 /** Gemini's dialog names no call and its hooks come in no order, so the call is found by what the dialog shows. */
 export class Calls {
-  /** From BeforeTool, the only word of a subagent's calls. */
+  /** The calls that BeforeTool has announced. Nothing else tells of a subagent's calls. */
   #announced: Call[] = [];
   #diffs: { fileName: string; fileDiff: string }[] = [];
 

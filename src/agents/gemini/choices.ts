@@ -32,8 +32,8 @@ const UNLISTED: Models = ["auto", "pro", "flash", "flash-lite", "gemini-2.5-pro"
 const listed = new Map<string, Promise<Models>>();
 
 /**
- * Asked once per version, since starting Gemini takes a second. With a flag, which an older release refuses: it would
- * take the words `models list` for a prompt.
+ * The list is fetched once for each version, since starting Gemini takes a second. It is asked for with a flag, which
+ * an older release refuses. That release would take the words `models list` for a prompt.
  */
 export function listModels({ binary, version, cwd, env }: Launch): Promise<Models> {
   const key = `${binary} ${version}`;

@@ -36,8 +36,8 @@ import { removeStubs } from "./stubs.ts";
 import { GeminiTui } from "./tui.ts";
 import { placeUploads } from "./uploads.ts";
 
-/** The newest hook that named the conversation. */
 const NO_FOLDER = "Gemini CLI has no folder for files yet. Send a message without one first.";
+/** The newest hook that named the conversation. */
 const Memory = z.object({ timestamp: z.string(), id: z.string(), path: z.string() });
 
 /** The pane's title is the authority on state, and the screen on requests and live text; hooks add the conversation. */
@@ -175,7 +175,7 @@ export class GeminiDriver implements Driver {
     if (this.#memory?.path) removeStubs(dirname(this.#memory.path));
   }
 
-  /** The message as it is typed. Undefined if it has files, and Gemini has no folder for them yet. */
+  /** Gives the text to type for a message. Undefined if it has files, and Gemini has no folder for them yet. */
   #spell({ text, as, fromUser, uploads }: MessageContent): string | undefined {
     const { cwd, env } = this.#context.launch;
     const words = fromUser ? spellMentions(text, cwd, as) : withoutMentions(text);
@@ -226,7 +226,10 @@ export class GeminiDriver implements Driver {
     this.refresh();
   }
 
-  /** `/resume` has no event of its own, so every hook is asked. False for one that is late and of another conversation. */
+  /**
+   * `/resume` has no event of its own, so every hook is checked for its conversation. False for a late hook of another
+   * conversation.
+   */
   #follow(payload: unknown): boolean {
     const hook = CommonHook.safeParse(payload).data;
     if (!hook) return false;

@@ -1,14 +1,13 @@
 // Gemini fills in what its environment lacks from the nearest `.env` file in or above its folder.
 import fs from "node:fs";
-import { dirname, join } from "node:path";
 import { isFolder, readText } from "../../platform/files.ts";
+import { pathsAbove } from "../../platform/folders.ts";
 
 export const KEY = "GEMINI_API_KEY";
 
 /** In the order in which Gemini looks for them. */
 export function envFilesAbove(folder: string): string[] {
-  const here = [join(folder, ".gemini", ".env"), join(folder, ".env")].filter((path) => !isFolder(path));
-  return folder === dirname(folder) ? here : [...here, ...envFilesAbove(dirname(folder))];
+  return pathsAbove(folder, ".gemini/.env", ".env").filter((path) => !isFolder(path));
 }
 
 export function namesIn(path: string): string[] {

@@ -16,7 +16,7 @@ export const HOOK_VARIABLE = "CODETAP_HOOK";
 const ENABLEMENT = "extension-enablement.json";
 
 /** Each event, and how the hook script passes it on. */
-export const HOOKS = {
+const HOOKS = {
   SessionStart: "keep",
   SessionEnd: "",
   BeforeAgent: "keep",

@@ -3,7 +3,10 @@ import type { ToolCall } from "../../protocol/item.ts";
 export const EDIT_MODE =
   "any edit in the project, any web fetch, and allowed commands that write their output to a file";
 
-/** One program and its words. Of a shell, Gemini allows the programs that it is told to run. */
+/**
+ * Matches one program and its arguments. A shell is left out, since Gemini would allow the programs that it is told to
+ * run.
+ */
 const ONE_PROGRAM = /^(?!\w*sh )([\w.-]+)( [^;&|<>$`()\n]*)?$/;
 
 /** What Gemini's own "for this session" grants in the dialog that says `text`. Undefined if we cannot tell. */

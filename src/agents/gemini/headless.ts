@@ -20,7 +20,7 @@ decision = "deny"
 priority = 999
 denyMessage = "Nobody is here to approve a plan. Give it as your reply."
 `;
-/** By exit status; or by its words, for a daemon that did not see it end. */
+/** A failure is known by its exit status, or by its words if the daemon did not see the process end. */
 const EXITS: [status: number, words: RegExp, code: HeadlessFailure["code"]][] = [
   [41, /^.*(auth method|GEMINI_API_KEY|authenticat).*$/im, "not_signed_in"],
   [55, /^.*not running in a trusted directory/m, "untrusted_folder"],
@@ -105,8 +105,8 @@ function readRecord(record: JsonRecord, calls: Map<string, ToolItem>): HeadlessE
 }
 
 /**
- * A tool that would need approval is not offered at all. One that we do not know either was made up by the model.
- * Gemini denies a run's edits of build files even in `yolo`.
+ * Gemini does not offer a tool that would need approval, so a call of one counts as denied. If we do not know the tool
+ * either, the model made it up. Gemini also denies a run's edits of build files, even in `yolo`.
  */
 function statusOf(result: JsonRecord, { category }: ToolItem): ToolItem["status"] {
   if (result.status === "success") return "done";

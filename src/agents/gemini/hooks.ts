@@ -5,7 +5,7 @@ export const CommonHook = z.object({
   transcript_path: z.string(),
   cwd: z.string(),
   timestamp: z.string(),
-  /** Of a SessionStart. */
+  /** Only a SessionStart has it. */
   source: z.string().optional(),
 });
 /** A SessionEnd for the process, and not for `/clear`. */

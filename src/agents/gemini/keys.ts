@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Env } from "../../platform/home.ts";
 import { normalStroke, spelledOut, tmuxKeys } from "../shared/keys.ts";
 import { geminiHome } from "./paths.ts";
-import { readLeniently } from "./trust.ts";
+import { readLeniently } from "./settings.ts";
 
 const KeyBindings = z.array(
   z.object({ command: z.string(), key: z.string().optional(), keys: z.array(z.string()).optional() }),
@@ -20,8 +20,8 @@ export type Command = keyof typeof DEFAULTS;
 export type Keys = (command: Command) => string[] | undefined;
 
 /**
- * Gives the keys for a command, by tmux's names. A binding does not take its key from another command, so one that has
- * two of them is left alone. The file is read once, as Gemini does.
+ * Gives the keys for a command, by tmux's names. A new binding does not take its key from another command, so a key
+ * with two commands is not used. The file is read once, as Gemini does.
  */
 export function readKeys(env: Env): Keys {
   const bound = new Map(Object.entries(DEFAULTS).map(([command, keys]) => [command, keys.map(strokeOf)]));

@@ -11,7 +11,8 @@ import { anyFileHas, chooseHttp, SETS_PROXY } from "../shared/mcp-http.ts";
 import { MCP_SERVER, MCP_VARIABLE, mcpCommand, TOOL_SECONDS } from "../shared/mcp-script.ts";
 import { envFilesAbove } from "./env-files.ts";
 import { geminiHome, settingsPath } from "./paths.ts";
-import { isTrusted, readLeniently } from "./trust.ts";
+import { readLeniently } from "./settings.ts";
+import { isTrusted } from "./trust.ts";
 
 const TOOL_LIMIT = { timeout: TOOL_SECONDS * 1000 };
 const URL_VARIABLE = "CODETAP_MCP_URL";

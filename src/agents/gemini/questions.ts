@@ -65,13 +65,13 @@ export class DialogKeys {
     return this.#step(() => this.#terminal.press(...keys));
   }
 
-  /** Gemini takes keys by a frame's state only a moment after it has drawn that. */
+  /** Waits for a frame, and a moment more, since Gemini acts on a frame's state only shortly after drawing it. */
   async see(wanted: RegExp): Promise<void> {
     if (!(await this.#terminal.until(() => wanted.test(this.#lines() ?? ""), STEP_MS))) throw notTaken();
     await sleep(REDRAW_MS);
   }
 
-  /** Into the field that has the focus, which holds one line. */
+  /** Enters text into the field that has the focus, which holds one line. */
   async enterText(text: string): Promise<void> {
     await this.#step(() => this.#terminal.paste(text.replace(/\s*\n\s*/g, " ")));
     await sleep(geminiTyping.pauseMs);

@@ -9,7 +9,7 @@ import { envFilesAbove, namesIn } from "./env-files.ts";
 import { isTrusted } from "./trust.ts";
 import { providerVariables } from "./variables.ts";
 
-/** Where the key is sent. Emptied, it would send a gateway's key to Google. */
+/** These variables say where the key is sent. Emptying one would send a gateway's key to Google. */
 const ADDRESS = /^(GOOGLE_(GEMINI|VERTEX)_BASE_URL|CODE_ASSIST_ENDPOINT)$/;
 const ADDS_RIGHTS = /^(-[yew]|--(yolo|approval-mode|allowed-[\w-]+|admin-policy|extensions|worktree))\b/;
 
@@ -40,8 +40,9 @@ denyMessage = "This session is read-only."
 `;
 
 /**
- * The project's settings can name programs, and may be part of the work under review, so they stay unread. So may its
- * `.env` file, whose variables would reach the user's hooks. Each is set to nothing, which Gemini leaves as it is.
+ * The project's settings can name programs, and may be part of the work under review, so they stay unread. The same
+ * holds for its `.env` file, whose variables would reach the user's hooks. Each of those is set to an empty value,
+ * which Gemini does not replace.
  */
 export async function readOnlyEnv(launch: Launch, env: Env): Promise<Env> {
   const path = isProjectTrusted(launch) ? projectEnvFile(launch) : undefined;
@@ -52,7 +53,7 @@ export async function readOnlyEnv(launch: Launch, env: Env): Promise<Env> {
       "unsupported",
       `Gemini CLI cannot review this project, since it would take ${unsafe} from ${path}, which may be part of the work. Move that variable to your shell's profile, or choose another agent.`,
     );
-  // Many users keep their key there.
+  // Many users keep their key in that file, so the provider's variables are still loaded.
   const provider = await providerVariables(env);
   const emptied = names.filter((name) => !provider.test(name)).map((name) => [name, ""]);
   return { ...Object.fromEntries(emptied), GEMINI_CLI_TRUST_WORKSPACE: "false" };
@@ -71,7 +72,7 @@ function isProjectTrusted(launch: Launch): boolean {
   return [launch.cwd, locate(launch.cwd).project.path].some((cwd) => isTrusted({ ...launch, cwd }));
 }
 
-/** The one that Gemini would read, unless that is the user's own. */
+/** The `.env` file that Gemini would read, unless that is the user's own. */
 function projectEnvFile({ cwd, env }: Launch): string | undefined {
   const usersOwn = envFilesAbove(fs.realpathSync.native(env.HOME ?? homedir()));
   const nearest = envFilesAbove(cwd).find((path) => fs.existsSync(path));

@@ -7,7 +7,7 @@ const USED_UP = /^\[API Error: You have exhausted your (?:daily quota|capacity)/
 const BLOCKED = /^Agent execution blocked: (.*)/s;
 const STOPPED = /^Agent execution stopped: (.*)/s;
 
-/** For an error record. Those of commands end no turn. */
+/** Reads an error record. The error of a slash command ends no turn. */
 export function errorEnding(text: string): Ending | undefined {
   if (USED_UP.test(text)) return { outcome: "limited", reason: errorText(text) };
   return text.startsWith("[API Error") ? failedEnding(errorText(text)) : undefined;

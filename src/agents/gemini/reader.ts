@@ -23,7 +23,7 @@ export const geminiFormat: ConversationFormat = {
     return (record) => reader.read(record);
   },
   isDocument: (path) => path.endsWith(".json"),
-  /** It is in a folder named after its parent's id. */
+  /** A subagent's file is in a folder that is named after its parent's id. */
   subagent(parent, { agentId }) {
     const files = agentId
       ? listFolder(dirname(parent)).map((name) => join(dirname(parent), name, `${agentId}.jsonl`))

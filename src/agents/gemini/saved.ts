@@ -4,7 +4,7 @@ import { filesUnder, parseJson, readText } from "../../platform/files.ts";
 import type { Launch } from "../adapter.ts";
 import { isRecord, stringField } from "../conversation/lenient.ts";
 import type { SavedConversations } from "../conversation/saved.ts";
-import { chatFiles, geminiHome } from "./paths.ts";
+import { chatFiles, geminiHome, PROJECT_MARKER } from "./paths.ts";
 
 const HASH = /^[0-9a-f]{64}$/;
 
@@ -34,7 +34,7 @@ export const geminiSaved: SavedConversations = {
     for (const file of subagents)
       for (const deeper of filesUnder(join(chats, basename(file, ".jsonl")))) subagents.add(deeper);
     const outputs = filesUnder(join(project, "tool-outputs", `session-${conversationId}`));
-    return [join(project, ".project_root"), ...subagents, ...outputs, ...filesUnder(join(project, conversationId))];
+    return [join(project, PROJECT_MARKER), ...subagents, ...outputs, ...filesUnder(join(project, conversationId))];
   },
 };
 
@@ -46,7 +46,7 @@ export function resumeArgs({ env, cwd }: Launch, conversationId: string): string
 }
 
 function folderOf(project: string, hash: string | undefined, others: () => Iterable<string>): string | undefined {
-  const marked = readText(join(project, ".project_root"))?.trim();
+  const marked = readText(join(project, PROJECT_MARKER))?.trim();
   if (marked) return marked;
   // Gemini never takes a folder out of this list, so it also has the worktrees of removed tasks.
   const registry = parseJson(readText(join(dirname(dirname(project)), "projects.json")));

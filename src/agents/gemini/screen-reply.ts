@@ -20,7 +20,7 @@ export class ScreenReply {
   #text = "";
   #width = 0;
 
-  /** As Markdown, and only when it has changed. */
+  /** Gives the reply as Markdown, but only when it has changed. */
   read(screen: Screen): string | undefined {
     const shown = transcriptRows(screen);
     if (!shown) return undefined;
@@ -38,7 +38,7 @@ export class ScreenReply {
     return text && text !== was ? text : undefined;
   }
 
-  /** What comes next is no more of this reply, though it may fill the screen as if it were: a tall diff does. */
+  /** Ends the reply. What follows may fill the screen and look like more of it, as a tall diff does. */
   end(): void {
     this.#rows = [];
   }

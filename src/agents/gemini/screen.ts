@@ -64,7 +64,7 @@ export function asksForTrust(view: View): boolean {
   );
 }
 
-/** It offers another model, credits or Stop, and the turn goes on until one is chosen. */
+/** This dialog offers another model, credits or Stop, and the turn goes on until one is chosen. */
 export function isLimitDialog(view: View): view is DialogView {
   return view.kind === "dialog" && (view.lines[0] ?? "").startsWith("Usage limit reached for");
 }

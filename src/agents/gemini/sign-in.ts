@@ -15,7 +15,7 @@ export const REFUSED_ACCOUNT = /^.*(IneligibleTierError|Gemini Code Assist for i
 
 const AuthSettings = z.object({ security: z.object({ auth: z.object({ selectedType: z.string() }) }) });
 
-/** From files alone: Gemini has no status command, and a trial start leaves a chat file or begins a sign-in. */
+/** This goes by files alone. Gemini has no status command, and a trial start would leave a chat file or begin a sign-in. */
 export function signInState(env: Env): SignInState {
   const type = authType(env);
   const account = accountIn(env);

@@ -1,12 +1,11 @@
 import { dirname } from "node:path";
 import { z } from "zod";
-import { maybeString, parse, timeOf } from "../conversation/lenient.ts";
+import { Count, maybeString, parse, timeOf } from "../conversation/lenient.ts";
 import type { Spent, TokenFormat } from "../conversation/tokens.ts";
 import { listField } from "../conversation/tool-call.ts";
 
 const MARKER = Buffer.from('"tokens"');
 
-const Count = z.number().catch(0);
 const Reply = z.object({
   id: z.string(),
   timestamp: z.string(),

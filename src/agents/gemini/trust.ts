@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { z } from "zod";
-import { readJsonc, removeJsonc } from "../../platform/jsonc.ts";
+import { removeJsonc } from "../../platform/jsonc.ts";
 import type { Launch } from "../adapter.ts";
 import { geminiHome, settingsPath } from "./paths.ts";
+import { readLeniently } from "./settings.ts";
 
 const TrustRules = z.record(z.string(), z.string());
 const NeverAsks = z.object({ security: z.object({ folderTrust: z.object({ enabled: z.literal(false) }) }) });
@@ -31,13 +32,4 @@ function comparable(path: string): string {
 /** Gemini notes each folder whose hooks it has run, and has no switch against that. */
 export function forgetFolder({ cwd, env }: Pick<Launch, "cwd" | "env">): void {
   removeJsonc(join(geminiHome(env), "trusted_hooks.json"), [cwd]);
-}
-
-/** Gemini itself says best what is wrong with its settings. */
-export function readLeniently(path: string): unknown {
-  try {
-    return readJsonc(path);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,8 +1,7 @@
 import fs from "node:fs/promises";
-import { join } from "node:path";
 import type { Env } from "../../platform/home.ts";
 import { anyOf } from "../shared/variables.ts";
-import { geminiHome } from "./paths.ts";
+import { settingsPath } from "./paths.ts";
 
 const PROVIDER = [
   "GEMINI_(API_KEY|DEFAULT_AUTH_TYPE|CLI_CUSTOM_HEADERS)|CODE_ASSIST_ENDPOINT",
@@ -19,6 +18,6 @@ export async function providerVariables(env: Env): Promise<RegExp> {
 
 /** A project's own programs use Google's credentials too, so they count as Gemini CLI's only while it runs on Vertex. */
 async function vertexVariables(env: Env): Promise<string[]> {
-  const settings = await fs.readFile(join(geminiHome(env), "settings.json"), "utf8").catch(() => "");
+  const settings = await fs.readFile(settingsPath(env), "utf8").catch(() => "");
   return env.GOOGLE_GENAI_USE_VERTEXAI || settings.includes("vertex-ai") ? ["GOOGLE_APPLICATION_CREDENTIALS"] : [];
 }

@@ -3,8 +3,8 @@ import { z } from "zod";
 import type { Env } from "../../platform/home.ts";
 import { filePathIn } from "../shared/guard-hook.ts";
 import type { WorkspaceLayout } from "../workspace.ts";
-import { geminiHome } from "./paths.ts";
-import { readLeniently } from "./trust.ts";
+import { settingsPath } from "./paths.ts";
+import { readLeniently } from "./settings.ts";
 
 const CONTEXT = "GEMINI.md";
 const CONVENTIONS = ".gemini/conventions.md";
@@ -36,7 +36,7 @@ export const geminiWorkspace: WorkspaceLayout = {
 
 /** A setting can have Gemini read other files in place of GEMINI.md. */
 function contextFile(root: string, env: Env): string {
-  const [names = []] = [join(root, SETTINGS), join(geminiHome(env), "settings.json")].flatMap((path) => {
+  const [names = []] = [join(root, SETTINGS), settingsPath(env)].flatMap((path) => {
     const fileName = ContextSetting.safeParse(readLeniently(path)).data?.context.fileName;
     return fileName ? [[fileName].flat()] : [];
   });

@@ -22,7 +22,10 @@ export function sourcesOfAccount(env: Env): AccountSources | undefined {
   return { variables, files: [...given, ...(variables.includes("XDG_CONFIG_HOME") ? configPaths(env) : [])] };
 }
 
-/** The model reads what its commands print, and other programs keep their data under the same variable. */
+/**
+ * The variables that a command gets in place of the account's. The model reads what commands print, and other programs
+ * keep their data under `XDG_DATA_HOME` too.
+ */
 export function outsideAccount(env: Env): Record<string, string | null> {
   const own = accountIn(env)?.own;
   if (!own) return {};

@@ -28,7 +28,7 @@ const Memory = z.object({ faultHeardAt: z.number() });
 const Reply = MessageInfo.extend({ id: z.string() });
 const Streamed = z.object({ id: z.string(), type: z.enum(["text", "reasoning"]), messageID: z.string() });
 
-/** What the server does in one conversation and what it asks, from its state at one moment and its events since. */
+/** What the server does and asks in one conversation. It loads the state once, and then follows the events. */
 export class Activity {
   readonly id: string;
   readonly #server: Server;
@@ -65,7 +65,7 @@ export class Activity {
     for (const request of listOf(Permission).parse(permissions)) this.#permissions.set(request.id, request);
     for (const request of listOf(Questions).parse(questions)) this.#show(request, questionOf(this.#server, request));
     const replies = listOf(z.object({ info: Reply })).parse(messages);
-    // One that a dead server left unfinished stays so for good.
+    // An idle server may list a reply that a dead one left unfinished. That reply is not being written.
     if (this.#statuses[this.id]) for (const { info } of replies) this.#noteReply(info);
     this.#stopAtLimit();
     this.#dropOrphans();
@@ -147,7 +147,10 @@ export class Activity {
   #noteReply(info: z.infer<typeof Reply> | undefined): void {
     if (info?.role !== "assistant") return;
     if (info.time.completed === undefined) this.#reply = info;
-    else if (info.id === this.#reply?.id) [this.#reply] = [undefined, this.#streams.clear()];
+    else if (info.id === this.#reply?.id) {
+      this.#reply = undefined;
+      this.#streams.clear();
+    }
   }
 
   #noteStatus(sessionId: string, status: Status | undefined): void {
@@ -165,7 +168,7 @@ export class Activity {
     this.#dropOrphans();
   }
 
-  /** Any other error is saved with its reply. One fault can be told twice, first in plain words. */
+  /** Handles the errors that are not saved with a reply. The server can report one fault twice, first in plain words. */
   #noteError(error: ModelError | undefined): void {
     if (error?.name !== "UnknownError") return;
     const isTold = this.#hasFailed;

@@ -24,11 +24,11 @@ export interface Store {
 
 /** Where a copy ends, so that only its last message is read again. */
 interface End {
-  /** What has the whole copy made anew when it changes. */
+  /** If this changes, the whole copy is made anew. */
   basis: string;
   title?: string;
   message?: Pick<Row, "id" | "createdAt"> & { index: number; digests: string[] };
-  /** As it was before that message. */
+  /** The past before that message. */
   past: Past;
 }
 
@@ -100,7 +100,8 @@ function readOn(db: Database, session: SessionRow, from: End): { text: string; e
     for (const [digest, line] of lines) if (!old.includes(digest)) text += line;
     end.message = { id, createdAt, digests: [...lines.keys()], index: (known?.index ?? 0) + index };
     [end.past, past] = [past, read.past];
-    // Prompts that wait behind a running reply come once it is over. One with a later reply was cut off for good.
+    // Prompts that wait behind a running reply are copied once it is over. An unfinished reply that has a later one was
+    // cut off for good.
     if (index === lastReply && info.time.completed === undefined) break;
   }
   end.title = UNTITLED.test(session.title) ? undefined : session.title;

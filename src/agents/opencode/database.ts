@@ -4,12 +4,11 @@ import { z } from "zod";
 import { parseJson } from "../../platform/files.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 import type { JsonRecord } from "../conversation/format.ts";
-import { isRecord, maybe, maybeBoolean, maybeNumber, maybeString, parse } from "../conversation/lenient.ts";
+import { Count, isRecord, maybe, maybeBoolean, maybeNumber, maybeString, parse } from "../conversation/lenient.ts";
 
 /** A turn may run this long after its session was last touched. */
 const ACTIVE_MS = 24 * 3600_000;
 const Fields = z.record(z.string(), z.unknown());
-const Count = z.number().catch(0);
 
 export const ModelError = z.object({
   name: z.string(),
@@ -114,7 +113,7 @@ export function sessionIn(db: Database, id: string): SessionRow | undefined {
   return db.all<SessionRow>(`${SESSIONS} WHERE id = ?2`, Date.now() - ACTIVE_MS, id).find(hasPlainId);
 }
 
-/** Oldest first, from this one on. */
+/** A session's messages from `from` on, oldest first. */
 export function messagesIn(db: Database, sessionId: string, from?: Pick<Row, "id" | "createdAt">): Row[] {
   const where = "session_id = ? AND (time_created, id) >= (?, ?) ORDER BY time_created, id";
   return rows(db, `message WHERE ${where}`, sessionId, from?.createdAt ?? 0, from?.id ?? "");
@@ -129,7 +128,7 @@ function partRowsIn(db: Database, messageId: string): Row[] {
   return rows(db, "part WHERE message_id = ? ORDER BY id", messageId);
 }
 
-/** Oldest first, up to this one. */
+/** A session's messages up to `lastId` with their parts, oldest first. */
 export function wholeMessagesIn(db: Database, sessionId: string, lastId: string): WholeMessage[] {
   const all = messagesIn(db, sessionId);
   const wanted = all.slice(0, all.findIndex(({ id }) => id === lastId) + 1);
@@ -142,7 +141,7 @@ export function partsIn(db: Database, messageId: string): Part[] {
 
 let serial = 0;
 
-/** As OpenCode makes them: those of messages and parts rise with the time, and those of sessions fall. */
+/** Makes an id as OpenCode does. The ids of messages and parts rise with the time, and those of sessions fall. */
 export function newId(prefix: "ses" | "msg" | "prt", at = Date.now(), count = (serial++ % 0xfff) + 1): string {
   const order = BigInt(at) * 0x1000n + BigInt(count);
   const time = BigInt.asUintN(48, prefix === "ses" ? ~order : order);

@@ -61,7 +61,7 @@ export class Desk {
     return `CodeTap cannot read which model OpenCode's terminal has. Messages from here go to ${model}, whatever is chosen there.`;
   }
 
-  /** Set once it has ended. */
+  /** Set once the UI has ended. */
   get exitCode(): number | null | undefined {
     const { ui } = this.#terminal;
     return !this.#isOpening && ui && !ui.running ? ui.code : undefined;
@@ -81,7 +81,7 @@ export class Desk {
     return { model, effort: variant ?? DEFAULT_EFFORT, permissionMode };
   }
 
-  /** With the launch's settings at first, and later with those that the last UI had. */
+  /** Opens the UI. The first one gets the launch's settings, and a later one gets those that the last UI had. */
   async open(sessionId: string, offers: Offers): Promise<void> {
     this.#isOpening = true;
     try {
@@ -95,7 +95,7 @@ export class Desk {
     }
   }
 
-  /** After it ended in the middle of work, which goes on without it. False if it has done that too often. */
+  /** Whether to open the UI again after it has ended in the middle of work. False if it has ended too often. */
   mayReopen(): boolean {
     return this.#restarts++ < MOST_RESTARTS;
   }
@@ -167,7 +167,7 @@ function launchSettings({ settings, resume }: Launch, offers: Offers): Settings 
   return { ...settings, ...(resume && !model && { model: undefined }), ...(dropsEffort && { effort: undefined }) };
 }
 
-/** By its whole name, or by its own if only one provider has it. */
+/** Finds a model by `provider/model`, or by the model's name alone if only one provider has it. */
 function findModel({ models }: Offers, name: string | undefined): Offers["models"][number] | undefined {
   const alike = models.filter(({ id }) => id.slice(id.indexOf("/") + 1) === name);
   return models.find(({ id }) => id === name) ?? (alike.length === 1 ? alike[0] : undefined);

@@ -1,29 +1,22 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { z } from "zod";
-import { poll, Serial } from "../../platform/async.ts";
 import { parseJson } from "../../platform/files.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { Choices, Settings } from "../../protocol/session.ts";
 import type { AgentTerminal, Driver, DriverContext, HookCall, MessageContent, OutgoingMessage } from "../adapter.ts";
 import type { AgentRequest, SendResult, Unfinished } from "../adapter.ts";
-import { maybeString, stringField } from "../conversation/lenient.ts";
+import { stringField } from "../conversation/lenient.ts";
 import { notOurTerminal } from "../shared/requests.ts";
-import { Activity } from "./activity.ts";
-import { updateCopy } from "./copies.ts";
+import type { Activity } from "./activity.ts";
 import { newId } from "./database.ts";
 import { DEFAULT_EFFORT, Desk } from "./desk.ts";
 import { MODES, readExchange } from "./exchange.ts";
-import { storeOf } from "./launch.ts";
+import { ServerLink } from "./link.ts";
 import { listCommands, prepareMessage, type Scope } from "./messages.ts";
 import { type Offers, readOffers } from "./offers.ts";
 import { hasNoMessageSince, sendPrompt, takeLostPrompt } from "./sending.ts";
-import { Refusal, Server, type ServerEvent } from "./server.ts";
+import { isNotFound, Refusal, type Server } from "./server.ts";
+import { createSession, readSession, type Session } from "./sessions.ts";
 import { StartUp } from "./start-up.ts";
 
-const Session = z.object({ id: z.string(), directory: z.string(), parentID: maybeString });
-type Session = z.infer<typeof Session>;
-const CONNECT_MS = 120_000;
-const RECONNECT_MS = { first: 200, again: 2000 };
 const NO_PLUGIN =
   "it did not load CodeTap's plugin, which keeps to the mode and guards its password. Start it without --pure and OPENCODE_PURE.";
 
@@ -36,48 +29,43 @@ export class OpenCodeDriver implements Driver {
   readonly #server: Server;
   readonly #desk: Desk;
   readonly #startUp: StartUp;
-  /** Connecting and changing conversations must not overlap. */
-  readonly #steps = new Serial();
-  /** The conversations, its subagents' among them, that have changed since they were copied. */
-  readonly #stale = new Set<string>();
+  readonly #link: ServerLink;
   #offers: Offers = { models: [], agents: [] };
-  #activity: Activity | undefined;
-  /** The events that come while the server's state is read. */
-  #heldBack: ServerEvent[] | undefined;
-  #hangUp: (() => void) | undefined;
   #deskSeen: string | undefined;
+  /** The id of the last prompt that this driver sent. */
   #sentId: string | undefined;
-  /** Why the server cannot be joined again. */
-  #fault: string | undefined;
-  #told = "";
+  /** The settings that the core has last heard, and for which join of a conversation. */
+  #told: { activity: Activity; settings: string } | undefined;
   #isReady = false;
-  #isDue = false;
-  #willReconnect = false;
-  #isReleased = false;
 
   constructor(context: DriverContext) {
     const { terminal, launch } = context;
     if (!terminal) throw notOurTerminal();
     this.#context = context;
     this.#terminal = terminal;
-    this.#server = new Server(readExchange(launch.folder, "server") ?? { port: 0, password: "" }, launch.cwd);
     this.#desk = new Desk(launch, terminal, () => this.refresh());
     this.#startUp = new StartUp(launch.env, () => this.refresh());
-    this.#step(() => this.#connect());
+    this.#link = new ServerLink(context, terminal, {
+      connected: () => this.#setUp(),
+      changed: () => this.refresh(),
+      hasRun: () => this.#isReady || this.#desk.state !== undefined,
+      failed: (failure) => this.#end(failure),
+    });
+    this.#server = this.#link.server;
   }
 
   refresh(): void {
-    const activity = this.#activity;
-    if (this.#isReleased) return;
+    const { activity } = this.#link;
+    if (this.#server.isClosed) return;
     if (!activity) return this.#tellStarting([]);
-    this.#copy();
+    this.#link.updateCopies();
     const { state } = activity;
     if (this.#watchDesk(activity.id, state.activity === "busy")) return;
     this.#isReady ||= this.#desk.hasStarted;
     if (!this.#isReady) return this.#tellStarting(state.requests);
     this.#startUp.end();
-    this.#tellSettings();
-    // During a turn, trouble means that the model keeps it waiting.
+    this.#tellSettings(activity);
+    // During a turn, trouble means that the model is slow, so the desk's trouble shows only between turns.
     this.#context.emit({ type: "state", ...state, ...(state.activity === "idle" && { trouble: this.#desk.trouble }) });
   }
 
@@ -92,7 +80,7 @@ export class OpenCodeDriver implements Driver {
   }
 
   async send(message: OutgoingMessage): Promise<SendResult> {
-    const activity = this.#activity;
+    const { activity } = this.#link;
     if (!activity) return { outcome: "blocked", reason: "Waiting for the agent to start" };
     const run = await prepareMessage(this.#scopeOf(activity), message);
     message.commit();
@@ -105,7 +93,7 @@ export class OpenCodeDriver implements Driver {
       if (error instanceof Refusal) return { outcome: "refused", reason: error.message };
       throw error;
     } finally {
-      this.#refreshSoon();
+      this.#link.reportChange();
     }
   }
 
@@ -114,7 +102,7 @@ export class OpenCodeDriver implements Driver {
   }
 
   async interrupt(): Promise<void> {
-    await this.#activity?.interrupt();
+    await this.#link.activity?.interrupt();
   }
 
   async configure(settings: Settings): Promise<void> {
@@ -141,20 +129,18 @@ export class OpenCodeDriver implements Driver {
   }
 
   release(): void {
-    this.#isReleased = true;
-    this.#hangUp?.();
-    this.#server.close();
+    this.#link.release();
     this.#desk.release();
     this.#startUp.end();
   }
 
   #tellStarting(requests: AgentRequest[]): void {
-    const trouble = this.#fault ?? this.#startUp.trouble;
+    const trouble = this.#link.fault ?? this.#startUp.trouble;
     this.#context.emit({ type: "state", activity: "starting", requests, trouble });
   }
 
   #joined(): Activity {
-    if (this.#activity && this.#isReady) return this.#activity;
+    if (this.#link.activity && this.#isReady) return this.#link.activity;
     throw new CodeTapError("conflict", "OpenCode is still starting. Try again in a moment.");
   }
 
@@ -175,30 +161,19 @@ export class OpenCodeDriver implements Driver {
           this.refresh();
         });
       },
-      switchTo: (session) => this.#steps.run(async () => this.#switchTo(await session)),
+      switchTo: (session) => this.#link.run(async () => this.#switchTo(await session)),
       quit: () => emit({ type: "ended" }),
     };
   }
 
-  async #connect(): Promise<void> {
+  async #setUp(): Promise<void> {
     const { launch } = this.#context;
-    // Another program may have taken the port first, and must not be sent the password.
-    const isUp = (): boolean =>
-      this.#isReleased ||
-      this.#terminal.ui !== undefined ||
-      this.#terminal.screen.lines.join("").includes("listening on");
-    if (!(await poll(isUp, CONNECT_MS, 20))) throw new Error("its server did not start.");
-    this.#hangUp?.();
-    this.#hangUp = await this.#server.listen(
-      (event) => this.#hear(event),
-      () => this.#reconnect(),
-    );
     this.#offers = await readOffers(this.#server);
     if (!readExchange(launch.folder, "loaded")) throw new Error(NO_PLUGIN);
-    const session = (await this.#knownSession()) ?? Session.parse(await this.#server.post("/session"));
+    const session = (await this.#knownSession()) ?? (await createSession(this.#server));
     // Only a prompt that this driver did not send can have been lost.
     const lost = this.#sentId ? undefined : await takeLostPrompt(this.#server, launch.folder, session.id);
-    await this.#join(session);
+    await this.#link.join(session);
     if (!this.#terminal.ui) await this.#desk.open(session.id, this.#offers);
     if (!lost) return;
     this.#sentId = lost.body.messageID;
@@ -209,94 +184,25 @@ export class OpenCodeDriver implements Driver {
   async #knownSession(): Promise<Session | undefined> {
     for (const id of [this.#desk.state?.sessionId, this.#context.conversationId()]) {
       if (!id) continue;
-      const found = await this.#server.get(`/session/${id}`).catch((error: unknown) => {
-        if (!(this.#terminal.ui && error instanceof Refusal && error.httpStatus === 404)) throw error;
+      const session = await readSession(this.#server, id).catch((error: unknown) => {
+        if (this.#terminal.ui && isNotFound(error)) return undefined;
+        throw error;
       });
-      const session = found === undefined ? undefined : Session.parse(found);
       if (session && !session.parentID) return session;
     }
     return undefined;
   }
 
-  #reconnect(error?: unknown): void {
-    // One failure says little: if the server died, its pane ends the session meanwhile.
-    const isAgain = error !== undefined && !this.#activity;
-    this.#activity = undefined;
-    if (isAgain) {
-      this.#fault = `CodeTap has lost touch with OpenCode, and keeps trying. ${messageOf(error)}`;
-      this.refresh();
-    }
-    if (this.#willReconnect) return;
-    this.#willReconnect = true;
-    this.#step(async () => {
-      await sleep(RECONNECT_MS[isAgain ? "again" : "first"]);
-      this.#willReconnect = false;
-      await this.#connect();
-    });
-  }
-
-  async #join({ id, directory }: Session): Promise<void> {
-    const { emit, launch } = this.#context;
-    if (directory !== this.#server.directory) emit({ type: "folder", cwd: (this.#server.directory = directory) });
-    const [activity, heldBack] = [new Activity(this.#server, this.#context, id), (this.#heldBack = [])];
-    await activity.load().finally(() => (this.#heldBack = undefined));
-    const store = storeOf(launch);
-    const path = updateCopy(store, id);
-    if (!path && !this.#terminal.ui)
-      throw new Error(`it does not save its conversations in ${store.database}. Name its database in OPENCODE_DB.`);
-    emit({ type: "conversation", id, path });
-    this.#activity = activity;
-    this.#fault = undefined;
-    this.#told = "";
-    for (const event of heldBack) this.#hear(event);
-    activity.tellMissedFault();
-  }
-
-  async #switchTo(created: unknown): Promise<void> {
-    const session = Session.parse(created);
-    await this.#join(session);
+  async #switchTo(session: Session): Promise<void> {
+    await this.#link.join(session);
     await this.#server.post("/tui/select-session", { sessionID: session.id });
   }
 
-  #hear(event: ServerEvent): void {
-    if (this.#heldBack) return void this.#heldBack.push(event);
-    try {
-      // It has dropped its state, as after a new sign-in at the desk.
-      if (event.type === "server.instance.disposed") return this.#step(() => this.#connect());
-      if (!this.#activity?.receive(event)) return;
-      this.#stale.add(stringField(event.properties, "sessionID") ?? this.#activity.id);
-      this.#refreshSoon();
-    } catch {
-      this.#reconnect();
-    }
-  }
-
-  /** Events come in bursts. */
-  #refreshSoon(): void {
-    if (this.#isDue) return;
-    this.#isDue = true;
-    setImmediate(() => {
-      this.#isDue = false;
-      this.#step(async () => undefined);
-    });
-  }
-
-  #copy(): void {
-    if (this.#stale.size === 0) return;
-    for (const id of this.#stale) {
-      try {
-        updateCopy(storeOf(this.#context.launch), id);
-        this.#stale.delete(id);
-      } catch {
-        // The database is busy, or the disk is full. The next look tries again.
-      }
-    }
-    this.#context.conversation();
-  }
-
-  #tellSettings(): void {
+  #tellSettings(activity: Activity): void {
     const settings = this.#desk.settings(this.#offers);
-    if (this.#told === (this.#told = JSON.stringify(settings))) return;
+    const text = JSON.stringify(settings);
+    if (this.#told?.activity === activity && this.#told.settings === text) return;
+    this.#told = { activity, settings: text };
     const contextWindow = this.#offers.models.find(({ id }) => id === settings.model)?.contextWindow || undefined;
     this.#context.emit({ type: "settings", settings });
     this.#context.emit({ type: "usage", usage: { contextWindow } });
@@ -313,7 +219,7 @@ export class OpenCodeDriver implements Driver {
     }
     if (exitCode !== undefined && this.#desk.mayReopen()) this.#desk.open(id, this.#offers).catch(() => undefined);
     const shown = state?.isAtHome ? "home" : state?.sessionId;
-    if (shown && shown !== this.#deskSeen) this.#step(() => this.#followDesk());
+    if (shown && shown !== this.#deskSeen) this.#link.step(() => this.#followDesk());
     this.#deskSeen = shown;
     return false;
   }
@@ -321,28 +227,14 @@ export class OpenCodeDriver implements Driver {
   /** After `/new` the UI has no conversation until its next prompt, and the phone needs one now. */
   async #followDesk(): Promise<void> {
     const { isAtHome, sessionId } = this.#desk.state ?? {};
-    if (isAtHome) return this.#switchTo(await this.#server.post("/session"));
-    if (!sessionId || sessionId === this.#activity?.id) return;
-    const session = Session.parse(await this.#server.get(`/session/${sessionId}`));
-    if (!session.parentID) await this.#join(session);
+    if (isAtHome) return this.#switchTo(await createSession(this.#server));
+    if (!sessionId || sessionId === this.#link.activity?.id) return;
+    const session = await readSession(this.#server, sessionId);
+    if (!session.parentID) await this.#link.join(session);
   }
 
   #end(failure?: string): true {
     this.#context.emit({ type: "ended", failure });
     return true;
-  }
-
-  #step(step: () => Promise<void>): void {
-    this.#steps
-      .run(step)
-      .then(() => this.refresh())
-      .catch((error: unknown) => {
-        if (this.#isReleased) return;
-        // The server never reads that config again, so only a new launch can go on.
-        if (error instanceof Refusal && error.isBadConfig) this.#end(error.message);
-        // An agent that once ran is never ended for a fault of ours.
-        else if (this.#isReady || this.#desk.state) this.#reconnect(error);
-        else this.#end(`OpenCode could not start: ${messageOf(error)}`);
-      });
   }
 }

@@ -14,7 +14,10 @@ const LOG_BYTES = 32 * 1024 * 1024;
 /** When a process writes its first line to the log, counted from its start as the system gives that. */
 const FIRST_LINE_MS = { least: -100, most: 30_000 };
 
-/** The lines of one process in the log that all share. They do not name its process id. */
+/**
+ * What one process has written to the log that all OpenCodes share. The lines do not name its process id, so its start
+ * time identifies it.
+ */
 interface Run {
   since: number;
   hasWorkedOnIt: boolean;

@@ -14,6 +14,17 @@ export interface Choice {
   variant?: string;
 }
 
+export interface ModelId {
+  providerID: string;
+  modelID: string;
+}
+
+/** Splits `provider/model`. The model's own name may have more slashes. */
+export function splitModel(name: string): ModelId {
+  const [providerID = "", ...rest] = name.split("/");
+  return { providerID, modelID: rest.join("/") };
+}
+
 interface Files {
   /** Where the server listens. */
   server: { port: number; password: string };

@@ -9,7 +9,7 @@ import { databasePath } from "./paths.ts";
 
 const PATIENCE_MS = 60_000;
 
-/** By release and database: whether its first server has come to listen. */
+/** For each release and database, whether its first server has begun to listen. */
 const firstStarts = new Map<string, Promise<boolean>>();
 
 /** Waits until the database is migrated, unless this launch is the one that migrates it. */

@@ -27,8 +27,8 @@ export function findSession(database: string, id: string): SessionRow {
 }
 
 /**
- * OpenCode works in the folder that a conversation names, wherever its server runs. One that it has deleted still has a
- * copy at `copyPath` if it was kept.
+ * Moves the conversation to this folder, since OpenCode works in the folder that a conversation names, wherever its
+ * server runs. If OpenCode has deleted the conversation, it is imported again from the kept copy at `copyPath`.
  */
 export async function prepareResume(where: Where, id: string, copyPath: string | undefined): Promise<void> {
   const database = databasePath(where.env);
@@ -44,7 +44,7 @@ async function importCopy(where: Where, path: string): Promise<void> {
   for (const one of subagents) await importConversation(where, { ...one, parentId: conversation.id }, one.messages);
 }
 
-/** Of one that is there already, only the folder changes. */
+/** If OpenCode has the conversation already, only its folder changes. */
 export async function importConversation(
   where: Where,
   { id, title, parentId }: Pick<SessionRow, "id" | "title"> & Partial<Pick<SessionRow, "parentId">>,
@@ -75,7 +75,7 @@ export async function importConversation(
   }
 }
 
-/** With no plugins, and nothing of the project's own. */
+/** Runs an OpenCode command with no plugins and none of the project's settings. */
 export function runCommand({ binary, cwd, env }: Where, ...args: string[]): Promise<Finished> {
   const plain = { ...env, OPENCODE_PURE: "1", OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
   return runProgram({ argv: [binary, ...args], cwd, env: plain }, { timeoutMs: IMPORT_MS });

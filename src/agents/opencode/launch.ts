@@ -91,7 +91,7 @@ function sharedEnv({ folder, env, readOnly }: Launch): Env {
   };
 }
 
-/** A copy, so that a running agent keeps its own through an upgrade of CodeTap. */
+/** The launch gets a copy of the plugin, so that a running agent keeps it through an upgrade of CodeTap. */
 function installPlugin(folder: string, name: "server" | "desk"): string {
   const [file, path] = [`opencode-${name}.mjs`, join(folder, `${name}.mjs`)];
   fs.copyFileSync(new URL(file, import.meta.url), path);

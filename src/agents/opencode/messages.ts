@@ -8,24 +8,25 @@ import type { Choices } from "../../protocol/session.ts";
 import type { OutgoingMessage } from "../adapter.ts";
 import { splitUploads } from "../shared/uploads.ts";
 import { newId } from "./database.ts";
-import type { Choice } from "./exchange.ts";
+import { type Choice, type ModelId, splitModel } from "./exchange.ts";
 import { readCommands } from "./offers.ts";
 import { sendPrompt } from "./sending.ts";
 import type { Server } from "./server.ts";
+import { createSession, forkSession, type Session } from "./sessions.ts";
 
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|([\w./-]*[\w/]))/g;
 
 export interface Scope {
   server: Server;
-  /** The launch's. */
+  /** The launch's folder. */
   folder: string;
   sessionId: string;
-  /** The id that its prompt gets. */
+  /** The id that the message's prompt gets. */
   messageID: string;
   choice: Choice;
-  /** For a call that answers only when its work is over. */
+  /** Starts a call that answers only when its work is over, and does not wait for it. */
   begin(call: Promise<unknown>): void;
-  switchTo(session: Promise<unknown>): Promise<void>;
+  switchTo(session: Promise<Session>): Promise<void>;
   quit(): void;
 }
 
@@ -41,12 +42,12 @@ const OWN: { names: string[]; description: string; run(scope: Scope): ReturnType
   {
     names: ["new", "clear"],
     description: "Begin a new conversation",
-    run: (scope) => scope.switchTo(scope.server.post("/session")),
+    run: (scope) => scope.switchTo(createSession(scope.server)),
   },
   {
     names: ["fork"],
     description: "Go on in a copy of this conversation",
-    run: (scope) => scope.switchTo(scope.server.post(`/session/${scope.sessionId}/fork`)),
+    run: (scope) => scope.switchTo(forkSession(scope.server, scope.sessionId)),
   },
   { names: ["exit", "quit", "q"], description: "End the session", run: (scope) => scope.quit() },
 ];
@@ -58,7 +59,7 @@ export async function listCommands(server: Server): Promise<Choices["commands"]>
   ];
 }
 
-/** Gives the step that cannot be taken back. */
+/** Prepares a message, and returns the step that sends it. That step cannot be taken back. */
 export async function prepareMessage(scope: Scope, message: OutgoingMessage): Promise<Step> {
   const { server, sessionId, messageID, choice } = scope;
   const { agent, variant } = choice;
@@ -80,12 +81,11 @@ export async function prepareMessage(scope: Scope, message: OutgoingMessage): Pr
   );
 }
 
-function modelOf({ model }: Choice): { providerID: string; modelID: string } | undefined {
-  const [providerID = "", ...rest] = model?.split("/") ?? [];
-  return model ? { providerID, modelID: rest.join("/") } : undefined;
+function modelOf({ model }: Choice): ModelId | undefined {
+  return model ? splitModel(model) : undefined;
 }
 
-/** Many of its models take no PDF, so they are given the text. */
+/** Many of OpenCode's models take no PDF, so they are given its text. */
 function partsOf(message: OutgoingMessage, cwd: string): object[] {
   const { text, pictures } = splitUploads(message, "text");
   const file = (path: string, mime: string): object => ({

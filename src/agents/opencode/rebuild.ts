@@ -5,6 +5,7 @@ import { parse, stringField } from "../conversation/lenient.ts";
 import { USERS_SHELL } from "../conversation/tool-call.ts";
 import { newId, type WholeMessage } from "./database.ts";
 import { ABORTED, limitError } from "./ends.ts";
+import { splitModel } from "./exchange.ts";
 import { CopyRecord, Head, type MessageRecord } from "./records.ts";
 
 type Of<Type extends MessageRecord["type"]> = Extract<MessageRecord, { type: Type }>;
@@ -24,7 +25,7 @@ export function rebuild(lines: unknown[]): Rebuilt {
   for (const record of records)
     if ("messageId" in record) byMessage.set(record.messageId, [...(byMessage.get(record.messageId) ?? []), record]);
   // OpenCode takes up the model of the last prompt, and the copy names one only in replies.
-  const lastModel = records.findLast((record) => record.type === "step")?.model;
+  const lastModel = records.findLast((record) => record.type === "step")?.model ?? "";
   let parentID = "";
   const messages = [...byMessage].map(([messageId, own]): WholeMessage => {
     const createdAt = Math.min(...own.map(timeOf));
@@ -32,7 +33,7 @@ export function rebuild(lines: unknown[]): Rebuilt {
     if (!isReply) parentID = messageId;
     const data = isReply
       ? { ...replyInfo(own, createdAt, lastModel), parentID, path: { cwd, root: cwd } }
-      : { role: "user", agent: AGENT, model: modelOf(lastModel), time: { created: createdAt } };
+      : { role: "user", agent: AGENT, model: splitModel(lastModel), time: { created: createdAt } };
     const parts = own.flatMap((record) =>
       partsOf(record, own, isReply).map((part, index) => ({
         // A trim knows a call by its part's id.
@@ -46,11 +47,11 @@ export function rebuild(lines: unknown[]): Rebuilt {
   return { id, title: title ?? `New session - ${new Date().toISOString()}`, messages };
 }
 
-function replyInfo(own: MessageRecord[], created: number, lastModel: string | undefined): JsonRecord {
+function replyInfo(own: MessageRecord[], created: number, lastModel: string): JsonRecord {
   const step = own.find((record) => record.type === "step");
   const { input = 0, cached = 0, output = 0, costUsd = 0 } = step?.spent ?? {};
   return {
-    ...modelOf(step?.model ?? lastModel),
+    ...splitModel(step?.model ?? lastModel),
     role: "assistant",
     agent: AGENT,
     mode: AGENT,
@@ -108,11 +109,6 @@ function stateOf(result: Of<"result"> | undefined): JsonRecord {
 
 function filePart(url: string): JsonRecord {
   return { type: "file", url, mime: /^data:([^;,]*)/.exec(url)?.[1] };
-}
-
-function modelOf(name = ""): { providerID: string; modelID: string } {
-  const [providerID = "", ...rest] = name.split("/");
-  return { providerID, modelID: rest.join("/") };
 }
 
 function timeOf({ timestamp }: MessageRecord): number {

@@ -1,7 +1,7 @@
 // The records of a conversation's copy, and how a message of the database becomes some. Each can be read by itself.
 import { z } from "zod";
 import { ToolItem } from "../../protocol/item.ts";
-import { Turn } from "../../protocol/turn.ts";
+import { SavedEnding } from "../conversation/journal.ts";
 import { stringField } from "../conversation/lenient.ts";
 import { USERS_SHELL } from "../conversation/tool-call.ts";
 import type { MessageInfo, Part } from "./database.ts";
@@ -21,9 +21,6 @@ export const Head = z.object({
 export type Head = z.infer<typeof Head>;
 
 const ofMessage = { id: z.string(), messageId: z.string(), timestamp: z.string() };
-const Ending = Turn.pick({ reason: true, cause: true, resetsAt: true }).extend({
-  outcome: Turn.shape.outcome.exclude(["running"]),
-});
 
 export const Step = z.object({
   ...ofMessage,
@@ -32,7 +29,7 @@ export const Step = z.object({
   spent: z.object({ input: z.number(), cached: z.number(), output: z.number(), costUsd: z.number() }),
   totalUsd: z.number(),
   isSummary: z.boolean().optional(),
-  ending: Ending.optional(),
+  ending: SavedEnding.optional(),
 });
 
 export const CopyRecord = z.discriminatedUnion("type", [
@@ -76,7 +73,7 @@ interface Message {
   parts: Part[];
 }
 
-/** Only what can no longer change, so a later call gives the same records and more. */
+/** Gives records only for what can no longer change, so a later call gives the same records and perhaps more. */
 export function recordsOf(message: Message, past: Past): { records: MessageRecord[]; past: Past } {
   return (message.info.role === "user" ? promptRecords : replyRecords)(message, past);
 }

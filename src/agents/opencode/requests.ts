@@ -6,7 +6,7 @@ import { withDiff } from "../conversation/tool-call.ts";
 import { ALLOW, ALLOW_SESSION_ID, alreadyAnswered, answerParts, approvalOptions } from "../shared/requests.ts";
 import { approvalTitle, denialMessage, QUESTION_OPTIONS, questionTitle } from "../shared/requests.ts";
 import type { Part } from "./database.ts";
-import { Refusal, type Server } from "./server.ts";
+import { isNotFound, type Server } from "./server.ts";
 import { describeCall } from "./tools.ts";
 
 const asked = { id: z.string(), sessionID: z.string() };
@@ -97,6 +97,6 @@ export function questionOf(server: Server, request: Questions): AgentRequest {
 
 async function answer(server: Server, path: string, body?: object): Promise<void> {
   await server.post(path, body).catch((error: unknown) => {
-    throw error instanceof Refusal && error.httpStatus === 404 ? alreadyAnswered() : error;
+    throw isNotFound(error) ? alreadyAnswered() : error;
   });
 }

@@ -60,7 +60,10 @@ function hiddenBy({ read = {} }: Rules = {}): Record<string, string> {
   return Object.fromEntries(patterns.filter(([, does]) => does === "deny"));
 }
 
-/** Allowing a whole tool is a choice of mode. A rule for some commands or files stays. */
+/**
+ * A rule that allows a whole tool amounts to a mode, so the chosen mode replaces it. A rule for some commands or files
+ * stays.
+ */
 function withoutBlanket(rules: Rules, ours: Rules): Rules {
   const parts = Object.entries(rules).map(([tool, rule]): Rules => {
     const patterns = typeof rule === "string" ? { "*": rule } : rule;
@@ -71,7 +74,7 @@ function withoutBlanket(rules: Rules, ours: Rules): Rules {
   return inOrder(...parts);
 }
 
-/** As a spread, but a name that comes again takes the later place too. */
+/** Merges like a spread, except that a name that comes again also moves to the later place. */
 function inOrder(...all: Rules[]): Rules {
   const merged = new Map<string, Rule>();
   for (const [tool, rule] of all.flatMap((rules) => Object.entries(rules))) {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { ignoreDiskFull } from "../../platform/disk.ts";
 import { parseJson, readText } from "../../platform/files.ts";
-import { Refusal, type Server } from "./server.ts";
+import { isNotFound, type Server } from "./server.ts";
 
 const Prompt = z.object({ sessionId: z.string(), body: z.looseObject({ messageID: z.string() }) });
 export type Prompt = z.infer<typeof Prompt>;
@@ -25,7 +25,7 @@ export async function sendPrompt(server: Server, folder: string, prompt: Prompt)
 export async function takeLostPrompt(server: Server, folder: string, sessionId: string): Promise<Prompt | undefined> {
   const prompt = Prompt.safeParse(parseJson(readText(keptPath(folder)))).data;
   const isMissing = (error: unknown): true => {
-    if (error instanceof Refusal && error.httpStatus === 404) return true;
+    if (isNotFound(error)) return true;
     throw error;
   };
   const path = `/session/${sessionId}/message/${prompt?.body.messageID}`;
@@ -34,7 +34,7 @@ export async function takeLostPrompt(server: Server, folder: string, sessionId: 
   return undefined;
 }
 
-/** For a daemon that died before it had even kept the prompt. */
+/** Proves that a message never arrived, for a daemon that died before it had even kept the prompt. */
 export async function hasNoMessageSince(server: Server, sessionId: string, at: number): Promise<boolean> {
   const newest = Messages.parse(await server.get(`/session/${sessionId}/message?limit=1`));
   return newest.every(({ info }) => info.time.created < at);

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { Alarm } from "../../platform/async.ts";
 import { parseJson } from "../../platform/files.ts";
+import { onLines } from "../../platform/stream-lines.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { isRecord, parse, stringField } from "../conversation/lenient.ts";
@@ -14,7 +15,7 @@ const ANSWER_MS = 180_000;
 const Envelope = z.object({ payload: z.object({ type: z.string(), properties: z.record(z.string(), z.unknown()) }) });
 export type ServerEvent = z.infer<typeof Envelope>["payload"];
 
-/** The server has answered, and has not done it. */
+/** The server has answered a call with an error, so the call had no effect. */
 export class Refusal extends CodeTapError {
   readonly httpStatus: number;
   readonly isBadConfig: boolean;
@@ -32,9 +33,13 @@ export class Refusal extends CodeTapError {
   }
 }
 
+export function isNotFound(error: unknown): boolean {
+  return error instanceof Refusal && error.httpStatus === 404;
+}
+
 /** The HTTP API of one launch's server. `fetch` would give up on a long call, and might take a proxy. */
 export class Server {
-  /** It has a separate state for each folder that a conversation is in. */
+  /** The server has a separate state for each folder, so each call names one. */
   directory: string;
   readonly #address: { port: number; password: string };
   readonly #answerMs: number;
@@ -74,15 +79,10 @@ export class Server {
   async listen(heard: (event: ServerEvent) => void, lost: () => void): Promise<() => void> {
     const response = await this.#open("GET", "/global/event", undefined, this.#answerMs);
     if (response.statusCode !== 200) throw new Refusal(response.statusCode ?? 500, await text(response));
-    let rest = "";
-    response.setEncoding("utf8").on("data", (chunk: string) => {
-      const lines = chunk.split("\n");
-      lines[0] = rest + lines[0];
-      rest = lines.pop() ?? "";
-      for (const line of lines) {
-        const event = line.startsWith("data:") ? parse(Envelope, parseJson(line.slice(5)))?.payload : undefined;
-        if (event) heard(event);
-      }
+    onLines(response, (bytes) => {
+      const line = bytes.toString();
+      const event = line.startsWith("data:") ? parse(Envelope, parseJson(line.slice(5)))?.payload : undefined;
+      if (event) heard(event);
     });
     response.on("error", () => undefined).on("close", lost);
     return () => void response.off("close", lost).destroy();

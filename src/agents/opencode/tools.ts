@@ -3,11 +3,10 @@ import { quotedAnswers } from "../conversation/answers.ts";
 import type { OpenCall } from "../conversation/format.ts";
 import { stringField } from "../conversation/lenient.ts";
 import { diffTexts, jsonCall, questionCall, shellCall, todoCall } from "../conversation/tool-call.ts";
-import { toolCall, withDiff } from "../conversation/tool-call.ts";
+import { patchedPaths, toolCall, withDiff } from "../conversation/tool-call.ts";
 import type { Part } from "./database.ts";
 
 const DENIAL = /^The user (rejected permission|dismissed this question)/;
-const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)/gm;
 const OWN_WITH_UNDERSCORE = /^(plan_(enter|exit)|external_directory|doom_loop)$/;
 
 export function describeCall(name: string, input: unknown): ToolCall {
@@ -48,7 +47,7 @@ export function describeCall(name: string, input: unknown): ToolCall {
 }
 
 export function editedPaths(input: unknown): string[] {
-  const patched = [...(stringField(input, "patchText") ?? "").matchAll(PATCHED)].map(([, path]) => path);
+  const patched = patchedPaths(stringField(input, "patchText"));
   return [stringField(input, "filePath"), ...patched].filter((path) => path !== undefined);
 }
 

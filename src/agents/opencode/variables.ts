@@ -19,7 +19,7 @@ export const openCodeVariables: Variables = {
   provider: (env) => anyOf(`(${VENDORS})_(API_KEY|BASE_URL)`, "OPENCODE_AUTH_CONTENT", ...namedInConfig(env)),
 };
 
-/** It has free models that need no credential, so having none is never sure to be a fault. */
+/** OpenCode has free models that need no credential, so a missing credential is never surely a fault. */
 export const openCodeSignIn: SignIn = {
   fix: FIX,
   async check({ env }) {
@@ -38,7 +38,7 @@ function namedInConfig(env: Env): string[] {
   return Array.from(providersIn(env).matchAll(/\{env:(\w+)\}/g), ([, name = ""]) => name);
 }
 
-/** As JSON. A broken config has none. */
+/** The providers of each config, as JSON text. A broken config has none. */
 function providersIn(env: Env): string {
   const paths = [...configPaths(env), ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : [])];
   const configs = paths.map((path) => tryJsonc(readText(path) ?? "").value);

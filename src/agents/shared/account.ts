@@ -1,4 +1,5 @@
-// What an environment says about its account. Whoever has the environment knows it, also in an agent's shell.
+// A launch under a named account has a variable that describes the account, so even a command in the agent's shell can
+// tell it.
 import fs from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
@@ -14,7 +15,7 @@ const AccountMark = z.object({
   name: z.string(),
   /** The variables that the user gave it. */
   own: z.array(z.string()),
-  /** Those that lead the agent to its home. */
+  /** The variables that CodeTap added, which lead the agent to the account's home. */
   added: z.array(z.string()),
   /** CodeTap made its home, and linked the user's settings into it. */
   shares: z.boolean(),
@@ -38,14 +39,15 @@ export function isShared(path: string, env: Env): boolean {
   return Boolean(accountIn(env)?.shares && fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
 }
 
-/** For a named account, the agent's own command would sign the default one in. */
+/** Says how to sign in. For a named account, the agent's own command would sign in the default account instead. */
 export function signInFix(account: Pick<AccountMark, "adapter" | "name"> | undefined, usual: string): string {
   return account ? `Run \`${loginCommand(account.adapter, account.name)}\`.` : usual;
 }
 
 /**
- * Keeps variables from the agent's commands, whose output the model reads. `variable` names a file that their shell
- * runs first, and `marker` tells that shell from a version manager's script that starts the agent itself.
+ * Hides variables from the agent's commands, since the model reads their output. `variable` names a file that the
+ * commands' shell runs first. `marker` is set only in that shell, and not in a version manager's script that starts the
+ * agent.
  */
 export function hideFromCommands({ env, folder }: Launch, names: string[], variable: string, marker: string): Env {
   if (names.length === 0) return {};

@@ -8,7 +8,10 @@ const SHELL = /^\S*sh( -\S+)* -\w*c /;
 /** An idle agent still runs programs of its own, such as `git` and a status line. They end soon. */
 const ERRAND_MS = 1500;
 
-/** For an agent that runs each command in a process group of its own, and its MCP servers in its own. */
+/**
+ * Finds the commands that still run. It works for an agent that gives each command a process group, and keeps its MCP
+ * servers in its own group.
+ */
 export async function unfinishedWork({ pid, launch }: DriverContext, view: View | undefined): Promise<Unfinished> {
   // Our hooks name the launch's folder.
   const look = async (): Promise<Map<number, string>> => commandsOf(pid, await listProcesses(), launch.folder);
@@ -25,7 +28,7 @@ function commandsOf(agent: number, processes: ProcessInfo[], ignored: string): M
   const childrenOf = (parent: number): ProcessInfo[] => processes.filter((child) => child.parent === parent);
   const leadersUnder = (parent: number): ProcessInfo[] =>
     childrenOf(parent).flatMap((child) => (child.group === agent ? leadersUnder(child.pid) : [child]));
-  // The agent's shell has a long preamble. What runs in it is what the user knows.
+  // The shell's own command line has a long preamble, so the program that runs in it is named instead.
   const nameOf = ({ pid, command }: ProcessInfo): string => {
     const [child] = SHELL.test(command) ? childrenOf(pid) : [];
     return child ? nameOf(child) : command;

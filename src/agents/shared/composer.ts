@@ -142,7 +142,10 @@ export class Composer {
     return undefined;
   }
 
-  /** A list of suggestions can take the Enter. The text is then still there to be seen, so another is no guess. */
+  /**
+   * A list of suggestions can swallow the Enter. Enter is pressed again only while the text is still in the composer,
+   * so it is never sent twice.
+   */
   async #submit(keys: string[], holdsText: (view: ComposerView) => boolean): Promise<boolean> {
     const since = Date.now();
     for (let presses = 0; presses < 3; presses++) {
@@ -198,7 +201,10 @@ function wordsOf(draft: string, pictures: string[]): string {
   return pictures.length > 0 ? draft.replace(PICTURE_MARK, "") : draft;
 }
 
-/** Only the whole prompt counts, or as much of its end as fills the composer: anything else may be the user's work. */
+/**
+ * Whether a draft is a prompt that the agent has put back. It must be the whole prompt, or as much of its end as fills
+ * the composer, since anything else may be the user's work.
+ */
 export function isRestored(draft: string, prompt: string): boolean {
   const [seen = "", whole = ""] = [draft, prompt].map((text) => squash(text.replace(PICTURE_MARK, "")));
   return seen === whole || (draft.split("\n").length > 5 && whole.endsWith(seen));

@@ -11,7 +11,7 @@ import type { DialogView, ScreenReader, View } from "./view.ts";
 
 /** How long a screen must lack a composer before it counts: agents draw in steps, and start up blank. */
 const SETTLE_MS = { menu: 200, unknown: 1500, blank: 20_000 };
-/** Agents ignore the keys of the first moment after a dialog opens, as meant for what was there before. */
+/** Agents ignore keys for a moment after a dialog opens, since those may be meant for the screen before it. */
 const DEAF_MS = 600;
 const CLOSE_MS = 2000;
 const NONE = { identity: "", key: "", since: 0 };
@@ -117,7 +117,10 @@ export function notTaken(): CodeTapError {
   return new CodeTapError("agent_failed", "The agent did not take the answer. Try again, or answer in its terminal.");
 }
 
-/** The same while only the selection moves. A screen with no menu takes no answer, so it may change freely. */
+/**
+ * A dialog keeps its identity while only its selection moves. A screen with no menu takes no answer, so its text may
+ * change freely.
+ */
 function identityOf(view: DialogView): string {
   if (view.menu.length === 0) return `none:${view.title ?? ""}`;
   const lines = view.lines.slice(0, (view.menu.at(-1)?.row ?? 0) + 1);

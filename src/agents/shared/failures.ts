@@ -8,12 +8,12 @@ const NO_CREDENTIAL =
 
 export const TRUST_DECLINED = "You chose not to trust its folder.";
 
-/** For a model call that failed for good. */
+/** Classifies a model call that failed for good. */
 export function modelFailure(message: string): HeadlessFailure {
   return { code: NO_CREDENTIAL.test(message) ? "not_signed_in" : "api_error", cause: readableError(message) };
 }
 
-/** For an agent that saves only the words of an error. */
+/** The end of a turn, for an agent that saves only the words of an error. */
 export function failedEnding(message: string): Ending {
   const { code, cause: reason } = modelFailure(message);
   return { outcome: "failed", reason, ...(code === "not_signed_in" && { cause: "signed_out" }) };

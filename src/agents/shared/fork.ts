@@ -36,7 +36,7 @@ export interface ForkedConversation {
   discard?: () => Promise<unknown>;
 }
 
-/** The file is there whole, or not at all. Make it last, since the history lists it from then on. */
+/** Writes a conversation's file in one step. Call it last, since the history lists the conversation from then on. */
 export async function writeRecords(
   path: string,
   records: AsyncIterable<JsonRecord>,
@@ -63,7 +63,7 @@ export async function writeRecords(
   }
 }
 
-/** For the steps of subagents, which only a timeline shows. One that cannot be copied does not cost the fork. */
+/** Copies the files of subagents. Only the timeline reads them, so the fork goes on if one cannot be copied. */
 export async function copyInto(folder: string, files: Iterable<string>): Promise<void> {
   for (const file of files)
     await fs.promises.cp(file, join(folder, basename(file)), { mode: fs.constants.COPYFILE_FICLONE }).catch(() => {});

@@ -10,17 +10,17 @@ import type { Moment } from "../workspace.ts";
 export const CLI_VARIABLE = "CODETAP_CLI";
 
 /**
- * The command of a project's hook. It is committed, so it names no path of this machine, and it calls no script of the
- * project, so trusting its text trusts all that runs. Only an edit that mentions a spec starts Node, and it ends with 0
- * whatever happens, since some agents stop an edit whose hook fails. `sh -c` is for agents that use the user's shell,
- * and `printenv` for those that would paste a variable's value into the text.
+ * The command of a project's hook. It gets committed, so it names no path of this machine. It calls no script of the
+ * project, so whoever trusts its text knows all that runs. Only an edit that mentions a spec starts Node. It always
+ * exits with 0, since some agents stop an edit whose hook fails. `sh -c` is for agents that use the user's shell, and
+ * `printenv` is for those that would paste a variable's value into the text.
  */
 export function guardCommand(moment: Moment, adapterId: string): string {
   const run = `"$(printenv ${CLI_VARIABLE} || echo codetap)" ${guardWords(moment, adapterId)}`;
   return `sh -c 'hook_input=$(cat); case $hook_input in *spec.md*|*specs/[0-9]*) printf %s "$hook_input" | ${run} 2>/dev/null;; esac; exit 0'`;
 }
 
-/** By these a hook is known as ours, also after the user has changed it. */
+/** The words by which a hook is recognised as ours, even after the user has changed it. */
 export function guardWords(moment: Moment, adapterId: string): string {
   return `hooks guard ${moment} ${adapterId}`;
 }
@@ -42,7 +42,7 @@ export function filePathIn(input: unknown): string[] {
 
 export const TOOL_USE_EVENTS = { pre: "PreToolUse", post: "PostToolUse" };
 
-/** For the agents that have those events. */
+/** A hook's reply, for the agents that have `TOOL_USE_EVENTS`. */
 export function toolUseReply(moment: Moment, text: string): object {
   const fields =
     moment === "pre" ? { permissionDecision: "deny", permissionDecisionReason: text } : { additionalContext: text };

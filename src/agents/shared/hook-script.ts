@@ -12,7 +12,7 @@ export interface HookTarget {
   route: string;
 }
 
-/** Shell and curl, because starting Node for each hook would cost the agent four times as much. */
+/** The script uses shell and curl, because starting Node for each hook would cost the agent four times as much. */
 function script({ curl, route }: HookTarget): string {
   return `#!/bin/sh
 # Passes an agent's hook to the CodeTap daemon. Usage: hook NAME [keep | wait [KEY]]

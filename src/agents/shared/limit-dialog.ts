@@ -3,9 +3,9 @@ import type { AgentTerminal } from "../adapter.ts";
 import type { Dialogs } from "./dialogs.ts";
 import type { DialogView } from "./view.ts";
 
-/** Whoever is at the desk may want one of its other options, such as another model. */
+/** How long the menu stays open for someone at the desk, who may want another option, such as another model. */
 const DESK_MS = 20_000;
-/** Never one that spends money or changes the model. */
+/** The option to choose. It must never be one that spends money or changes the model. */
 const STOP = /^Stop\b/;
 
 /** Leaves the menu that an agent opens at a plan's limit, so that its turn ends. CodeTap then asks in its place. */

@@ -12,8 +12,9 @@ export interface HttpWiring extends McpAddress {
 }
 
 /**
- * The agents send even a call to loopback through a proxy. We can make an exception from one in the environment, but
- * not from one in an agent's own settings: give `needsBridge` for that. The choice lasts for the launch.
+ * Undefined if the launch must use the bridge. The choice lasts for the launch. The agents send even a call to loopback
+ * through a proxy. We can exempt our address from a proxy in the environment, but not from one in the agent's own
+ * settings, so pass `needsBridge` for that.
  */
 export function chooseHttp({ folder, env }: Launch, needsBridge: boolean): HttpWiring | undefined {
   const hasProxy = Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name) && env[name]);
@@ -23,7 +24,10 @@ export function chooseHttp({ folder, env }: Launch, needsBridge: boolean): HttpW
   return address && { ...address, env: hasProxy ? withoutProxy(address, env) : {} };
 }
 
-/** Programs disagree on which spelling wins, so each keeps its own list. */
+/**
+ * The variables that exempt our address from a proxy. Programs disagree on which spelling wins, so each spelling keeps
+ * its own list.
+ */
 export function withoutProxy({ url }: McpAddress, env: Env): Env {
   const { hostname } = new URL(url);
   const lists = { no_proxy: env.no_proxy || env.NO_PROXY, NO_PROXY: env.NO_PROXY || env.no_proxy };

@@ -12,7 +12,10 @@ export const MCP_VARIABLE = "CODETAP_MCP";
 /** A tool may wait for a host program or a user, so the agents' own limits are lifted. */
 export const TOOL_SECONDS = 24 * 3600;
 
-/** An agent holds one for its whole life, and it does next to nothing, so it runs with a small heap and no helper threads. */
+/**
+ * An agent keeps its bridge for its whole life, and the bridge does very little. So it runs with a small heap and few
+ * threads.
+ */
 const BRIDGE = [
   ...["--max-semi-space-size=1", "--v8-pool-size=1"],
   fileURLToPath(new URL("bridge.js", import.meta.url)),

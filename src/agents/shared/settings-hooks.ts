@@ -12,7 +12,10 @@ const Entry = z.object({ hooks: z.array(z.object({ command: z.string() })) });
 /** The file before (in base64) and after our edit, so that an untouched file gets its very bytes back. */
 const Undo = z.object({ before: z.string().nullable(), after: z.string() });
 
-/** Does nothing in our own launches, which have their own hooks, or once CodeTap is gone. */
+/**
+ * The command of a hook in the user's settings. It does nothing in our own launches, which have hooks of their own, or
+ * once CodeTap is gone.
+ */
 export function guestCommand(folder: string, args: string): string {
   const script = shellQuote(hookScriptPath(folder));
   return `[ -n "$CODETAP_LAUNCH" ] || [ ! -f ${script} ] || exec /bin/sh ${script} ${args}`.trim();

@@ -12,7 +12,7 @@ type Tree = Record<string, unknown>;
 /** A word for a secret, a password or a query in a URL, or a long run of letters and digits. */
 const MAY_BE_SECRET = /key|token|secret|passw|auth|:\/\/[^/"]*@|\?|(?=[a-z_-]*\d)[\w-]{24}/i;
 
-/** Links the entries of one folder whose names match into another. What that one has of its own stays. */
+/** Links the entries of `from` whose names match into `into`. An entry that is there already stays. */
 export function linkEntries(from: string, into: string, names: RegExp): void {
   fs.mkdirSync(into, { recursive: true, mode: 0o700 });
   for (const name of listFolder(from).filter((one) => names.test(one)))
@@ -20,8 +20,8 @@ export function linkEntries(from: string, into: string, names: RegExp): void {
 }
 
 /**
- * For a JSON file that cannot be a link, since it also holds the sign-in. A value in it follows `wanted` when that
- * changes, so one that the user changed inside the account stays until then.
+ * Copies settings into a JSON file that cannot be a link, since it also holds the sign-in. A value is copied only when
+ * it has changed in `wanted`, so the user's change inside the account stays until then.
  */
 export function followSettings(path: string, wanted: Tree): void {
   const notesPath = join(dirname(path), ".codetap-followed.json");

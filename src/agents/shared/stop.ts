@@ -4,8 +4,9 @@ import type { AgentTerminal } from "../adapter.ts";
 const STOP_MS = 3000;
 
 /**
- * Presses Escape for a turn that a fresh look shows to be running, and waits for its end, since two in a row open the
- * agent's rewind. In vim's insert mode the first only leaves that mode. `keys` are what the user has bound in its place.
+ * Presses Escape if a fresh look shows a running turn, and waits for the turn's end, since two Escapes in a row would
+ * open the agent's rewind. In vim's insert mode, the first Escape only leaves that mode. `keys` are what the user has
+ * bound in its place.
  */
 export async function escapeTurn(
   terminal: AgentTerminal,
@@ -18,7 +19,7 @@ export async function escapeTurn(
   if (keys.join() === "Escape" && inInsertMode(screen)) {
     await terminal.press("Escape");
     await terminal.until((next) => !inInsertMode(next), STOP_MS);
-    // One that does both with one key needs a moment to show it.
+    // Some agents stop the turn with that same Escape, and need a moment to show it.
     if (await terminal.until(() => !isBusy(), 500)) return;
   }
   await terminal.press(...keys);

@@ -20,7 +20,10 @@ export interface TrimFormat {
   createContextReader(): ContextReader;
   /** For a conversation that may not be just its one file. It throws if the file cannot be trimmed. */
   files?(path: string, conversationId: string): ConversationFiles;
-  /** Where the file is only a copy: gives the agent's own record what this draft of it has, just before it takes its place. */
+  /**
+   * For a file that is only a copy: writes the draft's changes into the agent's own record. It runs just before the
+   * draft replaces the copy.
+   */
   commit?(draftPath: string): void;
 }
 
@@ -39,14 +42,17 @@ export interface Slot {
   /** From the record to `value`. */
   path: (string | number)[];
   value: unknown;
-  /** What stands for the value. If it differs from the value, it holds the marker. */
+  /** What replaces the value in a trim. If it differs from the value, it holds the marker. */
   trimmed(marker: string): unknown;
 }
 
-/** Is given all records in order, and must keep nothing large of them. */
+/**
+ * Finds the calls that are in the model's context. It is given all records in order, and must keep nothing large from
+ * them.
+ */
 export interface ContextReader {
   read(record: JsonRecord): void;
-  /** Those that the model would be sent now: not rewound, and not compacted away. */
+  /** The calls that the model would be sent now, which are those that no rewind or compaction has dropped. */
   calls(): ContextCall[];
 }
 
@@ -61,7 +67,7 @@ export interface ContextCall extends CallLabel {
 export type CallLabel = Pick<ToolCall, "name" | "category" | "summary">;
 
 export function labelOf({ name, category, summary }: ToolCall): CallLabel {
-  // A copy, since a slice would keep the whole of a long argument alive.
+  // The summary is copied, since a slice would keep the whole of a long argument in memory.
   return { name, category, summary: Buffer.from(summary).toString() };
 }
 

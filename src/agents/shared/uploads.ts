@@ -2,7 +2,10 @@ import { fileNote } from "../../protocol/upload-rules.ts";
 import type { StoredUpload } from "../../protocol/upload.ts";
 import type { MessageContent } from "../adapter.ts";
 
-/** For an agent that takes pictures with a prompt, but must be told to read a text or a PDF, or if it cannot, the PDF's text. */
+/**
+ * Splits a message for an agent that takes pictures with a prompt, but must be told to read documents. With `pdfAs` set
+ * to `text`, the agent is pointed to a PDF's extracted text.
+ */
 export function splitUploads(
   { text, uploads = [] }: MessageContent,
   pdfAs: "pdf" | "text",

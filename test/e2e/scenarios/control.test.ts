@@ -189,7 +189,7 @@ eachAgent(
     });
 
     test.runIf(agent === "codex")(
-      "Stop ends its turn's command, also after a restart, and no earlier one",
+      "Stop ends its turn's command and no earlier one, whose row stays, also after a restart",
       async () => {
         const chat = await start({ permissionMode: "yolo" });
         const run = async (name: string, waitMs: number): Promise<number> => {
@@ -213,6 +213,21 @@ eachAgent(
           await chat.tool(`> ${name}`);
         }
         expect(isAlive(server)).toBe(true);
+
+        const rows = async (): Promise<string[]> =>
+          (await chat.items()).flatMap((item) =>
+            item.kind === "tool" && item.summary.includes("> server") ? `${item.status}: ${item.summary}` : [],
+          );
+        const running = ["running: echo $$ > server; exec sleep 600"];
+        expect(await rows()).toEqual(running);
+        await world().killDaemon();
+        await world().startDaemon();
+        await chat.until("idle");
+        await waitFor("the server's row", async () => (await rows()).length > 0);
+        expect(await rows()).toEqual(running);
+        process.kill(server);
+        await chat.tool("> server");
+        expect(await rows()).toEqual([expect.stringMatching(/^failed: /)]);
       },
     );
 

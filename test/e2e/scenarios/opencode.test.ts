@@ -264,6 +264,15 @@ test("a conversation that one started by hand may have open is neither resumed n
   await chat.say("forced");
 });
 
+test("another session of ours in the same checkout does not keep a conversation from being resumed", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const chat = await Chat.start(world, "opencode");
+  await chat.say("first");
+  await chat.close();
+  await Chat.start(world, "opencode", { cwd: chat.cwd });
+  await expect(world.api.resume({ sessionId: chat.id })).resolves.toMatchObject({ sessionId: chat.id });
+});
+
 test("a pinned conversation that is deleted in OpenCode forks and goes on, with its summary, calls and subagents", async () => {
   const world = await testWorld({ agents: ["opencode"] });
   const chat = await Chat.start(world, "opencode", { permissionMode: "yolo" });

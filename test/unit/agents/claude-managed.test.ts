@@ -35,3 +35,12 @@ test("a managed gateway is in the way only of an account that names another", as
   await expect(check(settings, WORK)).resolves.toBeUndefined();
   await expect(check(settings, { ...WORK, ANTHROPIC_BASE_URL: "https://own.example" })).rejects.toThrow("BASE_URL");
 });
+
+test("a managed file that cannot be read stops no launch, and the others still count", async () => {
+  const folder = scratchFolder();
+  // Root may read any file, but nobody can read a folder as one.
+  fs.mkdirSync(join(folder, "managed-settings.d", "10-locked.json"), { recursive: true });
+  fs.writeFileSync(join(folder, "managed-settings.json"), '{"apiKeyHelper":"print-key"}');
+  const sources = await managedSources(folder);
+  expect(sources.flatMap(({ settings }) => settings ?? [])).toEqual([{ apiKeyHelper: "print-key" }]);
+});

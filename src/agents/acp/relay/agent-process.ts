@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
+import { onLines } from "../../../platform/stream-lines.ts";
 import { jsonLine } from "../../conversation/lines.ts";
-import { type AgentExit, NODE_OPTIONS_VARIABLE, onLines, toLine } from "./wire.ts";
+import { type AgentExit, NODE_OPTIONS_VARIABLE, toLine } from "./wire.ts";
 
 const MOST_LINE_BYTES = 64 * 1024 * 1024;
 const LAST_WORDS = 1000;

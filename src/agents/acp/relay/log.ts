@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { type Entry, type Happening, toLine } from "./wire.ts";
 
-/** The file may have this much of entries that newer ones have replaced, or as much as of the others. */
+/** The file is rewritten once replaced entries take more than this, and also more than half of it. */
 const SPARE_BYTES = 1024 * 1024;
 const WHOLE_STATES = ["usage_update", "available_commands_update", "session_info_update"];
 
@@ -13,10 +13,13 @@ export class RelayLog {
   readonly #path: string;
   #entries: Entry[] = [];
   #count = 0;
-  /** Of the entries since the last that had no topic: by topic, the newest, unless that is also the first. */
+  /**
+   * The newest entry on each topic, since the last entry that had no topic. A topic's first entry is never replaced, so
+   * it is left out.
+   */
   readonly #replaceable = new Map<string, { entry: Entry; bytes: number } | undefined>();
   #bytes = { inFile: 0, replaced: 0 };
-  /** After a write has failed, as on a full disk. */
+  /** The file lacks entries, because a write has failed, as on a full disk. */
   #isBehind = false;
 
   constructor(path: string) {
@@ -76,7 +79,7 @@ export class RelayLog {
   }
 }
 
-/** Of two entries on one topic with nothing of substance between them, the later is enough. */
+/** Entries with the same topic replace each other, as long as no entry without a topic lies between them. */
 function topicOf(entry: Entry): string | undefined {
   // An idle agent may send one of these every few seconds, for weeks.
   if (entry.type === "extension") return entry.method;

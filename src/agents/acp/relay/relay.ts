@@ -1,9 +1,10 @@
 import type { Socket } from "node:net";
 import { client, type ClientConnection, methods, RequestError } from "@agentclientprotocol/sdk";
 import { parseJson } from "../../../platform/files.ts";
+import { onLines } from "../../../platform/stream-lines.ts";
 import { type AgentProcess, startAgent } from "./agent-process.ts";
 import type { RelayLog } from "./log.ts";
-import { type Ask, CAUGHT_UP, type Entry, type Happening, onLines, type Order, toLine } from "./wire.ts";
+import { type Ask, CAUGHT_UP, type Entry, type Happening, type Order, toLine } from "./wire.ts";
 
 const MOST_NOISE_LINES = 5;
 

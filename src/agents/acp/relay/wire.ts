@@ -1,6 +1,5 @@
 // What the daemon and a relay say to each other, as lines of JSON. A relay may be older than its daemon, so only add to this.
 import { join } from "node:path";
-import type { Readable } from "node:stream";
 import type { CreateElicitationRequest, RequestPermissionRequest, SessionUpdate } from "@agentclientprotocol/sdk";
 
 /** The project's `NODE_OPTIONS` reach the agent under this name, since they are not meant for the relay. */
@@ -49,36 +48,10 @@ export type Order =
 
 export const CAUGHT_UP = { type: "caught-up" } as const;
 
-const NEWLINE = 0x0a;
-
 export function logPath(folder: string): string {
   return join(folder, "relay.jsonl");
 }
 
 export function toLine(value: unknown): string {
   return `${JSON.stringify(value)}\n`;
-}
-
-/** It splits on the newline byte, because `readline` also splits at U+2028. A line over `mostBytes` is cut there. */
-export function onLines(stream: Readable, take: (line: Buffer) => void, mostBytes = Infinity): void {
-  let pending: Buffer[] = [];
-  let bytes = 0;
-  const keep = (part: Buffer): void => {
-    if (bytes < mostBytes) pending.push(part);
-    bytes += part.length;
-  };
-  const flush = (): void => {
-    const line = Buffer.concat(pending);
-    [pending, bytes] = [[], 0];
-    if (line.length > 0) take(line);
-  };
-  stream.on("end", flush).on("data", (chunk: Buffer) => {
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      keep(chunk.subarray(start, end));
-      start = end + 1;
-      flush();
-    }
-    keep(chunk.subarray(start));
-  });
 }

@@ -3,7 +3,15 @@
 import fs from "node:fs";
 import { createElement, insert, setProp } from "@opentui/solid";
 import { createEffect, createSignal, getOwner, untrack } from "solid-js";
-import { type Choice, type DeskState, PLAN_AGENT, readExchange, writeExchange } from "../exchange.ts";
+import {
+  type Choice,
+  type DeskState,
+  PLAN_AGENT,
+  type ModelId,
+  readExchange,
+  splitModel,
+  writeExchange,
+} from "../exchange.ts";
 
 type Pending = { sessionID: string };
 type RequestKind = "permission" | "question";
@@ -20,8 +28,8 @@ interface Local {
   agent: { current(): { name: string } | undefined; set(name: string): void };
   model: {
     ready: boolean;
-    current(): { providerID: string; modelID: string } | undefined;
-    set(model: { providerID: string; modelID: string }): void;
+    current(): ModelId | undefined;
+    set(model: ModelId): void;
     variant: { current(): string | undefined; set(name: string | undefined): void };
   };
 }
@@ -51,9 +59,8 @@ function tui(api: Api, { folder }: { folder: string }): void {
 
   /** Each agent has a model of its own, and each model an effort, so the order matters. */
   const choose = ({ agent, model, variant }: Choice): void => {
-    const [providerID = "", ...rest] = model?.split("/") ?? [];
     if (agent) local?.agent.set(agent);
-    if (model) local?.model.set({ providerID, modelID: rest.join("/") });
+    if (model) local?.model.set(splitModel(model));
     if ((model || variant) && variant !== local?.model.variant.current()) local?.model.variant.set(variant);
   };
 
