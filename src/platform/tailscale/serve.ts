@@ -5,7 +5,7 @@ import { oneLine } from "../../protocol/text.ts";
 import { poll } from "../async.ts";
 import type { Env } from "../home.ts";
 import { failure, findTailscale, openTailscale, type Tailscale, unavailable } from "./command.ts";
-import { choosePort, isSet, portOf, proxyIn, ServeConfig, settingsOf } from "./settings.ts";
+import { choosePort, isFree, isSet, portOf, proxyIn, ServeConfig, settingsOf } from "./settings.ts";
 
 const SERVE_MS = 15_000;
 const RETRY_MS = { first: 1000, most: 30_000 };
@@ -17,8 +17,8 @@ const Status = z.object({
 });
 
 /**
- * Finds an address in the tailnet for `target`, and keeps `current` if our daemon serves that. The step that it gives
- * proves that Tailscale can serve it, and leaves the address free for the daemon.
+ * Checks that Tailscale can serve `target`, and changes nothing. Call the result once the daemon listens there: it gives
+ * the address in the tailnet. `current` is the one that the daemon is set to serve, and is kept where that can be done.
  */
 export async function prepareServe(env: Env, target: string, current?: string): Promise<() => Promise<string>> {
   const tailscale = openTailscale(env);
@@ -32,15 +32,16 @@ export async function prepareServe(env: Env, target: string, current?: string): 
       "Your tailnet has no HTTPS yet. Turn on MagicDNS and HTTPS Certificates at https://login.tailscale.com/admin/dns.",
     );
   }
-  const config = await tailscale.read(ServeConfig, "serve", "status");
-  if (
-    current &&
-    new URL(current).hostname === name &&
-    proxyIn(Object.values(config?.Foreground ?? {}), current) === target
-  )
-    return async () => current;
-  const { port, isServed } = choosePort(config, name, target);
+  const before = await readServed(tailscale);
+  const kept = current && new URL(current).hostname === name && !before?.TCP?.[portOf(current)] ? current : undefined;
+  // This throws if every port is taken.
+  if (!kept) choosePort(before, name, target);
+  const isHeld = async (url: string): Promise<boolean> =>
+    proxyIn(Object.values((await readServed(tailscale))?.Foreground ?? {}), url) === target;
   return async () => {
+    // A daemon that has just started is about to take its address, and a trial would compete with it.
+    if (kept && (await poll(() => isHeld(kept), SERVE_MS, 100))) return kept;
+    const { port, isServed } = choosePort(await readServed(tailscale), name, target, kept ? portOf(kept) : undefined);
     // A lasting setting would lead to whatever program has our port while the daemon is down.
     if (isServed) await tailscale.run("serve", `--https=${port}`, "--set-path=/", "off");
     const trial = new AbortController();
@@ -53,7 +54,7 @@ export async function prepareServe(env: Env, target: string, current?: string): 
 
 /**
  * Has Tailscale serve `target` at `url` until the signal is aborted, and again whenever Tailscale comes back.
- * `trouble` is told why it does not, and is told nothing once it does.
+ * `trouble` is called with the cause of each failure, and with nothing once Tailscale serves again.
  */
 export async function keepServing(
   env: Env,
@@ -64,7 +65,7 @@ export async function keepServing(
   for (let wait = RETRY_MS.first; !signal.aborted; wait = Math.min(2 * wait, RETRY_MS.most)) {
     try {
       const [tailscale, port] = [openTailscale(env), portOf(url)];
-      if (isSet(await tailscale.read(ServeConfig, "serve", "status"), port))
+      if (!isFree(await readServed(tailscale), new URL(url).hostname, port))
         throw unavailable(`Tailscale has another setting for ${url}. Run \`codetap --tailscale\` for a new address.`);
       const { ended } = await hold(tailscale, port, target, signal);
       trouble();
@@ -84,7 +85,7 @@ export async function serveForNow(
   signal: AbortSignal,
 ): Promise<{ port: number; ended: Promise<unknown> }> {
   const tailscale = openTailscale(env);
-  const before = await tailscale.read(ServeConfig, "serve", "status");
+  const before = await readServed(tailscale);
   let port = local + 1;
   while (isSet(before, port)) port++;
   return { port, ...(await hold(tailscale, port, `http://127.0.0.1:${local}`, signal)) };
@@ -102,7 +103,7 @@ async function hold(
   let said: string | undefined;
   const ended = tailscale.keep(AbortSignal.any([signal, failed.signal]), ...args).then((text) => (said = text));
   const isDecided = async (): Promise<boolean> =>
-    said !== undefined || isSet(await tailscale.read(ServeConfig, "serve", "status").catch(() => null), port);
+    said !== undefined || isSet(await readServed(tailscale).catch(() => null), port);
   if ((await poll(isDecided, SERVE_MS, 100)) && said === undefined) return { ended };
   failed.abort();
   throw failure(args, said ?? "");
@@ -111,11 +112,11 @@ async function hold(
 /** Where Serve sends `url`, if it does. With `lasting`, only a setting that outlasts its command counts. */
 export async function proxyOf(env: Env, url: string, lasting = false): Promise<string | undefined> {
   if (!new URL(url).hostname.endsWith(".ts.net") || !findTailscale(env)) return undefined;
-  const config = await openTailscale(env).read(ServeConfig, "serve", "status");
+  const config = await readServed(openTailscale(env));
   return proxyIn(settingsOf(config).slice(0, lasting ? 1 : undefined), url);
 }
 
-/** Only if it leads to a port of ours. Other paths of that address stay. Says whether there was one. */
+/** Removes the lasting setting of `url` if it leads to a port of ours, and says whether it did. Other paths stay. */
 export async function removeServe(env: Env, url: string, ourPorts: number[]): Promise<boolean> {
   const proxy = await proxyOf(env, url, true);
   if (!ourPorts.some((port) => proxy?.endsWith(`:${port}`))) return false;
@@ -131,4 +132,8 @@ export async function checkServe(env: Env, url: string, ourPort: number): Promis
     `Tailscale sends ${url} to ${oneLine(proxy, 100)}, but CodeTap is on port ${ourPort}. Whatever listens there is open to your tailnet. ` +
     `Unless you meant that, run \`tailscale serve --https=${portOf(url)} off\`, then \`codetap --tailscale\`.`
   );
+}
+
+function readServed(tailscale: Tailscale): Promise<ServeConfig> {
+  return tailscale.read(ServeConfig, "serve", "status");
 }

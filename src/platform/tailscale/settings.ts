@@ -15,18 +15,21 @@ type Served = z.infer<typeof Served>;
 export const ServeConfig = Served.extend({ Foreground: z.record(z.string(), Served).nullish() }).nullable();
 export type ServeConfig = z.infer<typeof ServeConfig>;
 
-/** The port that serves `target` already, else one with no setting at all. One open to the internet is never taken. */
-export function choosePort(config: ServeConfig, name: string, target: string): { port: number; isServed: boolean } {
-  const isFunnel = (port: number): boolean =>
-    settingsOf(config).some(({ AllowFunnel }) => AllowFunnel?.[`${name}:${port}`]);
+/** The port that serves `target` already, else `preferred` or another that is free. */
+export function choosePort(
+  config: ServeConfig,
+  name: string,
+  target: string,
+  preferred?: number,
+): { port: number; isServed: boolean } {
   const ours = Object.keys(config?.TCP ?? {})
     .map(Number)
     .find((port) => {
       const proxy = config?.Web?.[`${name}:${port}`]?.Handlers["/"]?.Proxy;
       const leadsHere = proxy?.replace("//localhost:", "//127.0.0.1:").replace(/\/$/, "") === target;
-      return leadsHere && config?.TCP?.[port]?.HTTPS && !isFunnel(port);
+      return leadsHere && config?.TCP?.[port]?.HTTPS && !isFunnel(config, name, port);
     });
-  const port = ours ?? HTTPS_PORTS.find((free) => !isFunnel(free) && !isSet(config, free));
+  const port = ours ?? [preferred ?? [], HTTPS_PORTS].flat().find((one) => isFree(config, name, one));
   if (port !== undefined) return { port, isServed: ours !== undefined };
   throw unavailable(
     `Tailscale already serves on ports ${HTTPS_PORTS.join(", ")}, and CodeTap replaces none of that. ` +
@@ -34,9 +37,18 @@ export function choosePort(config: ServeConfig, name: string, target: string): {
   );
 }
 
-/** The lasting ones come first. */
+/** The lasting setting, then those that end with their command. */
 export function settingsOf(config: ServeConfig): Served[] {
   return config ? [config, ...Object.values(config.Foreground ?? {})] : [];
+}
+
+/** A port that Funnel opens to the internet is never free, even with nothing behind it. */
+export function isFree(config: ServeConfig, name: string, port: number): boolean {
+  return !isSet(config, port) && !isFunnel(config, name, port);
+}
+
+function isFunnel(config: ServeConfig, name: string, port: number): boolean {
+  return settingsOf(config).some(({ AllowFunnel }) => AllowFunnel?.[`${name}:${port}`]);
 }
 
 export function isSet(config: ServeConfig, port: number): boolean {

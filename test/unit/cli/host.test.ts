@@ -2,14 +2,15 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { localApi } from "../../../src/clients/api/local.ts";
 import { certCommand } from "../../../src/clients/cli/commands/cert.ts";
 import { connect, stopDaemon } from "../../../src/clients/cli/daemon-control.ts";
 import { settleAddress, warnOfStrayServe } from "../../../src/clients/cli/host.ts";
 import { loadConfig, savePublicUrl } from "../../../src/platform/config.ts";
-import { findHome } from "../../../src/platform/home.ts";
+import { definedEnv, findHome } from "../../../src/platform/home.ts";
 import { makeCertificate } from "../../../src/platform/local-certificate.ts";
+import { keepServing } from "../../../src/platform/tailscale/serve.ts";
 import { BUILD } from "../../../src/protocol/build.ts";
 import { scratchFolder } from "../scratch.ts";
 
@@ -66,6 +67,33 @@ test("after a change of port the daemon moves first, and a lasting Serve setting
   expect(stopDaemon).toHaveBeenCalledTimes(2);
   expect(loadConfig(home)).toMatchObject({ publicUrl: `https://${NAME}:8443`, tailscale: true });
   expect(said.mock.calls.join().replace(/\s+/g, " ")).toMatch(/127.0.0.1:3456.*serve --https=443 off/);
+});
+
+/** What the daemon does once it listens. */
+function serveAsDaemon(url: string, trouble: (text?: string) => void): void {
+  const stop = new AbortController();
+  const served = keepServing(definedEnv(process.env), { url, target: "http://127.0.0.1:3456" }, stop.signal, trouble);
+  onTestFinished(() => (stop.abort(), served));
+}
+
+test("`--tailscale` keeps the address of a daemon that was stopped, although a lower port is free", async () => {
+  const { home } = setUp();
+  const [url, trouble] = [`https://${NAME}:8443`, vi.fn<(text?: string) => void>()];
+  savePublicUrl(home, url, true);
+  vi.mocked(connect).mockImplementation(async () => {
+    serveAsDaemon(url, trouble);
+    return { daemon: async () => ({ port: 3456 }) } as never;
+  });
+  await settleAddress(home, { tailscale: true });
+  expect([loadConfig(home).publicUrl, trouble.mock.calls.flat()]).toEqual([url, []]);
+});
+
+test("the daemon does not serve an address that Funnel has since opened to the internet", async () => {
+  const { state, served } = setUp();
+  const serve = { AllowFunnel: { [`${NAME}:443`]: true } };
+  writeFileSync(state, JSON.stringify({ ...JSON.parse(readFileSync(state, "utf8")), serve }));
+  const said = await new Promise((resolve) => serveAsDaemon(`https://${NAME}`, resolve));
+  expect([said, served()]).toEqual([expect.stringContaining("another setting"), false]);
 });
 
 test("a refused `codetap cert` remembers no host", async () => {
