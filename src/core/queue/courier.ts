@@ -44,9 +44,9 @@ export class Courier implements Carrier {
   readonly #savedAt = new Map<string, number>();
   /** Why the driver last put a message off. */
   #blocked: { id: string; reason: string } | undefined;
-  /** Meanwhile the message is not in hand, so it can still be cancelled or held. */
+  /** The message whose turn is being prepared. It is not in hand yet, so it can still be cancelled or held. */
   #preparing: { id: string; isDone: boolean } | undefined;
-  /** Until then, a message that is awaited was committed by an earlier daemon. */
+  /** While this is false, a message that awaits its receipt was sent by an earlier daemon. */
   #hasSent = false;
   #stopped = false;
 
@@ -192,12 +192,11 @@ export class Courier implements Carrier {
   }
 
   async #giveUpOnReceipt(): Promise<void> {
-    const { outbox } = this.#parts;
-    const message = outbox.awaited(this.#to.sessionId);
+    const message = this.#parts.outbox.awaited(this.#to.sessionId);
     const wasMissed = message && !this.#hasSent && (await this.#wasMissed(message));
     if (this.#stopped) return;
     if (wasMissed) this.#queueAgain(message);
-    else if (message) this.#settle(message, "unconfirmed", NO_RECEIPT);
+    else if (message && this.#isAwaited(message)) this.#settle(message, "unconfirmed", NO_RECEIPT);
     this.pump();
   }
 
@@ -214,10 +213,16 @@ export class Courier implements Carrier {
     const { outbox, store, backlog } = this.#parts;
     const { sessionId, id, triedAt = 0 } = message;
     backlog.add(`queued ${sessionId} ${id}`, () => {
-      if (outbox.awaited(sessionId)?.id !== id) return;
+      if (!this.#isAwaited(message)) return;
       if (this.#carriesNotes(message)) store.notes.takeBack(sessionId, triedAt);
       outbox.update(message, { state: "queued" });
     });
+  }
+
+  /** A driver's proof is about one try. By the time that it comes, the message may have been sent again. */
+  #isAwaited({ sessionId, id, triedAt }: MessageRecord): boolean {
+    const awaited = this.#parts.outbox.awaited(sessionId);
+    return awaited?.id === id && awaited.triedAt === triedAt;
   }
 
   #carriesNotes({ as }: MessageRecord): boolean {

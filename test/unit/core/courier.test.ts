@@ -171,3 +171,17 @@ test.for([async () => false, () => Promise.reject(new Error("gone"))])(
     expect([states(), given.length]).toEqual([["unconfirmed"], 1]);
   },
 );
+
+test.for([true, false])(
+  "a slow proof (%s) says nothing about a message that has gone again since",
+  async (isMissed) => {
+    const { daemon, given, states } = create("one");
+    daemon(typeIt).stop();
+    const slow = new Promise<boolean>((resolve) => setTimeout(resolve, 45_000, isMissed));
+    const courier = daemon(typeIt, vi.fn<() => Promise<boolean>>(async () => true).mockReturnValueOnce(slow));
+    await vi.advanceTimersByTimeAsync(21_000);
+    courier.pump();
+    await vi.advanceTimersByTimeAsync(25_000);
+    expect([states(), given.length]).toEqual([["sent"], 2]);
+  },
+);
