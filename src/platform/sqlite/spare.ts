@@ -23,6 +23,9 @@ export async function keepSpare(db: Database, path: string, failed: (error: unkn
     await db.copyTo(fresh);
     removeDatabase(path);
     fs.renameSync(fresh, path);
+    // The rescue takes a database with no log, beside a spare with one, for damaged. A write that changes nothing would
+    // start only the spare's log, so this starts the database's.
+    db.run(`PRAGMA user_version = ${db.version}`);
     spare = new Database(path);
     // The rows come in any order, and the first database has checked them.
     spare.run("PRAGMA foreign_keys = OFF");

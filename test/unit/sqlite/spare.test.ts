@@ -88,6 +88,16 @@ test.for(
   db.close();
 });
 
+test("a crash after a write that changed nothing is not taken for damage", async () => {
+  const { db: first, path, spare, failed } = await open();
+  first.close();
+  const db = new Database(path);
+  await keepSpare(db, spare, failed);
+  db.run("UPDATE prompts SET text = text");
+  expect(rescueIfDamaged(crashed(path, `${path}.2`), crashed(spare, `${spare}.2`), true)).toBeUndefined();
+  db.close();
+});
+
 test("a spare that cannot be written is deleted, and the database goes on", async () => {
   const { db, spare, failed } = await open();
   const other = new Database(spare, "another's");
