@@ -107,3 +107,12 @@ test.each(["7", "24:00", "13pm", "7:60", "2h", "+0m", "+999d", "2030-02-30T07:00
     expect(() => readTime(text, NOON)).toThrow(/is not a time|has passed|over a year/);
   },
 );
+
+test("one for a conversation that was only found is not dropped with that conversation's file", async () => {
+  const { rig, chat, later } = await inSession();
+  await rig.api.close(chat.id);
+  rig.core.db.run("UPDATE sessions SET only_found = 1");
+  await later("later", HOUR);
+  rig.core.records.table.files.lost(chat.id);
+  expect(await rig.api.messages(chat.id)).toMatchObject([{ id: "later", state: "queued" }]);
+});

@@ -135,11 +135,7 @@ export class Sessions {
     if (known) return known;
     readMessage(body, fromUser);
     if ((body.sendAt ?? 0) <= clock.now()) await this.wake(sessionId);
-    else if (missingOf(records.get(sessionId)) && !this.#lifecycle.get(sessionId))
-      throw new CodeTapError(
-        "conflict",
-        "Its folder or its file is gone, so nothing could resume it then. Resume it first.",
-      );
+    else if (!this.#lifecycle.get(sessionId)) this.#keepForLater(records.get(sessionId));
     return queue.enqueue(sessionId, body, { fromUser });
   }
 
@@ -163,6 +159,16 @@ export class Sessions {
       if (!outbox.hasPending(id)) queue.release(id, PROVIDER);
       else await this.wake(id).catch((error: unknown) => queue.release(id, PROVIDER, messageOf(error)));
     }
+  }
+
+  #keepForLater(record: SessionRecord): void {
+    if (missingOf(record))
+      throw new CodeTapError(
+        "conflict",
+        "Its folder or its file is gone, so nothing could resume it then. Resume it first.",
+      );
+    // A session that the indexer has only found is not in the spare database, and is deleted with its file.
+    this.#parts.records.table.save(record);
   }
 
   async #start(body: StartBody, parentId: string | undefined, preset?: Preset, alias?: string): Promise<Started> {
