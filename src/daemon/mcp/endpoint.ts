@@ -12,6 +12,7 @@ import type { Home } from "../../platform/home.ts";
 import { isOtherUser } from "../../platform/peer.ts";
 import { randomHex, sameSecret } from "../../platform/secrets.ts";
 import { mcpResult, mcpTool, MESSAGE_BYTES, SERVER_INFO, SERVER_OFFER } from "../../protocol/mcp.ts";
+import type { McpReply } from "../../protocol/tools.ts";
 import { forwardCall } from "./forward.ts";
 
 /** Newest first. What we serve is the same in all of them. */
@@ -68,15 +69,23 @@ async function serve(home: Home, request: IncomingMessage, response: ServerRespo
     if (message.method === "notifications/cancelled") calls.get(key)?.abort();
     return void response.writeHead(202).end();
   }
-  // It only tells apart the clients of one launch, whose ids repeat. So a later daemon takes any.
+  // The header only tells apart the clients of one launch, whose request ids repeat. It is never checked.
   if (message.method === "initialize") response.setHeader(SESSION_HEADER, randomHex(8));
   if (message.method !== "tools/call")
     return void response
       .writeHead(200, JSON_TYPE)
       .end(JSON.stringify({ jsonrpc: "2.0", id, ...answer(folder, message) }));
-  // Someone who held the port while nothing of ours did has seen the token.
+  // The client can cancel or hang up while its user is looked up, so this comes first.
+  const gaveUp = new AbortController();
+  calls.set(key, gaveUp);
+  response.on("close", () => {
+    gaveUp.abort();
+    calls.delete(key);
+  });
+  // Another user's program may have held the port while nothing of ours did, and has then seen the token.
   if (await isOtherUser(request.socket)) return refuse(response, 403, "Only CodeTap's own user can call its tools.");
-  return call({ home, folder, key }, message, response);
+  const { name = "", arguments: input } = params;
+  return sendWhenDone(response, id, forwardCall(home, folder, name, input ?? {}, gaveUp.signal));
 }
 
 function answer(folder: string, { method, params }: Message): { result: object } | { error: object } {
@@ -94,21 +103,12 @@ function answer(folder: string, { method, params }: Message): { result: object }
   }
 }
 
-/** The reply is JSON after blank space. A client that loses a stream of events would wait out its whole time limit. */
-async function call(
-  { home, folder, key }: { home: Home; folder: string; key: string },
-  { id, params }: Message,
-  response: ServerResponse,
-): Promise<void> {
-  const gaveUp = new AbortController();
-  calls.set(key, gaveUp);
-  response.on("close", () => gaveUp.abort());
+/** Sends spaces until the JSON is there. With an event stream, a client that lost it would wait out its whole time limit. */
+async function sendWhenDone(response: ServerResponse, id: Message["id"], reply: Promise<McpReply>): Promise<void> {
   response.writeHead(200, JSON_TYPE).flushHeaders();
   const beat = setInterval(() => response.write(" "), KEEP_ALIVE_MS);
-  const reply = await forwardCall(home, folder, params.name ?? "", params.arguments ?? {}, gaveUp.signal);
-  clearInterval(beat);
-  calls.delete(key);
-  response.end(JSON.stringify({ jsonrpc: "2.0", id, result: mcpResult(reply) }));
+  const result = mcpResult(await reply.finally(() => clearInterval(beat)));
+  response.end(JSON.stringify({ jsonrpc: "2.0", id, result }));
 }
 
 function refuse(response: ServerResponse, status: number, message: string): void {
