@@ -2,7 +2,11 @@ import { defineConfig } from "vitest/config";
 import { IS_FULL } from "./test/support/agents.ts";
 
 /** These replace modules, so they cannot share a process with other files. */
-const WITH_MOCKS = ["test/unit/cli/host.test.ts", "test/unit/platform/macos.test.ts"];
+const WITH_MOCKS = [
+  "test/unit/cli/host.test.ts",
+  "test/unit/platform/macos.test.ts",
+  "test/unit/server/mcp-endpoint.test.ts",
+];
 
 /** Only `npm run test:full` has the time for these. */
 const SLOW_SCENARIOS = [

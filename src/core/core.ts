@@ -4,7 +4,7 @@ import { Accounts } from "./accounts/accounts.ts";
 import { Guests } from "./by-hand/guests.ts";
 import { Providers } from "./environment/providers.ts";
 import { Hub } from "./hub.ts";
-import { LimitNews } from "./limit-news.ts";
+import { LimitNews } from "./limits/news.ts";
 import { Resets } from "./limits/resets.ts";
 import { Waits } from "./limits/waits.ts";
 import type { Parts } from "./parts.ts";

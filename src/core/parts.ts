@@ -11,7 +11,7 @@ import type { Environments } from "./environment/environment.ts";
 import type { Providers } from "./environment/providers.ts";
 import type { Hosts } from "./hosts/host.ts";
 import type { Hub } from "./hub.ts";
-import type { LimitNews } from "./limit-news.ts";
+import type { LimitNews } from "./limits/news.ts";
 import type { Waits } from "./limits/waits.ts";
 import type { Outbox } from "./queue/outbox.ts";
 import type { Queue } from "./queue/queue.ts";

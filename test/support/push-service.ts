@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterAll, afterEach, expect } from "vitest";
-import { makeCertificate } from "../../src/platform/local-certificate.ts";
+import { makeCertificate } from "../../src/platform/certificates/authority.ts";
 import type { PushMessage, Shown, Subscription } from "../../src/protocol/push.ts";
 import { waitFor } from "./wait.ts";
 

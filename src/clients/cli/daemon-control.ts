@@ -49,7 +49,7 @@ export function refuseAgent(action: string): void {
 /** Also one that was started by hand: its shell shows that, and the daemon knows those that it follows. */
 export async function refuseAnyAgent(home: Home, action: string): Promise<void> {
   refuseAgent(action);
-  const variable = (await import("../../daemon/caller.ts")).agentVariableIn(process.env);
+  const variable = (await import("../../daemon/standalone/caller.ts")).agentVariableIn(process.env);
   if (variable) {
     const fix = `Ask the user to, in a terminal where ${variable} is not set.`;
     throw new CodeTapError("forbidden", `An agent cannot ${action}. ${fix}`);

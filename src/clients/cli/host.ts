@@ -122,7 +122,7 @@ export async function warnOfStrayServe({ publicUrl, port }: Pick<DaemonInfo, "pu
 /** The daemon, started anew if it is of another build or address. The agents outlive it, so that costs nothing. */
 export async function connectAsConfigured(home: Home, port?: number): Promise<Api> {
   const { loadConfig, LOOPBACK } = await import("../../platform/config.ts");
-  const { readCertificate } = await import("../../platform/certificate.ts");
+  const { readCertificate } = await import("../../platform/certificates/certificate.ts");
   const { host = LOOPBACK, publicUrl, insecure } = loadConfig(home);
   const certificate = readCertificate(home)?.leaf.fingerprint256;
   const wanted = {

@@ -5,6 +5,7 @@ import { oneLine } from "../../protocol/text.ts";
 import { foldTitle } from "../../protocol/title-text.ts";
 import type { Api } from "../api/api.ts";
 import { confirm } from "./confirm.ts";
+import { connect } from "./daemon-control.ts";
 import { askJoined, farSessions } from "./joined.ts";
 import type { Machine, Placed } from "./joined.ts";
 import { indent, note, shortId, table } from "./output.ts";
@@ -42,6 +43,11 @@ const SHORTEST_SURE_PART = 3;
 
 /** More than one session has the name. `codetap attach` then lets the user choose. */
 export class Ambiguous extends CodeTapError {}
+
+/** Starts the daemon if it is not running. */
+export async function findSession(name: string, lookup?: Lookup): Promise<Found> {
+  return sessionNamed(await connect(), name, lookup);
+}
 
 export async function sessionNamed(
   api: Api,

@@ -32,7 +32,7 @@ export async function installService(home: Home): Promise<Installed> {
   const { port: configured } = loadConfig(home);
   const { CODETAP_PORT: storedPort, ...stored } = readServiceEnv(home);
   const { env, secrets } = await (
-    await import("../../daemon/service-env.ts")
+    await import("../../daemon/standalone/service-env.ts")
   ).serviceEnv(definedEnv(process.env), stored);
   const answers = (): Promise<boolean> => isRunning(localApi(home));
   const [isNew, wasRunning] = [!fs.existsSync(service.file), await answers()];

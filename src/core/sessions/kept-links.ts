@@ -1,7 +1,7 @@
-import { hash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { listFolder } from "../../platform/files.ts";
+import { sha256 } from "../../platform/secrets.ts";
 
 const FOLDER = "codetap-kept";
 
@@ -62,5 +62,5 @@ export class KeptLinks {
 }
 
 function digest(path: string): string {
-  return hash("sha256", path).slice(0, 32);
+  return sha256(path).slice(0, 32);
 }

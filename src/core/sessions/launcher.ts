@@ -11,15 +11,14 @@ import { listFolder, makePrivateFolder } from "../../platform/files.ts";
 import { type Env, SESSION_VARIABLE, uploadsFolder } from "../../platform/home.ts";
 import { identify } from "../../platform/process-tree.ts";
 import { newToken, randomHex, sha256 } from "../../platform/secrets.ts";
-import { keepSocket } from "../../platform/spare-socket.ts";
+import { keepSocket } from "../../platform/sockets.ts";
 import { inHomeOf } from "../environment/home-variables.ts";
 import type { Host, Place } from "../hosts/host.ts";
 import type { Parts } from "../parts.ts";
 import type { LaunchRecord } from "../store/launches.ts";
 import type { SessionRecord } from "../store/session-record.ts";
 import type { Planned } from "./creation.ts";
-import { tokenPath } from "./launch-files.ts";
-import { notePid, offerHttp } from "./launch-mcp.ts";
+import { notePid, offerHttp, tokenPath } from "./launch-files.ts";
 import { settingsFor } from "./modes.ts";
 
 export interface Launched {

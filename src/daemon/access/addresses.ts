@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
-import { covers, namesIn } from "../../platform/certificate.ts";
-import type { Certificate } from "../../platform/certificate.ts";
+import { covers, namesIn } from "../../platform/certificates/certificate.ts";
+import type { Certificate } from "../../platform/certificates/certificate.ts";
 import type { Config } from "../../platform/config-file.ts";
 import { httpOrigin, isEnclosed, isLoopback, isOurAddress, machineNames, reachableAt } from "../../platform/network.ts";
 

@@ -1,8 +1,8 @@
 import { Serial } from "../../platform/async.ts";
-import { ensureCertificate, renewCertificate } from "../../platform/certificate-renewal.ts";
-import type { Wanted } from "../../platform/certificate-renewal.ts";
-import { readCertificate } from "../../platform/certificate.ts";
-import type { Certificate } from "../../platform/certificate.ts";
+import { ensureCertificate, renewCertificate } from "../../platform/certificates/renewal.ts";
+import type { Wanted } from "../../platform/certificates/renewal.ts";
+import { readCertificate } from "../../platform/certificates/certificate.ts";
+import type { Certificate } from "../../platform/certificates/certificate.ts";
 import { LOOPBACK } from "../../platform/config.ts";
 import type { Config } from "../../platform/config-file.ts";
 import type { Home } from "../../platform/home.ts";

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { readMcpAddress } from "../../agents/shared/mcp-address.ts";
-import { readTools } from "../../core/sessions/launch-mcp.ts";
+import { readTools } from "../../core/sessions/launch-files.ts";
 import { parseJson } from "../../platform/files.ts";
 import type { Home } from "../../platform/home.ts";
 import { isOtherUser } from "../../platform/peer.ts";

@@ -2,7 +2,7 @@
 // still gets its tools, and a call waits for the next daemon. The port comes as descriptor 3.
 import fs from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { readPid } from "../../core/sessions/launch-mcp.ts";
+import { readPid } from "../../core/sessions/launch-files.ts";
 import { findHome } from "../../platform/home.ts";
 import { isAlive } from "../../platform/processes.ts";
 import { tryConnect } from "../../platform/sockets.ts";

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { WebSocket } from "ws";
-import { makeCertificate } from "../../../src/platform/local-certificate.ts";
+import { makeCertificate } from "../../../src/platform/certificates/authority.ts";
 import type { DaemonInfo, Pairing } from "../../../src/protocol/machine.ts";
 import { json, printed, refusal } from "../../support/commands.ts";
 import { CONNECTED, serveStatus, setTailscale, TAILNET_NAME as NAME } from "../../support/stand-ins.ts";

@@ -9,7 +9,7 @@ import { connect, stopDaemon } from "../../../src/clients/cli/daemon-control.ts"
 import { settleAddress, warnOfStrayServe } from "../../../src/clients/cli/host.ts";
 import { loadConfig, savePublicUrl } from "../../../src/platform/config.ts";
 import { definedEnv, findHome } from "../../../src/platform/home.ts";
-import { makeCertificate } from "../../../src/platform/local-certificate.ts";
+import { makeCertificate } from "../../../src/platform/certificates/authority.ts";
 import { keepServing } from "../../../src/platform/tailscale/serve.ts";
 import { BUILD } from "../../../src/protocol/build.ts";
 import { scratchFolder } from "../scratch.ts";

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { table, wrap } from "../../../src/clients/cli/output.ts";
-import { renderItem, renderPairing, renderRequest, renderSessions } from "../../../src/clients/cli/render.ts";
+import { renderPairing } from "../../../src/clients/cli/render/pairing.ts";
+import { renderItem, renderRequest, renderSessions } from "../../../src/clients/cli/render/sessions.ts";
 import { newRecord, savedSession } from "../../../src/core/sessions/records.ts";
 import type { Item } from "../../../src/protocol/item.ts";
 

@@ -3,10 +3,10 @@ import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { connect, createServer } from "node:tls";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { ensureCertificate, renewCertificate } from "../../../src/platform/certificate-renewal.ts";
-import { covers, daysLeft } from "../../../src/platform/certificate.ts";
+import { ensureCertificate, renewCertificate } from "../../../src/platform/certificates/renewal.ts";
+import { covers, daysLeft } from "../../../src/platform/certificates/certificate.ts";
 import { findHome } from "../../../src/platform/home.ts";
-import { issueCertificate, makeCertificate } from "../../../src/platform/local-certificate.ts";
+import { issueCertificate, makeCertificate } from "../../../src/platform/certificates/authority.ts";
 import { scratchFolder } from "../scratch.ts";
 
 const at = (address: string) => ({ address, allowedHosts: [] });

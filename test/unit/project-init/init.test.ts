@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ADAPTERS } from "../../../src/agents/registry.ts";
 import { callingAgent } from "../../../src/core/tools/calling-agent.ts";
-import { initHere } from "../../../src/daemon/init.ts";
+import { initHere } from "../../../src/daemon/standalone/init.ts";
 import { conventionsOf } from "../../../src/features/project-init/conventions.ts";
 import { skillsOf } from "../../../src/features/project-init/skills.ts";
 import { warningFor } from "../../../src/features/project-init/ways.ts";

@@ -1,7 +1,7 @@
 import type { Item } from "../../../protocol/item.ts";
 import { plainText } from "../../../protocol/text.ts";
 import { style } from "../output.ts";
-import { renderItem } from "../render.ts";
+import { renderItem } from "../render/sessions.ts";
 
 export interface Progress {
   /** New lines, which stay in the terminal's scrollback. */

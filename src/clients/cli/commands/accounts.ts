@@ -13,6 +13,7 @@ import { askSecret } from "../ask-secret.ts";
 import { hasTerminal } from "../attach.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
+import { collect } from "../option-values.ts";
 import { agentLabels, note, report, style, table, UsageError, wantsJson, wrap } from "../output.ts";
 
 const WHICH_HELP = "its agent, if several have an account of that name";
@@ -48,7 +49,7 @@ of the session that it comes from, if the agent is the same.`,
     .option(
       "--env <variable>",
       "give it this variable instead; the value is asked for, or in a script taken from the environment. Repeatable",
-      (name: string, names?: string[]) => [...(names ?? []), name],
+      collect,
     )
     .action(async (name: string, options: { env?: string[] }, command: Command) => {
       const adapter = adapterOf(command);
@@ -125,7 +126,7 @@ async function findAccount(api: Api, name: string, adapter: string | undefined, 
 }
 
 async function logIn(api: Api, command: Command, account: Account): Promise<void> {
-  const { findLogin } = await import("../../../daemon/login.ts");
+  const { findLogin } = await import("../../../daemon/standalone/login.ts");
   const { argv, env, hint } = await findLogin(findHome(), account, definedEnv(process.env));
   const [file = "", ...args] = argv;
   if (hint) note(hint);

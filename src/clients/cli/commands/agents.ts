@@ -3,7 +3,7 @@ import { plainText } from "../../../protocol/text.ts";
 import { withWholePath } from "../../api/agent-command.ts";
 import { connect } from "../daemon-control.ts";
 import { report, UsageError, wrap } from "../output.ts";
-import { renderAgents, renderProblems } from "../render.ts";
+import { renderAgents, renderProblems } from "../render/agents.ts";
 
 const HOW_TO_ADD = "To add any agent that speaks ACP: codetap agents add NAME -- COMMAND...";
 

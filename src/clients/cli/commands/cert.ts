@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Certificate } from "../../../platform/certificate.ts";
+import type { Certificate } from "../../../platform/certificates/certificate.ts";
 import { findHome } from "../../../platform/home.ts";
 import type { Home } from "../../../platform/home.ts";
 import { httpOrigin, isLoopback, reachableAt } from "../../../platform/network.ts";
@@ -8,7 +8,7 @@ import type { DaemonInfo } from "../../../protocol/machine.ts";
 import { refuseAnyAgent } from "../daemon-control.ts";
 import { checkAddress, connectAsConfigured, HOST_HELP, settleAddress } from "../host.ts";
 import { indent, report, style, wrap } from "../output.ts";
-import { renderFingerprint, renderQr } from "../render.ts";
+import { renderFingerprint, renderQr } from "../render/pairing.ts";
 
 export function certCommand(program: Command): void {
   program
@@ -40,8 +40,8 @@ address, or when one from CodeTap 0.1.0 is renewed. \`codetap pair\` says so the
 }
 
 async function certify(home: Home, address: string): Promise<{ certificate: Certificate; made: boolean }> {
-  const { readCertificate } = await import("../../../platform/certificate.ts");
-  const { ensureCertificate } = await import("../../../platform/certificate-renewal.ts");
+  const { readCertificate } = await import("../../../platform/certificates/certificate.ts");
+  const { ensureCertificate } = await import("../../../platform/certificates/renewal.ts");
   const { loadConfig } = await import("../../../platform/config.ts");
   const old = readCertificate(home);
   if (old && !old.authority) {

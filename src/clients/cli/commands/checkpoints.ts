@@ -10,9 +10,8 @@ import type { Turn } from "../../../protocol/turn.ts";
 import type { Api } from "../../api/api.ts";
 import { whenRestored } from "../../api/jobs.ts";
 import { currentFolder } from "../folder.ts";
-import { ID_HELP } from "../names.ts";
+import { findSession, ID_HELP } from "../names.ts";
 import { age, note, report, shortId, style, table, wantsJson } from "../output.ts";
-import { findSession } from "./sessions.ts";
 
 interface RestoreOptions {
   before?: string;

@@ -30,7 +30,7 @@ export function completionCommand(program: Command): void {
       const shell = given ?? basename(process.env.SHELL ?? "");
       const write = Object.entries(SHELLS).find(([name]) => name === shell)?.[1];
       if (!write) throw new UsageError(`Name a shell: ${Object.keys(SHELLS).join(", ")}.`);
-      const { flagChoices } = await import("../../../daemon/choices.ts");
+      const { flagChoices } = await import("../../../daemon/standalone/choices.ts");
       const script = write(outline(program, flagChoices(findHome(), definedEnv(process.env))));
       return report(command, { shell, script }, () => script);
     });

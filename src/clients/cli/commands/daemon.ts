@@ -53,7 +53,7 @@ async function serve(command: Command, asService: boolean): Promise<void> {
     const { host, insecure } = command.optsWithGlobals<AddressOptions>();
     // An agent that was started by hand may start the daemon, as any of its commands does, but only as it is set up.
     if (hasOwnOptions(command)) await refuseAnyAgent(home, "change CodeTap's address");
-    const isAgent = (await import("../../../daemon/caller.ts")).agentVariableIn(process.env) !== undefined;
+    const isAgent = (await import("../../../daemon/standalone/caller.ts")).agentVariableIn(process.env) !== undefined;
     await settleAddress(home, { host, insecure }, { mayAsk: !isAgent && hasTerminal() && !wantsJson(command) });
     // V8 would grow its space for new objects to 32 MB at the first burst of work, and keep it for months.
     (await import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");

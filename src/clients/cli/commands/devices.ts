@@ -3,7 +3,7 @@ import { oneLine } from "../../../protocol/text.ts";
 import { connect } from "../daemon-control.ts";
 import { renderReach, warnOfStrayServe } from "../host.ts";
 import { age, report, table } from "../output.ts";
-import { renderPairing } from "../render.ts";
+import { renderPairing } from "../render/pairing.ts";
 
 export function deviceCommands(program: Command): void {
   program

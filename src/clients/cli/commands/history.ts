@@ -5,10 +5,10 @@ import type { Session } from "../../../protocol/session.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
-import { ID_HELP } from "../names.ts";
+import { findSession, ID_HELP } from "../names.ts";
+import { positiveCount } from "../option-values.ts";
 import { agentLabels, report, style, wantsJson } from "../output.ts";
-import { renderSessions } from "../render.ts";
-import { findSession, positiveCount } from "./sessions.ts";
+import { renderSessions } from "../render/sessions.ts";
 
 interface HistoryOptions {
   adapter?: string;

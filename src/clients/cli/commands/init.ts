@@ -5,6 +5,7 @@ import type { AgentInit, FileAction, InitReport } from "../../../protocol/init.t
 import { plainText } from "../../../protocol/text.ts";
 import { localApi } from "../../api/local.ts";
 import { currentFolder } from "../folder.ts";
+import { collect } from "../option-values.ts";
 import { indent, note, report, style, table, wrap } from "../output.ts";
 
 /** Long enough for a busy machine, since silence lets the edit pass, and inside the 30 s that an agent gives the hook. */
@@ -15,11 +16,7 @@ export function initCommand(program: Command): void {
   program
     .command("init")
     .description("give this project's agents its conventions, and the skills and hooks for working from specs")
-    .option(
-      "--adapter <id>",
-      "this agent, in place of those detected; can be repeated",
-      (id: string, earlier?: string[]) => [...(earlier ?? []), id],
-    )
+    .option("--adapter <id>", "this agent, in place of those detected; can be repeated", collect)
     .option("--dry-run", "only say what would be written")
     .addHelpText(
       "after",
@@ -30,7 +27,7 @@ A part that you have edited is reported as \`kept\`; delete it to get a new one.
     )
     .action(async ({ adapter, dryRun }: { adapter?: string[]; dryRun?: boolean }, command: Command) => {
       const adapters = adapter ?? [program.opts<{ adapter?: string }>().adapter ?? []].flat();
-      const { initHere } = await import("../../../daemon/init.ts");
+      const { initHere } = await import("../../../daemon/standalone/init.ts");
       const done = await initHere(findHome(), definedEnv(process.env), { cwd: currentFolder(), adapters, dryRun });
       await report(command, done, () => render(done));
       for (const { adapter: id, error } of done.agents.filter(({ ok }) => !ok)) {

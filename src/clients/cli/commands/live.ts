@@ -1,7 +1,7 @@
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { agentLabels, toJson } from "../output.ts";
-import { renderSessions } from "../render.ts";
+import { renderSessions } from "../render/sessions.ts";
 
 /** `codetap -a` and `codetap -A`. */
 export async function listLive(

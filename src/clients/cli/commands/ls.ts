@@ -10,7 +10,7 @@ import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { farState } from "../joined.ts";
 import { age, agentLabels, indent, report, shortId, style, table } from "../output.ts";
-import { placeOf } from "../render.ts";
+import { placeOf } from "../render/sessions.ts";
 
 interface Options {
   adapter?: string;

@@ -5,9 +5,8 @@ import { CodeTapError } from "../../../protocol/errors.ts";
 import type { MoveBody, MovePlan } from "../../../protocol/move.ts";
 import { plainText } from "../../../protocol/text.ts";
 import { ACCOUNT_HELP } from "../launch-options.ts";
-import { ID_HELP } from "../names.ts";
+import { findSession, ID_HELP } from "../names.ts";
 import { report, shortId } from "../output.ts";
-import { findSession } from "./sessions.ts";
 
 export function moveCommand(program: Command): void {
   program

@@ -3,10 +3,9 @@ import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Message } from "../../../protocol/message.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { nameTime } from "../../../protocol/time-text.ts";
-import { ID_HELP } from "../names.ts";
+import { findSession, ID_HELP } from "../names.ts";
 import { report, shortId, style, table, UsageError } from "../output.ts";
 import { readTime, TIME_HELP } from "../time.ts";
-import { findSession } from "./sessions.ts";
 
 interface Options {
   cancel?: boolean;

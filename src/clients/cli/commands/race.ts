@@ -6,7 +6,7 @@ import type { Api } from "../../api/api.ts";
 import { taskOutcome } from "../../api/task-outcome.ts";
 import { connect } from "../daemon-control.ts";
 import { agentLabels, note, report, UsageError, withHint } from "../output.ts";
-import { renderKept, renderRace } from "../render-race.ts";
+import { renderKept, renderRace } from "../render/race.ts";
 import { takeTaskTitle } from "../task-title.ts";
 
 type Entrants = RaceBody["entrants"];

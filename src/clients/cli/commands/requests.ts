@@ -6,8 +6,9 @@ import { oneLine, plainText } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
 import { connect } from "../daemon-control.ts";
 import { farState } from "../joined.ts";
+import { collect } from "../option-values.ts";
 import { agentLabels, report, shortId, UsageError } from "../output.ts";
-import { renderRequest } from "../render.ts";
+import { renderRequest } from "../render/sessions.ts";
 
 type Listed = OpenRequest & { machine?: string };
 
@@ -45,11 +46,7 @@ export function requestCommands(program: Command): void {
     .argument("<request>", "a request's id, or the start of one")
     .argument("<option>", "one of the request's options, such as allow or deny; for one question, a choice")
     .option("--text <text>", "your reason for a denial, or your feedback on a plan")
-    .option(
-      "--reply <n=answer>",
-      "for `submit`: a choice or your own words for question N; repeat it",
-      (reply, all: string[] | undefined) => [...(all ?? []), reply],
-    )
+    .option("--reply <n=answer>", "for `submit`: a choice or your own words for question N; repeat it", collect)
     .action(
       async (
         id: string,

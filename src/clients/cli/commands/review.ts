@@ -8,12 +8,11 @@ import { oneLine, plainText } from "../../../protocol/text.ts";
 import type { Api } from "../../api/api.ts";
 import { readWords } from "../input.ts";
 import { ACCOUNT_HELP, launchOf } from "../launch-options.ts";
-import { ID_HELP } from "../names.ts";
+import { findSession, ID_HELP } from "../names.ts";
 import { note, report, shortId } from "../output.ts";
 import { noteShown } from "../read.ts";
-import { renderReview } from "../render.ts";
+import { renderReview } from "../render/sessions.ts";
 import { waitUntil } from "../wait.ts";
-import { findSession } from "./sessions.ts";
 
 interface Options {
   reply?: boolean;

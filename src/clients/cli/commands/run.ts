@@ -1,4 +1,4 @@
-import { InvalidArgumentError, Option } from "commander";
+import { Option } from "commander";
 import type { Command } from "commander";
 import { readText } from "../../../platform/files.ts";
 import { definedEnv, findHome } from "../../../platform/home.ts";
@@ -11,6 +11,7 @@ import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
 import { addLaunchOptions, launchOf } from "../launch-options.ts";
 import { ID_HELP, idOrTitled } from "../names.ts";
+import { seconds } from "../option-values.ts";
 import { note, toJson, UsageError, wantsJson } from "../output.ts";
 import { addJsonOption, bareProgram, parse } from "../parse.ts";
 
@@ -130,10 +131,4 @@ function printEnd({ type: _, ...end }: RunEnd, output: "text" | "json", hasSchem
   const denied = (end.deniedTools ?? []).map(({ summary }) => `\`${oneLine(summary, 80)}\``);
   if (output === "text" && denied.length > 0)
     note(`Denied for lack of approval: ${denied.join(", ")}. A wider --mode (edit, yolo) allows more.`);
-}
-
-export function seconds(text: string): number {
-  if (!(Number(text) > 0 && Number.isFinite(Number(text))))
-    throw new InvalidArgumentError("Give a number of seconds above 0.");
-  return Number(text);
 }

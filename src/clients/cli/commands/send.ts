@@ -9,13 +9,12 @@ import type { Api } from "../../api/api.ts";
 import { endedError } from "../attach.ts";
 import { readWords } from "../input.ts";
 import type { Machine } from "../joined.ts";
-import { ID_HELP } from "../names.ts";
+import { findSession, ID_HELP } from "../names.ts";
+import { seconds } from "../option-values.ts";
 import { note, report, shortId, UsageError } from "../output.ts";
 import { noteShown } from "../read.ts";
 import { readTime, TIME_HELP } from "../time.ts";
 import { waitUntil } from "../wait.ts";
-import { seconds } from "./run.ts";
-import { findSession } from "./sessions.ts";
 
 interface SendOptions {
   at?: string;

@@ -1,4 +1,3 @@
-import { InvalidArgumentError } from "commander";
 import type { Command } from "commander";
 import { findHome } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
@@ -9,15 +8,12 @@ import type { Api } from "../../api/api.ts";
 import { attach, hasTerminal, wake } from "../attach.ts";
 import { connect, refuseAnyAgent } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
-import { Ambiguous, ID_HELP, sessionNamed } from "../names.ts";
+import { Ambiguous, findSession, ID_HELP, sessionNamed } from "../names.ts";
 import type { Found, Lookup } from "../names.ts";
+import { positiveCount } from "../option-values.ts";
 import { agentLabels, indent, report, shortId, style, UsageError } from "../output.ts";
 import { noteShown } from "../read.ts";
-import { renderItem, renderReview, renderSessions } from "../render.ts";
-
-export async function findSession(name: string, lookup?: Lookup): Promise<Found> {
-  return sessionNamed(await connect(), name, lookup);
-}
+import { renderItem, renderReview, renderSessions } from "../render/sessions.ts";
 
 export function sessionCommands(program: Command): void {
   program
@@ -117,9 +113,4 @@ async function letChoose(api: Api, filter: string, likely?: string): Promise<str
   await refuseAnyAgent(findHome(), "attach to a session");
   const chosen = await (await import("../picker/screen.ts")).pick(api, { filter, likely });
   return chosen && wake(api, chosen);
-}
-
-export function positiveCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text) || Number(text) > 1000) throw new InvalidArgumentError("Give a number from 1 to 1000.");
-  return Number(text);
 }

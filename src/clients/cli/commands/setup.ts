@@ -18,7 +18,7 @@ export function setupCommands(program: Command): void {
     .description("check tmux, curl, each agent and its sign-in, the socket and the port")
     .action(async (_options, command: Command) => {
       const home = findHome();
-      const { diagnose } = await import("../../../daemon/doctor.ts");
+      const { diagnose } = await import("../../../daemon/standalone/doctor.ts");
       const checks = await diagnose(
         home,
         definedEnv(process.env),

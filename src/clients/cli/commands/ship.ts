@@ -3,10 +3,9 @@ import type { PullRequestBody } from "../../../protocol/branch.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { PullRequest } from "../../../protocol/pull-request.ts";
 import { plainText } from "../../../protocol/text.ts";
-import { ID_HELP } from "../names.ts";
+import { findSession, ID_HELP } from "../names.ts";
 import { note, report, shortId, UsageError } from "../output.ts";
-import { renderBranch, renderPullRequest } from "../render-shipping.ts";
-import { findSession } from "./sessions.ts";
+import { renderBranch, renderPullRequest } from "../render/shipping.ts";
 
 export function shipCommands(program: Command): void {
   const withId = (parent: Command, name: string, description: string): Command =>

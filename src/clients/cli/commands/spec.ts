@@ -12,9 +12,9 @@ import { confirm } from "../confirm.ts";
 import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
+import { collect, seconds } from "../option-values.ts";
 import { note, report, UsageError, wantsJson } from "../output.ts";
-import { renderApproval, renderCheck, renderDeletion, renderSaved, renderSpec, renderSpecs } from "../render-specs.ts";
-import { seconds } from "./run.ts";
+import { renderApproval, renderCheck, renderDeletion, renderSaved, renderSpec, renderSpecs } from "../render/specs.ts";
 
 interface EditOptions {
   title?: string;
@@ -189,10 +189,6 @@ function refuseBroken({ path, problems }: Spec): void {
 async function readFiles(paths: string[] = []): Promise<NewFile[]> {
   const files = await Promise.all(paths.map((path) => readAttachedFile(path, currentFolder())));
   return files.map(({ name, bytes }) => ({ name, base64: bytes.toString("base64") }));
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 function statusOf(text: string): SpecStatus {

@@ -6,7 +6,8 @@ import { refuseAnyAgent } from "../daemon-control.ts";
 import { connectAsConfigured, renderReach, settleAddress, warnOfStrayServe } from "../host.ts";
 import type { AddressOptions } from "../host.ts";
 import { indent, report, style, wantsJson } from "../output.ts";
-import { renderAgents, renderPairing } from "../render.ts";
+import { renderAgents } from "../render/agents.ts";
+import { renderPairing } from "../render/pairing.ts";
 
 /** `codetap` alone: starts the daemon, and shows the agents, the address and a pairing code. */
 export async function start(command: Command, given: AddressOptions): Promise<void> {

@@ -10,8 +10,9 @@ import { connect } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
 import { addLaunchOptions, launchOf } from "../launch-options.ts";
+import { collect } from "../option-values.ts";
 import { agentLabels, note, report, shortId, UsageError, withHint } from "../output.ts";
-import { renderTask, renderTasks } from "../render-task.ts";
+import { renderTask, renderTasks } from "../render/task.ts";
 import { takeTaskTitle } from "../task-title.ts";
 import { devCommand } from "./preview.ts";
 import { collectEntrants, raceCommands, startRace } from "./race.ts";
@@ -49,10 +50,7 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
   const entrantsOf = collectEntrants(start);
   addLaunchOptions(start)
     .option("--spec <id>", "an approved spec; its criteria are the checks")
-    .option("--check <command>", "a command that must succeed; repeat it", (one, all: string[] | undefined) => [
-      ...(all ?? []),
-      one,
-    ])
+    .option("--check <command>", "a command that must succeed; repeat it", collect)
     .option("--fallback <agents>", "where it moves at a plan's limit, in order, such as claude:work,codex", (text) =>
       text.split(","),
     )

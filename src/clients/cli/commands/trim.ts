@@ -6,9 +6,9 @@ import { describeJob, describeTotal } from "../../../protocol/trim-text.ts";
 import type { TrimJob, TrimListing } from "../../../protocol/trim.ts";
 import type { Api } from "../../api/api.ts";
 import { outcomeOf } from "../../api/jobs.ts";
-import { ID_HELP } from "../names.ts";
+import { findSession, ID_HELP } from "../names.ts";
+import { positiveCount } from "../option-values.ts";
 import { note, report, shortId, style, table, wantsJson } from "../output.ts";
-import { findSession, positiveCount } from "./sessions.ts";
 
 interface Options {
   all?: boolean;

@@ -34,7 +34,7 @@ remove, such as a task that has not landed, is named, and the exit status is 1.`
       await refuseAnyAgent(home, "uninstall CodeTap");
       const { removed, left } = await uninstall(home);
       const rest = `Yours to keep or delete: ${home.root}, and what \`codetap init\` and specs put in your projects. \`npm uninstall -g codetap\` removes the program.`;
-      const { accountsWithConversations, countOnlyCopies } = await import("../../../daemon/leftovers.ts");
+      const { accountsWithConversations, countOnlyCopies } = await import("../../../daemon/standalone/leftovers.ts");
       const [onlyCopies, accounts] = [countOnlyCopies(home), accountsWithConversations(home)];
       const homes = accounts.map((account) => `  ${plainText(account.home)}`);
       const ofAccounts =
@@ -87,7 +87,7 @@ async function uninstall(home: Home): Promise<Outcome> {
   await step("the daemon running", () => stopDaemon(home, false).then(() => []));
   await step("the service", async () => [(await removeService(home)) ?? []].flat());
   await step("files in the agents' folders", async () =>
-    (await import("../../../daemon/leftovers.ts")).removeLeftovers(home, env),
+    (await import("../../../daemon/standalone/leftovers.ts")).removeLeftovers(home, env),
   );
   // Agents that still run have their sockets there.
   if (!home.run.startsWith(home.root + sep) && fs.existsSync(home.run) && !agentsLeft(home)) {
@@ -113,7 +113,7 @@ async function removeLandedTasks(home: Home, { left }: Outcome): Promise<string[
 
 /** A token is a shell on the machine that gave it, so none may outlive the program that holds it. */
 async function leaveMachines(home: Home, { left }: Outcome): Promise<string[]> {
-  if (!(await import("../../../daemon/leftovers.ts")).hasJoinedMachines(home)) return [];
+  if (!(await import("../../../daemon/standalone/leftovers.ts")).hasJoinedMachines(home)) return [];
   const { machines } = await connect(home);
   const joined = await machines.list();
   await Promise.all(joined.filter(({ state }) => state !== "online").map(({ id }) => machines.retry(id)));

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { GROUP_KEYS, type Grouping } from "../../../protocol/usage-totals.ts";
 import { connect } from "../daemon-control.ts";
+import { positiveCount } from "../option-values.ts";
 import { agentLabels, note, report } from "../output.ts";
-import { renderUsage } from "../render-usage.ts";
-import { positiveCount } from "./sessions.ts";
+import { renderUsage } from "../render/usage.ts";
 
 const PATIENCE_MS = 1000;
 

@@ -11,7 +11,7 @@ import {
 } from "@peculiar/asn1-x509";
 import * as x509 from "@peculiar/x509";
 import type { Issuer } from "./certificate.ts";
-import { PRIVATE_NETWORKS } from "./network.ts";
+import { PRIVATE_NETWORKS } from "../network.ts";
 
 /** iOS refuses a server's certificate that lasts more than 825 days. */
 const DAYS = 820;

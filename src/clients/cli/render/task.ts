@@ -1,10 +1,10 @@
-import { withAccount } from "../../protocol/account-text.ts";
-import type { CheckedCriterion } from "../../protocol/check.ts";
-import { describeBehind, hasNoChanges, workFolderOf } from "../../protocol/task-text.ts";
-import type { Task, TaskDetail } from "../../protocol/task.ts";
-import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
-import { age, indent, shortId, style, table } from "./output.ts";
-import { pullRequestLine } from "./render-shipping.ts";
+import { withAccount } from "../../../protocol/account-text.ts";
+import type { CheckedCriterion } from "../../../protocol/check.ts";
+import { describeBehind, hasNoChanges, workFolderOf } from "../../../protocol/task-text.ts";
+import type { Task, TaskDetail } from "../../../protocol/task.ts";
+import { oneLine, plainText, revealControls } from "../../../protocol/text.ts";
+import { age, indent, shortId, style, table } from "../output.ts";
+import { pullRequestLine } from "./shipping.ts";
 
 const STYLES = {
   queued: "dim",

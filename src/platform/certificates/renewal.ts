@@ -2,9 +2,9 @@ import { createPrivateKey, X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import { covers, daysLeft, Issuer, readCertificate } from "./certificate.ts";
 import type { Certificate } from "./certificate.ts";
-import { parseJson, readText, writeAtomic } from "./files.ts";
-import type { Home } from "./home.ts";
-import { isPrivate, localAddresses, machineNames } from "./network.ts";
+import { parseJson, readText, writeAtomic } from "../files.ts";
+import type { Home } from "../home.ts";
+import { isPrivate, localAddresses, machineNames } from "../network.ts";
 
 const RENEW_DAYS = 30;
 
@@ -19,7 +19,7 @@ export async function ensureCertificate(home: Home, wanted: Wanted): Promise<Cer
   const old = readCertificate(home);
   const renewed = old && (await renewCertificate(home, old, wanted));
   if (renewed && (!renewed.authority || isGoodFor(renewed, [wanted.address]))) return renewed;
-  const { makeCertificate } = await import("./local-certificate.ts");
+  const { makeCertificate } = await import("./authority.ts");
   const { authority, issuer, ...pair } = await makeCertificate(namesFor(wanted));
   fs.mkdirSync(home.root, { recursive: true, mode: 0o700 });
   writeAtomic(home.issuer, JSON.stringify(issuer));
@@ -35,7 +35,7 @@ export async function renewCertificate(home: Home, old: Certificate, wanted: Wan
   const names = all.filter((name) => issuer.names.includes(name) || name.endsWith(".local") || isPrivate(name));
   // The user may have put their own in its place since it was read.
   if (isGoodFor(old, names) || readText(home.certificate) !== old.cert) return old;
-  const { issueCertificate } = await import("./local-certificate.ts");
+  const { issueCertificate } = await import("./authority.ts");
   return save(home, await issueCertificate(issuer, names));
 }
 

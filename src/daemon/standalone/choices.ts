@@ -1,6 +1,6 @@
-import { defaultConfig, loadConfig } from "../platform/config.ts";
-import type { Env, Home } from "../platform/home.ts";
-import { findAgents } from "./assemble.ts";
+import { defaultConfig, loadConfig } from "../../platform/config.ts";
+import type { Env, Home } from "../../platform/home.ts";
+import { findAgents } from "../assemble.ts";
 
 /** For completions: the values of the flags that only the adapters know. */
 export function flagChoices(home: Home, env: Env): Record<string, string[]> {

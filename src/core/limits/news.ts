@@ -1,6 +1,6 @@
-import type { LimitFigure } from "../agents/facets.ts";
-import { runApart } from "../platform/async.ts";
-import type { SessionRecord } from "./store/session-record.ts";
+import type { LimitFigure } from "../../agents/facets.ts";
+import { runApart } from "../../platform/async.ts";
+import type { SessionRecord } from "../store/session-record.ts";
 
 type Listener = (record: SessionRecord, figure: LimitFigure) => void;
 

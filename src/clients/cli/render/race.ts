@@ -1,10 +1,10 @@
-import { withAccount } from "../../protocol/account-text.ts";
-import { RACE_ORDER } from "../../protocol/race-text.ts";
-import type { Entrant, Kept, Race } from "../../protocol/race.ts";
-import type { Task } from "../../protocol/task.ts";
-import { oneLine, plainText } from "../../protocol/text.ts";
-import { indent, shortId, style, table } from "./output.ts";
-import { stateOf } from "./render-task.ts";
+import { withAccount } from "../../../protocol/account-text.ts";
+import { RACE_ORDER } from "../../../protocol/race-text.ts";
+import type { Entrant, Kept, Race } from "../../../protocol/race.ts";
+import type { Task } from "../../../protocol/task.ts";
+import { oneLine, plainText } from "../../../protocol/text.ts";
+import { indent, shortId, style, table } from "../output.ts";
+import { stateOf } from "./task.ts";
 
 type Label = (adapter: string) => string;
 

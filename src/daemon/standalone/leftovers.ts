@@ -1,18 +1,18 @@
 import fs from "node:fs";
 import { basename } from "node:path";
-import { journalVariables } from "../agents/conversation/journal.ts";
-import { ADAPTERS } from "../agents/registry.ts";
-import { Accounts } from "../core/accounts/accounts.ts";
-import { Agents } from "../core/agents/agents.ts";
-import { isThere, KeptCopy } from "../core/sessions/kept-copy.ts";
-import { SessionTable } from "../core/store/sessions.ts";
-import { MachineTable } from "../features/machines/table.ts";
-import { defaultConfig } from "../platform/config.ts";
-import { filesUnder } from "../platform/files.ts";
-import { isInside } from "../platform/folders.ts";
-import type { Env, Home } from "../platform/home.ts";
-import { readOnly } from "../platform/sqlite/database.ts";
-import type { Account } from "../protocol/account.ts";
+import { journalVariables } from "../../agents/conversation/journal.ts";
+import { ADAPTERS } from "../../agents/registry.ts";
+import { Accounts } from "../../core/accounts/accounts.ts";
+import { Agents } from "../../core/agents/agents.ts";
+import { isThere, KeptCopy } from "../../core/sessions/kept-copy.ts";
+import { SessionTable } from "../../core/store/sessions.ts";
+import { MachineTable } from "../../features/machines/table.ts";
+import { defaultConfig } from "../../platform/config.ts";
+import { filesUnder } from "../../platform/files.ts";
+import { isInside } from "../../platform/folders.ts";
+import type { Env, Home } from "../../platform/home.ts";
+import { readOnly } from "../../platform/sqlite/database.ts";
+import type { Account } from "../../protocol/account.ts";
 
 /** Removes what launches and kept copies put in the agents' folders, wherever a session had those. Gives the paths. */
 export function removeLeftovers(home: Home, env: Env): string[] {

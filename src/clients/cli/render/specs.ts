@@ -1,10 +1,10 @@
 import { relative } from "node:path";
-import type { CheckedCriterion } from "../../protocol/check.ts";
-import { criteriaOf, describeCounts, describeLanding, describeResult } from "../../protocol/spec-text.ts";
-import type { Spec, SpecDeletion, SpecSummary } from "../../protocol/spec.ts";
-import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
-import { currentFolder } from "./folder.ts";
-import { indent, style, table } from "./output.ts";
+import type { CheckedCriterion } from "../../../protocol/check.ts";
+import { criteriaOf, describeCounts, describeLanding, describeResult } from "../../../protocol/spec-text.ts";
+import type { Spec, SpecDeletion, SpecSummary } from "../../../protocol/spec.ts";
+import { oneLine, plainText, revealControls } from "../../../protocol/text.ts";
+import { currentFolder } from "../folder.ts";
+import { indent, style, table } from "../output.ts";
 
 const SHOWN_LINES = 40;
 const EDITED = "The file has changed since its approval. The approved commands are still the ones that run.";

@@ -1,9 +1,15 @@
-import { describeReached, describeShare, describeWindowEnd, nameWindow, NEAR_PERCENT } from "../../protocol/limits.ts";
-import { oneLine } from "../../protocol/text.ts";
-import { COST_NOTE, formatCost, GROUP_KEYS, nameProject, totalOf, usageBy } from "../../protocol/usage-totals.ts";
-import type { Grouping, Totals, UsageGroup } from "../../protocol/usage-totals.ts";
-import type { Limit, UsageDay, UsageReport } from "../../protocol/usage.ts";
-import { age, indent, style, table, wrap } from "./output.ts";
+import {
+  describeReached,
+  describeShare,
+  describeWindowEnd,
+  nameWindow,
+  NEAR_PERCENT,
+} from "../../../protocol/limits.ts";
+import { oneLine } from "../../../protocol/text.ts";
+import { COST_NOTE, formatCost, GROUP_KEYS, nameProject, totalOf, usageBy } from "../../../protocol/usage-totals.ts";
+import type { Grouping, Totals, UsageGroup } from "../../../protocol/usage-totals.ts";
+import type { Limit, UsageDay, UsageReport } from "../../../protocol/usage.ts";
+import { age, indent, style, table, wrap } from "../output.ts";
 
 type Label = (adapter: string) => string;
 

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { readMcpAddress } from "../../../src/agents/shared/mcp-address.ts";
-import { offerHttp } from "../../../src/core/sessions/launch-mcp.ts";
+import { offerHttp } from "../../../src/core/sessions/launch-files.ts";
 import { createEndpoint } from "../../../src/daemon/mcp/endpoint.ts";
 import { findHome } from "../../../src/platform/home.ts";
 import { isOtherUser } from "../../../src/platform/peer.ts";

@@ -1,8 +1,8 @@
-import type { BranchStatus } from "../../protocol/branch.ts";
-import type { PullRequest, PullRequestCheck, PullRequestSummary } from "../../protocol/pull-request.ts";
-import { describeBranch, describeProgress, nameState } from "../../protocol/shipping-text.ts";
-import { plainText } from "../../protocol/text.ts";
-import { age, indent, style } from "./output.ts";
+import type { BranchStatus } from "../../../protocol/branch.ts";
+import type { PullRequest, PullRequestCheck, PullRequestSummary } from "../../../protocol/pull-request.ts";
+import { describeBranch, describeProgress, nameState } from "../../../protocol/shipping-text.ts";
+import { plainText } from "../../../protocol/text.ts";
+import { age, indent, style } from "../output.ts";
 
 const LOG_LINES = 20;
 

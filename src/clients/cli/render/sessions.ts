@@ -1,39 +1,17 @@
-import { isLoopback } from "../../platform/network.ts";
-import { withAccount } from "../../protocol/account-text.ts";
-import type { Item } from "../../protocol/item.ts";
-import type { AdapterInfo, Pairing } from "../../protocol/machine.ts";
-import type { OpenRequest } from "../../protocol/request.ts";
-import type { Review } from "../../protocol/review.ts";
-import type { Session } from "../../protocol/session.ts";
-import { oneLine, plainText, revealControls } from "../../protocol/text.ts";
-import { describeWait } from "../../protocol/time-text.ts";
-import { isOutputRedundant, statusLabel, usersWords } from "../../protocol/tool-text.ts";
-import { failureLabel } from "../../protocol/turn-text.ts";
-import type { Placed } from "./joined.ts";
-import { age, inAgentColour, indent, shortId, style, table, wrap } from "./output.ts";
+import { withAccount } from "../../../protocol/account-text.ts";
+import type { Item } from "../../../protocol/item.ts";
+import type { OpenRequest } from "../../../protocol/request.ts";
+import type { Review } from "../../../protocol/review.ts";
+import type { Session } from "../../../protocol/session.ts";
+import { oneLine, plainText, revealControls } from "../../../protocol/text.ts";
+import { describeWait } from "../../../protocol/time-text.ts";
+import { isOutputRedundant, statusLabel, usersWords } from "../../../protocol/tool-text.ts";
+import { failureLabel } from "../../../protocol/turn-text.ts";
+import type { Placed } from "../joined.ts";
+import { age, indent, shortId, style, table } from "../output.ts";
 
 const STATE_STYLES = { starting: "dim", idle: "dim", busy: "green", waiting: "yellow", saved: "dim" } as const;
 const TOOL_MARKS: Record<string, string> = { running: "…", done: "✓", failed: "✗" };
-
-export function renderAgents(adapters: AdapterInfo[]): string {
-  return table(
-    adapters.map((adapter) => {
-      const { look, displayName, available, version, problem = "" } = adapter;
-      // A problem opens with the agent's name and a few words: "Codex was not found: …".
-      const [fault = ""] = problem
-        .slice(displayName.length)
-        .replace(/^ (was |is )?/, "")
-        .split(/[:.]/);
-      const status = available ? (version ?? "found") : style("dim", oneLine(fault, 40));
-      const caution = available && adapter.caution ? style("yellow", ", may act without asking") : "";
-      return [inAgentColour(adapter, `${look.mark} ${displayName}`), status + caution];
-    }),
-  );
-}
-
-export function renderProblems(adapters: AdapterInfo[]): string[] {
-  return adapters.flatMap(({ problem, caution }) => problem ?? caution ?? []).map((text) => wrap(plainText(text)));
-}
 
 export function placeOf({ machine, project, branch }: Placed<Session>): string {
   return oneLine(`${machine ? `${machine}:` : ""}${project.name}${branch ? ` (${branch})` : ""}`, 40);
@@ -122,37 +100,4 @@ export function renderRequest(request: OpenRequest, from: string): string {
       ? [indent(`codetap attach ${shortId(request.sessionId)}`)]
       : []),
   ].join("\n");
-}
-
-export async function renderQr(url: string): Promise<string> {
-  const { renderUnicodeCompact } = await import("uqr");
-  // Many scanners read only dark on light, so a terminal gets a black and a white that no theme changes.
-  const { isTTY } = process.stdout;
-  const rows = renderUnicodeCompact(url, { border: 2, invert: isTTY }).split("\n");
-  return (isTTY ? rows.map((row) => `\x1b[38;5;16;48;5;231m${row}\x1b[0m`) : rows).join("\n");
-}
-
-export async function renderPairing({ url, code, expiresAt, trust }: Pairing): Promise<string> {
-  const minutes = Math.round((expiresAt - Date.now()) / 60_000);
-  const isLocal = isLoopback(new URL(url).hostname.replace(/^\[|\]$/g, ""));
-  const use = isLocal ? "This link is for this computer, not a phone." : "Scan this to pair a phone.";
-  const trusting = trust && [
-    `1. A new phone must first trust the certificate. Scan this, or open\n${trust.url}`,
-    await renderQr(trust.url),
-    `Its SHA-256 fingerprint must be\n${renderFingerprint(trust.fingerprint)}`,
-  ];
-  return [
-    ...(trusting ?? []),
-    `${trust ? "2. " : ""}${use} It works once, for ${minutes} minutes.`,
-    await renderQr(url),
-    `Or open ${url}\nor type the code ${style("bold", code)}`,
-  ].join("\n\n");
-}
-
-/** In two lines, spaced as phones show it. */
-export function renderFingerprint(fingerprint: string): string {
-  return fingerprint
-    .replaceAll(":", " ")
-    .replace(/(.{47}) ?/g, "  $1\n")
-    .trimEnd();
 }

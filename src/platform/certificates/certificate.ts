@@ -2,9 +2,9 @@ import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import { createSecureContext } from "node:tls";
 import { z } from "zod";
-import { CodeTapError, messageOf } from "../protocol/errors.ts";
-import { readText } from "./files.ts";
-import type { Home } from "./home.ts";
+import { CodeTapError, messageOf } from "../../protocol/errors.ts";
+import { readText } from "../files.ts";
+import type { Home } from "../home.ts";
 
 export interface Certificate {
   cert: string;

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
-import { ADAPTERS } from "../agents/registry.ts";
-import { mergePaths, NETWORK_VARIABLES, outsideItsProject } from "../core/environment/passed-on.ts";
-import type { Env } from "../platform/home.ts";
-import { readProfile } from "../platform/login-shell.ts";
+import { ADAPTERS } from "../../agents/registry.ts";
+import { mergePaths, NETWORK_VARIABLES, outsideItsProject } from "../../core/environment/passed-on.ts";
+import type { Env } from "../../platform/home.ts";
+import { readProfile } from "../../platform/login-shell.ts";
 
 /** The daemon reads these itself, so it cannot wait for a login shell to give them. */
 const FOR_THE_DAEMON = /^(SHELL|LANG|LC_ALL|ZDOTDIR|XDG_CONFIG_HOME|TMPDIR|CODETAP_PORT|NODE_EXTRA_CA_CERTS)$/;
