@@ -101,7 +101,10 @@ export const DaemonInfo = z.object({
   publicUrl: z.string().optional(),
   insecure: z.literal(true).optional().describe("It takes plain HTTP from any address"),
   certificate: z.string().optional().describe("While it serves HTTPS: its certificate's SHA-256 fingerprint"),
-  warning: z.string().optional().describe("What went wrong at its start, and was fixed"),
+  warning: z
+    .string()
+    .optional()
+    .describe("What the user should know, such as a repaired database or a Tailscale that does not serve"),
 });
 export type DaemonInfo = z.infer<typeof DaemonInfo>;
 

@@ -10,7 +10,10 @@ export type MoveTarget = z.infer<typeof MoveTarget>;
 
 export const MoveBody = MoveTarget.extend({
   trust: StartBody.shape.trust,
-  force: z.boolean().optional().describe("Although that ends a background command, or a draft at the desk"),
+  force: z
+    .boolean()
+    .optional()
+    .describe("Move even if that ends a background command or drops a draft in the terminal"),
   env: StartBody.shape.env,
 });
 export type MoveBody = z.infer<typeof MoveBody>;

@@ -135,7 +135,7 @@ export const LandBody = z.object({
     .max(20_000)
     .optional()
     .describe("For the commit of uncommitted work, else for the merge; default: the title"),
-  force: z.boolean().optional().describe("Although the task is failed or stopped, and with no checks"),
+  force: z.boolean().optional().describe("Skip the checks, and land the task even if it has failed or was stopped"),
   pullRequest: PullRequestText.optional().describe("Default: the task's title, and its report with its checks"),
 });
 export type LandBody = z.infer<typeof LandBody>;

@@ -26,8 +26,9 @@ const PROXY_HINT = "A proxy on another host needs `codetap --insecure`, or must 
 const PROXY_WARNING =
   "It also takes plain HTTP from any address (--insecure). Choosing a --host again without that ends it.";
 
-export const HOST_HELP = `where to listen, remembered: 127.0.0.1 (this computer) or ${LOCAL_NETWORK} (the local network)`;
-export const INSECURE_HELP = "take plain HTTP from any address, for a VPN or a proxy on another host; remembered";
+export const HOST_HELP = `where to listen: 127.0.0.1 (this computer) or ${LOCAL_NETWORK} (the local network); this is remembered`;
+export const INSECURE_HELP =
+  "take plain HTTP from any address, for a VPN or a proxy on another host; this is remembered";
 
 /** Who can reach the daemon, and how safely. */
 export function renderReach(daemon: DaemonInfo): string {

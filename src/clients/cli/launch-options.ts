@@ -10,17 +10,18 @@ interface LaunchOptions {
   trust?: boolean;
 }
 
-export const ACCOUNT_HELP = "one of its accounts (see `codetap accounts`), or `default`; default: the project's";
+export const ACCOUNT_HELP =
+  "one of the agent's accounts (see `codetap accounts`), or `default` for its usual sign-in; left out, the project's account";
 
 export function addLaunchOptions(command: Command): Command {
   return command
     .option(
       "--adapter <id>",
-      "the agent (see `codetap agents`), or `auto`; default: the config's, else the first found",
+      "the agent (see `codetap agents`), or `auto`; default: defaultAdapter in the config, or else the first that is installed",
     )
     .option("--account <name>", ACCOUNT_HELP)
     .option("--model <model>", "the model, by the agent's name for it")
-    .option("--effort <effort>", "how hard it thinks, where the agent has a choice")
+    .option("--effort <effort>", "how hard the model thinks, if the agent has that setting")
     .option("--mode <mode>", "plan, ask, edit, yolo or one of the agent's own; default: as the agent is set up")
     .option("--trust", "trust this folder, so that the agent need not ask");
 }

@@ -69,27 +69,27 @@ export function createProgram(agentArgs: string[]): Command {
     .helpCommand(true)
     .option("--host <address>", HOST_HELP)
     .option("--insecure", INSECURE_HELP)
-    .addOption(new Option("--tailscale", "serve HTTPS inside your tailnet, remembered").conflicts("publicUrl"))
-    .option("--public-url <url>", "the address of your own reverse proxy, remembered; `off` forgets it")
+    .addOption(new Option("--tailscale", "serve HTTPS inside your tailnet; this is remembered").conflicts("publicUrl"))
+    .option("--public-url <url>", "the address of your own reverse proxy; this is remembered until you give `off`")
     .addOption(
-      new Option("--resume <id>", "make a saved session live, and attach").conflicts([
+      new Option("--resume <id>", "resume a saved session, and attach to it").conflicts([
         "continue",
         "active",
         "activeAll",
       ]),
     )
     .addOption(
-      new Option("--continue", "this project's latest live session, else its newest saved one").conflicts([
-        "active",
-        "activeAll",
-      ]),
+      new Option(
+        "--continue",
+        "attach to this project's latest live session, or else resume its newest saved one",
+      ).conflicts(["active", "activeAll"]),
     )
     .option("-a, --active", "list the live sessions of this project")
     .option("-A, --active-all", "list all live sessions")
     .option("--adapter <id>", "with -a, -A or --continue: only sessions of this agent")
     .option("--detach", `with --resume or --continue: ${DETACH_HELP}`)
-    .option("--force", "with --resume or --continue: although the conversation may be open elsewhere")
-    .option("--here", "with --resume: in this folder, for a conversation whose own is gone")
+    .option("--force", "with --resume or --continue: resume even if the conversation may be open elsewhere")
+    .option("--here", "with --resume: resume in this folder, if the conversation's own folder is gone")
     .addHelpText("after", EXAMPLES);
 
   launchCommands(program, agentArgs);

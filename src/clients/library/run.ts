@@ -16,7 +16,7 @@ export interface RunOptions<Data = unknown> {
   schema?: ToolSchema<Data>;
   /** Default: this process's folder. */
   cwd?: string;
-  /** `claude`, `codex`, `gemini` or `opencode`. Default: the config's, else the first that is available. */
+  /** An agent's id, such as `claude` or `codex`; `adapters()` lists them. Default: the config's, else the first that is available. */
   adapter?: string;
   /** One of the agent's accounts, or `default`. Default: the project's. */
   account?: string;

@@ -165,7 +165,7 @@ export class Sessions {
     if (missingOf(record))
       throw new CodeTapError(
         "conflict",
-        "Its folder or its file is gone, so nothing could resume it then. Resume it first.",
+        "That session's folder or file is gone, so it could not be resumed for a later message. Resume it first.",
       );
     // A session that the indexer has only found is not in the spare database, and is deleted with its file.
     this.#parts.records.table.save(record);

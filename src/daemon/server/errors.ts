@@ -12,7 +12,7 @@ export function handleErrors(app: App, { core }: Services): void {
     // The route's pattern and not its URL, which holds whatever the caller put there.
     if (!known) core.log.error({ err: error, route: request.routeOptions.url }, "A request failed");
     const fix = isDamage(error)
-      ? "Run `codetap stop` and `codetap`: that keeps its database aside, and saves what can be read"
+      ? "Its database is damaged. Run `codetap stop` and then `codetap`, which repairs it"
       : `See ${core.home.log}`;
     const { message, code } = known ?? new CodeTapError("internal", `CodeTap failed: ${error.message}. ${fix}.`);
     return reply.status(ERROR_STATUS[code]).send({ error: message, code });

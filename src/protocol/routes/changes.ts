@@ -45,7 +45,7 @@ export const CHANGE_ROUTES = {
     reply: z.object({ path: ProjectPath }),
   },
   "GET /api/file-names": {
-    summary: "The same for a folder that has no session yet",
+    summary: "The files that match best, for `@file` in a folder that has no session yet",
     takes: USER,
     query: z.object({ cwd: z.string().min(1), q: z.string().max(500).default("") }),
     reply: z.array(z.string()),

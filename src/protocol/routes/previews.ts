@@ -19,7 +19,7 @@ export const PREVIEW_ROUTES = {
   },
   "DELETE /api/sessions/:id/servers/:port": { summary: "End that server", takes: USER, params, reply: Ok },
   "POST /api/machines/:machine/api/sessions/:id/servers/:port/open": {
-    summary: "The same for a session of a joined machine. The preview is served here",
+    summary: "A link to a preview of a joined machine's session. This machine serves it",
     takes: USER,
     params,
     body: OpenBody.nullish(),
@@ -40,6 +40,6 @@ export const PREVIEW_ROUTES = {
     websocket: true,
   },
   "GET /api/tasks/:id/dev": { summary: "The task's dev server, with its log", takes: USER, reply: DevServer },
-  "POST /api/tasks/:id/dev": { summary: "Start it, unless it runs", takes: USER, reply: DevServer },
-  "DELETE /api/tasks/:id/dev": { summary: "Stop it, until it is started again", takes: USER, reply: DevServer },
+  "POST /api/tasks/:id/dev": { summary: "Start the task's dev server, unless it runs", takes: USER, reply: DevServer },
+  "DELETE /api/tasks/:id/dev": { summary: "Stop the task's dev server", takes: USER, reply: DevServer },
 } satisfies Table;

@@ -14,5 +14,9 @@ export const SHELL_ROUTES = {
     takes: USER,
     reply: z.object({ text: z.string() }),
   },
-  "DELETE /api/sessions/:id/shell": { summary: "End it, and all that it runs", takes: USER, reply: Ok },
+  "DELETE /api/sessions/:id/shell": {
+    summary: "End the session's shell, and all that it runs",
+    takes: USER,
+    reply: Ok,
+  },
 } satisfies Table;

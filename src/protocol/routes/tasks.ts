@@ -35,7 +35,12 @@ export const TASK_ROUTES = {
     query: InFolder,
     reply: z.array(z.string()),
   },
-  "DELETE /api/task-commands": { summary: "Forget them", takes: USER, query: InFolder, reply: z.array(z.string()) },
+  "DELETE /api/task-commands": {
+    summary: "Forget the commands that this folder's project allows",
+    takes: USER,
+    query: InFolder,
+    reply: z.array(z.string()),
+  },
   "GET /api/tasks/:id": {
     summary: "One task, with its results and report; `wait` gives it so many seconds to finish or need something",
     takes: USER_OR_AGENT,

@@ -16,7 +16,7 @@ import { currentFolder } from "../folder.ts";
 import { collect } from "../option-values.ts";
 import { agentLabels, note, report, style, table, UsageError, wantsJson, wrap } from "../output.ts";
 
-const WHICH_HELP = "its agent, if several have an account of that name";
+const WHICH_HELP = "the account's agent; needed only if several agents have an account of that name";
 const NONE = "Each agent has only its default account. Add one with `codetap accounts add NAME --adapter AGENT`.";
 
 export function accountCommands(program: Command): void {
@@ -26,10 +26,12 @@ export function accountCommands(program: Command): void {
     .addHelpText(
       "after",
       `
-With no --account, a new session gets the project's account from the config,
-else the one whose home your shell's variables name, else \`default\`. A review,
-or a session that an agent starts in its own project, first takes the account
-of the session that it comes from, if the agent is the same.`,
+Without --account, a new session takes the first of these that there is:
+  1. for a review, or a session that an agent starts in its own project: the
+     account of the session that it comes from, if the agent is the same
+  2. the project's account, from the config
+  3. the account whose home folder your shell's variables name
+  4. the agent's usual sign-in, which is called \`default\``,
     );
 
   accounts
@@ -44,11 +46,11 @@ of the session that it comes from, if the agent is the same.`,
   accounts
     .command("add")
     .description("make an account, and open the agent's own sign-in")
-    .argument("<name>", "such as work")
-    .option("--adapter <id>", "its agent (see `codetap agents`)")
+    .argument("<name>", "a name for the account, such as work")
+    .option("--adapter <id>", "the account's agent (see `codetap agents`)")
     .option(
       "--env <variable>",
-      "give it this variable instead; the value is asked for, or in a script taken from the environment. Repeatable",
+      "use this variable in place of a sign-in; its value is asked for, or in a script read from the environment; can be repeated",
       collect,
     )
     .action(async (name: string, options: { env?: string[] }, command: Command) => {

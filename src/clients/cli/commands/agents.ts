@@ -25,7 +25,7 @@ export function agentCommands(program: Command, agentCommand: string[]): void {
     .command("add")
     .description("add an agent by the command that starts its ACP server")
     .usage("[options] <name> -- <command...>")
-    .argument("<name>", "for --adapter, such as goose")
+    .argument("<name>", "the name that --adapter will take, such as goose")
     .allowExcessArguments()
     .action(async (id: string, _options, command: Command) => {
       if (agentCommand.length === 0 || command.args.length > 1)

@@ -18,8 +18,9 @@ export function certCommand(program: Command): void {
     .addHelpText(
       "after",
       `
-Phones must trust a new one after ten years, when the machine gets a new public
-address, or when one from CodeTap 0.1.0 is renewed. \`codetap pair\` says so then.`,
+A phone trusts the certificate once. It must trust a new one after ten years,
+when the machine gets a new public address, or when a certificate from CodeTap
+0.1.0 is renewed. \`codetap pair\` tells you when that has happened.`,
     )
     .action(async (_options, command: Command) => {
       const home = findHome();

@@ -18,7 +18,7 @@ export function completionCommand(program: Command): void {
     .command("completion")
     .alias("completions")
     .description("print the script that completes codetap's commands in a shell")
-    .addArgument(new Argument("[shell]", "default: your own").choices(Object.keys(SHELLS)))
+    .addArgument(new Argument("[shell]", "default: the shell in $SHELL").choices(Object.keys(SHELLS)))
     .addOption(new Option("--sessions").hideHelp())
     .addHelpText("after", SETUP)
     .action(async (given: string | undefined, { sessions }: { sessions?: boolean }, command: Command) => {

@@ -23,16 +23,20 @@ export function forkCommands(program: Command, agentArgs: string[]): void {
     .command("fork")
     .description("start a session with another's conversation, whole or up to a turn")
     .usage("[options] <id> [prompt] [-- agent arguments]")
-    .argument("<id>", "the original, which stays as it is")
+    .argument("<id>", "the session to fork, which stays as it is")
     .argument("[prompt...]", "the fork's first message; piped input joins it")
     .option("--before <turn>", "leave out this turn and all after it (see `codetap turns`)")
-    .addOption(new Option("--after <turn>", "leave out all after this turn").conflicts(["before", "again"]))
-    .addOption(new Option("--worktree", "in a worktree of its own, with the files as they were then").conflicts("here"))
-    .option("--here", "in this folder, not the original's")
+    .addOption(new Option("--after <turn>", "leave out the turns after this one").conflicts(["before", "again"]))
+    .addOption(
+      new Option("--worktree", "start the fork in a worktree of its own, with the files as they were then").conflicts(
+        "here",
+      ),
+    )
+    .option("--here", "start the fork in this folder, not in the original's")
     .addOption(
       new Option(
         "--again",
-        "restore the files, and send the prompt in place of that turn's, with its pictures; default: the last turn",
+        "redo the last turn, or the one that --before names: restore the files, and send the new prompt with the old one's pictures",
       ).conflicts(["worktree", "here"]),
     )
     .option("--force", "with --again: also overwrite files that have changed since");
@@ -70,8 +74,8 @@ export function forkCommands(program: Command, agentArgs: string[]): void {
   worktrees
     .command("remove")
     .description("close the sessions in a fork's worktree, and delete it with its branch; their conversations stay")
-    .argument("<id>", "a session in it")
-    .option("--discard", "also if uncommitted or unmerged work is lost")
+    .argument("<id>", "any session in that worktree")
+    .option("--discard", "remove it even if uncommitted or unmerged work is lost")
     .action(async (name: string, { discard }: { discard?: boolean }, command: Command) => {
       const api = await connect();
       const id = await idOrTitled(api, name, "destroys");

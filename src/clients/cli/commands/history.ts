@@ -23,13 +23,13 @@ export function historyCommands(program: Command): void {
   program
     .command("history")
     .description("list the conversations of all agents, or search their prompts and replies")
-    .argument("[words...]", "all must occur; put -- before a word that starts with a dash")
-    .option("--adapter <id>", "only this agent's")
-    .option("--here", "only this project's")
+    .argument("[words...]", "the words to search for, which must all occur; put -- before one that starts with a dash")
+    .option("--adapter <id>", "list only this agent's sessions")
+    .option("--here", "list only this project's sessions")
     .option("--pinned", "only the pinned ones")
     .option("--archived", "only the archived ones, which otherwise show only in a search")
     .option("--runs", "only the scripted runs, which otherwise fold into one line")
-    .option("--limit <count>", "how many of the newest", positiveCount, 30)
+    .option("--limit <count>", "how many conversations to list", positiveCount, 30)
     .action(listHistory);
 
   program
@@ -46,7 +46,7 @@ export function historyCommands(program: Command): void {
     .command("rename")
     .description("give a session a title of your own")
     .argument("<id>", ID_HELP)
-    .argument("[title...]", "without one, it goes back to the agent's")
+    .argument("[title...]", "the new title; with none, the session takes the agent's title again")
     .action((id: string, words: string[], _options, command: Command) =>
       label(command, id, { title: words.join(" ") }),
     );
@@ -59,7 +59,7 @@ export function historyCommands(program: Command): void {
       .command(name)
       .description(description)
       .argument("<id>", ID_HELP)
-      .option("--undo", "take it back")
+      .option("--undo", `un${name} the session`)
       .action((id: string, { undo }: { undo?: boolean }, command: Command) => label(command, id, { [key]: !undo }));
   }
 

@@ -16,14 +16,15 @@ export function initCommand(program: Command): void {
   program
     .command("init")
     .description("give this project's agents its conventions, and the skills and hooks for working from specs")
-    .option("--adapter <id>", "this agent, in place of those detected; can be repeated", collect)
+    .option("--adapter <id>", "set up this agent, and not those that are detected; can be repeated", collect)
     .option("--dry-run", "only say what would be written")
     .addHelpText(
       "after",
       `
-With no --adapter, it takes the agents whose files the project has, else the one
-that calls it, else those whose variables are set, else your default agent.
-A part that you have edited is reported as \`kept\`; delete it to get a new one.`,
+Without --adapter, it sets up the agents whose files the project already has.
+If there are none, it tries in turn the agent that runs this command, the agents
+whose variables are set, and your default agent.
+A part that you have edited is reported as \`kept\`. Delete it to get a new one.`,
     )
     .action(async ({ adapter, dryRun }: { adapter?: string[]; dryRun?: boolean }, command: Command) => {
       const adapters = adapter ?? [program.opts<{ adapter?: string }>().adapter ?? []].flat();

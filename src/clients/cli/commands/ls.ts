@@ -27,8 +27,8 @@ export function lsCommand(program: Command): void {
   program
     .command("ls")
     .description("list what needs you, what is new, and what is still working, on joined machines too")
-    .option("--adapter <id>", "only this agent's")
-    .option("--here", "only this project's")
+    .option("--adapter <id>", "list only this agent's sessions")
+    .option("--here", "list only this project's sessions")
     .option("--unread", "only those with a turn that nobody has seen")
     .option("--runs", "give each scripted run a row of its own")
     .action(list);

@@ -22,7 +22,7 @@ export function machineCommands(program: Command): void {
   machines
     .command("add")
     .description("join another machine, so that phones paired here reach it too")
-    .argument("[link]", "from `codetap pair` there; --ssh can do without")
+    .argument("[link]", "the link that `codetap pair` prints on that machine; --ssh needs none")
     .option("--ssh <destination>", "go through your own ssh, such as user@host or a name from ~/.ssh/config")
     .option("--name <name>", "what the app calls it; by default its host name")
     .option("--fingerprint <sha256>", "trust the certificate that CodeTap made there; `codetap pair` prints this")

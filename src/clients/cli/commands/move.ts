@@ -13,11 +13,11 @@ export function moveCommand(program: Command): void {
     .command("move")
     .description("go on with another agent or account, in the same session")
     .argument("<id>", ID_HELP)
-    .option("--adapter <id>", "the agent, or `auto` for the one of the fallback list with the most room")
+    .option("--adapter <id>", "the agent, or `auto` for the one in the fallback list that has most of its plan left")
     .option("--account <name>", ACCOUNT_HELP)
     .option("--model <model>", "the model, by the new agent's name for it")
     .option("--trust", "trust the session's folder for the new agent")
-    .option("--force", "although that ends a background command, or a draft at the desk")
+    .option("--force", "move even if that ends a background command or drops a draft in the terminal")
     .option("--preview", "print what the new agent would be sent, and change nothing")
     .addHelpText(
       "after",

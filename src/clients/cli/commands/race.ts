@@ -62,7 +62,7 @@ export function raceCommands(task: Command, idHelp: string): void {
     .argument("<id>", idHelp)
     .option("--discard", "remove the others, with their work")
     .option("--pr", "push it and open a pull request with gh instead")
-    .option("--force", "with no checks, and although it has failed or was stopped")
+    .option("--force", "skip the checks, and land it even if it has failed or was stopped")
     .action(async (id: string, options: { discard?: boolean; pr?: boolean; force?: boolean }, command: Command) => {
       const { discard, pr, force } = options;
       const api = await connect();

@@ -46,7 +46,7 @@ export function requestCommands(program: Command): void {
     .argument("<request>", "a request's id, or the start of one")
     .argument("<option>", "one of the request's options, such as allow or deny; for one question, a choice")
     .option("--text <text>", "your reason for a denial, or your feedback on a plan")
-    .option("--reply <n=answer>", "for `submit`: a choice or your own words for question N; repeat it", collect)
+    .option("--reply <n=answer>", "with `submit`: a choice or your own words for question N; can be repeated", collect)
     .action(
       async (
         id: string,

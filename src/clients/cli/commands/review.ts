@@ -35,7 +35,7 @@ export function reviewCommands(program: Command): void {
     .option("--adapter <id>", "the reviewer; default: another agent than the session's own")
     .option("--account <name>", ACCOUNT_HELP)
     .option("--model <model>", "the model, by the agent's name for it")
-    .option("--effort <effort>", "how hard it thinks, where the agent has a choice")
+    .option("--effort <effort>", "how hard the model thinks, if the agent has that setting")
     .option("--reply", "review the newest reply, not the diff")
     .option("--item <item>", "review this reply")
     .addOption(

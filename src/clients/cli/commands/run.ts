@@ -43,12 +43,15 @@ export function runCommand(program: Command, agentArgs: string[]): void {
     .command("run")
     .description("run one turn in this folder with no terminal, and print the reply")
     .usage("[options] [prompt] [-- agent arguments]")
-    .argument("[prompt...]", "piped input joins it; a last word - waits for that however long it takes");
+    .argument(
+      "[prompt...]",
+      "the prompt; piped input joins it, and - as the last word waits for that input with no time limit",
+    );
   addLaunchOptions(run)
     .addOption(new Option("--resume <id>", `go on with a conversation: ${ID_HELP}`).conflicts(["continue", "name"]))
     .addOption(new Option("--continue", "go on with this folder's last conversation").conflicts("name"))
     .option("--name <name>", "go on with this folder's conversation of that name, or begin it")
-    .option("--force", "go on although the conversation may be open elsewhere")
+    .option("--force", "go on even if the conversation may be open elsewhere")
     .option("--timeout <seconds>", "stop the turn after this long", seconds)
     .option("--schema <file>", "a JSON Schema: print JSON that matches it, or exit with status 3")
     .addOption(new Option("--output <format>", "default: text").choices(["text", "json", "stream-json"]))

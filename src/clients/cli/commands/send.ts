@@ -61,7 +61,7 @@ export function sendCommand(program: Command): void {
   program
     .command("release")
     .description(
-      "send the messages that are held after a stop, a failure or the agent's end, or try work that waits for a limit",
+      "send the messages that are held after a stop, a failure or the agent's end; at a plan's limit, try again now",
     )
     .argument("<id>", ID_HELP)
     .action(async (id: string, _options, command: Command) => {

@@ -32,7 +32,7 @@ export function sessionCommands(program: Command): void {
     .command("show")
     .description("print a session's conversation")
     .argument("<id>", ID_HELP)
-    .option("--limit <count>", "how many of the newest items", positiveCount, 200)
+    .option("--limit <count>", "how many of the newest items to print", positiveCount, 200)
     .action(async (id: string, { limit }: { limit: number }, command: Command) => {
       const { api, session, machine } = await findSession(id, { everywhere: true });
       const { items, before, unknown } = await api.items(session.sessionId, { limit });

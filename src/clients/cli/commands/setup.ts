@@ -32,10 +32,11 @@ export function setupCommands(program: Command): void {
       if (checks.some(({ status }) => status === "fault")) process.exitCode = 1;
     });
 
-  const hooks = program.command("hooks").description("follow agents that you start by hand too");
+  const hooks = program.command("hooks").description("let CodeTap follow the agents that you start by hand");
   addInstaller(hooks, (api, { install, ...which }) => api.followGuests({ follow: install, ...which }), {
-    install: "show them as live sessions, with their requests; this edits the agents' settings",
-    uninstall: "leave them alone again, and take everything of ours out of the agents' settings",
+    install:
+      "show agents that you start by hand as live sessions, with their requests; this edits the agents' settings",
+    uninstall: "stop following agents that you start by hand, and take CodeTap's hooks out of their settings",
   });
   guardCommand(hooks);
 

@@ -13,7 +13,7 @@ export function shipCommands(program: Command): void {
 
   withId(program, "branch", "show how far a session's branch is ahead and behind, or start a new one")
     .argument("[name]", "go on in a new branch of this name; the files stay as they are")
-    .option("--fetch", "ask the remote first")
+    .option("--fetch", "fetch from the remote first")
     .action(async (id: string, name: string | undefined, { fetch }: { fetch?: boolean }, command: Command) => {
       const { api, session } = await findSession(id, { stakes: name === undefined ? "reads" : "acts" });
       const { sessionId } = session;
@@ -28,10 +28,11 @@ export function shipCommands(program: Command): void {
     .addHelpText(
       "after",
       `
-It goes to the branch of the same name. The remote is the branch's pushRemote,
-else remote.pushDefault, else the one whose branch of that name it tracks, else
-origin, else the only one. Your pre-push hook runs; for a task it runs in your
-main checkout, with the task's commit on its standard input.`,
+The commits go to the remote's branch of the same name. The remote is the first
+of these: the branch's pushRemote, remote.pushDefault, the remote whose branch
+of that name it tracks, origin, or the only remote.
+Your pre-push hook runs. For a task it runs in your main checkout, and gets the
+task's commit on its standard input.`,
     )
     .action(async (id: string, _options, command: Command) => {
       const { api, session } = await findSession(id, { stakes: "destroys" });
@@ -69,8 +70,11 @@ main checkout, with the task's commit on its standard input.`,
   );
 
   withId(pr, "send", "give the agent comments and the logs of failed checks, as plain text")
-    .argument("[items...]", "their ids, from `codetap pr show`")
-    .option("--all", "all of the newest open pull request that it has not been given, whether or not you have seen it")
+    .argument("[items...]", "the ids of comments and checks, from `codetap pr show`")
+    .option(
+      "--all",
+      "send every comment and failed check of the newest open pull request that the agent lacks, even those that you have not seen",
+    )
     .action(async (id: string, given: string[], { all }: { all?: boolean }, command: Command) => {
       if (given.length > 0 === Boolean(all))
         throw new UsageError("Name comments or checks by their ids, or use --all.");

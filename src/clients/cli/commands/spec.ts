@@ -93,14 +93,19 @@ export function specCommands(program: Command): void {
     .description("read a spec's commands, and allow them to run")
     .argument("<id>", ID_HELP)
     .option("-y, --yes", "do not ask")
-    .addOption(new Option("--hash <hash>", "do not ask, if it still has this hash from `spec show --json`"))
+    .addOption(
+      new Option(
+        "--hash <hash>",
+        "approve without asking, but only if the spec still has this hash from `spec show --json`",
+      ),
+    )
     .action(approve);
 
   spec
     .command("check")
     .description("run the approved commands; the exit status is 1 if any fails")
     .argument("<id>", ID_HELP)
-    .option("--timeout <seconds>", "for each command; default: 600", seconds)
+    .option("--timeout <seconds>", "the time limit of each command; default: 600", seconds)
     .action(async (id: string, { timeout }: { timeout?: number }, command: Command) => {
       const body = { cwd: currentFolder(), env: definedEnv(process.env), timeoutSeconds: timeout, wait: true };
       const checked = await (await connect()).specs.check(id, body);
@@ -129,7 +134,7 @@ function addEditOptions(command: Command): Criterion[] {
     .option("--attach <file>", "a picture, an SVG, a PDF, or JSON with design tokens; can be repeated", collect)
     .option("--describe", "have an agent describe the pictures and draft criteria")
     .addOption(new Option("--adapter <id>", "the agent that describes").implies({ describe: true }))
-    .addOption(new Option("--model <model>", "its model").implies({ describe: true }))
+    .addOption(new Option("--model <model>", "the model that describes").implies({ describe: true }))
     .option("--trust", "with --describe: trust this folder");
   return criteria;
 }

@@ -50,9 +50,11 @@ export function taskCommands(program: Command, agentArgs: string[]): void {
   const entrantsOf = collectEntrants(start);
   addLaunchOptions(start)
     .option("--spec <id>", "an approved spec; its criteria are the checks")
-    .option("--check <command>", "a command that must succeed; repeat it", collect)
-    .option("--fallback <agents>", "where it moves at a plan's limit, in order, such as claude:work,codex", (text) =>
-      text.split(","),
+    .option("--check <command>", "a command that must succeed; can be repeated", collect)
+    .option(
+      "--fallback <agents>",
+      "the agents that take over at a plan's limit, in order, such as claude:work,codex",
+      (text) => text.split(","),
     )
     .option("--scout", "investigate and leave a report, not a change")
     .option("--unattended", "let the worker run commands without asking (the mode yolo)")
@@ -86,7 +88,7 @@ In a race, the first --model, --effort and --account go with the first
   task
     .command("list")
     .description("list the tasks, newest first")
-    .option("--here", "only those of this project")
+    .option("--here", "list only this project's tasks")
     .action(async ({ here }: { here?: boolean }, command: Command) => {
       const api = await connect();
       const tasks = await api.tasks.list(here ? currentFolder() : undefined);
@@ -118,8 +120,11 @@ In a race, the first --model, --effort and --account go with the first
 
   withId("land", "commit a task's work, check it merged with its base branch, and move that branch")
     .option("--pr", "push it and open a pull request with gh instead")
-    .option("-m, --message <text>", "for the commit of uncommitted work, else for the merge; default: the title")
-    .option("--force", "with no checks, and although it has failed or was stopped")
+    .option(
+      "-m, --message <text>",
+      "the message of the commit of uncommitted work, or else of the merge; default: the title",
+    )
+    .option("--force", "skip the checks, and land it even if it has failed or was stopped")
     .action(async (id: string, options: { pr?: boolean; message?: string; force?: boolean }, command: Command) => {
       const { tasks } = await connect();
       const { pr, message, force } = options;
@@ -138,7 +143,7 @@ In a race, the first --model, --effort and --account go with the first
     });
 
   withId("remove", "remove a task's worker, worktree and branch; its conversation stays")
-    .option("--discard", "also if uncommitted or unmerged work is lost")
+    .option("--discard", "remove it even if uncommitted or unmerged work is lost")
     .action(async (id: string, { discard }: { discard?: boolean }, command: Command) => {
       const { tasks } = await connect();
       // With its repository gone nothing can be listed, and the task can still be removed.

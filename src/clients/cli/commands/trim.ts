@@ -35,7 +35,10 @@ export function trimCommand(program: Command): void {
     .addOption(new Option("--item <item...>", "trim these calls").conflicts(["undo", "cancel"]))
     .addOption(new Option("--undo", "put back what the last trim took out").conflicts("cancel"))
     .addOption(new Option("--cancel", "cancel the trim or undo that waits").conflicts("force"))
-    .option("--force", "restart although that ends a background command; alone, for the trim that waits")
+    .option(
+      "--force",
+      "restart the agent even if that ends a background command; given alone, it allows the trim that waits",
+    )
     .option("--no-wait", "return while the trim still waits for the agent to be idle")
     .option("--limit <count>", "how many calls to list", positiveCount, 20)
     .action(async (id: string, options: Options, command: Command) => {

@@ -11,7 +11,7 @@ export function usageCommand(program: Command): void {
   program
     .command("usage")
     .description("show how much of each plan is used, and tokens by day, project, agent and model")
-    .option("--days <count>", "how many days, with today", positiveCount, 30)
+    .option("--days <count>", "how many days to cover, including today", positiveCount, 30)
     .addOption(new Option("--by <what>", "print only this table of tokens").choices(Object.keys(GROUP_KEYS)))
     .action(async ({ days, by }: { days: number; by?: Grouping }, command: Command) => {
       const api = await connect();
