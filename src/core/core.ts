@@ -26,7 +26,7 @@ import { Turns } from "./turns/turns.ts";
 import { Unread } from "./turns/unread.ts";
 
 const REQUEST_MEMORY_MS = 30 * 24 * 3600_000;
-/** For so long, a sender that tries again with the same id changes nothing. */
+/** How long a delivered message is remembered, so that sending its id again changes nothing. */
 const MESSAGE_MEMORY_MS = 7 * 24 * 3600_000;
 
 /** All that ties the core to a machine. The agents, the hosts and the clock of a test may be scripted. */

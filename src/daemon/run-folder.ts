@@ -33,7 +33,7 @@ export async function keepRunFolder(
     }
   }
 
-  /** Anew each time, since the folder itself may be a new one. */
+  /** The watcher is made anew each time, since the folder may have been replaced. */
   function watchFolder(): void {
     if (!fs.existsSync(home.socket)) makePrivateFolder(home.run);
     watcher?.close();

@@ -64,7 +64,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
   const pullRequests = new PullRequests(core);
   const tasks = new Tasks({ core, specs, uploads, pullRequests, awaitsReview: (id) => reviews.isAwaitedBy(id) });
   const reviews: Reviews = new Reviews({ core, uploads, tasks });
-  // Until it has landed, a task says itself what its worker has come to.
+  // Until it has landed, a task reports its worker's results itself, so the worker's turns are not marked unread.
   core.turns.leaveRead((id) => tasks.hasNeverLanded(id));
   const forks = new Forks({ core, checkpoints, restores, uploads, tasks });
   const diffs = new CheckpointDiffs(core, checkpoints);
@@ -111,7 +111,7 @@ export function createWork(core: Core, pdfProgram: string): Work {
       races.keeps.start();
       pullRequests.start();
       forks.worktrees.start();
-      // After the daemon has said that it is ready.
+      // The chores wait until the daemon has said that it is ready.
       core.clock.after(0, () => {
         for (const chore of chores) chore.start();
         void movesAtLimit.start();

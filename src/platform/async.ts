@@ -83,7 +83,7 @@ export class Alarm {
     this.#cancel = undefined;
   }
 
-  /** Clears it for good, so that work still in flight cannot set it again. */
+  /** Clears the alarm for good, so that work still in flight cannot set it again. */
   stop(): void {
     this.#stopped = true;
     this.clear();
@@ -110,7 +110,7 @@ export function onBeat(everyMs: number, step: () => void): () => void {
   };
 }
 
-/** A step that throws must not keep the others from theirs, so its error is thrown afterwards. */
+/** Runs one of several steps. Its error is thrown later, so that the other steps still run. */
 export function runApart(step: () => void): void {
   try {
     step();

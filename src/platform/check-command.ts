@@ -13,7 +13,7 @@ export interface CheckPlace {
   signal?: AbortSignal;
 }
 
-/** In characters. Test runners put what matters last. */
+/** How many characters of a command's output are kept. Test runners put what matters last. */
 const KEPT = { start: 4000, end: 28_000 };
 const GRACE_MS = 2000;
 /** How long output may trail the exit: a process that has left the group can hold the pipe open for ever. */

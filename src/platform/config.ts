@@ -16,7 +16,7 @@ export function loadConfig(home: Home, env: NodeJS.ProcessEnv = process.env): Co
   throw new CodeTapError("bad_config", `CODETAP_PORT is "${env.CODETAP_PORT}". Set it to a number up to 65535.`);
 }
 
-/** Only these settings of a file, so that a mistake in another does not matter to a running daemon. */
+/** Reads only the accounts and projects, so that a mistake in another setting does not affect a running daemon. */
 export function loadAccounts(path: string): AccountsConfig {
   return readChecked(path, AccountsConfig);
 }

@@ -13,7 +13,7 @@ export function isDiskFull(error: unknown): boolean {
   );
 }
 
-/** For a write that must not stop the rest on a full disk. Says whether it was made. */
+/** Makes a write that may be skipped on a full disk, and says whether it was made. */
 export function ignoreDiskFull(write: () => unknown): boolean {
   try {
     write();
@@ -46,10 +46,10 @@ export class Backlog {
     this.flush();
   }
 
-  /** Says whether none is left. */
+  /** Takes the waiting steps, and says whether all were taken. */
   flush(): boolean {
     for (const [key, step] of this.#steps) {
-      // Out first, since a step may itself come to flush.
+      // The step is taken out first, since it may call `flush` itself.
       this.#steps.delete(key);
       if (ignoreDiskFull(step)) continue;
       const rest = [...this.#steps];

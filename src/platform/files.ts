@@ -33,7 +33,7 @@ export function writeAtomic(path: string, text: string | Buffer, newFileMode = 0
   }
 }
 
-/** Needs no room on the disk when all is as it should be. */
+/** A file that already has this text is left alone, so this then works on a full disk too. */
 export function writeIfChanged(path: string, text: string, newFileMode?: number): void {
   if (readText(path) !== text) writeAtomic(path, text, newFileMode);
 }
@@ -96,7 +96,7 @@ export function listFolder(path: string): string[] {
   }
 }
 
-/** At any depth. Links are not followed. */
+/** Lists files at any depth. Links are not followed. */
 export function filesUnder(folder: string): string[] {
   return listFolder(folder).flatMap((name) => {
     const path = join(folder, name);
@@ -113,7 +113,7 @@ export function isFolder(path: string): boolean {
   }
 }
 
-/** It follows no link at the path's end. Undefined if nothing can be seen there. */
+/** Like `lstat`, but gives undefined if the path is missing or cannot be read. */
 export function statsOf(...path: string[]): fs.Stats | undefined {
   try {
     return fs.lstatSync(join(...path), { throwIfNoEntry: false });

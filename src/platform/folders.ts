@@ -11,7 +11,7 @@ export function realFolder(given: string): string {
   const path = expandTilde(given);
   if (!isAbsolute(path)) throw new CodeTapError("bad_folder", `"${given}" is not a full path. Start it with / or ~/.`);
   try {
-    // Only the native one gives the case that the name has on disk, where macOS takes any.
+    // macOS takes a name in any case. Only the native call gives the case that it has on disk.
     const real = fs.realpathSync.native(unlessAsking(path));
     fs.opendirSync(unlessAsking(real)).closeSync();
     return real;
@@ -37,7 +37,7 @@ function unlessAsking(path: string): string {
   );
 }
 
-/** False only if it is known to be gone. One that we may not look at is probably still there. */
+/** False only if the folder is known to be gone. A folder that we may not look at is probably still there. */
 export function mayBeFolder(path: string): boolean {
   try {
     return awaitsConsent(path) || (fs.statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false);
@@ -46,7 +46,7 @@ export function mayBeFolder(path: string): boolean {
   }
 }
 
-/** By their text alone, so both should be real paths. */
+/** Compares the paths as text, so both should be real paths. */
 export function isInside(root: string, path: string): boolean {
   return relative(root, path).split(sep)[0] !== "..";
 }
@@ -64,7 +64,7 @@ export async function listSubfolders(given: string): Promise<FolderListing> {
   return { path, parent: dirname(path) === path ? null : dirname(path), folders };
 }
 
-/** Gives the new folder's listing. One that is there already will do. */
+/** Gives the new folder's listing. It is no error if the folder exists already. */
 export async function makeSubfolder(parent: string, given: string): Promise<FolderListing> {
   const name = given.trim();
   if (!name || /^\.\.?$|[/\p{Cc}]/u.test(name))
@@ -80,12 +80,12 @@ export async function makeSubfolder(parent: string, given: string): Promise<Fold
   return listSubfolders(path);
 }
 
-/** Listing the home folder must not make macOS ask about each guarded one in it. */
+/** Listing the home folder must not make macOS ask about each guarded folder in it. */
 function isRepository(folder: string): boolean {
   return !isUnasked(folder) && fs.existsSync(join(folder, ".git"));
 }
 
-/** These names in a folder and in each one above it. */
+/** The paths of these names in a folder and in each folder above it. */
 export function pathsAbove(folder: string, ...names: string[]): string[] {
   const here = names.map((name) => join(folder, name));
   return folder === dirname(folder) ? here : [...here, ...pathsAbove(dirname(folder), ...names)];

@@ -46,7 +46,7 @@ export function headOf({ own }: GitFolders): string | null {
   const file = join(own, "HEAD");
   const head = readLine(file) ?? "";
   const written = /^ref: refs\/heads\/(.+)$/.exec(head)?.[1] ?? /^[\da-f]{7}(?=[\da-f]{33,}$)/.exec(head)?.[0];
-  // A file that says it outright spares a list of a hundred projects a hundred processes.
+  // Reading the file saves one git process for each project in a list.
   if (written && written !== NO_BRANCH) return written;
   const sources = [file, join(own, "reftable", "tables.list")];
   const branch = ask(own, ["branch", "--show-current"], sources);

@@ -100,7 +100,10 @@ function runFolder(root: string): string {
   return `/tmp/codetap-${process.getuid?.() ?? userInfo().username}-${hash}`;
 }
 
-/** Every command would wait for an import of `node:crypto`, and few need this. */
+/**
+ * The same as `sha256`, but loads `node:crypto` only when called. Every command imports this file, and few need a
+ * hash.
+ */
 export function digestOf(text: string): string {
   return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex");
 }

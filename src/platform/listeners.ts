@@ -15,7 +15,7 @@ export interface Listener {
 export const EITHER = "localhost";
 const LISTENING = "0A";
 
-/** By a socket's inode. Finding the process means reading every process's descriptors, so that is done once for each. */
+/** The process of each socket, by inode. Finding one means reading every process's descriptors, so it is remembered. */
 let holders = new Map<string, number | undefined>();
 
 export function listListeners(): Promise<Listener[]> {

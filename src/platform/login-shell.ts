@@ -7,7 +7,7 @@ import { type ProfileSources, traceProfile } from "./shell-trace.ts";
 export interface Profile {
   /** What a new terminal would have. Empty if no way of asking worked. */
   env: Env;
-  /** Why some or all of it is missing, and the fix. */
+  /** Why some or all of the variables are missing, and the fix. */
   problem?: string;
   /** The files that it came from, if they were asked for and the shell can tell. */
   sources?: ProfileSources;
@@ -53,7 +53,7 @@ export async function readProfile(base: Env, cwd: string, { withSources = false 
     return { ...asked, profile: env && { env, sources } };
   };
 
-  // Interactive first, since most people set their PATH in .bashrc or .zshrc.
+  // An interactive shell is tried first, since most people set their PATH in .bashrc or .zshrc.
   const first = await askWhole();
   const canRetry = first.code !== null;
   const whole = first.profile ?? (canRetry ? (await askWhole(IN_A_MULTIPLEXER)).profile : undefined);

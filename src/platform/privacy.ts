@@ -22,7 +22,7 @@ export function awaitsConsent(path: string): boolean {
   return !isAnswered.get(root);
 }
 
-/** The same, without making macOS ask: true also for a guarded folder that has not been tried. */
+/** Like `awaitsConsent`, but never makes macOS ask. It is also true for a guarded folder that has not been tried. */
 export function isUnasked(path: string): boolean {
   const root = guardedRootOf(path);
   return root !== undefined && !isAnswered.get(root);

@@ -6,7 +6,7 @@ import { signalProcess } from "./programs.ts";
 const GRACE_MS = 2000;
 const HANG_UP_GRACE_MS = 3000;
 
-/** A process id alone may be another process's by now. */
+/** Names one process. The system reuses ids, so the start time is kept too. */
 export interface ProcessId {
   pid: number;
   startTick?: string;
@@ -30,7 +30,7 @@ export async function endGroups(leaders: number[]): Promise<void> {
   await poll(() => !signalAll(0), HANG_UP_GRACE_MS);
 }
 
-/** Test runners start browsers and servers in groups of their own. */
+/** The leader's group and all groups below it. Test runners start browsers and servers in groups of their own. */
 export async function groupsBelow(leader: number): Promise<number[]> {
   const all = await listProcesses().catch(() => []);
   const tree = new Set(all.filter(({ group }) => group === leader));
@@ -41,7 +41,7 @@ export async function groupsBelow(leader: number): Promise<number[]> {
 /** Ends an agent and all that it started. `mark` is the `CODETAP_LAUNCH` that only those have. */
 export async function endTree(root: ProcessId, mark: string): Promise<void> {
   if (!isRunning(root)) return;
-  // Before the signal: once a parent has gone, its children are no longer known by it.
+  // List the tree before the signal: once a parent has gone, its children can no longer be found through it.
   const before = await treeOf([root.pid], mark);
   signalProcess(-root.pid, "SIGINT");
   await poll(() => !isRunning(root), GRACE_MS, 10);

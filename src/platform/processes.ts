@@ -14,7 +14,7 @@ export interface ProcessInfo {
   command: string;
 }
 
-/** From /proc where there is one, since a small Linux may have no `ps`. */
+/** Reads /proc on Linux, since a minimal system may have no `ps`. */
 export async function listProcesses(): Promise<ProcessInfo[]> {
   if (process.platform === "linux")
     return listFolder("/proc").flatMap((name) => (/^\d+$/.test(name) && fromProc(Number(name))) || []);
@@ -109,7 +109,7 @@ export async function foregroundGroupOf(pid: number): Promise<number | undefined
   return Number(said) > 0 ? Number(said) : undefined;
 }
 
-/** One that has ended but has not been waited for does not count. */
+/** A zombie does not count as alive. */
 export function isAlive(pid: number): boolean {
   return signalProcess(pid, 0) && statusOf(pid)?.[0] !== "Z";
 }
@@ -119,7 +119,7 @@ export function startTickOf(pid: number): string | undefined {
   return statusOf(pid)?.[19];
 }
 
-/** When it started, to within a second. */
+/** When the process started, to within a second. */
 export async function startTimeOf(pid: number): Promise<number | undefined> {
   if (process.platform === "linux")
     return Date.now() - (uptime() * 1000 - Number(startTickOf(pid)) * TICK_MS) || undefined;

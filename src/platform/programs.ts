@@ -86,7 +86,7 @@ export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean 
   }
 }
 
-/** For what takes nothing but shell text, such as a script or an agent's hook setting. */
+/** Quotes one word for a place that takes only shell text, such as a script or an agent's hook setting. */
 export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }

@@ -38,7 +38,10 @@ function anchorOf(projectPath: string): Anchor | undefined {
   return undefined;
 }
 
-/** In nanoseconds. Where the disk does not say, it is the last change of a file that git writes only once. */
+/**
+ * When the repository was made, in nanoseconds. If the disk keeps no such time, a file that git writes only once
+ * tells.
+ */
 function birthOf({ path, stats }: Anchor): bigint | undefined {
   if (hasBirthTime(stats)) return stats.birthtimeNs;
   if (!stats.isDirectory()) return stats.ctimeNs;

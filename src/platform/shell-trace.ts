@@ -81,7 +81,7 @@ export async function traceProfile(
   const scratch = await fs.mkdtemp(join(tmpdir(), "codetap-trace-"));
   try {
     const traced = [shell, ...dialect.options, ...options, "-c", `true ${END}`];
-    // Through a file, since fish opens its descriptor by name, which fails for a socket.
+    // The trace goes to a file, since fish opens the descriptor by name, which fails for a socket.
     const argv = ["/bin/sh", "-c", 'exec "$@" 9>"$0/trace" 2>"$0/stderr" >/dev/null', scratch, ...traced];
     const { code } = await runProgram(
       { argv, cwd, env: { ...env, ...(await dialect.env(scratch, env)) } },

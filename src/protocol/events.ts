@@ -19,7 +19,7 @@ export const SUBPROTOCOL = "codetap";
 export const TOKEN_SUBPROTOCOL_PREFIX = "bearer.";
 /** A local command names its process, so that one in the shell of an agent started by hand counts as that agent. */
 export const CALLER_HEADER = "codetap-caller";
-/** And the names of its variables, which give away an agent that is not followed. */
+/** A local command also sends the names of its variables, which show an agent that CodeTap does not follow. */
 export const VARIABLES_HEADER = "codetap-variables";
 export const CLOSE_REVOKED = 4401;
 /** On a stream to a joined machine. It is the standard's "try again later". */

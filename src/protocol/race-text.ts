@@ -2,7 +2,7 @@ import type { Task } from "./task.ts";
 
 export const RACE_ORDER = "Ordered by checks passed, then by smaller diff.";
 
-/** Having done nothing is no small diff. */
+/** A task with no changes ranks after those with a diff, however large. */
 export function byRank(a: Task, b: Task): number {
   const size = ({ changed }: Task): number =>
     changed?.files ? changed.added + changed.removed : Number.MAX_SAFE_INTEGER;

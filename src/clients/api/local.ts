@@ -78,7 +78,7 @@ async function send(
   await waitForSocket(home);
   return new Promise((resolve, reject) => {
     const headers = { ...callerHeaders(home), ...(json && { "content-type": "application/json" }) };
-    // With no agent: one would compile a huge pattern to see whether the host is an IPv6 address.
+    // No HTTP agent is used, since it would compile a huge pattern to see whether the host is an IPv6 address.
     request(
       { createConnection: () => connect(home.socket), host: "127.0.0.1", method, path, headers, signal },
       (response) => resolve(response.setEncoding("utf8")),
@@ -118,7 +118,7 @@ function offline(error: unknown): CodeTapError {
 
 /** `tap` hears each frame as it comes. With `machine`, it follows that joined machine. */
 export async function localLink(home: Home, tap?: (text: string) => void, machine?: string): Promise<Link> {
-  // Loaded late, since most commands need no WebSocket and should start quickly.
+  // It is loaded late, since most commands need no WebSocket and should start quickly.
   const { WebSocket } = await import("ws");
   const headers = callerHeaders(home);
   return new Link(localApi(home), (on) => {

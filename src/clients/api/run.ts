@@ -35,7 +35,7 @@ export async function runTurn(home: Home, given: Omit<RunBody, "id" | "rejoin">,
   }
 }
 
-/** It is no secret, and loading Node's crypto would delay every `codetap run`. */
+/** The id need not be secret, and loading Node's crypto would delay every `codetap run`. */
 function newRunId(): string {
   const random = (): string => Math.random().toString(36).slice(2);
   return [Date.now().toString(36), process.pid, random(), random()].join("-");
@@ -58,7 +58,7 @@ class Turn {
     return this.#rejoin !== undefined;
   }
 
-  /** Over one connection. */
+  /** Follows the turn until it ends or the connection is lost. */
   async follow(): Promise<RunEnd> {
     const { signal } = this.#host;
     if (signal?.aborted && !this.hasBegun) throw new CodeTapError("cancelled", "The turn was cancelled.");

@@ -110,7 +110,7 @@ export async function enter(api: Api, command: Command, { sessionId, announcemen
   if (session.state === "waiting" && !wantsJson(command)) note("The agent waits for an answer: see `codetap inbox`.");
 }
 
-/** An agent may not, though its shell can have a terminal. Any other fault is for `attach` to name. */
+/** An agent may not attach, even if its shell has a terminal. `attach` reports any other fault. */
 function mayAttach(api: Api, sessionId: string): Promise<boolean> {
   return api.attachment(sessionId).then(
     () => true,

@@ -46,7 +46,10 @@ export function refuseAgent(action: string): void {
   if (process.env.CODETAP_LAUNCH) throw new CodeTapError("forbidden", `An agent cannot ${action}. Ask the user to.`);
 }
 
-/** Also one that was started by hand: its shell shows that, and the daemon knows those that it follows. */
+/**
+ * Also refuses an agent that was started by hand. Its shell's variables show that, and the daemon knows those that it
+ * follows.
+ */
 export async function refuseAnyAgent(home: Home, action: string): Promise<void> {
   refuseAgent(action);
   const variable = (await import("../../daemon/standalone/caller.ts")).agentVariableIn(process.env);

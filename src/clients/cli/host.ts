@@ -51,7 +51,7 @@ function describeReach({ host, url, publicUrl, insecure }: DaemonInfo): string {
 export async function checkAddress(home: Home, given: AddressOptions): Promise<string> {
   const { loadConfig, isHost, toPublicUrl, LOOPBACK } = await import("../../platform/config.ts");
   refuseAgent("start CodeTap or pair a device");
-  // Checked before they are remembered, or no later command could start the daemon.
+  // A wrong value must not be remembered, or no later command could start the daemon.
   if (given.host !== undefined && !(isHost(given.host) && canListenOn(given.host))) {
     throw new UsageError(
       `"${given.host}" is not an IP address of this machine. Use ${LOOPBACK} for this computer only, or ${LOCAL_NETWORK} for the local network.`,

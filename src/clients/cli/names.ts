@@ -140,7 +140,7 @@ function keepMissing(error: unknown): CodeTapError {
   throw error;
 }
 
-/** A daemon of an earlier version knows only ids. */
+/** A joined machine may run 0.1.0, which has no route for titles. Its sessions are still found by id. */
 function noneIfMissing(error: unknown): never[] {
   keepMissing(error);
   return [];

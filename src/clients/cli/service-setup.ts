@@ -25,7 +25,7 @@ interface Installed {
   changed?: string;
 }
 
-/** After a failure, a new service is gone and the old daemon is back. */
+/** If it fails, it removes a service that it has just made, and starts the daemon again if one ran. */
 export async function installService(home: Home): Promise<Installed> {
   const service = chooseService(home);
   const { loadConfig, setsPort } = await import("../../platform/config.ts");

@@ -17,7 +17,7 @@ export interface Stored extends Pick<AccountsConfig, "projects"> {
   accounts: StoredAccount[];
 }
 
-/** Of an account that is in both files, the config's variables win. */
+/** If an account is in both files, the config's variables win. */
 export function readAccounts(home: Home): Stored {
   // A mistake in a config that says nothing of accounts must not keep anyone from starting an agent.
   if (!existsSync(ownFile(home)) && !/"(accounts|projects)"/.test(readText(home.config) ?? ""))
@@ -35,7 +35,7 @@ export function readAccounts(home: Home): Stored {
   return { accounts: [...accounts.values()], projects: config.projects };
 }
 
-/** Not in the config, which many keep in a repository of dotfiles. */
+/** Writes to a private file, since many people keep their config in a repository of dotfiles. */
 export function saveAccount(home: Home, { adapter, name, env }: StoredAccount): void {
   makePrivateFolder(home.accounts);
   editJsonc(ownFile(home), ["accounts", adapter, name], { env });

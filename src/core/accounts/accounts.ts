@@ -32,7 +32,7 @@ export class Accounts {
     return this.#read().accounts.map((stored) => this.#describe(stored));
   }
 
-  /** Those of one agent. It never throws. */
+  /** The names of one agent's accounts. It never throws. */
   namesOf(adapterId: string): string[] {
     return this.#readOrRecall().flatMap(({ adapter, name }) => (adapter === adapterId ? name : []));
   }
@@ -70,7 +70,7 @@ export class Accounts {
     return account;
   }
 
-  /** Its folder stays, and its running sessions go on. */
+  /** The account's folder stays, and its running sessions go on. */
   remove(name: string, adapterId?: string): Account {
     const stored = this.#find(name, adapterId);
     forgetAccount(this.#home, stored);
@@ -132,7 +132,7 @@ export class Accounts {
     this.#listeners.push(listener);
   }
 
-  /** Read at each use, so that an edit counts at once. While a file has a mistake, nothing is guessed. */
+  /** The files are read at each use, so that an edit counts at once. It throws if one has a mistake. */
   #read(): Stored {
     const before = JSON.stringify(this.#stored);
     this.#stored = readAccounts(this.#home);
@@ -140,7 +140,7 @@ export class Accounts {
     return this.#stored;
   }
 
-  /** For what only shows accounts. The next launch names a mistake in the files. */
+  /** Falls back on the last good reading, for callers that only show accounts. The next launch reports the mistake. */
   #readOrRecall(): StoredAccount[] {
     try {
       return this.#read().accounts;

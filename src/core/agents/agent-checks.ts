@@ -6,7 +6,7 @@ import type { Environments } from "../environment/environment.ts";
 import type { Agents } from "./agents.ts";
 import { isOlder } from "./releases.ts";
 
-/** One missing agent is no fault: few people have all three. */
+/** A missing agent is only a warning, since few people have them all. */
 export async function checkAgent(agents: Agents, adapter: Adapter, env: Env): Promise<Check[]> {
   const name = adapter.displayName;
   const found = await agents.find(adapter.id, env).catch(messageOf);
@@ -35,7 +35,7 @@ export async function checkAgent(agents: Agents, adapter: Adapter, env: Env): Pr
   return [release, { name: `${name} sign-in`, ...state }];
 }
 
-/** Nothing, while the profile can be read. */
+/** Gives a check only if the profile could not be read. */
 export function checkProfile({ profileProblem }: Environments): Check[] {
   return profileProblem ? [{ name: "profile", status: "warning", detail: profileProblem }] : [];
 }

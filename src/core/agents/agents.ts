@@ -31,7 +31,7 @@ export class Agents {
   readonly #home: Home;
   readonly #environments: ProfileState;
   readonly #forCommand: AdapterForCommand | undefined;
-  /** By file and its age, so that an upgrade is noticed. */
+  /** The key has the executable's path and its time of change, so that an upgrade is noticed. */
   readonly #versions = new Map<string, Promise<string | null>>();
   /** The optional agents that have been found. */
   readonly #seen = new Set<string>();
@@ -65,7 +65,10 @@ export class Agents {
     return this.#adapters;
   }
 
-  /** Also one that was removed, since its sessions can still be read. It is never found. */
+  /**
+   * Also gives the adapter of an agent that was removed, since its sessions can still be read. `find` refuses that
+   * one.
+   */
   adapter(id: string): Adapter {
     const wasRemoved = (): boolean => AdapterId.safeParse(id).success && isFolder(join(this.#home.journal, id));
     const adapter = this.#byId(id) ?? (wasRemoved() ? this.#forCommand?.(id, []) : undefined);
@@ -73,7 +76,7 @@ export class Agents {
     throw new CodeTapError("unknown_adapter", `There is no adapter "${id}". Choose one of: ${this.ids().join(", ")}.`);
   }
 
-  /** Those worth a mention: an optional one only once it has been found, or is in the config. */
+  /** The agents to show the user. An optional one is left out until it has been found or is in the config. */
   offered(env?: Env): Adapter[] {
     const { adapters, defaultAdapter } = this.#config;
     const isWanted = (id: string): boolean => id === defaultAdapter || Object.hasOwn(adapters, id);
@@ -142,7 +145,7 @@ export class Agents {
     return this.namedOrInstalled(this.#config.defaultAdapter, env)[0];
   }
 
-  /** Turned on and present, whether or not it runs. */
+  /** Whether the agent is turned on and its executable exists. It may still fail to run. */
   isInstalled({ id, command, isOptional }: Adapter, env: Env): boolean {
     const { enabled, binary = command } = adapterConfig(this.#config, id);
     const isThere = enabled && findExecutable(expandTilde(binary), env.PATH) !== undefined;
@@ -163,7 +166,7 @@ export class Agents {
   async find(id: string | undefined, env: Env): Promise<FoundAgent> {
     const wanted = id ?? this.#config.defaultAdapter;
     if (wanted !== undefined) return this.#find(this.adapter(wanted), env);
-    // One that is there, but too old or broken, says best what to do.
+    // The most useful error is that of an agent that is installed, but too old or broken.
     let installed: CodeTapError | undefined;
     for (const adapter of this.adapters) {
       try {

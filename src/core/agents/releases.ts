@@ -7,7 +7,7 @@ export function isOlder(version: string | null, than: string): boolean {
   return !!own && !!other && own !== "0.0.0" && own.localeCompare(other, "en", { numeric: true }) < 0;
 }
 
-/** It depends on what installed the agent: npm's command would only add a second copy beside another installer's. */
+/** The command depends on what installed the agent. npm would only add a second copy beside another installer's. */
 export function upgradeCommand({ installCommand, ownInstaller }: Releases, binary: string): string {
   const file = fs.realpathSync(binary);
   const formula = /\/(?:Cellar|Caskroom)\/([^/]+)\//.exec(file)?.[1];

@@ -20,7 +20,7 @@ export class Guests {
   readonly #creation: Creation;
   readonly #optIns: OptIns<"byHand">;
   readonly #watches = new Map<string, () => void>();
-  /** Each is taken up once, so that one the user has stopped following stays that way. */
+  /** The agents that were followed before. One that the user has closed in CodeTap is not followed again. */
   readonly #seen = new Set<string>();
 
   constructor(parts: Parts, lifecycle: Lifecycle, creation: Creation) {
@@ -52,7 +52,7 @@ export class Guests {
       .finally(() => this.#letGo());
   }
 
-  /** For the agents that the user has opted in for. */
+  /** Starts to watch the agents that the user has opted in for. */
   listen(): void {
     const { agents } = this.#parts;
     for (const adapter of agents.adapters) {
@@ -131,7 +131,7 @@ export class Guests {
     });
   }
 
-  /** Of those whose agent the user no longer has followed. */
+  /** Lets go of the sessions whose agent the user no longer wants followed. */
   async #letGo(): Promise<void> {
     const unwanted = this.#live().filter(({ adapter }) => !this.#optIns.home(adapter));
     await Promise.all(unwanted.map((live) => this.#lifecycle.end(live)));

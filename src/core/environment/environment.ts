@@ -53,7 +53,7 @@ export class Environments {
     this.#standIns.push(standIn);
   }
 
-  /** The caller's own, else what a new terminal in the folder would have. */
+  /** The caller's environment if there is one, and else what a new terminal in the folder would have. */
   async forLaunch(folder: string | undefined, caller?: Env): Promise<Environment> {
     const cwd = this.#sourceOf(folder);
     if (!caller) return this.#ofTerminal(cwd, 0);
@@ -68,12 +68,15 @@ export class Environments {
     await this.#profiles.prepare(await passedOn(this.#daemon, this.#adapters), this.#sourceOf(cwd) ?? cwd);
   }
 
-  /** A new terminal's, in the folder or in none. One that was built a moment ago will do. */
+  /** The environment of a new terminal in the folder, or in the home folder. It may be up to 30 seconds old. */
   async recent(cwd?: string): Promise<Env> {
     return (await this.#ofTerminal(this.#sourceOf(cwd), RECENT_MS)).env;
   }
 
-  /** A new terminal's in the folder, with what `shell`, which is in some other project, may hand on. */
+  /**
+   * The environment of a new terminal in the folder, plus what may be passed on from `shell`, which is in another
+   * project.
+   */
   async fromElsewhere(cwd: string | undefined, shell: Env): Promise<Environment> {
     const source = this.#sourceOf(cwd);
     const folder = source && isFolder(source) ? source : undefined;

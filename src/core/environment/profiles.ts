@@ -3,11 +3,17 @@ import type { Env } from "../../platform/home.ts";
 import { type Profile, readProfile } from "../../platform/login-shell.ts";
 import { canTrace, type ProfileSources } from "../../platform/shell-trace.ts";
 
-/** A profile can also ask a program, such as a password manager, whose answer no file shows. */
+/**
+ * How long a reading may be used. It is short, since a profile can ask a password manager, whose changes no file
+ * shows.
+ */
 const FRESH_MS = 30_000;
-/** A request to prepare is met by a reading that is this young. */
+/** `prepare` does nothing if the last reading is younger than this. */
 const RENEW_MS = 10_000;
-/** How much too early a file can be dated: by the kernel's coarse clock, and on a disk that keeps only seconds. */
+/**
+ * A file's time can be earlier than its change: a little by the kernel's clock, and more on a disk that keeps only
+ * seconds.
+ */
 const DATING_MS = { fine: 20, coarse: 2000 };
 
 interface Prepared {
@@ -49,7 +55,7 @@ export class Profiles {
 
   async read(base: Env, cwd: string): Promise<Profile> {
     const readings = this.#readingsOf(base, cwd);
-    // One that is under way has a head start on a new one.
+    // A reading that is under way ends sooner than a new one would.
     for (const reading of [readings.findLast(({ isDone }) => isDone), readings.find(({ isDone }) => !isDone)]) {
       const prepared = await reading?.done;
       if (prepared?.isCurrent()) return prepared.profile;
@@ -82,7 +88,7 @@ function watch(sources: ProfileSources | undefined, since: number): () => boolea
 
 const TOO_NEW = "too new";
 
-/** Of a folder that is only named, such as one for PATH, it matters only that it exists. */
+/** For a folder that the profile only names, such as one for PATH, the stamp says only whether it exists. */
 function stampOf(path: string, since: number, isListed: boolean): string {
   try {
     const link = fs.lstatSync(path, { throwIfNoEntry: false });

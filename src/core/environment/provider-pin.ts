@@ -37,6 +37,6 @@ export function describeDifference({ name, before, now }: Difference): string {
 
 function pinned(name: string, value: string): PinnedVariable {
   const isPlain = PLAIN_SETTING.test(name) || (name.endsWith("_URL") && PLAIN_URL.test(value));
-  // Enough to tell two values apart, and too short to stand for one.
+  // The digest is long enough to tell two values apart, and too short to identify a secret.
   return { digest: sha256(`${name}=${value}`).slice(0, 12), ...(isPlain && { value }) };
 }

@@ -26,7 +26,7 @@ export class OtherProvider extends CodeTapError {
   }
 }
 
-/** An environment, and whether it is somebody's own and not the one that the folder gives anyone. */
+/** An environment for a launch. `isOwn` means that a caller brought it, and that it is not the folder's usual one. */
 export interface Offer {
   env: Env;
   isOwn: boolean;
@@ -90,7 +90,8 @@ export class Providers {
     const offered = await this.pin(adapter, offer);
     const pin = (record.provider ??= offered);
     const changed = await differences(adapter, pin, offer.env);
-    // What a caller has set, or the user has changed in their profile, may be meant. What is just missing is not.
+    // The user may intend a value that a caller has set or the profile has changed, and is asked. A missing one is put
+    // back.
     // A named account's variables are never replaced.
     const mayBeMeant = !!record.account || !pin.isOwn || (offer.isOwn && changed.some(({ name }) => name in offer.env));
     const env = changed.length === 0 ? offer.env : mayBeMeant ? undefined : await this.restore(adapter, pin, offer.env);

@@ -25,7 +25,7 @@ export interface Host {
   beforeRecovery?(): Promise<void>;
   /** Gives an ending if the process has gone, and throws if it may run but cannot be reached. */
   find(place: Place, watch: { isNew: boolean; changed: () => void }): Promise<Hosted | Ending>;
-  /** For a process that could not be reached. */
+  /** Ends a process that `find` could not reach. */
   stop(place: Place): Promise<void>;
 }
 
@@ -49,7 +49,7 @@ export interface Ending {
   code: number | null;
   signal?: string;
   lastWords?: string;
-  /** Where the host knows more than the status says. */
+  /** Set if the host knows more than the exit status says. */
   reason?: string;
 }
 

@@ -19,7 +19,7 @@ export function outputPaths(folder: string): { stdout: string; stderr: string } 
 
 /** Runs an agent with no terminal. It writes to files, not to pipes, so that it outlives the daemon. */
 export function processHost(): Host {
-  /** By launch. Only a parent learns how a process ended. */
+  /** The exit status of each launch that this daemon started. Only a parent learns how a process ended. */
   const children = new Map<string, Promise<number | null>>();
   const stop = async ({ stored: { process, headless }, folder }: Place): Promise<void> => {
     if (process && isRunning(process)) await endTree(process, tokenPath(folder));
@@ -50,7 +50,7 @@ export function processHost(): Host {
       }
     },
 
-    /** One that has ended is found too, since its output is still to be read. */
+    /** A process that has ended is found too, since its output must still be read. */
     async find(place) {
       const { id, process, headless } = place.stored;
       if (!process) return { code: null, reason: "CodeTap stopped as it was starting." };

@@ -9,7 +9,10 @@ export interface LimitChoice extends RequestOption {
   choose(): Promise<void> | void;
 }
 
-/** It outlasts a night, so that its notification is there in the morning, but not a weekly limit. */
+/**
+ * How long the request stays open: through a night, so that its notification is there in the morning, but not for a
+ * week.
+ */
 const OPEN_MS = 12 * 3600_000;
 
 /** When the request goes away with no answer. A wait that cannot go on by itself asks until it is answered. */

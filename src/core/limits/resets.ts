@@ -97,7 +97,7 @@ export class Resets {
     this.#fallback = fallback;
   }
 
-  /** The agents of its sessions never go on by themselves. */
+  /** Lets `keeper` decide when its sessions go on. Their agents' own timers are cancelled. */
   leaveTo(keeper: Keeper): void {
     this.#keeper = keeper;
   }
@@ -131,7 +131,7 @@ export class Resets {
     this.#look(sessionId);
   }
 
-  /** Its time has come, and nothing else is under way in the session. */
+  /** Whether the wait's time has come, and nothing else is under way in the session. */
   isDue(sessionId: string): boolean {
     const wait = this.of(sessionId);
     const live = this.#lifecycle.get(sessionId);
@@ -139,7 +139,7 @@ export class Resets {
     return !live || !(live.isAtWork || live.state === "starting" || live.state === "waiting");
   }
 
-  /** For a session that `isDue`. */
+  /** Sends the interrupted work again. Call this for a session that `isDue`. */
   goOn(sessionId: string): void {
     const wait = this.of(sessionId);
     if (wait?.stage !== "due") return;
@@ -215,7 +215,10 @@ export class Resets {
     return keeper ? Infinity : 0;
   }
 
-  /** Its prompt is in the queue. The end of that turn ends the wait, so this is for all that keeps the turn from coming. */
+  /**
+   * The wait's prompt is in the queue, and the end of its turn will end the wait. This handles what keeps that turn
+   * from starting.
+   */
   #seeThrough(id: string, wait: Wait, watch: Watch): number {
     const { outbox, waits, queue, backlog, clock } = this.#parts;
     const messageId = messagesOf(wait)[0]?.id ?? "";

@@ -42,7 +42,7 @@ export const GO_ON: Prompt = {
   fromUser: false,
 };
 
-/** Together a little over a day, which a daily quota needs. */
+/** The pauses add up to a little over a day, so that a daily quota is waited out. */
 const RETRY_MINUTES = [1, 10, 30, 60, 120, 240, 240, 240, 240, 300];
 
 export function waitAfter(before: Wait | undefined, { turn, hasWorked, dropped, movedAt = -1 }: Limited): Wait {
@@ -67,7 +67,7 @@ export function waitAfter(before: Wait | undefined, { turn, hasWorked, dropped, 
   };
 }
 
-/** What it sends when it goes on. */
+/** The messages that a wait sends when the work goes on. */
 export function messagesOf({ unanswered, shown, round }: Wait): (Prompt & { id: string })[] {
   const prompts = unanswered.length > 0 ? unanswered : [GO_ON];
   return prompts.map((prompt, index) => Object.assign({ id: `go-on-${shown.turnId}-${round}-${index}` }, prompt));

@@ -16,7 +16,7 @@ const UNANSWERED: Hold = {
   scope: "earlier",
   reason: "The limit kept this from the model, so it waits for you",
 };
-/** Work whose limit ended so long before CodeTap heard of it is not taken up unasked. */
+/** If a limit ended this long before CodeTap heard of it, the work does not go on by itself. */
 const STALE_MS = 24 * 3600_000;
 
 /** What only the end of a turn tells. */
@@ -84,7 +84,7 @@ export class Waits {
     });
   }
 
-  /** For a wait that cannot go on by itself. */
+  /** Makes the wait ask the user, since the work cannot go on by itself. */
   ask(sessionId: string, wait: Wait, reason: string): void {
     const shown = { turnId: wait.shown.turnId, since: this.#parts.clock.now() };
     this.#parts.db.transaction(() =>

@@ -65,7 +65,7 @@ export class LiveConversation {
     return this.#id;
   }
 
-  /** Read to its end. */
+  /** The conversation's file, after it has been read to its end. */
   file(): FollowedConversation | undefined {
     this.#file?.catchUp();
     return this.#file;
@@ -113,7 +113,9 @@ export class LiveConversation {
     }
   }
 
-  /** For an agent that keeps no history. One that names no conversation gets an id of ours. */
+  /**
+   * Writes to the journal, for an agent that keeps no history. If the agent names no conversation, we make up an id.
+   */
   write(entry: JournalEntry): void {
     this.#parts.backlog.add(`journal ${randomHex(8)}`, () => {
       const conversationId = this.#id ?? crypto.randomUUID();
@@ -176,7 +178,7 @@ export class LiveConversation {
     this.#listener.changed();
   }
 
-  /** For what is in the conversation without having been reported as a change. */
+  /** Reads what the conversation already holds, since that is not reported as changes. */
   #takeStock(): void {
     if (!this.#file) return;
     this.#learn(this.#file.facts);

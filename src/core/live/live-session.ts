@@ -144,7 +144,7 @@ export class LiveSession {
     return this.#agent.activity === "idle" && this.tracker.isBusy ? "busy" : this.#agent.activity;
   }
 
-  /** The agent says so. Its turn is stored as running a little longer, until its end is known. */
+  /** Whether the agent says that it is in a turn. The stored turn runs a little longer, until its outcome is known. */
   get isInTurn(): boolean {
     return this.#agent.activity === "busy" && !this.#agent.inBackground;
   }
@@ -192,7 +192,7 @@ export class LiveSession {
     };
   }
 
-  /** As a client is shown it. */
+  /** The newest page as clients see it, with the dividers of moves. */
   newestPage(): Timeline {
     return withMoves(this.timeline.page(), this.record, true);
   }
@@ -216,7 +216,7 @@ export class LiveSession {
     }
   }
 
-  /** For a branch that was changed between turns. */
+  /** Looks up the project and branch again, after the branch was changed between turns. */
   locateAgain(): void {
     this.#place = locate(this.record.cwd);
     this.changed();
@@ -255,7 +255,7 @@ export class LiveSession {
     ignoreDiskFull(() => this.#parts.records.table.save(this.record));
   }
 
-  /** For an agent that another is about to replace. Until then the session shows as starting. */
+  /** Lets go of an agent that is about to be replaced. The session shows as starting until then. */
   retire(): void {
     this.#agent = { activity: "starting", requests: [] };
     this.#failure = undefined;
@@ -271,7 +271,7 @@ export class LiveSession {
     return this.#agent.requests.some(({ aside }) => !aside);
   }
 
-  /** The user is asked about it once the agent could go on. */
+  /** The failed turn that holds the queue. The user is asked about it only once the agent could go on. */
   get #openFailure(): Failure | undefined {
     return this.tracker.isBusy || this.#agent.activity === "starting" ? undefined : this.#failure;
   }
@@ -393,7 +393,7 @@ export class LiveSession {
       default: {
         const isOneMoreWord = event.type === "text" && timeline.isStreaming(event.id);
         this.#conversation.take(event);
-        // That changes nothing but its item, and happens very often.
+        // More streamed text changes only its item, and comes very often.
         if (isOneMoreWord) return;
       }
     }
@@ -415,7 +415,7 @@ export class LiveSession {
     if (isInTurn && !wasInTurn) {
       this.record.hasTurns = true;
       this.timeline.turnStarted();
-      // It was begun at the desk, and will not wait for us.
+      // This turn was begun at the desk, and will not wait for us.
       if (!this.#isSending && !this.tracker.turn && was === "idle") void this.#parts.turns.prepare(this.record, 0);
     }
     this.tracker.setAgent(isInTurn || state.activity === "starting" ? "in turn" : this.#isAsking ? "asking" : "out");

@@ -54,12 +54,12 @@ export class Outbox {
     return this.#carriers.get(sessionId)?.inHand;
   }
 
-  /** The one that the agent has been given and has not confirmed. */
+  /** The message that the agent has been given and has not confirmed. */
   awaited(sessionId: string): MessageRecord | undefined {
     return this.#parts.store.messages.first(sessionId, "sent", 1)[0];
   }
 
-  /** The first that is neither held nor in hand. */
+  /** The first queued message that is neither held nor in hand. */
   next(sessionId: string): MessageRecord | undefined {
     return this.#parts.store.messages.first(sessionId, "queued", 2).find(({ id }) => id !== this.inHand(sessionId));
   }
@@ -75,7 +75,7 @@ export class Outbox {
     return this.#parts.store.holds.of(sessionId).some(({ scope }) => scope);
   }
 
-  /** It is held after a stop, a failure or its agent's end, or for an edit. */
+  /** Whether the message is held after a stop, a failure or its agent's end, or for an edit. */
   waitsForUser(message: MessageRecord): boolean {
     const isHeld = message.heldBy !== undefined && message.heldBy !== SCHEDULED;
     return message.state === "queued" && (isHeld || this.holdsOn(message).some(({ at }) => at));
@@ -88,7 +88,7 @@ export class Outbox {
     return this.#parts.store.holds.of(sessionId).filter(stops);
   }
 
-  /** As clients see it. */
+  /** The message as clients see it. */
   describe(message: MessageRecord): Message {
     const { id, sessionId, text, as, state, sendAt, createdAt, position } = message;
     const uploads = message.uploads?.map(({ id, name, mediaType, size }) => ({ id, name, mediaType, size }));
@@ -116,7 +116,7 @@ export class Outbox {
   save(message: MessageRecord): void {
     const { sessionId, id } = message;
     this.#parts.store.messages.save(message);
-    // By then it may have moved on.
+    // The message may change again before the commit, so it is read anew.
     this.#parts.db.afterCommit(() => this.#publish(this.find(sessionId, id) ?? message));
     this.changed(sessionId);
   }

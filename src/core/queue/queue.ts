@@ -5,7 +5,7 @@ import type { Hold } from "../store/holds.ts";
 import { type MessageRecord, SCHEDULED } from "../store/messages.ts";
 import { type NewMessage, readMessage } from "./message-text.ts";
 
-/** Every client is sent all of a queue when it connects. */
+/** A queue's size is limited, since every client is sent all of it when it connects. */
 const MOST_QUEUED = { messages: 1000, characters: 5_000_000 };
 const AGENT_ENDED = "The agent ended first, so this waits for you to send it";
 /** The owner of the hold after a turn that failed. */
@@ -18,7 +18,7 @@ export interface Sender {
   first?: boolean;
   /** Whether it goes although the session waits for a limit. By default it does if nothing is queued before it. */
   passesLimit?: boolean;
-  /** It alone is held, by this. */
+  /** A hold for this message alone. */
   hold?: Hold;
 }
 
@@ -44,13 +44,13 @@ export class Queue {
     return this.#parts.outbox.get(sessionId, body.id);
   }
 
-  /** For a session whose agent is about to be launched. */
+  /** Like `enqueue`, but never holds the message for lack of an agent. Use it when one is about to be launched. */
   add(sessionId: string, body: NewMessage, { fromUser, first = false, passesLimit, hold }: Sender): void {
     const { outbox, store, clock } = this.#parts;
     if (outbox.find(sessionId, body.id)) return;
     const content = readMessage(body, fromUser);
     const extent = store.messages.extent(sessionId);
-    // One that goes first belongs to an answer that the agent has taken already.
+    // A message that goes first belongs to an answer that the agent has taken already, so it is never refused.
     if (!first) checkSize(extent.count + 1, extent.characters + content.text.length);
     const later = this.#later(body.sendAt);
     const passes = passesLimit ?? (!later && !hold && !outbox.next(sessionId));
@@ -113,7 +113,7 @@ export class Queue {
     return message !== undefined && !this.#isGone(message) && this.cancel(sessionId, id).state === "cancelled";
   }
 
-  /** Puts it at the head of the queue. For one that did not arrive, this is the user's word to send it again. */
+  /** Puts a message at the head of the queue. If it did not arrive before, the user has asked to send it again. */
   promote(sessionId: string, id: string): MessageRecord {
     const position = this.#parts.store.messages.extent(sessionId).first - 1;
     const passes = this.#limitedTurn(sessionId);
@@ -130,7 +130,7 @@ export class Queue {
     return this.#parts.store.holds.sessionsOf(owner);
   }
 
-  /** It takes the place of any other hold of its owner. */
+  /** The hold replaces any other of the same owner. */
   hold(sessionId: string, hold: Hold): void {
     const { db, store, outbox } = this.#parts;
     const isKnown = this.holdsOf(sessionId).some((other) => JSON.stringify(other) === JSON.stringify(hold));
@@ -153,7 +153,7 @@ export class Queue {
     });
   }
 
-  /** The user's word that all the messages that wait for them may go, except those of the hold that is `spared`. */
+  /** Lets go all the messages that wait for the user, except those under the hold that is `spared`. */
   releaseAll(sessionId: string, spared?: string): void {
     this.#parts.db.transaction(() => {
       for (const { owner, scope, at } of this.holdsOf(sessionId))

@@ -47,7 +47,7 @@ export class Schedule {
     }
   }
 
-  /** It is resumed first, so that after a crash in between the message is still due. */
+  /** The session is resumed first, so that the message is still due after a crash between the two steps. */
   async #send({ sessionId, id }: Pick<MessageRecord, "sessionId" | "id">): Promise<void> {
     const { outbox, queue, waits, clock } = this.#parts;
     const isDue = (): boolean => {

@@ -19,7 +19,7 @@ import type { Sessions } from "./sessions.ts";
 
 const REPORT_MS = 2000;
 const TYPING_PAUSE_MS = 200;
-/** After such an answer, an interruption is the user's own. */
+/** These answers let the turn go on, so an interruption that follows one was made by the user. */
 const LETS_IT_GO_ON = /^(allow|submit|approve)/;
 
 /** What the user does to a running agent: answer it, stop it, hurry a message, change its settings, press its keys. */
@@ -74,7 +74,7 @@ export class Controls {
     await live.driver.interrupt();
   }
 
-  /** Ahead of the queue, and of the running turn. */
+  /** Sends a message ahead of the queue, and stops the running turn for it. */
   async sendNow(id: string, messageId: string): Promise<MessageRecord> {
     const { outbox, queue, records } = this.#parts;
     const { sessionId } = outbox.get(records.get(id).id, messageId);

@@ -7,7 +7,7 @@ import type { SessionRecord } from "../store/session-record.ts";
 import { KeptLinks } from "./kept-links.ts";
 
 const FOLDER = "kept";
-/** A name with an id in it is the same file's, in whichever folder it lies. */
+/** Two files whose names have the same id are the same file, in whichever folders they lie. */
 const HAS_ID = /[0-9a-f]{8}-[0-9a-f]{4}-/;
 
 export interface KeptNotes {
@@ -166,7 +166,7 @@ export class KeptCopy {
   }
 }
 
-/** In one form or the other. */
+/** Whether the file exists, compressed or not. */
 export function isThere(path: string): boolean {
   return formsOf(path).some((form) => fs.existsSync(form));
 }
@@ -184,7 +184,7 @@ function isLog(path: string): boolean {
   return formsOf(path)[0].endsWith(".jsonl");
 }
 
-/** Only logs, since another file may be rewritten in place. */
+/** Makes a hard link, and says whether it did. Only logs are linked, since another file may be rewritten in place. */
 function link(from: string, to: string, name = from): boolean {
   try {
     if (isLog(name)) fs.linkSync(from, to);

@@ -95,7 +95,10 @@ export class Launcher {
     }
   }
 
-  /** For an agent that the user started. It gets no token: the hash of one that nobody has keeps its row like any other. */
+  /**
+   * Stores the launch of an agent that the user started. Its row needs a token's hash, so it gets one of a token that
+   * nobody has.
+   */
   register(record: SessionRecord, adapter: Adapter, { pid, socket }: Guest): Launched {
     const stored: LaunchRecord = {
       id: randomHex(8),
@@ -149,7 +152,7 @@ export class Launcher {
     };
   }
 
-  /** Its token stops working at once. */
+  /** Removes a launch's files and row. Its token stops working at once. */
   discard(id: string): void {
     fs.rmSync(join(this.#parts.home.launches, id), { recursive: true, force: true });
     fs.rmSync(this.#socketPath(id), { force: true });

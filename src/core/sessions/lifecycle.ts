@@ -68,7 +68,7 @@ export class Lifecycle {
     // A headless agent gets its prompt as it starts.
     const prepared = headless && turns.prepare(record, PATIENCE_MS.message);
     const launched = await this.launcher.start(planned, headless, prepared);
-    // Only now, since starting its programs would hold up the agent's.
+    // The preparation starts only now, since its programs would delay the agent's start.
     if (!headless) void turns.prepare(record);
     log.info(
       { sessionId: record.id, adapter: record.adapter, version: found.version, resume },
@@ -138,7 +138,7 @@ export class Lifecycle {
       inbox.raise(record.id, "agent", []);
       await running.hosted.stop();
       running.hosted.release();
-      // Whoever quits an agent at its own terminal has its last reply before them.
+      // Whoever quits an agent at its own terminal has seen its last reply.
       if (live.isByHand && exit?.code === 0) ignoreDiskFull(() => store.turns.markRead(record.id, clock.now()));
       live.tracker.agentEnded(exit);
       this.#live.delete(record.id);
@@ -229,7 +229,7 @@ export class Lifecycle {
     );
   }
 
-  /** Its last turn may have ended well before its process did. */
+  /** For an agent that ended while nobody watched. Its file is read first, since its last turn may have completed. */
   #finishUnseen(record: SessionRecord, stored: LaunchRecord, exit: Exit | undefined): void {
     const { adapter, conversationId: id, conversationPath: path } = record;
     if (record.lastTurn?.outcome === "running") {
@@ -245,7 +245,7 @@ export class Lifecycle {
     this.#finish(record, stored.id, exit);
   }
 
-  /** For a launch whose process is gone. */
+  /** Stores the end of a launch whose process is gone. */
   #finish(record: SessionRecord, launchId: string, exit: Exit | undefined): void {
     const { db, store, backlog, queue, records, log } = this.#parts;
     // It was in a conversation that another session keeps.

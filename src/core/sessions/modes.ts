@@ -6,7 +6,7 @@ export function hasMode({ capabilities, settings }: Adapter, mode: string): bool
   return capabilities.modes.includes(mode) || (settings?.hasUnknownModes === true && !SHARED_MODES.includes(mode));
 }
 
-/** With the mode under its shared name, the model under the agent's, and with no empty fields. */
+/** Gives the mode its shared name and the model the agent's own name, and drops empty fields. */
 export function normalSettings(adapter: Adapter, { model, effort, permissionMode: given }: Settings): Settings {
   const { modes } = adapter.capabilities;
   const { modeAliases = {}, modelAliases = {} } = adapter.settings ?? {};

@@ -21,7 +21,7 @@ export function parseEarlier(text: string | undefined): Earlier | undefined {
   return index === undefined ? undefined : { index: Number(index), inner: inner || undefined };
 }
 
-/** A copy of a conversation has the same ones above it, but a title of its own. */
+/** A copy of a conversation keeps the moves that came before the original, but not their titles. */
 export function movesOfCopy({ moves = [] }: SessionRecord): StoredMove[] | undefined {
   const above = moves.slice(0, moves.findLastIndex(({ isCarried }) => !isCarried) + 1);
   return above.length > 0 ? above.map((move) => Object.assign({}, move, { title: undefined })) : undefined;

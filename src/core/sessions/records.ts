@@ -77,7 +77,7 @@ export class Records {
     }
   }
 
-  /** With its messages, turns and holds. */
+  /** Removes a session with its messages, turns and holds. */
   remove(id: string): void {
     this.table.remove(id);
     this.#hub.publish({ type: "session.removed", sessionId: id });
@@ -144,7 +144,7 @@ export function newRecord(
   };
 }
 
-/** A live session passes its place, which spares the looks at the disk. */
+/** A live session passes its place, so that it need not be read from the disk. */
 export function savedSession(record: SessionRecord, livePlace?: Place): Session {
   const { id, conversationId, adapter, cwd, firstPrompt, usage, exit, labels } = record;
   const { model = null, effort = null, permissionMode = null } = { ...record.chosen, ...record.current };
@@ -208,7 +208,7 @@ export function asFirstPrompt(text: string): string {
   return (withoutUploads(text) || text.trim()).slice(0, FIRST_PROMPT_LENGTH).toWellFormed().replaceAll("\0", "");
 }
 
-/** Commands do not count. */
+/** The first prompt that is not a command. */
 export function firstPromptIn(items: Item[]): string | null {
   const prompt = items.find((item) => item.kind === "user" && !COMMAND.test(item.text));
   return prompt?.kind === "user" ? asFirstPrompt(prompt.text) : null;

@@ -30,7 +30,7 @@ export class Sessions {
   readonly #parts: Parts;
   readonly #lifecycle: Lifecycle;
   readonly #creation: Creation;
-  /** Of sessions that were closed for being idle. An environment is never stored. */
+  /** The environments of sessions that were closed for being idle. They may hold keys, so they stay in memory. */
   readonly #idleEnvs = new Map<string, Env | undefined>();
 
   constructor(parts: Parts, lifecycle: Lifecycle, creation: Creation) {
@@ -49,7 +49,7 @@ export class Sessions {
     });
   }
 
-  /** A live session stays as it is. */
+  /** Makes a saved session live. A live session stays as it is. */
   async resume(body: ResumeBody, { despiteHold = false } = {}): Promise<Started> {
     const { records, agents, locks } = this.#parts;
     const { id, adapter } = records.get(body.sessionId);
@@ -83,7 +83,7 @@ export class Sessions {
     });
   }
 
-  /** Its process ends, even one that could not be taken over. The conversation stays. */
+  /** Ends the agent's process, even one that could not be taken over. The conversation stays. */
   async close(id: string): Promise<void> {
     const { id: sessionId } = this.#parts.records.get(id);
     const once = async (): Promise<LiveSession | void> =>
@@ -200,7 +200,7 @@ export class Sessions {
     const now = { ...record.chosen, ...record.current };
     if (!settings?.areRemembered && now.model === record.chosenModelShown) now.model = record.chosen.model ?? now.model;
     if (!capabilities.modes.includes(now.permissionMode ?? "")) now.permissionMode = undefined;
-    // What the user never chose is asked for this once, and does not become a choice.
+    // A setting that the user never chose is passed to this launch only, and is not stored as their choice.
     const chosen: Settings = withoutEmpty({
       model: record.chosen.model && now.model,
       effort: record.chosen.effort && now.effort,

@@ -10,7 +10,7 @@ export interface LaunchRecord {
   startedAt?: number;
   /** What keeps its process alive. Left out, a terminal does. */
   host?: "process" | "byHand";
-  /** For a host that knows its process only by that. `socket` is where one started by hand listens. */
+  /** How a host finds the process again. `socket` is where an agent that was started by hand listens. */
   process?: { pid: number; startTick?: string; socket?: string };
   /** It runs one turn for a script, and then ends. */
   headless?: true;

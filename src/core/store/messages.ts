@@ -9,7 +9,9 @@ export interface MessageRecord extends Omit<Message, "held"> {
   fromUser: boolean;
   /** The owner of the hold that keeps it back while others go past. */
   heldBy?: string;
-  /** The limited turn whose wait it does not share. If it meets the limit too, those behind it wait. */
+  /**
+   * The message goes although the session waits after this limited turn. If it meets the limit too, later ones wait.
+   */
   passes?: string;
   /** When the last try began, and how many there were. */
   triedAt?: number;
@@ -47,7 +49,7 @@ export class MessageTable {
     return this.#select("WHERE session_id = ? AND id = ?", sessionId, id)[0];
   }
 
-  /** Of one session, or of all. */
+  /** The unsettled messages of one session, or of all. */
   unsettled(sessionId?: string): MessageRecord[] {
     return sessionId === undefined
       ? this.#select(`WHERE ${UNSETTLED} ORDER BY position`)
@@ -76,13 +78,13 @@ export class MessageTable {
     );
   }
 
-  /** Of all sessions, the soonest first. */
+  /** The scheduled messages of all sessions, soonest first. */
   scheduled(): MessageRecord[] {
     const where = `${UNSETTLED} AND held_by = '${SCHEDULED}'`;
     return this.#select(`INDEXED BY messages_unsettled WHERE ${where} ORDER BY details ->> 'sendAt', position`);
   }
 
-  /** Of the unsettled ones. */
+  /** The number, size and positions of a session's unsettled messages. */
   extent(sessionId: string): { count: number; characters: number; first: number; last: number } {
     const columns = `count(*) AS count, total(size) AS characters,
       coalesce(min(position), 0) AS first, coalesce(max(position), 0) AS last`;

@@ -63,7 +63,7 @@ export class NoteTable {
     this.#db.run(`UPDATE notes SET told_at = NULL, is_kept = 0 WHERE ${NEWEST_HANDOVER}`, sessionId);
   }
 
-  /** They go with their conversation: to another session, or with none, away. */
+  /** Notes follow their conversation to another session. With no `to`, they are deleted. */
   handOver(from: string, to: string | undefined): void {
     if (to === undefined) this.#db.run("DELETE FROM notes WHERE session_id = ?", from);
     else this.#db.run("UPDATE notes SET session_id = ? WHERE session_id = ?", to, from);
@@ -80,7 +80,7 @@ export class NoteTable {
     return notes.map(({ text }) => text).join("\n") || undefined;
   }
 
-  /** All that wait, as one. */
+  /** All the notes that wait, joined into one. */
   pending(sessionId: string): PendingNote | undefined {
     const sql = `SELECT id, text FROM notes WHERE ${WAITING} ORDER BY id`;
     const notes = this.#db.all<{ id: number; text: string }>(sql, sessionId);

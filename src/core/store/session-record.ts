@@ -66,7 +66,7 @@ export interface SessionRecord {
   exit?: Exit;
   /** Read from the turns, and never stored here. */
   lastTurn?: Turn;
-  /** Likewise. A live session's record does not keep up with it. */
+  /** Also read from the turns. It is not kept up to date in a live session's record. */
   unreadSince?: number;
   /** Read from the holds. */
   limitWait?: LimitWait;

@@ -18,12 +18,12 @@ export interface UnsavedItem {
   item: TextItem | NoticeItem;
 }
 
-// Not by their times, since the clock can be set back.
+// Turns are ordered by rowid and not by time, since the clock can be set back.
 const NEWEST = "ORDER BY rowid DESC LIMIT 1";
 /** A column for a query of sessions. */
 export const LAST_TURN = `(SELECT details FROM turns WHERE session_id = sessions.id ${NEWEST})`;
 const UNREAD = "turns INDEXED BY turns_unread WHERE unread";
-/** Another such column. */
+/** A column for a query of sessions. */
 export const UNREAD_SINCE = `(SELECT details ->> 'startedAt' FROM ${UNREAD} AND session_id = sessions.id ORDER BY rowid LIMIT 1)`;
 export const UNREAD_SESSIONS = `(SELECT session_id FROM ${UNREAD})`;
 
@@ -93,7 +93,7 @@ export class TurnTable {
     return { prompt: row?.prompt ?? undefined, reply: row?.reply ?? undefined };
   }
 
-  /** It keeps the place that it was first given. With no text, it goes. */
+  /** An output keeps the place that it was first given. With no text, it is deleted. */
   saveOutput(sessionId: string, output: UnsavedItem): void {
     const { id, text } = output.item;
     if (!text) return void this.#db.run("DELETE FROM command_outputs WHERE session_id = ? AND id = ?", sessionId, id);
@@ -111,7 +111,7 @@ export class TurnTable {
     );
   }
 
-  /** The turns that have ended go with their conversation: to another session, or with none, away. */
+  /** Turns that have ended follow their conversation to another session. With no `to`, they are deleted. */
   handOver(from: string, to: string | undefined): void {
     const ended = "session_id = ? AND details ->> 'outcome' != 'running'";
     for (const [table, where] of [

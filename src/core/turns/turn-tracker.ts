@@ -36,7 +36,10 @@ export interface TrackerListener {
   canGoOn(): boolean;
 }
 
-/** One that works only in the background is out of its turn. One that is idle but asks something may yet go on. */
+/**
+ * An agent that works only in the background is `out`. One that is idle but has a request is `asking`, and may yet go
+ * on.
+ */
 export type AgentPlace = "in turn" | "asking" | "out";
 
 interface OpenTurn {
@@ -247,7 +250,7 @@ export class TurnTracker {
     );
   }
 
-  /** On a full disk it waits, and the queue with it. */
+  /** On a full disk the turn waits in the backlog, and the queue waits with it. */
   #save(turn: Turn, news: TurnNews): void {
     const { turns, backlog } = this.#parts;
     this.#last = turn;

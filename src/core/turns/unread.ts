@@ -1,7 +1,7 @@
 import type { Parts } from "../parts.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
 
-/** Takes the word of whoever has shown a session to its reader. `LiveSession` sees to the desk. */
+/** Marks turns as read when a client says that it has shown them. `LiveDesk` does that for the terminal. */
 export class Unread {
   readonly #parts: Parts;
   readonly #lifecycle: Lifecycle;
@@ -20,7 +20,7 @@ export class Unread {
     else records.publish(records.get(sessionId));
   }
 
-  /** The reader of a session that an agent started is that agent. What it reads of any other is still the user's news. */
+  /** An agent can mark only the sessions that it started as read. Any other stays unread for the user. */
   markReadBy(readerId: string | undefined, sessionId: string, upTo?: number): void {
     if (readerId === undefined || this.#parts.records.get(sessionId).parentId === readerId)
       this.markRead(sessionId, upTo);

@@ -75,7 +75,7 @@ export class Access {
     );
   }
 
-  /** Says whether it was good until now. */
+  /** Uses up a code, and says whether it was valid. */
   spendPairingCode(typed: string): boolean {
     const code = typed.toUpperCase().replace(/[\s-]/g, "").replace(/[IL]/g, "1").replaceAll("O", "0");
     return this.#store.devices.takePairing(sha256(code), this.#now());

@@ -32,7 +32,10 @@ export class ServedCertificate {
     return this.#current;
   }
 
-  /** Before phones are sent here. On the local network it makes whatever is missing, a new authority included. */
+  /**
+   * Call this before a phone is given the address. On the local network it makes what is missing, even a new
+   * authority.
+   */
   async ensure(): Promise<void> {
     const { host = LOOPBACK, insecure } = this.#config;
     if (insecure || isLoopback(host) || isEnclosed(host)) return;
@@ -43,7 +46,7 @@ export class ServedCertificate {
     });
   }
 
-  /** Before each handshake, so that nothing has to watch the network. It keeps the authority, whoever is calling. */
+  /** Runs before each handshake, so that nothing has to watch the network. It never replaces the authority. */
   async renew(): Promise<void> {
     const renewing = this.#changes.run(async () => {
       if (this.#current?.authority) this.#current = await renewCertificate(this.#home, this.#current, this.#wanted());

@@ -15,7 +15,7 @@ import { mcpResult, mcpTool, MESSAGE_BYTES, SERVER_INFO, SERVER_OFFER } from "..
 import type { McpReply } from "../../protocol/tools.ts";
 import { forwardCall } from "./forward.ts";
 
-/** Newest first. What we serve is the same in all of them. */
+/** The protocol's versions, newest first. What we serve is the same in all of them. */
 const VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26"];
 /** HTTP clients give up on a reply that is silent for a minute or five. */
 const KEEP_ALIVE_MS = 15_000;
@@ -42,7 +42,7 @@ const calls = new Map<string, AbortController>();
 
 export function createEndpoint(home: Home): Server {
   return createServer((request, response) => {
-    // A connection that was kept could be found dead by the first call after a restart.
+    // If a client kept its connection open, its first call after a restart could fail on it.
     response.setHeader("connection", "close");
     serve(home, request, response).catch(() => response.destroy());
   });

@@ -31,7 +31,7 @@ export class McpPorts {
   #taken: Promise<unknown> = Promise.resolve();
   #isStopped = false;
 
-  /** `standIn` is the path of that program. */
+  /** `standIn` is the path of the built `stand-in.ts`. */
   constructor(home: Home, log: Log, standIn: string) {
     this.#home = home;
     this.#log = log;
@@ -45,7 +45,7 @@ export class McpPorts {
     this.#taken = Promise.race([all, sleep(HANDOVER_MS, undefined, { ref: false })]);
   }
 
-  /** For a new launch. Undefined if no port can be opened. */
+  /** The address to give a new launch. Undefined if no port can be opened. */
   async origin(): Promise<string | undefined> {
     await this.#taken;
     try {
@@ -56,7 +56,7 @@ export class McpPorts {
     }
   }
 
-  /** New connections then wait for the stand-in. */
+  /** The holder keeps the port open, so new connections wait until the stand-in takes them. */
   stop(): void {
     this.#isStopped = true;
     for (const server of this.#servers) server.close();
@@ -100,7 +100,7 @@ export class McpPorts {
   }
 }
 
-/** Node has no public way to it. */
+/** Node has no public way to get a server's file descriptor. */
 function descriptorOf(server: Server): number {
   return z.object({ fd: z.int().min(0) }).parse(Reflect.get(server, "_handle")).fd;
 }

@@ -41,11 +41,11 @@ const endpoint = createEndpoint(home).listen({ fd: 3 }, () => {
   }
 });
 
-/** Only a daemon removes the folder of an agent that has ended. */
+/** Whether an agent with this port may still run. Its folder does not tell, since only a daemon removes that. */
 async function isNeeded(port: number): Promise<boolean> {
   const pids = launchPorts(home).flatMap((one) => (one.port === port ? [readPid(one.folder)] : []));
   if (pids.some((pid) => pid && isAlive(pid))) return true;
   if (!pids.includes(undefined)) return false;
-  // A socket that was deleted says nothing of its server.
+  // The other agents are in tmux. If its socket was deleted, the server may still run.
   return !fs.existsSync(home.tmuxSocket) || Boolean((await tryConnect(home.tmuxSocket))?.destroy());
 }

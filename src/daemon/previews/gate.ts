@@ -20,7 +20,7 @@ export interface Target {
 }
 
 export interface GateSetting {
-  /** Tells it from other previews that have had its port. */
+  /** Tells this preview from others that have had its port. */
   id: string;
   host: string;
   port: number;
@@ -49,7 +49,7 @@ export class Gate {
   readonly #target: Target;
   readonly #addresses: Addresses;
   readonly #passes = new Passes();
-  /** Those that its links have named. */
+  /** The origins that this gate's links have named. */
   readonly #origins = new Set<string>();
   /** The app's origins, from which its links were asked for. */
   readonly #apps = new Set<string>();

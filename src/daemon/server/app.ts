@@ -67,7 +67,7 @@ export async function createApp(services: Services): Promise<App> {
   app.server.maxConnections = LIMITS.connections;
   acceptJson(app);
 
-  // Before the guard, so that a refused upgrade is known as one and has its socket closed.
+  // This comes before the guard, so that a refused upgrade is known as one and has its socket closed.
   await app.register(websocket, {
     options: {
       maxPayload: LIMITS.frameBytes,

@@ -9,7 +9,7 @@ import type { App, Services } from "./services.ts";
 export function handleErrors(app: App, { core }: Services): void {
   app.setErrorHandler((error: FastifyError, request, reply) => {
     const known = explain(error, request.routeOptions.bodyLimit);
-    // The route's pattern and not its URL, which holds whatever the caller put there.
+    // Log the route's pattern. Its URL holds whatever the caller put there.
     if (!known) core.log.error({ err: error, route: request.routeOptions.url }, "A request failed");
     const fix = isDamage(error)
       ? "Its database is damaged. Run `codetap stop` and then `codetap`, which repairs it"

@@ -38,7 +38,7 @@ export class EventStream {
   readonly #credential: Credential;
   readonly #services: Services;
   #seq = 0;
-  /** The snapshot comes on top, or a slow client could never get past a large one. */
+  /** The snapshot's size is added to this limit, or a slow client could never get past a large snapshot. */
   #mostUnread = LIMITS.backlogBytes;
   /** Undefined until the client narrows it. */
   #watched: Set<string> | undefined;

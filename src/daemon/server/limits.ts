@@ -1,7 +1,7 @@
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { App } from "./services.ts";
 
-/** Each is far above what a person or an agent brings. docs/troubleshooting.md lists them with the rest. */
+/** Each limit is far above what a person or an agent needs. docs/troubleshooting.md lists them with the rest. */
 export const LIMITS = {
   bodyBytes: 8 * 2 ** 20,
   /** For the routes that read a body from anyone. */
@@ -42,7 +42,9 @@ export function checkStreams(open: number): void {
   throw new CodeTapError("rate_limited", `${LIMITS.streams} event streams are open. Close some tabs or programs.`);
 }
 
-/** Before parsing, since megabytes of brackets would take all the memory, and checking them the stack. */
+/**
+ * Call this before parsing. Megabytes of brackets would use up the memory, and checking them would overflow the stack.
+ */
 export function nestingFault(json: string): CodeTapError | undefined {
   let [depth, isInString] = [0, false];
   for (let index = 0; index < json.length; index++) {

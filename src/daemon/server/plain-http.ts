@@ -34,7 +34,7 @@ export function closePlainHttp(app: App, { access, addresses, daemon }: Services
   app.addHook("onRequest", async (request, reply) => {
     if (!isOpen(request) || request.routeOptions.url === "/ca.crt") return undefined;
     if (isOldPage(request)) {
-      // What it has just sent was there for anyone to read, and is of no more use to it.
+      // Anyone on the network could read the token that the page has just sent, so it is revoked.
       const credential = access.identify(tokenOf(request) ?? "");
       if (credential?.kind === "device") access.revoke(credential.deviceId);
       if (request.routeOptions.url === PAIRING) return undefined;

@@ -100,7 +100,7 @@ async function checkPort(
   return `${host}:${port} is free`;
 }
 
-/** Nothing, while all is well. */
+/** Gives only warnings. */
 function checkStorage({ root, database }: Home, daemon: DaemonInfo | undefined): Check[] {
   const { bavail = Infinity, bsize = 1 } = fs.existsSync(root) ? fs.statfsSync(root) : {};
   const freeMb = Math.floor((bavail * bsize) / 1e6);
@@ -112,7 +112,7 @@ function checkStorage({ root, database }: Home, daemon: DaemonInfo | undefined):
   return warnings.map((detail) => ({ name: "storage", status: "warning", detail }));
 }
 
-/** Nothing, for a home that has none. */
+/** Gives no check if the home has no certificate. */
 function checkCertificate(home: Home): Check[] {
   const check = (status: Check["status"], detail: string): Check[] => [{ name: "certificate", status, detail }];
   try {

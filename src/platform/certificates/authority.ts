@@ -63,14 +63,14 @@ export async function issueCertificate(issuer: Issuer, names: string[]): Promise
   return { cert: leaf.cert + issuer.cert, key: leaf.key };
 }
 
-/** A new key and its certificate. With no signer it signs itself. */
+/** Makes a key and its certificate. With no signer, the certificate signs itself. */
 async function sign(name: string, days: number, extensions: x509.Extension[], by?: Signer): Promise<Signer> {
   const { publicKey, privateKey } = await webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
   const subject = new x509.Name([{ CN: [name] }]);
   const cert = await x509.X509CertificateGenerator.create({
     subject,
     issuer: by?.cert.subjectName ?? subject,
-    // From yesterday, for a phone whose clock is behind.
+    // It is valid from yesterday, in case a phone's clock is behind.
     notBefore: new Date(Date.now() - DAY_MS),
     notAfter: new Date(Math.min(Date.now() + days * DAY_MS, by?.cert.notAfter.getTime() ?? Infinity)),
     publicKey,

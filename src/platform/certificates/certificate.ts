@@ -38,7 +38,7 @@ export function covers({ leaf }: Certificate, name: string): boolean {
   return /^[\w.:-]+$/.test(name) && (isIP(name) ? leaf.checkIP(name) : leaf.checkHost(name)) !== undefined;
 }
 
-/** Its host names, without the wildcards. */
+/** The certificate's host names, without the wildcards. */
 export function namesIn({ leaf }: Certificate): string[] {
   return [...(leaf.subjectAltName ?? "").matchAll(/(?:^|, )DNS:([\w.-]+)(?=,|$)/g)].map(([, name = ""]) => name);
 }

@@ -27,7 +27,10 @@ export async function ensureCertificate(home: Home, wanted: Wanted): Promise<Cer
   return save(home, pair);
 }
 
-/** One for the machine's present names and addresses under the same authority, if that is needed and can be had. */
+/**
+ * Issues a certificate for the machine's present names under the same authority. It gives `old` if it need not or
+ * cannot.
+ */
 export async function renewCertificate(home: Home, old: Certificate, wanted: Wanted): Promise<Certificate> {
   const all = namesFor(wanted);
   const issuer = isGoodFor(old, all) ? undefined : readIssuer(home, old);

@@ -15,14 +15,14 @@ export interface Service {
   definition(script: string): string;
   /** Makes the manager read the file, and start it at each login. */
   register(): Promise<unknown>;
-  /** Call it while the file is still there. */
+  /** Call this before the file is removed. */
   unregister(): Promise<unknown>;
   start(): Promise<unknown>;
   /** Returns when its process is gone, and no restart is to come. */
   stop(): Promise<unknown>;
   /** Undefined unless it runs. */
   pid(): Promise<number | undefined>;
-  /** Tries to have it outlast a logout. Gives a sentence if that changed a setting. */
+  /** Tries to keep the service running after a logout. If that changed a setting, it gives a sentence for the user. */
   outlastLogout(): Promise<string | undefined>;
   /** A warning about when it runs. */
   caveat(): Promise<string | undefined>;

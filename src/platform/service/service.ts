@@ -55,7 +55,7 @@ export function writeStartScript(home: Home, program = { node: process.execPath,
   if (readText(script) !== text) writeAtomic(script, text);
 }
 
-/** Not in the unit, which others can read and the manager shows. */
+/** The variables get a private file, since other users can read the unit and the manager shows it. */
 export function writeServiceEnv(home: Home, env: Env): void {
   const { folder, env: path } = serviceFiles(home);
   const lines = Object.entries(env).map(([name, value]) => `export ${name}=${shellQuote(value)}\n`);

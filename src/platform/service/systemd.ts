@@ -21,7 +21,7 @@ export function systemdService(name: string, env: Env): Service {
     file,
     definition,
     async register() {
-      // By its path, since the manager may not have this shell's XDG_CONFIG_HOME.
+      // The unit is named by its path, since the manager may not have this shell's XDG_CONFIG_HOME.
       await systemctl.run("enable", file);
       await systemctl.run("daemon-reload");
     },

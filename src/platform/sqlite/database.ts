@@ -12,7 +12,7 @@ export type Row = Record<string, Value>;
 export type ChangedRows = Map<string, Set<number>>;
 
 export interface RowWatcher {
-  /** It is called before anything that waits for the commit. Some of the rows may be as they were. */
+  /** Called after each commit, before any `afterCommit` step. Some of the rows may be unchanged. */
   committed(changed: ChangedRows): void;
   closed(): void;
 }
@@ -50,12 +50,12 @@ export class Database {
     }
   }
 
-  /** How many migrations it has had. */
+  /** How many migrations the database has had. */
   get version(): number {
     return this.all<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
   }
 
-  /** In the order they were made, so that a table comes after those it refers to. */
+  /** The tables in the order they were made, so that each comes after those that it refers to. */
   get tables(): string[] {
     const sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY rowid";
     return this.all<{ name: string }>(sql).map(({ name }) => name);
@@ -105,7 +105,10 @@ export class Database {
     return result;
   }
 
-  /** For whatever changes memory or tells somebody. It is dropped if the open transaction fails; with none, it runs now. */
+  /**
+   * Runs a step once the open transaction has committed, or now if none is open. Use it to change memory or to tell
+   * clients.
+   */
   afterCommit(step: () => void): void {
     if (this.#afterCommit) this.#afterCommit.push(step);
     else runApart(step);

@@ -13,7 +13,7 @@ export function takeLock(path: string): HomeLock | undefined {
   const stats = fs.statSync(path, { throwIfNoEntry: false });
   if (!stats || (stats.isFile() && stats.size === 0)) return tryLock(path);
   if (stats.isFile() && isHeld(path)) return undefined;
-  // Emptied in place, since two daemons that start now must meet at one file.
+  // The file is emptied and not replaced, since two daemons that start now must lock the same file.
   if (stats.isFile()) fs.truncateSync(path);
   else fs.renameSync(path, `${path}.damaged-${Date.now()}`);
   const lock = tryLock(path);

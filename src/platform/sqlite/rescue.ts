@@ -45,17 +45,17 @@ export function keptAside(path: string): string[] {
   return names.map((name) => join(dirname(path), name));
 }
 
-/** SQLite takes such a file for a new database, and deletes the log beside it. So it must not see it. */
+/** SQLite must not open a blank file: it would take it for a new database, and delete the log beside it. */
 function isBlank(path: string): boolean {
   return (fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= 1;
 }
 
-/** After a crash both have a log. Without its own, the database would be sound but out of date. */
+/** After a crash the database and its spare both have a log. Without its log, the database is sound but out of date. */
 function hasLostLog(path: string, spare: string): boolean {
   return isBlank(`${path}-wal`) && !isBlank(`${spare}-wal`) && !isBlank(spare);
 }
 
-/** Any other fault is for the real opening to name. */
+/** Only damage counts. Any other fault is reported when the database is opened for use. */
 function isSound(path: string): boolean {
   if (fs.statSync(path).size % PAGE_BYTES !== 0) return false;
   try {
@@ -79,7 +79,7 @@ function copyWithLog(path: string, to: string): void {
 function salvageLog(path: string, to: string): number {
   const blank = `${path}.blank`;
   removeDatabase(blank);
-  // Copied, since SQLite may still hold the one that it made, with the index of its own log.
+  // Use a copy, since SQLite may still hold the file that it made, with the index of that file's log.
   new Database(to, []).close();
   fs.copyFileSync(to, blank);
   removeDatabase(to);

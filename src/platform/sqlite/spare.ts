@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { type ChangedRows, Database, removeDatabase, type Row } from "./database.ts";
 
-/** The indexer finds the other sessions again, and there can be tens of thousands. */
+/** Sessions that the indexer has only found are left out. It finds them again, and there can be tens of thousands. */
 const ONLY_IF = { sessions: (row: string) => `NOT ${row}.only_found` };
 
 /**

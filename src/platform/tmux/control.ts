@@ -9,7 +9,7 @@ export interface ControlListener {
   output(paneId: string, bytes: Buffer): void;
   /** Any other notification: a window, the layout or the clients changed. */
   changed(): void;
-  /** The connection ended without `close`. */
+  /** The connection ended, and not because `close` was called. */
   lost(): void;
 }
 
@@ -29,7 +29,7 @@ export class Control {
 
   constructor({ argv: [file = "", ...args], cwd, env }: Program, reaper: Reaper, listener: ControlListener) {
     this.#listener = listener;
-    // Detached, so that Ctrl+C on a foreground daemon does not look like the end of every session.
+    // The client is detached, so that Ctrl+C on a foreground daemon does not look like the end of every session.
     this.#child = spawn(file, args, { cwd, env, stdio: ["pipe", "pipe", "ignore"], detached: true });
     if (this.#child.pid) this.#child.once("exit", reaper.watch(this.#child.pid));
     this.#child.stdout.on("data", (chunk: Buffer) => this.#read(chunk));
@@ -61,7 +61,7 @@ export class Control {
 
   close(): void {
     this.#open = false;
-    // Asked nicely, it would first wait to write out everything that is pending.
+    // After a gentler signal, the client would first wait to write all its pending output.
     this.#child.kill("SIGKILL");
     this.#child.stdin.destroy();
     this.#child.stdout.destroy();

@@ -8,7 +8,7 @@ export const CLIENT_FORMAT = "#{client_created} #{client_activity} #{client_flag
 export interface Desk {
   /** When it attached, took a key or the mouse, or gained or lost the focus. */
   activeAt: number;
-  /** More has happened than its attaching. */
+  /** There has been activity since the terminal attached. */
   wasUsed: boolean;
   isFocused: boolean;
 }
@@ -31,7 +31,7 @@ export function parseDesks(lines: string[]): Desk[] {
 }
 
 /**
- * What the agent had shown by this time, someone has seen; 0 if nobody is there. A terminal that is only left attached
+ * The time up to which someone has seen the agent's screen, or 0 if nobody is there. A terminal that is only left attached
  * shows it to nobody, and one that loses the focus may have done so to a screen lock.
  */
 export function seenUpTo(desks: Desk[]): number {

@@ -25,7 +25,7 @@ export class PaneSize {
   readonly #window: SizedWindow;
   readonly #loan = new Alarm(() => (this.#window.isAwaited() ? this.#loan.set(LOAN_MS) : this.#followDesk()));
   #pane: Pane | undefined;
-  /** The newest counts. */
+  /** The sizes that viewers in the app have asked for. The newest one counts. */
   readonly #wishes = new Set<Size>();
   #asker = { id: "", loans: 0 };
 
@@ -47,7 +47,9 @@ export class PaneSize {
     this.#followDesk();
   }
 
-  /** For a viewer in the app, until the returned function is called. An agent's pane never gets cramped by it. */
+  /**
+   * Fits the pane to a viewer in the app until the returned function is called. An agent's pane keeps a usable size.
+   */
   fit(size: Size, isAgents: boolean): () => void {
     const wish = isAgents ? atLeast(size, CRAMPED) : { ...size };
     const again = (): void => this.#pane && this.follow(this.#pane);
@@ -57,7 +59,9 @@ export class PaneSize {
     return () => void setImmediate(() => this.#wishes.delete(wish) && isAgents && again());
   }
 
-  /** For some seconds, in which a cramped desk shows only a corner of the pane. Says whether it has grown just now. */
+  /**
+   * Enlarges a cramped pane for some seconds, in which the desk shows only its corner. Says whether it grew just now.
+   */
   borrow(): boolean {
     const pane = this.#pane;
     if (!pane || !(this.#loan.isSet || isBelow(pane, CRAMPED))) return false;
@@ -67,7 +71,10 @@ export class PaneSize {
     return grows;
   }
 
-  /** For a message that waits behind a screen that cannot be read. Size may not be the cause, so it gets a few tries. */
+  /**
+   * Enlarges the pane for a message that waits behind an unreadable screen. Size may not be the cause, so tries are
+   * few.
+   */
   borrowFor(messageId: string): void {
     if (this.#loan.isSet || !this.#pane || !isBelow(this.#pane, CRAMPED)) return;
     if (this.#asker.id !== messageId) this.#asker = { id: messageId, loans: 0 };

@@ -5,7 +5,7 @@ const Count = z.string().transform(Number);
 const OptionalCount = z.string().transform((text) => (text === "" ? null : Number(text)));
 
 const PaneRow = z.object({
-  /** Of the tmux server. */
+  /** The process id of the tmux server. */
   pid: Count,
   pane_id: z.string(),
   window_name: z.string(),
@@ -22,7 +22,7 @@ const PaneRow = z.object({
   alternate_on: Flag,
   session_attached: Count,
   "window-size": z.string(),
-  // Last, because a program can put anything in it.
+  // The title comes last, because a program can put anything in it.
   pane_title: z.string(),
 });
 

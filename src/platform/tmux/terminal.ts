@@ -95,7 +95,7 @@ export class Terminal {
     return (this.#panes[0]?.session_attached ?? 0) > 1;
   }
 
-  /** What the agent had shown by this time, someone at a desk has seen. */
+  /** Someone at a desk has seen all that the agent showed up to this time. */
   get seenUpTo(): number {
     return this.#seenUpTo;
   }
@@ -158,7 +158,7 @@ export class Terminal {
     return rows.map((row) => row.trimEnd());
   }
 
-  /** As one bracketed paste. */
+  /** Sends the text as one bracketed paste. */
   async paste(text: string): Promise<void> {
     if (this.size.borrow()) await this.#redrawn();
     await Promise.all([

@@ -120,7 +120,7 @@ export class Tmux {
     );
   }
 
-  /** For a daemon that has just started: any control client is then one that its killed forerunner left. */
+  /** Call this as the daemon starts. Any control client at that time was left by a daemon that was killed. */
   async dropControlClients(): Promise<void> {
     const { stdout } = await this.#run("list-clients", "-F", "#{?client_control_mode,#{client_pid},}");
     for (const pid of stdout.match(/\d+/g) ?? []) signalProcess(Number(pid), "SIGKILL");

@@ -20,9 +20,9 @@ const MOST_ROWS = 4;
 /** What was being typed in each chat that the user has switched away from. */
 const drafts = new Map<string, string>();
 
-/** With neither, the user has left. */
+/** If neither field is set, the user has left. */
 interface ChatEnd {
-  /** The agent has. After a move, the session goes on with another. */
+  /** The agent has ended. After a move, the session goes on with another. */
   hasEnded?: true;
   /** The session that was chosen in the picker. */
   next?: string;

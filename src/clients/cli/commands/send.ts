@@ -76,7 +76,7 @@ function describeSent({ id, sessionId, sendAt, reason }: Message, machine: Machi
   return `It goes ${nameTime(sendAt, Date.now())}. \`${cancel}\` takes it back${machine ? `, on ${machine.name}` : ""}.`;
 }
 
-/** Whoever took the failure for the end would send the message a second time. */
+/** Says that the work goes on after the limit. Otherwise the user might send the message a second time. */
 async function noteWait(api: Api, sessionId: string, turn: Turn): Promise<void> {
   const { limitWait } = await api.session(sessionId);
   if (limitWait?.turnId !== turn.id) return;

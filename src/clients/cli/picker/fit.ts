@@ -1,7 +1,7 @@
 import { oneLine } from "../../../protocol/text.ts";
 import { width } from "../output.ts";
 
-/** They could make one row read as another. */
+/** These marks reorder text, and could make one row read as another. */
 const BIDI = /[\u202a-\u202e\u2066-\u2069]/g;
 
 /** Anyone's text as one harmless line of at most so many columns. */

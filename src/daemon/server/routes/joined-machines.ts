@@ -81,7 +81,9 @@ async function forward(services: Services, request: Proxied, reply: FastifyReply
   reply.hijack();
 }
 
-/** It is refused after the upgrade: browsers answer failed ones by delaying every WebSocket to this host. */
+/**
+ * A refusal comes after the upgrade, since browsers answer a failed upgrade by delaying every WebSocket to this host.
+ */
 function bridge(services: Services, request: Proxied, socket: WebSocket): void {
   try {
     services.machines.online(request.params.id).bridge(socket, proxiedPath(request.url), LIMITS.backlogBytes);

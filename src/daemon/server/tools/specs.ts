@@ -18,7 +18,7 @@ import { oneLine } from "../../../protocol/text.ts";
 import { UPLOAD_LIMIT_MB, UPLOADS_PER_MESSAGE } from "../../../protocol/upload-rules.ts";
 import type { Services } from "../services.ts";
 
-/** Of a failed command's output, a model gets the end. */
+/** A model gets only this many characters from the end of a failed command's output. */
 const MOST_OUTPUT = 4000;
 
 const id = z.string().min(1).describe("The spec's name, such as 001-sign-in, or its number");
@@ -61,7 +61,7 @@ export function specTools({ core, specs, uploads, notifier }: Services): Tool[] 
   const readAll = (given: z.infer<typeof Given>[], caller: Caller): Promise<NamedBytes[]> =>
     Promise.all(given.map((one) => read(one, caller)));
 
-  /** The spec stands whether or not the turn works out. */
+  /** Has an agent describe the pictures. The spec is kept even if that turn fails. */
   async function described(
     spec: Spec,
     adapter: string | undefined,
