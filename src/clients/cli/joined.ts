@@ -54,7 +54,7 @@ export async function farSessions(sessions: Session[], { name }: Machine): Promi
   return sessions.flatMap((one) => (Session.safeParse(one).success && isPlain(one) ? { ...one, machine: name } : []));
 }
 
-export async function farRequests(requests: OpenRequest[], { name }: Machine): Promise<Placed<OpenRequest>[]> {
+async function farRequests(requests: OpenRequest[], { name }: Machine): Promise<Placed<OpenRequest>[]> {
   const { OpenRequest } = await import("../../protocol/request.ts");
   return requests.flatMap((one) => (OpenRequest.safeParse(one).success ? { ...one, machine: name } : []));
 }

@@ -18,7 +18,7 @@ const WIDE = /[\u2e80-\ua4cf\uac00-\ud7a3\uff00-\uff60\p{Emoji_Presentation}]/gu
 export class UsageError extends Error {}
 
 /** Only the daemon knows the adapters, modes and options, so it finds some of the mistakes in a command line. */
-export function isWrongUsage(error: unknown): boolean {
+function isWrongUsage(error: unknown): boolean {
   if (error instanceof CodeTapError) return error.code === "bad_request" || error.code === "unknown_adapter";
   return error instanceof UsageError;
 }

@@ -21,7 +21,7 @@ interface RestoreOptions {
   force?: boolean;
 }
 
-export const TURN_HELP = "a turn's number or id, from `codetap turns`";
+const TURN_HELP = "a turn's number or id, from `codetap turns`";
 const COLOURS: Record<string, "green" | "red" | "dim"> = { "+": "green", "-": "red", "@": "dim" };
 
 export function checkpointCommands(program: Command): void {
