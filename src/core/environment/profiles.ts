@@ -40,6 +40,8 @@ export class Profiles {
     const last = this.#readingsOf(base, cwd).at(-1);
     const isUnderWay = last?.isDone === false;
     const prepared = await last?.done;
+    // A profile that could not be traced is read anew at each launch. Another reading would only make that launch wait.
+    if (prepared && !prepared.profile.sources) return;
     if (isUnderWay || (last && Date.now() - last.startedAt < RENEW_MS && prepared?.isCurrent())) return;
     const startedAt = Date.now();
     const done = readProfile(base, cwd, { withSources: true }).then((profile) => {

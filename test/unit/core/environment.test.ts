@@ -1,5 +1,5 @@
 // Against the real shell and the real direnv, in a throw-away home.
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ADAPTERS } from "../../../src/agents/registry.ts";
@@ -122,6 +122,17 @@ describe("a profile that was read ahead", () => {
     expect((await after(write("parts/b", set("B", "1")))).B).toBe("1");
     expect((await after(() => rmSync(join(HOME, "optional")))).OPTIONAL).toBeUndefined();
     expect((await after(write(file, set("KEY", "only")))).KEY).toBe("only");
+  });
+
+  test.for(shells.slice(0, 1))("is not read ahead again if it cannot be traced", async ({ name, file }) => {
+    const base = homeWith({ [file]: 'echo run >> "$HOME/runs"; cd "$HOME"; . ./more', more: "export KEY=1" });
+    const environments = new Environments({ ...base, SHELL: findExecutable(name, process.env.PATH)! }, {}, ADAPTERS);
+    const runs = (): string => readFileSync(join(base.HOME, "runs"), "utf8");
+    await environments.prepare(base.HOME);
+    const afterFirst = runs();
+    await environments.prepare(base.HOME);
+    expect(runs()).toBe(afterFirst);
+    expect((await environments.forLaunch(base.HOME)).env.KEY).toBe("1");
   });
 
   test.for(shells.slice(0, 1))("is not used once it is old, and never stands for an .envrc", async ({ name, file }) => {
