@@ -64,7 +64,7 @@ test("one whose session cannot be resumed fails with the reason, and the user is
   await later("later", MINUTE);
   await rig.api.close(chat.id);
   rig.core.records.table.save({ ...rig.core.records.get(chat.id), cwd: rig.project.at("gone") });
-  await expect(later("refused", HOUR)).rejects.toThrow("nothing could resume it");
+  await expect(later("refused", HOUR)).rejects.toThrow("could not be resumed for a later message");
   await rig.clock.pass(2 * MINUTE);
   expect(chat.queue).toMatchObject([{ state: "failed", reason: expect.stringContaining("could not be resumed") }]);
   expect(rig.notices).toMatchObject([{ title: expect.stringContaining("not delivered") }]);
