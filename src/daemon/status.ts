@@ -1,4 +1,5 @@
-import { type Config, LOOPBACK } from "../platform/config.ts";
+import type { Config } from "../platform/config-file.ts";
+import { LOOPBACK } from "../platform/config.ts";
 import type { Home } from "../platform/home.ts";
 import type { Log } from "../platform/log.ts";
 import { ownName } from "../platform/network.ts";
