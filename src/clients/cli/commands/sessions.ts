@@ -9,7 +9,6 @@ import { attach, hasTerminal, wake } from "../attach.ts";
 import { connect, refuseAnyAgent } from "../daemon-control.ts";
 import { currentFolder } from "../folder.ts";
 import { Ambiguous, findSession, ID_HELP, sessionNamed } from "../names.ts";
-import type { Found, Lookup } from "../names.ts";
 import { positiveCount } from "../option-values.ts";
 import { agentLabels, indent, report, shortId, style, UsageError } from "../output.ts";
 import { noteShown } from "../read.ts";
