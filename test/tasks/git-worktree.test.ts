@@ -1,8 +1,12 @@
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { shellCall, toolCall } from "../../src/agents/conversation/tool-call.ts";
+import { readWrites } from "../../src/features/changes/authorship.ts";
 import { chooseBase, chooseBranch, openOrigin, slugOf } from "../../src/features/tasks/git/origin.ts";
+import { unsavedIn } from "../../src/features/tasks/git/unsaved.ts";
 import { readProjectConfig } from "../../src/features/tasks/project-config.ts";
+import type { Item, ToolCall } from "../../src/protocol/item.ts";
 import { Project } from "../unit/changes/project.ts";
 import { TaskSite } from "./site.ts";
 
@@ -93,6 +97,18 @@ describe("a task's worktree", () => {
 
     rmSync(site.folder, { recursive: true });
     expect(await site.unsaved()).toEqual({ edited: [], untracked: [], ignored: [], commits });
+  });
+
+  test.each<[string, ToolCall[], string[]]>([
+    ["a command", [shellCall("Bash", "make")], []],
+    ["a command and a subagent", [shellCall("Bash", "make"), toolCall("Agent", "subagent", "Go")], ["out/notes.md"]],
+    ["calls that can no longer be read", [], ["out/notes.md"]],
+  ])("takes a file in a build's folder for work unless it was built: a turn with %s", async (_, calls, ignored) => {
+    const site = await TaskSite.create();
+    site.write({ ".gitignore": "out/\n", "out/notes.md": "found" });
+    const items = calls.map((call): Item => ({ ...call, id: call.name, kind: "tool", status: "done" }));
+    const writes = readWrites({ id: "turn", outcome: "completed", startedAt: 0 }, items, site.folder);
+    expect(await unsavedIn(await site.open(), [writes])).toMatchObject({ ignored });
   });
 
   test("comes back with its commits after it was deleted by hand", async () => {

@@ -220,6 +220,37 @@ test("a set-up that fails is never put to the worker, at the start or at a landi
   expect(rig.prompts).toHaveLength(2);
 });
 
+test("what the user changes to fix a failed set-up is work", async () => {
+  const rig = await inRepository({ setup: "echo TOKEN=1 > local.env; grep -q Fixed README.md" });
+  const chat = await finishedTask(rig, "#write:a.txt=a");
+  expect(chat.task.state).toBe("failed");
+  writeFile(join(chat.task.worktree, "README.md"), "# Fixed\n");
+  await rig.api.tasks.retry(chat.id);
+  await settled(rig, chat);
+  await rig.api.tasks.land(chat.id);
+  expect([textAt(rig.project.root, "README.md"), rig.project.has("local.env")]).toEqual(["# Fixed\n", false]);
+});
+
+test("a file that a landing left out still needs consent to go after the set-up has run again", async () => {
+  const rig = await inRepository({ dev: "npm run dev", setup: "true" });
+  rig.work.tasks.dev.startWith(async () => undefined);
+  const chat = await finishedTask(rig, "#edit:a.txt=work", { checks: ["true"] });
+  writeFile(join(chat.task.worktree, "mine.txt"), "mine");
+  rig.project.write({ "package-lock.json": "{}" });
+  rig.project.commitAll();
+  await expect(rig.api.tasks.land(chat.id)).rejects.toThrow("mine.txt");
+  await rig.api.tasks.land(chat.id);
+  expect((await rig.api.tasks.unsaved(chat.id)).untracked).toEqual(["mine.txt"]);
+});
+
+test("a file of the dev server lands once a command of the worker has written it", async () => {
+  const rig = await inRepository({ dev: "npm run dev" });
+  rig.work.tasks.dev.startWith(async (id) => writeFile(join(rig.work.tasks.get(id).worktree, "types.d.ts"), "made"));
+  const chat = await finishedTask(rig, "#edit:a.txt=work #write:types.d.ts=edited");
+  await rig.api.tasks.land(chat.id);
+  expect(textAt(rig.project.root, "types.d.ts")).toBe("edited\n");
+});
+
 test("what the dev server writes does not land, and a landing names what may be the user's", async () => {
   const rig = await inRepository({ dev: "npm run dev" });
   const write = (id: string, path: string, text: string): void =>
@@ -266,6 +297,12 @@ describe("a removal", () => {
     await settled(rig, chat);
     expect(await printed(rig, ["task", "remove", chat.id])).toContain('went too: "dist/"');
     expect(existsSync(built)).toBe(false);
+  });
+
+  test("needs consent for what the worker has written into a cache", async () => {
+    const rig = await inRepository(undefined, { ".gitignore": ".cache/\ndist/\n" });
+    const chat = await finishedTask(rig, "#edit:.cache/report.md=found #edit:dist/.output/notes.md=found");
+    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual([".cache/report.md", "dist/.output/notes.md"]);
   });
 
   test("discards only the work that was seen", async () => {

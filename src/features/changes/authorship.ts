@@ -9,22 +9,27 @@ import type { Turn } from "../../protocol/turn.ts";
 /** What the tool calls of one turn did to files. All paths are absolute. */
 export interface Writes {
   turn: Turn;
-  /** The files that its edit tools name. Each has its calls. */
+  /** The files that its edit tools name, each with its calls. */
   edited: Map<string, ToolItem[]>;
   /** The files that its shell commands visibly write, as with `>` or `sed -i`. */
   scripted: Set<string>;
-  /** It changed no file but those in `edited`. Any command, subagent or unknown tool rules that out. */
+  /** The files that its shell commands visibly remove. */
+  removed: Set<string>;
+  /** The turn changed no file but those in `edited`. Any command, subagent or unknown tool rules that out. */
   isComplete: boolean;
+  /** Whatever else the turn wrote came from its shell commands. A subagent, for one, may have written a file by hand. */
+  isRestByCommands: boolean;
 }
 
 const READ_ONLY: ToolCategory[] = ["read", "search", "web", "todo", "question", "plan"];
 const WORD = String.raw`"[^"]+"|'[^']+'|[^\s;&|<>()]+`;
 const REDIRECT = new RegExp(String.raw`>\s*(${WORD})`, "g");
-const WRITING_COMMAND = new RegExp(String.raw`\b(?:tee|touch|rm|sed +-i\S*)((?: +(?:${WORD}))+)`, "g");
+const WRITING_COMMAND = new RegExp(String.raw`\b(?:tee|touch|sed +-i\S*)((?: +(?:${WORD}))+)`, "g");
+const REMOVING_COMMAND = new RegExp(String.raw`\brm((?: +(?:${WORD}))+)`, "g");
 /** A file's times come from a clock that lags by a few milliseconds. */
 export const COARSE_MS = 10;
 
-/** For each of these turns of a session, in their order. */
+/** The writes of each of these turns of a session, in the same order. */
 export async function writesOf(core: CoreApi, sessionId: string, turns: Turn[]): Promise<Writes[]> {
   const record = core.records.table.find(sessionId);
   const from = turns[0]?.startedAt;
@@ -48,49 +53,77 @@ export function readWrites(turn: Turn, items: Item[], cwd: string): Writes {
   // An agent that was cut off may not have saved its last calls, and one that was rewound has dropped the turn.
   const isSavedWhole =
     turn.outcome === "completed" && ["user", "assistant"].every((kind) => items.some((item) => item.kind === kind));
-  const writes: Writes = { turn, edited: new Map(), scripted: new Set(), isComplete: isSavedWhole };
-  for (const item of items) {
-    if (item.kind !== "tool" || item.status === "denied" || READ_ONLY.includes(item.category)) continue;
-    const isEdit = item.category === "edit" || item.category === "write";
-    // A summary that is only the tool's name, or that was cut short, does not name every file.
-    if (!isEdit || item.summary === item.name || item.summary.endsWith("…")) writes.isComplete = false;
-    for (const path of isEdit ? new Set(editedBy(item).map((name) => resolve(cwd, name))) : [])
-      writes.edited.set(path, [...(writes.edited.get(path) ?? []), item]);
-    if (item.category === "shell")
-      for (const name of scriptedBy(item.input ?? item.summary)) writes.scripted.add(resolve(cwd, name));
-  }
-  return writes;
+  const calls = items
+    .filter((item) => item.kind === "tool")
+    .filter(({ status, category }) => status !== "denied" && !READ_ONLY.includes(category));
+  const edited: Writes["edited"] = new Map();
+  for (const call of calls.filter(isEdit))
+    for (const path of new Set(editedBy(call).map((name) => resolve(cwd, name))))
+      edited.set(path, [...(edited.get(path) ?? []), call]);
+  const commands = calls.flatMap(({ category, input, summary }) => (category === "shell" ? (input ?? summary) : []));
+  const targetsOf = (...patterns: RegExp[]): Set<string> =>
+    new Set(commands.flatMap((command) => targetsIn(command, patterns)).map((name) => resolve(cwd, name)));
+  const hasUnseenEdits = calls.some(hidesEdits);
+  return {
+    turn,
+    edited,
+    scripted: targetsOf(REDIRECT, WRITING_COMMAND),
+    removed: targetsOf(REMOVING_COMMAND),
+    isComplete: isSavedWhole && !hasUnseenEdits && calls.every(isEdit),
+    isRestByCommands: commands.length > 0 && !hasUnseenEdits,
+  };
 }
 
-export function names({ edited, scripted }: Writes, path: string): boolean {
-  return edited.has(path) || scripted.has(path);
+/** Whether the turn's tool calls visibly write or remove this file. */
+export function names({ edited, scripted, removed }: Writes, path: string): boolean {
+  return edited.has(path) || scripted.has(path) || removed.has(path);
 }
 
-/** Whether a command of the agent's may have been running at this time. */
-export function mayHaveRunAt(all: Writes[], time: number): boolean {
-  return all.some(
-    ({ isComplete, turn: { startedAt, endedAt = Infinity } }) =>
-      !isComplete && time >= startedAt - COARSE_MS && time < endedAt + 1,
-  );
+/** The files that the tool calls of these turns visibly write. */
+export function writtenIn(all: Writes[]): Set<string> {
+  return new Set(all.flatMap(({ edited, scripted }) => [...edited.keys(), ...scripted]));
 }
 
-/** The files of a patch from `root` that have gained a line which none of the calls that edited them has written. */
+/** Whether a file with this time of change may be from the turn. */
+export function wasRunningAt({ startedAt, endedAt = Infinity }: Turn, time: number): boolean {
+  return time >= startedAt - COARSE_MS && time < endedAt + 1;
+}
+
+/** The files of a patch from `root` in which a line was added or removed that the agent's edits do not account for. */
 export function withForeignLines(all: Writes[], root: string, patch: string): string[] {
   return parsePatch(patch).flatMap(({ newFileName = "", hunks }) => {
     const path = newFileName.replace(/^b\//, "");
     const full = resolve(root, path);
     const calls = all.flatMap(({ edited }) => edited.get(full) ?? []);
     const isKnownWhole = calls.length > 0 && calls.every(({ diff, truncated }) => diff && !truncated);
-    if (!isKnownWhole || all.some(({ scripted }) => scripted.has(full))) return [];
-    const written = new Set(calls.flatMap(({ diff = "" }) => linesWith("+", diff.split("\n"))));
+    if (!isKnownWhole || all.some(({ scripted, removed }) => scripted.has(full) || removed.has(full))) return [];
     const lines = hunks.flatMap((hunk) => hunk.lines);
-    const moved = new Set(linesWith("-", lines));
-    // An edit may replace only a part of a line. A part as short as a brace would explain any line.
-    const parts = [...written].filter((part) => part.length > 3);
-    const isOwn = (line: string): boolean =>
-      written.has(line) || moved.has(line) || parts.some((part) => line.includes(part));
-    return linesWith("+", lines).every(isOwn) ? [] : path;
+    const ownLines = calls.flatMap(({ diff = "" }) => diff.split("\n"));
+    // A call that writes a whole file does not show the lines that it replaces.
+    const isRewritten = calls.some(({ category }) => category === "write");
+    return accountsFor(ownLines, lines, "+") && (isRewritten || accountsFor(ownLines, lines, "-")) ? [] : path;
   });
+}
+
+/** Whether each of `lines` with this sign is among `ownLines`, or has only moved. */
+function accountsFor(ownLines: string[], lines: string[], sign: "+" | "-"): boolean {
+  const own = new Set(linesWith(sign, ownLines));
+  const moved = new Set(linesWith(sign === "+" ? "-" : "+", lines));
+  // An edit may replace only a part of a line. A part as short as a brace would explain any line.
+  const parts = [...own].filter((part) => part.length > 3);
+  return linesWith(sign, lines).every(
+    (line) => own.has(line) || moved.has(line) || parts.some((part) => line.includes(part)),
+  );
+}
+
+function isEdit({ category }: ToolItem): boolean {
+  return category === "edit" || category === "write";
+}
+
+/** An edit's summary that is only the tool's name, or that was cut short, does not name every file. */
+function hidesEdits(call: ToolItem): boolean {
+  const { category, name, summary } = call;
+  return isEdit(call) ? summary === name || summary.endsWith("…") : category === "subagent" || category === "mcp";
 }
 
 function linesWith(sign: "+" | "-", lines: string[]): string[] {
@@ -104,8 +137,8 @@ function editedBy({ summary, input = "", diff = "" }: ToolItem): string[] {
   return [summary, ...listed, ...headers, ...(input && !input.includes("\n") ? [input] : [])];
 }
 
-function scriptedBy(command: string): string[] {
-  const targets = [REDIRECT, WRITING_COMMAND].flatMap((pattern) => [...command.matchAll(pattern)]);
+function targetsIn(command: string, patterns: RegExp[]): string[] {
+  const targets = patterns.flatMap((pattern) => [...command.matchAll(pattern)]);
   const words = targets.flatMap(([, text = ""]) => text.match(new RegExp(WORD, "g")) ?? []);
   return words.map((word) => word.replace(/^(["'])(.*)\1$/s, "$2"));
 }

@@ -25,12 +25,13 @@ export async function authorsOf(
 ): Promise<Authors> {
   if (!writes) return { byOthers: [], unexplained: paths };
   const unnamed = paths.filter((path) => !names(writes, join(root, path)));
-  const edited = paths.filter((path) => writes.edited.has(join(root, path))).slice(0, MOST_COMPARED);
+  const edited = paths.filter((path) => writes.edited.has(join(root, path)));
+  const uncompared = edited.splice(MOST_COMPARED);
   const args = ["diff-tree", "-r", "--patch", "--unified=0", before.tree, after.tree, "--", ...edited.map(literalPath)];
   const patch = edited.length > 0 ? await store.tryGit(args, { maxOutput: MOST_TEXT }) : undefined;
   const mixed = patch?.code === 0 && !patch.cut ? withForeignLines([writes], root, patch.stdout) : edited;
   const byOthers = notTheAgents(root, paths, writes);
-  return { byOthers, unexplained: byOthers.length > 0 ? mixed : [...unnamed, ...mixed] };
+  return { byOthers, unexplained: [...(byOthers.length > 0 ? [] : unnamed), ...mixed, ...uncompared] };
 }
 
 /** Those of the paths that the agent has certainly not changed. */
@@ -45,7 +46,7 @@ export function notTheAgents(root: string, paths: string[], { isComplete, edited
   return isCertain ? paths.filter((path) => !edited.has(join(root, path))) : [];
 }
 
-/** Whether a path leads to no file of another name. */
+/** Whether a path goes through no link, and is spelled as it is on disk. */
 function isPlain(path: string): boolean {
   if (!fs.existsSync(path)) return isPlain(dirname(path));
   return fs.realpathSync.native(path) === path;

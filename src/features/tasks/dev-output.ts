@@ -1,7 +1,7 @@
 // What a task's dev server writes is not the worker's work, and does not land.
 import { join } from "node:path";
 import { statsOf } from "../../platform/files.ts";
-import { allWritesOf, mayHaveRunAt, names } from "../changes/authorship.ts";
+import { allWritesOf, wasRunningAt, writtenIn } from "../changes/authorship.ts";
 import { untrackedFiles } from "../changes/status.ts";
 import { wasWrittenIn } from "./git/marks.ts";
 import { Obstructed } from "./git/obstacle.ts";
@@ -30,7 +30,8 @@ export async function reclaimFromDev({ board, core }: Parts, task: TaskRecord, t
   const own = byDev.length + leftOut.length > 0 && (await tree.own());
   if (!own) return;
   const [writes, untracked] = await Promise.all([allWritesOf(core, task.id), untrackedFiles(own)]);
-  const isUnedited = (path: string): boolean => !writes.some(({ edited }) => edited.has(join(own.root, path)));
+  const written = writtenIn(writes);
+  const isUnedited = (path: string): boolean => !written.has(join(own.root, path));
   board.update(task, {
     byDev: byDev.filter(isUnedited),
     leftOut: leftOut.filter((path) => isUnedited(path) && untracked.includes(path)),
@@ -47,11 +48,13 @@ export async function askAboutStrays(parts: Parts, task: TaskRecord, tree: Workt
   if (!own) return;
   await reclaimFromDev(parts, task, tree);
   const [writes, withheld] = await Promise.all([allWritesOf(core, task.id), tree.withheld()]);
+  const written = writtenIn(writes);
   const files = (await untrackedFiles(own)).filter((path) => {
     const stats = statsOf(own.root, path);
-    // A log keeps changing, so it goes by its creation, where the disk knows that.
-    const isWorkers = stats && mayHaveRunAt(writes, stats.birthtimeMs || stats.ctimeMs);
-    return !withheld.includes(path) && !isWorkers && !writes.some((turn) => names(turn, join(own.root, path)));
+    // A log keeps changing, so the time of its creation counts, if the disk knows that.
+    const madeAt = stats ? stats.birthtimeMs || stats.ctimeMs : -1;
+    const mayBeWorkers = writes.some(({ isComplete, turn }) => !isComplete && wasRunningAt(turn, madeAt));
+    return !withheld.includes(path) && !mayBeWorkers && !written.has(join(own.root, path));
   });
   if (files.every((path) => task.strays?.includes(path)))
     return board.update(task, { leftOut: [...(task.leftOut ?? []), ...files], strays: undefined });

@@ -43,11 +43,16 @@ export async function setUp(
   const changed = async (): Promise<string[]> =>
     (await changedFiles(own, task.hasStarted && refOf(task.base))).map(({ path }) => path);
   const withheld = new Set(await tree.withheld());
-  const workers = new Set(task.hasStarted ? (await changed()).filter((path) => !withheld.has(path)) : []);
+  // The user may have fixed a failed set-up by hand. After a crash in a set-up, the changes are that set-up's.
+  const mayHoldWork = task.hasStarted ?? (task.setUpTimes !== undefined && !task.isSettingUp);
+  const work = mayHoldWork ? (await changed()).filter((path) => !withheld.has(path)) : [];
+  // A removal deletes the set-up's files without asking, so those that may be the user's must not join them.
+  const others = new Set([...work, ...(task.byDev ?? []), ...(task.leftOut ?? [])]);
   // This run may touch a file that someone has edited since the last, and must not make it pass for its own.
   const edited = Object.keys(task.provided ?? {}).filter((path) => !withheld.has(path));
   if (edited.length > 0)
     board.update(task, { editedSinceSetUp: [...new Set([...(task.editedSinceSetUp ?? []), ...edited])] });
+  board.update(task, { isSettingUp: true });
   const began = Date.now();
   try {
     const origin = await tree.at(source);
@@ -67,10 +72,10 @@ export async function setUp(
       stats.size <= LARGEST_SECRET && wasWrittenIn(setUpTimes, stats) ? path : [],
     );
     const made = [
-      ...(await changed()).filter((path) => !workers.has(path)),
+      ...(await changed()).filter((path) => !others.has(path)),
       ...grouped(ignored).flatMap(({ path, count }) => (count ? [] : path)),
     ];
-    board.update(task, { setUpTimes, provided: await markFiles(own.root, made) });
+    board.update(task, { setUpTimes, isSettingUp: undefined, provided: await markFiles(own.root, made) });
   }
 }
 

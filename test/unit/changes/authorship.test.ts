@@ -5,7 +5,7 @@ import { describeChanges } from "../../../src/agents/codex/tools.ts";
 import { shellCall } from "../../../src/agents/conversation/tool-call.ts";
 import { describeGeminiTool } from "../../../src/agents/gemini/tools.ts";
 import { describeCall } from "../../../src/agents/opencode/tools.ts";
-import { readWrites, type Writes } from "../../../src/features/changes/authorship.ts";
+import { readWrites, withForeignLines, type Writes } from "../../../src/features/changes/authorship.ts";
 import type { Item, ToolCall } from "../../../src/protocol/item.ts";
 import type { Outcome } from "../../../src/protocol/turn.ts";
 
@@ -49,6 +49,17 @@ test.each<[string, Writes]>([
 });
 
 test("a command names the files that it writes, and not those that it reads", () => {
-  const { scripted } = writesOf(shellCall("Bash", `cat read >> "a b"; sort read | tee c && rm d`));
-  expect([...scripted]).toEqual(["/shop/a b", "/shop/c", "/shop/d"]);
+  const { scripted, removed } = writesOf(shellCall("Bash", `cat read >> "a b"; sort read | tee c && rm d`));
+  expect([[...scripted], [...removed]]).toEqual([["/shop/a b", "/shop/c"], ["/shop/d"]]);
+});
+
+test.each([
+  ["only the agent's edit", "@@ -1 +1 @@\n-old line\n+new line", []],
+  ["a line that somebody else added", "@@ -1 +1,2 @@\n-old line\n+new line\n+mine", ["é.ts"]],
+  ["a line that somebody else removed", "@@ -1,2 +1 @@\n-old line\n-mine\n+new line", ["é.ts"]],
+])("a file with %s", (_what, hunk, mixed) => {
+  const edit = describeClaudeTool("Edit", { file_path: "/shop/é.ts", old_string: "old line", new_string: "new line" });
+  const [from, to] = [String.raw`"a/\303\251.ts"`, String.raw`"b/\303\251.ts"`];
+  const patch = `diff --git ${from} ${to}\nindex 1234567..89abcde 100644\n--- ${from}\n+++ ${to}\n${hunk}\n`;
+  expect(withForeignLines([writesOf(edit)], "/shop", patch)).toEqual(mixed);
 });

@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import fs from "node:fs/promises";
 import { basename, join } from "node:path";
 import { ADAPTERS } from "../../../agents/registry.ts";
+import { errnoOf } from "../../../platform/files.ts";
 import { records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 
@@ -57,11 +58,7 @@ export async function ignoredIn(own: Repository): Promise<IgnoredFiles> {
 }
 
 /** The files of a built folder that may be somebody's own work, since no tool wrote them along with many others. */
-export async function loneFilesIn(
-  root: string,
-  folder: string,
-  isWork: (path: string) => boolean,
-): Promise<IgnoredFile[]> {
+export async function loneFilesIn(root: string, folder: string): Promise<IgnoredFile[]> {
   const { files } = await walk(root, [folder], new Set());
   const bursts: IgnoredFile[][] = [];
   for (const file of files.toSorted((a, b) => a.stats.ctimeMs - b.stats.ctimeMs)) {
@@ -69,9 +66,9 @@ export async function loneFilesIn(
     if (burst && file.stats.ctimeMs - (burst.at(-1)?.stats.ctimeMs ?? 0) < BURST.gapMs) burst.push(file);
     else bursts.push([file]);
   }
-  const lone = new Set(bursts.filter(({ length }) => length < BURST.files).flat());
-  // A file with a second name is in a package manager's store too.
-  return files.filter((file) => isWork(file.path) || (lone.has(file) && file.stats.isFile() && file.stats.nlink === 1));
+  const lone = bursts.filter(({ length }) => length < BURST.files).flat();
+  // A file with a second hard link is in a package manager's store too.
+  return lone.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
 }
 
 /** A folder with many of the paths stands for them. */
@@ -99,10 +96,18 @@ async function walk(root: string, tops: string[], closed: Set<string>): Promise<
       if (!isAgents(join(root, path))) found.files.push({ path, stats });
     } else if (CACHES.has(name)) found.caches.push(join(path, "/"));
     else if (closed.has(name)) found.built.push(join(path, "/"));
-    else await Promise.all((await fs.readdir(join(root, path))).map((inner) => visit(join(path, inner))));
+    else await Promise.all((await namesIn(join(root, path))).map((inner) => visit(join(path, inner))));
   };
   await Promise.all(tops.map(visit));
   return found;
+}
+
+/** A dev server may delete a folder of its build while it is being walked. */
+function namesIn(folder: string): Promise<string[]> {
+  return fs.readdir(folder).catch((error: unknown) => {
+    if (errnoOf(error) === "ENOENT") return [];
+    throw error;
+  });
 }
 
 /** Any agent may have been in a worktree, as its worker or as a reviewer. */

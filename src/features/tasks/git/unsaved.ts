@@ -1,10 +1,10 @@
 // What exists only in a task's worktree and branch.
-import { join } from "node:path";
+import { relative } from "node:path";
 import { statsOf } from "../../../platform/files.ts";
 import { sha256 } from "../../../platform/secrets.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { RemoveQuery, Unsaved } from "../../../protocol/task.ts";
-import { mayHaveRunAt, names, type Writes } from "../../changes/authorship.ts";
+import { wasRunningAt, type Writes, writtenIn } from "../../changes/authorship.ts";
 import { lines, refOf } from "../../changes/refs.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { changedFiles, commitOf } from "../../changes/status.ts";
@@ -59,18 +59,21 @@ async function sortIgnored(
   writes: Writes[],
 ): Promise<Pick<Unsaved, "ignored" | "remade">> {
   const { files, built, caches } = await ignoredIn(own);
-  const isNamed = (path: string): boolean => writes.some((turn) => names(turn, join(own.root, path)));
   const isOfSetUp = ({ path, stats }: IgnoredFile): boolean =>
     wasWrittenIn(site.setUpTimes, stats) && !site.editedSinceSetUp?.includes(path);
   const isOfBuild = (file: IgnoredFile): boolean =>
-    isOfSetUp(file) || wasWrittenIn(site.checkTimes, file.stats) || mayHaveRunAt(writes, file.stats.ctimeMs);
-  const lone = (await Promise.all(built.map((folder) => loneFilesIn(own.root, folder, isNamed)))).flat();
-  const work = [
-    ...files.filter((file) => !isOfSetUp(file)),
-    ...lone.filter((file) => isNamed(file.path) || !isOfBuild(file)),
-  ];
+    isOfSetUp(file) ||
+    wasWrittenIn(site.checkTimes, file.stats) ||
+    writes.some(({ isRestByCommands, turn }) => isRestByCommands && wasRunningAt(turn, file.stats.ctimeMs));
+  const lone = (await Promise.all(built.map((folder) => loneFilesIn(own.root, folder)))).flat();
+  // A file that the agent wrote by hand is work, also in a build's folder or in a cache.
+  const byAgent = [...writtenIn(writes)]
+    .map((path) => relative(own.root, path))
+    .filter((path) => [...built, ...caches].some((folder) => path.startsWith(folder)))
+    .filter((path) => statsOf(own.root, path)?.isFile());
+  const others = [...files.filter((file) => !isOfSetUp(file)), ...lone.filter((file) => !isOfBuild(file))];
   return {
-    ignored: shown(work.map(({ path }) => path)),
+    ignored: shown([...new Set([...byAgent, ...others.map(({ path }) => path)])]),
     remade: [...built, ...caches, ...files.filter(isOfSetUp).map(({ path }) => path)],
   };
 }
