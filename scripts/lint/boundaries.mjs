@@ -5,7 +5,7 @@ import { dirname, join, relative, resolve } from "node:path";
 /** Bottom first. A feature may import those of the rows above its own. */
 const FEATURES = [
   ["project-init", "history", "changes", "uploads", "runs", "trim", "prompts", "shells", "models"],
-  ["specs", "checkpoints", "pull-requests", "usage"],
+  ["specs", "checkpoints", "pull-requests", "usage", "worktrees"],
   ["tasks"],
   ["reviews", "shipping", "forks", "previews"],
   ["moves", "races"],

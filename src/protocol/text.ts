@@ -34,6 +34,13 @@ export function squash(text: string): string {
   return text.normalize("NFC").replace(/[\s\p{Cf}]+/gu, "");
 }
 
+/** Puts text into Markdown, with a fence that is longer than any inside it. */
+export function codeBlock(text: string, language = ""): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
   return bytes < 999_500 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1_000_000).toFixed(1)} MB`;

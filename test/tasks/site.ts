@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { merge } from "../../src/features/tasks/git/merge.ts";
-import { unsavedIn } from "../../src/features/tasks/git/unsaved.ts";
-import { Worktree } from "../../src/features/tasks/git/worktree.ts";
+import { unsavedIn } from "../../src/features/worktrees/unsaved.ts";
+import { Worktree } from "../../src/features/worktrees/worktree.ts";
 import type { Unsaved } from "../../src/protocol/task.ts";
 import { Project } from "../unit/changes/project.ts";
 

@@ -1,13 +1,11 @@
-import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { poll } from "../../platform/async.ts";
-import { checkoutOf, isTaskWorkTree } from "../../platform/git.ts";
 import type { Finished } from "../../platform/programs.ts";
 import type { ChangedFile, CommitBody, Committed } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { plainText } from "../../protocol/text.ts";
+import { withIndexCopy } from "./index-copy.ts";
 import { gitFailed, literalPath } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 import { changedFiles, startingPoint } from "./status.ts";
@@ -68,9 +66,9 @@ async function commitInPlace(
 ): Promise<void> {
   const before = await startingPoint(repository, undefined);
   const onUntracked = async (...command: string[]): Promise<Finished | undefined> =>
-    untracked.length > 0 ? change(repository, [...command, ...LISTED], pathList(untracked)) : undefined;
+    untracked.length > 0 ? repository.changeForUser([...command, ...LISTED], pathList(untracked)) : undefined;
   const added = await onUntracked("add", "--intent-to-add");
-  const result = added && added.code !== 0 ? added : await change(repository, args, pathList(paths));
+  const result = added && added.code !== 0 ? added : await repository.changeForUser(args, pathList(paths));
   if (result.code === 0) return;
   const moved = (await startingPoint(repository, undefined)) !== before;
   // Only the hook that follows the commit took too long.
@@ -85,19 +83,15 @@ async function commitInPlace(
  * which something lies, since `--only` would commit that.
  */
 async function commitAside(repository: Repository, { args, start, kept, removed, verify }: Plan): Promise<void> {
-  const folder = await fs.mkdtemp(join(tmpdir(), "codetap-commit-"));
-  const index = join(folder, "index");
-  const aside = (command: string[], input?: string): Promise<Finished> => change(repository, command, input, index);
-  const prepare = async (command: string[], input?: string): Promise<void> => {
-    const result = await aside(command, input);
-    if (result.code !== 0) throw gitFailed("Nothing was committed", result);
-  };
   // A repository inside this one is listed with a slash at its end.
   const added = kept.map((path) => path.replace(/\/$/, ""));
-  try {
-    // From a copy, git knows which files it need not read again.
-    const real = resolve(repository.root, (await repository.look(["rev-parse", "--git-path", "index"])).slice(0, -1));
-    if (existsSync(real)) await fs.cp(real, index, { preserveTimestamps: true });
+  await withIndexCopy(repository, async (index) => {
+    const aside = (command: string[], input?: string): Promise<Finished> =>
+      repository.changeForUser(command, input, index);
+    const prepare = async (command: string[], input?: string): Promise<void> => {
+      const result = await aside(command, input);
+      if (result.code !== 0) throw gitFailed("Nothing was committed", result);
+    };
     await prepare(["read-tree", "--reset", start]);
     if (removed.length > 0) await prepare(["update-index", "--force-remove", "-z", "--stdin"], removed.join("\0"));
     // The check comes after git has read the files, so that an edit during those seconds is not committed unseen.
@@ -110,9 +104,7 @@ async function commitAside(repository: Repository, { args, start, kept, removed,
       (await aside(["diff-index", "--cached", "--quiet", "HEAD", "--"])).code === 0;
     if (result.code !== 0 && !(result.code === null && (await isMade())))
       throw gitFailed("Nothing was committed", result);
-  } finally {
-    await fs.rm(folder, { recursive: true, force: true });
-  }
+  });
   await resetIndex(repository, new Set([...removed, ...added]));
 }
 
@@ -122,27 +114,14 @@ async function resetIndex(repository: Repository, paths: Set<string>): Promise<v
   const entries = [...committedSidesIn(await repository.look([...compare, "--ita-invisible-in-index", "HEAD", "--"]))]
     .filter(([path]) => paths.has(path))
     .map(([path, side]) => `${side}\t${path}\0`);
-  const update = (): Promise<Finished> => change(repository, ["update-index", "-z", "--index-info"], entries.join(""));
+  const update = (): Promise<Finished> =>
+    repository.changeForUser(["update-index", "-z", "--index-info"], entries.join(""));
   const unlessLocked = (one: Finished): Finished | false => !(one.code !== 0 && one.stderr.includes(".lock")) && one;
   const result = (await poll(() => update().then(unlessLocked), LOCKED.mostMs, LOCKED.everyMs)) || (await update());
   if (result.code !== 0)
     throw gitFailed("The commit was made, but git's index still has the old files. Run `git reset` there", result);
   // Or every later look would read these files again.
-  await change(repository, ["update-index", "-q", "--ignore-submodules", "--refresh"]);
-}
-
-/** In a task's worktree the hooks and the config are the worker's to write, so the main checkout's run instead. */
-export async function change(
-  repository: Repository,
-  args: string[],
-  input?: string,
-  index?: string,
-): Promise<Finished> {
-  if (!isTaskWorkTree(repository.root)) return repository.changeAsAtDesk(args, input, index);
-  const main = checkoutOf(repository.root);
-  const found = main && (await repository.change(["-C", main, "rev-parse", "--git-path", "hooks"]));
-  const hooks = found && found.code === 0 ? resolve(main, found.stdout.slice(0, -1)) : "/dev/null";
-  return repository.change(["-c", `core.hooksPath=${hooks}`, ...args], input, index);
+  await repository.changeForUser(["update-index", "-q", "--ignore-submodules", "--refresh"]);
 }
 
 async function isAnyOnDisk({ root }: Repository, paths: string[]): Promise<boolean> {

@@ -4,7 +4,6 @@
 import type { Finished } from "../../platform/programs.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { configOf, remotesOf } from "./base.ts";
-import { change } from "./commit.ts";
 import { gitFailed } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 
@@ -58,29 +57,29 @@ export async function pushBranch(checkout: Repository, push: Push, what: string)
   const ref = `refs/heads/${branch}`;
   // A mirror is pushed with force. So is a refspec with no colon, if one in the config matches it and has a `+`.
   const args = ["-c", `remote.${remote}.mirror=false`, "push", "--porcelain", "--", remote, `${commit}:${ref}`];
-  const result = await change(checkout, args);
+  const result = await checkout.changeForUser(args);
   if (result.code !== 0) throw await refusal(checkout, push, what, result);
   // A clone of a single branch keeps no note of the others.
-  await change(checkout, ["update-ref", "--no-deref", trackingRefOf(remote, branch), commit]);
+  await checkout.changeForUser(["update-ref", "--no-deref", trackingRefOf(remote, branch), commit]);
   // `--set-upstream` does nothing for a commit.
   if (await configOf(checkout, `branch.${branch}.merge`)) return;
-  await change(checkout, ["config", `branch.${branch}.remote`, remote]);
-  await change(checkout, ["config", `branch.${branch}.merge`, ref]);
+  await checkout.changeForUser(["config", `branch.${branch}.remote`, remote]);
+  await checkout.changeForUser(["config", `branch.${branch}.merge`, ref]);
 }
 
 /** A branch that the remote does not have is no fault, and no longer counts as pushed. */
 export async function fetchBranch(checkout: Repository, remote: string, branch: string): Promise<void> {
   const ref = `refs/heads/${branch}`;
   const note = trackingRefOf(remote, branch);
-  const listed = await change(checkout, ["ls-remote", "--", remote, ref]);
+  const listed = await checkout.changeForUser(["ls-remote", "--", remote, ref]);
   if (listed.code !== 0) throw unreached(remote, "Nothing was fetched", listed);
   if (!listed.stdout.includes(`\t${ref}\n`)) {
-    await change(checkout, ["update-ref", "--no-deref", "-d", note]);
+    await checkout.changeForUser(["update-ref", "--no-deref", "-d", note]);
     return;
   }
   // With no `--refmap`, a mirror's config would also move the local branch.
   const options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
-  const result = await change(checkout, ["fetch", ...options, "--", remote, `+${ref}:${note}`]);
+  const result = await checkout.changeForUser(["fetch", ...options, "--", remote, `+${ref}:${note}`]);
   if (result.code !== 0) throw unreached(remote, "Nothing was fetched", result);
 }
 

@@ -1,3 +1,4 @@
+import { CodeTapError } from "../../protocol/errors.ts";
 import { gitFailed, records } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 
@@ -45,4 +46,16 @@ export async function change(repository: Repository, what: string, args: string[
 
 export function lines(output: string): string[] {
   return output.split("\n").filter(Boolean);
+}
+
+export async function commitOf(repository: Repository, name: string): Promise<string | undefined> {
+  const args = ["rev-parse", "--quiet", "--verify", "--end-of-options", `${name}^{commit}`];
+  return (await repository.tryLook(args)).stdout.trim() || undefined;
+}
+
+export async function refuseIfBadName(repository: Repository, branch: string): Promise<void> {
+  const isValid =
+    !/^-|^HEAD$|^@$|\0/.test(branch) && (await repository.tryLook(["check-ref-format", refOf(branch)])).code === 0;
+  if (!isValid)
+    throw new CodeTapError("bad_request", `"${branch}" cannot name a branch. Use letters, digits, - and /.`);
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
-import { join } from "node:path";
-import { checkoutOf } from "../../platform/git.ts";
+import { join, resolve } from "node:path";
+import { checkoutOf, isTaskWorkTree } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { findExecutable, installCommand, runProgram } from "../../platform/programs.ts";
 import type { Finished, RunOptions } from "../../platform/programs.ts";
@@ -82,9 +82,16 @@ export class Repository {
     return { ...result, stderr: `${result.stderr}${why}\n` };
   }
 
-  /** Runs a command that the user asked for in their own work tree, with all that its config names. */
-  changeAsAtDesk(args: string[], input?: string, index?: string): Promise<Finished> {
-    return this.#change(args, {}, input, index);
+  /**
+   * Runs a command that the user asked for. In their own work tree it runs as it would at the desk. In a task's worktree
+   * the worker can write the hooks and the config, so the main checkout's are used instead.
+   */
+  async changeForUser(args: string[], input?: string, index?: string): Promise<Finished> {
+    if (!isTaskWorkTree(this.root)) return this.#change(args, {}, input, index);
+    const main = checkoutOf(this.root);
+    const found = main && (await this.change(["-C", main, "rev-parse", "--git-path", "hooks"]));
+    const hooks = found && found.code === 0 ? resolve(main, found.stdout.slice(0, -1)) : "/dev/null";
+    return this.change(["-c", `core.hooksPath=${hooks}`, ...args], input, index);
   }
 
   #change(args: string[], guardEnv: Env, input?: string, index?: string): Promise<Finished> {

@@ -2,6 +2,7 @@ import { locate } from "../../platform/git.ts";
 import type { ChangedFile, Changes } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { readUntracked } from "./files.ts";
+import { commitOf } from "./refs.ts";
 import { records } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 import { markUnfiltered } from "./unfiltered.ts";
@@ -57,11 +58,6 @@ export async function changedFiles(
 export async function untrackedFiles(repository: Repository): Promise<string[]> {
   const listed = records(await repository.look(["ls-files", "-z", "--others", "--exclude-standard"]));
   return listed.filter((path) => !path.endsWith("/"));
-}
-
-export async function commitOf(repository: Repository, name: string): Promise<string | undefined> {
-  const args = ["rev-parse", "--quiet", "--verify", "--end-of-options", `${name}^{commit}`];
-  return (await repository.tryLook(args)).stdout.trim() || undefined;
 }
 
 /** The id of the commit or tree that changes are measured from. */

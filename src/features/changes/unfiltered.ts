@@ -1,5 +1,4 @@
 // A look runs no filter of the repository's own config, so it cannot compare the files that have one.
-import { isTaskWorkTree } from "../../platform/git.ts";
 import type { ChangedFile } from "../../protocol/changes.ts";
 import { NO_HOOKS } from "./refs.ts";
 import { records } from "./repository.ts";
@@ -28,7 +27,7 @@ export async function compareWithFilters(repository: Repository): Promise<string
     records(await repository.look(["diff-files", "--name-only", "--ignore-submodules", "-z"]));
   const before = await touched();
   const args = [...NO_HOOKS, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"];
-  await (isTaskWorkTree(repository.root) ? repository.change(args) : repository.changeAsAtDesk(args));
+  await repository.changeForUser(args);
   const changed = new Set(await touched());
   if (before.every((path) => changed.has(path))) return [];
   const staged = new Set(records(await repository.look(["diff", "--cached", "--name-only", "--no-renames", "-z"])));

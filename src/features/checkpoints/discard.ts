@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { statsOf } from "../../platform/files.ts";
 import type { ChangedFile } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import { change } from "../changes/commit.ts";
 import { NO_HOOKS } from "../changes/refs.ts";
 import { gitFailed, literalPath, records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
@@ -38,7 +37,7 @@ export async function checkOut(repository: Repository, file: ChangedFile): Promi
   if (file.status === "untracked") return fs.rm(join(repository.root, file.path));
   const source = `--source=${await startingPoint(repository, undefined)}`;
   const args = [...NO_HOOKS, "restore", "--quiet", "--staged", "--worktree", source, "--"];
-  const result = await change(repository, [...args, ...pathsOf(file).map(literalPath)]);
+  const result = await repository.changeForUser([...args, ...pathsOf(file).map(literalPath)]);
   if (result.code !== 0) throw gitFailed("git could not put the file back", result);
 }
 
@@ -50,5 +49,5 @@ export async function stageAgain(repository: Repository, paths: string[], staged
   if (present === staged) return;
   const zeros = "0".repeat((present || staged).split(" ")[1]?.length ?? 0);
   const removals = paths.map((path) => indexLine(path, { mode: "0", id: zeros }));
-  await change(repository, [...NO_HOOKS, "update-index", "-z", "--index-info"], removals.join("") + staged);
+  await repository.changeForUser([...NO_HOOKS, "update-index", "-z", "--index-info"], removals.join("") + staged);
 }

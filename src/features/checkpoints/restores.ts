@@ -3,13 +3,13 @@ import { Locks } from "../../platform/async.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { sessionOf } from "../../protocol/events.ts";
-import type {
-  DiscardBody,
+import {
+  type DiscardBody,
   Restore,
-  RestoreBody,
-  RestorePlan,
-  RestorePlanQuery,
-  UndoBody,
+  type RestoreBody,
+  type RestorePlan,
+  type RestorePlanQuery,
+  type UndoBody,
 } from "../../protocol/restore.ts";
 import { turnAt } from "../../protocol/turn-text.ts";
 import { MOST_FILES } from "../changes/status.ts";
@@ -224,36 +224,7 @@ function canUndo({ kind, state, from, to, isUndone, hasOverwritten }: RestoreRec
   return isOver && hasChanged && !isUndone && (kind !== "undo" || hasOverwritten === true);
 }
 
+/** Parsing drops the fields that only the daemon needs. */
 function describe(restore: RestoreRecord): Restore {
-  const {
-    id,
-    kind,
-    state,
-    at,
-    before,
-    total,
-    files,
-    notRestored,
-    byOthers,
-    unexplained,
-    reason,
-    needsForce,
-    isUndone,
-  } = restore;
-  return {
-    id,
-    kind,
-    state,
-    at,
-    before,
-    total,
-    files,
-    notRestored,
-    byOthers,
-    unexplained,
-    reason,
-    needsForce,
-    isUndone,
-    canUndo: canUndo(restore),
-  };
+  return Restore.parse({ ...restore, canUndo: canUndo(restore) });
 }

@@ -15,9 +15,9 @@ import type { Started } from "../../protocol/session.ts";
 import type { Checkpoints } from "../checkpoints/checkpoints.ts";
 import { filesAt } from "../checkpoints/files-at.ts";
 import type { Restores } from "../checkpoints/restores.ts";
-import { isTrusted } from "../tasks/creation.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 import type { Uploads } from "../uploads/uploads.ts";
+import { isTrusted } from "../worktrees/trust.ts";
 import { carryUploads } from "./carried.ts";
 import { deleteConversation, OpenConversation } from "./conversation.ts";
 import { lateNotes, type NewNote, notesFor } from "./note.ts";
@@ -161,7 +161,7 @@ export class Forks {
       return filesAt(core, checkpoints, files?.sessionId ?? draft.original.id, files?.turnId, files?.side);
     });
     draft.undo.push(() => this.worktrees.discard(made.site));
-    record.trust ||= await isTrusted(found.adapter, { root: record.cwd }, inHomeOf(found.adapter, record, env));
+    record.trust ||= await isTrusted(found.adapter, record.cwd, inHomeOf(found.adapter, record, env));
     record.cwd = made.cwd;
     return made;
   }

@@ -1,5 +1,5 @@
 import type { Database } from "../../platform/sqlite/database.ts";
-import type { Site } from "../tasks/git/site.ts";
+import type { Site } from "../worktrees/site.ts";
 
 export interface WorktreeRecord extends Site {
   /** The fork that it was made for. */

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join, relative } from "node:path";
-import { type CoreApi, inHomeOf, type SessionRecord } from "../../core/api.ts";
+import type { CoreApi, SessionRecord } from "../../core/api.ts";
 import { isFolder } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
 import { isTaskWorkTree, locate, mainWorkTreeOf } from "../../platform/git.ts";
@@ -8,16 +8,17 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import type { ForkWorktree } from "../../protocol/fork.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
 import { allWritesOf } from "../changes/authorship.ts";
+import { commitOf } from "../changes/refs.ts";
 import { Repository } from "../changes/repository.ts";
-import { commitOf } from "../changes/status.ts";
 import type { FilesAt } from "../checkpoints/files-at.ts";
-import { copyFiles, ignoredFiles } from "../tasks/git/copy.ts";
-import { chooseBranch } from "../tasks/git/origin.ts";
-import { fillSubmodules } from "../tasks/git/submodules.ts";
-import { refuseToLose, unsavedIn } from "../tasks/git/unsaved.ts";
-import { removeFolder, Worktree, worktreeFolder } from "../tasks/git/worktree.ts";
-import { readProjectConfig } from "../tasks/project-config.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { copyFiles, ignoredFiles } from "../worktrees/copy.ts";
+import { chooseBranch } from "../worktrees/origin.ts";
+import { readProjectConfig } from "../worktrees/project-config.ts";
+import { fillSubmodules } from "../worktrees/submodules.ts";
+import { forgetTrustIn } from "../worktrees/trust.ts";
+import { refuseToLose, unsavedIn } from "../worktrees/unsaved.ts";
+import { removeFolder, withWorktreesLock, Worktree, worktreeFolder } from "../worktrees/worktree.ts";
 import { type WorktreeRecord, WorktreeTable } from "./table.ts";
 
 export interface MadeWorktree {
@@ -95,7 +96,7 @@ export class ForkWorktrees {
     };
     const tree = await Worktree.open(site, env);
     try {
-      await this.#withLock(site, async () => {
+      await withWorktreesLock(this.#core, site.repository, async () => {
         const reserved = this.#tasks.list().map(({ branch }) => branch);
         site.branch = await chooseBranch(origin, { title, id, prefix: "fork" }, reserved);
         this.#table.save(site);
@@ -158,20 +159,15 @@ export class ForkWorktrees {
 
   /** Without `force`, git has a last look of its own. */
   async discard(site: WorktreeRecord, force = true): Promise<void> {
-    const { records, agents, environments, log } = this.#core;
+    const { records, environments } = this.#core;
     // With its repository gone, the folder is all that is left.
     const tree = await this.#open(site).catch((error: unknown) => (force ? undefined : Promise.reject(error as Error)));
-    await this.#withLock(site, () => tree?.remove(force) ?? removeFolder(site));
+    await withWorktreesLock(this.#core, site.repository, () => tree?.remove(force) ?? removeFolder(site));
     this.#table.remove(site);
     const session = records.table.find(site.sessionId);
     if (!session) return;
     if (!this.#core.lifecycle.get(session.id)) records.publish(session);
-    try {
-      const adapter = agents.adapter(session.adapter);
-      adapter.trust?.forget?.({ cwd: session.cwd, env: inHomeOf(adapter, session, await environments.recent()) });
-    } catch (error) {
-      log.info({ err: error }, "Could not take a worktree out of an agent's records");
-    }
+    await forgetTrustIn(this.#core, session, session.cwd, () => environments.recent());
   }
 
   /** By the start of its fork's id, or by any session in it. */
@@ -194,11 +190,6 @@ export class ForkWorktrees {
 
   async #open(site: WorktreeRecord): Promise<Worktree> {
     return Worktree.open(site, await this.#core.environments.recent(site.worktree));
-  }
-
-  /** The lock under which tasks add and remove theirs. */
-  #withLock<T>({ repository }: WorktreeRecord, work: () => Promise<T>): Promise<T> {
-    return this.#core.locks.withLock(`worktrees ${repository}`, work);
   }
 }
 

@@ -5,7 +5,7 @@ import { withAccount } from "../../protocol/account-text.ts";
 import type { Picture } from "../../protocol/history.ts";
 import type { Item } from "../../protocol/item.ts";
 import type { Session } from "../../protocol/session.ts";
-import { plainText } from "../../protocol/text.ts";
+import { codeBlock, plainText } from "../../protocol/text.ts";
 import { isOutputRedundant, questionText, statusLabel, usersWords } from "../../protocol/tool-text.ts";
 
 const PAGE_ITEMS = 500;
@@ -77,11 +77,8 @@ function quoted(text: string): string {
   return `> ${text.replaceAll("\n", "\n> ")}`;
 }
 
-/** The fence is longer than any in the text. */
-function fenced(text: string, language = ""): string {
-  const longest = Array.from(text.matchAll(/`{3,}/g)).reduce((most, [run]) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${plainText(text)}\n${fence}`;
+function fenced(text: string, language?: string): string {
+  return codeBlock(plainText(text), language);
 }
 
 function escaped(text: string): string {

@@ -1,5 +1,5 @@
-import type { ForkedConversation } from "../../agents/shared/fork.ts";
 import { hasFacet } from "../../agents/facets.ts";
+import type { ForkedConversation } from "../../agents/shared/fork.ts";
 import { type CoreApi, inHomeOf, modeForChild, type Planned, PROVIDER, type SessionRecord } from "../../core/api.ts";
 import { poll } from "../../platform/async.ts";
 import { adapterConfig } from "../../platform/config.ts";
@@ -11,8 +11,8 @@ import type { Session, Settings } from "../../protocol/session.ts";
 import { WorkFolder } from "../changes/work-folder.ts";
 import type { CheckpointDiffs } from "../checkpoints/diffs.ts";
 import { deleteConversation, OpenConversation } from "../forks/conversation.ts";
-import { isTrusted } from "../tasks/creation.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { isTrusted } from "../worktrees/trust.ts";
 import { gather, handoverText } from "./handover.ts";
 import { switchOver } from "./switch.ts";
 import { isWhere, type Targets } from "./targets.ts";
@@ -204,7 +204,7 @@ export class Moves {
     const home = inHomeOf(adapter, record, env);
     if (record.trust || !adapter.trust || (await adapter.trust.has({ cwd: record.cwd, env: home }))) return true;
     const isOurs = record.cwd.startsWith(this.#parts.core.home.root) && record.project !== record.cwd;
-    return (record.trust = isOurs && (await isTrusted(adapter, { root: record.cwd }, home)));
+    return (record.trust = isOurs && (await isTrusted(adapter, record.cwd, home)));
   }
 
   /** Either would leave the session at a dialog of the new agent, with the old one gone. */

@@ -5,7 +5,7 @@ import { DEFAULT_ACCOUNT, withAccount } from "../../protocol/account-text.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Limits } from "../usage/limits.ts";
 
-export const AUTO = "auto";
+const AUTO = "auto";
 
 export interface Target {
   adapter: string;

@@ -29,7 +29,7 @@ export function takesSilentPush({ endpoint }: Subscription): boolean {
 }
 
 /** Push services want a contact. Apple's takes an https address, but none at localhost or .local, and may refuse example.com. */
-export function contactFor(appUrl: string): string {
+function contactFor(appUrl: string): string {
   const { protocol, hostname, origin } = new URL(appUrl);
   return protocol === "https:" && !/(^|\.)(localhost|local|invalid)$/.test(hostname) ? origin : NOBODY;
 }

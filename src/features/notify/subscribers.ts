@@ -1,4 +1,4 @@
-import { Serial } from "../../platform/async.ts";
+import { Locks } from "../../platform/async.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { PushBody, PushChoices, PushMessage, PushStatus } from "../../protocol/push.ts";
 import { createPushKeys } from "./push-service.ts";
@@ -13,7 +13,7 @@ export class Subscribers {
   readonly table: PushTable;
   readonly #post: Post;
   /** A device's pushes go one at a time, so that a clearing cannot overtake what it clears. */
-  readonly #lines = new Map<string, Serial>();
+  readonly #locks = new Locks();
   #stopped = false;
 
   constructor(table: PushTable, post: Post) {
@@ -68,10 +68,8 @@ export class Subscribers {
   }
 
   #try(deviceId: string, message: PushMessage, isWanted: () => boolean): Promise<Outcome | undefined> {
-    const line = this.#lines.get(deviceId) ?? new Serial();
-    this.#lines.set(deviceId, line);
     const current = (): ReturnType<PushTable["find"]> => (this.#stopped ? undefined : this.table.find(deviceId));
-    return line.run(async () => {
+    return this.#locks.withLock(deviceId, async () => {
       const subscription = current()?.subscription;
       if (!subscription || !isWanted()) return undefined;
       const outcome = await this.#post(subscription, message, this.table.keys(createPushKeys));

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { decodeForRewrite, writeAtomic } from "../../platform/files.ts";
+import { decodeForRewrite, statsOf, writeAtomic } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 
@@ -39,7 +39,7 @@ export class ProjectFile {
 /** A clone can bring a link or a setting that leads to the user's own settings, into .git, or to a script. */
 function readInside(root: string, path: string, kind: Kind): Buffer | undefined {
   let nearest = path;
-  while (!isThere(nearest)) nearest = dirname(nearest);
+  while (!statsOf(nearest)) nearest = dirname(nearest);
   if (!fs.existsSync(nearest) || !isInside(root, fs.realpathSync.native(nearest)))
     throw refusal(`${nearest} is a link that does not lead to a place in the project`);
   const real = relative(root, join(fs.realpathSync.native(nearest), relative(nearest, path)));
@@ -51,14 +51,6 @@ function readInside(root: string, path: string, kind: Kind): Buffer | undefined 
   if (nearest === path ? !stat.isFile() : !stat.isDirectory())
     throw refusal(`${nearest} is not a ${nearest === path ? "file" : "folder"}`);
   return nearest === path ? fs.readFileSync(path) : undefined;
-}
-
-function isThere(path: string): boolean {
-  try {
-    return Boolean(fs.lstatSync(path));
-  } catch {
-    return false;
-  }
 }
 
 function refusal(cause: string): CodeTapError {

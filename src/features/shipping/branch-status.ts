@@ -3,10 +3,9 @@ import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { type Base, baseOf } from "../changes/base.ts";
 import { pushRemoteOf, trackingRefOf } from "../changes/push.ts";
-import { branchOf, refOf } from "../changes/refs.ts";
+import { branchOf, commitOf, refOf } from "../changes/refs.ts";
 import { records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
-import { commitOf } from "../changes/status.ts";
 import { Forge } from "../pull-requests/forge.ts";
 import type { Place } from "./place.ts";
 

@@ -3,8 +3,8 @@ import { checkoutOf, isTaskWorkTree } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { Repository } from "../changes/repository.ts";
-import { Worktree } from "../tasks/git/worktree.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { Worktree } from "../worktrees/worktree.ts";
 
 /** The work tree of a session. */
 export interface Place {

@@ -4,15 +4,13 @@ import type { BranchStatus, PullRequestBody, PushBranchBody } from "../../protoc
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { PullRequest } from "../../protocol/pull-request.ts";
 import { baseOf, baseRemoteOf } from "../changes/base.ts";
-import { change } from "../changes/commit.ts";
 import { fetchBranch, pushBranch, pushRemoteOf } from "../changes/push.ts";
-import { branchOf } from "../changes/refs.ts";
+import { branchOf, refuseIfBadName } from "../changes/refs.ts";
 import { gitFailed } from "../changes/repository.ts";
 import { Forge } from "../pull-requests/forge.ts";
 import type { PullRequests } from "../pull-requests/pull-requests.ts";
-import { refuseIfBadName } from "../tasks/git/origin.ts";
-import { refuseIfLeaking } from "../tasks/git/work.ts";
 import type { Tasks } from "../tasks/tasks.ts";
+import { refuseIfLeaking } from "../worktrees/leaks.ts";
 import { pushable, readBranch } from "./branch-status.ts";
 import { type Place, placeOf } from "./place.ts";
 
@@ -43,7 +41,7 @@ export class Shipping {
           `A task stays on its branch, "${task.tree.site.branch}". Push that one, or land it.`,
         );
       await refuseIfBadName(repository, name);
-      const result = await change(repository, ["switch", "--quiet", "--no-track", "--create", name]);
+      const result = await repository.changeForUser(["switch", "--quiet", "--no-track", "--create", name]);
       // A hook that runs afterwards can fail too.
       if (result.code !== 0 && (result.code === 128 || (await branchOf(repository)) !== name))
         throw gitFailed(`The branch "${name}" was not made. Choose another name, or fix what git says`, result);

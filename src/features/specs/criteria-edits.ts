@@ -2,9 +2,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
 import type { Criterion } from "../../protocol/check.ts";
+import { codeBlock } from "../../protocol/text.ts";
 import { writeCommand, writeCriterion } from "./criteria.ts";
 import type { Placed, Span } from "./criteria.ts";
-import { codeBlock, indented, inlineCode } from "./markdown.ts";
+import { indented, inlineCode } from "./markdown.ts";
 
 type Cut = [start: number, end: number, put: string];
 

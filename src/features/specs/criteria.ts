@@ -1,7 +1,8 @@
 import type { Code, InlineCode, Nodes, Paragraph, RootContent } from "mdast";
 import type { Criterion } from "../../protocol/check.ts";
 import type { SpecProblem } from "../../protocol/spec.ts";
-import { codeBlock, indented, inlineCode, singleLine } from "./markdown.ts";
+import { codeBlock } from "../../protocol/text.ts";
+import { indented, inlineCode, singleLine } from "./markdown.ts";
 
 export type Span = [start: number, end: number];
 

@@ -2,14 +2,10 @@
 import { plainText } from "../../protocol/text.ts";
 
 export function inlineCode(text: string): string {
-  const ticks = "`".repeat(longestTicks(text) + 1);
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 0);
+  const ticks = "`".repeat(longest + 1);
   const pad = /^`|`$/.test(text) ? " " : "";
   return ticks + pad + text + pad + ticks;
-}
-
-export function codeBlock(text: string, language: string): string {
-  const fence = "`".repeat(Math.max(3, longestTicks(text) + 1));
-  return `${fence}${language}\n${text}\n${fence}`;
 }
 
 /** Each line but the first, which goes where the margin is already. */
@@ -34,8 +30,4 @@ export function table(head: string[], rows: string[][]): string {
 
 export function singleLine(text: string): string {
   return plainText(text).normalize("NFC").replace(/\s+/g, " ").trim();
-}
-
-function longestTicks(text: string): number {
-  return (text.match(/`+/g) ?? []).reduce((longest, { length }) => Math.max(longest, length), 0);
 }

@@ -23,8 +23,8 @@ interface Surroundings {
 export class StatusLine {
   readonly #core: CoreApi;
   readonly #around: Surroundings;
-  readonly #turns = new Serial();
-  readonly #soon = new Alarm(() => void this.#turns.run(() => this.#tell()));
+  readonly #updates = new Serial();
+  readonly #soon = new Alarm(() => void this.#updates.run(() => this.#tell()));
   #told: string | undefined;
   #unsubscribe = (): void => undefined;
 
@@ -55,7 +55,7 @@ export class StatusLine {
   async stop(): Promise<void> {
     this.#unsubscribe();
     this.#soon.stop();
-    await this.#turns.run(() => undefined);
+    await this.#updates.run(() => undefined);
   }
 
   async #tell(): Promise<void> {

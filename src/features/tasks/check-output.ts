@@ -2,8 +2,8 @@
 import { statsOf } from "../../platform/files.ts";
 import type { Repository } from "../changes/repository.ts";
 import { untrackedFiles } from "../changes/status.ts";
+import { markFiles, type Span, unchanged, wasWrittenIn } from "../worktrees/marks.ts";
 import type { Board } from "./board.ts";
-import { markFiles, type Span, unchanged, wasWrittenIn } from "./git/marks.ts";
 import type { TaskRecord } from "./table.ts";
 import { hasFailed } from "./texts.ts";
 

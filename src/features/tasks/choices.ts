@@ -3,9 +3,9 @@ import { messageOf } from "../../protocol/errors.ts";
 import type { TaskChoices } from "../../protocol/task.ts";
 import { branchOf, listBranches } from "../changes/refs.ts";
 import { Forge } from "../pull-requests/forge.ts";
-import { openOrigin } from "./git/origin.ts";
+import { openOrigin } from "../worktrees/origin.ts";
+import { hasProjectConfig, readProjectConfig } from "../worktrees/project-config.ts";
 import type { Parts } from "./parts.ts";
-import { hasProjectConfig, readProjectConfig } from "./project-config.ts";
 import { suggestSetUp } from "./suggestion.ts";
 
 export async function choicesIn({ core, board }: Parts, cwd: string): Promise<TaskChoices> {

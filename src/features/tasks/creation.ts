@@ -1,17 +1,16 @@
 import { join, relative } from "node:path";
-import type { Adapter } from "../../agents/adapter.ts";
 import { callingAgent, type FoundAgent, type Planned, tooMany, UNFOLLOWED } from "../../core/api.ts";
 import { locate } from "../../platform/git.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { TaskBody } from "../../protocol/task.ts";
 import { oneLine, plainText } from "../../protocol/text.ts";
-import type { Repository } from "../changes/repository.ts";
-import { chooseBase, chooseBranch, folderToStartIn, openOrigin } from "./git/origin.ts";
-import { worktreeFolder } from "./git/worktree.ts";
+import { chooseBase, chooseBranch, folderToStartIn, openOrigin } from "../worktrees/origin.ts";
+import { readProjectConfig, writeProjectConfig } from "../worktrees/project-config.ts";
+import { isTrusted } from "../worktrees/trust.ts";
+import { worktreeFolder } from "../worktrees/worktree.ts";
 import type { Parts } from "./parts.ts";
 import { isDelivered } from "./phases.ts";
-import { readProjectConfig, writeProjectConfig } from "./project-config.ts";
 import { forgetTask } from "./removal.ts";
 import type { TaskRecord } from "./table.ts";
 
@@ -67,7 +66,7 @@ export async function createTask(
     fallback: body.fallback,
     labels: { ...session.labels, name: title },
   });
-  session.trust ||= await isTrusted(found.adapter, origin, env);
+  session.trust ||= await isTrusted(found.adapter, origin.root, env);
   const { id } = session;
   const worktree = worktreeFolder(core.home, repository, id);
   session.cwd = join(worktree, folder ?? "");
@@ -153,11 +152,6 @@ async function makeWorktree(parts: Parts, task: TaskRecord): Promise<void> {
 function refuseIfStrangersHaveMany({ board, core }: Parts, repository: string): void {
   const theirs = board.all().filter((task) => task.repository === repository && !task.fromUser && !task.leadId);
   if (theirs.filter(({ phase }) => !isDelivered(phase)).length >= core.config.tasks.fanOut) throw tooMany(core.config);
-}
-
-export async function isTrusted({ trust }: Adapter, { root }: Pick<Repository, "root">, env: Env): Promise<boolean> {
-  if (!trust) return false;
-  return (await trust.has({ cwd: root, env })) || trust.has({ cwd: locate(root).project.path, env });
 }
 
 async function planWorker({ core }: Parts, body: TaskBody, parentId: string | undefined): Promise<Planned> {

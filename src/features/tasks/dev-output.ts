@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { statsOf } from "../../platform/files.ts";
 import { allWritesOf, wasRunningAt, writtenIn } from "../changes/authorship.ts";
 import { untrackedFiles } from "../changes/status.ts";
-import { wasWrittenIn } from "./git/marks.ts";
+import { wasWrittenIn } from "../worktrees/marks.ts";
+import type { Worktree } from "../worktrees/worktree.ts";
 import { Obstructed } from "./git/obstacle.ts";
-import type { Worktree } from "./git/worktree.ts";
 import type { Parts } from "./parts.ts";
 import type { TaskRecord } from "./table.ts";
 

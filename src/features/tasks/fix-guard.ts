@@ -1,10 +1,11 @@
 // Nobody looks at a fix before it is pushed, so it may hold only the worker's own changes to files that are public already.
 import { join } from "node:path";
 import { names, withForeignLines, writesOf } from "../changes/authorship.ts";
+import { commitOf } from "../changes/refs.ts";
 import { records } from "../changes/repository.ts";
-import { changedFiles, commitOf } from "../changes/status.ts";
+import { changedFiles } from "../changes/status.ts";
+import type { Worktree } from "../worktrees/worktree.ts";
 import { Obstructed } from "./git/obstacle.ts";
-import type { Worktree } from "./git/worktree.ts";
 import type { Parts } from "./parts.ts";
 import type { TaskRecord } from "./table.ts";
 

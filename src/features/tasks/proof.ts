@@ -1,12 +1,11 @@
 import { oneLine } from "../../protocol/text.ts";
-import { treeOf } from "../changes/refs.ts";
-import { commitOf } from "../changes/status.ts";
+import { commitOf, treeOf } from "../changes/refs.ts";
+import type { Worktree } from "../worktrees/worktree.ts";
 import { notingOutput } from "./check-output.ts";
 import { diffBaseOf, WORKTREE_GONE } from "./describe.ts";
 import { reclaimFromDev } from "./dev-output.ts";
 import { withSnapshot } from "./git/snapshot.ts";
 import { endResolving } from "./git/work.ts";
-import type { Worktree } from "./git/worktree.ts";
 import type { Parts } from "./parts.ts";
 import { OWN_MESSAGE } from "./preparation.ts";
 import { setUp } from "./set-up.ts";

@@ -1,14 +1,14 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { inHomeOf } from "../../core/api.ts";
 import { isFolder } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
 import { uploadsFolder } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
 import { allWritesOf } from "../changes/authorship.ts";
-import { refuseToLose, unsavedIn } from "./git/unsaved.ts";
-import { removeFolder } from "./git/worktree.ts";
+import { forgetTrustIn } from "../worktrees/trust.ts";
+import { refuseToLose, unsavedIn } from "../worktrees/unsaved.ts";
+import { removeFolder } from "../worktrees/worktree.ts";
 import { markSpec } from "./parts.ts";
 import type { Parts } from "./parts.ts";
 import type { TaskRecord } from "./table.ts";
@@ -116,13 +116,6 @@ export async function forgetTrust({ core, worktrees }: Parts, task: TaskRecord):
   const session = core.records.table.find(task.id);
   if (!session) return;
   const earlier = (session.moves ?? []).flatMap(({ leftId = "" }) => core.records.table.find(leftId) ?? []);
-  for (const record of [session, ...earlier]) {
-    const adapter = core.agents.adapter(record.adapter);
-    try {
-      const env = inHomeOf(adapter, record, await worktrees.env(task));
-      adapter.trust?.forget?.({ cwd: join(task.worktree, task.folder ?? ""), env });
-    } catch (error) {
-      core.log.info({ err: error }, "Could not take a worktree out of an agent's records");
-    }
-  }
+  const cwd = join(task.worktree, task.folder ?? "");
+  for (const record of [session, ...earlier]) await forgetTrustIn(core, record, cwd, () => worktrees.env(task));
 }

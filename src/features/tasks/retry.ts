@@ -1,9 +1,9 @@
 import { isFolder } from "../../platform/files.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
+import { readProjectConfig } from "../worktrees/project-config.ts";
 import { refuseIfSignedOut, stepOf } from "./creation.ts";
 import type { Parts } from "./parts.ts";
 import { requeue } from "./preparation.ts";
-import { readProjectConfig } from "./project-config.ts";
 import { sourceOf } from "./set-up.ts";
 import type { TaskRecord } from "./table.ts";
 

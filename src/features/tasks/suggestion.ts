@@ -5,7 +5,7 @@ import { z } from "zod";
 import { parseJson, readText } from "../../platform/files.ts";
 import type { ProjectSetUp } from "../../protocol/task.ts";
 import type { Repository } from "../changes/repository.ts";
-import { ignoredFiles } from "./git/copy.ts";
+import { ignoredFiles } from "../worktrees/copy.ts";
 
 interface Toolchain {
   lockfile: string;

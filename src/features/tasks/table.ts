@@ -6,7 +6,7 @@ import type { CheckedCriterion } from "../../protocol/check.ts";
 import type { ApprovedSpec } from "../../protocol/spec.ts";
 import type { LandBody, Task } from "../../protocol/task.ts";
 import type { StoredUpload } from "../../protocol/upload.ts";
-import type { Site } from "./git/site.ts";
+import type { Site } from "../worktrees/site.ts";
 import type { Phase } from "./phases.ts";
 
 /** A task's pull request, until that is merged. */
@@ -124,12 +124,8 @@ export class TaskTable {
     this.#db.run("DELETE FROM tasks WHERE id = ?", id);
   }
 
-  find(id: string): TaskRecord | undefined {
-    return this.#select("id = ?", id)[0];
-  }
-
   all(): TaskRecord[] {
-    return this.#select("TRUE");
+    return this.#select("tasks");
   }
 
   /** Keeps a removed task for as long as its pull request can still be merged. */
@@ -138,9 +134,7 @@ export class TaskTable {
   }
 
   removed(): TaskRecord[] {
-    return this.#db
-      .all<{ details: string }>("SELECT details FROM removed_tasks")
-      .map(({ details }) => JSON.parse(details) as TaskRecord);
+    return this.#select("removed_tasks");
   }
 
   forgetRemoved(id: string): void {
@@ -177,9 +171,9 @@ export class TaskTable {
     return key;
   }
 
-  #select(where: string, ...values: string[]): TaskRecord[] {
+  #select(table: "tasks" | "removed_tasks"): TaskRecord[] {
     return this.#db
-      .all<{ details: string }>(`SELECT details FROM tasks WHERE ${where}`, ...values)
+      .all<{ details: string }>(`SELECT details FROM ${table}`)
       .map(({ details }) => JSON.parse(details) as TaskRecord);
   }
 }

@@ -6,8 +6,8 @@ import { ignoreDiskFull } from "../../platform/disk.ts";
 import type { Env } from "../../platform/home.ts";
 import { identify, isRunning } from "../../platform/process-tree.ts";
 import type { CheckResult } from "../../protocol/check.ts";
+import { withWorktreesLock, Worktree } from "../worktrees/worktree.ts";
 import type { Board } from "./board.ts";
-import { Worktree } from "./git/worktree.ts";
 import type { TaskRecord } from "./table.ts";
 import { variablesOf } from "./variables.ts";
 
@@ -51,9 +51,8 @@ export class Worktrees {
     if (behind !== task.behind) ignoreDiskFull(() => this.#board.update(task, { behind }));
   }
 
-  /** Worktrees of one repository are added and removed one at a time: git trips over another's half-written one. */
   withLock<T>(repository: string, work: () => Promise<T>): Promise<T> {
-    return this.#core.locks.withLock(`worktrees ${repository}`, work);
+    return withWorktreesLock(this.#core, repository, work);
   }
 
   isApproved(task: TaskRecord, command: string): boolean {

@@ -1,11 +1,11 @@
 // A trim changes values inside a line and pads each with spaces to its old length, so every offset in the file stays.
 // An undo finds them by what they are and not by where, so it also finds the copies that the agent has made since.
-import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import type { JsonRecord } from "../../agents/conversation/format.ts";
 import type { Slot, TrimFormat } from "../../agents/shared/trim.ts";
 import { parseJson } from "../../platform/files.ts";
+import { sha256 } from "../../platform/secrets.ts";
 import { recordOf, recordStart } from "./lines.ts";
 
 const MARKER = "[Trimmed to save context";
@@ -29,7 +29,7 @@ interface Span {
 
 /** The hash tells apart copies that differ, so that each gets its own bytes back. */
 function markerFor(original: Buffer): string {
-  return `${MARKER} #${digest(original).slice(0, 8)}]`;
+  return `${MARKER} #${sha256(original).slice(0, 8)}]`;
 }
 
 const SOME_MARKER = markerFor(Buffer.alloc(0));
@@ -119,9 +119,5 @@ function spansOf(format: TrimFormat, line: Buffer, wanted: (slot: Slot) => boole
 }
 
 function keyOf(callId: string, json: string): string {
-  return digest(`${callId}\n${json}`).slice(0, 32);
-}
-
-function digest(data: Buffer | string): string {
-  return createHash("sha256").update(data).digest("hex");
+  return sha256(`${callId}\n${json}`).slice(0, 32);
 }

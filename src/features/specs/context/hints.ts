@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
-import { oneLine, plainText } from "../../../protocol/text.ts";
+import { codeBlock, oneLine, plainText } from "../../../protocol/text.ts";
 import type { Attachment } from "../attachments.ts";
-import { codeBlock, quoted, table } from "../markdown.ts";
+import { quoted, table } from "../markdown.ts";
 import type { TokenFile, TokenTable } from "../tokens/token-file.ts";
 import { findComponents } from "./components.ts";
 import type { Component, Match } from "./components.ts";

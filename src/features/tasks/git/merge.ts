@@ -2,15 +2,15 @@ import { dirname } from "node:path";
 import { statsOf } from "../../../platform/files.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { plainText } from "../../../protocol/text.ts";
-import { change, isAncestor, NO_HOOKS, pathsBetween, refOf, treeOf } from "../../changes/refs.ts";
+import { change, commitOf, isAncestor, NO_HOOKS, pathsBetween, refOf, treeOf } from "../../changes/refs.ts";
 import { gitFailed, records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
-import { changedFiles, commitOf } from "../../changes/status.ts";
+import { changedFiles } from "../../changes/status.ts";
+import type { Worktree } from "../../worktrees/worktree.ts";
 import { type Delivery, type Gate, MOST_ROUNDS, neverStill, nothingToLand } from "./gate.ts";
 import { Obstructed } from "./obstacle.ts";
 import { makeRoom, withWork } from "./work.ts";
 import type { Work } from "./work.ts";
-import type { Worktree } from "./worktree.ts";
 
 /**
  * Merges a task's work into its base. The merge is made among git's objects, and checked in the task's worktree. The base

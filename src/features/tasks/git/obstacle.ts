@@ -1,7 +1,6 @@
 import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
 import type { Obstacle } from "../../../protocol/task.ts";
-
-const MOST_NAMED = 10;
+import { listed } from "../../worktrees/unsaved.ts";
 
 /** A landing that did not happen. */
 export class Obstructed extends CodeTapError {
@@ -15,10 +14,4 @@ export class Obstructed extends CodeTapError {
 
 export function obstacleOf(error: unknown): Obstacle {
   return error instanceof Obstructed ? error.obstacle : { kind: "refused", text: messageOf(error), files: [] };
-}
-
-/** As indented lines of a message. */
-export function listed(names: string[]): string[] {
-  const more = names.length > MOST_NAMED ? [`and ${names.length - MOST_NAMED} more`] : [];
-  return [...names.slice(0, MOST_NAMED), ...more].map((name) => `  ${name}`);
 }

@@ -4,9 +4,9 @@ import { pushBranch } from "../../changes/push.ts";
 import { refOf, treeOf } from "../../changes/refs.ts";
 import { startingPoint } from "../../changes/status.ts";
 import { Forge } from "../../pull-requests/forge.ts";
+import type { Worktree } from "../../worktrees/worktree.ts";
 import { type Delivery, MOST_ROUNDS, neverStill, nothingToLand } from "./gate.ts";
 import { withWork } from "./work.ts";
-import type { Worktree } from "./worktree.ts";
 
 export interface Wanted {
   /** Left out, it is the user's commit message, else `usualTitle`. */

@@ -1,11 +1,9 @@
-import fs from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { withIndexCopy } from "../../changes/index-copy.ts";
 import { change, NO_HOOKS, refOf } from "../../changes/refs.ts";
 import { gitFailed, literalPath } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 import { startingPoint } from "../../changes/status.ts";
-import type { Worktree } from "./worktree.ts";
+import type { Worktree } from "../../worktrees/worktree.ts";
 
 export const NOT_COMMITTED = "The task's work could not be committed";
 
@@ -20,16 +18,10 @@ export interface Snapshot {
   withhold: () => Promise<string>;
 }
 
-export async function withSnapshot<T>(
-  tree: Worktree,
-  own: Repository,
-  use: (snapshot: Snapshot) => Promise<T>,
-): Promise<T> {
+export function withSnapshot<T>(tree: Worktree, own: Repository, use: (snapshot: Snapshot) => Promise<T>): Promise<T> {
   const { base, startCommit } = tree.site;
-  const folder = await fs.mkdtemp(join(tmpdir(), "codetap-commit-"));
-  const index = join(folder, "index");
-  const git = (...args: string[]): Promise<string> => change(own, NOT_COMMITTED, args, index);
-  try {
+  return withIndexCopy(own, async (index) => {
+    const git = (...args: string[]): Promise<string> => change(own, NOT_COMMITTED, args, index);
     const fork = await startingPoint(own, refOf(base)).catch(() => startCommit);
     const withheld = (await tree.withheld()).map(literalPath).join("\0");
     const withhold = async (): Promise<string> => {
@@ -38,11 +30,7 @@ export async function withSnapshot<T>(
       if (result && result.code !== 0) throw gitFailed(NOT_COMMITTED, result);
       return git(...NO_HOOKS, "write-tree");
     };
-    const real = resolve(own.root, (await own.look(["rev-parse", "--git-path", "index"])).slice(0, -1));
-    await fs.cp(real, index, { preserveTimestamps: true });
     await git(...NO_HOOKS, "add", "--all");
-    return await use({ content: await withhold(), fork, git, withhold });
-  } finally {
-    await fs.rm(folder, { recursive: true, force: true });
-  }
+    return use({ content: await withhold(), fork, git, withhold });
+  });
 }

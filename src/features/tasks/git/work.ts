@@ -1,17 +1,16 @@
-import { statsOf } from "../../../platform/files.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { plainText } from "../../../protocol/text.ts";
-import { branchOf, change, NO_HOOKS, pathsBetween, refOf, treeOf } from "../../changes/refs.ts";
-import { literalPath, records } from "../../changes/repository.ts";
+import { branchOf, change, commitOf, NO_HOOKS, pathsBetween, refOf, treeOf } from "../../changes/refs.ts";
+import { literalPath } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
-import { commitOf, startingPoint } from "../../changes/status.ts";
+import { startingPoint } from "../../changes/status.ts";
+import { hasCommittedProvided } from "../../worktrees/leaks.ts";
+import { nestedWork } from "../../worktrees/nested.ts";
+import type { Worktree } from "../../worktrees/worktree.ts";
 import { markConflicts, unmerged, unresolved } from "./conflicts.ts";
 import type { Gate } from "./gate.ts";
-import { unchanged } from "./marks.ts";
-import { nestedWork } from "./nested.ts";
 import { Obstructed } from "./obstacle.ts";
 import { NOT_COMMITTED, withSnapshot } from "./snapshot.ts";
-import type { Worktree } from "./worktree.ts";
 
 /** All that a task has made, committed or not. */
 export interface Work {
@@ -76,24 +75,6 @@ export async function withWork<T>(tree: Worktree, conflicts: string[], use: (wor
       },
     });
   });
-}
-
-/** A landing leaves the set-up's files out of the history. A plain push cannot. */
-export async function refuseIfLeaking(tree: Worktree): Promise<void> {
-  const own = await tree.own();
-  if (!own || !(await hasCommittedProvided(tree, own, tree.site.startCommit))) return;
-  throw new CodeTapError(
-    "conflict",
-    "Nothing was pushed, because the worker has committed a file of the set-up, which may hold secrets. Land the task, which leaves that file out.",
-  );
-}
-
-async function hasCommittedProvided({ site }: Worktree, own: Repository, fork: string): Promise<boolean> {
-  const deleted = Object.keys(site.provided ?? {}).filter((path) => !statsOf(own.root, path));
-  const provided = new Set([...(await unchanged(own.root, site.provided)), ...deleted]);
-  if (provided.size === 0) return false;
-  const log = ["log", "--no-show-signature", "--format=", "--name-only", "--no-renames", "-z", `${fork}..HEAD`, "--"];
-  return records(await own.look(log)).some((path) => provided.has(path));
 }
 
 /** git merges over no edit, so the files that are withheld give way to those that come in. Says whether there were any. */

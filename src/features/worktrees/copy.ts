@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { isInside } from "../../../platform/folders.ts";
-import { records } from "../../changes/repository.ts";
-import type { Repository } from "../../changes/repository.ts";
+import { isInside } from "../../platform/folders.ts";
+import { records } from "../changes/repository.ts";
+import type { Repository } from "../changes/repository.ts";
 
 export const INCLUDE_FILE = ".worktreeinclude";
 /** A pattern such as `.env` also matches the files of installed packages. */

@@ -1,10 +1,9 @@
-import { realFolder } from "../../../platform/folders.ts";
-import { locate, mainWorkTreeOf } from "../../../platform/git.ts";
-import type { Env } from "../../../platform/home.ts";
-import { CodeTapError } from "../../../protocol/errors.ts";
-import { branchOf, listBranches, refOf } from "../../changes/refs.ts";
-import { Repository } from "../../changes/repository.ts";
-import { commitOf } from "../../changes/status.ts";
+import { realFolder } from "../../platform/folders.ts";
+import { locate, mainWorkTreeOf } from "../../platform/git.ts";
+import type { Env } from "../../platform/home.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import { branchOf, commitOf, listBranches, refOf, refuseIfBadName } from "../changes/refs.ts";
+import { Repository } from "../changes/repository.ts";
 
 const SLUG_LENGTH = 32;
 
@@ -60,13 +59,6 @@ export async function chooseBranch(
     "conflict",
     `There is already a branch "${clash}", so the task cannot have "${branch}". Choose another name, or leave it out.`,
   );
-}
-
-export async function refuseIfBadName(repository: Repository, branch: string): Promise<void> {
-  const isValid =
-    !/^-|^HEAD$|^@$|\0/.test(branch) && (await repository.tryLook(["check-ref-format", refOf(branch)])).code === 0;
-  if (!isValid)
-    throw new CodeTapError("bad_request", `"${branch}" cannot name a branch. Use letters, digits, - and /.`);
 }
 
 export function slugOf(text: string): string {

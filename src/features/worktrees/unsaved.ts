@@ -1,20 +1,21 @@
 // What exists only in a task's worktree and branch.
 import { relative } from "node:path";
-import { statsOf } from "../../../platform/files.ts";
-import { sha256 } from "../../../platform/secrets.ts";
-import { CodeTapError } from "../../../protocol/errors.ts";
-import type { RemoveQuery, Unsaved } from "../../../protocol/task.ts";
-import { wasRunningAt, type Writes, writtenIn } from "../../changes/authorship.ts";
-import { lines, refOf } from "../../changes/refs.ts";
-import type { Repository } from "../../changes/repository.ts";
-import { changedFiles, commitOf } from "../../changes/status.ts";
-import { compareWithFilters } from "../../changes/unfiltered.ts";
+import { statsOf } from "../../platform/files.ts";
+import { sha256 } from "../../platform/secrets.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
+import { wasRunningAt, type Writes, writtenIn } from "../changes/authorship.ts";
+import { commitOf, lines, refOf } from "../changes/refs.ts";
+import type { Repository } from "../changes/repository.ts";
+import { changedFiles } from "../changes/status.ts";
+import { compareWithFilters } from "../changes/unfiltered.ts";
 import { grouped, type IgnoredFile, ignoredIn, loneFilesIn } from "./ignored.ts";
 import { unchanged, wasWrittenIn } from "./marks.ts";
 import { nestedWork } from "./nested.ts";
-import { listed } from "./obstacle.ts";
 import type { Site } from "./site.ts";
 import type { Worktree } from "./worktree.ts";
+
+const MOST_NAMED = 10;
 
 /**
  * `writes` are those of the worktree's agent. A commit is saved if another branch has it, here or on a remote, or if it
@@ -110,4 +111,10 @@ export async function refuseToLose(
     "needs_consent",
     [head, ...named, "Keep what you need of it first, or discard it."].join("\n"),
   );
+}
+
+/** As indented lines of a message. */
+export function listed(names: string[]): string[] {
+  const more = names.length > MOST_NAMED ? [`and ${names.length - MOST_NAMED} more`] : [];
+  return [...names.slice(0, MOST_NAMED), ...more].map((name) => `  ${name}`);
 }

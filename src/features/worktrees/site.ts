@@ -1,4 +1,4 @@
-import type { Task } from "../../../protocol/task.ts";
+import type { Task } from "../../protocol/task.ts";
 import { type Marks, type Span, unchanged } from "./marks.ts";
 
 /** Where the work of a task or a fork is. */

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { statsOf } from "../../../platform/files.ts";
-import { records } from "../../changes/repository.ts";
-import type { Repository } from "../../changes/repository.ts";
-import { changedFiles, commitOf } from "../../changes/status.ts";
+import { statsOf } from "../../platform/files.ts";
+import { commitOf } from "../changes/refs.ts";
+import { records } from "../changes/repository.ts";
+import type { Repository } from "../changes/repository.ts";
+import { changedFiles } from "../changes/status.ts";
 import { wasWrittenIn } from "./marks.ts";
 import type { Site } from "./site.ts";
 

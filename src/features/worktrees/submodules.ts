@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { isInside } from "../../../platform/folders.ts";
-import { change, gitFolderOf, NO_HOOKS } from "../../changes/refs.ts";
-import type { Repository } from "../../changes/repository.ts";
-import { changedFiles, commitOf } from "../../changes/status.ts";
+import { isInside } from "../../platform/folders.ts";
+import { change, commitOf, gitFolderOf, NO_HOOKS } from "../changes/refs.ts";
+import type { Repository } from "../changes/repository.ts";
+import { changedFiles } from "../changes/status.ts";
 import { FILLED, gitlinksOf, holdsWork } from "./nested.ts";
 import type { Worktree } from "./worktree.ts";
 

@@ -1,14 +1,15 @@
 import fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { isFolder, listFolder } from "../../../platform/files.ts";
-import { locate, mainWorkTreeOf } from "../../../platform/git.ts";
-import type { Env, Home } from "../../../platform/home.ts";
-import { CodeTapError } from "../../../protocol/errors.ts";
-import type { Task } from "../../../protocol/task.ts";
-import { change, gitFolderOf, isAncestor, NO_HOOKS, refOf } from "../../changes/refs.ts";
-import { Repository } from "../../changes/repository.ts";
-import { commitOf, readChanges } from "../../changes/status.ts";
-import { compareWithFilters } from "../../changes/unfiltered.ts";
+import type { CoreApi } from "../../core/api.ts";
+import { isFolder, listFolder } from "../../platform/files.ts";
+import { locate, mainWorkTreeOf } from "../../platform/git.ts";
+import type { Env, Home } from "../../platform/home.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { Task } from "../../protocol/task.ts";
+import { change, commitOf, gitFolderOf, isAncestor, NO_HOOKS, refOf } from "../changes/refs.ts";
+import { Repository } from "../changes/repository.ts";
+import { readChanges } from "../changes/status.ts";
+import { compareWithFilters } from "../changes/unfiltered.ts";
 import { submodulesOf } from "./nested.ts";
 import { slugOf } from "./origin.ts";
 import { type Site, withheldIn } from "./site.ts";
@@ -161,6 +162,11 @@ export class Worktree {
     await removeFolder(this.site);
     await this.main.change([...NO_HOOKS, "worktree", "remove", "--force", "--force", this.site.worktree]);
   }
+}
+
+/** A repository's worktrees are added and removed one at a time, because git fails on one that is half written. */
+export function withWorktreesLock<T>({ locks }: CoreApi, repository: string, work: () => Promise<T>): Promise<T> {
+  return locks.withLock(`worktrees ${repository}`, work);
 }
 
 export function worktreeFolder({ root }: Home, repository: string, id: string): string {

@@ -1,10 +1,10 @@
 import type { Stats } from "node:fs";
 import fs from "node:fs/promises";
 import { basename, join } from "node:path";
-import { ADAPTERS } from "../../../agents/registry.ts";
-import { errnoOf } from "../../../platform/files.ts";
-import { records } from "../../changes/repository.ts";
-import type { Repository } from "../../changes/repository.ts";
+import { ADAPTERS } from "../../agents/registry.ts";
+import { errnoOf } from "../../platform/files.ts";
+import { records } from "../changes/repository.ts";
+import type { Repository } from "../changes/repository.ts";
 
 /** Builds and package managers fill these, but a person may put a file there too. */
 const BUILT_FOLDERS = new Set([

@@ -6,7 +6,7 @@ import { readText } from "../../platform/files.ts";
 import { readJsonc } from "../../platform/jsonc.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { ProjectSetUp } from "../../protocol/task.ts";
-import { INCLUDE_FILE } from "./git/copy.ts";
+import { INCLUDE_FILE } from "./copy.ts";
 
 const PROJECT_CONFIG = ".codetap.json";
 const EXAMPLE = '{"copy": [".env"], "setup": "npm ci", "checks": ["npm test"]}';

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { COARSE_MS } from "../../changes/authorship.ts";
+import { COARSE_MS } from "../changes/authorship.ts";
 
 /** A digest of each file's content, by its path. That of a deleted file is empty. */
 export type Marks = Record<string, string>;
