@@ -5,11 +5,11 @@ import { ignoreDiskFull } from "../../platform/disk.ts";
 import { listFolder, makePrivateFolder, parseJson, readText } from "../../platform/files.ts";
 import { digestOf } from "../../platform/home.ts";
 import type { RunEnd, RunProgress } from "../../protocol/run.ts";
-import { type FirstTry, Run } from "./run.ts";
+import { Deadline, type FirstTry, Run } from "./run.ts";
 
 const Ended = z.object({
   parentId: z.string().optional(),
-  deadline: z.object({ at: z.number(), seconds: z.number() }).optional(),
+  deadline: Deadline.optional(),
   firstTry: z.custom<FirstTry>().optional(),
   events: z.array(z.custom<RunProgress>()),
   end: z.custom<RunEnd>(),

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Clock } from "../../platform/clock.ts";
 import type { ErrorCode } from "../../protocol/errors.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
@@ -179,10 +180,8 @@ export class Run {
   }
 }
 
-export interface Deadline {
-  at: number;
-  seconds: number;
-}
+export const Deadline = z.object({ at: z.number(), seconds: z.number() });
+export type Deadline = z.infer<typeof Deadline>;
 
 /** What the second try of a run with a schema must know of the first. */
 export interface FirstTry {

@@ -1,16 +1,8 @@
 import fs from "node:fs";
 import { join, parse } from "node:path";
 import { listFolder } from "../../platform/files.ts";
-import { CodeTapError, messageOf } from "../../protocol/errors.ts";
-import type {
-  ApprovedSpec,
-  Spec,
-  SpecDeletion,
-  SpecFields,
-  SpecStatus,
-  SpecSummary,
-  SpecUpdateBody,
-} from "../../protocol/spec.ts";
+import { CodeTapError } from "../../protocol/errors.ts";
+import type { ApprovedSpec, Spec, SpecDeletion, SpecFields, SpecSummary, SpecUpdateBody } from "../../protocol/spec.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { placeBeside } from "./attachments.ts";
 import type { NamedBytes } from "./attachments.ts";
@@ -20,10 +12,11 @@ import { deleteSpecFolder, planDeletion } from "./deletion.ts";
 import { describeAttachments } from "./describe.ts";
 import type { Describer } from "./describe.ts";
 import { newSpecText, refuseProblems, withDescribed, withFields } from "./edits.ts";
-import { readFrontMatter, setField } from "./front-matter.ts";
+import { setField } from "./front-matter.ts";
 import { createSpecFolder, hashOf, readSpecFiles, updateSpecFolder, withUnixLines } from "./spec-folder.ts";
 import type { SpecFiles } from "./spec-folder.ts";
 import type { Shared } from "./specs.ts";
+import { checkStatusChange, setStatus, writeStatusLine } from "./status.ts";
 import {
   approvedCopy,
   byNumber,
@@ -46,7 +39,7 @@ export interface SpecUpdate extends Omit<SpecUpdateBody, "cwd" | "attachments"> 
 
 const RETRY_MS = 3600_000;
 
-/** The specs of one work tree. Whatever takes time comes first, and then the files change in one step. */
+/** The specs of one work tree. Each change does its slow work first, and then writes the files in one step. */
 export class ProjectSpecs {
   readonly tree: WorkTree;
   readonly context: ComponentContext;
@@ -81,7 +74,7 @@ export class ProjectSpecs {
       approved: approved && { at: approved.at, hash: approved.hash, criteria: approved.criteria },
       check: this.#shared.checks.find(this.tree, id),
       landings: this.#shared.table.landings(this.tree.project, id),
-      describing: this.#shared.describing.get(files.folder),
+      describing: this.#shared.describing.of(files.folder),
     };
   }
 
@@ -98,7 +91,7 @@ export class ProjectSpecs {
     return this.get(await made);
   }
 
-  /** An edit leaves the approved copy as it is. `byAgent`: one may not even edit then, nor claim what is not proven. */
+  /** An edit leaves the approved copy as it is. An agent may not edit an approved spec at all. */
   async update(given: string, change: SpecUpdate, byAgent: boolean): Promise<Spec> {
     const { id, files: before } = this.#find(given);
     const { title, description, criteria, files = [], detach = [], status } = change;
@@ -106,7 +99,7 @@ export class ProjectSpecs {
     const edits = touchesFiles || [change.text, title, description, criteria].some((part) => part !== undefined);
     const allow = (): void => {
       if (edits && byAgent && this.#approval(id)) throw isApproved(id);
-      if (status) this.#allowStatus(id, status, byAgent);
+      if (status) checkStatusChange(this.#shared, this.tree, id, { status, byAgent });
     };
     allow();
     const seen = hashOf(before);
@@ -135,7 +128,7 @@ export class ProjectSpecs {
       allow();
     }
     if (edits) updateSpecFolder(before, text, added, detach);
-    if (status) this.#setStatus(id, status);
+    if (status) setStatus(this.#shared, this.tree, id, status);
     return this.get(id);
   }
 
@@ -151,7 +144,7 @@ export class ProjectSpecs {
     const text = setField(files.text, "status", "approved");
     const copy = { id, title, text, criteria, attachments: files.attachments, root, hash, at: Date.now(), status };
     this.#shared.table.save(this.tree, copy);
-    this.#noteStatus(id, status);
+    writeStatusLine(this.tree, id, status);
     return this.get(id);
   }
 
@@ -168,7 +161,7 @@ export class ProjectSpecs {
     if (plan.hash !== hash) throw hasChanged(plan.id, "delete it if it should still go");
     deleteSpecFolder(plan.folder);
     table.forget(this.tree.project, plan.id);
-    describing.delete(plan.folder);
+    describing.forget(plan.folder);
     await checks.cancel(this.tree, plan.id);
     return plan;
   }
@@ -189,39 +182,27 @@ export class ProjectSpecs {
     return this.get(id);
   }
 
-  /** As `check`. A failure is kept in the spec's `describing`, and thrown to a caller who waits. */
+  /** With a `signal` the caller waits for the end. A failure is kept in the spec's `describing`, and thrown to such a caller. */
   async describe(given: string, describer: Describer): Promise<Spec> {
     const [{ describing }, { id, files }] = [this.#shared, this.#find(given)];
     const pictures = files.attachments.filter(({ mediaType }) => mediaType !== "application/json");
     if (this.#approval(id)) throw isApproved(id);
     if (pictures.length === 0)
       throw new CodeTapError("conflict", `${id} has no picture or PDF to describe. Attach one first.`);
-    if (describing.get(files.folder)?.state === "running")
+    if (describing.of(files.folder)?.state === "running")
       throw new CodeTapError("conflict", `An agent is describing ${id} already. Wait for it.`);
     refuseProblems(files.document.problems, `Fix ${files.path} first`);
 
-    const { adapter } = describer;
-    describing.set(files.folder, { state: "running", adapter });
-    const ended = describeAttachments(
-      this.#shared.runs,
-      { root: this.tree.root, text: files.text, attachments: pictures },
-      describer,
-    )
-      .then(async (description) => {
-        // The file may have been edited during the turn.
-        const agent = this.#shared.displayName(description.adapter);
-        const text = withDescribed(readSpecFiles(files.folder).text, agent, description);
-        await this.update(id, { text, renewHints: true }, true);
-        describing.delete(files.folder);
-      })
-      .catch((error: unknown) => {
-        const code = error instanceof CodeTapError ? error.code : "internal";
-        // Its entry is gone if the spec was deleted meanwhile.
-        if (describing.has(files.folder))
-          describing.set(files.folder, { state: "failed", adapter, error: messageOf(error), code });
-        if (describer.signal) throw error;
-      });
+    const ended = describing.track(files.folder, describer.adapter, async () => {
+      const subject = { root: this.tree.root, text: files.text, attachments: pictures };
+      const description = await describeAttachments(this.#shared.runs, subject, describer);
+      const agent = this.#shared.displayName(description.adapter);
+      // Read the file again, since it may have been edited during the turn.
+      const text = withDescribed(readSpecFiles(files.folder).text, agent, description);
+      await this.update(id, { text, renewHints: true }, true);
+    });
     if (describer.signal) await ended;
+    else ended.catch(() => undefined);
     return this.get(id);
   }
 
@@ -239,42 +220,6 @@ export class ProjectSpecs {
     const id = nextId(this.tree, known, title);
     createSpecFolder(join(folder, id), text, attachments);
     return id;
-  }
-
-  #allowStatus(id: string, status: SpecStatus, byAgent: boolean): void {
-    const approved = status === "draft" ? this.#approval(id) : approvedCopy(this.#shared.table, this.tree, id);
-    if (!byAgent || !approved || status === approved.status || status === "in progress") return;
-    if (status !== "done")
-      throw new CodeTapError("forbidden", "Only the user can approve a spec, or withdraw that. Ask them to.");
-    if (this.#shared.checks.find(this.tree, id)?.state === "passed") return;
-    if (!approved.criteria.some(({ command }) => command))
-      throw new CodeTapError(
-        "forbidden",
-        `${id} has no command to prove it done. Ask the user to judge it, and to mark it done.`,
-      );
-    throw new CodeTapError(
-      "forbidden",
-      `${id} is done once its check has passed, or the user says so. Run the check, and fix what fails.`,
-    );
-  }
-
-  #setStatus(id: string, status: SpecStatus): void {
-    const [{ table }, approved] = [this.#shared, this.#approval(id)];
-    // In another worktree the line would become a change to land.
-    if (!approved || approved.root === this.tree.root) this.#noteStatus(id, status);
-    if (status === "draft") table.remove(this.tree.project, id);
-    else if (approved) table.save(this.tree, { ...approved, status });
-  }
-
-  /** For whoever reads the file. It decides nothing, so a file that cannot take it is no failure. */
-  #noteStatus(id: string, status: SpecStatus): void {
-    const files = readSpecFiles(join(this.tree.root, SPECS, id));
-    if (readFrontMatter(files.text).problems.length > 0) return;
-    try {
-      updateSpecFolder(files, setField(files.text, "status", status));
-    } catch (error) {
-      if (!(error instanceof CodeTapError)) throw error;
-    }
   }
 
   #summary(id: string, files: SpecFiles, hash?: string): SpecSummary {

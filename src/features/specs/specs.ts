@@ -3,10 +3,11 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isFolder } from "../../platform/files.ts";
 import type { Env } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
-import type { ApprovedSpec, Spec, SpecFileFacts, SpecLanding } from "../../protocol/spec.ts";
+import type { ApprovedSpec, SpecFileFacts, SpecLanding } from "../../protocol/spec.ts";
 import type { Runs } from "../runs/runs.ts";
 import type { PdfReader } from "./attachments.ts";
 import { Checks } from "./checks.ts";
+import { Describing } from "./describing.ts";
 import type { ProjectSpecs } from "./project-specs.ts";
 import type { SpecTable } from "./table.ts";
 import { approvedCopy, IS_ID, isWorkTreeOf, SPEC_FILE, specIdsIn, SPECS, workTreeOf } from "./work-tree.ts";
@@ -24,8 +25,7 @@ export interface SpecServices {
 /** What outlasts one call, and is shared by all projects. */
 export interface Shared extends SpecServices {
   checks: Checks;
-  /** By the spec's folder. */
-  describing: Map<string, Spec["describing"]>;
+  describing: Describing;
   /** The spec that each caller's id has made. */
   created: Map<string, Promise<string>>;
 }
@@ -35,7 +35,12 @@ export class Specs {
   readonly #shared: Shared;
 
   constructor(services: SpecServices) {
-    this.#shared = { ...services, checks: new Checks(services.table), describing: new Map(), created: new Map() };
+    this.#shared = {
+      ...services,
+      checks: new Checks(services.table),
+      describing: new Describing(),
+      created: new Map(),
+    };
   }
 
   /** The specs of the work tree that holds this folder. The parsers load at the first use. */
