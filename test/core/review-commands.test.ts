@@ -63,7 +63,7 @@ test("`codetap review` prints the findings, and says why there are none", async 
   expect(await refusal(rig, 1, [...review, "--reply"])).toContain("no reply to review");
   expect(await refusal(rig, 1, [...review, "--base", "nowhere"])).toContain('no branch or commit "nowhere"');
   expect(await refusal(rig, 2, [...review, "--reply", "--base", "main"])).toContain("--base");
-  expect(await refusal(rig, 1, ["review", "show", chat.id])).toContain("is no review");
+  expect(await refusal(rig, 1, ["review", "show", chat.id])).toContain("is not a review");
 
   rig.project.write({ "new.txt": "committed\n" });
   rig.project.commitAll();

@@ -172,7 +172,7 @@ describe("a fork", () => {
     expect(await refusal(rig, 1, ["fork", bare.id])).toContain("no conversation that CodeTap can fork");
     await expect(fork(rig, await fork(rig, chat), { before: "1" })).rejects.toThrow("Fork it whole");
     await expect(fork(rig, chat, { before: "1", after: "1" })).rejects.toThrow("one point");
-    await expect(fork(rig, chat, { beforeItem: "nope" })).rejects.toThrow("no saved prompt");
+    await expect(fork(rig, chat, { beforeItem: "nope" })).rejects.toThrow("not a saved prompt");
     rig.project.git("init");
     expect(await refusal(rig, 1, ["fork", chat.id, "--worktree"])).toContain("no commit");
   });

@@ -4,14 +4,14 @@ import type { Repository } from "./repository.ts";
 export interface Base {
   /** As git resolves it, such as `origin/main`. */
   ref: string;
-  /** Without its remote. */
+  /** The same name without its remote. */
   branch: string;
 }
 
 /** In a fork, `upstream` is the repository that takes the work. GitHub's gh goes by the same order. */
 const USUAL_REMOTES = ["upstream", "github", "origin"];
 
-/** A name that git can resolve: the remote's default branch, else a branch that is usually that. */
+/** The remote's default branch, or else a usual one such as `main`, under a name that git can resolve. */
 export async function baseBranchOf(repository: Repository): Promise<string | undefined> {
   return (await baseOf(repository))?.ref;
 }

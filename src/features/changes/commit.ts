@@ -27,7 +27,7 @@ interface Plan {
   verify: () => Promise<void>;
 }
 
-/** Commits files as they were shown. What is staged of other files stays, and a refusal changes nothing. */
+/** Commits files as they were shown. Other files stay staged if they were, and a refusal changes nothing. */
 export async function commit(
   repository: Repository,
   { message, paths, seen }: CommitBody,
@@ -71,7 +71,7 @@ async function commitInPlace(
   const result = added && added.code !== 0 ? added : await repository.changeForUser(args, pathList(paths));
   if (result.code === 0) return;
   const moved = (await startingPoint(repository, undefined)) !== before;
-  // Only the hook that follows the commit took too long.
+  // The commit was made, and only the hook that follows it took too long.
   if (moved && result.code === null) return;
   // Someone else's commit may hold these files by now.
   await (moved ? onUntracked("reset", "--quiet") : onUntracked("rm", "--cached", "--quiet", "--ignore-unmatch"));
@@ -108,7 +108,7 @@ async function commitAside(repository: Repository, { args, start, kept, removed,
   await resetIndex(repository, new Set([...removed, ...added]));
 }
 
-/** As `git reset` does with pathspecs. */
+/** Sets these paths of the index to the last commit, as `git reset` does with pathspecs. */
 async function resetIndex(repository: Repository, paths: Set<string>): Promise<void> {
   const compare = ["diff-index", "--cached", "--raw", "--no-renames", "--ignore-submodules=none", "-z"];
   const entries = [...committedSidesIn(await repository.look([...compare, "--ita-invisible-in-index", "HEAD", "--"]))]
@@ -120,7 +120,7 @@ async function resetIndex(repository: Repository, paths: Set<string>): Promise<v
   const result = (await poll(() => update().then(unlessLocked), LOCKED.mostMs, LOCKED.everyMs)) || (await update());
   if (result.code !== 0)
     throw gitFailed("The commit was made, but git's index still has the old files. Run `git reset` there", result);
-  // Or every later look would read these files again.
+  // Refresh the index, or every later look would read these files again.
   await repository.changeForUser(["update-index", "-q", "--ignore-submodules", "--refresh"]);
 }
 

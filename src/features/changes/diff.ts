@@ -9,7 +9,7 @@ const CUT = "This diff is too long to show whole. Its end is left out.";
 const CONVERTED = "Only the line ends differ, and git turns them from CRLF to LF when it commits.";
 const BINARY = "This file is binary or very large, so it has no diff.";
 
-/** One file's part of `changedFiles`. */
+/** The diff of one file that `changedFiles` lists. */
 export async function readDiff(repository: Repository, { path, from, base }: DiffQuery): Promise<FileDiff> {
   const paths = from === undefined ? [path] : [from, path];
   for (const one of paths) checkInside(repository.root, one);
@@ -59,7 +59,7 @@ function readPatch(patch: string): FileDiff {
   return { hunks: hunks.join("\n"), note: noteOn(header, hunks.length > 0) ?? noteOnLineEnds(hunks) };
 }
 
-/** Such a diff shows each line replaced by one that looks the same. */
+/** If only line ends changed, the diff shows each line replaced by one that looks the same. */
 function noteOnLineEnds(hunks: string[]): string | undefined {
   const side = (sign: string): string[] =>
     hunks.filter((line) => line.startsWith(sign) || line.startsWith(" ")).map((line) => line.slice(1));

@@ -5,11 +5,11 @@ import { isInside } from "../../platform/folders.ts";
 import type { ProjectEntry } from "../../protocol/changes.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 
-/** Of a file or a diff, in bytes. */
+/** The most bytes of a file or a diff that are shown. */
 export const MOST_TEXT = 2 ** 20;
 const MOST_PICTURE = 5 * 2 ** 20;
 const MOST_ENTRIES = 2000;
-/** As much as git looks at for a NUL. */
+/** Like git, we take a file for binary if it has a NUL within this many bytes. */
 const SNIFFED = 8000;
 const PICTURES: Record<string, string> = {
   ".png": "image/png",
@@ -30,7 +30,7 @@ export function readEntry(root: string, path: string): Promise<ProjectEntry> {
   });
 }
 
-/** As git would add it: a link is the text of its target. */
+/** Reads a file as git would add it, so a link gives the text of its target. */
 export function readUntracked(root: string, path: string): Promise<ProjectEntry> {
   return explaining(path, async () => {
     const link = join(await realInside(root, dirname(path)), basename(path));
@@ -40,7 +40,7 @@ export function readUntracked(root: string, path: string): Promise<ProjectEntry>
   });
 }
 
-/** By its text alone, for a path that need not exist. */
+/** Throws if a path leads outside the root. Only its text is checked, so it need not exist. */
 export function checkInside(root: string, path: string): void {
   if (isAbsolute(path) || !isInside(root, resolve(root, path))) throw outside(path);
 }

@@ -13,7 +13,7 @@ export interface Setting {
 
 export const LIST_CONFIG = ["config", "--null", "--show-scope", "--show-origin", "--list"];
 
-/** What `LIST_CONFIG` printed in `folder`. */
+/** Parses what `LIST_CONFIG` printed in `folder`. */
 export function parseConfig(output: string, folder: string): Setting[] {
   return [...output.matchAll(/([^\0]*)\0([^\0]*)\0([^\0\n]*)\n?([^\0]*)\0/g)].map(
     ([, scope = "", origin = "", key = "", value = ""]) => {
@@ -23,7 +23,7 @@ export function parseConfig(output: string, folder: string): Setting[] {
   );
 }
 
-/** It is set for one repository, and not for all of the user's. */
+/** Whether the setting belongs to one repository, and not to all of the user's. */
 export function isOfRepository({ scope }: Setting): boolean {
   return scope === "local" || scope === "worktree";
 }

@@ -125,7 +125,7 @@ function driverElsewhere(command: string): string {
   return command && `sides=$PWD; ${elsewhere(moved)}`;
 }
 
-/** Whether it is written in a file of the work tree, or names one by its full path. */
+/** Whether the setting is written in a file of the work tree, or names such a file by its full path. */
 function reaches({ paths, value }: Setting, root: string, { HOME }: Env): boolean {
   const fromHome = HOME && isInside(HOME, root) ? relative(HOME, root) : "";
   const names = [root, ...(fromHome ? ["~", "$HOME", "${HOME}"].map((home) => `${home}/${fromHome}`) : [])];

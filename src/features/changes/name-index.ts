@@ -15,7 +15,7 @@ const COARSE_MS = 2000;
 const MAY_BE_GONE = { throwIfNoEntry: false } as const;
 
 interface Folder extends Names {
-  /** Without a slash at its end, which would make a link count as its folder. */
+  /** It has no slash at its end, since that would make a link count as its folder. */
   fullPath: string;
   /** Its time of change when its files were known. Undefined if it must be read again. */
   stamp?: number;
@@ -204,7 +204,7 @@ function parentOf(path: string): string {
   return path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
 }
 
-/** Unlike the time of modification, no program can set this one back. A link in a folder's place has none. */
+/** A path's time of change, which no program can set back. It is undefined if a link has taken a folder's place. */
 function stampOf(path: string, isFolder = false): number | undefined {
   try {
     const stats = fs.lstatSync(path, MAY_BE_GONE);

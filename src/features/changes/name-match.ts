@@ -11,13 +11,16 @@ export interface Names {
   foldedFiles: string[];
 }
 
-/** Without case and accents, however the file system spells them. */
+/** Drops case and accents, however the file system spells them. */
 export function fold(text: string): string {
   const lower = text.toLowerCase();
   return /[^ -~]/.test(lower) ? lower.normalize("NFD").replace(/[\u0300-\u036f]/g, "") : lower;
 }
 
-/** Best first: by the start of the name, then within the name, within the path, and last by letters in order. */
+/**
+ * The best matches come first: at the start of the name, then within the name, within the path, and last by letters in
+ * order.
+ */
 export function matchNames(folders: Iterable<Names>, query: string, isShown: (path: string) => boolean): string[] {
   const wanted = fold(query);
   const cut = wanted.lastIndexOf("/") + 1;

@@ -7,7 +7,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 export class PrivateFolder {
   readonly #home: string;
   readonly #root: string;
-  /** A project that lies inside it. */
+  /** A project that lies inside CODETAP_HOME, such as a task's worktree, is not hidden. */
   readonly #open: string | undefined;
 
   private constructor(home: string, root: string, folder: string) {
@@ -21,7 +21,7 @@ export class PrivateFolder {
     return new PrivateFolder(realHome, realRoot, realFolder);
   }
 
-  /** By its text alone, which is enough for git: it follows no link. */
+  /** It checks only the path's text. That is enough for git, which follows no link. */
   hides(path: string): boolean {
     const full = resolve(this.#root, path);
     return isInside(this.#home, full) && !(this.#open !== undefined && isInside(this.#open, full));
@@ -31,7 +31,7 @@ export class PrivateFolder {
     if (this.hides(await real(resolve(this.#root, path)))) throw refusal(path);
   }
 
-  /** git would compare all that is below a folder. */
+  /** It also refuses a folder above CODETAP_HOME, since git would compare all that is below that. */
   checkDiff(path: string): void {
     if (this.hides(path) || isInside(resolve(this.#root, path), this.#home)) throw refusal(path);
   }

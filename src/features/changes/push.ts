@@ -13,13 +13,13 @@ const NO_RIGHT = /Permission to .* denied|returned error: 403/;
 export interface Push {
   remote: string;
   branch: string;
-  /** The one that was shown or checked, wherever the branch has moved since. */
+  /** The commit that was shown or checked. It is pushed even if the branch has moved since. */
   commit: string;
   /** The work tree that is on the branch. */
   folder: string;
 }
 
-/** The remote that takes a branch. One that only holds what the branch began from, as `upstream` does, is not it. */
+/** The remote to push a branch to. A remote that the branch only began from, such as `upstream`, does not count. */
 export async function pushRemoteOf(checkout: Repository, branch?: string): Promise<string> {
   const ofBranch = async (key: string): Promise<string | undefined> =>
     branch && configOf(checkout, `branch.${branch}.${key}`);
@@ -92,7 +92,7 @@ async function refusal(
   // git translates its messages, but not these lines.
   const verdict = /^!\t.*\t(.*)$/m.exec(result.stdout)?.[1];
   if (verdict?.startsWith("[rejected]")) {
-    // So that the branch shows how far it is behind.
+    // Fetch, so that the branch shows how far it is behind.
     await fetchBranch(checkout, remote, branch).catch(() => undefined);
     return new CodeTapError(
       "conflict",

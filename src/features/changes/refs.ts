@@ -2,7 +2,7 @@ import { CodeTapError } from "../../protocol/errors.ts";
 import { gitFailed, records } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 
-/** For changes that are our own housekeeping. Hooks can lie in the work tree, where an agent may have written them. */
+/** Turns hooks off for our own housekeeping. They can lie in the work tree, where an agent may have written them. */
 export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="];
 
 export function refOf(branch: string): string {

@@ -11,7 +11,7 @@ import type { Setting } from "./git-config.ts";
 import { guardChange, guardLook, withoutFilters } from "./guard.ts";
 import type { Guard } from "./guard.ts";
 
-/** With these, git would work on another repository than the folder's, or read our paths as patterns. */
+/** These variables would make git work on another repository, or read our paths as patterns. */
 const MISLEADING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|CONFIG|DIFF_OPTS|\w+_PATHSPECS)$/;
 /** A look takes no lock that the agent's own git could trip over, and fetches nothing for a partial clone. */
 const LOOK_ENV = { GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "", LC_ALL: "C" };
@@ -25,7 +25,7 @@ const CHANGE_MS = 10 * 60_000;
 /** One git work tree. */
 export class Repository {
   readonly root: string;
-  /** Hears of each git that `change` starts. */
+  /** It is called with each git process that `change` starts. */
   onChange: RunOptions["onStart"];
   readonly #git: string;
   readonly #env: Env;
@@ -139,12 +139,12 @@ export class Repository {
   }
 }
 
-/** Output that git has ended each record of with a NUL. */
+/** Splits output in which git ends each record with a NUL. */
 export function records(output: string): string[] {
   return output.split("\0").slice(0, -1);
 }
 
-/** A path as git takes it when `*`, `[` and a leading `:` mean nothing. */
+/** A pathspec in which `*`, `[` and a leading `:` have no special meaning. */
 export function literalPath(path: string): string {
   return `:(literal)${path}`;
 }

@@ -17,12 +17,12 @@ export async function listFiles(folder: string, repository: Repository | undefin
   return [...paths].map((path) => path.slice(prefix.length));
 }
 
-/** For a folder that is in no repository. */
+/** Outside a repository, this decides which folders are searched. */
 export function isWorthWalking(name: string): boolean {
   return !name.startsWith(".") && name !== "node_modules";
 }
 
-/** Nearest first, so that a huge folder still gives its top. */
+/** It lists the nearest files first, so that even a huge folder gives those at its top. */
 async function walk(root: string): Promise<string[]> {
   const files: string[] = [];
   const folders = [""];

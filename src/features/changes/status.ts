@@ -54,7 +54,7 @@ export async function changedFiles(
   return [...files.values()];
 }
 
-/** Those that git does not ignore, but for other repositories. */
+/** The untracked files that git does not ignore. Other repositories are left out. */
 export async function untrackedFiles(repository: Repository): Promise<string[]> {
   const listed = records(await repository.look(["ls-files", "-z", "--others", "--exclude-standard"]));
   return listed.filter((path) => !path.endsWith("/"));

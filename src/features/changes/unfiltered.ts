@@ -4,7 +4,7 @@ import { NO_HOOKS } from "./refs.ts";
 import { records } from "./repository.ts";
 import type { Repository } from "./repository.ts";
 
-/** Such a file may only have been touched, and its lines would be counted against what the filter made of them. */
+/** Marks the files whose filter was not run. They may only have been touched, and their line counts would be wrong. */
 export async function markUnfiltered(repository: Repository, files: ChangedFile[]): Promise<ChangedFile[]> {
   const skipped = await repository.skippedFilters();
   const modified = files.filter(({ status }) => status === "modified");

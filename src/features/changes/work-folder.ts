@@ -47,14 +47,14 @@ export class WorkFolder {
     );
   }
 
-  /** With `base`, all that was done since the work left that branch, committed or not. */
+  /** The changes since the last commit. With `base`, all changes since the work left that branch, committed or not. */
   async changes(base?: string): Promise<Changes> {
     if (this.#repository) return readChanges(this.#repository, base, (file) => this.#shows(file));
     this.#refuseIfBare();
     return { root: this.#folder, isRepository: false, branch: null, files: [], total: 0 };
   }
 
-  /** The changes since the last commit, each with the version that `commit` can hold it to. */
+  /** The changes since the last commit, each with a version that `commit` can check. */
   async changesToCommit(): Promise<Changes> {
     const changes = await this.changes();
     return this.#repository ? { ...changes, files: await withVersions(this.#repository, changes.files) } : changes;
@@ -129,7 +129,7 @@ export class WorkFolder {
     throw new CodeTapError("unsupported", `${this.#folder} is not in a git repository. Run \`git init\` there.`);
   }
 
-  /** For a folder in which git has found no work tree. */
+  /** Call it when git has found no work tree, to give a bare repository an error of its own. */
   #refuseIfBare(): void {
     const { project, branch } = locate(this.#folder);
     if (branch !== null || !isInRepository(this.#folder)) return;

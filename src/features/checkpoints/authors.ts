@@ -34,7 +34,7 @@ export async function authorsOf(
   return { byOthers, unexplained: [...(byOthers.length > 0 ? [] : unnamed), ...mixed, ...uncompared] };
 }
 
-/** Those of the paths that the agent has certainly not changed. */
+/** The paths that the agent has certainly not changed. */
 export function notTheAgents(root: string, paths: string[], { isComplete, edited }: Writes): string[] {
   const changed = new Set(paths.map((path) => join(root, path)));
   const placed = new Set(

@@ -14,11 +14,11 @@ import type { Checkpoint, Site } from "./table.ts";
 
 /** A snapshot that is being taken, or was a moment ago. Neither promise rejects. */
 interface Shot {
-  /** The agent may write again. */
+  /** Resolves once the files have been read, so that the agent may write again. */
   read: Promise<void>;
   result: Promise<Site & { snapshot?: Snapshot; problem?: string }>;
   readAt?: number;
-  /** It is a folder's first, which goes on for seconds after that. Another would have to wait for it. */
+  /** This is the folder's first snapshot, which goes on for seconds after `read`. Another would have to wait for it. */
   hasMore?: boolean;
 }
 
@@ -71,7 +71,10 @@ export class Checkpoints {
     return this.#order.withLock(sessionId, () => undefined);
   }
 
-  /** By its id, the start of that, or its number; by default the last. With it come the turns after it. */
+  /**
+   * Finds a turn by its id, the start of its id or its number, and gives it with all later turns. The default is the
+   * last.
+   */
   turnsFrom(sessionId: string, name = "last"): [Turn, ...Turn[]] {
     const turns = this.#core.turns.of(sessionId);
     const isNumber = /^\d{1,5}$/.test(name);
@@ -84,11 +87,11 @@ export class Checkpoints {
     if (first) return [first, ...later];
     if (turns.length === 0)
       throw new CodeTapError("not_found", "CodeTap has seen no turn of this session, so it has no checkpoint.");
-    const fault = matches.length === 0 ? "is no turn" : "starts more than one turn's id";
+    const fault = matches.length === 0 ? "is not a turn" : "starts the id of more than one turn";
     throw new CodeTapError("not_found", `"${name}" ${fault} of this session. \`codetap turns\` lists them.`);
   }
 
-  /** The same, but an id may also be that of a turn which the session has inherited as a fork. */
+  /** Like `turnsFrom`, but an id may also name a turn that the session has inherited as a fork. */
   turnsToRestore(sessionId: string, name?: string): [Turn, ...Turn[]] {
     const all = turnsWithInherited(this.#core, sessionId);
     const index = all.findIndex(({ id }) => id === name);
@@ -109,7 +112,7 @@ export class Checkpoints {
     throw new CodeTapError("conflict", `The session has since moved from ${from} to ${to}. Choose a later turn.`);
   }
 
-  /** By the turn's id, for those that have a checkpoint. */
+  /** The writes of the turns that have a checkpoint, by the turn's id. */
   async writesOf(turns: Turn[]): Promise<Map<string, Writes>> {
     const runners = turns.map(({ id }) => this.table.find(id)?.sessionId);
     const all: Writes[] = [];
@@ -139,7 +142,7 @@ export class Checkpoints {
     return (await this.sites.recorder(site)).take().snapshot;
   }
 
-  /** One at a time, since git refuses a second `gc`. */
+  /** Deletes old checkpoints. Calls go one at a time, since git refuses a second `gc`. */
   prune(): Promise<void> {
     return this.#pruning.run(() => this.#prune());
   }
@@ -169,7 +172,10 @@ export class Checkpoints {
     return this.#core.config.checkpoints.enabled && !reviewOf && !this.#isStopped;
   }
 
-  /** With no `patienceMs`, no prompt is at hand, and the snapshot only makes the first one quick. */
+  /**
+   * Takes the snapshot for the next turn. With no `patienceMs` no prompt waits, and it only makes the first real one
+   * quick.
+   */
   #prepare(record: SessionRecord, patienceMs?: number): Promise<void> | undefined {
     if (!this.#isRecorded(record) || this.#running.has(record.id)) return undefined;
     const earlier = this.#ready.get(record.id);

@@ -27,7 +27,7 @@ const PATCH = ["diff-tree", "-r", "-M", "--patch", "--ignore-submodules"];
 const MOST_PATCH = 20 * MOST_TEXT;
 const PATHS_AT_ONCE = 200;
 const LATE =
-  "CodeTap could not record the files at the right moment, so some changes may be missing, or be from just outside.";
+  "CodeTap could not record the files at the right moment, so this may lack some changes, or show some from just before or after the turn.";
 
 /** What one turn changed, or all that has changed since a session began. */
 export class CheckpointDiffs {
@@ -111,7 +111,7 @@ export class CheckpointDiffs {
       return before !== undefined && root === site.root && store === site.store;
     });
     const { before } = checkpoints.of(turns[start] ?? newest);
-    // As after a task was removed.
+    // The folder may be gone, as after a task was removed.
     const last = isFolder(site.root) ? undefined : site.after;
     return {
       store: await checkpoints.sites.store(site),

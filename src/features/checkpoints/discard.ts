@@ -41,7 +41,7 @@ export async function checkOut(repository: Repository, file: ChangedFile): Promi
   if (result.code !== 0) throw gitFailed("git could not put the file back", result);
 }
 
-/** What was staged is lost to the user's next `git gc`, and the files are whole without it. */
+/** Stages again what a discard unstaged. If `git gc` has deleted that since, the index stays as it is. */
 export async function stageAgain(repository: Repository, paths: string[], staged: string): Promise<void> {
   for (const line of records(staged))
     if ((await repository.tryLook(["cat-file", "-e", line.split(" ")[1] ?? ""])).code !== 0) return;

@@ -28,7 +28,7 @@ export interface Plan extends Site, Authors {
   hasChanged: (path: string) => boolean;
 }
 
-/** One file's way from before the first turn to now. */
+/** The history of one file, from before the first turn until now. */
 interface Trail {
   target: Entry | undefined;
   /** How the session last left it. */
@@ -38,7 +38,7 @@ interface Trail {
   isUnknown?: boolean;
 }
 
-/** `restores` are the session's own. What they did is its doing as much as what its turns did. */
+/** `restores` are the session's own. Their changes count as the session's, like those of its turns. */
 export async function planRestore(
   checkpoints: Checkpoints,
   site: Site,
@@ -98,7 +98,9 @@ function arrivalsIn(steps: Step[]): Map<string, number | undefined> {
   return arrivals;
 }
 
-/** Such a file was moved here from where it was ignored, too large or outside, and this may be its only copy. */
+/**
+ * A file that is older than its turn was moved here from a place that is not recorded, so this may be its only copy.
+ */
 function isOlder(path: string, time: number): boolean {
   const stats = statsOf(path);
   return stats !== undefined && Math.max(stats.birthtimeMs, stats.mtimeMs) < time;

@@ -33,9 +33,9 @@ export class Restores {
   readonly #checkpoints: Checkpoints;
   readonly #writer: RestoreWriter;
   readonly #withFiles: WithFiles;
-  /** One at a time in each folder, and one call at a time for each session. */
+  /** Each folder has one restore at a time, and each session one call. */
   readonly #locks = new Locks();
-  /** The sessions that have one that waits. */
+  /** The sessions that have a waiting restore. */
   readonly #waiting = new Set<string>();
   #isStopped = false;
 
@@ -59,7 +59,7 @@ export class Restores {
     }
   }
 
-  /** One that is writing is finished first. */
+  /** A restore that is writing is finished first. */
   async stop(): Promise<void> {
     this.#isStopped = true;
     await this.#locks.drain();
@@ -193,7 +193,7 @@ export class Restores {
       if (restore?.state === "waiting" && this.#core.catalog.isAtWork(sessionId)) return;
       const ended = restore && (await this.#carryOut(restore).catch((error: unknown) => this.#fail(restore, error)));
       this.#core.db.transaction(() => {
-        // They were written for the files as they would have been.
+        // The queued messages were written for the restored files.
         const reason = "The files were not restored, so this waits for you";
         if (ended?.state === "failed")
           this.#core.queue.hold(sessionId, { owner: "not restored", scope: "earlier", reason });

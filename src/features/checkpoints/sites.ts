@@ -11,7 +11,7 @@ import { Recorder } from "./git/recorder.ts";
 import { Store } from "./git/store.ts";
 import type { Site } from "./table.ts";
 
-/** Each holds the names of all its folder's files. */
+/** Few are kept, since each holds the names of all its folder's files. */
 const MOST_RECORDERS = 30;
 
 /** Says which folder is recorded for a session, and in which store. */
@@ -71,7 +71,7 @@ export class Sites {
     return HOME !== undefined && isInside(folder, realpathSync(HOME));
   }
 
-  /** Asked for once, since a turn must not wait for a profile to load. */
+  /** It is read only once, since a turn must not wait for a profile to load. */
   #environment(): Promise<Env> {
     return (this.#env ??= this.#core.environments.recent());
   }

@@ -62,7 +62,7 @@ export function changesOfRestore(store: Store, { from = "", to = from }: Restore
   return differences(store, from, to);
 }
 
-/** Tells it for an absolute path. */
+/** Returns a function that tells whether the other turn may have changed an absolute path. */
 async function changedBy(checkpoints: Checkpoints, other: Checkpoint): Promise<(path: string) => boolean> {
   const after = other.after ?? (other.before && other.endedAt === undefined ? await checkpoints.now(other) : undefined);
   if (!other.before || !after) return (path) => isInside(other.root, path);

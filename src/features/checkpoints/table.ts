@@ -23,7 +23,7 @@ export interface Checkpoint extends Site {
 
 export interface RestoreRecord extends Site, Omit<Restore, "canUndo"> {
   sessionId: string;
-  /** The newest turn at the time. Once it is over, it belongs to the session that has this turn. */
+  /** The newest turn at the time. A finished restore belongs to whichever session has this turn. */
   lastTurn?: string;
   force?: boolean | string[];
   /** Of an undo. */
@@ -56,13 +56,15 @@ export class CheckpointTable {
     return this.#select("turn_id = ?", turnId)[0];
   }
 
-  /** Those of any session that were open after this time, in this folder, in one that holds it, or in one inside. */
+  /**
+   * The checkpoints of all turns that ran after this time in this folder, in a folder above it, or in one inside it.
+   */
   since(root: string, time: number): Checkpoint[] {
     const isNear = "instr(root || '/', ?1 || '/') = 1 OR instr(?1, root || '/') = 1";
     return this.#select(`(${isNear}) AND coalesce(turns.details ->> 'endedAt', ?2 + 1) > ?2`, root, time);
   }
 
-  /** Whose end is still to be recorded. */
+  /** The checkpoints whose end is still to be recorded. */
   open(): Checkpoint[] {
     return this.#select("own.details ->> 'after' IS NULL AND own.details ->> 'problem' IS NULL");
   }

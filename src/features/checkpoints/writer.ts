@@ -72,12 +72,12 @@ export class RestoreWriter {
     return this.#finish(this.save({ ...restore, state: "running", from }), write);
   }
 
-  /** For one that a crash has cut off. A file that someone has changed since is left alone. */
+  /** Finishes a restore that a crash has cut off. A file that someone has changed since is left alone. */
   goOn(restore: RestoreRecord): Promise<RestoreRecord> {
     return this.#finish(restore, async () => {
       if (restore.kind === "discard") {
         if ((await this.#treeOnDisk(restore)) === restore.from)
-          throw new Error("CodeTap stopped first. Discard it again.");
+          throw new Error("CodeTap stopped before the discard. Discard the file again.");
         return;
       }
       const store = await this.#sites.store(restore);
@@ -119,7 +119,7 @@ export class RestoreWriter {
     }
   }
 
-  /** Of one that was planned, only its own writes count. An undo must not take back what someone else wrote. */
+  /** For a planned restore, only its own writes count. An undo must not take back what someone else wrote. */
   async #treeOnDisk(restore: RestoreRecord): Promise<string> {
     const store = await this.#sites.store(restore);
     if (!restore.to) return treeOf(store, await saveFiles(store, restore.root, restore.files));
@@ -131,7 +131,7 @@ export class RestoreWriter {
     return treeOf(store, new Map(reached));
   }
 
-  /** Its agent may be running there. */
+  /** The session's folder must stay, since its agent may be running there. */
   #cwdOf({ sessionId }: RestoreRecord): string | undefined {
     return this.#core.records.table.find(sessionId)?.cwd;
   }

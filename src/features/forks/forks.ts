@@ -36,7 +36,7 @@ export interface ForkParts {
   tasks: Pick<Tasks, "list">;
 }
 
-/** One fork in the making. Each step that changes something adds its undoing. */
+/** A fork that is being made. Each step that changes something adds a step to `undo`. */
 interface Draft {
   original: SessionRecord;
   /** The record of the conversation that is copied, which is the original's unless that has moved since. */
@@ -166,7 +166,7 @@ export class Forks {
     return made;
   }
 
-  /** Unlike a restore by itself, it does not wait for a turn: the fork would start with the wrong files. */
+  /** Unlike a plain restore, this does not wait for a running turn: the fork would start with the wrong files. */
   async #restore({ original: { id }, body: { force }, undo }: Draft, { files }: Point): Promise<void> {
     const { restores } = this.#parts;
     if (files === "unrecorded" || !files) throw unrecorded("Fork without restoring them");
@@ -227,7 +227,7 @@ function refuseMistakes(
   if (count(cwd, worktree, restore) > 1)
     refuse("A worktree, another folder and a restore rule each other out. Choose one of them.");
   if (restore && !count(before, beforeItem)) refuse("Name the turn before which the files are to be restored.");
-  if (force === true && !restore) refuse("Force goes with a restore. Leave it out.");
+  if (force === true && !restore) refuse("Force applies only to a restore. Leave it out, or ask for a restore too.");
   if (askedBy && count(worktree, restore))
     throw new CodeTapError(
       "forbidden",

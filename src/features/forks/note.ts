@@ -40,7 +40,7 @@ export function notesFor(core: CoreApi, fork: Fork, point: Point): NewNote[] {
   return text ? [...missed, { text, topic: FORK_NOTE }] : missed;
 }
 
-/** Those from between the last turn that stays and the end of the first that is left out, if there is one. */
+/** The notes that were given after the last turn that stays, up to the end of the first turn that is left out. */
 export function lateNotes({ notes, turns }: CoreApi, { cut, runner, dropped }: Point): NewNote[] {
   if (cut.next && !dropped) return [];
   const { startedAt = Infinity, endedAt: until = Infinity } = dropped ?? {};
@@ -49,7 +49,7 @@ export function lateNotes({ notes, turns }: CoreApi, { cut, runner, dropped }: P
   return notes.of(runner.id).filter(({ toldAt }) => (toldAt === null ? !dropped : from <= toldAt && toldAt < until));
 }
 
-/** In the original's folder, after the point. Only its own turns can show that nothing has. */
+/** Whether files in the original's folder may have changed after the point. Only its own turns can rule that out. */
 function mayHaveChanged({ notes, turns }: CoreApi, original: SessionRecord, { cut, runner, dropped }: Point): boolean {
   if (!dropped) return cut.next !== undefined;
   if (runner.id !== original.id) return true;

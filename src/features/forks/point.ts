@@ -60,7 +60,10 @@ export function findPoint(
     const itemId = parseEarlier(beforeItem)?.inner ?? beforeItem;
     const cut = cuts.all.find(({ next }) => next?.item.id === itemId && next.item.kind === "user");
     if (cut) return atPrompt(core, original, cuts, cut);
-    throw new CodeTapError("not_found", "That is no saved prompt of this conversation. Open the conversation again.");
+    throw new CodeTapError(
+      "not_found",
+      "That item is not a saved prompt of this conversation. Open the conversation again.",
+    );
   }
   if (before === undefined && after === undefined) {
     const cut = atEnd(core, sessionId, cuts);

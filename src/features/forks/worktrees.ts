@@ -46,7 +46,7 @@ export class ForkWorktrees {
     });
   }
 
-  /** Takes away those that an earlier daemon was making when it died. */
+  /** Removes the worktrees that an earlier daemon was making when it died. */
   start(): void {
     for (const site of this.#table.all().filter(({ isUnused }) => isUnused))
       this.discard(site).catch((error: unknown) => this.#core.log.warn({ err: error }, "Could not remove a worktree"));
@@ -65,7 +65,7 @@ export class ForkWorktrees {
       );
   }
 
-  /** On a branch of its own, at the commit of that moment. After a failure, nothing of it is left. */
+  /** Makes a worktree on a new branch, at the commit of the fork's point. After a failure, nothing of it is left. */
   async make({ id, cwd }: SessionRecord, title: string, filesThen: () => Promise<FilesAt>): Promise<MadeWorktree> {
     const env = await this.#core.environments.recent(cwd);
     const origin = await Repository.find(cwd, env);
@@ -123,7 +123,7 @@ export class ForkWorktrees {
     }
   }
 
-  /** From now on it may hold work. */
+  /** Marks a worktree as used. From now on it may hold work. */
   keep(site: WorktreeRecord): void {
     this.#table.save({ ...site, isUnused: undefined });
   }
@@ -157,7 +157,7 @@ export class ForkWorktrees {
     await this.discard(site, query.discard ?? false);
   }
 
-  /** Without `force`, git has a last look of its own. */
+  /** Without `force`, git also checks that the worktree is clean. */
   async discard(site: WorktreeRecord, force = true): Promise<void> {
     const { records, environments } = this.#core;
     // With its repository gone, the folder is all that is left.
@@ -170,7 +170,7 @@ export class ForkWorktrees {
     await forgetTrustIn(this.#core, session, session.cwd, () => environments.recent());
   }
 
-  /** By the start of its fork's id, or by any session in it. */
+  /** Finds a worktree by the start of its fork's id, or by any session in it. */
   #get(id: string): WorktreeRecord {
     const [only, other] = this.#table.all().filter(({ sessionId }) => sessionId.startsWith(id));
     const site = only && !other ? only : this.#around(this.#core.records.get(id, true).cwd);
@@ -182,7 +182,7 @@ export class ForkWorktrees {
     return cwd ? this.#table.all().find(({ worktree }) => isInside(worktree, cwd)) : undefined;
   }
 
-  /** The user's own folder that has a worktree's variables. A fork of a fork goes back further. */
+  /** The user's folder whose variables a worktree gets. For a fork of a fork, that is in the main checkout. */
   #standIn({ origin, repository, worktree }: WorktreeRecord, cwd: string): string {
     const isUsers = isFolder(origin) && !isTaskWorkTree(origin);
     return join(isUsers ? origin : mainWorkTreeOf(repository), relative(worktree, cwd));

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { Spent } from "../../agents/conversation/tokens.ts";
 import type { Database } from "../../platform/sqlite/database.ts";
 
-/** Every time zone's days begin at one of these. */
+/** A quarter of an hour. In every time zone, a day begins at the start of such a span. */
 export const SPAN_MS = 15 * 60_000;
 /** Costs are stored in millionths of a dollar, so that their sums are exact. */
 const MILLION = 1e6;
@@ -39,7 +39,7 @@ export interface Span {
   costUsd: number;
 }
 
-/** Whose a reply is. The conversation is empty where that is not known. */
+/** Who spent a reply's tokens. The conversation is empty if it is not known. */
 export interface Spender {
   adapter: string;
   cwd: string;

@@ -13,7 +13,9 @@ const FEW = 20;
 /** Long enough to spare most looks at a folder while thousands are listed. */
 const PROJECT_MEMORY_MS = 2000;
 
-/** Makes a saved session of each conversation on disk, and keeps it up with its file. A live one keeps itself. */
+/**
+ * Makes a saved session of each conversation on disk, and updates it as its file changes. Live sessions are left alone.
+ */
 export class Found {
   readonly #core: CoreApi;
   readonly #isLive: (sessionId: string) => boolean;
@@ -27,7 +29,7 @@ export class Found {
     this.#salt = `${hostname()} ${core.home.root}`;
   }
 
-  /** False if there were too many to publish each. */
+  /** Returns false if there were too many changes to publish each. */
   store(listings: FoundConversation[], gone: ConversationKey[]): boolean {
     const {
       records: { table },
@@ -96,7 +98,7 @@ export class Found {
     this.#lastWrite = write;
   }
 
-  /** The same whenever this daemon meets the conversation again, as after its disk was away. */
+  /** A conversation gets the same id whenever this daemon meets it again, as after its disk was away. */
   #newId({ adapter, conversationId }: ConversationKey): string {
     const hex = hash("sha256", `${this.#salt} ${adapter} ${conversationId}`);
     const id = hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");

@@ -20,7 +20,7 @@ export class Homes {
     return [...this.#watchers.values()].every(({ isComplete }) => isComplete);
   }
 
-  /** Whether it is a new one. */
+  /** Returns whether the home is new. */
   add(id: string, { saved }: ConversationFiles, variables: Env): boolean {
     const trees = saved.trees(variables).filter(({ root }) => !this.#watchers.has(root));
     if (trees.length === 0) return false;

@@ -8,7 +8,7 @@ import type { Job, Report } from "./jobs.ts";
 
 /** While agents write, the next job is never far off. */
 const LINGER_MS = 15_000;
-/** Records die young, and V8 would let their garbage take more memory than all the rest. */
+/** Parsed records are soon garbage, and by default V8 would let that take more memory than all the rest. */
 const NODE_FLAGS = ["--max-semi-space-size=2", "--heap-growing-percent=25"];
 
 export interface IndexerListener {
@@ -29,7 +29,7 @@ export class IndexerProcess {
     this.#home = home;
   }
 
-  /** It may be started before this, since it does nothing until it has a job. */
+  /** The process may be started before this call, since it does nothing until it has a job. */
   listen(listener: IndexerListener): void {
     this.#listener = listener;
   }

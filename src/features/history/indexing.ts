@@ -22,7 +22,7 @@ const ANNOUNCE_MS = 250;
 /** Watches miss changes on some file systems, and the system may refuse them. */
 const RESCAN_MS = { watched: 15 * 60_000, unwatched: 30_000 };
 const MOST_RETRY_MS = 60_000;
-/** Less than this is done before a progress bar could be read. */
+/** Fewer files than this are done before a progress bar could be read. */
 const FEW_FILES = 20;
 
 export type Stage = "listed" | "indexed" | "counted";
@@ -66,18 +66,20 @@ export class Indexing {
     this.#indexer = indexer;
     indexer.listen({
       report: (report) => this.#take(report),
-      crashed: () => void this.#recover("It ended unasked", false),
+      crashed: () => void this.#recover("It ended unexpectedly", false),
     });
   }
 
-  /** Whoever is told that it is behind hears when that is over. */
+  /** A caller who is told that the index is behind also gets an event once it has caught up. */
   status(): { indexing: boolean; progress?: IndexProgress } {
     const indexing = !this.has("indexed");
     this.#isAwaited ||= indexing;
     return { indexing, progress: this.#progress };
   }
 
-  /** With the daemon's own environment, since a login shell can be slow. The homes that it names follow. */
+  /**
+   * It starts with the daemon's own environment, since a login shell can be slow. That shell's homes are added later.
+   */
   start(env: Env): void {
     const { records, hub, accounts, environments } = this.#core;
     this.#keeper.start();
@@ -167,7 +169,7 @@ export class Indexing {
     this.#want(path);
   }
 
-  /** Those that this environment names, of every agent or only of one. */
+  /** Adds the homes that this environment names, for every agent or only for one. */
   #addHomes(env: Env, only?: string): void {
     const { agents, config, home } = this.#core;
     for (const adapter of agents.adapters) {

@@ -50,7 +50,7 @@ export class Keeper {
     await this.#copying.run(() => undefined);
   }
 
-  /** Those that the list and the search must read from here. */
+  /** The conversations that exist only as our copy, which the list and the search must read. */
   onlyCopies(): OnlyCopy[] {
     return this.#core.records.table
       .labelled()
@@ -189,7 +189,7 @@ export class Keeper {
     this.#reindex(path);
   }
 
-  /** CodeTap names tasks and reviews itself, which is no wish to keep them. */
+  /** CodeTap names tasks and reviews itself, so such a name does not mean that the user wants to keep them. */
   #isWanted(record: SessionRecord, isRenamed: boolean): boolean {
     const { home } = this.#core;
     if (record.labels.pinned || record.labels.name === null) return record.labels.pinned;
@@ -197,7 +197,7 @@ export class Keeper {
     return !(isTask || record.reviewOf) || isRenamed || KeptCopy.of(home, record).notes?.isRenamed === true;
   }
 
-  /** A copy goes before its labels do, so one without them shows that the database has lost them. */
+  /** A copy is removed before its labels are. So a copy with no labels shows that the database has lost them. */
   #restoreRow({ notes }: KeptCopy): void {
     const { table } = this.#core.records;
     if (!notes) return;

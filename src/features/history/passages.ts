@@ -19,7 +19,7 @@ export class Postings {
     this.#fileCount = fileCount;
   }
 
-  /** Sets this bit at each of their files. */
+  /** Sets this bit for each file that has one of the passages. */
   mark(byFile: Uint16Array, bit: number): void {
     this.#codes.forEach((code) => {
       const file = code % this.#fileCount;
@@ -27,7 +27,7 @@ export class Postings {
     });
   }
 
-  /** The ids of those in these files. */
+  /** The ids of the passages that lie in these files. */
   within(files: number[]): Set<number> {
     const count = this.#fileCount;
     const isWanted = new Uint8Array(count);

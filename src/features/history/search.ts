@@ -22,7 +22,7 @@ export class Search implements Matches {
   /** By a file's id, one bit for each word that it has. */
   readonly #bits: Uint16Array;
   readonly #allBits: number;
-  /** Those that have some of the words only in the name that the user gave them. */
+  /** The conversations that have some of the words only in the name that the user gave them. */
   readonly #named: Set<string>;
 
   /** `names` are the user's own titles, by conversation, which the index does not have. */
@@ -34,7 +34,7 @@ export class Search implements Matches {
     this.#found = this.#words.map((word) => this.#passages.with(word));
     this.#bits = new Uint16Array(this.#passages.fileCount);
     for (const [at, postings] of this.#found.entries()) postings.mark(this.#bits, 1 << at);
-    // With no word, no file has this.
+    // A query with no word needs a bit that no file has, so it matches nothing.
     this.#allBits = 2 ** this.#words.length - 1 || 1;
     const named = names.filter(({ conversationId, name }) => this.#needsName(conversationId, fold(name)));
     this.#named = new Set(named.map(({ conversationId }) => conversationId));

@@ -8,7 +8,7 @@ const LETTER = String.raw`(?![${UNSPACED}])[\p{L}\p{N}\p{M}]`;
 const SINGLE = new RegExp(String.raw`[^\p{L}\p{N}\p{M}\s]|[${UNSPACED}]`, "gu");
 const WORD = new RegExp(`^${LETTER}`, "u");
 const ACCENTED = /[\u00c0-\u024f\u0370-\u03ff\u1e00-\u1eff\uff01-\uff5e]/g;
-/** A search keeps one bit of sixteen for each. */
+/** A search keeps one bit for each term, and has sixteen. */
 const MOST_TERMS = 12;
 const MOST_TOKENS = 64;
 
@@ -33,7 +33,7 @@ export function normalize(text: string): string {
     .trim();
 }
 
-/** Without case and accents. The length stays, so that a match can be marked in the text itself. */
+/** Drops case and accents. The length stays the same, so that a match can be marked in the text itself. */
 export function fold(text: string): string {
   return text
     .replace(ACCENTED, (char) => char.normalize("NFKD").charAt(0))

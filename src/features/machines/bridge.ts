@@ -8,7 +8,10 @@ import { Session } from "../../protocol/session.ts";
 import { Task } from "../../protocol/task.ts";
 
 const Frame = z.looseObject({ type: z.string() });
-/** What a phone shows among the sessions of other machines: for each change, its key, and that of the snapshot. */
+/**
+ * The changes that a phone shows beside those of other machines. `one` is the key in a change, and `all` that in a
+ * snapshot.
+ */
 const MINGLED = [
   { type: "session", one: "session", all: "sessions", schema: Session },
   { type: "request.opened", one: "request", all: "requests", schema: OpenRequest },

@@ -31,7 +31,10 @@ export async function greet(way: Way, query = ""): Promise<{ id: string; proof: 
   return { id, proof: reply.headers[PROOF_HEADER] };
 }
 
-/** Before our token is sent: while a daemon is down, another user of its machine can take its port and claim its id. */
+/**
+ * Call it before our token is sent. While a daemon is down, another user of its machine can take its port and claim its
+ * id.
+ */
 export async function recognise(way: Way, { id, deviceId, token }: StoredMachine): Promise<void> {
   const nonce = randomHex(16);
   const said = await greet(way, `?${new URLSearchParams({ device: deviceId, nonce }).toString()}`);

@@ -20,7 +20,7 @@ const Sent = z.object({
     .max(2)
     .optional(),
 });
-/** One that we cannot read costs only itself. */
+/** A notice that we cannot read is dropped, and the others stay. */
 const Notices = z
   .array(z.unknown())
   .transform((list) => list.slice(0, 200).flatMap((notice) => Sent.safeParse(notice).data ?? []));

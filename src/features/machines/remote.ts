@@ -93,7 +93,7 @@ export class Remote {
     const { state } = this.#status;
     this.#stopped = true;
     this.#retry.stop();
-    // Not on the way that is in use: the revoking closes our sockets, and that cuts it.
+    // Use a new connection: revoking the token closes the sockets of the old one.
     const way = new Way(this.stored, this.#front.setting);
     this.#way.close();
     this.notices.withdrawAll();
@@ -118,7 +118,7 @@ export class Remote {
     }));
   }
 
-  /** Ends only by failing. */
+  /** It follows the machine's notices, and ends only by throwing. */
   async #follow(onOnline: () => void): Promise<never> {
     const { stored } = this;
     await recognise(this.#way, stored);

@@ -157,7 +157,7 @@ export class Tunnel {
     const end = (): void => {
       if (this.#end !== end) return;
       this.#end = undefined;
-      // With its group, which holds a ProxyCommand.
+      // End its whole process group, which includes any ProxyCommand.
       if (child.pid !== undefined) signalProcess(-child.pid, "SIGKILL");
       unwatch?.();
       for (const path of [control, socket]) fs.rmSync(join(folder, path), { force: true });
@@ -167,7 +167,7 @@ export class Tunnel {
     child.on("close", () => (isOver = true));
 
     await poll(() => isOver || fs.existsSync(join(folder, control)), START_MS, 50);
-    // In a second step, since ClearAllForwardings would clear this one too.
+    // The forwarding is added in a second step, since ClearAllForwardings would clear it too.
     const argv = [ssh, "-F", "/dev/null", "-S", control, "-O", "forward", "-L", `${socket}:${this.#target}`, "there"];
     const added = isOver ? undefined : await runProgram({ argv, cwd: folder, env });
     if (added?.code !== 0 || this.#end !== end) throw sshFailed(this.#destination, said);

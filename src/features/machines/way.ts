@@ -117,7 +117,7 @@ export class Way {
     return this.#established(connectTls({ ...tls, rejectUnauthorized: true }), "secureConnect");
   }
 
-  /** At each connection: a name that leads into the tailnet today may lead elsewhere when that is down. */
+  /** It looks the name up for each connection, since a name in a tailnet may lead elsewhere while that is down. */
   readonly #lookUpEnclosed: LookupFunction = (name, options, done) => {
     lookup(name, { ...options, all: true }, (error, found) => {
       const enclosed = error ? [] : found.filter(({ address }) => isEnclosed(address));

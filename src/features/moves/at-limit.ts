@@ -28,12 +28,12 @@ export class MovesAtLimit {
     this.#env = await this.#core.environments.recent();
   }
 
-  /** Hears of each move that nobody asked for just then. */
+  /** `listener` hears of each move that the fallback list causes. */
   onMoved(listener: (session: Session, text: string) => void): void {
     this.#listeners.push(listener);
   }
 
-  /** Each names where it leads, since the conversation then goes there. */
+  /** Each choice names its target, since the conversation will be sent there. */
   #choices(record: SessionRecord): LimitChoice[] {
     const { lifecycle } = this.#core;
     const { targets } = this.#moves;

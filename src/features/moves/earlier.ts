@@ -47,7 +47,7 @@ export async function readEarlier(
   return { entries, before: null };
 }
 
-/** Empty unless it holds all the words. Of a long one, the part around the first. */
+/** An item's text if it has all the words, else nothing. Of a long text, it gives the part around the first word. */
 function excerpt(item: Item, words: string[]): string {
   const text = inFull(item);
   const lower = text.toLowerCase();

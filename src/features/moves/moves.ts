@@ -86,7 +86,7 @@ export class Moves {
     const { adapter, agentArgs } = records.get(id);
     const ofRestart = (await lifecycle.get(id)?.restartWarnings()) ?? [];
     const costs = ofRestart.map((text) => text.replace(/^The restart/, "The move"));
-    // They may be what keeps the agent from a tool or a folder.
+    // Those arguments may be what keeps the agent from a tool or a folder.
     if (adapter !== adapterId && agentArgs.length > 0)
       costs.push(`The arguments that you gave ${agents.adapter(adapter).displayName} will no longer apply.`);
     return costs;
@@ -123,7 +123,7 @@ export class Moves {
     if (warnings.length > 0)
       throw new CodeTapError("needs_consent", `${warnings.join(" ")} To move all the same, force it.`);
     this.#refuseIfBusy(id);
-    // Its process ends first, and with it any timer of its own. So closed, it can come back exactly as it was.
+    // Close the agent first, which also ends its own timers. Closed as idle, it can be resumed exactly as it was.
     await sessions.closeIdle(id);
     const undo: (() => unknown)[] = [];
     try {
@@ -163,7 +163,7 @@ export class Moves {
     throw new CodeTapError("agent_failed", `${planned.found.adapter.displayName} ended as it started. ${why}`);
   }
 
-  /** As for a new session of the target, in a mode that is no higher. */
+  /** Plans the launch as for a new session of the target, in a mode that gives no more rights. */
   async #planLaunch(old: SessionRecord, given: MoveBody): Promise<Planned> {
     const { agents, creation, accounts } = this.#parts.core;
     if (old.reviewOf) throw new CodeTapError("unsupported", "A review cannot move. Start another with that agent.");
@@ -207,7 +207,10 @@ export class Moves {
     return (record.trust = isOurs && (await isTrusted(adapter, record.cwd, home)));
   }
 
-  /** Either would leave the session at a dialog of the new agent, with the old one gone. */
+  /**
+   * An untrusted folder or a missing sign-in would leave the session at a dialog of the new agent, with the old one
+   * gone.
+   */
   async #refuseIfUnfit(planned: Planned): Promise<void> {
     const { record, found, env } = planned;
     const name = this.targets.name(record);

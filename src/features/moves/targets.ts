@@ -54,7 +54,7 @@ export class Targets {
     if (best) return { ...wish, ...best };
     throw new CodeTapError(
       "bad_request",
-      `"${AUTO}" chooses from this project's fallback list, which has nothing to choose. Give the project a \`fallback\` under \`projects\` in CodeTap's config.`,
+      `"${AUTO}" chooses from this project's fallback list, which names no other agent or account. Give the project a \`fallback\` under \`projects\` in CodeTap's config.`,
     );
   }
 

@@ -7,7 +7,7 @@ export interface FeedState {
   /** `RUN.COUNT`: this run of the daemon, and how far its news goes. */
   cursor: string;
   news: Notice[];
-  /** All of them, each time. */
+  /** Every standing notice, in each state that is sent. */
   standing: Notice[];
   /** False just after a start, while what an earlier daemon raised may still be found again. */
   complete: boolean;

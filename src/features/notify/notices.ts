@@ -57,7 +57,7 @@ export function turnNotice(session: About, turn: Turn): Notice | undefined {
     : undefined;
 }
 
-/** Without the agent's last words, which come from its screen. */
+/** It leaves out the agent's last words, which come from its screen. */
 export function crashNotice(session: About): Notice {
   return news(session, "failure", "The agent ended unexpectedly", "Open the session to see why, and to resume it.");
 }

@@ -51,7 +51,7 @@ export class Notifier {
     this.#around = { ...around, badge: () => around.badge() + this.waitingElsewhere() };
   }
 
-  /** News. Whoever is at the session now has seen it, and is never told. */
+  /** Sends news. Whoever is looking at the session has seen it already, and is not told. */
   tell(notice: Notice): void {
     this.feed.tell(notice);
     this.#run(async () => {
@@ -60,7 +60,10 @@ export class Notifier {
     });
   }
 
-  /** Stands until it is withdrawn. Each device is told once: now, or when the user has left the session. */
+  /**
+   * Raises a notice that stands until it is withdrawn. Each device is told once: now, or when the user has left the
+   * session.
+   */
   raise(notice: Notice): void {
     this.feed.raise(notice);
     const entry = this.#standing.get(notice.tag) ?? {

@@ -77,7 +77,7 @@ export class SessionWatch {
   #turnChanged(sessionId: string, turn: Turn): void {
     const { lifecycle, clock, resets } = this.#core;
     const isNews = turn.endedAt !== undefined && clock.now() - turn.endedAt < STALE_MS;
-    // The request of its wait tells of a limit.
+    // A limit has a request of its own, which gets the notice.
     const isAsked = turn.outcome === "limited" && resets.of(sessionId) !== undefined;
     if (!isNews || isAsked || this.#isWorker(sessionId) || lifecycle.get(sessionId)?.isHeadless)
       return void this.#ended.delete(sessionId);

@@ -27,7 +27,7 @@ export class DevServers {
     this.#commands = commands;
     this.#panes = new Panes(tmux, core.home, "dev");
     commands.startWith((id) => this.#startAndWait(id));
-    // One that failed on unfinished work gets another try at each step.
+    // A server that failed on unfinished work gets another try at each step of its task.
     commands.onMove((id) => {
       this.#follow(id).catch((err: unknown) => core.log.info({ err }, "Could not start or stop a dev server"));
     });

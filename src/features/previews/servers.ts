@@ -51,7 +51,7 @@ export class Servers {
     throw new CodeTapError("forbidden", `Port ${port} is CodeTap's own, so it has no preview.`);
   }
 
-  /** With its process group, or a watcher such as nodemon would start it again. */
+  /** It ends each server's whole process group, or a watcher such as nodemon would start the server again. */
   async stop(id: string, port?: number): Promise<void> {
     const servers = (await this.#ofSession(id)).filter((one) => port === undefined || one.port === port);
     await endGroups([...new Set(servers.map(({ group }) => group))]);
@@ -59,7 +59,7 @@ export class Servers {
 
   async #ofSession(id: string): Promise<FoundServer[]> {
     const { id: sessionId } = this.#core.records.get(id);
-    // One that is under way may have begun before the server did.
+    // A scan that is under way may have begun before the server did.
     await this.#scan?.catch(() => undefined);
     const all = await (this.#scan ??= this.#look().finally(() => (this.#scan = undefined)));
     return all.filter((one) => one.sessionId === sessionId);

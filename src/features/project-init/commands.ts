@@ -80,7 +80,7 @@ const TOOLCHAINS: ((folder: Folder) => Commands | false | undefined | "")[] = [
   },
 ];
 
-/** From the project's own files; none is run. With none at the top, those of the folders just below. */
+/** Reads the commands from the project's files, and runs none. If the top has none, the folders just below are read. */
 export function commandsOf(root: string): ProjectCommand[] {
   const own = commandsIn(root);
   if (own.length > 0) return own;

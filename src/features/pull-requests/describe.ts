@@ -2,7 +2,7 @@ import type { PullRequest, PullRequestCheck, PullRequestSummary } from "../../pr
 import { addressOf } from "./gh.ts";
 import type { PullRequestRecord } from "./table.ts";
 
-/** What the user would want to hear of, the most urgent first. */
+/** The events that the user is told of, the most urgent first. */
 export type Happening = "merged" | "closed" | "failed" | "changes-requested" | "approved" | "commented" | "passed";
 
 export function summaryOf(record: PullRequestRecord): PullRequestSummary {

@@ -26,7 +26,7 @@ interface Watch {
   pauseMs: number;
   /** When the pull request last changed, or was pushed to. */
   newsAt: number;
-  /** It is kept while it works, since a new one costs a login shell. */
+  /** The environment is kept while gh works in it, since a new one costs a login shell. */
   env?: Env;
 }
 

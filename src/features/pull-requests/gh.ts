@@ -4,7 +4,7 @@ import type { Finished } from "../../platform/programs.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { plainText } from "../../protocol/text.ts";
 
-/** These would colour gh's JSON, mix its debugging into its errors, or point it at another repository. */
+/** These variables would colour gh's JSON, mix debugging into its errors, or point it at another repository. */
 const MISLEADING = /^(GH_(FORCE_TTY|DEBUG|REPO)|DEBUG|CLICOLOR_FORCE|GIT_(DIR|WORK_TREE|COMMON_DIR))$/;
 const QUIET = { GH_PROMPT_DISABLED: "1", GH_NO_UPDATE_NOTIFIER: "1", NO_COLOR: "1" };
 const NEEDS_SIGN_IN = 4;

@@ -92,7 +92,7 @@ export class PullRequests {
     if (gone !== undefined)
       throw new CodeTapError(
         "conflict",
-        `Nothing was sent, because "${gone}" is no comment or failed check of the pull request now. It may have been edited or resolved, so look again.`,
+        `Nothing was sent, because "${gone}" is not a comment or a failed check of the pull request now. It may have been edited or resolved, so look again.`,
       );
     const texts = [
       checks.length > 0 && failedChecksText(url, checks),
@@ -117,7 +117,7 @@ export class PullRequests {
   #found(before: PullRequestRecord, now: PullRequestRecord, isLasting: boolean): void {
     if (JSON.stringify({ ...before, checkedAt: 0 }) === JSON.stringify({ ...now, checkedAt: 0 })) this.#table.save(now);
     else this.#save(now);
-    // Of one that was only found, and neither seen nor pushed to before, nothing is news.
+    // Nothing is news at the first look at a pull request that somebody else opened.
     if (before.head === undefined) return;
     const what = isLasting && before.problem !== now.problem ? "lost" : whatHappened(before, now);
     if (!what) return;

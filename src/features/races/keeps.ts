@@ -7,7 +7,9 @@ import type { Tasks } from "../tasks/tasks.ts";
 import { hasWon, raceOf } from "./entrants.ts";
 import { KeepTable, type Seen } from "./table.ts";
 
-/** Lands one task of a race and removes the others. The wish is stored first, so the next daemon does what is left. */
+/**
+ * Lands one task of a race and removes the others. The request is stored first, so the next daemon does what is left.
+ */
 export class Keeps {
   readonly #core: CoreApi;
   readonly #tasks: Tasks;
@@ -51,7 +53,7 @@ export class Keeps {
     });
   }
 
-  /** Only the work goes that was there when the user asked. A landing that was refused ends the wish. */
+  /** It removes only the work that was there when the user asked. If the landing was refused, nothing is removed. */
   async #finish(taskId: string, seen: Seen): Promise<void> {
     const tasks = this.#tasks;
     if (!tasks.has(taskId)) return this.#table.remove(taskId);
@@ -75,7 +77,7 @@ export class Keeps {
     return { ...kept, task: tasks.get(taskId), stays };
   }
 
-  /** Two that are kept at once would each remove the other. */
+  /** It locks the race, since two tasks that are kept at once would each remove the other. */
   #withRace<T>(taskId: string, work: () => Promise<T>): Promise<T> {
     const { raceId } = raceOf(this.#tasks, this.#tasks.get(taskId));
     return this.#core.locks.withLock(`race ${raceId}`, () =>
@@ -102,7 +104,7 @@ export class Keeps {
   }
 }
 
-/** The base would get the same change twice. */
+/** A second landing would give the base the same change twice. */
 function refuseIfLanded(others: Task[], taskId: string): void {
   const winner = others.find(({ state }) => state === "landed")?.taskId.slice(0, 8);
   if (winner)

@@ -50,13 +50,13 @@ export class ReviewProgress {
     if (review && parent) hub.publish({ type: "review", sessionId: parent.id, review: publicReview(review) });
   }
 
-  /** For one whose reviewer never started. */
+  /** Drops a review whose reviewer never started. */
   forget(sessionId: string): void {
     this.#update(sessionId, { state: "failed", reason: "The reviewer did not start." });
     this.#table.remove(sessionId);
   }
 
-  /** Its work done, the reviewer is closed, unless someone is at its terminal. A message resumes it. */
+  /** Sends the findings. The reviewer is then closed, unless someone is at its terminal. A message resumes it. */
   async send(review: ReviewRecord, to: string): Promise<void> {
     const { agents, sessions, lifecycle, unread } = this.#core;
     const { sessionId, findingsItem } = review;
@@ -76,7 +76,7 @@ export class ReviewProgress {
     if ((change.type === "message" || change.type === "turn") && lifecycle.get(sessionOf(change))?.record.reviewOf)
       this.#lookSoon(sessionOf(change));
     if (change.type !== "task.removed") return;
-    // Their folder has gone.
+    // Close the reviewers of a removed task, since their folder has gone.
     for (const { record } of lifecycle.all())
       if (record.reviewOf === change.sessionId) sessions.close(record.id).catch(this.#failed);
   }

@@ -145,7 +145,7 @@ export class Reviews {
     if (review) return review;
     throw new CodeTapError(
       "not_found",
-      "That session is no review. `codetap review list ID` lists those of a session.",
+      "That session is not a review. `codetap review list ID` lists a session's reviews.",
     );
   }
 }

@@ -42,7 +42,7 @@ export async function readReply(
   );
 }
 
-/** New files and all. With `base`, what was committed since that branch too. */
+/** The diff of all changes, new files included. With `base`, it also has what was committed since that branch. */
 export async function readWholeDiff(
   folder: WorkFolder,
   base: string | undefined,

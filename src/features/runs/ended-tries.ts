@@ -45,7 +45,7 @@ export class EndedTries {
     for (const id of ids) fs.rmSync(this.#pathOf(id), { force: true });
   }
 
-  /** Gives the step that removes those which are there now, if there are any. */
+  /** Returns a function that removes the tries that are stored now. Undefined if there are none. */
   leftovers(): (() => void) | undefined {
     const paths = listFolder(this.#folder).map((name) => join(this.#folder, name));
     return paths.length > 0 ? () => paths.forEach((path) => fs.rmSync(path, { force: true })) : undefined;

@@ -15,7 +15,7 @@ import { completeCall, completeCalls, explain, factsOf, failureOf } from "./outc
 import { OutputReader } from "./output.ts";
 import type { Run } from "./run.ts";
 
-/** For a watch that misses a write, and a conversation file that comes late. */
+/** The output is also read this often, since a watch can miss a write and the conversation's file can come late. */
 const LOOK_EVERY_MS = 250;
 const LAST_WORDS = 400;
 
@@ -46,7 +46,7 @@ export class HeadlessTurn implements Driver {
   #stopping: Promise<void> | undefined;
   /** What an earlier daemon has shown is in the agent's file by now. */
   #isReplaying = true;
-  /** Until then there is no file to look for. */
+  /** The agent has named its conversation. Until then there is no file to look for. */
   #hasStarted = false;
   #isReading = true;
 
@@ -62,7 +62,7 @@ export class HeadlessTurn implements Driver {
     try {
       this.#watcher = fs.watch(stdout, () => this.#look()).on("error", () => undefined);
     } catch {
-      // Out of watches: the alarm stands in.
+      // The system has no watch left, so only the alarm reads the output.
     }
   }
 

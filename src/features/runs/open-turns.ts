@@ -7,7 +7,7 @@ import { type Began, HeadlessTurn } from "./headless-turn.ts";
 import { LiveTurn } from "./live-turn.ts";
 import type { Run } from "./run.ts";
 
-/** A message that is sent during a headless turn resumes the session after it, as it would have done a moment later. */
+/** A message that is sent during a headless turn waits, and resumes the session once the turn has ended. */
 const HOLD = { owner: "run", reason: "Waiting for the turn to end", outlastsAgent: true };
 
 /** Follows the turns of runs to their end, and knows which sessions they occupy meanwhile. */
@@ -55,11 +55,11 @@ export class OpenTurns {
     const turn = new HeadlessTurn(this.#core, run, context, needFacet(context.adapter, "headless").headless);
     run.emit({ type: "start", sessionId, adapter, live: false, announcement: context.announcement ?? note });
     this.#keep(run, turn, sessionId);
-    // By then its session is live.
+    // Follow it a moment later, once its session is live.
     Promise.resolve()
       .then(() => (ignoreDiskFull(() => queue.hold(sessionId, HOLD)), turn.follow(began)))
       .catch((error: unknown) => failRun(this.#core, run, error));
-    // One that an earlier daemon left may have ended long ago, as at a reboot, and then its queue is not sent unasked.
+    // A turn that was taken over may have ended long ago, as at a reboot. Its queue is then not sent unasked.
     const mayGoOn = began.prompt !== undefined || !context.process.hadEnded;
     const deliverWaiting = async (): Promise<void> => {
       if (mayGoOn && !turn.wasClosed && !this.#isReleased && outbox.hasPending(sessionId))
@@ -118,7 +118,10 @@ export class OpenTurns {
     });
   }
 
-  /** Its caller has the reply. In a live session, later turns may have ended too. */
+  /**
+   * Marks the run's own turn as read, since its caller has the reply. In a live session, later turns may have ended
+   * too.
+   */
   #markRead({ id }: Run, sessionId: string, isLive: boolean): void {
     const { records, outcomes, unread } = this.#core;
     const record = records.table.find(sessionId);

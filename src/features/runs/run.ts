@@ -8,7 +8,7 @@ import { HostCalls } from "./host-calls.ts";
 
 type Facts = Omit<RunResult, "text" | "deniedTools">;
 
-/** One scripted turn as its caller sees it. Whoever carries the turn out reports here, and gets even events for it. */
+/** One scripted turn as its caller sees it. A headless and a live turn both report here, and give the same events. */
 export class Run {
   readonly id: string;
   /** The session whose agent started it, if the user did not. */
@@ -149,7 +149,7 @@ export class Run {
       : { type: "result", ...result };
   }
 
-  /** For a run that has no conversation to show for it. */
+  /** Ends a run that has no conversation to report. */
   fail(error: unknown, outcome?: RunResult["outcome"]): void {
     this.close({
       type: "error",

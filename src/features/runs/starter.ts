@@ -70,7 +70,7 @@ export class Starter {
       isScripted: true,
     });
     const { record, found } = planned;
-    // They are not kept for the session, since its UI may not take them.
+    // A headless turn's arguments are not kept for the session, since the agent's terminal UI may not take them.
     if (found.adapter.headless) record.agentArgs = [];
     const alias = body.name ? nameAlias(record.adapter, body, run.parentId) : undefined;
     const note =
@@ -159,7 +159,10 @@ export class Starter {
     pending?.told();
   }
 
-  /** A headless turn would have been taken over, so this is one in a session, or it is gone. */
+  /**
+   * Rejoins a run after a restart. A headless turn would have been taken over, so this turn is in a live session, or is
+   * gone.
+   */
   async #rejoin(run: Run, body: RunBody, sessionId: string): Promise<void> {
     const { records, outbox } = this.#core;
     const record = records.table.find(sessionId);

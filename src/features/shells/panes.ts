@@ -24,7 +24,7 @@ export class Panes {
     return this.#tmux.peek(this.nameOf(sessionId), lines);
   }
 
-  /** It leaves one that runs as it is. */
+  /** Starts the program, unless it runs already. */
   async ensure(sessionId: string, program: () => Promise<Program>): Promise<void> {
     const found = await this.peek(sessionId);
     if (found && !found.pane.pane_dead) return;
@@ -37,13 +37,13 @@ export class Panes {
     return Terminal.open(this.#tmux, this.nameOf(sessionId), this.#folder, listener);
   }
 
-  /** Those that are there, with the process of each that runs. */
+  /** Every pane of this kind, with its process if it still runs. */
   async all(): Promise<{ name: string; pid?: number }[]> {
     const names = (await this.#tmux.sessionNames()).filter((name) => name.startsWith(`${this.#kind}-`));
     return Promise.all(names.map(async (name) => ({ name, pid: await this.#pidOf(name) })));
   }
 
-  /** With all that it has started. */
+  /** Ends a pane, with every process that it has started. */
   async end(name: string): Promise<void> {
     const found = await this.#tmux.peek(name, 0);
     if (!found) return;

@@ -89,7 +89,7 @@ export class Shells {
     if (keys.includes("Enter") || keys.includes("C-c")) marks.typing = undefined;
   }
 
-  /** After a restart of the daemon, it is the shell's last lines. */
+  /** The output of the last command. After a restart of the daemon, it is the shell's last lines. */
   async lastOutput(id: string): Promise<string> {
     const { id: sessionId } = this.#core.records.get(id);
     const { terminal } = await this.#reach(sessionId);
@@ -127,7 +127,7 @@ export class Shells {
     await Promise.all((await this.#panes.all()).map(({ name }) => this.#panes.end(name)));
   }
 
-  /** The shells go on. */
+  /** Stops watching the shells, which keep running. */
   release(): void {
     for (const id of this.#watched.keys()) this.#letGo(id);
   }

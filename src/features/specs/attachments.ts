@@ -36,7 +36,7 @@ export const MEDIA_TYPES: Record<string, string> = {
 const PICTURES: Record<string, string> = { png: "PNG", apng: "PNG", jpg: "JPEG", webp: "WebP", gif: "GIF" };
 const TOKEN_NAME = /figma|design-tokens|tokens\.json|variables\.json/i;
 
-/** By its content. `isStored`: it lies beside a spec, which says as much as a name that speaks of tokens. */
+/** Recognises a file by its content. A file that `isStored` beside a spec may hold tokens whatever its name is. */
 export async function recognise(
   { name, bytes }: NamedBytes,
   readPdf: PdfReader,

@@ -21,7 +21,7 @@ export class Checks {
     this.#table = table;
   }
 
-  /** One that a daemon died in the middle of counts as cancelled. */
+  /** A check during which the daemon died counts as cancelled. */
   find(tree: WorkTree, id: string): SpecCheck | undefined {
     const check = this.#table.findCheck(tree.project, id, tree.root);
     return check?.state === "running" && !this.running(tree, id) ? { ...check, state: "cancelled" } : check;
@@ -32,7 +32,7 @@ export class Checks {
     return this.#running.get(`${root}/${id}`)?.ended;
   }
 
-  /** It has begun when this returns. */
+  /** The check has begun when this returns, and the promise settles at its end. */
   start(tree: WorkTree, spec: ApprovedSpec, options: CheckOptions): Promise<void> {
     if (!spec.criteria.some(({ command }) => command)) {
       throw new CodeTapError(

@@ -18,7 +18,7 @@ export interface SpecServices {
   runs: Pick<Runs, "start">;
   readPdf: PdfReader;
   displayName(adapter: string): string;
-  /** To find git with. */
+  /** The environment in which git is found. */
   environment(): Promise<Env>;
 }
 
@@ -56,7 +56,10 @@ export class Specs {
     return { ...spec, attachments: attachments.filter(({ path }) => fs.existsSync(path)) };
   }
 
-  /** For tasks, so a spec that is done stays done. It leaves the file alone, to keep the checkout clean. `id` is a whole one. */
+  /**
+   * Tasks call this, so a spec that is done stays done. The file is left alone, to keep the checkout clean. `id` must
+   * be whole.
+   */
   setStatus(cwd: string, id: string, status: ApprovedSpec["status"]): void {
     const { table } = this.#shared;
     const tree = this.#treeOf(cwd);
@@ -78,7 +81,7 @@ export class Specs {
     });
   }
 
-  /** For any file, whether or not it exists. */
+  /** Says whether a file belongs to a spec, and how that stands. The file need not exist. */
   async inspect(given: string): Promise<SpecFileFacts> {
     if (!isAbsolute(given)) throw new CodeTapError("bad_request", `"${given}" is not a full path. Start it with /.`);
     const paths = [resolve(given), ...(fs.existsSync(given) ? [fs.realpathSync.native(given)] : [])];

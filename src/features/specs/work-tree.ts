@@ -81,7 +81,7 @@ export function approvedCopy(table: SpecTable, { root, project }: WorkTree, give
   );
 }
 
-/** After the highest number in any of the project's worktrees, and in `known`. */
+/** The id of a new spec. Its number follows the highest in any of the project's worktrees, and in `known`. */
 export function nextId({ root, projectPath }: WorkTree, known: string[], title: string): string {
   const folders = [root, projectPath, ...workTreesOf(projectPath)].map((tree) => join(tree, SPECS));
   const taken = folders.flatMap((folder) =>

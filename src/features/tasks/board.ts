@@ -49,7 +49,7 @@ export class Board {
     return task.raceId === undefined ? [task] : this.all().filter(({ raceId }) => raceId === task.raceId);
   }
 
-  /** By its id, or the start of it. */
+  /** Finds a task by its id, or by the start of its id. */
   get(id: string): TaskRecord {
     const [task, ...others] = this.all().filter((one) => id !== "" && one.id.startsWith(id));
     if (!task) throw new CodeTapError("not_found", `There is no task "${id}". \`codetap task list\` lists them.`);
@@ -86,7 +86,7 @@ export class Board {
     this.move(task, phase, { judgedUpTo: this.#core.clock.now(), ...more });
   }
 
-  /** With no text, CodeTap has nothing in hand. */
+  /** Says what CodeTap is doing for the task. With no text, it is doing nothing. */
   setStep(task: TaskRecord, text?: string): void {
     if (this.steps.get(task.id)?.text === text) return;
     this.steps.set(task.id, text === undefined ? undefined : { text, since: this.#core.clock.now() });
@@ -124,7 +124,9 @@ export class Board {
     });
   }
 
-  /** The one that has waited longest. An agent may go on beside a question, but it is not done until that is answered. */
+  /**
+   * The request that has waited longest. An agent may go on beside a question, but is not done until that is answered.
+   */
   requestOf(id: string): OpenRequest | undefined {
     return this.#core.inbox.list().find(({ sessionId, isOptional }) => sessionId === id && !isOptional);
   }
@@ -145,7 +147,7 @@ export class Board {
     if (!this.find(task.id)) return;
     const described = this.describe(task);
     const { state, since } = described;
-    // It follows from what is stored, so a full disk costs only the time since when it holds.
+    // The state follows from what is stored, so a full disk loses only the time at which it began.
     if (task.shown?.state !== state)
       ignoreDiskFull(() => this.table.save(Object.assign(task, { shown: { state, since } })));
     const text = JSON.stringify(described);
@@ -169,7 +171,7 @@ export class Board {
     for (const listener of this.#listeners) listener(task);
   }
 
-  /** A message or a resume must not start a worker ahead of its approvals, its turn or its set-up. */
+  /** A message or a resume must not start a worker before its approvals, its place in the queue and its set-up. */
   #hold({ id, phase, hasStarted }: TaskRecord): void {
     const { queue, records } = this.#core;
     const mayWork = phase === "working" || phase === "checking" || (isOutcome(phase) && hasStarted);

@@ -59,7 +59,7 @@ export async function createTask(
     (one) => ![...(folder ? [] : checks), ...ofSpec].includes(one),
   );
   const agreed = [body.setUpProject?.setup ?? [], body.setUpProject?.checks ?? []].flat();
-  // An agent would name the session after our own words in its first message.
+  // Set the title, or the agent would name the session after our own words in its first message.
   Object.assign(session, {
     title,
     firstPrompt: title,
@@ -127,7 +127,7 @@ export function stepOf(text: string, command: string | undefined): TaskRecord["s
 }
 
 export async function refuseIfSignedOut({ adapter, binary }: FoundAgent, env: Env): Promise<void> {
-  // Not in the repository, which may not be trusted yet.
+  // Check outside the repository, which may not be trusted yet.
   const state = await adapter.signIn?.check({ binary, cwd: "/", env }).catch(() => undefined);
   if (state?.signedIn === false)
     throw new CodeTapError("not_signed_in", `${adapter.displayName} is not signed in, so it cannot work. ${state.fix}`);

@@ -14,7 +14,7 @@ import { hasFailed } from "./texts.ts";
 export interface Surroundings {
   session?: SessionRecord;
   live?: LiveView;
-  /** The one that has waited longest. */
+  /** The request that has waited longest. */
   request?: OpenRequest;
   /** Its worker waits for the end of a limit. */
   pause?: Wait;
@@ -145,7 +145,7 @@ function stepOf(live: LiveView | undefined): Task["step"] {
   return { text: trouble ?? step ?? "Between turns", since: turnStarted };
 }
 
-/** Of this turn: a server that an earlier one left running says nothing about the worker. */
+/** The tool call that runs in this turn. A server that an earlier turn left running says nothing about the worker. */
 export function runningTool(live: LiveView): ToolItem | undefined {
   const found = live
     .recentItems(RECENT_ITEMS)

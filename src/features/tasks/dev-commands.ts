@@ -42,7 +42,7 @@ export class DevCommands {
     );
   }
 
-  /** Undefined where it may stay as it is. */
+  /** Whether the task's server should run or end. Undefined if it may stay as it is. */
   wishOf(taskId: string): "run" | "end" | undefined {
     const task = this.#board.find(taskId);
     // A set-up replaces the packages that the server has loaded.

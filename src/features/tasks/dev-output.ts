@@ -9,7 +9,7 @@ import { Obstructed } from "./git/obstacle.ts";
 import type { Parts } from "./parts.ts";
 import type { TaskRecord } from "./table.ts";
 
-/** The server starts ahead of the worker, so that all which appears meanwhile is known to be its own. */
+/** The server starts before the worker, so that every file which appears meanwhile is known to be the server's. */
 export async function startDev({ board, core, dev }: Parts, task: TaskRecord, tree: Worktree): Promise<void> {
   const own = task.dev && !task.hasStarted && !task.isDevOff && (await tree.own());
   if (!own) return;
@@ -24,7 +24,10 @@ export async function startDev({ board, core, dev }: Parts, task: TaskRecord, tr
   board.setStep(task);
 }
 
-/** A file is work after all once the worker has edited it. One that was left out is work once git tracks it, too. */
+/**
+ * A file is work after all once the worker has written it. A file that a landing left out is also work once git tracks
+ * it.
+ */
 export async function reclaimFromDev({ board, core }: Parts, task: TaskRecord, tree: Worktree): Promise<void> {
   const { byDev = [], leftOut = [] } = task;
   const own = byDev.length + leftOut.length > 0 && (await tree.own());
@@ -60,6 +63,6 @@ export async function askAboutStrays(parts: Parts, task: TaskRecord, tree: Workt
     return board.update(task, { leftOut: [...(task.leftOut ?? []), ...files], strays: undefined });
   board.update(task, { strays: files });
   const text =
-    "Nothing landed, because the dev server may have written these files. Commit those that belong to the work. Landing again leaves the others out.";
+    "Nothing landed, because the dev server may have written these files. Run `git add` in the task's worktree for those that belong to the work. Landing again leaves the others out.";
   throw new Obstructed({ kind: "refused", text, files });
 }

@@ -1,4 +1,5 @@
-// Nobody looks at a fix before it is pushed, so it may hold only the worker's own changes to files that are public already.
+// Nobody looks at a fix before it is pushed, so it may hold only the worker's own changes to files that were pushed
+// before.
 import { join } from "node:path";
 import { names, withForeignLines, writesOf } from "../changes/authorship.ts";
 import { commitOf } from "../changes/refs.ts";

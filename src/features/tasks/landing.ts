@@ -30,7 +30,7 @@ export const DAEMON_STOPS = new CodeTapError(
   "CodeTap is stopping. It goes on with the landing when it starts.",
 );
 
-/** For what must not happen under a worker's hands. */
+/** Throws while the worker is at work. */
 export function refuseIfAtWork({ board }: Parts, task: TaskRecord): void {
   const { state } = board.describe(task);
   if (isOutcome(task.phase) && state !== "working" && state !== "waiting") return;
@@ -51,7 +51,7 @@ export function refuseIfNotLandable(parts: Parts, task: TaskRecord, { force }: L
   throw new CodeTapError("needs_consent", `The task is not proved done. ${why}\nLanding it all the same needs force.`);
 }
 
-/** The wish is stored first. The next daemon finishes a landing that was cut off, if the work is still the same. */
+/** The landing is stored first. The next daemon finishes one that was cut off, if the work is still the same. */
 export async function land(parts: Parts, task: TaskRecord, landing: Landing, signal: AbortSignal): Promise<void> {
   const { board, core, worktrees, pullRequests } = parts;
   const { how = "merge" } = landing;
@@ -85,7 +85,7 @@ export async function land(parts: Parts, task: TaskRecord, landing: Landing, sig
     if (how === "merge" && under?.phase === "ready") board.move(under, "checking", { afterTurn: false });
     const landed = { how, commit: done.commit, url: done.url, at: core.clock.now() };
     const landedContent = await treeOf(tree.main, done.commit);
-    // Results that were not had on this very work prove nothing about it.
+    // Results from other content prove nothing about this work.
     const criteria = isChecked || landedContent === task.provedOn ? task.criteria : withoutResults(task);
     const proved = isChecked || task.phase === "ready" || task.proposal?.proved ? criteria : undefined;
     const { commit, fork, url } = done;
@@ -101,7 +101,7 @@ export async function land(parts: Parts, task: TaskRecord, landing: Landing, sig
     });
     for (const other of board.all().filter((one) => isOnSameBase(task, one))) await worktrees.measure(other);
   } catch (error) {
-    // After a full disk or a stop of the daemon the wish stays, and the landing is finished later.
+    // After a full disk or a stop of the daemon, the landing stays stored and is finished later.
     if (isDiskFull(error) || signal.reason === DAEMON_STOPS) throw error;
     board.setStep(task);
     const obstacle = obstacleOf(error);
@@ -172,7 +172,7 @@ export async function handOver(parts: Parts, task: TaskRecord): Promise<string |
   const { board, worktrees } = parts;
   refuseIfAtWork(parts, task);
   if (task.obstacle?.kind !== "conflict")
-    throw new CodeTapError("conflict", "The task has met no conflict. Try to land it first.");
+    throw new CodeTapError("conflict", "The task has no conflict to resolve. Try to land it first.");
   const conflicts = await beginResolving(await worktrees.open(task), task.conflicts ?? [], task.title, (...merge) =>
     noteMerge(parts, task, ...merge),
   );

@@ -35,7 +35,7 @@ export class News {
     });
   }
 
-  /** For an outcome that the lead brought about itself. */
+  /** Marks an outcome as told, because the lead brought it about itself. */
   omit(task: TaskRecord): void {
     this.#parts.board.update(task, { told: keyOf(task) });
   }

@@ -103,7 +103,7 @@ export class Operations {
     // Check first: if the removal is refused, the worker keeps running. Then check for what it wrote meanwhile.
     await refuseIfUnsaved(this.#parts, task, query);
     const others = othersIn(this.#parts, task);
-    // While the worker still runs, since its servers are known by it.
+    // Do this while the worker still runs, since its servers are found through its process.
     await Promise.all([task.id, ...others].flatMap((id) => this.#beforeRemoval.map((work) => work(id))));
     await this.halt(task, cancelJob, by);
     await Promise.all(others.map((other) => this.#parts.core.sessions.close(other)));
@@ -137,7 +137,7 @@ export class Operations {
       .catch((error: unknown) => this.#parts.core.log.info({ err: error }, "Could not push a task's fix"));
   }
 
-  /** For work that runs commands while it has the task, which a stop would otherwise wait for. */
+  /** Runs work whose commands a stop can abort. The stop would otherwise have to wait for them. */
   async #abortable(task: TaskRecord, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
     const abort = new AbortController();
     this.#aborts.set(task.id, abort);
@@ -155,7 +155,7 @@ export class Operations {
     }
   }
 
-  /** Every landing that was cut off, and the other steps that `isCutOff` names. */
+  /** Finishes every landing that was cut off, and the other steps that `isCutOff` names. */
   #finishAll(isCutOff: (task: TaskRecord) => boolean): void {
     const { board, core } = this.#parts;
     const held = core.queue.heldBy(LANDING);
@@ -165,7 +165,7 @@ export class Operations {
       );
   }
 
-  /** The steps that a caller began. The supervisor takes up the others by itself. */
+  /** Finishes a step that a caller began. The supervisor takes up the others by itself. */
   async #finishCutOff(task: TaskRecord): Promise<void> {
     const { board, core, worktrees } = this.#parts;
     const { landing } = task;

@@ -26,7 +26,9 @@ export interface Parts extends Neighbours {
   dev: DevCommands;
 }
 
-/** A spec that was deleted or has lost its approval costs the task nothing: it has its own copy. */
+/**
+ * Sets the status of a task's spec. If that was deleted or has lost its approval, the task goes on with its own copy.
+ */
 export function markSpec(
   { specs, core }: Parts,
   { origin, spec, kind }: TaskRecord,

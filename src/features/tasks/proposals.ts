@@ -7,7 +7,7 @@ import { isFixDue, isOutcome } from "./phases.ts";
 import { requeue } from "./preparation.ts";
 import type { Proposal, TaskRecord } from "./table.ts";
 
-/** For a landing that has pushed. Only the user's own landing renews the fixes. */
+/** The proposal after a landing has pushed. Only a landing by the user resets the number of fixes. */
 export function proposalAfter(
   { core }: Parts,
   { proposal }: TaskRecord,

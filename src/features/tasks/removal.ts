@@ -25,7 +25,7 @@ export function refuseIfUnsaved(parts: Parts, task: TaskRecord, query: RemoveQue
   return refuseToLose("task", () => unsavedWork(parts, task), query);
 }
 
-/** Other sessions, such as a fork of the worker, would go on in a folder that is gone. */
+/** The other sessions in the task's worktree, such as a fork of the worker. It throws if one of them is at work. */
 export function othersIn({ core }: Parts, task: TaskRecord): string[] {
   const others = core.lifecycle
     .all()
@@ -39,7 +39,7 @@ export function othersIn({ core }: Parts, task: TaskRecord): string[] {
   );
 }
 
-/** It runs once. After a failure, the next removal goes on without it. */
+/** Runs the teardown command once. After a failure, the next removal goes on without it. */
 export async function tearDown({ board, worktrees }: Parts, task: TaskRecord, signal: AbortSignal): Promise<void> {
   const { teardown, approved } = task;
   const hasBeenSetUp = task.setUpTimes !== undefined && isFolder(task.worktree);
@@ -63,7 +63,7 @@ export function refuseIfBuiltOn({ board }: Parts, { repository, branch }: TaskRe
     );
 }
 
-/** For a task whose worker has ended. Its conversation stays. */
+/** Removes a task whose worker has ended. Its conversation stays. */
 export async function removeTask(parts: Parts, task: TaskRecord, force: boolean): Promise<void> {
   const { core, board, worktrees } = parts;
   const { phase, reason } = task;

@@ -64,7 +64,7 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   isSettingUp?: true;
   /** The base has brought something in for which the set-up must run again before the next checks. */
   isSetUpStale?: boolean;
-  /** Those of `byChecks` that a run made in which a check failed. */
+  /** The files in `byChecks` that were made by a run in which a check failed. */
   byFailedChecks?: string[];
   teardown?: CheckedCriterion;
   dev?: CheckedCriterion;
@@ -76,11 +76,11 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   isDevOff?: boolean;
   /** The files that go with its brief. */
   uploads?: StoredUpload[];
-  /** The first of ten that are its own. */
+  /** The first of the ten ports that are its own. */
   port?: number;
   /** The exact commands that the user has typed or approved for this task. */
   approved: string[];
-  /** Counts its times in the queue. */
+  /** How many times it has been queued. */
   attempt: number;
   /** What the worker is told in place of the brief, when it next leaves the queue. */
   errand?: string;
@@ -99,11 +99,11 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   /** The git tree of its branch when it was last merged or pushed. */
   landedContent?: string;
   proposal?: Proposal;
-  /** With the work that it was asked for, once that is known. */
+  /** The landing that is under way, with the git tree of its work once that is known. */
   landing?: LandBody & { content?: string };
   /** The removal that is under way may lose work. */
   discard?: boolean;
-  /** The last git that changed something. It outlives a daemon that is killed. */
+  /** The last git process that changed something. It outlives a daemon that is killed. */
   git?: { pid: number; startTick?: string };
   /** The news that the user and the lead last had. */
   told?: string;

@@ -50,7 +50,7 @@ export class Tasks {
     });
   }
 
-  /** Call it once those agents have been found again. */
+  /** Call it once the agents of an earlier daemon have been found again. */
   start(): void {
     this.#operations.start();
   }
@@ -63,7 +63,7 @@ export class Tasks {
     return this.#parts.board.find(sessionId) !== undefined;
   }
 
-  /** Whether a session is the worker of such a task. */
+  /** Whether a session is the worker of a task that has never landed. */
   hasNeverLanded(sessionId: string): boolean {
     const task = this.#parts.board.find(sessionId);
     return task !== undefined && !task.landed;
@@ -116,7 +116,7 @@ export class Tasks {
     return this.#parts.board.detail(this.#parts.board.get(id));
   }
 
-  /** Until the task is no longer queued, working or checking, or for so many seconds. */
+  /** Waits until the task is no longer queued, working or checking, but at most so many seconds. */
   async wait(id: string, seconds: number): Promise<TaskDetail> {
     const { board, core } = this.#parts;
     const task = board.get(id);
@@ -145,7 +145,10 @@ export class Tasks {
     return task ? withheldIn(task) : [];
   }
 
-  /** The commands that the user has allowed in every task of a folder's project. With `forget`, that ends. */
+  /**
+   * The commands that the user has allowed in every task of a folder's project. With `forget`, they need approval
+   * again.
+   */
   allowed(cwd: string, forget = false): string[] {
     const tasks = this.#parts.board.table;
     const commands = tasks.allowed(projectOf(cwd));

@@ -11,7 +11,7 @@ export class Timers {
     this.#clock = clock;
   }
 
-  /** One that is set already, with this delay, stays as it is. */
+  /** Sets a timer, unless one with this delay is set already. */
   ensure(id: string, delayMs: number, action: () => void): void {
     if (this.#timers.get(id)?.delayMs === delayMs) return;
     this.clear(id);

@@ -22,7 +22,7 @@ export function givePorts({ core, board }: Parts, task: TaskRecord): Promise<voi
   return core.locks.withLock("task ports", async () => {
     const taken = new Set(board.all().map(({ port }) => port));
     for (let port = PORTS.first; task.port === undefined && board.find(task.id); port += PORTS.each) {
-      if (port > PORTS.last) throw new CodeTapError("too_large", "No ports are left for it. Remove some tasks.");
+      if (port > PORTS.last) throw new CodeTapError("too_large", "No ports are left for this task. Remove some tasks.");
       if (taken.has(port)) continue;
       const free = await Promise.all(Array.from({ length: PORTS.each }, (_, index) => isFree(port + index)));
       if (free.every(Boolean)) board.update(task, { port });

@@ -26,7 +26,7 @@ export class WorkerWatch {
     this.#quiet = new Timers(parts.core.clock);
   }
 
-  /** The worker's timeline has changed. Being told something is no sign of life. */
+  /** The worker's timeline has changed. A new prompt does not show that the worker is alive. */
   heard(task: TaskRecord, isPrompt: boolean): void {
     this.#quiet.restart(task.id);
     if (!isPrompt) ignoreDiskFull(() => this.#calm(task));

@@ -62,7 +62,7 @@ export class Backups {
     return { keys: new Set(places.keys()), find };
   }
 
-  /** After an undo. If some of it found no place to go back to, it stays on the disk under another name. */
+  /** Removes a backup after an undo. If some of it could not be put back, it stays on the disk under another name. */
   retire(number: number, allRestored: boolean): void {
     for (const path of this.#files(number)) {
       if (allRestored) fs.rmSync(path);

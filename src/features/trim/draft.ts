@@ -16,7 +16,7 @@ export class Draft {
     return new Draft(target, await fs.promises.open(draftPath(target), "wx", 0o600));
   }
 
-  /** Of a daemon that was killed. */
+  /** Removes a draft that a killed daemon has left. */
   static removeLeftover(target: string): void {
     fs.rmSync(draftPath(target), { force: true });
   }
@@ -57,7 +57,7 @@ export class Draft {
     await folder.close();
   }
 
-  /** Call it in any case. What was not published is dropped. */
+  /** Always call this. A draft that was not published is dropped. */
   async close(): Promise<void> {
     await this.#file.close();
     Draft.removeLeftover(this.#target);

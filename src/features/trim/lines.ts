@@ -25,7 +25,7 @@ export async function* linesOf(path: string, length = Infinity): AsyncGenerator<
   if (pending.length > 0) yield Buffer.concat(pending);
 }
 
-/** Past a byte order mark, or the NULs that a crash can leave. */
+/** Where a line's record starts: after a byte order mark, or after the NULs that a crash can leave. */
 export function recordStart(line: Buffer): number {
   const start = line.indexOf("{");
   return start > 0 && /^(?:\xef\xbb\xbf)?[\0\s]*$/.test(line.toString("latin1", 0, start)) ? start : 0;

@@ -84,7 +84,8 @@ export class Trims {
 
   /** Resolves when it is done, or as soon as it has to wait. One that waits already takes these calls too. */
   trim(id: string, { items = [], all, force }: TrimBody, byAgent: boolean): Promise<TrimJob> {
-    // An agent means what it has seen. The user means whatever is there when the turn ends.
+    // For an agent, "all" means the calls that it has seen. For the user, it means all that are there when the turn
+    // ends.
     const allUpTo = all ? (byAgent ? this.#core.clock.now() : Number.MAX_SAFE_INTEGER) : undefined;
     return this.#withLock(id, async (record, waiting) => {
       if (waiting?.action === "undo") throw inTheWay(waiting);
@@ -115,7 +116,7 @@ export class Trims {
     });
   }
 
-  /** The user's word that the waiting job may restart the agent, whatever that costs now. */
+  /** The user allows the waiting job to restart the agent, whatever that costs now. */
   allow(id: string): Promise<TrimJob> {
     return this.#withLock(id, async (record, waiting) => {
       if (!waiting) throw nothingWaits();

@@ -42,7 +42,7 @@ export class IdleSessions {
   async #closeIfIdle(live: LiveView): Promise<void> {
     const { clock, log, sessions } = this.#core;
     if (!this.#isDue(live)) return;
-    // A draft, a background command or a scheduled prompt.
+    // Closing would lose a draft, a background command or a scheduled prompt.
     if ((await live.restartWarnings()).length > 0) return void this.#used.set(live, clock.now());
     // Looking took a moment, in which a message may have come.
     if (!this.#isDue(live)) return;
@@ -58,7 +58,7 @@ export class IdleSessions {
     return clock.now() - Math.max(modifiedAt, openedAt, this.#used.get(live) ?? 0) >= this.#limitMs;
   }
 
-  /** One that was started by hand is not ours to close. */
+  /** A session that was started by hand is not ours to close. */
   #isInUse({ record: { id, limitWait }, isByHand, desk, isAtRest }: LiveView): boolean {
     const { inbox, outbox } = this.#core;
     return (

@@ -92,7 +92,7 @@ export class Uploads {
     }
   }
 
-  /** A scanned, locked or broken PDF has none, and goes as it is. */
+  /** Saves a PDF's text beside it. A scanned, locked or broken PDF has none, and is sent as it is. */
   async #saveText(pdf: string): Promise<void> {
     const { code, stdout } = await printPdf(this.#pdfProgram, pdf);
     const heading = `The text of ${basename(pdf)}, which lies beside this file. Its pictures are left out.`;
@@ -124,7 +124,10 @@ async function* limited(bytes: AsyncIterable<Buffer>, name: string): AsyncIterab
   if (size > UPLOAD_LIMIT) throw uploadTooLarge(name);
 }
 
-/** By its content: agents go by the extension, and a model refuses a picture that is not what it is said to be. */
+/**
+ * The extension follows from the content. Agents go by it, and a model refuses a picture of another type than it
+ * claims.
+ */
 async function extensionOf(path: string, name: string): Promise<string> {
   const { fileTypeFromFile } = await import("file-type");
   const found = (await fileTypeFromFile(path).catch(() => undefined))?.ext;

@@ -40,7 +40,7 @@ export class Limits {
     core.hub.subscribe((change) => change.type === "turn" && this.#takeTurn(change.sessionId, change.turn));
   }
 
-  /** As it stands now. */
+  /** An account's limit as it stands now. */
   of(adapter: string, account = DEFAULT_ACCOUNT): Limit {
     return limitAt(this.#stored({ adapter, account }), this.#core.clock.now());
   }
@@ -54,7 +54,7 @@ export class Limits {
     return { percent: 0, ...(resetsAt > 0 && { resetsAt }) };
   }
 
-  /** Those of which anything is known, but for accounts that were removed. */
+  /** The limits of which anything is known, except those of accounts that were removed. */
   known(): Limit[] {
     const { accounts } = this.#core;
     return [...this.#known.values()]
@@ -89,7 +89,10 @@ export class Limits {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Only for turns that ran elsewhere. Of one of ours we have heard, and its session may have another account by now. */
+  /**
+   * Takes the figures of turns that ran outside CodeTap. Our own turns have reported already, perhaps under another
+   * account.
+   */
   takeSaved(saved: SavedLimits[]): void {
     const { records, catalog } = this.#core;
     for (const { figure, ...conversation } of saved) {

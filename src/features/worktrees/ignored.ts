@@ -71,7 +71,7 @@ export async function loneFilesIn(root: string, folder: string): Promise<Ignored
   return lone.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
 }
 
-/** A folder with many of the paths stands for them. */
+/** Sorts the paths, and lists a folder with many of them in their place. */
 export function grouped(paths: string[], depth = 0): Ignored[] {
   const byName = new Map<string, string[]>();
   for (const path of paths.toSorted()) {
@@ -110,7 +110,7 @@ function namesIn(folder: string): Promise<string[]> {
   });
 }
 
-/** Any agent may have been in a worktree, as its worker or as a reviewer. */
+/** Whether an agent generates this file. Any agent may have been in a worktree, as its worker or as a reviewer. */
 function isAgents(path: string): boolean {
   return ADAPTERS.some(({ isGenerated }) => isGenerated?.(path));
 }

@@ -7,7 +7,7 @@ export interface Site extends Pick<Task, "worktree" | "branch" | "base"> {
   repository: string;
   /** Where the branch began. */
   startCommit: string;
-  /** The files that the set-up made or changed, but for large ones and builds that git ignores. */
+  /** The files that the set-up made or changed. Of those that git ignores, large files and builds are left out. */
   provided?: Marks;
   /** Likewise, the new files that a check made. */
   byChecks?: Marks;

@@ -43,7 +43,7 @@ async function removeDropped(tree: Worktree, own: Repository): Promise<void> {
   }
 }
 
-/** One that somebody else has filled in or moved stays as it is. */
+/** A submodule that somebody else has filled in or moved stays as it is. */
 async function moveTo(inner: Repository, theirs: Repository, commit: string, failed: string): Promise<void> {
   const run = (...args: string[]): Promise<string> => change(inner, failed, [...NO_HOOKS, ...args]);
   const filled = await commitOf(inner, FILLED);

@@ -1,4 +1,4 @@
-// What exists only in a task's worktree and branch.
+// What exists only in a worktree and its branch.
 import { relative } from "node:path";
 import { statsOf } from "../../platform/files.ts";
 import { sha256 } from "../../platform/secrets.ts";
@@ -85,7 +85,10 @@ function shown(paths: string[]): string[] {
   return [...folders, ...files.map(({ path, count }) => (count ? `${path} (${count} files)` : path))];
 }
 
-/** `discard` is the user's word. With `seen`, it goes only for the list that has this fingerprint. */
+/**
+ * Throws if work would be lost, unless the user chose `discard`. With `seen`, that holds only for the list with this
+ * fingerprint.
+ */
 export async function refuseToLose(
   what: "task" | "worktree",
   list: () => Promise<Unsaved>,
@@ -113,7 +116,7 @@ export async function refuseToLose(
   );
 }
 
-/** As indented lines of a message. */
+/** The first few names, as indented lines of a message. */
 export function listed(names: string[]): string[] {
   const more = names.length > MOST_NAMED ? [`and ${names.length - MOST_NAMED} more`] : [];
   return [...names.slice(0, MOST_NAMED), ...more].map((name) => `  ${name}`);

@@ -14,7 +14,7 @@ import { submodulesOf } from "./nested.ts";
 import { slugOf } from "./origin.ts";
 import { type Site, withheldIn } from "./site.ts";
 
-/** A task's branch and worktree. Open one for each use: it remembers git's config. */
+/** The branch and worktree of a task or a fork. Open one for each use: it remembers git's config. */
 export class Worktree {
   readonly site: Site;
   readonly main: Repository;
@@ -71,7 +71,7 @@ export class Worktree {
     await change(this.main, `The branch "${branch}" was not made`, [...NO_HOOKS, "branch", branch, startCommit]);
   }
 
-  /** For a folder that holds no work: one that is new, half made or deleted. */
+  /** Makes the worktree anew. Call it only for a folder that holds no work: one that is new, half made or deleted. */
   async checkOut(): Promise<void> {
     const { branch, worktree } = this.site;
     if (!(await commitOf(this.main, refOf(branch)))) await this.makeBranch();
@@ -119,7 +119,10 @@ export class Worktree {
     return { files: total, added: sum("added"), removed: sum("removed") };
   }
 
-  /** Without `force` git has a last look of its own, unless it would refuse a submodule or what the set-up made. */
+  /**
+   * Without `force`, git also checks that the worktree is clean. That is skipped if it would refuse a submodule or the
+   * set-up's files.
+   */
   async remove(force: boolean): Promise<void> {
     const { worktree, branch, provided = {} } = this.site;
     const own = force ? undefined : await this.own();
@@ -142,7 +145,7 @@ export class Worktree {
     });
   }
 
-  /** Of a deleted worktree that was on no branch, only git's note of it leads to its commits. */
+  /** Gives a branch to the commits of a deleted worktree that was on none, since nothing else leads to them. */
   async #rescueLastHead(): Promise<void> {
     const { branch, worktree } = this.site;
     const entry = (await this.list()).find(({ folder }) => folder === worktree);
@@ -157,7 +160,7 @@ export class Worktree {
     return (await this.list()).find(({ folder }) => folder === this.site.worktree)?.head;
   }
 
-  /** Never `worktree prune`, which would also forget the user's worktrees on a disk that is not mounted. */
+  /** It does not use `worktree prune`, which would also forget the user's worktrees on a disk that is not mounted. */
   async #removeFolder(): Promise<void> {
     await removeFolder(this.site);
     await this.main.change([...NO_HOOKS, "worktree", "remove", "--force", "--force", this.site.worktree]);

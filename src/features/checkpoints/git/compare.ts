@@ -38,7 +38,7 @@ export async function differences(store: Store, before: string, after: string): 
   return found;
 }
 
-/** As the list of changes shows it: with renames, and with the lines counted. */
+/** Compares two trees as the list of changes shows them, with renames and line counts. */
 export async function compare(store: Store, before: string, after: string): Promise<Comparison> {
   if (before === after) return { files: [], leftOut: [] };
   const count = (...how: string[]): Promise<string> =>

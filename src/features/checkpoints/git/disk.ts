@@ -12,7 +12,7 @@ export function realFolders(root: string): (path: string) => boolean {
   return remembering((path) => statsOf(join(root, path))?.isDirectory() === true);
 }
 
-/** For a path that is gone, when its folder last changed. */
+/** When a path last changed. For one that is gone, the time of its folder counts. */
 export function changedAt(path: string): number {
   return statsOf(path)?.ctimeMs ?? changedAt(dirname(path));
 }
@@ -26,7 +26,7 @@ export function isReadable(path: string): boolean {
   }
 }
 
-/** Tells whether a path now holds a file that it did not hold, just so, when this was called. */
+/** Returns a function that tells whether a file has been written or replaced since this call. */
 export function watchFiles(root: string, paths: string[]): (path: string) => boolean {
   const stampOf = (path: string): string | undefined => {
     const stats = statsOf(join(root, path));

@@ -6,7 +6,7 @@ import { digestOf } from "../../../platform/home.ts";
 export interface Entry {
   mode: string;
   id: string;
-  /** Of a file that only its owner may read. */
+  /** Set only for a file that nobody but its owner may read. */
   permissions?: number;
 }
 
@@ -21,12 +21,12 @@ export const IGNORED = "1".repeat(40);
  */
 export const BESIDE = "\u0001";
 
-/** For a file that is too large or unreadable. Any write to it gives another id. */
+/** The mark of a file that is too large or unreadable. Any write to the file gives another id. */
 export function unrecordedId({ size, mtimeMs }: Stats): string {
   return `2${digestOf(`${size} ${mtimeMs}`).slice(0, 39)}`;
 }
 
-/** Undefined if others may read it, as they can a file that git checks out. */
+/** The mark of a private file. It is undefined if others may read the file, as is usual for one that git checks out. */
 export function privateId(stats: Stats): string | undefined {
   if (!stats.isFile() || (stats.mode & 0o044) !== 0) return undefined;
   return idOfPermissions(stats.mode & 0o777, digestOf(`${stats.size} ${stats.ctimeMs}`));

@@ -26,7 +26,7 @@ export interface Snapshot {
 }
 
 export interface Taking {
-  /** The files may change again. It says whether the snapshot still has much to do, and never rejects. */
+  /** Resolves once the files may change again, with whether the snapshot still has much to do. It never rejects. */
   read: Promise<boolean>;
   snapshot: Promise<Snapshot>;
 }
@@ -163,7 +163,7 @@ export class Recorder {
     if (paths.length > 0) await this.#git(update, paths.map((path) => `${path}\0`).join(""));
   }
 
-  /** The agent is at work meanwhile. It says whether none of them changed. */
+  /** Reads these files while the agent is at work. Returns true if none of them changed meanwhile. */
   async #readSpared(spares: Spare[]): Promise<boolean> {
     const { store, root } = this;
     let read = spares;
@@ -247,7 +247,7 @@ export class Recorder {
   }
 
   async #readIndex(): Promise<Known> {
-    // Only a git that was killed can have left it.
+    // Only a git that was killed can have left this lock.
     fs.rmSync(`${this.#index}.lock`, { force: true });
     const lines = records(await this.#git(["ls-files", "-z", "--stage"]));
     return new Map(lines.map((line) => [line.slice(50), line.startsWith(MARK) ? line.slice(7, 47) : FILE]));

@@ -12,7 +12,7 @@ import type { Store } from "./store.ts";
 
 export interface Spare {
   path: string;
-  /** Of the blob in the user's repository. */
+  /** The id of its blob in the user's repository. */
   id: string;
   stats: Stats;
 }
@@ -43,7 +43,7 @@ export async function findSpares(store: Store, root: string, files: Map<string, 
   return clean.filter(({ stats }, index) => sizes[index] === String(stats.size));
 }
 
-/** Those that are still as they were. */
+/** The spares whose files have not changed. */
 export async function unchanged(root: string, spares: Spare[]): Promise<Spare[]> {
   const same: Spare[] = [];
   for (const [index, spare] of spares.entries()) {

@@ -36,7 +36,7 @@ export interface StoreCall extends RunOptions {
  */
 export class Store {
   readonly folder: string;
-  /** The user's, for asking their repositories which files they ignore. */
+  /** The user's environment, for asking their repositories which files they ignore. */
   readonly #env: Env;
   readonly #git: string;
 
@@ -52,7 +52,7 @@ export class Store {
     this.#env = Object.fromEntries(Object.entries(env).filter(([name]) => !/^GIT_(?!CONFIG_)/.test(name)));
   }
 
-  /** It appears whole or not at all. */
+  /** Makes the store if there is none. It appears whole or not at all. */
   async create(): Promise<void> {
     if (disk.existsSync(this.folder)) return;
     const draft = `${this.folder}.${randomHex(4)}`;
@@ -65,7 +65,7 @@ export class Store {
     await fs.rename(draft, this.folder).catch(() => fs.rm(draft, { recursive: true }));
   }
 
-  /** It throws rather than take over half of what is free, which the agent and the daemon need too. */
+  /** Throws if these bytes would take over half of the free space, which the agent and the daemon need too. */
   needRoom(bytes: number): void {
     const { blocks, bavail, bsize } = disk.statfsSync(this.folder);
     if (blocks > 0 && 2 * bytes > bavail * bsize)

@@ -12,13 +12,13 @@ import type { Entry } from "./entries.ts";
 import { EMPTY_TREE } from "./store.ts";
 import type { Store } from "./store.ts";
 
-/** What has no entry does not exist. */
+/** A path whose entry is undefined has no file. */
 export type Entries = Map<string, Entry | undefined>;
 
 export interface WriteOptions {
   /** A folder that must stay, even if the write empties it. */
   keep?: string;
-  /** Asked just before each file is touched. The write stops at one that has. */
+  /** It is asked just before each file is touched. The write stops at a file that has changed. */
   hasChanged?: (path: string) => boolean;
 }
 

@@ -52,7 +52,7 @@ export class Counter {
     this.#report = report;
   }
 
-  /** For a job that has been listed. */
+  /** Call it once a job has been listed. */
   notice({ paths }: Job): void {
     this.#walked.clear();
     this.#mayHaveLeftovers ||= !paths;

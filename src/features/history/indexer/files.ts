@@ -60,13 +60,13 @@ export class Files {
     this.#db.run("DELETE FROM files WHERE id = ?", id);
   }
 
-  /** The one that counts comes first. */
+  /** A conversation's files. The one that is listed and searched comes first. */
   of({ adapter, conversationId }: ConversationKey): FileRow[] {
     const sql = `SELECT ${COLUMNS} FROM files WHERE conversation_id = ? AND adapter = ? ORDER BY rank DESC, modified_at DESC, id`;
     return this.#db.all(sql, conversationId, adapter);
   }
 
-  /** Those of the conversations that have more than one file. */
+  /** The conversations among these that have more than one file. */
   withSeveral(conversationIds: string[]): Set<string> {
     const sql =
       "SELECT conversation_id AS id FROM files WHERE conversation_id IN (SELECT value FROM json_each(?)) GROUP BY 1 HAVING count(*) > 1";

@@ -9,7 +9,7 @@ import { readLastMessage, skim } from "./skim.ts";
 
 /** The daemon stores a batch in one step, and answers nothing meanwhile. */
 const BATCH_FILES = 100;
-/** Below any file of the agent's own. */
+/** Our copy ranks below any file of the agent's own. */
 const COPY_RANK = -1000;
 
 /** A conversation one of whose files changed, and what that file now says. */
@@ -64,7 +64,7 @@ export class Lister {
     await this.#settle([...removed, ...(behind?.values() ?? [])]);
   }
 
-  /** Either side may have been replaced, or stopped between a report and its storing. */
+  /** The index or the store may have been replaced, or the daemon stopped before it stored a report. */
   #differencesFromStore(rows: ReturnType<Files["all"]>): Map<string, ConversationKey> {
     const stored = readOnly(this.#storePath, (db) => new SessionTable(db).files.stamps());
     const stamps = new Map(stored.map((session) => [nameOf(session), session.stamp]));
@@ -83,7 +83,7 @@ export class Lister {
     return differing;
   }
 
-  /** Returns the conversations that the file was and is of. */
+  /** Returns the conversations that the file belonged to before, and belongs to now. */
   #list(file: FileOnDisk, isIndexed: boolean, readsEnd: boolean): Touched[] {
     const before = isIndexed ? listingOf(this.#files.at(file.path)) : undefined;
     const now = this.#read(file, before, readsEnd);

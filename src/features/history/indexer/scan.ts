@@ -80,7 +80,7 @@ function readTitles({ saved }: ConversationFiles, { variables }: AgentHome): Map
       if (named) titles.set(named.conversationId, named.title);
     }
   } catch {
-    // First prompts stand in.
+    // Without the titles, each conversation is named by its first prompt.
   }
   source?.close();
   return titles;

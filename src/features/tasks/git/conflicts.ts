@@ -4,7 +4,10 @@ import { join } from "node:path";
 import { records } from "../../changes/repository.ts";
 import type { Repository } from "../../changes/repository.ts";
 
-/** Stands in for the markers of files that can hold none: keeping such a file as it is would otherwise show no decision. */
+/**
+ * Lists the conflicts in files that can hold no markers. Without it, nothing would show that the worker has decided
+ * them.
+ */
 export const CONFLICT_NOTE = "CODETAP-CONFLICTS.md";
 
 export async function unmerged(own: Repository): Promise<string[]> {

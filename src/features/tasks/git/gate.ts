@@ -20,7 +20,10 @@ export interface Delivery {
 /** Lets through only a tree on which the checks have passed. */
 export interface Gate {
   admits(content: string): boolean;
-  /** These files of the base have come into the worktree. `hasReplaced`: some in place of what the set-up had made. */
+  /**
+   * Call it when these files of the base have come into the worktree. `hasReplaced` says that some replaced the set-
+   * up's.
+   */
   merged: (paths: string[], hasReplaced: boolean) => void;
   /** Runs the checks on the worktree as it is now. It throws if one fails. */
   check(): Promise<void>;

@@ -46,7 +46,7 @@ export async function merge(tree: Worktree, delivery: Delivery): Promise<{ commi
   }
 }
 
-/** Comes first, so that a refusal changes nothing at all. */
+/** This check comes first, so that a refusal changes nothing at all. */
 async function refuseIfObstructed(tree: Worktree, work: Work): Promise<void> {
   const { main, site } = tree;
   const tip = await baseTip(tree);
@@ -104,7 +104,7 @@ async function baseTip({ main, site }: Worktree): Promise<string> {
   throw new CodeTapError("conflict", `The base branch "${site.base}" is gone. Merge "${site.branch}" by hand.`);
 }
 
-/** What the base would hold. */
+/** The tree that the base would hold after the merge. */
 async function combine({ main, site }: Worktree, tip: string, commit: string): Promise<string> {
   if (await isAncestor(main, tip, commit)) return `${commit}^{tree}`;
   const result = await main.change(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", tip, commit]);

@@ -77,7 +77,9 @@ export async function withWork<T>(tree: Worktree, conflicts: string[], use: (wor
   });
 }
 
-/** git merges over no edit, so the files that are withheld give way to those that come in. Says whether there were any. */
+/**
+ * git does not merge over an edit, so withheld files give way to those that come in. Returns whether there were any.
+ */
 export async function makeRoom(tree: Worktree, own: Repository, incoming: string[]): Promise<boolean> {
   const withheld = new Set(await tree.withheld());
   const paths = incoming.filter((path) => withheld.has(path)).map(literalPath);
