@@ -102,7 +102,10 @@ async function soak(): Promise<boolean> {
     } else if (finished) break;
     for (const [one, { done, at }] of running) {
       if (one.lane.done > done) running.set(one, { done: one.lane.done, at: Date.now() });
-      else if (Date.now() - at > STALL_MS) throw new Error(`The lane of ${one.id} has stalled after ${done}`);
+      else if (Date.now() - at > STALL_MS)
+        throw new Error(
+          `The lane of ${one.id} has stalled after ${done}: ${"step" in one.lane ? one.lane.step : "see below"}`,
+        );
     }
     await sleep(50);
   }

@@ -15,6 +15,8 @@ const ROUND = /echo round-(\d+) /;
 /** On each agent in turn, a shell command changes many files, and that is restored. Every other restore is undone. */
 export class RestoreLane {
   done = 0;
+  /** For the report of a stall. */
+  step = "starting";
   readonly #world: World;
   readonly #api: Api;
   readonly #count: number;
@@ -62,7 +64,12 @@ export class RestoreLane {
         .map((name) => name + readFileSync(join(folder, name), "utf8"))
         .join();
     const leadsTo = async (wanted: string, begin: () => Promise<Restore>): Promise<void> => {
-      await retrying(async () => whenRestored(restores, sessionId, await begin()));
+      await retrying(async () => {
+        this.step = "asking for a restore";
+        const begun = await begin();
+        this.step = `waiting for ${JSON.stringify({ ...begun, files: undefined })}`;
+        return whenRestored(restores, sessionId, begun);
+      });
       if (disk() !== wanted) console.error(`Round ${n} left the wrong files`, ++this.#wrong);
     };
     const before = disk();
@@ -77,6 +84,7 @@ export class RestoreLane {
   }
 
   async #turn(sessionId: string, id: string, text: string): Promise<void> {
+    this.step = `waiting for the turn of ${id}`;
     await retrying(() => this.#api.send(sessionId, { id, text }));
     for (; ; await sleep(300)) {
       for (const request of await retrying(() => this.#api.requests()))

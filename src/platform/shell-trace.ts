@@ -22,6 +22,11 @@ interface Dialect {
 }
 
 const END = "codetap-traced";
+/**
+ * The trace goes to a file, since fish opens the descriptor by name, which fails for a socket. It shows the profile's
+ * keys, so the files lose their names first, and a daemon that dies leaves nothing of them.
+ */
+const INTO_FILES = 'exec 9>"$0/trace" 2>"$0/stderr" >/dev/null; /bin/rm -f "$0/trace" "$0/stderr"; exec "$@"';
 const MOST_CHARACTERS = 30_000_000;
 const MOST_PATHS = 5000;
 /** What bash, zsh and fish put before a command. */
@@ -79,17 +84,15 @@ export async function traceProfile(
   const dialect = canTrace(shell) ? DIALECTS[basename(shell)] : undefined;
   if (!dialect || !env.HOME) return undefined;
   const scratch = await fs.mkdtemp(join(tmpdir(), "codetap-trace-"));
+  const files = await Promise.all(["trace", "stderr"].map((name) => fs.open(join(scratch, name), "w+", 0o600)));
   try {
     const traced = [shell, ...dialect.options, ...options, "-c", `true ${END}`];
-    // The trace goes to a file, since fish opens the descriptor by name, which fails for a socket.
-    const argv = ["/bin/sh", "-c", 'exec "$@" 9>"$0/trace" 2>"$0/stderr" >/dev/null', scratch, ...traced];
+    const argv = ["/bin/sh", "-c", INTO_FILES, scratch, ...traced];
     const { code } = await runProgram(
       { argv, cwd, env: { ...env, ...(await dialect.env(scratch, env)) } },
       { timeoutMs },
     );
-    const [trace = "", stderr = ""] = await Promise.all(
-      ["trace", "stderr"].map((name) => readUpTo(join(scratch, name))),
-    );
+    const [trace = "", stderr = ""] = await Promise.all(files.map(readUpTo));
     if (code !== 0 || !new RegExp(`^[-+>]+ true ${END}\\b`, "m").test(trace)) return undefined;
     const sources = sourcesIn(`${trace}\n${stderr}`, cwd);
     const startFiles = dialect.startFiles(env.HOME, env);
@@ -101,13 +104,14 @@ export async function traceProfile(
       }
     );
   } finally {
+    await Promise.all(files.map((file) => file.close()));
     await fs.rm(scratch, { recursive: true, force: true });
   }
 }
 
-async function readUpTo(path: string): Promise<string> {
-  if ((await fs.stat(path)).size > MOST_CHARACTERS) throw new Error(`${path} is too long to read`);
-  return fs.readFile(path, "utf8");
+async function readUpTo(file: fs.FileHandle): Promise<string> {
+  if ((await file.stat()).size > MOST_CHARACTERS) throw new Error("The trace is too long to read");
+  return file.readFile("utf8");
 }
 
 function sourcesIn(trace: string, cwd: string): ProfileSources | undefined {
