@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { escapeMentions } from "../../../../protocol/text.ts";
+import { codeBlock, escapeMentions } from "../../../../protocol/text.ts";
 import { useConnection } from "../../connection/hooks.ts";
 import { PRESENT, useApiQuery, useSession } from "../../connection/queries.ts";
 import { useAction } from "../../lib/action.ts";
@@ -62,8 +62,7 @@ function OutputSheet({ sessionId, onClose }: { sessionId: string; onClose: () =>
   const action = useAction();
 
   function quote(output: string): void {
-    const fence = "`".repeat(Math.max(2, ...(output.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
-    appendToDraft(sessionDraft(sessionId), `${fence}\n${escapeMentions(output)}\n${fence}\n\n`);
+    appendToDraft(sessionDraft(sessionId), `${codeBlock(escapeMentions(output))}\n\n`);
     onClose();
     navigate(chatPath(sessionId));
   }
