@@ -34,6 +34,8 @@ export function matchNames(folders: Iterable<Names>, query: string, isShown: (pa
     const used = lettersInOrder(foldedPath, wanted, 0);
     for (let index = 0; index < files.length; index++) {
       const name = foldedFiles[index] ?? "";
+      // Even at the best rank, a path of this length would be too long.
+      if (path.length + name.length >= worst) continue;
       const at = name.indexOf(wanted);
       let rank = NO_MATCH;
       if (at >= 0) rank = Math.min(at, 1);
@@ -52,7 +54,6 @@ export function matchNames(folders: Iterable<Names>, query: string, isShown: (pa
 /** How many letters of `wanted` are found in order, if the first `found` of them came before this text. */
 function lettersInOrder(text: string, wanted: string, found: number): number {
   let count = found;
-  for (let at = 0; at < text.length && count < wanted.length; at++)
-    if (text.charCodeAt(at) === wanted.charCodeAt(count)) count++;
+  for (let at = -1; count < wanted.length; count++) if ((at = text.indexOf(wanted.charAt(count), at + 1)) < 0) break;
   return count;
 }
