@@ -17,8 +17,14 @@ export function PairSheet({
   const link = isLocal(url) ? `${location.origin}/pair#${code}` : url;
   return (
     <Sheet title="Pair a device" onClose={onClose}>
+      {trust && (
+        <>
+          <p className="muted settings-words">A new device must first trust the certificate. Scan this with it.</p>
+          <QrCode link={trust.url} label="QR code for trusting the certificate" />
+        </>
+      )}
       <p className="muted settings-words">
-        Scan this, or type the code at {new URL(link).origin}. It works once, for ten minutes.
+        {trust ? "Then scan" : "Scan"} this, or type the code at {new URL(link).origin}. It works once, for ten minutes.
       </p>
       <Callout tone="warning">
         {isLocal(link)
@@ -30,14 +36,6 @@ export function PairSheet({
         <code>{code}</code>
         <CopyButton text={code} />
       </p>
-      {trust && (
-        <>
-          <p className="muted settings-words">
-            A device that is new here must first trust the certificate. Scan this with it, before the code above.
-          </p>
-          <QrCode link={trust.url} label="QR code for trusting the certificate" />
-        </>
-      )}
     </Sheet>
   );
 }
