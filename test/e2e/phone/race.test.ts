@@ -62,6 +62,8 @@ test("three agents race from New, one fails its check, and Keep ends with one la
   await gemini!.chat.item("the picture's path", (item) => item.kind === "user" && item.text.includes("design.png"));
   claude!.write("coupon.js", "a long way\n".repeat(12));
   codex!.write("coupon.js", "a short way\n");
+  // No tool call made this file, so a landing would otherwise ask whether it is the dev server's.
+  await git(world, codex!.chat.cwd, "add", "coupon.js");
   gemini!.write("notes.md", "no coupon\n");
   model.release("race");
   await Promise.all([claude!.until("ready"), codex!.until("ready"), gemini!.until("failed")]);
