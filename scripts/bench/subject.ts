@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
-import { removeIndex } from "../../src/features/history/index-file.ts";
+import { removeDatabase } from "../../src/platform/sqlite/database.ts";
 import type { World } from "../../test/support/world.ts";
 import { timed } from "./measure.ts";
 
@@ -27,7 +27,7 @@ export function codetap(world: World): Subject {
     spawn: () => world.sandbox.spawn([...world.codetap, "serve"], "ignore"),
     forgetIndex() {
       // The sessions go too, since the list is made of them.
-      for (const path of [paths.index, paths.database, paths.spare]) removeIndex(path);
+      for (const path of [paths.index, paths.database, paths.spare]) removeDatabase(path);
     },
     listed: () => api.history("listed").then(async () => (await api.sessions()).total),
     searchable: () => api.history("indexed"),

@@ -1,4 +1,3 @@
-import fs from "node:fs";
 import { Database } from "../../platform/sqlite/database.ts";
 import { COUNTS_SCHEMA } from "./counts.ts";
 import { TOKENIZER } from "./words.ts";
@@ -43,8 +42,4 @@ export type Text = [offset: number, itemId: string, text: string];
 
 export function openIndex(path: string): Database {
   return new Database(path, SCHEMA);
-}
-
-export function removeIndex(path: string): void {
-  for (const suffix of ["-wal", "-shm", ""]) fs.rmSync(path + suffix, { force: true, recursive: true });
 }

@@ -4,13 +4,12 @@ import { type CoreApi, homeVariablesOf } from "../../core/api.ts";
 import { Alarm } from "../../platform/async.ts";
 import { adapterConfig } from "../../platform/config.ts";
 import type { Env } from "../../platform/home.ts";
-import { type Database, readOnly } from "../../platform/sqlite/database.ts";
+import { type Database, readOnly, removeDatabase } from "../../platform/sqlite/database.ts";
 import { CodeTapError, messageOf } from "../../protocol/errors.ts";
 import type { HistoryChange } from "../../protocol/events.ts";
 import type { IndexProgress } from "../../protocol/history.ts";
 import type { Found } from "./found.ts";
 import { Homes } from "./homes.ts";
-import { removeIndex } from "./index-file.ts";
 import type { IndexerProcess } from "./indexer-process.ts";
 import type { Report, SavedLimits } from "./jobs.ts";
 import type { Keeper } from "./keeper.ts";
@@ -270,7 +269,7 @@ export class Indexing {
     this.#phase = "running";
     this.#gather.set(delay);
     if (this.#failures > 1) this.#release(() => true);
-    if (rebuild) removeIndex(this.#core.home.index);
+    if (rebuild) removeDatabase(this.#core.home.index);
   }
 
   #release(isDue: (waiter: { stage: Stage; job: number }) => boolean): void {

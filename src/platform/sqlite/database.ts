@@ -202,8 +202,9 @@ export function tryLock(path: string): { release(): void } | undefined {
   }
 }
 
+/** The main file goes first, since without its log it would be sound but out of date. */
 export function removeDatabase(path: string): void {
-  for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(path + suffix, { force: true });
+  for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(path + suffix, { force: true, recursive: true });
 }
 
 function connect(path: string): Connection {
