@@ -3,6 +3,8 @@ import { execFileSync } from "node:child_process";
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import type { Chat } from "../core/support/rig.ts";
+import type { ServedRig } from "../core/support/served.ts";
 import { printed, refusal } from "../support/commands.ts";
 import { DOT_ENV, LOGO, PROJECT_CONFIG } from "../support/monorepo.ts";
 import { finishedTask, inMonorepo, inRepository, settled, textAt, writeFile } from "./shop.ts";
@@ -231,6 +233,16 @@ test("what the user changes to fix a failed set-up is work", async () => {
   expect([textAt(rig.project.root, "README.md"), rig.project.has("local.env")]).toEqual(["# Fixed\n", false]);
 });
 
+test("what the user changes in a worktree before its first set-up is work", async () => {
+  const rig = await inRepository({ setup: "echo TOKEN=1 > local.env" });
+  const chat = await rig.task("#write:a.txt=a");
+  await rig.until("the set-up to ask", () => chat.requests.length > 0);
+  for (const path of ["README.md", "mine.txt"]) writeFile(join(chat.task.worktree, path), "mine\n");
+  await settled(rig, chat);
+  await rig.api.tasks.land(chat.id);
+  expect(rig.project.git("diff", "--name-only", "main~1", "main")).toBe("README.md\na.txt\nmine.txt\n");
+});
+
 test("a file that a landing left out still needs consent to go after the set-up has run again", async () => {
   const rig = await inRepository({ dev: "npm run dev", setup: "true" });
   rig.work.tasks.dev.startWith(async () => undefined);
@@ -284,19 +296,31 @@ describe("a removal", () => {
     expect(await refusal(rig, 1, ["task", "remove", chat.id])).toContain("build/notes.md");
   });
 
-  test("needs no consent for what the worker's commands have built, and says that it went", async () => {
-    const rig = await inRepository(undefined, { ".gitignore": "dist/\n" });
-    const chat = await rig.task("#tools:1 #hold");
-    await chat.held();
-    const built = join(chat.task.worktree, "dist/app.js");
+  /** A task whose worker's one command has written these files. */
+  async function afterCommand(command: string, files: string[]): Promise<[ServedRig, Chat]> {
+    const rig = await inRepository(undefined, { ".gitignore": "dist/\nout/\nnode_modules/\n" });
+    const chat = await rig.task(`#run:${encodeURIComponent(command)}`);
+    const began = () => rig.model.turns[0]?.agent.log.find(({ item }) => item?.kind === "tool")?.item?.at;
     // The turn's times are the test clock's, and the file's are the machine's.
-    await rig.until("a moment in the turn", () => Date.now() >= chat.turns[0]!.startedAt);
-    writeFile(built, "built");
+    await rig.until("a moment in the command", () => Date.now() >= (began() ?? Infinity));
+    for (const file of files) writeFile(join(chat.task.worktree, file), "made");
     await rig.clock.pass(Date.now() - rig.clock.now() + 1);
     chat.agent.goOn();
     await settled(rig, chat);
+    return [rig, chat];
+  }
+
+  test("needs no consent for what the worker's commands have built, and says that it went", async () => {
+    const [rig, chat] = await afterCommand("npm run build", ["dist/app.js"]);
+    const built = join(chat.task.worktree, "dist/app.js");
     expect(await printed(rig, ["task", "remove", chat.id])).toContain('went too: "dist/"');
     expect(existsSync(built)).toBe(false);
+  });
+
+  test("needs consent for what another command has written into a build's folder, however many files", async () => {
+    const many = (folder: string) => Array.from({ length: 30 }, (_, index) => `${folder}/${index}.json`);
+    const [rig, chat] = await afterCommand("./train.sh", ["dist/loss.csv", ...many("out"), ...many("node_modules")]);
+    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual(["dist/loss.csv", "out/ (30 files)"]);
   });
 
   test("needs consent for what the worker has written into a cache", async () => {

@@ -17,9 +17,19 @@ export interface Writes {
   removed: Set<string>;
   /** The turn changed no file but those in `edited`. Any command, subagent or unknown tool rules that out. */
   isComplete: boolean;
-  /** Whatever else the turn wrote came from its shell commands. A subagent, for one, may have written a file by hand. */
-  isRestByCommands: boolean;
+  /** Its calls that may write files which they do not name. */
+  opaque: OpaqueCall[];
 }
+
+export interface OpaqueCall {
+  /** Set for a shell command. The other calls are those of subagents and MCP tools, and edits that were cut short. */
+  command?: string;
+  /** From the call until the agent's next step. */
+  span: Span;
+}
+
+/** When a command began and ended. */
+export type Span = [from: number, to: number];
 
 const READ_ONLY: ToolCategory[] = ["read", "search", "web", "todo", "question", "plan"];
 const WORD = String.raw`"[^"]+"|'[^']+'|[^\s;&|<>()]+`;
@@ -60,7 +70,7 @@ export function readWrites(turn: Turn, items: Item[], cwd: string): Writes {
   for (const call of calls.filter(isEdit))
     for (const path of new Set(editedBy(call).map((name) => resolve(cwd, name))))
       edited.set(path, [...(edited.get(path) ?? []), call]);
-  const commands = calls.flatMap(({ category, input, summary }) => (category === "shell" ? (input ?? summary) : []));
+  const commands = calls.flatMap((call) => commandOf(call) ?? []);
   const targetsOf = (...patterns: RegExp[]): Set<string> =>
     new Set(commands.flatMap((command) => targetsIn(command, patterns)).map((name) => resolve(cwd, name)));
   const hasUnseenEdits = calls.some(hidesEdits);
@@ -70,8 +80,22 @@ export function readWrites(turn: Turn, items: Item[], cwd: string): Writes {
     scripted: targetsOf(REDIRECT, WRITING_COMMAND),
     removed: targetsOf(REMOVING_COMMAND),
     isComplete: isSavedWhole && !hasUnseenEdits && calls.every(isEdit),
-    isRestByCommands: commands.length > 0 && !hasUnseenEdits,
+    opaque: opaqueCalls(turn, items, new Set(calls)),
   };
+}
+
+function opaqueCalls({ startedAt, endedAt = Infinity }: Turn, items: Item[], calls: Set<Item>): OpaqueCall[] {
+  const times = [...new Set(items.flatMap(({ at }) => at ?? []))].toSorted((a, b) => a - b);
+  const nextAfter = new Map(times.map((time, index) => [time, times[index + 1]]));
+  return items.flatMap((item) => {
+    if (item.kind !== "tool" || !calls.has(item) || (isEdit(item) && !hidesEdits(item))) return [];
+    const { at = startedAt } = item;
+    return { command: commandOf(item), span: [at, nextAfter.get(at) ?? endedAt] satisfies Span };
+  });
+}
+
+function commandOf({ category, input, summary }: ToolItem): string | undefined {
+  return category === "shell" ? (input ?? summary) : undefined;
 }
 
 /** Whether the turn's tool calls visibly write or remove this file. */

@@ -1,8 +1,9 @@
 // What the checks write is not the worker's work, and does not land.
 import { statsOf } from "../../platform/files.ts";
+import type { Span } from "../changes/authorship.ts";
 import type { Repository } from "../changes/repository.ts";
 import { untrackedFiles } from "../changes/status.ts";
-import { markFiles, type Span, unchanged, wasWrittenIn } from "../worktrees/marks.ts";
+import { markFiles, unchanged, wasWrittenIn } from "../worktrees/marks.ts";
 import type { Board } from "./board.ts";
 import type { TaskRecord } from "./table.ts";
 import { hasFailed } from "./texts.ts";

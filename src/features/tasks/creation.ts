@@ -117,7 +117,7 @@ export async function createTask(
     for (const command of agreed) board.table.allow(repository, command);
     if (callerEnv) worktrees.callerEnvs.set(id, callerEnv);
     await makeWorktree(parts, task);
-    board.move(task, "queued");
+    board.move(task, "queued", { checkedOutAt: Date.now() });
     return task;
   });
 }

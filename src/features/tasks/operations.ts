@@ -175,7 +175,7 @@ export class Operations {
     try {
       const tree = await worktrees.open(task);
       await worktrees.withLock(task.repository, () => tree.checkOut());
-      board.move(task, "queued");
+      board.move(task, "queued", { checkedOutAt: Date.now() });
     } catch (error) {
       board.move(task, "failed", { reason: messageOf(error) });
     }

@@ -1,14 +1,15 @@
 // Makes a worktree fit for work, and notes what that made, so that none of it is taken for the worker's.
 import fs from "node:fs";
 import { join } from "node:path";
-import { isFolder } from "../../platform/files.ts";
+import { isFolder, statsOf } from "../../platform/files.ts";
 import { mainWorkTreeOf } from "../../platform/git.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
+import type { Span } from "../changes/authorship.ts";
 import { refOf } from "../changes/refs.ts";
 import { changedFiles } from "../changes/status.ts";
 import { copyFiles, ignoredFiles } from "../worktrees/copy.ts";
 import { grouped, ignoredIn } from "../worktrees/ignored.ts";
-import { markFiles, type Span, wasWrittenIn } from "../worktrees/marks.ts";
+import { markFiles, wasWrittenIn } from "../worktrees/marks.ts";
 import { readProjectConfig } from "../worktrees/project-config.ts";
 import { fillSubmodules } from "../worktrees/submodules.ts";
 import type { Worktree } from "../worktrees/worktree.ts";
@@ -43,9 +44,12 @@ export async function setUp(
   const changed = async (): Promise<string[]> =>
     (await changedFiles(own, task.hasStarted && refOf(task.base))).map(({ path }) => path);
   const withheld = new Set(await tree.withheld());
-  // The user may have fixed a failed set-up by hand. After a crash in a set-up, the changes are that set-up's.
-  const mayHoldWork = task.hasStarted ?? (task.setUpTimes !== undefined && !task.isSettingUp);
-  const work = mayHoldWork ? (await changed()).filter((path) => !withheld.has(path)) : [];
+  // The user may have edited a task that was queued, or fixed a failed set-up by hand.
+  const isFromCheckout = (path: string): boolean =>
+    !task.setUpTimes && (statsOf(own.root, path)?.ctimeMs ?? Infinity) < (task.checkedOutAt ?? Infinity);
+  // After a crash in a set-up, the changes are that set-up's.
+  const mayHoldWork = task.hasStarted ?? !task.isSettingUp;
+  const work = mayHoldWork ? (await changed()).filter((path) => !withheld.has(path) && !isFromCheckout(path)) : [];
   // A removal deletes the set-up's files without asking, so those that may be the user's must not join them.
   const others = new Set([...work, ...(task.byDev ?? []), ...(task.leftOut ?? [])]);
   // This run may touch a file that someone has edited since the last, and must not make it pass for its own.

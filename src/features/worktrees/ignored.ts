@@ -3,14 +3,14 @@ import fs from "node:fs/promises";
 import { basename, join } from "node:path";
 import { ADAPTERS } from "../../agents/registry.ts";
 import { errnoOf } from "../../platform/files.ts";
+import type { Span } from "../changes/authorship.ts";
 import { records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
+import { wasWrittenIn } from "./marks.ts";
 
-/** Builds and package managers fill these, but a person may put a file there too. */
-const BUILT_FOLDERS = new Set([
-  ...["node_modules", "bower_components", "vendor", "Pods", "deps", ".venv", "venv"],
-  ...["dist", "build", "_build", "out", "target", "obj", "coverage"],
-]);
+const PACKAGE_FOLDERS = new Set(["node_modules", "bower_components", "vendor", "Pods", "deps", ".venv", "venv"]);
+/** Builds and package managers fill these, but a person or a script may put a file there too. */
+const BUILT_FOLDERS = new Set([...PACKAGE_FOLDERS, "dist", "build", "_build", "out", "target", "obj", "coverage"]);
 /** Only tools write in these. */
 const CACHES = new Set([
   ...["__pycache__", "DerivedData", ".build", ".tox", ".terraform", ".dart_tool", ".gradle"],
@@ -57,8 +57,11 @@ export async function ignoredIn(own: Repository): Promise<IgnoredFiles> {
   return walk(own.root, tops, BUILT_FOLDERS);
 }
 
-/** The files of a built folder that may be somebody's own work, since no tool wrote them along with many others. */
-export async function loneFilesIn(root: string, folder: string): Promise<IgnoredFile[]> {
+/**
+ * The files of a built folder that may be somebody's own work. Those that a tool wrote along with many others are left
+ * out, unless they lie outside the packages and were written in one of `scriptTimes`.
+ */
+export async function candidatesIn(root: string, folder: string, scriptTimes: Span[]): Promise<IgnoredFile[]> {
   const { files } = await walk(root, [folder], new Set());
   const bursts: IgnoredFile[][] = [];
   for (const file of files.toSorted((a, b) => a.stats.ctimeMs - b.stats.ctimeMs)) {
@@ -66,9 +69,11 @@ export async function loneFilesIn(root: string, folder: string): Promise<Ignored
     if (burst && file.stats.ctimeMs - (burst.at(-1)?.stats.ctimeMs ?? 0) < BURST.gapMs) burst.push(file);
     else bursts.push([file]);
   }
-  const lone = bursts.filter(({ length }) => length < BURST.files).flat();
+  const isOfScript = ({ stats }: IgnoredFile): boolean =>
+    !PACKAGE_FOLDERS.has(basename(folder)) && wasWrittenIn(scriptTimes, stats);
+  const found = bursts.flatMap((burst) => (burst.length < BURST.files ? burst : burst.filter(isOfScript)));
   // A file with a second hard link is in a package manager's store too.
-  return lone.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
+  return found.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
 }
 
 /** Sorts the paths, and lists a folder with many of them in their place. */

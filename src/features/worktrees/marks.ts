@@ -3,13 +3,10 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { COARSE_MS } from "../changes/authorship.ts";
+import { COARSE_MS, type Span } from "../changes/authorship.ts";
 
 /** A digest of each file's content, by its path. That of a deleted file is empty. */
 export type Marks = Record<string, string>;
-
-/** When a command began and ended. */
-export type Span = [from: number, to: number];
 
 export function wasWrittenIn(spans: Span[] | undefined, stats: fs.Stats | undefined): boolean {
   return (

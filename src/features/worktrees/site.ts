@@ -1,5 +1,6 @@
 import type { Task } from "../../protocol/task.ts";
-import { type Marks, type Span, unchanged } from "./marks.ts";
+import type { Span } from "../changes/authorship.ts";
+import { type Marks, unchanged } from "./marks.ts";
 
 /** Where the work of a task or a fork is. */
 export interface Site extends Pick<Task, "worktree" | "branch" | "base"> {

@@ -4,12 +4,13 @@ import { statsOf } from "../../platform/files.ts";
 import { sha256 } from "../../platform/secrets.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { RemoveQuery, Unsaved } from "../../protocol/task.ts";
-import { wasRunningAt, type Writes, writtenIn } from "../changes/authorship.ts";
+import { type Writes, writtenIn } from "../changes/authorship.ts";
 import { commitOf, lines, refOf } from "../changes/refs.ts";
 import type { Repository } from "../changes/repository.ts";
 import { changedFiles } from "../changes/status.ts";
 import { compareWithFilters } from "../changes/unfiltered.ts";
-import { grouped, type IgnoredFile, ignoredIn, loneFilesIn } from "./ignored.ts";
+import { callTimes } from "./builds.ts";
+import { candidatesIn, grouped, type IgnoredFile, ignoredIn } from "./ignored.ts";
 import { unchanged, wasWrittenIn } from "./marks.ts";
 import { nestedWork } from "./nested.ts";
 import type { Site } from "./site.ts";
@@ -62,17 +63,18 @@ async function sortIgnored(
   const { files, built, caches } = await ignoredIn(own);
   const isOfSetUp = ({ path, stats }: IgnoredFile): boolean =>
     wasWrittenIn(site.setUpTimes, stats) && !site.editedSinceSetUp?.includes(path);
+  const { builds, others: scripts } = callTimes(writes);
   const isOfBuild = (file: IgnoredFile): boolean =>
     isOfSetUp(file) ||
     wasWrittenIn(site.checkTimes, file.stats) ||
-    writes.some(({ isRestByCommands, turn }) => isRestByCommands && wasRunningAt(turn, file.stats.ctimeMs));
-  const lone = (await Promise.all(built.map((folder) => loneFilesIn(own.root, folder)))).flat();
+    (wasWrittenIn(builds, file.stats) && !wasWrittenIn(scripts, file.stats));
+  const candidates = (await Promise.all(built.map((folder) => candidatesIn(own.root, folder, scripts)))).flat();
   // A file that the agent wrote by hand is work, also in a build's folder or in a cache.
   const byAgent = [...writtenIn(writes)]
     .map((path) => relative(own.root, path))
     .filter((path) => [...built, ...caches].some((folder) => path.startsWith(folder)))
     .filter((path) => statsOf(own.root, path)?.isFile());
-  const others = [...files.filter((file) => !isOfSetUp(file)), ...lone.filter((file) => !isOfBuild(file))];
+  const others = [...files.filter((file) => !isOfSetUp(file)), ...candidates.filter((file) => !isOfBuild(file))];
   return {
     ignored: shown([...new Set([...byAgent, ...others.map(({ path }) => path)])]),
     remade: [...built, ...caches, ...files.filter(isOfSetUp).map(({ path }) => path)],

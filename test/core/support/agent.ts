@@ -37,7 +37,7 @@ const ALLOW_OR_DENY = [
  * - `#ask` asks for an approval. `#write:FILE=TEXT` writes a file with a command, and `#edit:FILE=TEXT`
  *   with an edit tool. `#tools:N` makes N calls with long output.
  * - `#fail`, `#limit` and `#refuse` end the turn so. `#mute` ends it with no word of how. `#die` ends the process.
- * - `#run` is in a tool call until `goOn`. `#say:WORD` replies with that word.
+ * - `#run[:COMMAND]` is in a tool call until `goOn`. `#say:WORD` replies with that word.
  * - `#background` leaves work running after the turn, until `goOn`.
  *
  * With the model `unknown`, it ends as it starts.
@@ -165,9 +165,10 @@ export class ScriptedAgent {
       if (name === "retry") this.#report({ activity: "busy", trouble: "Retrying: the rate limit was reached" });
       if ((name === "hold" || name === "retry") && (await isOver(held()))) return;
       if (name === "run") {
-        const id = this.#call("running", "");
+        const command = decodeURIComponent(argument);
+        const id = this.#call("running", "", undefined, command);
         if (await isOver(held())) return;
-        this.#call("done", "", id);
+        this.#call("done", "", id, command);
       }
       if (name === "say") reply = argument;
       if (name === "write") this.#write(argument);
@@ -246,7 +247,9 @@ export class ScriptedAgent {
   }
 
   #save(given: Item): void {
-    const item = { ...given, at: this.#model.clock.now() };
+    // A call keeps the time at which it began, as in the agents' files.
+    const begun = given.kind === "tool" ? this.log.at(-1)?.item : undefined;
+    const item = { ...given, at: begun?.id === given.id ? begun.at : this.#model.clock.now() };
     this.log.push({ item });
     this.listener?.({ type: "item", item });
   }

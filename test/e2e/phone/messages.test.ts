@@ -35,6 +35,8 @@ test("a queued message can be edited, cancelled, or sent now", async () => {
 
   await phone.button("Edit", phone.pending().first()).tap();
   await phone.page.getByRole("textbox", { name: "Edited message" }).fill("say:edited");
+  await phone.page.reload();
+  await phone.button("Edit", phone.pending().first()).tap();
   await phone.button("Save").tap();
   await phone.button("Cancel", phone.pending().nth(1)).tap();
   await expectTexts(phone.pending(), [/^say:edited/, /^say:urgent/]);

@@ -1,5 +1,5 @@
 // Each real CLI as a worker and as a lead, as a user without root's rights.
-import { existsSync, statSync } from "node:fs";
+import { chmodSync, existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { TaskDetail } from "../../../src/protocol/task.ts";
@@ -26,6 +26,22 @@ function skill(name: string): string {
 
 describe.each(matrixWith("opencode"))("$displayName", ({ id: agent }) => {
   const world = sharedWorld({ agents: [agent, "claude"], unprivileged: true });
+
+  test("a removal asks about what its script has left in a build's folder, but not about its build", async () => {
+    const cwd = await world().project();
+    await commitFiles(world(), cwd, { ".gitignore": "out/\n", make: "#!/bin/sh\nmkdir -p out; echo made > out/$1\n" });
+    chmodSync(join(cwd, "make"), 0o755);
+    await git(world(), cwd, "commit", "-am", "Let it run");
+    const brief = unasked(agent, "./make app.js");
+    const job = await Job.create(world(), { cwd, adapter: agent, unattended: true, brief });
+    await job.until("ready");
+    await job.chat.send(unasked(agent, "sh make results.csv"));
+    await waitFor("the script's file", () => textOf(job.chat.cwd, "out/results.csv"));
+    await job.until("ready");
+    expect(textOf(job.chat.cwd, "out/app.js")).toBe("made\n");
+    expect(await world().api.tasks.unsaved(job.id)).toMatchObject({ ignored: ["out/results.csv"], remade: ["out/"] });
+    await world().api.tasks.remove(job.id, { discard: true });
+  });
 
   test("as an unattended worker: a failed check goes back to it, a conflict too, and the task lands and leaves nothing", async () => {
     const { home, sandbox, model } = world();

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { messageOf } from "../../../../../protocol/errors.ts";
 import { useConnection } from "../../../connection/hooks.ts";
 import { useAction } from "../../../lib/action.ts";
+import { clearDraft, useEditedDraft } from "../../../lib/draft.ts";
 import { Callout } from "../../../ui/callout.tsx";
 import { Form, keepFocus } from "../../../ui/form.tsx";
 import { Sheet } from "../../../ui/sheet.tsx";
@@ -12,13 +13,14 @@ import type { Pending } from "./pending.ts";
 
 export function EditSheet({ message, onClose }: { message: Pending; onClose: () => void }): ReactNode {
   const { api, outbox } = useConnection();
-  const [text, setText] = useState(message.text);
+  const { sessionId, id, heldBy } = message;
+  const draft = `edit.${sessionId}.${id}`;
+  const [text, setText] = useEditedDraft(draft, message.text);
   const [firstTime] = useState(message.sendAt && toFieldTime(message.sendAt));
   const [time, setTime] = useState(firstTime || undefined);
   const action = useAction();
   const ready = (text.trim() !== "" || message.uploads !== undefined) && !action.running;
   const [fault, setFault] = useState<string>();
-  const { sessionId, id, heldBy } = message;
 
   // Hold the message, so that the old text is not sent while the user edits it.
   useEffect(() => {
@@ -34,11 +36,17 @@ export function EditSheet({ message, onClose }: { message: Pending; onClose: () 
     const sendAt = isMoved ? fromFieldTime(time, Date.now()) : undefined;
     if (isMoved && sendAt === undefined) throw new Error("That time has passed. Choose a later one.");
     if (!outbox.resend(id, text, sendAt)) await api.editMessage(sessionId, id, text, sendAt);
+    close();
+  }
+
+  // The edit outlasts a reload, but not Save or Cancel.
+  function close(): void {
+    clearDraft(draft, text);
     onClose();
   }
 
   return (
-    <Sheet title="Edit message" cancels onClose={onClose}>
+    <Sheet title="Edit message" cancels onClose={close}>
       <Callout>{action.error ?? fault}</Callout>
       <Form className="composer" onSubmit={() => ready && action.run(save)}>
         <TextBox label="Edited message" value={text} onChange={setText} />
