@@ -31,24 +31,25 @@ export function generatedTables(): Record<string, Rows> {
       ["", ...ADAPTERS.map(({ displayName }) => displayName)],
       ...Object.entries(FACETS).map(([name, has]) => [name, ...ADAPTERS.map((one) => (has(one) ? "Yes" : "No"))]),
     ],
-    "docs/cli.md": [["Command", "Does"], ...commandRows(createProgram([]), [])],
+    "docs/cli.md": [["Command", "Does"], ...subcommandsOf(createProgram([])).map(commandRow)],
     "docs/config.md": [["Key", "Default", "Is"], ...keyRows(z.toJSONSchema(ConfigFile, { io: "input" }), [])],
   };
 }
 
-function commandRows(parent: Command, path: string[]): Rows {
+function subcommandsOf(parent: Command): Command[] {
   const visible = parent.createHelp().visibleCommands(parent);
-  return parent.commands
-    .filter((command) => visible.includes(command))
-    .flatMap((command) => {
-      const words = [...path, command.name()];
-      const terms = command.registeredArguments.map((argument) => {
-        const name = `${argument.name().toUpperCase()}${argument.variadic ? "..." : ""}`;
-        return argument.required ? name : `[${name}]`;
-      });
-      const does = command.description().replace(/^./, (first) => first.toUpperCase());
-      return [[`\`${[...words, ...terms].join(" ")}\``, does], ...commandRows(command, words)];
-    });
+  return parent.commands.filter((command) => visible.includes(command));
+}
+
+/** Subcommands are only named, since their parent's `--help` describes them. */
+function commandRow(command: Command): string[] {
+  const terms = command.registeredArguments.map((argument) => {
+    const name = `${argument.name().toUpperCase()}${argument.variadic ? "..." : ""}`;
+    return argument.required ? name : `[${name}]`;
+  });
+  const does = command.description().replace(/^./, (first) => first.toUpperCase());
+  const names = subcommandsOf(command).map((one) => `\`${one.name()}\``);
+  return [`\`${[command.name(), ...terms].join(" ")}\``, names.length > 0 ? `${does} (${names.join(", ")})` : does];
 }
 
 /** A key with a description gets a row. The title of a record's keys stands for them. */

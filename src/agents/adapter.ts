@@ -48,7 +48,7 @@ export interface Launch {
   readOnly?: boolean;
   /** The config's `extraArgs`, then the caller's. */
   extraArgs: string[];
-  /** The tools of our MCP server that need no approval. */
+  /** The tools of our MCP server that need no approval. A call of any of its tools may take `TOOL_SECONDS`. */
   unaskedTools: string[];
   /** The conversation to go on with. */
   resume?: string;

@@ -10,11 +10,18 @@ import type { TrimFormat } from "./shared/trim.ts";
 import type { WorkspaceLayout } from "./workspace.ts";
 
 export interface Facets {
+  /** Without it, any version is tried. */
   releases?: Releases;
+  /** Without it, no variable passes from the daemon's shell to the agent. */
   variables?: Variables;
-  /** Without it, the driver reports each item, and the core keeps a journal of them. */
+  /**
+   * Without it, the driver reports each item, and the core keeps a journal of them. Take each item's id and time from
+   * something that can be read again after a restart, so that the journal gets it once.
+   */
   history?: History;
+  /** Without it, the names of modes and models are passed on as they are. */
   settings?: SettingNames;
+  /** Without this or `signIn`, a task starts without that check. */
   trust?: Trust;
   signIn?: SignIn;
   accounts?: AccountSupport;

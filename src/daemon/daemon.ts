@@ -1,3 +1,4 @@
+// The order of the start and the stop. `features.ts` makes the features, and `server/start.ts` opens the ports.
 import fs from "node:fs";
 import { createCore } from "../core/core.ts";
 import type { IndexerProcess } from "../features/history/indexer-process.ts";

@@ -1,3 +1,5 @@
+// A relay process is the agent's only client, and keeps a numbered log. Any daemon reads the same items and requests
+// from that log.
 import { basename } from "node:path";
 import { Alarm, Serial } from "../../platform/async.ts";
 import { isAlive } from "../../platform/processes.ts";

@@ -1,3 +1,4 @@
+// Hooks post to the Unix socket with curl. Only the approval hook tries again, so that an approval survives a restart.
 import { join } from "node:path";
 import { writeAtomic } from "../../platform/files.ts";
 import { shellQuote } from "../../platform/programs.ts";

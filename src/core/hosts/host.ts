@@ -1,3 +1,4 @@
+// A host keeps an agent alive apart from the daemon: in tmux, as a plain process, or started by hand.
 import type { Program } from "../../platform/programs.ts";
 import type { Terminal } from "../../platform/tmux/terminal.ts";
 import type { Exit } from "../../protocol/session.ts";

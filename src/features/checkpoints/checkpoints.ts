@@ -1,3 +1,4 @@
+// A checkpoint is a tree in a git store of our own. A restore stores both states before it touches a file.
 import type { CoreApi, SessionRecord } from "../../core/api.ts";
 import { Alarm, Locks, Serial } from "../../platform/async.ts";
 import { isFolder, listFolder } from "../../platform/files.ts";

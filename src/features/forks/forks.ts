@@ -1,3 +1,4 @@
+// The adapter writes the past as a new conversation, which is then resumed. A failure undoes the steps in reverse.
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { needFacet } from "../../agents/facets.ts";

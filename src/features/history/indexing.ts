@@ -1,3 +1,4 @@
+// A child process owns `index.db`, and compares the stamps of the files at every start.
 import type { Copying, History } from "../../agents/conversation/history.ts";
 import { historyOf, journalVariables } from "../../agents/conversation/journal.ts";
 import { type CoreApi, homeVariablesOf } from "../../core/api.ts";

@@ -1,3 +1,4 @@
+// A move closes the agent and changes the session's record. It takes that back if the new agent does not start.
 import { hasFacet } from "../../agents/facets.ts";
 import type { ForkedConversation } from "../../agents/shared/fork.ts";
 import { type CoreApi, inHomeOf, modeForChild, type Planned, PROVIDER, type SessionRecord } from "../../core/api.ts";

@@ -1,3 +1,4 @@
+// A run is a live session with no terminal. Its output goes to a file, which a later daemon can read.
 import type { CoreApi, RunContext } from "../../core/api.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { JsonSchema, RunBody } from "../../protocol/run.ts";

@@ -1,3 +1,4 @@
+// A spec is its folder. The database has only approved copies and results.
 import fs from "node:fs";
 import { join, parse } from "node:path";
 import { listFolder } from "../../platform/files.ts";

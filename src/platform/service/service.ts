@@ -1,3 +1,4 @@
+// The unit runs a script in `CODETAP_HOME/service`, so an upgrade changes only that script.
 import fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";

@@ -69,7 +69,8 @@ export class Tmux {
 
   /**
    * tmux 3.3 crashes, and every agent with it, if it has news for a control client that is still connecting. So a
-   * connection takes turns with what makes news: a new or ended session, a new window, a client that leaves.
+   * connection takes turns with what makes news: a new or ended session, a new window, a client that leaves. That
+   * cannot stop a user's own terminal from detaching in that moment.
    */
   withLock<T>(work: () => Promise<T>): Promise<T> {
     return this.#turns.run(work);

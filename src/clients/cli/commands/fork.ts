@@ -60,7 +60,7 @@ export function forkCommands(program: Command, agentArgs: string[]): void {
 
   const worktrees = program
     .command("worktrees")
-    .description("list the worktrees of forks; `worktrees remove` removes one")
+    .description("list and remove the worktrees of forks")
     .action(async (_options, command: Command) => {
       const list = await (await connect()).forks.worktrees();
       const rows = list.map(({ sessionId, branch, worktree }) => [shortId(sessionId), branch, oneLine(worktree, 300)]);

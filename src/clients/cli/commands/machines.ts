@@ -11,7 +11,7 @@ const INSECURE =
 export function machineCommands(program: Command): void {
   const machines = program
     .command("machines")
-    .description("list the other machines in this one's app; `machines add` joins one")
+    .description("list, join and remove the other machines in this one's app")
     .action((_options, command: Command) => list(command));
 
   machines
