@@ -1,5 +1,6 @@
 // The order of the start and the stop. `features.ts` makes the features, and `server/start.ts` opens the ports.
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createCore } from "../core/core.ts";
 import type { IndexerProcess } from "../features/history/indexer-process.ts";
 import { keepAwake } from "../features/upkeep/awake.ts";
@@ -17,6 +18,8 @@ import { describeDamage } from "./damage.ts";
 import { createFeatures } from "./features.ts";
 import { keepRunFolder } from "./run-folder.ts";
 import { Status } from "./status.ts";
+
+const WARM_UP_AFTER_MS = 15_000;
 
 /** Serves until a signal or a client stops it. `onReady` is called once it answers. */
 export async function runDaemon(
@@ -67,8 +70,9 @@ export async function runDaemon(
   onReady(status.info());
   const allowSleep = keepAwake(core, env, () => features.tasks.runsCommands);
   void core.environments.recent().then(async (agentEnv) => {
-    // Asking the agents for their versions takes seconds of processor time, so the list of sessions comes first.
-    await features.history.indexing.until("listed");
+    // Asking the agents for their versions takes seconds of processor time, so that waits for the list of sessions, and
+    // for the command that has started the daemon.
+    await Promise.all([features.history.indexing.until("listed"), sleep(WARM_UP_AFTER_MS, undefined, { ref: false })]);
     await core.agents.list(agentEnv);
   });
 

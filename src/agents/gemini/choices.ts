@@ -1,3 +1,4 @@
+import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
@@ -31,11 +32,22 @@ const UNLISTED: Models = ["auto", "pro", "flash", "flash-lite", "gemini-2.5-pro"
 
 const listed = new Map<string, Promise<Models>>();
 
+/** The launch keeps a copy, so that a daemon which takes it over need not start Gemini for the list. */
+export async function listModels(launch: Launch): Promise<Models> {
+  const path = join(launch.folder, "models.json");
+  const kept = Models.safeParse(parseJson(readText(path))).data;
+  if (kept) return kept;
+  const models = await askModels(launch);
+  // The folder is gone if the agent has ended meanwhile.
+  await writeFile(path, JSON.stringify(models)).catch(() => undefined);
+  return models;
+}
+
 /**
  * The list is fetched once for each version, since starting Gemini takes a second. It is asked for with a flag, which
  * an older release refuses. That release would take the words `models list` for a prompt.
  */
-export function listModels({ binary, version, cwd, env }: Launch): Promise<Models> {
+function askModels({ binary, version, cwd, env }: Launch): Promise<Models> {
   const key = `${binary} ${version}`;
   const models =
     listed.get(key) ??

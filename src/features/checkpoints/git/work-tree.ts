@@ -1,4 +1,5 @@
 // Reads and writes single files of the user's folder. Nothing here follows a link, so nothing leaves that folder.
+import { chmodSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import fs from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { statsOf } from "../../../platform/files.ts";
@@ -98,7 +99,7 @@ export async function writeFiles(store: Store, root: string, targets: Entries, o
       const draft = await draftOf(join(staged, path), root, path, entry);
       try {
         check(path);
-        await fs.rename(draft, join(root, path));
+        renameSync(draft, join(root, path));
       } catch (error) {
         await fs.rm(draft, { force: true });
         throw error;
@@ -118,14 +119,15 @@ async function draftOf(source: string, root: string, path: string, entry: Entry)
   if (link !== undefined) throw new Error(`"${link}" has become a link`);
   const draft = join(dirname(full), DRAFT);
   const present = statsOf(full);
-  await fs.mkdir(dirname(full), { recursive: true });
-  await fs.rm(draft, { force: true });
+  // On a busy machine each wait for a worker thread takes far longer than these calls do, so only the copy waits.
+  mkdirSync(dirname(full), { recursive: true });
+  rmSync(draft, { force: true });
   if (entry.mode === LINK) {
     await fs.symlink(await fs.readlink(source, "buffer"), draft);
   } else {
     const permissions = entry.permissions ?? (present?.isFile() ? adjusted(present.mode, entry) : undefined);
     // The copy takes its source's permissions, so it is never more open than it should be.
-    if (permissions !== undefined) await fs.chmod(source, permissions | 0o400);
+    if (permissions !== undefined) chmodSync(source, permissions | 0o400);
     await fs.copyFile(source, draft, fs.constants.COPYFILE_FICLONE);
   }
   if (present?.isDirectory() && (await filesBelow(root, path)).length === 0) await fs.rm(full, { recursive: true });
