@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { Api } from "../../../src/clients/api/api.ts";
 import { tokenPath } from "../../../src/core/sessions/launch-files.ts";
 import { McpInstalls } from "../../../src/core/tools/mcp-installs.ts";
@@ -38,6 +38,8 @@ export class ServedRig extends Rig {
   readonly #password: string | undefined;
   #listening: Listening | undefined;
   #port = 0;
+  #tmux: Tmux | undefined;
+  #tmuxSocket = "";
 
   static override create(options: ServedOptions = {}): Promise<ServedRig> {
     return Rig.started(new ServedRig(options));
@@ -87,6 +89,14 @@ export class ServedRig extends Rig {
     listening?.removeSocket();
   }
 
+  /** A task's dev server runs in a real tmux, which outlives the daemon. */
+  override async dispose(): Promise<void> {
+    await super.dispose();
+    if (!this.#tmux || !existsSync(this.#tmuxSocket)) return;
+    for (const name of await this.#tmux.sessionNames()) await this.#tmux.killSession(name);
+    await this.#tmux.stopIfEmpty();
+  }
+
   #client(token: () => string | undefined): Api {
     return new Api((...call) => this.settle(tcpTransport(this.url, token)(...call)));
   }
@@ -102,9 +112,11 @@ export class ServedRig extends Rig {
     const secrets = { ownerToken: ensureOwnerToken(home.ownerToken), password: this.#password };
     const access = new Access({ ...core.store, devices: new DeviceTable(db) }, secrets);
     const addresses = new Addresses(config, certificate);
+    this.#tmuxSocket = home.tmuxSocket;
+    this.#tmux = await Tmux.find(home, { PATH: process.env.PATH ?? "", HOME: this.project.home });
     return {
       ...work,
-      ...createBeside(core, work, await Tmux.find(home, { PATH: process.env.PATH ?? "", HOME: this.project.home })),
+      ...createBeside(core, work, this.#tmux),
       previews: new Previews(core, access, addresses, certificate),
       core,
       lifecycle: core.lifecycle,
