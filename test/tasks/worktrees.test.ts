@@ -323,6 +323,13 @@ describe("a removal", () => {
     expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual(["dist/loss.csv", "out/ (30 files)"]);
   });
 
+  test("needs consent for many files that the user has put into an output folder at once", async () => {
+    const rig = await inRepository(undefined, { ".gitignore": "out/\n" });
+    const chat = await finishedTask(rig, "#edit:a.txt=work");
+    for (let index = 0; index < 30; index++) writeFile(join(chat.task.worktree, `out/${index}.png`), "picture");
+    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual(["out/ (30 files)"]);
+  });
+
   test("needs consent for what the worker has written into a cache", async () => {
     const rig = await inRepository(undefined, { ".gitignore": ".cache/\ndist/\n" });
     const chat = await finishedTask(rig, "#edit:.cache/report.md=found #edit:dist/.output/notes.md=found");

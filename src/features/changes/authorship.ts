@@ -24,7 +24,7 @@ export interface Writes {
 export interface OpaqueCall {
   /** Set for a shell command. The other calls are those of subagents and MCP tools, and edits that were cut short. */
   command?: string;
-  /** From the call until the agent's next step. */
+  /** From the call until the agent next speaks. The calls of one reply are all saved before the first has run. */
   span: Span;
 }
 
@@ -85,13 +85,14 @@ export function readWrites(turn: Turn, items: Item[], cwd: string): Writes {
 }
 
 function opaqueCalls({ startedAt, endedAt = Infinity }: Turn, items: Item[], calls: Set<Item>): OpaqueCall[] {
-  const times = [...new Set(items.flatMap(({ at }) => at ?? []))].toSorted((a, b) => a - b);
-  const nextAfter = new Map(times.map((time, index) => [time, times[index + 1]]));
-  return items.flatMap((item) => {
-    if (item.kind !== "tool" || !calls.has(item) || (isEdit(item) && !hidesEdits(item))) return [];
-    const { at = startedAt } = item;
-    return { command: commandOf(item), span: [at, nextAfter.get(at) ?? endedAt] satisfies Span };
-  });
+  const opaque: OpaqueCall[] = [];
+  let until = endedAt;
+  for (const item of items.toReversed()) {
+    if (item.kind === "user" || item.kind === "assistant") until = item.at ?? until;
+    if (item.kind === "tool" && calls.has(item) && (!isEdit(item) || hidesEdits(item)))
+      opaque.push({ command: commandOf(item), span: [item.at ?? startedAt, until] });
+  }
+  return opaque.toReversed();
 }
 
 function commandOf({ category, input, summary }: ToolItem): string | undefined {

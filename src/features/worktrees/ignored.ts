@@ -3,14 +3,17 @@ import fs from "node:fs/promises";
 import { basename, join } from "node:path";
 import { ADAPTERS } from "../../agents/registry.ts";
 import { errnoOf } from "../../platform/files.ts";
-import type { Span } from "../changes/authorship.ts";
 import { records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
-import { wasWrittenIn } from "./marks.ts";
 
-const PACKAGE_FOLDERS = new Set(["node_modules", "bower_components", "vendor", "Pods", "deps", ".venv", "venv"]);
-/** Builds and package managers fill these, but a person or a script may put a file there too. */
-const BUILT_FOLDERS = new Set([...PACKAGE_FOLDERS, "dist", "build", "_build", "out", "target", "obj", "coverage"]);
+/** Builds fill these, but so do scripts and people. */
+const OUTPUT_FOLDERS = new Set(["dist", "build", "out"]);
+/** Package managers and compilers fill the others, but a person may patch or add a file there. */
+const BUILT_FOLDERS = new Set([
+  ...OUTPUT_FOLDERS,
+  ...["node_modules", "bower_components", "vendor", "Pods", "deps", ".venv", "venv"],
+  ...["_build", "target", "obj", "coverage"],
+]);
 /** Only tools write in these. */
 const CACHES = new Set([
   ...["__pycache__", "DerivedData", ".build", ".tox", ".terraform", ".dart_tool", ".gradle"],
@@ -58,10 +61,10 @@ export async function ignoredIn(own: Repository): Promise<IgnoredFiles> {
 }
 
 /**
- * The files of a built folder that may be somebody's own work. Those that a tool wrote along with many others are left
- * out, unless they lie outside the packages and were written in one of `scriptTimes`.
+ * The files of a built folder that may be somebody's own work. In an output folder that is any file. In the others it
+ * is one that was not written along with many more.
  */
-export async function candidatesIn(root: string, folder: string, scriptTimes: Span[]): Promise<IgnoredFile[]> {
+export async function candidatesIn(root: string, folder: string): Promise<IgnoredFile[]> {
   const { files } = await walk(root, [folder], new Set());
   const bursts: IgnoredFile[][] = [];
   for (const file of files.toSorted((a, b) => a.stats.ctimeMs - b.stats.ctimeMs)) {
@@ -69,9 +72,9 @@ export async function candidatesIn(root: string, folder: string, scriptTimes: Sp
     if (burst && file.stats.ctimeMs - (burst.at(-1)?.stats.ctimeMs ?? 0) < BURST.gapMs) burst.push(file);
     else bursts.push([file]);
   }
-  const isOfScript = ({ stats }: IgnoredFile): boolean =>
-    !PACKAGE_FOLDERS.has(basename(folder)) && wasWrittenIn(scriptTimes, stats);
-  const found = bursts.flatMap((burst) => (burst.length < BURST.files ? burst : burst.filter(isOfScript)));
+  const found = OUTPUT_FOLDERS.has(basename(folder))
+    ? files
+    : bursts.filter(({ length }) => length < BURST.files).flat();
   // A file with a second hard link is in a package manager's store too.
   return found.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
 }

@@ -68,7 +68,7 @@ async function sortIgnored(
     isOfSetUp(file) ||
     wasWrittenIn(site.checkTimes, file.stats) ||
     (wasWrittenIn(builds, file.stats) && !wasWrittenIn(scripts, file.stats));
-  const candidates = (await Promise.all(built.map((folder) => candidatesIn(own.root, folder, scripts)))).flat();
+  const candidates = (await Promise.all(built.map((folder) => candidatesIn(own.root, folder)))).flat();
   // A file that the agent wrote by hand is work, also in a build's folder or in a cache.
   const byAgent = [...writtenIn(writes)]
     .map((path) => relative(own.root, path))

@@ -29,17 +29,20 @@ describe.each(matrixWith("opencode"))("$displayName", ({ id: agent }) => {
 
   test("a removal asks about what its script has left in a build's folder, but not about its build", async () => {
     const cwd = await world().project();
-    await commitFiles(world(), cwd, { ".gitignore": "out/\n", make: "#!/bin/sh\nmkdir -p out; echo made > out/$1\n" });
+    await commitFiles(world(), cwd, {
+      ".gitignore": "out/\n",
+      make: "#!/bin/sh\nmkdir -p out; echo made > out/$1.txt\n",
+    });
     chmodSync(join(cwd, "make"), 0o755);
     await git(world(), cwd, "commit", "-am", "Let it run");
-    const brief = unasked(agent, "./make app.js");
+    const brief = unasked(agent, "./make all");
     const job = await Job.create(world(), { cwd, adapter: agent, unattended: true, brief });
     await job.until("ready");
-    await job.chat.send(unasked(agent, "sh make results.csv"));
-    await waitFor("the script's file", () => textOf(job.chat.cwd, "out/results.csv"));
+    await job.chat.send(unasked(agent, "./make results"));
+    await waitFor("the script's file", () => textOf(job.chat.cwd, "out/results.txt"));
     await job.until("ready");
-    expect(textOf(job.chat.cwd, "out/app.js")).toBe("made\n");
-    expect(await world().api.tasks.unsaved(job.id)).toMatchObject({ ignored: ["out/results.csv"], remade: ["out/"] });
+    expect(textOf(job.chat.cwd, "out/all.txt")).toBe("made\n");
+    expect(await world().api.tasks.unsaved(job.id)).toMatchObject({ ignored: ["out/results.txt"], remade: ["out/"] });
     await world().api.tasks.remove(job.id, { discard: true });
   });
 

@@ -2,13 +2,16 @@ import { expect, test } from "vitest";
 import { shellCall, toolCall } from "../../../src/agents/conversation/tool-call.ts";
 import { readWrites } from "../../../src/features/changes/authorship.ts";
 import { callTimes } from "../../../src/features/worktrees/builds.ts";
-import type { ToolCall } from "../../../src/protocol/item.ts";
+import type { Item, ToolCall } from "../../../src/protocol/item.ts";
 
-/** The calls come ten milliseconds apart, in a turn that ends at 100. */
-function timesOf(...calls: ToolCall[]) {
-  const items = calls.map(
-    (call, index) => ({ ...call, id: `${index}`, kind: "tool", status: "done", at: 10 * (index + 1) }) as const,
-  );
+/** The calls and the agent's words come ten milliseconds apart, in a turn that ends at 100. */
+function timesOf(...steps: (ToolCall | string)[]) {
+  const items = steps.map((step, index): Item => {
+    const common = { id: `${index}`, at: 10 * (index + 1) };
+    return typeof step === "string"
+      ? { ...common, kind: "assistant", text: step }
+      : { ...step, ...common, kind: "tool", status: "done" };
+  });
   return callTimes([readWrites({ id: "turn", outcome: "completed", startedAt: 0, endedAt: 100 }, items, "/shop")]);
 }
 
@@ -19,6 +22,9 @@ test.each([
   "./gradlew assemble",
   "python -m pytest",
   "cargo build --release; git status",
+  "rm -rf dist && timeout 60 npm run build",
+  "uv run pytest -q",
+  "make -j8",
 ])("`%s` is a build", (command) => {
   expect(timesOf(shellCall("Bash", command))).toEqual({ builds: [[10, 100]], others: [] });
 });
@@ -30,11 +36,23 @@ test.each([
   "npm run scrape",
   "npm test && node crawl.js",
   "makeover",
+  "make train",
+  "python eval.py --split test",
+  "npm run eval -- --split test",
+  "cargo run -- test",
+  "npm run build & python train.py",
 ])("`%s` may have written work", (command) => {
   expect(timesOf(shellCall("Bash", command))).toEqual({ builds: [], others: [[10, 100]] });
 });
 
-test("each call lasts until the next, and a subagent is never a build", () => {
-  const calls = [shellCall("Bash", "make"), shellCall("Bash", "git diff"), toolCall("Task", "subagent", "npm test")];
-  expect(timesOf(...calls)).toEqual({ builds: [[10, 20]], others: [[30, 100]] });
+test("a call lasts until the agent next speaks, and a subagent is never a build", () => {
+  const subagent = toolCall("Task", "subagent", "npm test");
+  const steps = [shellCall("Bash", "./train.sh"), shellCall("Bash", "make"), "Built", subagent];
+  expect(timesOf(...steps)).toEqual({
+    builds: [[20, 30]],
+    others: [
+      [10, 30],
+      [40, 100],
+    ],
+  });
 });
