@@ -42,7 +42,7 @@ export async function findSurroundings(
   const tmux = await Tmux.find(home, toolEnv);
   const curl = findCurl(toolEnv);
   const db = new Database(home.database);
-  await keepSpare(db, home.spare, (err) => log.warn({ err }, "The database has no spare copy until the next start"));
+  await keepSpare(db, home.spare, (err) => log.warn({ err }, "The database has no spare copy for now"));
   const hosts = { terminal: terminalHost(tmux), process: processHost(), byHand: byHandHost };
   return {
     home,

@@ -23,6 +23,7 @@ type Connection = InstanceType<typeof DatabaseSync>;
 
 export class Database {
   readonly #connection: Connection;
+  readonly #path: string;
   readonly #isOurs: boolean;
   readonly #statements = new Map<string, ReturnType<Connection["prepare"]>>();
   /** Set while a transaction is open. */
@@ -32,6 +33,7 @@ export class Database {
 
   /** `another's` is for writing to the database of another program, whose settings and format stay as they are. */
   constructor(path: string, migrations: readonly string[] | "read only" | "another's" = MIGRATIONS) {
+    this.#path = path;
     this.#isOurs = typeof migrations !== "string";
     this.#connection = migrations === "read only" ? new DatabaseSync(path, { readOnly: true }) : connect(path);
     if (migrations === "another's") this.#connection.exec("PRAGMA busy_timeout = 2000");
@@ -114,10 +116,11 @@ export class Database {
     else runApart(step);
   }
 
-  /** It copies page by page, so each row keeps its rowid. */
+  /** It copies page by page, so each row keeps its rowid. Its own connection sees only what has been committed. */
   async copyTo(path: string): Promise<void> {
     createPrivate(path);
-    await backup(this.#connection, path, { rate: 100_000 });
+    const source = new DatabaseSync(this.#path, { readOnly: true });
+    await backup(source, path, { rate: 100_000 }).finally(() => source.close());
   }
 
   /** `onlyIf` gives, for some tables, the SQL test of the rows that matter. */

@@ -205,7 +205,7 @@ test("indexing shows its progress, and what could not be read is named", async (
   expect(await bar.evaluate((seen) => [...seen])).toContain("Preparing the search");
   expect(await page.getByRole("progressbar").count()).toBe(0);
   await phone.openSession(saved[0]!.id);
-  await page.getByText("does not know (from-the-future)").waitFor();
+  await page.getByText("does not know their type (from-the-future)").waitFor();
 });
 
 test("a damaged database is reported above a long list, until that has been read", async () => {

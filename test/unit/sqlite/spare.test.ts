@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { setImmediate } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { Database, readOnly } from "../../../src/platform/sqlite/database.ts";
 import { rescueIfDamaged } from "../../../src/platform/sqlite/rescue.ts";
@@ -98,7 +99,7 @@ test("a crash after a write that changed nothing is not taken for damage", async
   db.close();
 });
 
-test("a spare that cannot be written is deleted, and the database goes on", async () => {
+test("a spare that cannot be written is deleted, and is made anew with all that is written meanwhile", async () => {
   const { db, spare, failed } = await open();
   const other = new Database(spare, "another's");
   other.run("DROP TABLE prompts");
@@ -110,5 +111,11 @@ test("a spare that cannot be written is deleted, and the database goes on", asyn
     1,
     [{ id: "late" }],
   ]);
+  for (let count = 0; !fs.existsSync(spare); count++) {
+    db.run("INSERT INTO prompts VALUES (?, 'Meanwhile')", `${count}`);
+    await setImmediate();
+  }
+  db.run("DELETE FROM prompts WHERE id = 'late'");
+  expect([readOnly(spare, contents), failed.mock.calls.length]).toEqual([contents(db), 1]);
   db.close();
 });
