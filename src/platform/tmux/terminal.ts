@@ -52,6 +52,8 @@ export class Terminal {
   readonly #nextLook = new Alarm(() => void this.look().catch(() => undefined));
   /** An agent that exits has usually just printed something. */
   readonly #lastLook = new Alarm(() => this.#lookSoon());
+  /** tmux counts activity in seconds, so it does not report a focus that comes back in the second in which it left. */
+  readonly #focusLook = new Alarm(() => this.#lookSoon());
   /** The id of a pane that died long ago may be another process's by now. */
   readonly #seenAlive = new Set<number>();
   #control: Control;
@@ -196,6 +198,7 @@ export class Terminal {
     this.#done = true;
     this.#nextLook.stop();
     this.#lastLook.stop();
+    this.#focusLook.stop();
     const sized = this.size.release();
     void this.#tmux.withLock(async () => {
       await sized;
@@ -238,12 +241,17 @@ export class Terminal {
   async #capture(): Promise<{ pane: Pane; rows: string[] }> {
     const target = this.#target;
     const gone = this.#panes.filter((pane) => pane.pane_dead && !signalProcess(pane.pane_pid, 0));
+    const askedAt = Date.now();
     const [panes, rows, clients] = await Promise.all([
       this.#control.command("list-panes", "-s", "-t", `=${this.#name}:`, "-F", PANE_FORMAT),
       this.#control.command("capture-pane", "-p", "-e", "-t", target),
       this.#control.command("list-clients", "-t", `=${this.#name}`, "-F", CLIENT_FORMAT),
     ]);
-    this.#seenUpTo = seenUpTo(parseDesks(clients));
+    const desks = parseDesks(clients);
+    this.#seenUpTo = seenUpTo(desks);
+    const restOfSecond =
+      Math.max(...desks.map(({ activeAt, isFocused }) => (isFocused ? 0 : activeAt + 1000))) - askedAt;
+    if (restOfSecond > 0 && !this.#done) this.#focusLook.set(restOfSecond);
     this.#panes = panes.map(parsePane);
     for (const { pane_dead, pane_pid } of this.#panes) if (!pane_dead) this.#seenAlive.add(pane_pid);
     this.#gone = gone.map((pane) => pane.pane_pid);
