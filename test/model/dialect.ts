@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { ServerResponse } from "node:http";
+import { withoutNote } from "../../src/protocol/upload-rules.ts";
 import type { AnyAgentId } from "../support/agents.ts";
 
 export type Question = { header: string; question: string; options: string[]; multiple?: boolean };
@@ -71,8 +72,9 @@ export function describedOptions(question: Question): { label: string; descripti
   return question.options.map((label) => ({ label, description: `Choose ${label}` }));
 }
 
+/** Like a real model, it names what the user wants, and does not quote the note that CodeTap has added. */
 export function titleFor(prompt: string): string {
-  return `About ${prompt.trim().replace(/\s+/g, " ")}`.slice(0, 36).trim();
+  return `About ${withoutNote(prompt).trim().replace(/\s+/g, " ")}`.slice(0, 36).trim();
 }
 
 export function newId(prefix: string): string {
