@@ -2,6 +2,9 @@ import type { Screen } from "../../platform/tmux/screen.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { AgentTerminal } from "../adapter.ts";
 
+/** On a busy machine an agent can take seconds to show its new mode. */
+const REDRAW_MS = 10_000;
+
 /**
  * Presses a key that steps through modes until the wanted one shows. `modeOf` gives nothing without a composer, and then
  * no key is pressed: in a dialog, the same key can approve something.
@@ -23,8 +26,10 @@ export async function cycleMode(
     const keys = keyFor(mode);
     if (!keys) throw noKeyFor("switches modes");
     await terminal.press(...[keys].flat());
-    await terminal.until((screen) => (modeOf(screen) ?? before) !== before, 3000);
+    await terminal.until((screen) => (modeOf(screen) ?? before) !== before, REDRAW_MS);
     mode = modeOf(terminal.screen);
+    if (mode === before)
+      throw new CodeTapError("conflict", `The agent has stayed in ${mode}. Try again when it is idle.`);
   }
 }
 

@@ -24,7 +24,10 @@ export interface Writes {
 export interface OpaqueCall {
   /** Set for a shell command. The other calls are those of subagents and MCP tools, and edits that were cut short. */
   command?: string;
-  /** From the call until the agent next speaks. The calls of one reply are all saved before the first has run. */
+  /**
+   * From the item before the call until the agent next speaks. Some agents save a call when it has ended, and others
+   * save all the calls of a reply before the first has run.
+   */
   span: Span;
 }
 
@@ -87,10 +90,10 @@ export function readWrites(turn: Turn, items: Item[], cwd: string): Writes {
 function opaqueCalls({ startedAt, endedAt = Infinity }: Turn, items: Item[], calls: Set<Item>): OpaqueCall[] {
   const opaque: OpaqueCall[] = [];
   let until = endedAt;
-  for (const item of items.toReversed()) {
+  for (const [index, item] of [...items.entries()].toReversed()) {
     if (item.kind === "user" || item.kind === "assistant") until = item.at ?? until;
     if (item.kind === "tool" && calls.has(item) && (!isEdit(item) || hidesEdits(item)))
-      opaque.push({ command: commandOf(item), span: [item.at ?? startedAt, until] });
+      opaque.push({ command: commandOf(item), span: [items[index - 1]?.at ?? startedAt, until] });
   }
   return opaque.toReversed();
 }

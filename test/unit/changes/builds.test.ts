@@ -26,7 +26,7 @@ test.each([
   "uv run pytest -q",
   "make -j8",
 ])("`%s` is a build", (command) => {
-  expect(timesOf(shellCall("Bash", command))).toEqual({ builds: [[10, 100]], others: [] });
+  expect(timesOf(shellCall("Bash", command))).toEqual({ builds: [[0, 100]], others: [] });
 });
 
 test.each([
@@ -42,17 +42,17 @@ test.each([
   "cargo run -- test",
   "npm run build & python train.py",
 ])("`%s` may have written work", (command) => {
-  expect(timesOf(shellCall("Bash", command))).toEqual({ builds: [], others: [[10, 100]] });
+  expect(timesOf(shellCall("Bash", command))).toEqual({ builds: [], others: [[0, 100]] });
 });
 
-test("a call lasts until the agent next speaks, and a subagent is never a build", () => {
+test("a call lasts from the step before it until the agent next speaks, and a subagent is never a build", () => {
   const subagent = toolCall("Task", "subagent", "npm test");
   const steps = [shellCall("Bash", "./train.sh"), shellCall("Bash", "make"), "Built", subagent];
   expect(timesOf(...steps)).toEqual({
-    builds: [[20, 30]],
+    builds: [[10, 30]],
     others: [
-      [10, 30],
-      [40, 100],
+      [0, 30],
+      [30, 100],
     ],
   });
 });
