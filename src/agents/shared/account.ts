@@ -57,5 +57,7 @@ export function hideFromCommands({ env, folder }: Launch, names: string[], varia
     `[ -z "\${${marker}-}" ] || { unset ${names.join(" ")}; export ${variable}="\${CODETAP_ENV_FILE-}"; }`,
   ];
   fs.writeFileSync(path, `${lines.join("\n")}\n`, { mode: 0o600 });
-  return { [variable]: path, CODETAP_ENV_FILE: env.CODETAP_ENV_FILE ?? env[variable] ?? "" };
+  // Bash expands its variable as if it stood in double quotes.
+  const value = variable === "BASH_ENV" ? path.replace(/[$`\\]/g, "\\$&") : path;
+  return { [variable]: value, CODETAP_ENV_FILE: env.CODETAP_ENV_FILE ?? env[variable] ?? "" };
 }
