@@ -74,6 +74,8 @@ export const qwen: Profile = {
   args: ({ unaskedTools }) => ["--acp", ...unaskedTools.map((name) => `--allowed-tools=mcp__${MCP_SERVER}__${name}`)],
   // Over HTTP, Qwen Code drops all our tools when a crash of the daemon cuts off a call.
   needsBridge: () => true,
+  // Otherwise it connects to MCP servers in the background, and a quick first turn has none of their tools.
+  env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" },
   modes: {
     plan: { mode: "plan" },
     ask: { mode: "default" },
