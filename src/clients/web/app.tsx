@@ -5,12 +5,11 @@ import { cache } from "./connection/cache.ts";
 import { ConnectionContext } from "./connection/hooks.ts";
 import { Frame } from "./frame.tsx";
 import { useStore } from "./lib/store.ts";
+// This is not loaded on demand: the daemon that has just signed a device out may refuse it the code too.
+import { SignIn } from "./screens/sign-in/sign-in.tsx";
 import { Boundary } from "./ui/boundary.tsx";
-import { onDemand } from "./ui/on-demand.tsx";
 import { Loading, NeedsReload } from "./ui/placeholder.tsx";
 import { Toast } from "./ui/toast.tsx";
-
-const SignIn = onDemand("the sign-in", async () => (await import("./screens/sign-in/sign-in.tsx")).SignIn);
 
 export function App(): ReactNode {
   return (
