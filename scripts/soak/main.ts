@@ -20,7 +20,7 @@ import { TaskLane } from "./task-lane.ts";
 
 /** Claude Code goes on up to two minutes after a reset. */
 const STALL_MS = 360_000;
-const NOT_FAULTS = ["messages", "approvals", "limits", "trims", "tasks", "moves", "restores", "undone"];
+const NOT_FAULTS = ["messages", "approvals", "limits", "trims", "tasks", "moves", "restores", "undone", "forced"];
 
 const Count = z.coerce.number().int().nonnegative();
 const Options = z.object({

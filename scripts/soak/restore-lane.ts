@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "../../src/clients/api/api.ts";
 import { whenRestored } from "../../src/clients/api/jobs.ts";
+import { CodeTapError } from "../../src/protocol/errors.ts";
 import type { Restore } from "../../src/protocol/restore.ts";
 import type { ModelRequest } from "../../test/model/model.ts";
 import type { World } from "../../test/support/world.ts";
@@ -22,6 +23,7 @@ export class RestoreLane {
   readonly #count: number;
   /** The rounds whose prompt must bring the news of a restore. */
   readonly #untold = new Set<number>();
+  readonly #forced = new Set<string>();
   #undone = 0;
   #wrong = 0;
 
@@ -54,7 +56,13 @@ export class RestoreLane {
   }
 
   audit(): Record<string, number> {
-    return { restores: this.done, undone: this.#undone, "wrong files": this.#wrong, "not told": this.#untold.size };
+    return {
+      restores: this.done,
+      undone: this.#undone,
+      forced: this.#forced.size,
+      "wrong files": this.#wrong,
+      "not told": this.#untold.size,
+    };
   }
 
   async #round(sessionId: string, folder: string, isFollowed: boolean): Promise<void> {
@@ -76,11 +84,22 @@ export class RestoreLane {
     await this.#turn(sessionId, `r${n}`, `run:echo round-${n} | tee -a many/*.txt many/new-${n}.txt`);
     const after = disk();
     if (after === before) throw new Error(`The command of round ${n} changed nothing`);
-    await leadsTo(before, () => restores.start(sessionId, { id: `restore-${n}` }));
+    await leadsTo(before, () => this.#restore(sessionId, `restore-${n}`));
     if (n % 2 === 0 && isFollowed) this.#untold.add(n + 1);
     if (n % 2 === 0) return;
     await leadsTo(after, () => restores.undo(sessionId, { id: `undo-${n}` }));
     this.#undone++;
+  }
+
+  /** A kill can make a turn's checkpoint late. The user's edits may then be in its diff, so the restore asks first. */
+  async #restore(sessionId: string, id: string): Promise<Restore> {
+    try {
+      return await this.#api.restores.start(sessionId, { id });
+    } catch (error) {
+      if (!(error instanceof CodeTapError && error.code === "needs_consent")) throw error;
+      this.#forced.add(id);
+      return this.#api.restores.start(sessionId, { id, force: true });
+    }
   }
 
   async #turn(sessionId: string, id: string, text: string): Promise<void> {
