@@ -12,6 +12,8 @@ const PREFIX = String.raw`(\w+=\S* +|time +|timeout +\S+ +)*(\S*/)?`;
 const BUILDS = new RegExp(
   String.raw`^${PREFIX}(make( +-j\d*)?$|(${COMPILER}|(${RUNNER})( +(${FILLER})){0,6} +(${VERB}|${COMPILER})(:\S+)?)( |$))`,
 );
+/** Codex shows the shell around a command if that shell is in an unusual folder. */
+const IN_SHELL = /^\S*\b(?:ba|z)?sh -l?c '([^']*)'$/;
 const WRITES_NOTHING = /^(cd|pwd|export|echo|true|sleep|rm|mkdir|ls|cat|head|tail|wc|grep|rg|find|git)( |$)/;
 
 export interface CallTimes {
@@ -33,6 +35,9 @@ export function callTimes(writes: Writes[]): CallTimes {
 }
 
 function writingSteps(command: string): string[] {
-  const steps = command.split(/[;|\n]|(?<!>)&(?!>)/).map((step) => step.trim());
+  const steps = command
+    .replace(IN_SHELL, "$1")
+    .split(/[;|\n]|(?<!>)&(?!>)/)
+    .map((step) => step.trim());
   return steps.filter((step) => step !== "" && !WRITES_NOTHING.test(step));
 }

@@ -248,7 +248,8 @@ export class ScriptedAgent {
 
   #save(given: Item): void {
     // A call keeps the time at which it began, as in the agents' files.
-    const begun = given.kind === "tool" ? this.log.at(-1)?.item : undefined;
+    const last = this.log.at(-1);
+    const begun = given.kind === "tool" && last && "item" in last ? last.item : undefined;
     const item = { ...given, at: begun?.id === given.id ? begun.at : this.#model.clock.now() };
     this.log.push({ item });
     this.listener?.({ type: "item", item });

@@ -25,6 +25,7 @@ test.each([
   "rm -rf dist && timeout 60 npm run build",
   "uv run pytest -q",
   "make -j8",
+  "/home/me/.nix-profile/bin/bash -lc 'npm test'",
 ])("`%s` is a build", (command) => {
   expect(timesOf(shellCall("Bash", command))).toEqual({ builds: [[0, 100]], others: [] });
 });
