@@ -290,7 +290,7 @@ describe("a removal", () => {
       writeFile(join(chat.task.worktree, path), "new");
     expect(await rig.api.tasks.unsaved(chat.id)).toMatchObject({
       ignored: [".env.test", "build/notes.md", "node_modules/a/patched.js", "notes/report.md"],
-      remade: ["build/", "node_modules/", "web/dist/", ".env", "state/db"],
+      remade: ["node_modules/", "web/dist/", ".env", "state/db"],
       untracked: [],
     });
     expect(await refusal(rig, 1, ["task", "remove", chat.id])).toContain("build/notes.md");

@@ -46,6 +46,13 @@ export interface IgnoredFiles {
   caches: string[];
 }
 
+export interface Candidates {
+  folder: string;
+  candidates: IgnoredFile[];
+  /** The folder has no other file. */
+  areAll: boolean;
+}
+
 /** What git ignores in a work tree. */
 export async function ignoredIn(own: Repository): Promise<IgnoredFiles> {
   const listed = records(
@@ -64,7 +71,7 @@ export async function ignoredIn(own: Repository): Promise<IgnoredFiles> {
  * The files of a built folder that may be somebody's own work. In an output folder that is any file. In the others it
  * is one that was not written along with many more.
  */
-export async function candidatesIn(root: string, folder: string): Promise<IgnoredFile[]> {
+export async function candidatesIn(root: string, folder: string): Promise<Candidates> {
   const { files } = await walk(root, [folder], new Set());
   const bursts: IgnoredFile[][] = [];
   for (const file of files.toSorted((a, b) => a.stats.ctimeMs - b.stats.ctimeMs)) {
@@ -76,7 +83,8 @@ export async function candidatesIn(root: string, folder: string): Promise<Ignore
     ? files
     : bursts.filter(({ length }) => length < BURST.files).flat();
   // A file with a second hard link is in a package manager's store too.
-  return found.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
+  const candidates = found.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
+  return { folder, candidates, areAll: files.length > 0 && candidates.length === files.length };
 }
 
 /** Sorts the paths, and lists a folder with many of them in their place. */

@@ -68,7 +68,9 @@ async function sortIgnored(
     isOfSetUp(file) ||
     wasWrittenIn(site.checkTimes, file.stats) ||
     (wasWrittenIn(builds, file.stats) && !wasWrittenIn(scripts, file.stats));
-  const candidates = (await Promise.all(built.map((folder) => candidatesIn(own.root, folder)))).flat();
+  const folders = await Promise.all(built.map((folder) => candidatesIn(own.root, folder)));
+  const candidates = folders.flatMap((one) => one.candidates);
+  const withBuild = folders.filter((one) => !one.areAll || one.candidates.some(isOfBuild)).map(({ folder }) => folder);
   // A file that the agent wrote by hand is work, also in a build's folder or in a cache.
   const byAgent = [...writtenIn(writes)]
     .map((path) => relative(own.root, path))
@@ -77,7 +79,7 @@ async function sortIgnored(
   const others = [...files.filter((file) => !isOfSetUp(file)), ...candidates.filter((file) => !isOfBuild(file))];
   return {
     ignored: shown([...new Set([...byAgent, ...others.map(({ path }) => path)])]),
-    remade: [...built, ...caches, ...files.filter(isOfSetUp).map(({ path }) => path)],
+    remade: [...withBuild, ...caches, ...files.filter(isOfSetUp).map(({ path }) => path)],
   };
 }
 
