@@ -1,3 +1,4 @@
+import "./highlight.css";
 import { createLowlight } from "lowlight";
 import { GRAMMARS, languageOf } from "./highlight-languages.ts";
 import type { Language } from "./highlight-languages.ts";

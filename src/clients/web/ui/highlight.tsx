@@ -1,4 +1,3 @@
-import "./highlight.css";
 import { useEffect, useMemo, useState } from "react";
 import type { ReactNode } from "react";
 import type { Highlighter, Syntax, Token } from "./highlight-engine.ts";

@@ -1,17 +1,19 @@
 import "./sign-in.css";
 import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
-import { anonymousApi, signInWithCode, signInWithPassword } from "../../connection/access.ts";
+import { anonymousApi, signInWithCode } from "../../connection/access.ts";
 import { INSECURE_COST } from "../../device/address.ts";
 import { useAction } from "../../lib/action.ts";
 import { Callout } from "../../ui/callout.tsx";
 import { Form, LITERAL_INPUT } from "../../ui/form.tsx";
 import { Logo } from "../../ui/logo.tsx";
+import { onDemand } from "../../ui/on-demand.tsx";
+
+const PasswordForm = onDemand("the password form", async () => (await import("./password-form.tsx")).PasswordForm);
 
 /** `notice` says why the user is here; `code` is one from a link that may still work. */
 export function SignIn({ notice, code: linkCode }: { notice?: string; code?: string }): ReactNode {
   const [code, setCode] = useState(linkCode ?? "");
-  const [password, setPassword] = useState("");
   const [takesPassword, setTakesPassword] = useState(false);
   const action = useAction();
 
@@ -49,26 +51,7 @@ export function SignIn({ notice, code: linkCode }: { notice?: string; code?: str
             Pair
           </button>
         </Form>
-        {takesPassword && (
-          <>
-            <p className="sign-in-or">or</p>
-            <Form onSubmit={() => action.run(() => signInWithPassword(password))}>
-              <input
-                className="field"
-                type="password"
-                aria-label="Password"
-                placeholder="Password"
-                autoComplete="current-password"
-                enterKeyHint="go"
-                value={password}
-                onChange={(event) => setPassword(event.target.value)}
-              />
-              <button type="submit" className="button" disabled={action.running || password === ""}>
-                Sign in
-              </button>
-            </Form>
-          </>
-        )}
+        {takesPassword && <PasswordForm action={action} />}
         {!isSecureContext && (
           <p className="callout callout-warning">
             <strong>This connection is not encrypted.</strong> {INSECURE_COST}
