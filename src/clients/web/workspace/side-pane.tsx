@@ -1,3 +1,4 @@
+import "../ui/tabs.css";
 import { type ReactNode, useEffect } from "react";
 import { useSession } from "../connection/queries.ts";
 import { InSidePane, SIDE_CLOSED } from "../lib/layout.ts";

@@ -1,3 +1,4 @@
+import "../../ui/tabs.css";
 import { type ReactNode, use, useMemo, useState } from "react";
 import { messageOf } from "../../../../protocol/errors.ts";
 import type { KeysBody, Session } from "../../../../protocol/session.ts";
