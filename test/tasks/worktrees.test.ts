@@ -243,6 +243,18 @@ test("what the user changes in a worktree before its first set-up is work", asyn
   expect(rig.project.git("diff", "--name-only", "main~1", "main")).toBe("README.md\na.txt\nmine.txt\n");
 });
 
+test("the work of a task from 0.1.0, which has no times on record, is still work after its set-up has run again", async () => {
+  const rig = await inRepository({ setup: "true" });
+  const chat = await finishedTask(rig, "#edit:a.txt=work", { checks: ["false"] });
+  const forget = "UPDATE tasks SET details = json_remove(details, '$.setUpTimes', '$.checkedOutAt', '$.setUp.result')";
+  expect(rig.core.db.run(forget)).toBe(1);
+  await rig.killDaemon();
+  await rig.startDaemon();
+  await rig.api.tasks.retry(chat.id);
+  await settled(rig, chat);
+  expect((await rig.api.tasks.unsaved(chat.id)).untracked).toEqual(["a.txt"]);
+});
+
 test("a file that a landing left out still needs consent to go after the set-up has run again", async () => {
   const rig = await inRepository({ dev: "npm run dev", setup: "true" });
   rig.work.tasks.dev.startWith(async () => undefined);

@@ -45,8 +45,9 @@ export async function setUp(
     (await changedFiles(own, task.hasStarted && refOf(task.base))).map(({ path }) => path);
   const withheld = new Set(await tree.withheld());
   // The user may have edited a task that was queued, or fixed a failed set-up by hand.
+  const isFirst = !task.hasStarted && !task.setUpTimes;
   const isFromCheckout = (path: string): boolean =>
-    !task.setUpTimes && (statsOf(own.root, path)?.ctimeMs ?? Infinity) < (task.checkedOutAt ?? Infinity);
+    isFirst && (statsOf(own.root, path)?.ctimeMs ?? Infinity) < (task.checkedOutAt ?? Infinity);
   // After a crash in a set-up, the changes are that set-up's.
   const mayHoldWork = task.hasStarted ?? !task.isSettingUp;
   const work = mayHoldWork ? (await changed()).filter((path) => !withheld.has(path) && !isFromCheckout(path)) : [];
