@@ -243,10 +243,20 @@ test("what the user changes in a worktree before its first set-up is work", asyn
   expect(rig.project.git("diff", "--name-only", "main~1", "main")).toBe("README.md\na.txt\nmine.txt\n");
 });
 
+test("a file that git shows as changed as soon as it is checked out is not work", async () => {
+  const rig = await inRepository(undefined, { "old.bat": "echo\r\n" });
+  writeFile(join(rig.project.root, ".gitattributes"), "*.bat text\n");
+  rig.project.git("add", ".gitattributes");
+  rig.project.git("commit", "-m", "Normalise line endings from now on");
+  const chat = await finishedTask(rig, "#write:a.txt=a");
+  await rig.api.tasks.land(chat.id);
+  expect(rig.project.git("diff", "--name-only", "main~1", "main")).toBe("a.txt\n");
+});
+
 test("the work of a task from 0.1.0, which has no times on record, is still work after its set-up has run again", async () => {
   const rig = await inRepository({ setup: "true" });
   const chat = await finishedTask(rig, "#edit:a.txt=work", { checks: ["false"] });
-  const forget = "UPDATE tasks SET details = json_remove(details, '$.setUpTimes', '$.checkedOutAt', '$.setUp.result')";
+  const forget = "UPDATE tasks SET details = json_remove(details, '$.setUpTimes', '$.setUp.result')";
   expect(rig.core.db.run(forget)).toBe(1);
   await rig.killDaemon();
   await rig.startDaemon();
@@ -310,7 +320,7 @@ describe("a removal", () => {
 
   /** A task whose worker's one command has written these files. */
   async function afterCommand(command: string, files: string[]): Promise<[ServedRig, Chat]> {
-    const rig = await inRepository(undefined, { ".gitignore": "dist/\nout/\nnode_modules/\n" });
+    const rig = await inRepository(undefined, { ".gitignore": "dist/\nout/\nnode_modules/\ntarget/\n.*/\n" });
     const chat = await rig.task(`#run:${encodeURIComponent(command)}`);
     const began = () => rig.model.turns[0]?.agent.log.find(({ item }) => item?.kind === "tool")?.item?.at;
     // The turn's times are the test clock's, and the file's are the machine's.
@@ -329,10 +339,27 @@ describe("a removal", () => {
     expect(existsSync(built)).toBe(false);
   });
 
+  const WRITTEN = [
+    ...["dist/loss.csv", ".cache/model.bin", ".output/report.md", ".turbo/log", "node_modules/.cache/babel.json"],
+    ...["out", "target", "node_modules"].flatMap((folder) =>
+      Array.from({ length: 30 }, (_, n) => `${folder}/${n}.json`),
+    ),
+  ];
+
   test("needs consent for what another command has written into a build's folder, however many files", async () => {
-    const many = (folder: string) => Array.from({ length: 30 }, (_, index) => `${folder}/${index}.json`);
-    const [rig, chat] = await afterCommand("./train.sh", ["dist/loss.csv", ...many("out"), ...many("node_modules")]);
-    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual(["dist/loss.csv", "out/ (30 files)"]);
+    const [rig, chat] = await afterCommand("./train.sh", WRITTEN);
+    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual([
+      ".cache/model.bin",
+      ".output/report.md",
+      "dist/loss.csv",
+      "out/ (30 files)",
+      "target/ (30 files)",
+    ]);
+  });
+
+  test("needs no consent for the same files from a build", async () => {
+    const [rig, chat] = await afterCommand("cargo build", WRITTEN);
+    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual([]);
   });
 
   test("needs consent for many files that the user has put into an output folder at once", async () => {
@@ -343,9 +370,9 @@ describe("a removal", () => {
   });
 
   test("needs consent for what the worker has written into a cache", async () => {
-    const rig = await inRepository(undefined, { ".gitignore": ".cache/\ndist/\n" });
-    const chat = await finishedTask(rig, "#edit:.cache/report.md=found #edit:dist/.output/notes.md=found");
-    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual([".cache/report.md", "dist/.output/notes.md"]);
+    const rig = await inRepository(undefined, { ".gitignore": ".turbo/\ndist/\n" });
+    const chat = await finishedTask(rig, "#edit:.turbo/report.md=found #edit:dist/.vite/notes.md=found");
+    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual([".turbo/report.md", "dist/.vite/notes.md"]);
   });
 
   test("discards only the work that was seen", async () => {

@@ -12,6 +12,7 @@ import { worktreeFolder } from "../worktrees/worktree.ts";
 import type { Parts } from "./parts.ts";
 import { isDelivered } from "./phases.ts";
 import { forgetTask } from "./removal.ts";
+import { noteCheckout } from "./set-up.ts";
 import type { TaskRecord } from "./table.ts";
 
 const TITLE_LENGTH = 80;
@@ -117,7 +118,7 @@ export async function createTask(
     for (const command of agreed) board.table.allow(repository, command);
     if (callerEnv) worktrees.callerEnvs.set(id, callerEnv);
     await makeWorktree(parts, task);
-    board.move(task, "queued", { checkedOutAt: Date.now() });
+    board.move(task, "queued");
     return task;
   });
 }
@@ -138,10 +139,13 @@ async function makeWorktree(parts: Parts, task: TaskRecord): Promise<void> {
     const tree = await parts.worktrees.open(task);
     // A branch that somebody else has just made is not ours to remove.
     await tree.makeBranch();
-    await tree.checkOut().catch(async (error: unknown) => {
+    try {
+      await tree.checkOut();
+      await noteCheckout(parts, task, tree);
+    } catch (error) {
       await tree.remove(true);
       throw error;
-    });
+    }
   } catch (error) {
     forgetTask(parts, task);
     throw error;

@@ -6,6 +6,7 @@ import { DAEMON_STOPS, land } from "./landing.ts";
 import type { Parts } from "./parts.ts";
 import { isFixDue, isOutcome } from "./phases.ts";
 import { othersIn, refuseIfBuiltOn, refuseIfUnsaved, removeTask, tearDown } from "./removal.ts";
+import { noteCheckout } from "./set-up.ts";
 import { Supervisor } from "./supervisor.ts";
 import type { TaskRecord } from "./table.ts";
 import { hasFailed } from "./texts.ts";
@@ -175,7 +176,8 @@ export class Operations {
     try {
       const tree = await worktrees.open(task);
       await worktrees.withLock(task.repository, () => tree.checkOut());
-      board.move(task, "queued", { checkedOutAt: Date.now() });
+      await noteCheckout(this.#parts, task, tree);
+      board.move(task, "queued");
     } catch (error) {
       board.move(task, "failed", { reason: messageOf(error) });
     }

@@ -1,7 +1,7 @@
 // Makes a worktree fit for work, and notes what that made, so that none of it is taken for the worker's.
 import fs from "node:fs";
 import { join } from "node:path";
-import { isFolder, statsOf } from "../../platform/files.ts";
+import { isFolder } from "../../platform/files.ts";
 import { mainWorkTreeOf } from "../../platform/git.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Span } from "../changes/authorship.ts";
@@ -25,6 +25,13 @@ export function sourceOf(task: TaskRecord): string {
   return isFolder(task.origin) ? task.origin : mainWorkTreeOf(task.repository);
 }
 
+/** git may show a file that it has just checked out as changed, for example in its line endings. That is not work. */
+export async function noteCheckout({ board }: Parts, task: TaskRecord, tree: Worktree): Promise<void> {
+  const own = await tree.own();
+  const paths = own ? (await changedFiles(own)).map(({ path }) => path) : [];
+  if (paths.length > 0) board.update(task, { provided: await markFiles(task.worktree, paths) });
+}
+
 /** Does whatever is missing, so it can come before every launch and every check. It throws if the set-up fails. */
 export async function setUp(
   parts: Parts,
@@ -44,13 +51,9 @@ export async function setUp(
   const changed = async (): Promise<string[]> =>
     (await changedFiles(own, task.hasStarted && refOf(task.base))).map(({ path }) => path);
   const withheld = new Set(await tree.withheld());
-  // The user may have edited a task that was queued, or fixed a failed set-up by hand.
-  const isFirst = !task.hasStarted && !task.setUpTimes;
-  const isFromCheckout = (path: string): boolean =>
-    isFirst && (statsOf(own.root, path)?.ctimeMs ?? Infinity) < (task.checkedOutAt ?? Infinity);
-  // After a crash in a set-up, the changes are that set-up's.
+  // The user may have edited a queued task, or fixed a failed set-up. After a crash in a set-up, the changes are its own.
   const mayHoldWork = task.hasStarted ?? !task.isSettingUp;
-  const work = mayHoldWork ? (await changed()).filter((path) => !withheld.has(path) && !isFromCheckout(path)) : [];
+  const work = mayHoldWork ? (await changed()).filter((path) => !withheld.has(path)) : [];
   // A removal deletes the set-up's files without asking, so those that may be the user's must not join them.
   const others = new Set([...work, ...(task.byDev ?? []), ...(task.leftOut ?? [])]);
   // This run may touch a file that someone has edited since the last, and must not make it pass for its own.

@@ -60,8 +60,6 @@ export interface TaskRecord extends Site, Pick<Task, Shown | "landed" | "created
   /** The git tree on which every check has passed. */
   provedOn?: string;
   setUp?: CheckedCriterion;
-  /** When its worktree was first made. A change from before then is git's, such as a line ending. */
-  checkedOutAt?: number;
   /** A set-up has begun, and what it made is not noted yet. */
   isSettingUp?: true;
   /** The base has brought something in for which the set-up must run again before the next checks. */

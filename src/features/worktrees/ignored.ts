@@ -3,24 +3,29 @@ import fs from "node:fs/promises";
 import { basename, join } from "node:path";
 import { ADAPTERS } from "../../agents/registry.ts";
 import { errnoOf } from "../../platform/files.ts";
+import type { Span } from "../changes/authorship.ts";
 import { records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
+import { wasWrittenIn } from "./marks.ts";
 
 /** Builds fill these, but so do scripts and people. */
-const OUTPUT_FOLDERS = new Set(["dist", "build", "out"]);
-/** Package managers and compilers fill the others, but a person may patch or add a file there. */
+const OUTPUT_FOLDERS = new Set(["dist", "build", "out", ".output", ".cache"]);
+/** Only a package manager writes many files into these, whichever command has started it. */
+const PACKAGE_FOLDERS = new Set(["node_modules", "bower_components", "Pods", ".venv", "venv"]);
+/** Tools fill the others too, but a person may patch or add a file there. */
 const BUILT_FOLDERS = new Set([
   ...OUTPUT_FOLDERS,
-  ...["node_modules", "bower_components", "vendor", "Pods", "deps", ".venv", "venv"],
-  ...["_build", "target", "obj", "coverage"],
+  ...PACKAGE_FOLDERS,
+  ...["vendor", "deps", "_build", "target", "obj", "coverage"],
 ]);
-/** Only tools write in these. */
+/** Each of these belongs to one tool. */
 const CACHES = new Set([
   ...["__pycache__", "DerivedData", ".build", ".tox", ".terraform", ".dart_tool", ".gradle"],
-  ...[".next", ".nuxt", ".output", ".svelte-kit", ".astro", ".angular", ".expo"],
-  ...[".cache", ".turbo", ".nx", ".vite", ".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache"],
+  ...[".next", ".nuxt", ".svelte-kit", ".astro", ".angular", ".expo"],
+  ...[".turbo", ".nx", ".vite", ".parcel-cache", ".pytest_cache", ".mypy_cache", ".ruff_cache"],
   ...[".react-router", ".docusaurus", ".nitro", ".tanstack", ".vinxi"],
 ]);
+const SHARED_CACHE = /(^|\/)node_modules\/\.cache$/;
 const BUILT_FILE =
   /^(\.DS_Store|\.eslintcache|\.coverage|(next|expo)-env\.d\.ts)$|\.(pyc|o|class|tsbuildinfo|egg-info)$/;
 const MOST_IN_FOLDER = 20;
@@ -69,9 +74,9 @@ export async function ignoredIn(own: Repository): Promise<IgnoredFiles> {
 
 /**
  * The files of a built folder that may be somebody's own work. In an output folder that is any file. In the others it
- * is one that was not written along with many more.
+ * is one that was not written along with many more, or one that a script wrote outside a package manager's folder.
  */
-export async function candidatesIn(root: string, folder: string): Promise<Candidates> {
+export async function candidatesIn(root: string, folder: string, scripts: Span[]): Promise<Candidates> {
   const { files } = await walk(root, [folder], new Set());
   const bursts: IgnoredFile[][] = [];
   for (const file of files.toSorted((a, b) => a.stats.ctimeMs - b.stats.ctimeMs)) {
@@ -79,9 +84,11 @@ export async function candidatesIn(root: string, folder: string): Promise<Candid
     if (burst && file.stats.ctimeMs - (burst.at(-1)?.stats.ctimeMs ?? 0) < BURST.gapMs) burst.push(file);
     else bursts.push([file]);
   }
-  const found = OUTPUT_FOLDERS.has(basename(folder))
+  const name = basename(folder);
+  const isOfScript = ({ stats }: IgnoredFile): boolean => !PACKAGE_FOLDERS.has(name) && wasWrittenIn(scripts, stats);
+  const found = OUTPUT_FOLDERS.has(name)
     ? files
-    : bursts.filter(({ length }) => length < BURST.files).flat();
+    : bursts.flatMap((burst) => (burst.length < BURST.files ? burst : burst.filter(isOfScript)));
   // A file with a second hard link is in a package manager's store too.
   const candidates = found.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
   return { folder, candidates, areAll: files.length > 0 && candidates.length === files.length };
@@ -110,7 +117,7 @@ async function walk(root: string, tops: string[], closed: Set<string>): Promise<
     if (!stats || BUILT_FILE.test(name)) return;
     if (!stats.isDirectory()) {
       if (!isAgents(join(root, path))) found.files.push({ path, stats });
-    } else if (CACHES.has(name)) found.caches.push(join(path, "/"));
+    } else if (CACHES.has(name) || SHARED_CACHE.test(path)) found.caches.push(join(path, "/"));
     else if (closed.has(name)) found.built.push(join(path, "/"));
     else await Promise.all((await namesIn(join(root, path))).map((inner) => visit(join(path, inner))));
   };
