@@ -31,6 +31,30 @@ test("a message arrives once, at whatever moment the daemon dies", async () => {
   }
 });
 
+test("a message goes on while the daemon keeps dying, also if each death comes just before it is handed over", async () => {
+  const rig = await Rig.create();
+  const chat = await rig.start();
+  const state = () => rig.core.outbox.get(chat.id, "once").state;
+  rig.core.queue.enqueue(chat.id, { id: "once", text: "once" }, { fromUser: true });
+  const passUntil = async (wanted: string, mostMs: number) => {
+    for (let ms = 0; ms < mostMs && state() !== wanted; ms++) await rig.clock.pass(1);
+    expect(state()).toBe(wanted);
+  };
+  for (let round = 0; round < 4; round++) {
+    await passUntil("sent", 10);
+    await rig.crash();
+    for (let restart = 0; restart < 3; restart++) {
+      await rig.clock.pass(6000);
+      await rig.crash();
+    }
+    await rig.clock.pass(1900);
+    expect([state(), rig.prompts]).toEqual(["sent", []]);
+    await passUntil("queued", 200);
+  }
+  await chat.outcomeOf("once");
+  expect(rig.prompts).toEqual(["once"]);
+});
+
 test("an agent that could not be taken over gets no second process, and closing its session ends it", async () => {
   const rig = await Rig.create();
   const chat = await rig.start();

@@ -27,6 +27,8 @@ export interface Recipient {
 export const IN_TURN = "Waiting for the turn to end";
 const NO_RECEIPT = "The agent did not confirm this. Look at the conversation before you send it again.";
 const RECEIPT_MS = 20_000;
+/** An agent that was just taken over may still bring a receipt. */
+const LATE_RECEIPT_MS = 1000;
 const BLOCKED_RETRY_MS = 500;
 const MOST_TRIES = 3;
 
@@ -39,6 +41,7 @@ export class Courier implements Carrier {
   readonly #to: Recipient;
   readonly #retry: Alarm;
   readonly #receipt: Alarm;
+  readonly #proof: Alarm;
   readonly #detach: () => void;
   /** When the prompt that was taken for a message was written. The file can report one prompt many times. */
   readonly #savedAt = new Map<string, number>();
@@ -48,6 +51,7 @@ export class Courier implements Carrier {
   #preparing: { id: string; isDone: boolean } | undefined;
   /** While this is false, a message that awaits its receipt was sent by an earlier daemon. */
   #hasSent = false;
+  #hasPlannedProof = false;
   #stopped = false;
 
   constructor(parts: CourierParts, recipient: Recipient) {
@@ -55,6 +59,7 @@ export class Courier implements Carrier {
     this.#to = recipient;
     this.#retry = new Alarm(() => this.pump(), parts.clock);
     this.#receipt = new Alarm(() => void this.#giveUpOnReceipt(), parts.clock);
+    this.#proof = new Alarm(() => void this.#queueIfMissed().then(() => this.pump()), parts.clock);
     this.#detach = parts.outbox.attach(recipient.sessionId, this);
   }
 
@@ -74,8 +79,9 @@ export class Courier implements Carrier {
     const { outbox, backlog } = this.#parts;
     const { sessionId } = this.#to;
     if (!backlog.flush()) this.#retry.set(FULL_DISK_RETRY_MS);
-    if (this.inHand || !outbox.awaited(sessionId)) this.#receipt.clear();
-    else if (!this.#receipt.isSet) this.#receipt.set(RECEIPT_MS);
+    const awaited = this.inHand ? undefined : outbox.awaited(sessionId);
+    if (awaited) this.#awaitReceipt(awaited);
+    else this.#receipt.clear();
     const next = this.#retry.isSet ? undefined : outbox.next(sessionId);
     if (next && this.#obstacleTo(next)) this.#preparing = undefined;
     else if (next && this.#isPrepared(next.id)) void this.#deliver(next);
@@ -94,7 +100,16 @@ export class Courier implements Carrier {
     this.#stopped = true;
     this.#retry.stop();
     this.#receipt.stop();
+    this.#proof.stop();
     this.#detach();
+  }
+
+  #awaitReceipt({ triedAt = 0 }: MessageRecord): void {
+    if (!this.#receipt.isSet) this.#receipt.set(RECEIPT_MS);
+    if (this.#hasSent || this.#hasPlannedProof || this.#to.obstacle()) return;
+    this.#hasPlannedProof = true;
+    // The time since an earlier daemon sent it counts, or each restart would begin the wait anew.
+    this.#proof.set(Math.max(LATE_RECEIPT_MS, triedAt + RECEIPT_MS - this.#parts.clock.now()));
   }
 
   #isPrepared(id: string): boolean {
@@ -145,8 +160,11 @@ export class Courier implements Carrier {
       if (this.#stopped) throw new Error("The session ended");
       outbox.update(message, patch);
     };
-    let committed = false;
-    const begin = (): void => update({ triedAt: clock.now(), tries: tries + 1 });
+    let [begun, committed] = [false, false];
+    const begin = (): void => {
+      update({ triedAt: clock.now() });
+      begun = true;
+    };
     const commit = (): void => {
       this.#blocked = undefined;
       update({ state: "sent", reason: undefined, triedAt: clock.now() });
@@ -166,6 +184,8 @@ export class Courier implements Carrier {
       if (result.outcome === "blocked") {
         this.#blocked = { id, reason: result.reason };
         this.#retry.set(BLOCKED_RETRY_MS);
+        // A try that a crash cuts off says nothing about the composer, so it is counted only here.
+        if (begun) update({ tries: tries + 1 });
       }
     } catch (error) {
       if (isDiskFull(error) && !committed) this.#retry.set(FULL_DISK_RETRY_MS);
@@ -193,14 +213,20 @@ export class Courier implements Carrier {
 
   async #giveUpOnReceipt(): Promise<void> {
     const message = this.#parts.outbox.awaited(this.#to.sessionId);
-    const wasMissed = message && !this.#hasSent && (await this.#wasMissed(message));
+    const wasMissed = await this.#queueIfMissed();
     if (this.#stopped) return;
-    if (wasMissed) this.#queueAgain(message);
-    else if (message && this.#isAwaited(message)) this.#settle(message, "unconfirmed", NO_RECEIPT);
+    if (!wasMissed && message && this.#isAwaited(message)) this.#settle(message, "unconfirmed", NO_RECEIPT);
     this.pump();
   }
 
   /** A daemon can die between storing a message as sent and the step that hands it over. */
+  async #queueIfMissed(): Promise<boolean> {
+    const message = this.#parts.outbox.awaited(this.#to.sessionId);
+    if (!message || this.#hasSent || !(await this.#wasMissed(message)) || this.#stopped) return false;
+    this.#queueAgain(message);
+    return true;
+  }
+
   async #wasMissed(message: MessageRecord): Promise<boolean> {
     const { sessionId, as, triedAt } = message;
     if (as !== "text" || triedAt === undefined || this.#to.obstacle()) return false;

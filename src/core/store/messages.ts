@@ -13,8 +13,9 @@ export interface MessageRecord extends Omit<Message, "held"> {
    * The message goes although the session waits after this limited turn. If it meets the limit too, later ones wait.
    */
   passes?: string;
-  /** When the last try began, and how many there were. */
+  /** When the last try began. */
   triedAt?: number;
+  /** How often its text was typed and the composer did not take it. */
   tries?: number;
 }
 
