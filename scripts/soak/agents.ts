@@ -1,4 +1,4 @@
-import { AGENTS, named, type NamedAgent } from "../../test/support/agents.ts";
+import { AGENTS, EXTRA_AGENTS, type NamedAgent } from "../../test/support/agents.ts";
 
-/** Each has a lane of messages, and its share of the tasks. */
-export const SOAKED: NamedAgent[] = [...AGENTS, named("opencode"), named("qwen")];
+/** Each has a lane of messages, and its share of the tasks and the restores. */
+export const SOAKED: NamedAgent[] = [...EXTRA_AGENTS, ...AGENTS];

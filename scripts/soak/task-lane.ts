@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "../../src/clients/api/api.ts";
 import type { TaskDetail } from "../../src/protocol/task.ts";
 import type { ModelRequest } from "../../test/model/model.ts";
+import { FACTS } from "../../test/support/facts.ts";
 import type { World } from "../../test/support/world.ts";
 import { SOAKED } from "./agents.ts";
 import { retrying } from "./retrying.ts";
@@ -31,11 +32,12 @@ export class TaskLane {
     const { tasks } = this.#api;
     for (; this.done < this.#count; this.done++) {
       const n = this.done;
+      const adapter = SOAKED[n % SOAKED.length]?.id;
       const body = {
         id: `task-${n}`,
         cwd: this.#cwd,
-        adapter: SOAKED[n % SOAKED.length]?.id,
-        permissionMode: "edit",
+        adapter,
+        permissionMode: adapter && FACTS[adapter].lacksEditMode ? "yolo" : "edit",
         title: `Task ${n}`,
         brief: `write:task-${n}.txt`,
         checks: [`test -f fix-${n}.txt || { echo write:fix-${n}.txt; exit 1; }`],
