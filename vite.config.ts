@@ -19,5 +19,7 @@ export default defineConfig({
     emptyOutDir: true,
     // Every browser that the app runs in preloads modules by itself.
     modulePreload: { polyfill: false },
+    // The first script lists every other file, so their names count towards its size.
+    rolldownOptions: { output: { chunkFileNames: "assets/[hash].js", assetFileNames: "assets/[hash][extname]" } },
   },
 });
