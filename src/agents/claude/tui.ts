@@ -56,6 +56,8 @@ export class ClaudeTui {
   #lastTyped = "";
   #typedAt = Infinity;
   #hasAskedTrust = false;
+  /** The dialog of a hook that was answered stays on the screen for a moment, and goes in steps. */
+  #isAfterHook = false;
   /** The menu that the newest limit opened. Any other is the user's own `/rate-limit-options`. */
   #limitMenu: { endedAt: number; key: string } | undefined;
 
@@ -99,9 +101,10 @@ export class ClaudeTui {
     const view = withoutDraft(this.view, this.#terminal.screen);
     this.#hasAskedTrust ||= view.kind === "dialog" && TRUST_TITLE.test(view.title ?? "");
     const subagent = view.kind === "dialog" && subagentApproval(view, subagentCalls, this.#dialogs);
+    this.#isAfterHook = held || (this.#isAfterHook && view.kind !== "composer");
     const [dialog] = this.#dialogs.track(
       held || this.#inPicker ? undefined : view,
-      expectHook && !subagent ? HOOK_PATIENCE_MS : 0,
+      (expectHook || this.#isAfterHook) && !subagent ? HOOK_PATIENCE_MS : 0,
     );
     if (!dialog || this.#leavesLimitMenu(view, dialog.key)) return [];
     if (subagent) return [{ ...subagent, key: dialog.key }];

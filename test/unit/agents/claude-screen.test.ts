@@ -1,7 +1,9 @@
 // Claude Code's recorded screens, changed as another system or another release might draw them.
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import type { AgentTerminal, DriverContext } from "../../../src/agents/adapter.ts";
 import { claudeReader, retryOnScreen, waitsForBackground } from "../../../src/agents/claude/screen.ts";
+import { ClaudeTui } from "../../../src/agents/claude/tui.ts";
 import type { View } from "../../../src/agents/shared/view.ts";
 import { type Screen, toScreen } from "../../../src/platform/tmux/screen.ts";
 
@@ -35,6 +37,16 @@ test("a composer in an unknown frame takes text only while Claude says that no d
   for (const hasDialog of [true, undefined]) expect(read(unframed("idle"), hasDialog).kind).toBe("dialog");
   // The session file can lag behind the screen.
   for (const name of ["trust", "approval", "picker"]) expect(read(unframed(name), false).kind).toBe("dialog");
+});
+
+test("the dialog of an answered hook is no second request while it closes, and is one if it stays", () => {
+  vi.useFakeTimers({ toFake: ["performance", "setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const terminal = { screen: redrawn("approval", (row) => row) } as AgentTerminal;
+  const context = { launch: { env: {} }, conversation: () => undefined } as unknown as DriverContext;
+  const tui = new ClaudeTui(context, terminal, () => false, vi.fn());
+  const after = (ms: number, isHeld = false) => (vi.advanceTimersByTime(ms), tui.requests(isHeld, false, []).length);
+  expect([after(0, true), after(0), after(1000), after(1500)]).toEqual([0, 0, 0, 1]);
 });
 
 test("in screen-reader mode, a `$` in a reply is no composer, and a list in it no menu", () => {
