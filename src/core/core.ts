@@ -133,7 +133,7 @@ function createParts(surroundings: Surroundings): Parts {
     waits,
     turns: new Turns({ db, store, hub, queue, clock, waits, agents }),
     inbox,
-    providers: new Providers(records, inbox, hub),
+    providers: new Providers(records, store.turns, inbox, hub),
     toolbox: new Toolbox(),
   };
 }

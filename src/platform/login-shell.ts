@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import { oneLine, plainText } from "../protocol/text.ts";
 import type { Env } from "./home.ts";
 import { runProgram } from "./programs.ts";
@@ -29,6 +30,18 @@ const IN_A_MULTIPLEXER = {
   ZELLIJ: "0",
   "BASH_FUNC_exec%%": "() { :; }",
 };
+
+/** cron names /bin/sh whatever the user's shell is, and that one does not read the user's profile. */
+export function usersShell({ SHELL, TERM }: Partial<Env>): string | undefined {
+  if (SHELL !== "/bin/sh" || TERM !== undefined) return SHELL;
+  try {
+    const { shell } = userInfo();
+    return shell && !/nologin$|false$/.test(shell) ? shell : SHELL;
+  } catch {
+    // A container may run under a user id that has no entry.
+    return SHELL;
+  }
+}
 
 /** Asks the user's shell what a new terminal in `cwd` would have: where version managers put agents, and their keys. */
 export async function readProfile(base: Env, cwd: string, { withSources = false } = {}): Promise<Profile> {

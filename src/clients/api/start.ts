@@ -42,7 +42,8 @@ export function isRunning(api: Api): Promise<boolean> {
 async function spawnDaemon(home: Home): Promise<StartReport> {
   const { spawn } = await import("node:child_process");
   const { findNode } = await import("../../platform/node.ts");
-  const env = { ...process.env, CODETAP_HOME: home.root };
+  const { usersShell } = await import("../../platform/login-shell.ts");
+  const env = { ...process.env, SHELL: usersShell(process.env), CODETAP_HOME: home.root };
   const child = spawn(findNode(), [CLI, "serve"], {
     cwd: "/",
     env,

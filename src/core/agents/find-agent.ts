@@ -37,8 +37,7 @@ export async function findAgent(
 ): Promise<AgentToLaunch & { account?: string; provider: ProviderPin }> {
   const { providers, accounts } = parts;
   const { cwd, caller, relative, isFork } = launch;
-  const environment =
-    relative && caller ? fromCaller(parts, relative, caller) : parts.environments.forLaunch(cwd, caller);
+  const environment = relative && caller ? fromCaller(parts, relative, caller) : inFolder(parts, cwd, caller);
   const usual = await findIn(parts, id ?? accounts.ownerOf(launch.account), await environment, caller !== undefined);
   const { adapter } = usual.found;
   const account = chooseAccount(accounts, adapter, launch, usual.env);
@@ -77,7 +76,7 @@ export async function findAgentAgain(
 /** What a session's next launch would get, with its own provider where that is known. It asks the user nothing. */
 export async function foreseeAgent(parts: Parts, record: SessionRecord, caller?: Env): Promise<AgentToLaunch> {
   const { adapter, account, cwd, provider } = record;
-  const usual = await findIn(parts, adapter, await parts.environments.forLaunch(cwd, caller), caller !== undefined);
+  const usual = await findIn(parts, adapter, await inFolder(parts, cwd, caller), caller !== undefined);
   const agent = await underAccount(parts, usual, account);
   const restored = provider && !account && (await parts.providers.restore(agent.found.adapter, provider, agent.env));
   return { ...agent, env: restored || agent.env };
@@ -95,7 +94,11 @@ async function underAccount(
 function fromCaller(parts: Parts, { cwd, project }: SessionRecord, caller: Env): Promise<Environment> {
   const { PWD = "", HOME } = caller;
   const isElsewhere = isInRepository(PWD) && ![project, HOME].includes(locate(PWD).project.path);
-  return isElsewhere ? parts.environments.fromElsewhere(cwd, caller) : parts.environments.forLaunch(cwd, caller);
+  return isElsewhere ? parts.environments.fromElsewhere(cwd, caller) : inFolder(parts, cwd, caller);
+}
+
+async function inFolder({ environments }: Parts, cwd: string, caller: Env | undefined): Promise<Environment> {
+  return environments.forLaunch(cwd, caller && (await environments.withSignIn(cwd, caller)));
 }
 
 async function findIn(

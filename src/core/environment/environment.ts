@@ -5,7 +5,7 @@ import { withDirenv, withoutDirenv } from "../../platform/direnv.ts";
 import { isFolder } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
-import { passedOn, profilePath } from "./passed-on.ts";
+import { choosesSignIn, neededByAgents, passedOn, profilePath } from "./passed-on.ts";
 import { Profiles } from "./profiles.ts";
 
 /** These describe the caller's terminal or shell, which the agent does not run in, or are our own. */
@@ -61,6 +61,16 @@ export class Environments {
     const hasMoved = cwd && caller.DIRENV_DIFF && !isInside(cwd, caller.PWD ?? "/") && isFolder(cwd);
     const { env, problem } = hasMoved ? await withDirenv(caller, cwd) : { env: caller, problem: undefined };
     return { env: this.#finish(env), problem };
+  }
+
+  /**
+   * A job of cron's or the like has no terminal and has read no profile. Unless it chooses an agent's provider or home
+   * itself, it gets the agents' keys and settings of a new terminal, so that it goes where the user's own runs go.
+   */
+  async withSignIn(cwd: string, caller: Env): Promise<Env> {
+    if (caller.TERM !== undefined || caller.HOME !== this.#daemon.HOME) return caller;
+    if (await choosesSignIn(caller, this.#adapters)) return caller;
+    return { ...(await neededByAgents(await this.recent(cwd), this.#adapters)), ...caller };
   }
 
   /** Reads the profile ahead, for a launch in this folder that the user is about to ask for. */

@@ -3,10 +3,12 @@ import { definedEnv, type Env } from "../../platform/home.ts";
 import { environmentOf } from "../../platform/processes.ts";
 import { randomHex } from "../../platform/secrets.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
+import type { Turn } from "../../protocol/turn.ts";
 import type { Hub } from "../hub.ts";
 import type { Inbox } from "../requests/inbox.ts";
 import type { Records } from "../sessions/records.ts";
 import type { ProviderPin, SessionRecord } from "../store/session-record.ts";
+import type { TurnTable } from "../store/turns.ts";
 import { describeDifference, differences, pinOf } from "./provider-pin.ts";
 import type { Difference } from "./provider-pin.ts";
 
@@ -48,12 +50,14 @@ interface Question extends Pick<Asking, "onSwitch"> {
 /** Keeps each conversation with the provider and account that it began with, unless the user agrees to another. */
 export class Providers {
   readonly #records: Records;
+  readonly #turns: TurnTable;
   readonly #inbox: Inbox;
   /** The values that callers brought, by digest. They are kept in memory only. */
   readonly #values = new Map<string, string>();
   readonly #questions = new Map<string, Question>();
 
-  constructor(records: Records, inbox: Inbox, hub: Hub) {
+  constructor(records: Records, turns: TurnTable, inbox: Inbox, hub: Hub) {
+    this.#turns = turns;
     this.#records = records;
     this.#inbox = inbox;
     hub.subscribe((change) => {
@@ -88,6 +92,7 @@ export class Providers {
    */
   async keep(adapter: Adapter, record: SessionRecord, offer: Offer, asking: Asking): Promise<Env> {
     const offered = await this.pin(adapter, offer);
+    if (this.#wentNowhere(record)) record.provider = undefined;
     const pin = (record.provider ??= offered);
     const changed = await differences(adapter, pin, offer.env);
     // The user may intend a value that a caller has set or the profile has changed, and is asked. A missing one is put
@@ -103,6 +108,13 @@ export class Providers {
   withdraw(sessionId: string, mayGoOn = false): void {
     this.#questions.get(sessionId)?.settle(mayGoOn);
     if (this.#questions.delete(sessionId)) this.#inbox.raise(sessionId, PROVIDER, []);
+  }
+
+  /** A conversation that has only ever failed for lack of a sign-in has no provider to stay with. */
+  #wentNowhere({ id, provider, account, forkedFrom, lastTurn }: SessionRecord): boolean {
+    const isUnset = !account && !forkedFrom && Object.keys(provider?.variables ?? {}).length === 0;
+    const isSignedOut = (turn: Turn | undefined): boolean => turn?.cause === "signed_out";
+    return isUnset && isSignedOut(lastTurn) && this.#turns.of(id).every(isSignedOut);
   }
 
   #ask(

@@ -1,9 +1,10 @@
 // A session gets what a new terminal in its project would get, and nothing from other projects.
-import { readFileSync, renameSync } from "node:fs";
+import { appendFileSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
 import { json, printed } from "../../support/commands.ts";
+import { agentEnv } from "../../support/homes.ts";
 import { addEnvrc } from "../../support/lived-in.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { Job, unasked } from "../../support/tasks.ts";
@@ -88,4 +89,26 @@ test("agents are found behind a profile that runs tmux, and one that cannot be r
   expect((await world.api.adapterChecks("codex")).map(({ detail }) => detail).join()).toMatch(why);
   const checks = JSON.parse((await world.cli(["doctor", "--json"])).stdout);
   expect(checks).toContainEqual({ name: "profile", status: "warning", detail: expect.stringMatching(why) });
+});
+
+describe.each(MATRIX)("$displayName, in a job of cron's", ({ id: agent }) => {
+  test("has the keys of the profile unless the job chooses its own, and a night without any blocks no later run", async () => {
+    const world = await testWorld({ agents: [agent], start: false });
+    const cwd = await world.project();
+    const keys = Object.entries(agentEnv(world.model.url)).filter(([name]) => /_(KEY|URL|TOKEN)$/.test(name));
+    const cron = { ...Object.fromEntries(keys.map(([name]) => [name, undefined])), TERM: undefined };
+    const exports = keys.map(([name, value]) => `export ${name}='${value}'\n`).join("");
+    appendFileSync(join(world.home, ".profile"), exports);
+    await printed(world, ["inbox"], { env: cron });
+    const nightly = (env: object, ...args: string[]) =>
+      world.cli(["run", "--trust", "--name", "nightly", ...args], { cwd, env: { ...cron, ...env } });
+
+    const empty = Object.fromEntries(keys.map(([name]) => [name, ""]));
+    expect(await nightly(empty, "say:never")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("not_signed_in"),
+    });
+    expect(await nightly({}, "say:one")).toMatchObject({ code: 0, stdout: "one\n" });
+    expect(await printed(world, ["run", "--name", "nightly", "say:two"], { cwd })).toBe("two\n");
+  });
 });

@@ -1,5 +1,6 @@
 // Against the real shell and the real direnv, in a throw-away home.
 import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ADAPTERS } from "../../../src/agents/registry.ts";
@@ -7,7 +8,7 @@ import { upgradeCommand } from "../../../src/core/agents/releases.ts";
 import { Environments } from "../../../src/core/environment/environment.ts";
 import { passedOn, profilePath } from "../../../src/core/environment/passed-on.ts";
 import { pinOf } from "../../../src/core/environment/provider-pin.ts";
-import { readProfile } from "../../../src/platform/login-shell.ts";
+import { readProfile, usersShell } from "../../../src/platform/login-shell.ts";
 import { findExecutable, runProgram } from "../../../src/platform/programs.ts";
 import { scratchFolder } from "../scratch.ts";
 
@@ -220,4 +221,26 @@ test("the command that upgrades an agent is that of whatever installed it", () =
   symlinkSync(join(HOME, "Caskroom/codex/0.1/codex"), join(HOME, "codex"));
   expect(upgradeCommand(codex!.releases!, join(HOME, "codex"))).toBe("brew upgrade codex");
   expect(upgradeCommand(claude!.releases!, join(HOME, "share/claude/versions/2.1.1"))).toBe("claude update");
+});
+
+test("a daemon that cron starts reads the profile of the user's own shell", () => {
+  expect(usersShell({ SHELL: "/bin/sh" })).toBe(userInfo().shell);
+  expect(usersShell({ SHELL: "/bin/sh", TERM: "xterm" })).toBe("/bin/sh");
+  expect(usersShell({ SHELL: "/opt/fish" })).toBe("/opt/fish");
+});
+
+test("a script with no terminal gets the profile's sign-in, and neither its other secrets nor a mix of two sign-ins", async () => {
+  const profile = "export ANTHROPIC_BASE_URL=https://gateway.invalid ANTHROPIC_API_KEY=key DB_PASSWORD=secret";
+  const job = homeWith({ ".profile": profile });
+  const environments = new Environments(job, {}, ADAPTERS);
+  const env = await environments.withSignIn(job.HOME, job);
+  expect(env).toMatchObject({ ...job, ANTHROPIC_BASE_URL: "https://gateway.invalid", ANTHROPIC_API_KEY: "key" });
+  expect(env.DB_PASSWORD).toBeUndefined();
+  for (const own of [
+    { TERM: "xterm" },
+    { ANTHROPIC_API_KEY: "other" },
+    { CLAUDE_CONFIG_DIR: "/work" },
+    { HOME: "/other" },
+  ])
+    expect(await environments.withSignIn(job.HOME, { ...job, ...own })).toEqual({ ...job, ...own });
 });
