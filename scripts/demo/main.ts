@@ -8,7 +8,8 @@ import { World } from "../../test/support/world.ts";
 import { sampleProject } from "./project.ts";
 import { demoTurn } from "./turn.ts";
 
-const USUAL_PORT = 3456;
+/** Not CodeTap's own port, so that both can run. */
+const USUAL_PORT = 3455;
 
 // The handlers stay, since npm passes Ctrl+C on and the second one would cut the clean-up short.
 const quit = new Promise<void>((resolve) => {

@@ -247,7 +247,7 @@ describe("edit and send again", () => {
     rig.project.write({ "a.txt": "the user's\n" });
     const before = await traces(rig);
     const again = ["fork", chat.id, "--before", "2", "--again", "Better"];
-    expect(await refusal(rig, 1, again)).toContain("a.txt");
+    expect(await refusal(rig, 1, again)).toMatch(/a\.txt.*add --force/);
     expect(await traces(rig)).toEqual(before);
     await chat.hold();
     expect(await refusal(rig, 1, [...again, "--force"])).toContain("at work");

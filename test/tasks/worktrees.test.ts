@@ -335,7 +335,7 @@ describe("a removal", () => {
   test("needs no consent for what the worker's commands have built, and says that it went", async () => {
     const [rig, chat] = await afterCommand("npm run build", ["dist/app.js"]);
     const built = join(chat.task.worktree, "dist/app.js");
-    expect(await printed(rig, ["task", "remove", chat.id])).toContain('went too: "dist/"');
+    expect(await printed(rig, ["task", "remove", chat.id])).toContain('or a build: "dist/"');
     expect(existsSync(built)).toBe(false);
   });
 

@@ -22,6 +22,6 @@ export function failedEnding(message: string): Ending {
 export function untrustedFolder(displayName: string, cwd: string): CodeTapError {
   return new CodeTapError(
     "untrusted_folder",
-    `${displayName} has not been told to trust ${cwd}, whose settings could run programs. If you trust it, add --trust.`,
+    `${displayName} has not been told to trust ${cwd}, whose settings could run programs. If you trust it, add --trust, or \`trust: true\` in a program.`,
   );
 }

@@ -117,3 +117,9 @@ export function withHint(error: unknown, hints: Partial<Record<CodeTapError["cod
   const hint = error instanceof CodeTapError && hints[error.code];
   return hint ? new CodeTapError(error.code, `${error.message}\n${hint}`) : error;
 }
+
+/** The daemon's words suit every client. For a command that has these flags, "force it" becomes "add --force". */
+export function withFlags(error: unknown): never {
+  if (!(error instanceof CodeTapError)) throw error;
+  throw new CodeTapError(error.code, error.message.replace(/, (force|trust) it\./, ", add --$1."));
+}

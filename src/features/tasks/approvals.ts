@@ -50,7 +50,7 @@ export class Approvals {
       key: "trust",
       kind: "approval",
       title: "Trust this repository?",
-      text: `${displayName} has not been told to trust ${task.repository}, whose settings can run programs. The task "${task.title}" needs that.`,
+      text: `${displayName} has not been told to trust ${task.repository}, whose settings can run programs. The task "${task.title}" needs that. Later tasks may ask again, until you trust the folder in ${displayName} itself.`,
       options: [{ ...ALLOW, label: "Trust it" }, DENY],
       answer: async ({ option }) => {
         if (option === ALLOW.id) records.table.save({ ...records.get(task.id), trust: true });

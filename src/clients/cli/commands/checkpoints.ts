@@ -11,7 +11,7 @@ import type { Api } from "../../api/api.ts";
 import { whenRestored } from "../../api/jobs.ts";
 import { currentFolder } from "../folder.ts";
 import { findSession, ID_HELP } from "../names.ts";
-import { age, note, report, shortId, style, table, wantsJson } from "../output.ts";
+import { age, note, report, shortId, style, table, wantsJson, withFlags } from "../output.ts";
 
 interface RestoreOptions {
   before?: string;
@@ -60,10 +60,10 @@ export function checkpointCommands(program: Command): void {
       const { api, session } = await findSession(id, { stakes: "destroys" });
       const { sessionId } = session;
       const again = `codetap restore ${shortId(sessionId)}`;
-      const begun = await begin(api, sessionId, options).catch(withFlag);
+      const begun = await begin(api, sessionId, options).catch(withFlags);
       if (begun.state === "waiting" && !wantsJson(command))
         note(`${describeRestore(begun)} To cancel: ${again} --cancel`);
-      const restore = options.cancel ? begun : await whenRestored(api.restores, sessionId, begun).catch(withFlag);
+      const restore = options.cancel ? begun : await whenRestored(api.restores, sessionId, begun).catch(withFlags);
       const undo = restore.canUndo ? `\nTo undo: ${again} --undo` : "";
       await report(command, restore, () => `${describeRestore(restore)}${undo}`);
     });
@@ -80,11 +80,6 @@ async function begin(api: Api, id: string, { before, discard, undo, cancel, forc
   const waiting = (await api.restores.list(id)).find(({ state }) => state === "waiting");
   if (!waiting) throw new CodeTapError("not_found", "No restore is waiting in this session.");
   return api.restores.cancel(id, waiting.id);
-}
-
-function withFlag(error: unknown): never {
-  if (!(error instanceof CodeTapError) || error.code !== "needs_consent") throw error;
-  throw new CodeTapError(error.code, error.message.replace(/force it\b/, "add --force"));
 }
 
 function renderTurns(turns: Turn[]): string {

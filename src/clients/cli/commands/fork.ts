@@ -8,7 +8,7 @@ import { currentFolder } from "../folder.ts";
 import { readWords } from "../input.ts";
 import { addLaunchOptions, launchOf } from "../launch-options.ts";
 import { idOrTitled, sessionNamed } from "../names.ts";
-import { report, shortId, table, UsageError, withHint } from "../output.ts";
+import { report, shortId, table, UsageError, withHint, withFlags } from "../output.ts";
 import { DETACH_HELP } from "./launch.ts";
 
 type ForkOptions = Pick<ForkBody, "before" | "after" | "worktree"> & {
@@ -55,7 +55,8 @@ export function forkCommands(program: Command, agentArgs: string[]): void {
       const { sessionId } = (await sessionNamed(api, id, { stakes: again ? "destroys" : "reads" })).session;
       const launch = { ...launchOf(command), agentArgs, prompt, env: definedEnv(process.env) };
       const files = { worktree, cwd: here ? currentFolder() : undefined, restore: again, force, withUploads: again };
-      await enter(api, command, await api.forks.start(sessionId, { ...launch, ...files, before, after }));
+      const forked = await api.forks.start(sessionId, { ...launch, ...files, before, after }).catch(withFlags);
+      await enter(api, command, forked);
     });
 
   const worktrees = program

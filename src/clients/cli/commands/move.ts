@@ -1,12 +1,11 @@
 import type { Command } from "commander";
 import { definedEnv } from "../../../platform/home.ts";
 import { withAccount } from "../../../protocol/account-text.ts";
-import { CodeTapError } from "../../../protocol/errors.ts";
 import type { MoveBody, MovePlan } from "../../../protocol/move.ts";
 import { plainText } from "../../../protocol/text.ts";
 import { ACCOUNT_HELP } from "../launch-options.ts";
 import { findSession, ID_HELP } from "../names.ts";
-import { report, shortId } from "../output.ts";
+import { report, shortId, withFlags } from "../output.ts";
 
 export function moveCommand(program: Command): void {
   program
@@ -37,15 +36,10 @@ the shell is in another project. The earlier conversation goes to the archive.`,
       }
       const moved = await api
         .move(session.sessionId, { ...target, trust, force, env: definedEnv(process.env) })
-        .catch(withFlag);
+        .catch(withFlags);
       const where = withAccount(moved.adapter, moved.account);
       await report(command, moved, () => `${shortId(moved.sessionId)} goes on with ${where}.`);
     });
-}
-
-function withFlag(error: unknown): never {
-  if (!(error instanceof CodeTapError)) throw error;
-  throw new CodeTapError(error.code, error.message.replace(/, (force|trust) it\.$/, ", add --$1."));
 }
 
 function renderPlan({ adapter, account, permissionMode, handover, warnings }: MovePlan): string {

@@ -60,7 +60,7 @@ export function raceCommands(task: Command, idHelp: string): void {
   takeTaskTitle(task.command("keep"))
     .description("land one task of a race, and list the work of the others")
     .argument("<id>", idHelp)
-    .option("--discard", "remove the others, with their work")
+    .option("--discard", "remove the others with their work, and this one's worktree once it is merged")
     .option("--pr", "push it and open a pull request with gh instead")
     .option("--force", "skip the checks, and land it even if it has failed or was stopped")
     .action(async (id: string, options: { discard?: boolean; pr?: boolean; force?: boolean }, command: Command) => {

@@ -151,8 +151,9 @@ In a race, the first --model, --effort and --account go with the first
       const removed = await tasks.remove(id, { discard }).catch((error: unknown) => {
         throw withHint(error, { needs_consent: `To discard it: codetap task remove ${id} --discard` });
       });
-      const also = `These came from the set-up or a build, and went too: ${nameFiles(remade)}.`;
-      await report(command, removed, () => (remade.length > 0 ? also : ""));
+      const also =
+        remade.length > 0 ? `\nThe worktree had these from its set-up or a build: ${nameFiles(remade)}.` : "";
+      await report(command, removed, () => `Removed the task, with its worktree and branch.${also}`);
     });
 
   raceCommands(task, ID_HELP);
