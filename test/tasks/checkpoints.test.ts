@@ -192,6 +192,31 @@ describe("a restore", () => {
     expect(rig.prompts[2]).toBe("later");
   });
 
+  test.for([
+    ["the next daemon", false],
+    ["no daemon", true],
+  ] as const)(
+    "takes back a turn whose start a crash kept from being stored, and whose end %s saw",
+    async ([, isUnseen]) => {
+      const bench = await Bench.open();
+      const { rig, chat } = bench;
+      await bench.begin();
+      await rig.settle(rig.work.checkpoints.settled(chat.id));
+      expect(rig.core.db.run("DELETE FROM checkpoints")).toBe(1);
+      const { agent } = chat;
+      const work = async () => {
+        bench.sh("echo two > a.txt");
+        agent.goOn();
+        await rig.until("the turn's end", () => !agent.isInTurn);
+      };
+      await rig.crash(isUnseen ? work : undefined);
+      if (!isUnseen) await work();
+      await rig.until("the turn's changes", () => chat.turns[0]?.changes);
+      await bench.cli("restore", "--force");
+      expect(bench.text("a.txt")).toBe("one\n");
+    },
+  );
+
   test("that waits can be cancelled, and one that then fails keeps the queue back", async () => {
     const bench = await Bench.open();
     const { rig, chat } = bench;

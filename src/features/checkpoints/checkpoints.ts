@@ -35,6 +35,8 @@ export class Checkpoints {
   readonly #ready = new Map<string, Shot>();
   /** By session: the turn that runs. */
   readonly #running = new Map<string, { turnId: string; site: Promise<Site> }>();
+  /** By session: the turn whose start an earlier daemon was recording when it died. */
+  readonly #unbegun = new Map<string, string>();
   /** A session's checkpoints are stored in the order of its turns. */
   readonly #order = new Locks();
   readonly #since: number;
@@ -50,13 +52,15 @@ export class Checkpoints {
     this.table = new CheckpointTable(core.db);
     for (const { sessionId, turnId, root, store } of this.table.open())
       this.#running.set(sessionId, { turnId, site: Promise.resolve({ root, store }) });
+    for (const { sessionId, turnId } of this.table.unbegun()) this.#unbegun.set(sessionId, turnId);
     core.turns.prepareWith((record, patienceMs) => this.#prepare(record, patienceMs));
     core.hub.subscribe((change) => change.type === "turn" && this.#heard(change.sessionId, change.turn));
   }
 
-  /** Records the ends that an earlier daemon had heard of, but not recorded. */
+  /** Records the starts and ends that an earlier daemon had heard of, but not recorded. */
   start(): void {
-    for (const [sessionId, { turnId }] of this.#running) {
+    const open = [...this.#running].map(([sessionId, { turnId }]) => [sessionId, turnId] as const);
+    for (const [sessionId, turnId] of [...open, ...this.#unbegun]) {
       const turn = this.#core.turns.of(sessionId).find(({ id }) => id === turnId);
       if (turn) this.#heard(sessionId, turn);
       else this.#running.delete(sessionId);
@@ -196,6 +200,7 @@ export class Checkpoints {
   #heard(sessionId: string, turn: Turn): void {
     const record = this.#core.records.table.find(sessionId);
     if (!record || !this.#isRecorded(record)) return;
+    if (this.#unbegun.get(sessionId) === turn.id && this.#unbegun.delete(sessionId)) this.#begin(record, turn);
     const isOpen = this.#running.get(sessionId)?.turnId === turn.id;
     if (turn.outcome === "running" && !isOpen) this.#begin(record, turn);
     if (turn.outcome !== "running" && isOpen) this.#end(sessionId, turn);

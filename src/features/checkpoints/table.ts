@@ -69,6 +69,13 @@ export class CheckpointTable {
     return this.#select("own.details ->> 'after' IS NULL AND own.details ->> 'problem' IS NULL");
   }
 
+  /** The turns that live sessions are in, and whose start has no checkpoint. */
+  unbegun(): { turnId: string; sessionId: string }[] {
+    return this.#db.all(`SELECT turns.id AS turnId, turns.session_id AS sessionId FROM launches
+      JOIN turns ON turns.rowid = (SELECT max(rowid) FROM turns WHERE session_id = launches.session_id)
+      WHERE turns.details ->> 'outcome' = 'running' AND turns.id NOT IN (SELECT turn_id FROM checkpoints)`);
+  }
+
   inStore(store: string): Checkpoint[] {
     return this.#select("store = ?", store);
   }
