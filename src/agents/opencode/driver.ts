@@ -34,6 +34,8 @@ export class OpenCodeDriver implements Driver {
   #deskSeen: string | undefined;
   /** The id of the last prompt that this driver sent. */
   #sentId: string | undefined;
+  /** This driver sends such a prompt again itself, and OpenCode may take seconds to store it. */
+  #hasFoundLost = false;
   /** The settings that the core has last heard, and for which join of a conversation. */
   #told: { activity: Activity; settings: string } | undefined;
   #isReady = false;
@@ -98,7 +100,7 @@ export class OpenCodeDriver implements Driver {
   }
 
   async hasMissed(_: MessageContent, sentAt: number): Promise<boolean> {
-    return hasNoMessageSince(this.#server, this.#joined().id, sentAt);
+    return !this.#hasFoundLost && hasNoMessageSince(this.#server, this.#joined().id, sentAt);
   }
 
   async interrupt(): Promise<void> {
@@ -173,6 +175,7 @@ export class OpenCodeDriver implements Driver {
     const session = (await this.#knownSession()) ?? (await createSession(this.#server));
     // Only a prompt that this driver did not send can have been lost.
     const lost = this.#sentId ? undefined : await takeLostPrompt(this.#server, launch.folder, session.id);
+    this.#hasFoundLost ||= lost !== undefined;
     await this.#link.join(session);
     if (!this.#terminal.ui) await this.#desk.open(session.id, this.#offers);
     if (!lost) return;
