@@ -73,8 +73,11 @@ export class Lane {
     this.#sawMarker = toolResults.some((result) => result.includes(MARKER));
     const numbers = [...(prompts.at(-1) ?? "").matchAll(/m(\d+)\./g)].map((match) => Number(match[1]));
     // An agent that drops a limited prompt is sent it again. The turns show whether that happened once.
-    const mayRepeat = toolResults.length > this.#results || this.#plan[numbers.at(-1) ?? -1]?.meetsLimit;
+    // A summary in the middle of a turn leaves fewer results than before.
+    const mayRepeat = toolResults.length !== this.#results || this.#plan[numbers.at(-1) ?? -1]?.meetsLimit;
     const goesOn = numbers.at(-1) === this.#heard.at(-1) && mayRepeat;
+    if (!goesOn && numbers.some((n) => n <= (this.#heard.at(-1) ?? -1)))
+      console.error(`In ${this.chat.cwd} the model has heard again:`, prompts.at(-1)?.slice(0, 300));
     if (!goesOn) this.#heard.push(...numbers);
     this.#results = toolResults.length;
   }

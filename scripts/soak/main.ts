@@ -85,11 +85,24 @@ async function soak(): Promise<boolean> {
     .flat()
     .map(({ lane, share, spreadMs }) => ({ lane, after: random() * 0.97 * share, delay: random() * spreadMs }));
   const running = new Map(paced.map((one) => [one, { done: 0, at: Date.now() }]));
-  let [killed, finished] = [0, false];
-  const work = Promise.all(paced.map((one) => one.lane.run().then(() => running.delete(one)))).finally(
-    () => (finished = true),
-  );
-  work.catch(() => {});
+  let killed = 0;
+  const broken: string[] = [];
+  /** The other lanes go on, so that one run can show more than one fault. */
+  const giveUp = (one: (typeof paced)[number], why: unknown): void => {
+    if (!running.delete(one)) return;
+    broken.push(one.id);
+    console.error(`The lane of ${one.id} has failed after ${one.lane.done}, in ${world.home}:`, why);
+    for (const moment of moments.filter(({ lane }) => lane === one.lane)) {
+      const heir = [...running.keys()].at(-1);
+      if (heir)
+        [moment.lane, moment.after] = [heir.lane, heir.lane.done + random() * 0.97 * (heir.share - heir.lane.done)];
+    }
+  };
+  for (const one of paced)
+    one.lane.run().then(
+      () => running.delete(one),
+      (error: unknown) => giveUp(one, error),
+    );
   for (;;) {
     readModelLog();
     const due = moments.findIndex(({ lane, after }) => lane.done >= after);
@@ -99,17 +112,14 @@ async function soak(): Promise<boolean> {
       await world.startDaemon();
       const done = paced.map(({ id, lane }) => `${id} ${lane.done}`).join(", ");
       console.log(`Kill ${++killed} of ${kills}, after ${Math.round((Date.now() - started) / 1000)} s; done: ${done}`);
-    } else if (finished) break;
+    } else if (running.size === 0) break;
     for (const [one, { done, at }] of running) {
       if (one.lane.done > done) running.set(one, { done: one.lane.done, at: Date.now() });
-      else if (Date.now() - at > STALL_MS)
-        throw new Error(
-          `The lane of ${one.id} has stalled after ${done}: ${"step" in one.lane ? one.lane.step : "see below"}`,
-        );
+      else if (Date.now() - at > STALL_MS) giveUp(one, `It has stalled. ${"step" in one.lane ? one.lane.step : ""}`);
     }
     await sleep(50);
   }
-  await work;
+  if (broken.length > 0) console.error(await world.diagnose());
   readModelLog();
   link.close();
 
@@ -119,7 +129,7 @@ async function soak(): Promise<boolean> {
     .split("\n")
     .filter((line) => line.includes('"level":50'));
   const clean =
-    errors.length === 0 &&
+    errors.length + broken.length === 0 &&
     [...others, ...audits.map(([, audit]) => audit)].every((audit) =>
       Object.entries(audit).every(([name, value]) => NOT_FAULTS.includes(name) || value === 0),
     );

@@ -6,6 +6,8 @@ import { call, describedOptions, type Dialect, type Exchange, type Moves, type T
 
 const CONTEXT = /<(current_datetime|system_reminder)>[^]*?<\/\1>/g;
 const INJECTED = /^(Image file at path |\[Image: |<task-notification>|<system_notification>)/;
+/** Copilot CLI's summary of a long conversation quotes its prompts. The model goes on with the last of them. */
+const SUMMARY = /^Some of the conversation history has been summarized[^]*<user_message>([^]*?)<\/user_message>[^]*/;
 const FOLDER = /(?:Current working directory|currently working in the directory): (.+?)\\n/;
 
 function onMessages(agent: ExtraId, own: (body: string, exchange: Exchange) => Partial<Exchange>): Dialect {
@@ -16,7 +18,7 @@ function onMessages(agent: ExtraId, own: (body: string, exchange: Exchange) => P
     read(body, path) {
       const exchange = anthropic.read(body, path);
       const entries = exchange.entries
-        .map((entry) => ({ ...entry, text: entry.text.replace(CONTEXT, "").trim() }))
+        .map((entry) => ({ ...entry, text: entry.text.replace(CONTEXT, "").trim().replace(SUMMARY, "$1").trim() }))
         .filter(({ kind, text }) => kind === "result" || (text && !INJECTED.test(text)));
       return { ...exchange, entries, ...own(JSON.stringify(body), { ...exchange, entries }) };
     },
