@@ -87,6 +87,14 @@ export function definedEnv(env: Partial<Env>): Env {
   return Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined));
 }
 
+/** In the environment of a launch, this says that its caller has no terminal and so has read no profile. */
+export const JOB_VARIABLE = "CODETAP_JOB";
+
+/** This process's environment, for an agent that it asks the daemon to launch. */
+export function launchEnv(): Env {
+  return definedEnv({ ...process.env, [JOB_VARIABLE]: process.env.TERM === undefined ? "1" : undefined });
+}
+
 /** The variables that have a value. */
 export function namesSet(env: Partial<Env>): string[] {
   return Object.keys(env).filter((name) => env[name]);

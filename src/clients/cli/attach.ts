@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Command } from "commander";
 import { poll } from "../../platform/async.ts";
-import { definedEnv } from "../../platform/home.ts";
+import { launchEnv } from "../../platform/home.ts";
 import { OPTIONS } from "../../platform/tmux/tmux-config.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import type { Session, Started } from "../../protocol/session.ts";
@@ -31,7 +31,7 @@ export async function attach(api: Api, sessionId: string): Promise<void> {
 /** The picker also lists the sessions that have ended with news. */
 export async function wake(api: Api, sessionId: string): Promise<string> {
   if ((await api.session(sessionId)).state !== "saved") return sessionId;
-  return (await api.resume({ sessionId, env: definedEnv(process.env) })).sessionId;
+  return (await api.resume({ sessionId, env: launchEnv() })).sessionId;
 }
 
 /** Gives the session to show next, if there is one. */

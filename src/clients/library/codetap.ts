@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { definedEnv, findHome } from "../../platform/home.ts";
+import { findHome, launchEnv } from "../../platform/home.ts";
 import type { Account, AccountBody } from "../../protocol/account.ts";
 import type { ForkBody, ForkWorktree } from "../../protocol/fork.ts";
 import type { Timeline } from "../../protocol/item.ts";
@@ -142,11 +142,11 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
     },
     accounts: { ...api.accounts, list: () => api.accounts.list({ check: true }) },
     sessions: {
-      async start({ cwd = ".", env = definedEnv(process.env), ...launch } = {}) {
+      async start({ cwd = ".", env = launchEnv(), ...launch } = {}) {
         return api.session((await api.start({ ...launch, cwd: resolve(cwd), env })).sessionId);
       },
-      resume: async (id) => api.session((await api.resume({ sessionId: id, env: definedEnv(process.env) })).sessionId),
-      async fork(id, { cwd, env = definedEnv(process.env), ...options } = {}) {
+      resume: async (id) => api.session((await api.resume({ sessionId: id, env: launchEnv() })).sessionId),
+      async fork(id, { cwd, env = launchEnv(), ...options } = {}) {
         return api.session((await api.forks.start(id, { ...options, cwd: cwd && resolve(cwd), env })).sessionId);
       },
       get: (id) => api.session(id),
@@ -170,7 +170,7 @@ export async function connect(options: ConnectOptions = {}): Promise<CodeTap> {
       async release(id) {
         await api.release(id);
       },
-      move: (id, to) => api.move(id, { env: definedEnv(process.env), ...to }),
+      move: (id, to) => api.move(id, { env: launchEnv(), ...to }),
       async close(id) {
         await api.close(id);
       },

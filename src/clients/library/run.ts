@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
-import { definedEnv } from "../../platform/home.ts";
+import { definedEnv, launchEnv } from "../../platform/home.ts";
 import type { Home } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { CHECK_CALL } from "../../protocol/run-check.ts";
@@ -67,7 +67,7 @@ export class RunError extends CodeTapError {
 
 export function startRun<Data>(home: Home, options: RunOptions<Data>): Run<DataResult<Data>>;
 export function startRun(home: Home, options: RunOptions): Run {
-  const { signal, schema: given, tools = [], cwd = ".", env = process.env, ...rest } = options;
+  const { signal, schema: given, tools = [], cwd = ".", env = launchEnv(), ...rest } = options;
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   // Events are kept for a slow reader, so that the host's tools are served meanwhile.

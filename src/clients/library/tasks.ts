@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { definedEnv } from "../../platform/home.ts";
+import { launchEnv } from "../../platform/home.ts";
 import type { KeepBody, Kept, Race, RaceBody, StartedRace } from "../../protocol/race.ts";
 import type { LandBody, Task, TaskBody, TaskDetail } from "../../protocol/task.ts";
 import { taskOutcome } from "../api/task-outcome.ts";
@@ -32,7 +32,7 @@ export interface Tasks {
 
 export function tasksOf(api: TasksApi): Tasks {
   return {
-    start: ({ cwd = ".", env = definedEnv(process.env), ...rest }) => api.create({ ...rest, cwd: resolve(cwd), env }),
+    start: ({ cwd = ".", env = launchEnv(), ...rest }) => api.create({ ...rest, cwd: resolve(cwd), env }),
     list: (cwd) => api.list(cwd && resolve(cwd)),
     get: (id) => api.get(id),
     wait: (id) => taskOutcome(api, id),
@@ -40,7 +40,7 @@ export function tasksOf(api: TasksApi): Tasks {
     stop: (id) => api.stop(id),
     land: (id, options) => api.land(id, options),
     resolve: (id) => api.resolve(id),
-    race: ({ cwd = ".", env = definedEnv(process.env), ...rest }) => api.race({ ...rest, cwd: resolve(cwd), env }),
+    race: ({ cwd = ".", env = launchEnv(), ...rest }) => api.race({ ...rest, cwd: resolve(cwd), env }),
     compare: (id) => api.compare(id),
     keep: (id, options) => api.keep(id, options),
     async remove(id, options) {

@@ -1,7 +1,7 @@
 // Which agent a launch gets, and in which environment. Sessions, runs and tasks all ask here.
 import { isDeepStrictEqual } from "node:util";
 import { isInRepository, locate } from "../../platform/git.ts";
-import type { Env } from "../../platform/home.ts";
+import { type Env, JOB_VARIABLE } from "../../platform/home.ts";
 import { CodeTapError } from "../../protocol/errors.ts";
 import { type AccountWish, chooseAccount } from "../accounts/choice.ts";
 import type { Environment } from "../environment/environment.ts";
@@ -37,8 +37,10 @@ export async function findAgent(
 ): Promise<AgentToLaunch & { account?: string; provider: ProviderPin }> {
   const { providers, accounts } = parts;
   const { cwd, caller, relative, isFork } = launch;
-  const environment = relative && caller ? fromCaller(parts, relative, caller) : inFolder(parts, cwd, caller);
-  const usual = await findIn(parts, id ?? accounts.ownerOf(launch.account), await environment, caller !== undefined);
+  const environment =
+    relative && caller ? fromCaller(parts, relative, caller) : parts.environments.forLaunch(cwd, caller);
+  const found = await findIn(parts, id ?? accounts.ownerOf(launch.account), await environment, caller !== undefined);
+  const usual = await forJob(parts, found, cwd, caller);
   const { adapter } = usual.found;
   const account = chooseAccount(accounts, adapter, launch, usual.env);
   const agent = { ...(await underAccount(parts, usual, account)), account };
@@ -67,7 +69,12 @@ export async function findAgentAgain(
   { caller, before, ...asking }: LaunchAgain,
 ): Promise<AgentToLaunch> {
   const environment = caller ? fromCaller(parts, record, caller) : parts.environments.forLaunch(record.cwd, before);
-  const usual = await findIn(parts, record.adapter, await environment, (caller ?? before) !== undefined);
+  const found = await findIn(parts, record.adapter, await environment, (caller ?? before) !== undefined);
+  const filled = await forJob(parts, found, record.cwd, caller);
+  // The profile's sign-in is only offered, so it never stops a conversation that has another.
+  const isOffered =
+    filled === found || record.account || (await parts.providers.fits(found.found.adapter, record, filled.env));
+  const usual = isOffered ? filled : found;
   const agent = await underAccount(parts, usual, record.account);
   const offer = { env: agent.env, isOwn: !!caller && !record.account };
   return { ...agent, env: await parts.providers.keep(agent.found.adapter, record, offer, asking) };
@@ -76,10 +83,20 @@ export async function findAgentAgain(
 /** What a session's next launch would get, with its own provider where that is known. It asks the user nothing. */
 export async function foreseeAgent(parts: Parts, record: SessionRecord, caller?: Env): Promise<AgentToLaunch> {
   const { adapter, account, cwd, provider } = record;
-  const usual = await findIn(parts, adapter, await inFolder(parts, cwd, caller), caller !== undefined);
+  const usual = await findIn(parts, adapter, await parts.environments.forLaunch(cwd, caller), caller !== undefined);
   const agent = await underAccount(parts, usual, account);
   const restored = provider && !account && (await parts.providers.restore(agent.found.adapter, provider, agent.env));
   return { ...agent, env: restored || agent.env };
+}
+
+async function forJob(
+  parts: Parts,
+  agent: AgentToLaunch,
+  cwd: string,
+  caller: Env | undefined,
+): Promise<AgentToLaunch> {
+  if (!caller?.[JOB_VARIABLE]) return agent;
+  return { ...agent, ...(await parts.environments.withSignIn(agent.found.adapter, cwd, agent)) };
 }
 
 async function underAccount(
@@ -94,11 +111,7 @@ async function underAccount(
 function fromCaller(parts: Parts, { cwd, project }: SessionRecord, caller: Env): Promise<Environment> {
   const { PWD = "", HOME } = caller;
   const isElsewhere = isInRepository(PWD) && ![project, HOME].includes(locate(PWD).project.path);
-  return isElsewhere ? parts.environments.fromElsewhere(cwd, caller) : inFolder(parts, cwd, caller);
-}
-
-async function inFolder({ environments }: Parts, cwd: string, caller: Env | undefined): Promise<Environment> {
-  return environments.forLaunch(cwd, caller && (await environments.withSignIn(cwd, caller)));
+  return isElsewhere ? parts.environments.fromElsewhere(cwd, caller) : parts.environments.forLaunch(cwd, caller);
 }
 
 async function findIn(

@@ -5,12 +5,12 @@ import { withDirenv, withoutDirenv } from "../../platform/direnv.ts";
 import { isFolder } from "../../platform/files.ts";
 import { isInside } from "../../platform/folders.ts";
 import type { Env } from "../../platform/home.ts";
-import { choosesSignIn, neededByAgents, passedOn, profilePath } from "./passed-on.ts";
+import { NETWORK_VARIABLES, passedOn, profilePath } from "./passed-on.ts";
 import { Profiles } from "./profiles.ts";
 
 /** These describe the caller's terminal or shell, which the agent does not run in, or are our own. */
 const NEVER =
-  /^(TERM|TERM_PROGRAM\w*|TMUX|TMUX_PANE|STY|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|PS[1-4]|CODETAP_(PASSWORD|LAUNCH|HOOK|MCP|CLI|SESSION_ID))$/;
+  /^(TERM|TERM_PROGRAM\w*|TMUX|TMUX_PANE|STY|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|PS[1-4]|CODETAP_(PASSWORD|LAUNCH|HOOK|MCP|CLI|SESSION_ID|JOB))$/;
 /** What systemd and launchd tell a service about itself. */
 const FROM_MANAGER =
   /^(INVOCATION_ID|JOURNAL_STREAM|MANAGERPID|SYSTEMD_EXEC_PID|MEMORY_PRESSURE_\w+|XPC_SERVICE_NAME)$/;
@@ -64,13 +64,22 @@ export class Environments {
   }
 
   /**
-   * A job of cron's or the like has no terminal and has read no profile. Unless it chooses an agent's provider or home
-   * itself, it gets the agents' keys and settings of a new terminal, so that it goes where the user's own runs go.
+   * For a job of cron's or the like, which has read no profile. It adds this agent's keys and settings from a new
+   * terminal, so that the job goes where the user's own runs go. A job that chooses a sign-in itself gets nothing.
    */
-  async withSignIn(cwd: string, caller: Env): Promise<Env> {
-    if (caller.TERM !== undefined || caller.HOME !== this.#daemon.HOME) return caller;
-    if (await choosesSignIn(caller, this.#adapters)) return caller;
-    return { ...(await neededByAgents(await this.recent(cwd), this.#adapters)), ...caller };
+  async withSignIn(adapter: Adapter, cwd: string, job: Environment): Promise<Environment> {
+    const { variables, accounts } = adapter;
+    if (!variables || job.env.HOME !== this.#daemon.HOME) return job;
+    const { env: terminal, problem } = await this.#ofTerminal(this.#sourceOf(cwd), RECENT_MS);
+    const both = { ...terminal, ...job.env };
+    const [provider, settings] = [await variables.provider(both), await variables.settings(both)];
+    const chooses = (name: string): boolean =>
+      provider.test(name) || variables.home.includes(name) || accounts?.overriding.test(name) === true;
+    if (Object.keys(job.env).some(chooses)) return job;
+    const added = Object.entries(terminal).filter(
+      ([name]) => chooses(name) || settings.test(name) || NETWORK_VARIABLES.test(name),
+    );
+    return { env: { ...Object.fromEntries(added), ...job.env }, problem: job.problem ?? problem };
   }
 
   /** Reads the profile ahead, for a launch in this folder that the user is about to ask for. */

@@ -18,24 +18,13 @@ const SYSTEM_FOLDER = /^(\/usr(\/local)?)?\/s?bin$/;
 
 /** What agents need of a shell's environment, wherever they work. */
 export async function passedOn(shell: Env, adapters: readonly Adapter[]): Promise<Env> {
-  return neededByAgents(outsideItsProject(shell), adapters);
-}
-
-export async function neededByAgents(env: Env, adapters: readonly Adapter[]): Promise<Env> {
+  const env = outsideItsProject(shell);
   const ofAgents = adapters.flatMap(({ variables }) => variables ?? []);
   const settings = await Promise.all(ofAgents.map(async (variables) => variables.settings(env)));
   const wanted = [...OF_THE_USER, NETWORK_VARIABLES, ...settings];
   const isWanted = (name: string): boolean =>
     wanted.some((pattern) => pattern.test(name)) || ofAgents.some(({ home }) => home.includes(name));
   return Object.fromEntries(Object.entries(env).filter(([name]) => isWanted(name)));
-}
-
-/** Whether the environment names any agent's provider, key or home. An empty value counts. */
-export async function choosesSignIn(env: Env, adapters: readonly Adapter[]): Promise<boolean> {
-  const ofAgents = adapters.flatMap(({ variables }) => variables ?? []);
-  const providers = await Promise.all(ofAgents.map(async (variables) => variables.provider(env)));
-  const homes = ofAgents.flatMap(({ home }) => home).filter((name) => !OF_THE_USER.some((ours) => ours.test(name)));
-  return Object.keys(env).some((name) => homes.includes(name) || providers.some((pattern) => pattern.test(name)));
 }
 
 /** Takes back what an account, direnv, a Python environment or an npm script has added to a shell. */

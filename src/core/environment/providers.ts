@@ -86,6 +86,12 @@ export class Providers {
     return definedEnv({ ...env, ...Object.fromEntries(changed.map(({ name }, index) => [name, values[index]])) });
   }
 
+  /** Whether the session could go on in this environment as it is. */
+  async fits(adapter: Adapter, record: SessionRecord, env: Env): Promise<boolean> {
+    const pin = this.#wentNowhere(record) ? undefined : record.provider;
+    return !pin || (await differences(adapter, pin, env)).length === 0;
+  }
+
   /**
    * The environment in which a session may go on. If that would be another provider or account, it raises a request and
    * throws `OtherProvider`.
@@ -111,10 +117,11 @@ export class Providers {
   }
 
   /** A conversation that has only ever failed for lack of a sign-in has no provider to stay with. */
-  #wentNowhere({ id, provider, account, forkedFrom, lastTurn }: SessionRecord): boolean {
+  #wentNowhere({ id, provider, account, forkedFrom, lastTurn, usage }: SessionRecord): boolean {
     const isUnset = !account && !forkedFrom && Object.keys(provider?.variables ?? {}).length === 0;
     const isSignedOut = (turn: Turn | undefined): boolean => turn?.cause === "signed_out";
-    return isUnset && isSignedOut(lastTurn) && this.#turns.of(id).every(isSignedOut);
+    // A sign-in can also run out in the middle of a first turn.
+    return isUnset && !usage.contextTokens && isSignedOut(lastTurn) && this.#turns.of(id).every(isSignedOut);
   }
 
   #ask(

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { Chat } from "../../support/chat.ts";
 import { json, printed } from "../../support/commands.ts";
 import { agentEnv } from "../../support/homes.ts";
+import { libraryOf } from "../../support/library.ts";
 import { addEnvrc } from "../../support/lived-in.ts";
 import { sharedWorld } from "../../support/shared-world.ts";
 import { Job, unasked } from "../../support/tasks.ts";
@@ -110,5 +111,11 @@ describe.each(MATRIX)("$displayName, in a job of cron's", ({ id: agent }) => {
     });
     expect(await nightly({}, "say:one")).toMatchObject({ code: 0, stdout: "one\n" });
     expect(await printed(world, ["run", "--name", "nightly", "say:two"], { cwd })).toBe("two\n");
+    await world.killDaemon();
+    expect(await nightly({}, "say:three")).toMatchObject({ code: 0, stdout: "three\n" });
+    // A program that names the whole environment gets nothing more.
+    const { codetap } = await libraryOf(world);
+    const own = codetap.run({ adapter: agent, cwd, prompt: "say:never", trust: true, env: { ...world.env, ...cron } });
+    await expect(own.result()).rejects.toMatchObject({ code: "not_signed_in" });
   });
 });

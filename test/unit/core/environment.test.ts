@@ -229,18 +229,30 @@ test("a daemon that cron starts reads the profile of the user's own shell", () =
   expect(usersShell({ SHELL: "/opt/fish" })).toBe("/opt/fish");
 });
 
-test("a script with no terminal gets the profile's sign-in, and neither its other secrets nor a mix of two sign-ins", async () => {
-  const profile = "export ANTHROPIC_BASE_URL=https://gateway.invalid ANTHROPIC_API_KEY=key DB_PASSWORD=secret";
-  const job = homeWith({ ".profile": profile });
-  const environments = new Environments(job, {}, ADAPTERS);
-  const env = await environments.withSignIn(job.HOME, job);
-  expect(env).toMatchObject({ ...job, ANTHROPIC_BASE_URL: "https://gateway.invalid", ANTHROPIC_API_KEY: "key" });
-  expect(env.DB_PASSWORD).toBeUndefined();
-  for (const own of [
-    { TERM: "xterm" },
-    { ANTHROPIC_API_KEY: "other" },
-    { CLAUDE_CONFIG_DIR: "/work" },
-    { HOME: "/other" },
-  ])
-    expect(await environments.withSignIn(job.HOME, { ...job, ...own })).toEqual({ ...job, ...own });
+describe("a job with no terminal", () => {
+  const bedrock = "CLAUDE_CODE_USE_BEDROCK=1 AWS_SESSION_TOKEN=token HTTPS_PROXY=http://proxy.invalid";
+  const others = "DB_PASSWORD=secret SSH_AUTH_SOCK=/agent OPENAI_API_KEY=key";
+  const withSignIn = (profile: string, own = {}) => {
+    const home = homeWith({ ".profile": profile });
+    const env = { ...home, ...own };
+    return { env, given: new Environments(home, {}, ADAPTERS).withSignIn(claude!, home.HOME, { env }) };
+  };
+
+  test("gets its agent's sign-in from the profile, and no other secret", async () => {
+    const { env, given } = withSignIn(`export ${bedrock} ${others}`);
+    const added = Object.fromEntries(bedrock.split(" ").map((pair) => pair.split("=")));
+    expect((await given).env).toEqual({ ...env, ...added });
+  });
+
+  test.for(["ANTHROPIC_API_KEY", "ANTHROPIC_PROFILE", "AWS_PROFILE", "CLAUDE_CONFIG_DIR", "HOME"])(
+    "gets nothing if it sets %s itself",
+    async (name) => {
+      const { env, given } = withSignIn(`export ${bedrock}`, { [name]: "/own" });
+      expect((await given).env).toEqual(env);
+    },
+  );
+
+  test("hears of a profile that cannot be read", async () => {
+    expect((await withSignIn("exit 3").given).problem).toContain("status 3");
+  });
 });

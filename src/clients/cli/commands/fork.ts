@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { definedEnv } from "../../../platform/home.ts";
+import { launchEnv } from "../../../platform/home.ts";
 import type { ForkBody } from "../../../protocol/fork.ts";
 import { oneLine } from "../../../protocol/text.ts";
 import { enter } from "../attach.ts";
@@ -53,7 +53,7 @@ export function forkCommands(program: Command, agentArgs: string[]): void {
       if (force && !again) throw new UsageError("--force goes with --again.");
       const api = await connect();
       const { sessionId } = (await sessionNamed(api, id, { stakes: again ? "destroys" : "reads" })).session;
-      const launch = { ...launchOf(command), agentArgs, prompt, env: definedEnv(process.env) };
+      const launch = { ...launchOf(command), agentArgs, prompt, env: launchEnv() };
       const files = { worktree, cwd: here ? currentFolder() : undefined, restore: again, force, withUploads: again };
       const forked = await api.forks.start(sessionId, { ...launch, ...files, before, after }).catch(withFlags);
       await enter(api, command, forked);

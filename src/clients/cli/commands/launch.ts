@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { definedEnv } from "../../../platform/home.ts";
+import { launchEnv } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Session } from "../../../protocol/session.ts";
 import type { Api } from "../../api/api.ts";
@@ -25,7 +25,7 @@ export function launchCommands(program: Command, agentArgs: string[]): void {
       const launch = { ...launchOf(command), agentArgs, cwd: currentFolder() };
       const prompt = await readWords(words);
       const api = await connect();
-      await enter(api, command, await api.start({ ...launch, prompt, env: definedEnv(process.env) }));
+      await enter(api, command, await api.start({ ...launch, prompt, env: launchEnv() }));
     });
 }
 
@@ -35,7 +35,7 @@ export async function resume(command: Command, id: string | undefined): Promise<
   const api = await connect();
   const { sessionId } = id === undefined ? await latest(api, adapter) : (await sessionNamed(api, id)).session;
   const cwd = here ? currentFolder() : undefined;
-  await enter(api, command, await api.resume({ sessionId, adapter, cwd, force, env: definedEnv(process.env) }));
+  await enter(api, command, await api.resume({ sessionId, adapter, cwd, force, env: launchEnv() }));
 }
 
 async function latest(api: Api, adapter: string | undefined): Promise<Session> {

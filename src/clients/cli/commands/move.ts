@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { definedEnv } from "../../../platform/home.ts";
+import { launchEnv } from "../../../platform/home.ts";
 import { withAccount } from "../../../protocol/account-text.ts";
 import type { MoveBody, MovePlan } from "../../../protocol/move.ts";
 import { plainText } from "../../../protocol/text.ts";
@@ -34,9 +34,7 @@ the shell is in another project. The earlier conversation goes to the archive.`,
         const plan = await api.movePlan(session.sessionId, target);
         return report(command, plan, () => renderPlan(plan));
       }
-      const moved = await api
-        .move(session.sessionId, { ...target, trust, force, env: definedEnv(process.env) })
-        .catch(withFlags);
+      const moved = await api.move(session.sessionId, { ...target, trust, force, env: launchEnv() }).catch(withFlags);
       const where = withAccount(moved.adapter, moved.account);
       await report(command, moved, () => `${shortId(moved.sessionId)} goes on with ${where}.`);
     });

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import type { Command } from "commander";
-import { definedEnv } from "../../../platform/home.ts";
+import { launchEnv } from "../../../platform/home.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import { isUnderWay } from "../../../protocol/review-marks.ts";
 import type { Review, ReviewBody } from "../../../protocol/review.ts";
@@ -55,7 +55,7 @@ export function reviewCommands(program: Command): void {
         sendBack: options.send,
         subject: options.reply || options.item !== undefined ? "reply" : "diff",
         instructions: await readWords(words),
-        env: definedEnv(process.env),
+        env: launchEnv(),
       };
       const { api, session } = await findSession(id, { stakes: "acts" });
       const { announcement, ...started } = await api.reviews.start(session.sessionId, body);

@@ -1,7 +1,7 @@
 import { Option } from "commander";
 import type { Command } from "commander";
 import { readText } from "../../../platform/files.ts";
-import { definedEnv, findHome } from "../../../platform/home.ts";
+import { findHome, launchEnv } from "../../../platform/home.ts";
 import { CodeTapError, messageOf } from "../../../protocol/errors.ts";
 import type { JsonSchema, RunEnd, RunEvent } from "../../../protocol/run.ts";
 import { oneLine, plainText } from "../../../protocol/text.ts";
@@ -66,7 +66,7 @@ mode and trust for later runs; agent arguments count for this turn only.`,
       const { resume, name, force, timeout: timeoutSeconds, output = wantsJson(command) ? "json" : "text" } = options;
       const where = {
         cwd: currentFolder(),
-        env: definedEnv(process.env),
+        env: launchEnv(),
         resume: resume && (await idOrTitled(await connect(), resume, "acts")),
         continue: options.continue,
         name,

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { Command } from "commander";
 import { readAttachedFile } from "../../../platform/attached-file.ts";
-import { definedEnv } from "../../../platform/home.ts";
+import { definedEnv, launchEnv } from "../../../platform/home.ts";
 import type { Criterion } from "../../../protocol/check.ts";
 import { CodeTapError } from "../../../protocol/errors.ts";
 import type { Spec, SpecStatus } from "../../../protocol/spec.ts";
@@ -147,7 +147,7 @@ async function finishEdit(
 ): Promise<void> {
   if (!describe) return report(command, saved, () => renderSaved(saved));
   if (!wantsJson(command)) note(`Saved ${saved.id}. An agent is looking at it…`);
-  const body = { cwd: saved.root, adapter, model, trust, env: definedEnv(process.env), wait: true };
+  const body = { cwd: saved.root, adapter, model, trust, env: launchEnv(), wait: true };
   const described = await api.specs.describe(saved.id, body).catch((error: unknown) => {
     if (!(error instanceof CodeTapError)) throw error;
     const needsTrust = error.code === "untrusted_folder";

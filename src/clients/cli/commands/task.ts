@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { definedEnv } from "../../../platform/home.ts";
+import { launchEnv } from "../../../platform/home.ts";
 import { nameFiles } from "../../../protocol/restore-text.ts";
 import type { ProjectSetUp, TaskDetail } from "../../../protocol/task.ts";
 import { plainText, revealControls } from "../../../protocol/text.ts";
@@ -77,7 +77,7 @@ In a race, the first --model, --effort and --account go with the first
         throw new UsageError(
           `A race compares changes on branches of their own. Leave out --${scout ? "scout" : "branch"}.`,
         );
-      const launch = { ...launchOf(command), agentArgs, cwd: currentFolder(), env: definedEnv(process.env) };
+      const launch = { ...launchOf(command), agentArgs, cwd: currentFolder(), env: launchEnv() };
       const api = await connect();
       const body = { ...launch, brief, specId, checks, unattended, title, base, branch, fallback };
       const setUpProject = await offerSetUp(api, launch.cwd);
@@ -153,7 +153,7 @@ In a race, the first --model, --effort and --account go with the first
       });
       const also =
         remade.length > 0 ? `\nThe worktree had these from its set-up or a build: ${nameFiles(remade)}.` : "";
-      await report(command, removed, () => `Removed the task, with its worktree and branch.${also}`);
+      await report(command, removed, () => `Removed the task and its worktree.${also}`);
     });
 
   raceCommands(task, ID_HELP);
