@@ -35,7 +35,7 @@ export interface CoreApi extends Pick<
     "enqueue" | "cancel" | "cancelIfWaiting" | "hold" | "release" | "releaseAll" | "heldBy" | "holdsOf"
   >;
   outbox: Pick<Core["outbox"], "find" | "unsettled" | "hasPending" | "hasHeld">;
-  turns: Pick<Core["turns"], "of" | "textsOf" | "prepareWith" | "addCost">;
+  turns: Pick<Core["turns"], "of" | "find" | "textsOf" | "prepareWith" | "addCost">;
   notes: Core["notes"];
   outcomes: Pick<Core["outcomes"], "now" | "itemsOf" | "itemsSince">;
   unread: Pick<Core["unread"], "markRead">;

@@ -57,6 +57,19 @@ test("the work for a message, a streamed word and a turn does not grow with the 
   expect([long.word, long.look, long.turns]).toEqual([2, short.look, short.turns]);
 });
 
+test("the work for a turn does not grow with the turns before it", async () => {
+  const rig = await Rig.create();
+  const chat = await rig.start();
+  const costs: number[] = [];
+  for (let index = 0; index < 40; index++) {
+    const before = rig.daemon.db.rows;
+    await chat.say(`turn ${index}`);
+    costs.push(rig.daemon.db.rows - before);
+  }
+  // A turn's last reads may be counted with the next, so the least of several is compared.
+  expect(Math.min(...costs.slice(-10))).toBeLessThanOrEqual(Math.max(...costs.slice(1, 10)));
+});
+
 test("a full queue refuses more, and says what to do", async () => {
   const rig = await Rig.create();
   const chat = await rig.start();

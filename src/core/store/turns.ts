@@ -83,6 +83,10 @@ export class TurnTable {
     return this.#select("session_id = ? ORDER BY rowid", sessionId);
   }
 
+  find(sessionId: string, turnId: string): Turn | undefined {
+    return this.#select("id = ? AND session_id = ?", turnId, sessionId)[0];
+  }
+
   ofMessage(sessionId: string, messageId: string): Turn | undefined {
     return this.#select(`session_id = ? AND message_id = ? ${NEWEST}`, sessionId, messageId)[0];
   }

@@ -44,6 +44,10 @@ export class Turns {
     return this.#parts.store.turns.of(sessionId);
   }
 
+  find(sessionId: string, turnId: string): Turn | undefined {
+    return this.#parts.store.turns.find(sessionId, turnId);
+  }
+
   addCost(sessionId: string, turnId: string, usd: number): void {
     this.#parts.store.turns.addCost(turnId, usd);
     this.#parts.hub.publish({ type: "files", sessionId });

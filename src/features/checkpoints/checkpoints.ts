@@ -61,7 +61,7 @@ export class Checkpoints {
   start(): void {
     const open = [...this.#running].map(([sessionId, { turnId }]) => [sessionId, turnId] as const);
     for (const [sessionId, turnId] of [...open, ...this.#unbegun]) {
-      const turn = this.#core.turns.of(sessionId).find(({ id }) => id === turnId);
+      const turn = this.#core.turns.find(sessionId, turnId);
       if (turn) this.#heard(sessionId, turn);
       else this.#running.delete(sessionId);
     }

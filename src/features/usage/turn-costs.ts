@@ -41,7 +41,7 @@ export function noteTurnCosts({ hub, turns, clock }: CoreApi): void {
     all.set(sessionId, seen);
     seen.conversationId = conversationId;
     if (lastTurn && lastTurn.id !== seen.turnId) {
-      const ended = turns.of(sessionId).find(({ id }) => id === seen.turnId);
+      const ended = seen.turnId === undefined ? undefined : turns.find(sessionId, seen.turnId);
       seen.before = ended && { turnId: ended.id, until: (ended.endedAt ?? 0) + REPORT_MS };
       seen.turnId = lastTurn.id;
       // It began while no daemon ran, and so may others before it.
