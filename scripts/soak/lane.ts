@@ -85,7 +85,10 @@ export class Lane {
   async audit(): Promise<Record<string, number>> {
     const heard = new Set(this.#heard);
     const count = (test: (planned: Planned, n: number) => unknown): number => this.#plan.filter(test).length;
-    const messages = await Promise.all(this.#plan.map((_, n) => this.chat.world.api.message(this.chat.id, `m${n}`)));
+    // A lane that has failed has not sent them all.
+    const messages = await Promise.all(
+      Array.from({ length: this.done }, (_, n) => this.chat.world.api.message(this.chat.id, `m${n}`)),
+    );
     const { turns } = await this.chat.world.api.turns(this.chat.id);
     const limits = turns.flatMap(({ outcome }, index) => (outcome === "limited" ? index : []));
     const isOwn = (index: number): boolean => /^m\d+$/.test(turns[index]?.messageId ?? "");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { Rig } from "./support/rig.ts";
+import { ServedRig } from "./support/served.ts";
 
 test("a request keeps its id and its age across a crash, and only the first answer counts", async () => {
   const rig = await Rig.create();
@@ -70,6 +71,27 @@ test("an agent that could not be taken over gets no second process, and closing 
   expect(agent.ending).toBeDefined();
   expect(chat.session).toMatchObject({ state: "saved", exit: undefined, lastTurn: { outcome: "interrupted" } });
   expect(await chat.say("hello")).toMatchObject({ outcome: "completed" });
+});
+
+test("a session whose agent was killed can still be read and listed once the indexer has seen its file", async () => {
+  const rig = await ServedRig.create();
+  const chat = await rig.start();
+  await chat.say("hello");
+  chat.agent.exit({ code: null, signal: "SIGKILL" });
+  await rig.until("its end", () => chat.session.exit);
+  const { table } = rig.core.records;
+  const { adapter, cwd, project, conversationId, conversationPath = "/file", exit } = table.find(chat.id)!;
+  const rest = { title: null, firstPrompt: null, homeVariables: {}, modifiedAt: 1, stamp: "1" };
+  table.files.found(chat.id, project, {
+    adapter,
+    cwd,
+    conversationId: conversationId!,
+    path: conversationPath,
+    ...rest,
+  });
+  expect(exit?.code).toBeNull();
+  expect((await rig.api.session(chat.id)).exit).toEqual(exit);
+  expect((await rig.api.sessions({})).sessions).toMatchObject([{ exit }]);
 });
 
 test("two resumes at once start one process", async () => {

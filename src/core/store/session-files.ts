@@ -50,6 +50,7 @@ export class SessionFiles {
       isScripted: found.isScripted,
       ...file,
     };
+    // The stored details must never be the patch, since a patch loses its nulls, such as the code of an exit.
     this.#db.run(
       `INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, coalesce(?10, 0), 1, ?11)
        ON CONFLICT (id) DO UPDATE SET
@@ -58,7 +59,7 @@ export class SessionFiles {
          title = iif(only_found, ?6, coalesce(?6, title)), first_prompt = coalesce(?7, first_prompt),
          archived = iif(replace(details ->> 'conversationPath', '.zst', '') = replace(?12 ->> 'conversationPath', '.zst', ''),
            archived, coalesce(?10, archived)),
-         details = iif(only_found, ?9, json_patch(json_patch(?14, details), ?12))`,
+         details = iif(only_found, ?9, json_patch(iif(details -> 'isScripted' IS NULL, json_patch(details, ?14), details), ?12))`,
       ...[id, adapter, cwd, project, conversationId, title, firstPrompt, modifiedAt, JSON.stringify(details)],
       ...[found.archived === undefined ? null : Number(found.archived), stamp],
       JSON.stringify({ ...file, isOnlyCopy: found.isOnlyCopy ?? null }),
