@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api } from "../../src/clients/api/api.ts";
 import { CodeTapError } from "../../src/protocol/errors.ts";
-import type { MessageState } from "../../src/protocol/message.ts";
+import type { Message, MessageState } from "../../src/protocol/message.ts";
 import type { ModelRequest } from "../../test/model/model.ts";
 import type { Chat } from "../../test/support/chat.ts";
 import { MARKER } from "../../test/support/trim.ts";
@@ -85,10 +85,9 @@ export class Lane {
   async audit(): Promise<Record<string, number>> {
     const heard = new Set(this.#heard);
     const count = (test: (planned: Planned, n: number) => unknown): number => this.#plan.filter(test).length;
-    // A lane that has failed has not sent them all.
-    const messages = await Promise.all(
-      Array.from({ length: this.done }, (_, n) => this.chat.world.api.message(this.chat.id, `m${n}`)),
-    );
+    // One at a time, since thousands of connections at once are not all served.
+    const messages: Message[] = [];
+    for (let n = 0; n < this.done; n++) messages.push(await this.chat.world.api.message(this.chat.id, `m${n}`));
     const { turns } = await this.chat.world.api.turns(this.chat.id);
     const limits = turns.flatMap(({ outcome }, index) => (outcome === "limited" ? index : []));
     const isOwn = (index: number): boolean => /^m\d+$/.test(turns[index]?.messageId ?? "");
