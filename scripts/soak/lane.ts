@@ -85,7 +85,7 @@ export class Lane {
   async audit(): Promise<Record<string, number>> {
     const heard = new Set(this.#heard);
     const count = (test: (planned: Planned, n: number) => unknown): number => this.#plan.filter(test).length;
-    // One at a time, since thousands of connections at once are not all served.
+    // One at a time, since the daemon limits its connections.
     const messages: Message[] = [];
     for (let n = 0; n < this.done; n++) messages.push(await this.chat.world.api.message(this.chat.id, `m${n}`));
     const { turns } = await this.chat.world.api.turns(this.chat.id);

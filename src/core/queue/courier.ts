@@ -109,7 +109,8 @@ export class Courier implements Carrier {
     if (this.#hasSent || this.#hasPlannedProof || this.#to.obstacle()) return;
     this.#hasPlannedProof = true;
     // The time since an earlier daemon sent it counts, or each restart would begin the wait anew.
-    this.#proof.set(Math.max(LATE_RECEIPT_MS, triedAt + RECEIPT_MS - this.#parts.clock.now()));
+    const left = triedAt + RECEIPT_MS - this.#parts.clock.now();
+    if (left < RECEIPT_MS) this.#proof.set(Math.max(LATE_RECEIPT_MS, left));
   }
 
   #isPrepared(id: string): boolean {
