@@ -362,12 +362,15 @@ describe("a removal", () => {
     expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual([]);
   });
 
-  test("needs consent for many files that the user has put into an output folder at once", async () => {
-    const rig = await inRepository(undefined, { ".gitignore": "out/\n" });
-    const chat = await finishedTask(rig, "#edit:a.txt=work");
-    for (let index = 0; index < 30; index++) writeFile(join(chat.task.worktree, `out/${index}.png`), "picture");
-    expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual(["out/ (30 files)"]);
-  });
+  test.for(["out", "target", "vendor"])(
+    "needs consent for many files that the user has put into %s at once",
+    async (folder) => {
+      const rig = await inRepository(undefined, { ".gitignore": `${folder}/\n` });
+      const chat = await finishedTask(rig, "#edit:a.txt=work");
+      for (let index = 0; index < 30; index++) writeFile(join(chat.task.worktree, `${folder}/${index}.png`), "picture");
+      expect((await rig.api.tasks.unsaved(chat.id)).ignored).toEqual([`${folder}/ (30 files)`]);
+    },
+  );
 
   test("needs consent for what the worker has written into a cache", async () => {
     const rig = await inRepository(undefined, { ".gitignore": ".turbo/\ndist/\n" });

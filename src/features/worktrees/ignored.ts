@@ -3,20 +3,15 @@ import fs from "node:fs/promises";
 import { basename, join } from "node:path";
 import { ADAPTERS } from "../../agents/registry.ts";
 import { errnoOf } from "../../platform/files.ts";
-import type { Span } from "../changes/authorship.ts";
 import { records } from "../changes/repository.ts";
 import type { Repository } from "../changes/repository.ts";
-import { wasWrittenIn } from "./marks.ts";
 
-/** Builds fill these, but so do scripts and people. */
-const OUTPUT_FOLDERS = new Set(["dist", "build", "out", ".output", ".cache"]);
-/** Only a package manager writes many files into these, whichever command has started it. */
+/** Only a package manager writes many files into these, but a person may patch or add one. */
 const PACKAGE_FOLDERS = new Set(["node_modules", "bower_components", "Pods", ".venv", "venv"]);
-/** Tools fill the others too, but a person may patch or add a file there. */
+/** Builds fill the others, but so do scripts and people. */
 const BUILT_FOLDERS = new Set([
-  ...OUTPUT_FOLDERS,
   ...PACKAGE_FOLDERS,
-  ...["vendor", "deps", "_build", "target", "obj", "coverage"],
+  ...["dist", "build", "out", ".output", ".cache", "vendor", "deps", "_build", "target", "obj", "coverage"],
 ]);
 /** Each of these belongs to one tool. */
 const CACHES = new Set([
@@ -73,10 +68,10 @@ export async function ignoredIn(own: Repository): Promise<IgnoredFiles> {
 }
 
 /**
- * The files of a built folder that may be somebody's own work. In an output folder that is any file. In the others it
- * is one that was not written along with many more, or one that a script wrote outside a package manager's folder.
+ * The files of a built folder that may be somebody's own work. In a package manager's folder that is one that was not
+ * written along with many more. In the others it is any file.
  */
-export async function candidatesIn(root: string, folder: string, scripts: Span[]): Promise<Candidates> {
+export async function candidatesIn(root: string, folder: string): Promise<Candidates> {
   const { files } = await walk(root, [folder], new Set());
   const bursts: IgnoredFile[][] = [];
   for (const file of files.toSorted((a, b) => a.stats.ctimeMs - b.stats.ctimeMs)) {
@@ -84,11 +79,9 @@ export async function candidatesIn(root: string, folder: string, scripts: Span[]
     if (burst && file.stats.ctimeMs - (burst.at(-1)?.stats.ctimeMs ?? 0) < BURST.gapMs) burst.push(file);
     else bursts.push([file]);
   }
-  const name = basename(folder);
-  const isOfScript = ({ stats }: IgnoredFile): boolean => !PACKAGE_FOLDERS.has(name) && wasWrittenIn(scripts, stats);
-  const found = OUTPUT_FOLDERS.has(name)
-    ? files
-    : bursts.flatMap((burst) => (burst.length < BURST.files ? burst : burst.filter(isOfScript)));
+  const found = PACKAGE_FOLDERS.has(basename(folder))
+    ? bursts.filter(({ length }) => length < BURST.files).flat()
+    : files;
   // A file with a second hard link is in a package manager's store too.
   const candidates = found.filter(({ stats }) => stats.isFile() && stats.nlink === 1);
   return { folder, candidates, areAll: files.length > 0 && candidates.length === files.length };

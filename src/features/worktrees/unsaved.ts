@@ -68,7 +68,7 @@ async function sortIgnored(
     isOfSetUp(file) ||
     wasWrittenIn(site.checkTimes, file.stats) ||
     (wasWrittenIn(builds, file.stats) && !wasWrittenIn(scripts, file.stats));
-  const folders = await Promise.all(built.map((folder) => candidatesIn(own.root, folder, scripts)));
+  const folders = await Promise.all(built.map((folder) => candidatesIn(own.root, folder)));
   const candidates = folders.flatMap((one) => one.candidates);
   const withBuild = folders.filter((one) => !one.areAll || one.candidates.some(isOfBuild)).map(({ folder }) => folder);
   // A file that the agent wrote by hand is work, also in a build's folder or in a cache.
