@@ -12,6 +12,8 @@ import { isAlive } from "../../platform/processes.ts";
 import { locksFolder } from "./paths.ts";
 
 const SWEEP_MS = 1000;
+/** A process names itself in its lock right after making it, unless it exits between the two steps. */
+const UNNAMED_MS = 5000;
 const SLOW_MS = 30_000;
 const SLOW = "OpenCode is slow to start. It may be waiting for npm, from which it installs a package for plugins.";
 const Owner = z.object({ pid: z.number().int().positive(), hostname: z.string() });
@@ -48,10 +50,16 @@ function removeDeadLocks(env: Env): void {
   const folder = locksFolder(env);
   for (const name of listFolder(folder).filter((one) => one.endsWith(".lock"))) {
     try {
-      const owner = Owner.safeParse(parseJson(readText(join(folder, name, "meta.json")))).data;
-      if (owner?.hostname === hostname() && !isAlive(owner.pid)) fs.rmSync(join(folder, name), { recursive: true });
+      if (isDead(join(folder, name))) fs.rmSync(join(folder, name), { recursive: true });
     } catch {
       // OpenCode breaks the lock by itself, later.
     }
   }
+}
+
+function isDead(lock: string): boolean {
+  const meta = readText(join(lock, "meta.json"));
+  if (!meta) return Date.now() - fs.statSync(lock).mtimeMs > UNNAMED_MS;
+  const owner = Owner.safeParse(parseJson(meta)).data;
+  return owner?.hostname === hostname() && !isAlive(owner.pid);
 }

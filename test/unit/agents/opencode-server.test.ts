@@ -49,6 +49,19 @@ test("a start removes only the locks of this machine's dead processes, and says 
   expect([told, startUp.trouble]).toEqual([[expect.stringContaining("slow to start")], undefined]);
 });
 
+test("a start removes a lock whose maker exited before it wrote its name, but not one that is being made", () => {
+  const env = { XDG_STATE_HOME: scratchFolder() };
+  const locks = { missing: ["heartbeat"], empty: ["heartbeat", "meta.json"], fresh: ["heartbeat"] };
+  for (const [name, files] of Object.entries(locks)) {
+    const lock = join(locksFolder(env), `${name}.lock`);
+    fs.mkdirSync(lock, { recursive: true });
+    for (const file of files) fs.writeFileSync(join(lock, file), "");
+    if (name !== "fresh") fs.utimesSync(lock, new Date(), new Date(Date.now() - 10_000));
+  }
+  new StartUp(env, () => undefined).end();
+  expect(fs.readdirSync(locksFolder(env))).toEqual(["fresh.lock"]);
+});
+
 test("a call that gets no answer fails, unless it waits for the model's work", async () => {
   const replies = new EventEmitter();
   const server = await serverThat((_call, reply) => replies.emit("due", reply), 20);
