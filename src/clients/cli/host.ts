@@ -1,6 +1,6 @@
 import { definedEnv } from "../../platform/home.ts";
 import type { Home } from "../../platform/home.ts";
-import { canListenOn, isEnclosed, isLoopback, localOrigin } from "../../platform/network.ts";
+import { canListenOn, EVERYWHERE, isEnclosed, isLoopback, localOrigin } from "../../platform/network.ts";
 import { BUILD } from "../../protocol/build.ts";
 import type { DaemonInfo } from "../../protocol/machine.ts";
 import type { Api } from "../api/api.ts";
@@ -22,6 +22,8 @@ const LOCAL_NETWORK = "0.0.0.0";
 const HTTP_WARNING =
   "HTTP is unencrypted: others on this network could read your sessions or take them over. Use it only inside a VPN.";
 const HTTPS_HINT = "Notifications and installing the app need HTTPS: `codetap --tailscale`, or `codetap cert`.";
+const NO_NETWORK =
+  "This computer has no address on a local network, so no phone can reach it. Join one, then run `codetap pair`.";
 const PROXY_HINT = "A proxy on another host needs `codetap --insecure`, or must speak HTTPS to CodeTap.";
 const PROXY_WARNING =
   "It also takes plain HTTP from any address (--insecure). Choosing a --host again without that ends it.";
@@ -32,7 +34,10 @@ export const INSECURE_HELP =
 
 /** Who can reach the daemon, and how safely. */
 export function renderReach(daemon: DaemonInfo): string {
-  return [describeReach(daemon), ...(daemon.warning ? [style("yellow", wrap(daemon.warning))] : [])].join("\n");
+  const { host, url, publicUrl, warning } = daemon;
+  const isCutOff = EVERYWHERE.includes(host) && !publicUrl && isLoopback(new URL(url).hostname);
+  const warnings = [isCutOff ? NO_NETWORK : undefined, warning].filter((text) => text !== undefined);
+  return [describeReach(daemon), ...warnings.map((text) => style("yellow", wrap(text)))].join("\n");
 }
 
 function describeReach({ host, url, publicUrl, insecure }: DaemonInfo): string {

@@ -6,7 +6,7 @@ import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { localApi } from "../../../src/clients/api/local.ts";
 import { certCommand } from "../../../src/clients/cli/commands/cert.ts";
 import { connect, stopDaemon } from "../../../src/clients/cli/daemon-control.ts";
-import { settleAddress, warnOfStrayServe } from "../../../src/clients/cli/host.ts";
+import { renderReach, settleAddress, warnOfStrayServe } from "../../../src/clients/cli/host.ts";
 import { loadConfig, savePublicUrl } from "../../../src/platform/config.ts";
 import { definedEnv, findHome } from "../../../src/platform/home.ts";
 import { makeCertificate } from "../../../src/platform/certificates/authority.ts";
@@ -106,4 +106,12 @@ test("a refused `codetap cert` remembers no host", async () => {
   certCommand(program);
   await expect(program.parseAsync(["cert", "--host", "0.0.0.0"], { from: "user" })).rejects.toThrow("is your own");
   expect(existsSync(home.config)).toBe(false);
+});
+
+test.each([
+  { host: "0.0.0.0", url: "https://127.0.0.1:3456", isCutOff: true },
+  { host: "0.0.0.0", url: "https://192.168.1.5:3456", isCutOff: false },
+  { host: "127.0.0.1", url: "http://127.0.0.1:3456", isCutOff: false },
+])("a computer on no network is said to be out of a phone's reach: $host at $url", ({ isCutOff, ...daemon }) => {
+  expect(/no address on a local network/.test(renderReach(daemon as never))).toBe(isCutOff);
 });
