@@ -1,7 +1,9 @@
 // What only OpenCode needs: a guarded server, modes made of rules, a UI with settings of its own, and a database.
 import { existsSync, readFileSync } from "node:fs";
+import { createServer, request } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { buffer } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
 import { newId } from "../../../src/agents/opencode/database.ts";
 import { readExchange, writeExchange } from "../../../src/agents/opencode/exchange.ts";
 import { logPath } from "../../../src/agents/opencode/paths.ts";
@@ -328,6 +330,46 @@ test("an account's key wins over one that is written out in the config", async (
     expect(keysFor(world, `say:${account}`)).toEqual([key]);
     await chat.close();
   }
+});
+
+test("a lost prompt that the server is slow to store when it comes again is not sent a third time", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const chat = await Chat.start(world, "opencode");
+  const folder = launchFolder(world);
+  const address = readExchange(folder, "server")!;
+  // This stands between the daemon and the server. It drops the first prompt, and accepts the others but holds them.
+  const prompts: (() => void)[] = [];
+  let isHolding = true;
+  const between = createServer((call, answer) => {
+    const { method, url: path = "", headers } = call;
+    const onward = () => request({ host: "127.0.0.1", port: address.port, method, path, headers, agent: false });
+    if (isHolding && path.includes("/prompt_async")) {
+      return void buffer(call).then((body) => {
+        if (prompts.push(() => onward().end(body)) > 1) answer.writeHead(204).end();
+      });
+    }
+    call
+      .pipe(onward())
+      .on("response", (reply) => reply.pipe(answer.writeHead(reply.statusCode!, reply.headers)))
+      .on("error", () => answer.destroy());
+  });
+  const port = await freePort();
+  between.listen(port, "127.0.0.1");
+  onTestFinished(() => between.close().closeAllConnections());
+  await world.killDaemon();
+  writeExchange(folder, "server", { ...address, port });
+  await world.startDaemon();
+  const message = await chat.send("say:late");
+  await waitFor("the first try", () => prompts.length === 1);
+  await world.killDaemon();
+  await world.startDaemon();
+  await chat.message(message, "unconfirmed");
+  expect(prompts).toHaveLength(2);
+  isHolding = false;
+  prompts[1]!();
+  await chat.message(message, "delivered");
+  await chat.say("behind it");
+  expect(chat.modelSaw("say:behind it")?.filter((text) => text === "say:late")).toHaveLength(1);
 });
 
 test("a prompt that a plugin refuses, or whose model is missing, ends so although no daemon ran, and only once", async () => {
