@@ -148,11 +148,18 @@ describeAgents([named("opencode")], ({ world, shared }) => {
 
   test("a message that is on its way when the daemon is killed arrives once", async () => {
     const chat = await shared();
-    const { pid } = await chat.session();
-    process.kill(pid!, "SIGSTOP");
-    const message = await chat.message(await chat.send("say:on its way"), "sent");
-    await world().killDaemon();
-    process.kill(pid!, "SIGCONT");
+    // tmux continues a pane's process as soon as that stops, so it must be stopped first.
+    const held = [Number(await world().tmux.run(["display-message", "-p", "#{pid}"])), (await chat.session()).pid!];
+    const signal = (name: string): void => held.forEach((pid) => process.kill(pid, name));
+    signal("SIGSTOP");
+    const message = await chat.send("say:on its way");
+    try {
+      await chat.message(message, "sent");
+      await world().killDaemon();
+      expect(chat.modelSaw("say:on its way")).toBeUndefined();
+    } finally {
+      signal("SIGCONT");
+    }
     await world().startDaemon();
     await chat.message(message, "delivered");
     await chat.replied("on its way");
