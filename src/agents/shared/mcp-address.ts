@@ -3,6 +3,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 
 export const MCP_ADDRESS_FILE = "mcp-address.json";
+/** The URL never holds these digits. Copilot CLI takes any error that quotes them for a refused sign-in. */
+export const UNAUTHORIZED = "401";
 
 /** The headers hold a token of their own, which opens nothing but this URL. */
 export interface McpAddress {

@@ -1,13 +1,19 @@
 // The files in a launch's folder. The MCP endpoint reads only these, since it also answers while no daemon runs.
 import fs from "node:fs";
 import { basename, join } from "node:path";
-import { writeMcpAddress } from "../../agents/shared/mcp-address.ts";
+import { UNAUTHORIZED, writeMcpAddress } from "../../agents/shared/mcp-address.ts";
 import { readText } from "../../platform/files.ts";
-import { newToken } from "../../platform/secrets.ts";
+import { newToken, randomHex } from "../../platform/secrets.ts";
 import type { ToolInfo } from "../../protocol/tools.ts";
 
 const TOOLS_FILE = "mcp-tools.json";
 const PID_FILE = "pid";
+
+/** It names the launch's folder, and is part of its MCP address. */
+export function newLaunchId(): string {
+  const id = randomHex(8);
+  return id.includes(UNAUTHORIZED) ? newLaunchId() : id;
+}
 
 export function tokenPath(folder: string): string {
   return join(folder, "token");

@@ -10,7 +10,7 @@ import { ignoreDiskFull } from "../../platform/disk.ts";
 import { listFolder, makePrivateFolder } from "../../platform/files.ts";
 import { type Env, SESSION_VARIABLE, uploadsFolder } from "../../platform/home.ts";
 import { identify } from "../../platform/process-tree.ts";
-import { newToken, randomHex, sha256 } from "../../platform/secrets.ts";
+import { newToken, sha256 } from "../../platform/secrets.ts";
 import { keepSocket } from "../../platform/sockets.ts";
 import { inHomeOf } from "../environment/home-variables.ts";
 import type { Host, Place } from "../hosts/host.ts";
@@ -18,7 +18,7 @@ import type { Parts } from "../parts.ts";
 import type { LaunchRecord } from "../store/launches.ts";
 import type { SessionRecord } from "../store/session-record.ts";
 import type { Planned } from "./creation.ts";
-import { notePid, offerHttp, tokenPath } from "./launch-files.ts";
+import { newLaunchId, notePid, offerHttp, tokenPath } from "./launch-files.ts";
 import { settingsFor } from "./modes.ts";
 
 export interface Launched {
@@ -54,7 +54,7 @@ export class Launcher {
     const { adapter, binary, version } = found;
     const token = newToken();
     const stored: LaunchRecord = {
-      id: randomHex(8),
+      id: newLaunchId(),
       sessionId: record.id,
       tokenHash: sha256(token),
       binary,
@@ -101,7 +101,7 @@ export class Launcher {
    */
   register(record: SessionRecord, adapter: Adapter, { pid, socket }: Guest): Launched {
     const stored: LaunchRecord = {
-      id: randomHex(8),
+      id: newLaunchId(),
       sessionId: record.id,
       tokenHash: sha256(newToken()),
       startedAt: this.#parts.clock.now(),

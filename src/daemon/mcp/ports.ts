@@ -4,7 +4,7 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { MCP_ADDRESS_FILE } from "../../agents/shared/mcp-address.ts";
+import { MCP_ADDRESS_FILE, UNAUTHORIZED } from "../../agents/shared/mcp-address.ts";
 import { LOOPBACK } from "../../platform/config.ts";
 import { definedEnv, type Home } from "../../platform/home.ts";
 import type { Log } from "../../platform/log.ts";
@@ -74,11 +74,11 @@ export class McpPorts {
   }
 
   async #listen(wanted: number): Promise<number> {
-    const server = createEndpoint(this.#home).listen(wanted, LOOPBACK);
-    await once(server, "listening");
+    const server = createEndpoint(this.#home);
+    const port = await listenOn(server, wanted);
     this.#servers.push(server);
     this.#hold(server);
-    return (server.address() as AddressInfo).port;
+    return port;
   }
 
   /** The shell's input ends when this process does, however that comes about. */
@@ -98,6 +98,15 @@ export class McpPorts {
     holder.on("error", (err) => this.#log.error({ err }, "Could not start the holder of the MCP port"));
     holder.on("exit", (_code, signal) => signal && server.listening && this.#hold(server));
   }
+}
+
+/** With 0 for `wanted`, it finds a port that is fit for an MCP address. */
+export async function listenOn(server: Server, wanted: number): Promise<number> {
+  await once(server.listen(wanted, LOOPBACK), "listening");
+  const { port } = server.address() as AddressInfo;
+  if (wanted || !String(port).includes(UNAUTHORIZED)) return port;
+  await once(server.close(), "close");
+  return listenOn(server, 0);
 }
 
 /** Node has no public way to get a server's file descriptor. */
