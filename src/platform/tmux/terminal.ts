@@ -186,9 +186,9 @@ export class Terminal {
 
   /** Starts the agent's UI, or replaces it. */
   async runUi(program: Program): Promise<void> {
-    const open = this.ui
-      ? ["respawn-pane", "-k", "-t", this.#target]
-      : ["new-window", "-n", UI_WINDOW, "-t", `=${this.#name}:`];
+    // `respawn-pane` crashes tmux, and every agent with it, if we have not read all of the pane's output (tmux issue 5499).
+    const place = this.ui ? ["-k", "-t", this.#target] : ["-t", `=${this.#name}:`];
+    const open = ["new-window", "-n", UI_WINDOW, ...place];
     await this.#tmux.withLock(() => this.#control.command(...open, "--", ...paneCommand(this.#folder, program)));
     await this.look();
   }
