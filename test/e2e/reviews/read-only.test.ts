@@ -90,11 +90,20 @@ function readFile(agent: keyof typeof FACTS, path: string): string {
   return readTool ? `call:${readTool} ${JSON.stringify({ [pathArgument]: path })}` : unasked(agent, `cat ${path}`);
 }
 
+/** Codex takes no command until then. This reads the pane, since a desk may still show an earlier UI. */
+async function codexIsBack({ world }: Chat): Promise<void> {
+  await waitFor("the UI to be connected, and to show the review", async () => {
+    const screen = await world.tmux.run(["capture-pane", "-p"]);
+    return screen.includes("• seen") && !screen.includes("Reconnecting");
+  });
+}
+
 /** Then asks for an edit there too. */
 async function raiseModeAtTheDesk(chat: Chat, agent: keyof typeof FACTS): Promise<void> {
   const desk = await chat.desk();
   const { raiseMode } = FACTS[agent];
   if (!raiseMode) {
+    await codexIsBack(chat);
     await desk.submit("/permissions");
     await desk.waitFor("Full Access");
     const ui = async (): Promise<string> =>
@@ -102,7 +111,7 @@ async function raiseModeAtTheDesk(chat: Chat, agent: keyof typeof FACTS): Promis
     const before = await ui();
     await desk.press("Down", "Enter");
     await waitFor("the UI to be opened anew", async () => (await ui()) !== before);
-    await desk.waitFor("About Review");
+    await codexIsBack(chat);
   } else {
     await desk.press(raiseMode.key);
     await desk.waitFor(raiseMode.shows);
@@ -170,7 +179,7 @@ eachAgent(
       await world().killDaemon();
       await desk.waitFor("Reconnecting");
       await world().startDaemon();
-      await waitFor("the UI to be back", async () => !(await desk.screen()).includes("Reconnecting"));
+      await codexIsBack(chat);
       await desk.submit("say:from the desk");
       await chat.replied("from the desk");
       await desk.close();
