@@ -7,7 +7,7 @@ import { Activity } from "./activity.ts";
 import { updateCopy } from "./copies.ts";
 import { readExchange } from "./exchange.ts";
 import { storeOf } from "./launch.ts";
-import { Refusal, Server, type ServerEvent } from "./server.ts";
+import { isCutOff, Refusal, Server, type ServerEvent } from "./server.ts";
 import type { Session } from "./sessions.ts";
 
 const CONNECT_MS = 120_000;
@@ -95,6 +95,8 @@ export class ServerLink {
         // The server never reads that config again, so only a new launch can go on.
         if (error instanceof Refusal && error.isBadConfig) this.#listener.failed(error.message);
         else if (this.#listener.hasRun()) this.#reconnect(error);
+        // Nothing runs yet that this could stop. The server says when it is done, and the link then connects again.
+        else if (isCutOff(error)) this.step(async () => void (await this.server.post("/instance/dispose")));
         else this.#listener.failed(`OpenCode could not start: ${messageOf(error)}`);
       });
   }

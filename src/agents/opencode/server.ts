@@ -37,6 +37,11 @@ export function isNotFound(error: unknown): boolean {
   return error instanceof Refusal && error.httpStatus === 404;
 }
 
+/** If a client goes while its call loads some of the server's state, later calls get this until the state is dropped. */
+export function isCutOff(error: unknown): boolean {
+  return error instanceof Refusal && error.httpStatus === 499;
+}
+
 /** The HTTP API of one launch's server. `fetch` would give up on a long call, and might take a proxy. */
 export class Server {
   /** The server has a separate state for each folder, so each call names one. */

@@ -3,12 +3,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { newId } from "../../../src/agents/opencode/database.ts";
 import { readExchange, writeExchange } from "../../../src/agents/opencode/exchange.ts";
+import { readOffers } from "../../../src/agents/opencode/offers.ts";
 import { logPath } from "../../../src/agents/opencode/paths.ts";
 import { sendPrompt } from "../../../src/agents/opencode/sending.ts";
-import { Server } from "../../../src/agents/opencode/server.ts";
+import { isCutOff, Server } from "../../../src/agents/opencode/server.ts";
 import { listFolder } from "../../../src/platform/files.ts";
 import { editJsonc } from "../../../src/platform/jsonc.ts";
 import { environmentOf, listProcesses } from "../../../src/platform/processes.ts";
@@ -337,6 +339,27 @@ test("an account's key wins over one that is written out in the config", async (
     expect(keysFor(world, `say:${account}`)).toEqual([key]);
     await chat.close();
   }
+});
+
+test("a start goes on although a daemon died in its first call, which the server then keeps refusing", async () => {
+  const world = await testWorld({ agents: ["opencode"] });
+  const chat = await Chat.launch(world, "opencode");
+  await world.killDaemon();
+  const connect = (): Server => new Server(readExchange(launchFolder(world), "server")!, chat.cwd);
+  await waitFor("the server", async () => (await world.tmux.screens()).join("").includes("listening on"));
+  let tries = 0;
+  await waitFor("a call to be cut while the server loads its models", async () => {
+    const [dying, next] = [connect(), connect()];
+    await next.get("/session/status");
+    const cut = readOffers(dying).catch(() => undefined);
+    await sleep(5 * 2 ** (tries++ % 5));
+    dying.close();
+    await cut;
+    if (await readOffers(next).then(() => false, isCutOff)) return true;
+    await next.post("/instance/dispose");
+  });
+  await world.startDaemon();
+  await chat.say("started");
 });
 
 test("a lost prompt that the server is slow to store when it comes again is not sent a third time", async () => {
