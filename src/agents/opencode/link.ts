@@ -95,8 +95,7 @@ export class ServerLink {
         // The server never reads that config again, so only a new launch can go on.
         if (error instanceof Refusal && error.isBadConfig) this.#listener.failed(error.message);
         else if (this.#listener.hasRun()) this.#reconnect(error);
-        // Nothing runs yet that this could stop. The server says when it is done, and the link then connects again.
-        else if (isCutOff(error)) this.step(async () => void (await this.server.post("/instance/dispose")));
+        else if (isCutOff(error)) this.step(() => this.#dropState());
         else this.#listener.failed(`OpenCode could not start: ${messageOf(error)}`);
       });
   }
@@ -143,6 +142,11 @@ export class ServerLink {
       () => this.#reconnect(),
     );
     await this.#listener.connected();
+  }
+
+  /** It would stop a turn, so it is only for a start. The server says when it is done, and the link connects again. */
+  async #dropState(): Promise<void> {
+    await this.server.post("/instance/dispose");
   }
 
   #reconnect(error?: unknown): void {
