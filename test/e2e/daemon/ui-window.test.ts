@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { makePrivateFolder } from "../../../src/platform/files.ts";
 import { findHome } from "../../../src/platform/home.ts";
 import { isAlive } from "../../../src/platform/processes.ts";
+import { runProgram } from "../../../src/platform/programs.ts";
 import { Terminal } from "../../../src/platform/tmux/terminal.ts";
 import { Tmux } from "../../../src/platform/tmux/tmux.ts";
 import { waitFor } from "../../support/wait.ts";
@@ -15,7 +16,10 @@ test("a UI that is replaced while it draws ends, and tmux and the agent live on"
   await tmux.createSession("one", ["sleep", "600"]);
   const ends: unknown[] = [];
   const terminal = await Terminal.open(tmux, "one", folder, { changed() {}, ended: (death) => ends.push(death) });
-  onTestFinished(() => terminal.kill());
+  onTestFinished(async () => {
+    await terminal.kill();
+    await runProgram(tmux.program("kill-server"));
+  });
 
   const pids: number[] = [];
   for (let round = 0; round < 30; round++) {
